@@ -1,0 +1,36 @@
+/* What a code generator is given, and what it gives back. */
+#pragma once
+
+#include "opt/optimizer.h"
+
+typedef struct Target Target;
+
+typedef struct {
+    const Target *target;
+    /* The target's own copy of the optimized shader: one entry point, no open specialization constant. */
+    IrShader *shader;
+    Optimizer *optimizer; /* with the target's options and all of Vulkan's freedom */
+    const VkrefitState *state;
+    VkrefitDevice device;
+    uint32_t required_subgroup_size;
+    const VkrefitGenerateInfo *request;
+
+    /* Results, in the shader's arena. */
+    Words code;
+    uint32_t subgroup_size;
+    ARRAY(VkrefitCounter) statistics;
+    const char *listing;
+    const void *launch; /* in the target's own terms: what a driver would have to set up to run the code */
+} BackendJob;
+
+struct Target {
+    const char *name;
+    OptOptions options;
+    const char *const *pass_names; /* those of its own passes that can be switched off, ending with NULL */
+    const void *chip;              /* the target's own table */
+    /* Raises VKREFIT_UNSUPPORTED with the name of what it cannot compile. */
+    void (*generate)(BackendJob *job);
+};
+
+/* The passes in this folder that can be switched off, ending with NULL. */
+extern const char *const backend_pass_names[];

@@ -1,0 +1,125 @@
+/* Types. Two types are the same if their pointers are.
+ *
+ * The IR's integers have no sign: a value's type is always `signless`. Signed types remain only in what a
+ * module declared (members, pointees, opaque instructions), and the writer casts to them on demand. */
+#pragma once
+
+#include "util/arena.h"
+
+#include <spirv/unified1/spirv.h>
+
+typedef struct IrShader IrShader;
+typedef struct IrValue IrValue;
+typedef struct IrType IrType;
+
+enum { IR_NO_MEMBER = -1, IR_MAX_LANES = 4 };
+
+typedef struct IrDecoration {
+    struct IrDecoration *next;
+    SpvOp opcode; /* OpDecorate, OpDecorateId or OpDecorateString, for members too */
+    SpvDecoration kind;
+    int32_t member;
+    uint32_t literal_count;
+    const uint32_t *literals;
+    IrValue *operand; /* of OpDecorateId */
+} IrDecoration;
+
+/* Never changed after reading, so copies of a value share them. */
+typedef struct {
+    const char *name;
+    const char **member_names;
+    IrDecoration *decorations;
+} IrAnnotations;
+
+/* `annotations` may be NULL. */
+const IrDecoration *ir_find_decoration(const IrAnnotations *annotations, int32_t member, SpvDecoration kind);
+/* The decoration's first literal, or `absent`. */
+uint32_t ir_decoration_literal(const IrAnnotations *annotations, int32_t member, SpvDecoration kind,
+                               uint32_t absent);
+
+/* What an opaque instruction or type is. Its id operands are the value's operands, in SPIR-V's order, and
+ * all its other words are `literals`, in their order. Result type and result id are in neither. */
+typedef struct {
+    SpvOp opcode;
+    const char *set;     /* of OpExtInst, else NULL */
+    uint32_t set_opcode; /* of OpExtInst */
+    bool is_glsl;        /* the set is GLSL.std.450 */
+    uint8_t effects;     /* IrEffect bits */
+    uint32_t literal_count;
+    const uint32_t *literals;
+    /* For each operand: how many literals come before it, and its type as declared. */
+    const uint16_t *operand_positions;
+    const IrType *const *operand_types;
+} IrSpirvForm;
+
+typedef enum {
+    IR_TYPE_VOID,
+    IR_TYPE_BOOL,
+    IR_TYPE_INT,
+    IR_TYPE_FLOAT,
+    IR_TYPE_VECTOR,
+    IR_TYPE_MATRIX,
+    IR_TYPE_ARRAY,
+    IR_TYPE_RUNTIME_ARRAY,
+    IR_TYPE_STRUCT,
+    IR_TYPE_POINTER,
+    IR_TYPE_OPAQUE, /* images, samplers, ray queries and all others */
+} IrTypeKind;
+
+struct IrType {
+    IrTypeKind kind;
+    IrTypeKind scalar_kind; /* of a scalar or a vector's lanes, else IR_TYPE_VOID */
+    uint8_t bit_size;       /* likewise, else 0; a boolean has 1 */
+    uint8_t lanes;          /* 1 for a scalar, 0 for what is neither scalar nor vector */
+    bool is_signed;
+    uint8_t depth;         /* of nested composites; limited, so a walk over a type may recurse */
+    uint32_t index;        /* below shader->type_count */
+    uint32_t length;       /* members of a composite; 0 if an array's is open or known only at run time */
+    uint32_t scalar_count; /* of leaves, saturating; UINT32_MAX where a length is not known */
+    const IrType *signless;
+    /* As declared: a lane, column, element or pointee; an image's sampled type; a sampled image's image. */
+    const IrType *element;
+    const IrType *const *members; /* of a struct, as declared */
+    IrValue *length_value;        /* of an array */
+    SpvStorageClass storage;      /* of a pointer */
+    /* Of an opaque type. An image's literals are Dim, Depth, Arrayed, MS, Sampled and Format. */
+    const IrSpirvForm *spirv;
+    IrValue *const *operands;
+    uint32_t operand_count;
+    const IrAnnotations *annotations;
+};
+
+const IrType *ir_void_type(IrShader *shader);
+/* A scalar if `lanes` is 1. */
+const IrType *ir_vector_type(IrShader *shader, IrTypeKind scalar_kind, unsigned bit_size, unsigned lanes);
+const IrType *ir_signed_type(IrShader *shader, const IrType *integers);
+const IrType *ir_pointer_type(IrShader *shader, SpvStorageClass storage, const IrType *pointee);
+const IrType *ir_array_type(IrShader *shader, const IrType *element, uint32_t length);
+/* Completes a type from the fields that SPIR-V declares. Matrices, aggregates and opaque types are new. */
+IrType *ir_new_type(IrShader *shader, const IrType *declaration);
+
+static inline const IrType *ir_bool_type(IrShader *shader)
+{
+    return ir_vector_type(shader, IR_TYPE_BOOL, 1, 1);
+}
+
+static inline const IrType *ir_int_type(IrShader *shader, unsigned bit_size)
+{
+    return ir_vector_type(shader, IR_TYPE_INT, bit_size, 1);
+}
+
+static inline const IrType *ir_float_type(IrShader *shader, unsigned bit_size)
+{
+    return ir_vector_type(shader, IR_TYPE_FLOAT, bit_size, 1);
+}
+
+/* As declared; a value of it has the type `->signless`. */
+static inline const IrType *ir_member_type(const IrType *composite, uint32_t member)
+{
+    return composite->kind == IR_TYPE_STRUCT ? composite->members[member] : composite->element;
+}
+
+static inline bool ir_type_is_composite(const IrType *type)
+{
+    return type->kind >= IR_TYPE_VECTOR && type->kind <= IR_TYPE_STRUCT;
+}

@@ -1,0 +1,43 @@
+/* What the passes of one compile share, and the order in which they run. */
+#pragma once
+
+#include "ir/ir.h"
+#include "opt/options.h"
+
+typedef struct RuleSet RuleSet;
+
+typedef struct {
+    const RuleSet *rules;
+    uint32_t *rule_counts; /* how often each of `rules` fired */
+    OptOptions options;
+    uint8_t freedoms; /* the IrFreedom bits that the contract lets rules use where an instruction has them */
+    VkrefitNames disabled_passes;
+    bool check;
+} Optimizer;
+
+/* Returns whether it made progress. */
+typedef bool OptPass(IrFunction *function, Optimizer *optimizer);
+
+/* The passes here that can be switched off, ending with NULL. */
+extern const char *const opt_pass_names[];
+
+bool opt_pass_is_enabled(const Optimizer *optimizer, const char *name);
+
+/* Runs a pass unless it is switched off: orders the blocks before, and resets the scratch arena and runs the
+ * checker (if asked to) after. */
+bool opt_run_pass(IrFunction *function, Optimizer *optimizer, const char *name, OptPass *pass);
+
+/* Inlines calls, turns variables into SSA values and pins the arithmetic that must not change. */
+void opt_prepare(IrShader *shader, Optimizer *optimizer);
+/* The clean-up passes and the main rules, to a fixed point. */
+void opt_main(IrShader *shader, Optimizer *optimizer);
+/* The lowering rules, then opt_main() if any fired. */
+void opt_lower(IrShader *shader, Optimizer *optimizer);
+/* The late rules and dead-code removal. */
+void opt_late(IrShader *shader, Optimizer *optimizer);
+
+/* Between opt_main() and opt_late(), for neighbouring stages: gives `consumer` the varyings that are
+ * constant, and stops `producer` computing those that are not read. Either result works beside the other's
+ * original. */
+void opt_link(IrShader *producer, Optimizer *producer_optimizer, IrShader *consumer,
+              Optimizer *consumer_optimizer);

@@ -1,0 +1,54 @@
+/* Memory that is freed all at once. Running out raises the arena's Failure, so no caller checks. */
+#pragma once
+
+#include "util/failure.h"
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+typedef struct ArenaChunk ArenaChunk;
+
+/* Starts as (Arena){.failure = ...}. */
+typedef struct {
+    Failure *failure;
+    ArenaChunk *chunks;
+    char *next, *end;
+    size_t reserved;
+} Arena;
+
+/* Zeroed, and aligned to 8 bytes. */
+void *arena_allocate(Arena *arena, size_t count, size_t size);
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
+char *arena_string(Arena *arena, const char *text, size_t length);
+/* Forgets all allocations but keeps memory for reuse. */
+void arena_reset(Arena *arena);
+void arena_free(Arena *arena);
+
+#define arena_new(arena, Type) ((Type *)arena_allocate(arena, 1, sizeof(Type)))
+#define arena_array(arena, Type, count) ((Type *)arena_allocate(arena, count, sizeof(Type)))
+
+/* A growing array, empty when zeroed. */
+#define ARRAY(Type)                                                                                          \
+    struct {                                                                                                 \
+        Type *items;                                                                                         \
+        uint32_t count, capacity;                                                                            \
+    }
+
+/* Returns a copy of `items` with room for at least `needed`, and updates `capacity`. */
+void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t needed, size_t size);
+
+#define array_reserve(arena, array, needed)                                                                  \
+    ((needed) <= (array)->capacity                                                                           \
+         ? (void)0                                                                                           \
+         : (void)((array)->items = arena_grow(arena, (array)->items, &(array)->capacity, needed,             \
+                                              sizeof *(array)->items)))
+
+/* The item's expression must not change the array. */
+#define array_push(arena, array, ...)                                                                        \
+    (array_reserve(arena, array, (array)->count + 1), (array)->items[(array)->count] = (__VA_ARGS__),        \
+     (void)(array)->count++)
+
+#define array_pop(array) ((array)->items[--(array)->count])
+
+typedef ARRAY(uint32_t) Words;

@@ -1,0 +1,260 @@
+/* The vkrefit compiler: validates and optimizes SPIR-V, and compiles it for AMD and Adreno GPUs.
+ *
+ * Zero is a useful default for every field of an Info struct. Inputs are read during the call only.
+ * Objects never change once created, so threads may share them. No function exits, aborts, prints or
+ * depends on the locale or on the thread's floating-point mode. The validator recurses: call
+ * vkrefit_optimize() on a thread with an ordinary (8 MiB) stack. */
+#ifndef VKREFIT_H
+#define VKREFIT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+    VKREFIT_OK,
+    VKREFIT_INVALID,     /* the input breaks a rule of SPIR-V or Vulkan */
+    VKREFIT_UNSUPPORTED, /* the input may be fine, but is beyond this build or a stated limit */
+    VKREFIT_FAILED,      /* out of memory, or a fault of ours */
+} VkrefitStatus;
+
+typedef enum {
+    VKREFIT_STAGE_ANY,
+    VKREFIT_STAGE_VERTEX,
+    VKREFIT_STAGE_TESS_CONTROL,
+    VKREFIT_STAGE_TESS_EVALUATION,
+    VKREFIT_STAGE_GEOMETRY,
+    VKREFIT_STAGE_TASK,
+    VKREFIT_STAGE_MESH,
+    VKREFIT_STAGE_FRAGMENT,
+    VKREFIT_STAGE_COMPUTE,
+    VKREFIT_STAGE_RAYGEN,
+    VKREFIT_STAGE_INTERSECTION,
+    VKREFIT_STAGE_ANY_HIT,
+    VKREFIT_STAGE_CLOSEST_HIT,
+    VKREFIT_STAGE_MISS,
+    VKREFIT_STAGE_CALLABLE,
+    VKREFIT_STAGE_COUNT,
+} VkrefitStage;
+
+/* "vertex", "fragment" and so on; "unknown" for VKREFIT_STAGE_ANY. */
+const char *vkrefit_stage_name(VkrefitStage stage);
+
+/* "navi21" and so on; NULL past the last target. */
+const char *vkrefit_target_name(size_t index);
+
+/* The names that VkrefitCompilerInfo accepts; NULL past the last. */
+const char *vkrefit_pass_name(size_t index);
+const char *vkrefit_option_name(size_t index);
+
+typedef struct {
+    char message[1024];
+} VkrefitError;
+
+/* ---- The compiler: rules and settings ---- */
+
+typedef enum {
+    VKREFIT_MATH_EXACT, /* emitted SPIR-V computes the same values */
+    VKREFIT_MATH_FAST,  /* it uses the freedom that Vulkan gives */
+} VkrefitMath;
+
+typedef struct {
+    const char *name; /* for messages */
+    const char *text;
+    size_t size;
+} VkrefitRuleFile;
+
+typedef struct {
+    const char *const *names;
+    size_t count;
+} VkrefitNames;
+
+typedef struct {
+    VkrefitMath math;
+    const VkrefitRuleFile *rule_files; /* tried before the built-in rules */
+    size_t rule_file_count;
+    VkrefitNames disabled_rules;
+    VkrefitNames disabled_passes;
+    VkrefitNames options; /* "NAME=VALUE", overriding every target's own; VALUE is 0, 1, false or true */
+    bool check;           /* run the IR and register-allocation checkers after every pass */
+} VkrefitCompilerInfo;
+
+typedef struct VkrefitCompiler VkrefitCompiler;
+
+/* Returns NULL and fills `error` if a rule file does not parse or a name is unknown. */
+VkrefitCompiler *vkrefit_compiler_create(const VkrefitCompilerInfo *info, VkrefitError *error);
+void vkrefit_compiler_destroy(VkrefitCompiler *compiler);
+
+/* ---- What a pipeline is made of ---- */
+
+/* Enabled device features and extensions that change what is valid, or what code is generated. */
+typedef enum {
+    VKREFIT_FEATURE_RELAXED_BLOCK_LAYOUT = 1 << 0,
+    VKREFIT_FEATURE_UNIFORM_STANDARD_LAYOUT = 1 << 1,
+    VKREFIT_FEATURE_SCALAR_BLOCK_LAYOUT = 1 << 2,
+    VKREFIT_FEATURE_WORKGROUP_SCALAR_LAYOUT = 1 << 3,
+    VKREFIT_FEATURE_MAINTENANCE_4 = 1 << 4,
+    VKREFIT_FEATURE_SPIRV_1_4 = 1 << 5,
+    VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS = 1 << 6,
+} VkrefitFeature;
+
+typedef struct {
+    uint32_t api_version; /* as Vulkan packs it; 0 accepts whatever some device would */
+    uint32_t features;    /* VkrefitFeature bits */
+} VkrefitDevice;
+
+typedef struct {
+    uint32_t set, binding;
+    uint32_t type; /* VkDescriptorType */
+    uint32_t count;
+} VkrefitBinding;
+
+typedef struct {
+    uint32_t location, binding;
+    uint32_t format; /* VkFormat */
+    uint32_t offset, stride;
+    bool per_instance;
+} VkrefitAttribute;
+
+#define VKREFIT_MAX_COLOR_ATTACHMENTS 8
+
+/* What code generation needs besides the modules. What is missing here is derived from the module, with
+ * 32-bit RGBA attributes and attachments. */
+typedef struct {
+    const VkrefitBinding *bindings;
+    size_t binding_count;
+    const VkrefitAttribute *attributes;
+    size_t attribute_count;
+    bool has_color_formats;
+    uint32_t color_formats[VKREFIT_MAX_COLOR_ATTACHMENTS]; /* VkFormat; 0 where there is no attachment */
+} VkrefitState;
+
+typedef struct {
+    uint32_t id;   /* SpecId */
+    uint64_t bits; /* zero-extended */
+} VkrefitSpecialization;
+
+typedef struct {
+    const void *code; /* SPIR-V in either byte order, at any alignment */
+    size_t code_size; /* in bytes */
+    VkrefitStage stage;
+    const char *entry; /* NULL: the first entry point of `stage` */
+    const VkrefitSpecialization *specializations;
+    size_t specialization_count;
+    uint32_t required_subgroup_size;
+    bool keep_entry_points;   /* with no `stage` or `entry`, keep them all; results name the first */
+    bool keep_specialization; /* constants not given stay open instead of taking their defaults */
+} VkrefitStageInfo;
+
+typedef struct {
+    const VkrefitStageInfo *stages;
+    size_t stage_count;
+    VkrefitDevice device;
+    VkrefitState state;
+    bool link;            /* these are all the stages: none will be paired with another shader */
+    bool validate_output; /* set this before handing the output to a driver */
+    bool print_ir;
+} VkrefitPipelineInfo;
+
+/* ---- Optimizing ---- */
+
+typedef struct {
+    const char *name;
+    uint64_t value;
+} VkrefitCounter;
+
+typedef struct {
+    const VkrefitCounter *items;
+    size_t count;
+} VkrefitCounters;
+
+/* Each optimized stage works beside the original or the optimized form of every other stage. */
+typedef struct {
+    VkrefitStatus status;
+    const char *reason; /* NULL if VKREFIT_OK; may quote the module's own bytes */
+    VkrefitStage stage;
+    const char *entry;    /* NULL if none was given or found */
+    const uint32_t *code; /* the optimized SPIR-V, if VKREFIT_OK */
+    size_t code_size;     /* in bytes */
+    /* Instructions inside functions, debug instructions aside. */
+    uint32_t instructions_before, instructions_after;
+    VkrefitCounters rules;             /* those that fired */
+    uint64_t validate_us, optimize_us; /* CPU time */
+    const char *ir;                    /* the optimized IR as text, with `print_ir` */
+} VkrefitStageResult;
+
+typedef struct VkrefitPipeline VkrefitPipeline;
+
+/* Returns NULL only when out of memory; each stage has its own status. `compiler` must outlive the result. */
+VkrefitPipeline *vkrefit_optimize(const VkrefitCompiler *compiler, const VkrefitPipelineInfo *info);
+const VkrefitStageResult *vkrefit_stage_result(const VkrefitPipeline *pipeline, size_t stage_index);
+void vkrefit_pipeline_destroy(VkrefitPipeline *pipeline);
+
+/* SPIR-V as text, to be released with free(); NULL if the module does not parse. */
+char *vkrefit_disassemble_spirv(const void *code, size_t code_size);
+
+/* ---- Generating machine code ---- */
+
+typedef struct {
+    const char *target;
+    size_t stage_index;
+    bool listing;
+    bool source_lines;       /* quote the module's source lines in the listing, as comments */
+    uint32_t register_limit; /* use at most so many 32-bit registers for each invocation */
+} VkrefitGenerateInfo;
+
+typedef struct {
+    VkrefitStatus status;
+    const char *reason;
+    const uint32_t *code;
+    size_t code_size; /* in bytes */
+    uint32_t subgroup_size;
+    VkrefitCounters statistics; /* under Mesa's names */
+    VkrefitCounters rules;
+    const char *listing;
+    uint64_t time_us; /* CPU time */
+} VkrefitProgram;
+
+/* Returns NULL only when out of memory. The result outlives `pipeline`, but not its compiler. */
+VkrefitProgram *vkrefit_generate(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info);
+void vkrefit_program_destroy(VkrefitProgram *program);
+
+/* ---- Proving rules ---- */
+
+typedef enum {
+    VKREFIT_PROVED,
+    VKREFIT_TESTED, /* a built-in rule on the documented list of those with weaker evidence */
+    VKREFIT_UNPROVED,
+    VKREFIT_DISPROVED,
+} VkrefitVerdict;
+
+typedef struct {
+    const char *rule, *file;
+    uint32_t line;
+    VkrefitVerdict verdict;
+    const char *detail; /* the counterexample, the evidence, or why there is no proof; may be NULL */
+} VkrefitProof;
+
+typedef struct {
+    const VkrefitRuleFile *rule_files; /* none: the built-in rules */
+    size_t rule_file_count;
+    /* Chooses the rules to prove; NULL proves all. */
+    bool (*select)(void *user, const char *rule);
+    /* Runs z3 on an SMT-LIB script. Returns its output, valid until the next call; NULL on a time-out. */
+    const char *(*solve)(void *user, const char *script);
+    void (*report)(void *user, const VkrefitProof *proof);
+    void *user;
+} VkrefitProveInfo;
+
+/* Reports each selected rule once. Returns false and fills `error` if a file does not parse. */
+bool vkrefit_prove(const VkrefitProveInfo *info, VkrefitError *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

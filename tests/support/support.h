@@ -1,0 +1,52 @@
+/* What the C tests share: cmocka, and shaders from text. Results live until the test program ends. */
+#pragma once
+
+#include "spirv/spirv.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* An arena whose Failure fails the running test. */
+Arena *test_arena(void);
+char *test_format(const char *format, ...) PRINTF_LIKE(1);
+
+/* SPIR-V assembly, for Vulkan 1.3. Not validated. */
+SpirvModule test_assemble(const char *text);
+/* `stage` is glslang's name: "vert", "frag", "comp"... "#version 460" is added if the source has no version.
+ */
+SpirvModule test_glsl(const char *stage, const char *source);
+const char *test_disassemble(SpirvModule module);
+
+static inline VkrefitStageInfo test_stage(SpirvModule module)
+{
+    return (VkrefitStageInfo){.code = module.words, .code_size = module.word_count * sizeof(uint32_t)};
+}
+
+/* Validates and reads a module, with default specialization and no optimization. */
+IrShader *test_read(SpirvModule module);
+
+/* Optimizes one stage with the checkers on and the output validated. `info` may be NULL. The test fails if
+ * the compiler cannot be created, but not on a bad status. */
+const VkrefitPipeline *test_optimize(VkrefitStageInfo stage, const VkrefitCompilerInfo *info);
+/* The same, failing the test unless the status is VKREFIT_OK; returns the output as assembly. */
+const char *test_optimized_text(SpirvModule module, const VkrefitCompilerInfo *info);
+/* Optimizes and generates code with a listing; the status is the caller's to check. */
+const VkrefitProgram *test_generate(SpirvModule module, const VkrefitCompilerInfo *info,
+                                    VkrefitGenerateInfo request);
+
+/* How often `part` occurs in `text`. */
+unsigned test_count(const char *text, const char *part);
+/* The counter's value; 0 if it is absent. */
+uint64_t test_counter(VkrefitCounters counters, const char *name);
+
+/* These print `text` when they fail. */
+void test_assert_count(const char *text, const char *part, unsigned least, unsigned most, const char *file,
+                       int line);
+#define assert_count(text, part, count) test_assert_count(text, part, count, count, __FILE__, __LINE__)
+#define assert_contains(text, part) test_assert_count(text, part, 1, ~0U, __FILE__, __LINE__)
+#define assert_lacks(text, part) assert_count(text, part, 0)
+
+/* A seeded generator (SplitMix64) for property tests. */
+uint64_t test_random(uint64_t *state);

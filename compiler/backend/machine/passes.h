@@ -1,0 +1,71 @@
+/* The shared passes over the machine IR, in the order in which a target runs them. Each runs the checker
+ * afterwards if optimizer->check is set, and does nothing if it has a name and is switched off. */
+#pragma once
+
+#include "backend/machine/machine.h"
+
+/* "machine-value-numbering": reuses the results of equal instructions. What reads or writes an ordering
+ * class, a variable or an unmanaged register, or has a fixed definition that is used, is left alone. */
+void machine_number_values(MachineProgram *program);
+
+/* Also drops unused inputs. */
+void machine_remove_dead_code(MachineProgram *program);
+
+/* How often each value is an operand, in program->arena: for a target's peephole pass. */
+uint32_t *machine_count_uses(const MachineProgram *program);
+
+/* Sets live sets, loop depths, `is_killed`, `is_unused` and every `demand`. The passes below call it. */
+void machine_compute_liveness(MachineProgram *program);
+
+/* "machine-reduce-demand": reorders the blocks that need more than `goal` so that they need less. Leaves
+ * program->demand up to date, for the target to choose its occupancy by. */
+void machine_reduce_demand(MachineProgram *program, MachineDemand goal);
+
+/* "machine-schedule": reorders each block to hide latency and form clauses. No block's demand grows past
+ * `budget` or program->limit. */
+void machine_schedule(MachineProgram *program, MachineDemand budget);
+
+/* Brings the demand in `file` down to program->limit, and sets its `spill_area` and `spilled_values`. Only
+ * needed where the size of one file's spill area decides another's limit: machine_allocate() spills too. */
+void machine_spill(MachineProgram *program, unsigned file);
+
+/* Spills, gives every operand and definition its `reg`, and has the target replace all pseudo-instructions
+ * but MACHINE_INPUT. Values mean nothing afterwards. */
+void machine_allocate(MachineProgram *program);
+
+/* "machine-reschedule": reorders each block after allocation, to fill the cycles that would be waited. */
+void machine_reschedule(MachineProgram *program);
+
+/* ---- For the target's own passes ---- */
+
+/* If optimizer->check is set, raises VKREFIT_FAILED on a broken program, naming the pass that it follows. */
+void machine_check(MachineProgram *program, const char *pass);
+
+/* A forward data-flow problem over the linear graph, as for waits and hazards. */
+typedef struct {
+    size_t state_size;
+    const void *entry; /* the state at the program's start; NULL for zeroes */
+    /* Takes `state` from the block's start to its end. It may run several times for a block in a loop, and
+     * may change the block (as by adding waits) if running again on its own output is right. */
+    void (*transfer)(void *context, MachineBlock *block, void *state);
+    /* Merges a predecessor's state into `state`, and returns whether that changed. Must converge. */
+    bool (*join)(void *context, void *state, const void *incoming);
+    void *context;
+} MachineFlow;
+
+void machine_flow_forward(MachineProgram *program, const MachineFlow *flow);
+
+/* A dump, for debugging and tests. */
+void machine_print(Text *text, const MachineProgram *program);
+void machine_print_instruction(Text *text, const MachineInstruction *instruction);
+
+/* Quotes source lines in a listing. Starts as (MachineSourceQuoter){.job = ..., .comment = "; "}. */
+typedef struct {
+    const BackendJob *job;
+    const char *comment;
+    uint32_t file, line; /* last quoted */
+    Words *line_starts;  /* for each file */
+} MachineSourceQuoter;
+
+/* Appends a comment line if request->source_lines is set and `location` is on another line than the last. */
+void machine_quote_source(MachineSourceQuoter *quoter, Text *listing, uint32_t location);

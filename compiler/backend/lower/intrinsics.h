@@ -1,0 +1,272 @@
+/* The intrinsics of the lowered IR: all that is not arithmetic or control flow.
+ *
+ * Every operand is a scalar. A result may be a vector, which only IR_EXTRACT reads. Below, operands are in
+ * parentheses and literals in brackets. */
+#pragma once
+
+#include "ir/builder.h"
+
+typedef enum {
+    /* ---- Inputs and outputs, one 32-bit component each ---- */
+    LOWER_SYSTEM_VALUE,    /* [LowerSystemValue, component] */
+    LOWER_ATTRIBUTE,       /* [location, component] -> f32 or i32 */
+    LOWER_FLAT_INPUT,      /* [slot, component] -> f32 or i32 */
+    LOWER_INTERPOLATE,     /* [slot, component, one of the six barycentric system values] -> f32 */
+    LOWER_INTERPOLATE_AT,  /* (i, j) [slot, component] -> f32 */
+    LOWER_SAMPLE_POSITION, /* (sample) [component] -> f32 from 0 to 1 */
+    /* (value) [slot, component]. At most one for each, in the last block. A colour may be f16. */
+    LOWER_OUTPUT,
+
+    /* (array element) -> an i32 that only memory and image intrinsics use. See lower_descriptor(). */
+    LOWER_DESCRIPTOR,
+
+    /* ---- Memory: see lower_access() ---- */
+    LOWER_LOAD,        /* -> one to four i32 */
+    LOWER_STORE,       /* of one to four i32 */
+    LOWER_ATOMIC,      /* -> the old value: one i32, or two if `size` is 8 */
+    LOWER_BUFFER_SIZE, /* (descriptor) -> bytes */
+    /* [LowerBarrier bits, the bits 1 << LowerSpace of the memory that it orders] */
+    LOWER_BARRIER,
+
+    /* ---- Images: see lower_image(). A texel is four f32, i32 or f16; see lower_used_lanes() ---- */
+    LOWER_SAMPLE,        /* one lane with `compare`. Takes derivatives unless it has `lod` or `ddx` */
+    LOWER_GATHER,        /* of `component`, from level 0 */
+    LOWER_FETCH,         /* a sampled image, input attachment or uniform texel buffer */
+    LOWER_QUERY_LOD,     /* -> two f32, as OpImageQueryLod */
+    LOWER_IMAGE_LOAD,    /* a storage image or storage texel buffer; a cube comes as a 2D array */
+    LOWER_IMAGE_STORE,   /* of `data_count` channels */
+    LOWER_IMAGE_ATOMIC,  /* -> i32 */
+    LOWER_IMAGE_SIZE,    /* -> one to three i32, as OpImageQuerySizeLod (`lod` may be absent) */
+    LOWER_IMAGE_LEVELS,  /* -> i32 */
+    LOWER_IMAGE_SAMPLES, /* -> i32 */
+
+    /* ---- Fragments ---- */
+    LOWER_DERIVATIVE, /* (f32) [0 for x or 1 for y, whether it is fine] */
+    /* (condition) Ends the invocations for which it holds. A target may treat it as LOWER_DEMOTE: one that is
+     * in a loop is followed by breaks. */
+    LOWER_DISCARD,
+    LOWER_DEMOTE,    /* (condition) Turns them into helpers */
+    LOWER_IS_HELPER, /* -> bool, which a demotion changes */
+
+    /* ---- Subgroups. Values are i32, or f32 for float reductions ---- */
+    LOWER_ELECT,          /* -> bool */
+    LOWER_ANY,            /* (bool) -> bool */
+    LOWER_ALL,            /* (bool) -> bool */
+    LOWER_BALLOT,         /* (bool) -> `ballot_words` i32 */
+    LOWER_READ_FIRST,     /* (value) */
+    LOWER_READ_LANE,      /* (value, lane); the lane is the same for all, though it may count as divergent */
+    LOWER_SHUFFLE,        /* (value, lane) */
+    LOWER_QUAD_BROADCAST, /* (value) [lane in the quad] */
+    LOWER_QUAD_SWAP,      /* (value) [what the lane is xored with: 1, 2 or 3] */
+    /* (value) [IrOp, cluster size or 0]. See lower_identity(). */
+    LOWER_REDUCE,
+    LOWER_INCLUSIVE_SCAN, /* (value) [IrOp] */
+    LOWER_EXCLUSIVE_SCAN, /* (value) [IrOp] */
+
+    LOWER_INTRINSIC_COUNT,
+    /* A target's own intrinsics have ids from here. One is divergent if an operand is, or if its id has the
+     * bit LOWER_TARGET_DIVERGENT. */
+    LOWER_FIRST_TARGET_INTRINSIC = 0x100,
+    LOWER_TARGET_DIVERGENT = 0x200,
+    LOWER_NO_INTRINSIC = 0xffff,
+} LowerIntrinsic;
+
+/* As Vulkan defines the built-in of that name; i32 unless noted. All others are computed from these. */
+typedef enum {
+    LOWER_VERTEX_INDEX,   /* with its base */
+    LOWER_INSTANCE_INDEX, /* likewise */
+    LOWER_BASE_VERTEX,
+    LOWER_BASE_INSTANCE,
+    LOWER_DRAW_INDEX,
+    LOWER_VIEW_INDEX,
+
+    LOWER_FRAG_COORD,   /* four f32; the last is 1/w */
+    LOWER_FRONT_FACING, /* bool */
+    LOWER_SAMPLE_ID,
+    LOWER_SAMPLE_MASK_IN,
+    LOWER_SHADING_RATE,
+    /* Barycentrics, two f32 each: an input is p0 + i * (p1 - p0) + j * (p2 - p0). */
+    LOWER_PERSPECTIVE_CENTER,
+    LOWER_PERSPECTIVE_CENTROID,
+    LOWER_PERSPECTIVE_SAMPLE,
+    LOWER_LINEAR_CENTER,
+    LOWER_LINEAR_CENTROID,
+    LOWER_LINEAR_SAMPLE,
+
+    LOWER_LOCAL_ID,        /* three */
+    LOWER_WORKGROUP_ID,    /* three */
+    LOWER_WORKGROUP_COUNT, /* three */
+    LOWER_SUBGROUP_ID,
+    LOWER_SUBGROUP_SIZE, /* only if LowerOptions leaves it open */
+    LOWER_SUBGROUP_LANE,
+
+    LOWER_SYSTEM_VALUE_COUNT,
+} LowerSystemValue;
+
+/* Four components each. Those below LOWER_LOCATION_COUNT are locations; the second source of dual-source
+ * blending is location 1. */
+typedef enum {
+    LOWER_LOCATION_COUNT = 32,
+    LOWER_SLOT_POSITION = LOWER_LOCATION_COUNT,
+    LOWER_SLOT_POINT_SIZE,
+    LOWER_SLOT_DISTANCES0, /* the clip distances, then the cull distances */
+    LOWER_SLOT_DISTANCES1,
+    LOWER_SLOT_LAYER,
+    LOWER_SLOT_VIEWPORT,
+    LOWER_SLOT_SHADING_RATE,
+    LOWER_SLOT_PRIMITIVE_ID, /* these two are inputs only */
+    LOWER_SLOT_POINT_COORD,
+    LOWER_SLOT_DEPTH,
+    LOWER_SLOT_STENCIL,
+    LOWER_SLOT_SAMPLE_MASK,
+    LOWER_SLOT_COUNT,
+} LowerSlot;
+
+typedef enum {
+    LOWER_BARRIER_WORKGROUP = 1 << 0, /* waits for the whole workgroup */
+    LOWER_BARRIER_ACQUIRE = 1 << 1,
+    LOWER_BARRIER_RELEASE = 1 << 2,
+    LOWER_BARRIER_DEVICE = 1 << 3, /* orders memory beyond the workgroup */
+} LowerBarrier;
+
+/* A LowerIntrinsic, a target's own id, or LOWER_NO_INTRINSIC. */
+static inline unsigned lower_id(const IrValue *value)
+{
+    return value->op == IR_INTRINSIC ? value->intrinsic->info->id : LOWER_NO_INTRINSIC;
+}
+
+static inline uint32_t lower_literal(const IrValue *intrinsic, unsigned index)
+{
+    return intrinsic->intrinsic->literals[index];
+}
+
+typedef struct {
+    IrValue *operands[2]; /* NULL where absent */
+    uint32_t literals[3];
+} LowerArguments;
+
+/* Builds any intrinsic but descriptors, loads, stores, atomics and those of images. */
+IrValue *lower_build(IrBuilder *builder, LowerIntrinsic id, const IrType *type, LowerArguments arguments);
+
+/* One bit for each lane of a result that something reads. */
+unsigned lower_used_lanes(const IrValue *value);
+
+/* The bits that leave a reduction unchanged. `op` is iadd, imul, imin, imax, umin, umax, iand, ior, ixor,
+ * fadd, fmul, nmin or nmax. */
+uint64_t lower_identity(IrOp op, unsigned bit_size);
+
+/* ---- Descriptors ---- */
+
+typedef enum {
+    LOWER_UNIFORM_BUFFER,
+    LOWER_STORAGE_BUFFER,
+    LOWER_SAMPLED_IMAGE, /* also the image of a combined image sampler, and an input attachment */
+    LOWER_SAMPLER,       /* also the sampler of a combined image sampler */
+    LOWER_STORAGE_IMAGE,
+    LOWER_UNIFORM_TEXELS,
+    LOWER_STORAGE_TEXELS,
+} LowerDescriptorKind;
+
+typedef struct {
+    uint32_t binding; /* in Lowering.bindings */
+    LowerDescriptorKind kind;
+    /* Without this, all active invocations have the same element, even if it counts as divergent. */
+    bool is_non_uniform;
+    IrValue *element;
+} LowerDescriptor;
+
+LowerDescriptor lower_descriptor(const IrValue *descriptor);
+IrValue *lower_build_descriptor(IrBuilder *builder, const LowerDescriptor *descriptor);
+
+/* ---- Memory ---- */
+
+typedef enum {
+    LOWER_SPACE_PUSH,
+    LOWER_SPACE_UNIFORM,
+    LOWER_SPACE_STORAGE,
+    LOWER_SPACE_GLOBAL,
+    LOWER_SPACE_SHARED,
+    LOWER_SPACE_SCRATCH,  /* each invocation's own */
+    LOWER_SPACE_CONSTANT, /* Lowering.constant_data */
+    LOWER_SPACE_IMAGE,    /* for barriers only */
+    LOWER_SPACE_COUNT,
+} LowerSpace;
+
+typedef enum {
+    LOWER_ACCESS_READ_ONLY = 1 << 0, /* nothing writes this memory while the shader runs */
+    LOWER_ACCESS_COHERENT = 1 << 1,  /* must pass the caches that other workgroups do not share */
+    LOWER_ACCESS_VOLATILE = 1 << 2,
+} LowerAccessFlag;
+
+typedef enum {
+    LOWER_ATOMIC_ADD,
+    LOWER_ATOMIC_IMIN,
+    LOWER_ATOMIC_IMAX,
+    LOWER_ATOMIC_UMIN,
+    LOWER_ATOMIC_UMAX,
+    LOWER_ATOMIC_AND,
+    LOWER_ATOMIC_OR,
+    LOWER_ATOMIC_XOR,
+    LOWER_ATOMIC_EXCHANGE,
+    LOWER_ATOMIC_COMPARE_EXCHANGE, /* the data is the new value, then the comparand */
+} LowerAtomic;
+
+/* A load, store or atomic at byte `offset` + `constant_offset` of its space, buffer or address. */
+typedef struct {
+    LowerIntrinsic id;
+    LowerSpace space;
+    IrValue *descriptor; /* of a uniform or storage buffer */
+    IrValue *address[2]; /* of global memory: low, high */
+    /* Unsigned, and never NULL: the constant 0 if there is none. Its sum with `constant_offset` wraps only in
+     * the spaces of LowerOptions.wrapping_spaces. */
+    IrValue *offset;
+    uint32_t constant_offset;
+    /* Bytes a component: 4, or else 1 or 2 for one component that is zero-extended or cut; 8 for an atomic on
+     * two words. `offset` and `constant_offset` are both multiples of this. */
+    uint32_t size;
+    uint32_t count;     /* of components loaded or stored */
+    uint32_t alignment; /* of the sum, from `size` to 16 */
+    /* Where known, the sum stays below this: the end of the member or variable. Else UINT32_MAX. */
+    uint32_t limit;
+    uint32_t flags; /* LowerAccessFlag bits */
+    LowerAtomic atomic;
+    IrValue *data[4]; /* i32 */
+} LowerAccess;
+
+LowerAccess lower_access(const IrValue *instruction);
+IrValue *lower_build_access(IrBuilder *builder, const LowerAccess *access);
+
+/* ---- Images ---- */
+
+typedef enum { LOWER_1D, LOWER_2D, LOWER_3D, LOWER_CUBE, LOWER_BUFFER } LowerDimension;
+
+/* Absent operands are NULL. Coordinates, layer and level are f32 with a sampler, else i32. Projection is
+ * divided out. A cube's coordinates and derivatives are directions, and a float layer is not yet rounded. */
+typedef struct {
+    LowerIntrinsic id;
+    LowerDimension dimension;
+    bool is_array, is_multisampled;
+    uint32_t component; /* of a gather */
+    uint32_t flags;     /* LowerAccessFlag bits */
+    LowerAtomic atomic;
+    uint32_t data_count;
+    union {
+        struct {
+            IrValue *image, *sampler; /* descriptors */
+            IrValue *coordinates[3], *layer;
+            IrValue *compare, *bias, *lod, *min_lod, *sample;
+            IrValue *offset[3]; /* i32; constants, except perhaps in a gather; never in a fetch */
+            IrValue *ddx[3], *ddy[3];
+            IrValue *data[4]; /* f32 or i32 */
+        };
+        IrValue *operands[24];
+    };
+} LowerImage;
+
+LowerImage lower_image(const IrValue *instruction);
+IrValue *lower_build_image(IrBuilder *builder, const LowerImage *image, const IrType *type);
+
+static inline unsigned lower_coordinate_count(LowerDimension dimension)
+{
+    return dimension == LOWER_2D ? 2 : dimension == LOWER_3D || dimension == LOWER_CUBE ? 3 : 1;
+}

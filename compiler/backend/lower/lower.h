@@ -1,0 +1,125 @@
+/* Brings a shader into the form from which both targets select instructions. A target calls:
+ *
+ *     Lowering *lowering = lower_begin(job, &options);
+ *     ...its own passes, if any...
+ *     lower_optimize(lowering);
+ *     ...its own passes, with opt_main() or opt_lower() after them as needed...
+ *     opt_late(job->shader, job->optimizer);
+ *     lower_finish(lowering);
+ *
+ * Values, from lower_begin() on: one function of scalar arithmetic, scalar phis, the intrinsics of
+ * intrinsics.h and IR_EXTRACT of their results. Operands may be IR_CONSTANT or IR_UNDEFINED. IR_FLOAT_BITS
+ * and IR_BITS_FLOAT change no bit, and are common because memory is read and written as integers.
+ *
+ * Types, from lower_optimize() on: bool, i32, f32, f16, i16 and, with `has_float64`, f64. Without `has_int16`
+ * an i16 occurs only in conversions to and from i32, and in bit casts. An i64 occurs only between IR_PACK64
+ * and IR_BITS_FLOAT, or IR_FLOAT_BITS and IR_LOW32 or IR_HIGH32. Floats convert only to and from i32, f32 and
+ * (f16 alone) i16. No integer division or remainder is left. The target's OptOptions decide the rest.
+ *
+ * Control flow, after lower_finish(): function->blocks is in program order, and is a sequence of
+ *
+ *   block  ending in IR_JUMP to the next one, or to the innermost loop's merge: a break. The function's last
+ *          block holds the only IR_RETURN.
+ *   if     a header (IR_SELECTION, IR_BRANCH), the true sequence, the false sequence, header->merge. Each arm
+ *          has at least one block. At most one arm ends in a break, and then the other is one empty block.
+ *          The merge's predecessors are the last blocks of the arms that do not break, true first.
+ *   loop   a header (IR_LOOP, IR_JUMP), a sequence, header->continue_target, header->merge. The header's
+ *          predecessors are the block before it and the continue target, in that order. That target is an
+ *          ordinary last block, reached only from the one before it: there is no `continue`. A loop has at
+ *          least one break, each at the end of an arm, and they are the merge's predecessors.
+ *
+ * So no edge is critical. A merge may be the header of the next if, but never of a loop. A value that is
+ * defined in a loop with a divergent break is used after it only through a phi in its merge. */
+#pragma once
+
+#include "backend/lower/intrinsics.h"
+#include "backend/target.h"
+#include "util/bitset.h"
+
+typedef struct {
+    uint32_t subgroup_size; /* 0 if it is chosen later */
+    uint32_t ballot_words;  /* 2 or 4 */
+    bool has_float64;
+    bool has_int16;
+    bool relaxed_to_16_bits; /* computes RelaxedPrecision floats, and samples and writes them, as f16 */
+    bool lower_scans;        /* no reduction or scan is left: they become loops over LOWER_READ_LANE */
+    bool lower_shuffles;     /* likewise for LOWER_SHUFFLE */
+    bool has_constant_data;  /* else constant tables too large for selects are copied to scratch */
+    bool uniform_rows;       /* a uniform-buffer load stays within one aligned row of 16 bytes */
+    /* The bits 1 << LowerSpace of those where the chip adds `constant_offset` modulo 2^32. */
+    uint32_t wrapping_spaces;
+    /* A local array of at most so many scalars, if indexed dynamically, becomes selects; else scratch. */
+    uint32_t select_array_limit;
+} LowerOptions;
+
+typedef struct {
+    uint32_t set, binding;
+    uint32_t type;  /* VkDescriptorType */
+    uint32_t count; /* a runtime array in a derived layout has LOWER_RUNTIME_DESCRIPTORS */
+    bool is_used;   /* from lower_analyze() */
+} LowerBinding;
+
+enum { LOWER_RUNTIME_DESCRIPTORS = 1024 };
+
+/* What the code uses, from lower_analyze(). Masks have one bit a component. */
+typedef struct {
+    uint64_t intrinsics;                             /* the bits 1 << LowerIntrinsic */
+    uint8_t system_values[LOWER_SYSTEM_VALUE_COUNT]; /* with the barycentrics of LOWER_INTERPOLATE */
+    uint8_t inputs[LOWER_SLOT_COUNT];                /* attributes or varyings */
+    uint8_t flat_inputs[LOWER_SLOT_COUNT];
+    IrValue *outputs[LOWER_SLOT_COUNT][4]; /* the operands of LOWER_OUTPUT; NULL where there is none */
+    uint32_t spaces;                       /* the bits 1 << LowerSpace */
+    uint32_t push_size;                    /* no push constant at or past this byte is read */
+    bool writes_memory;                    /* buffers or images */
+    bool needs_helpers;                    /* takes derivatives, also by sampling, or has quad operations */
+} LowerUsage;
+
+typedef struct {
+    BackendJob *job;
+    IrShader *shader;
+    IrFunction *function;
+    LowerOptions options;
+
+    VkrefitStage stage; /* vertex, fragment or compute */
+    uint32_t workgroup_size[3];
+    uint32_t shared_size, scratch_size; /* in bytes; scratch for each invocation */
+    Words constant_data;
+    uint32_t clip_distance_count, cull_distance_count;
+    bool has_dual_source, has_early_fragment_tests;
+    /* The pipeline's whole layout, or else the module's descriptors; in order of set and binding. */
+    ARRAY(LowerBinding) bindings;
+
+    LowerUsage usage;
+    Bitset divergent_values, divergent_loops, divergent_blocks;
+} Lowering;
+
+/* Raises VKREFIT_UNSUPPORTED with the name of a stage, instruction or built-in that has no lowering. */
+Lowering *lower_begin(BackendJob *job, const LowerOptions *options);
+
+/* Runs opt_main() and opt_lower(), narrows and widens types, and merges loads and stores. */
+void lower_optimize(Lowering *lowering);
+
+/* Normalizes control flow, moves code to where it is best run, and calls lower_analyze(). */
+void lower_finish(Lowering *lowering);
+
+/* Computes usage and divergence. May run again after changes that keep the control flow's form. */
+void lower_analyze(Lowering *lowering);
+
+/* Whether the invocations that compute `value` together may get different results. For an IR_BRANCH, whether
+ * they may part there. */
+static inline bool lower_is_divergent(const Lowering *lowering, const IrValue *value)
+{
+    return value->block && bitset_has(&lowering->divergent_values, value->index);
+}
+
+/* Whether some invocations may leave the loop while others stay. */
+static inline bool lower_loop_is_divergent(const Lowering *lowering, const IrBlock *header)
+{
+    return bitset_has(&lowering->divergent_loops, header->index);
+}
+
+/* Whether the block may run for only some of the invocations that started. */
+static inline bool lower_block_is_divergent(const Lowering *lowering, const IrBlock *block)
+{
+    return bitset_has(&lowering->divergent_blocks, block->index);
+}

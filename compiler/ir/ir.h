@@ -14,7 +14,8 @@ typedef enum {
     IR_FLAG_NON_UNIFORM = 1 << 2,
     IR_FLAG_PINNED = 1 << 3,    /* must keep its float arithmetic: see opt_pin_arithmetic() */
     IR_FLAG_IN_BOUNDS = 1 << 4, /* OpInBoundsAccessChain */
-    IR_FLAG_VOLATILE = 1 << 5,  /* a load or store with the Volatile memory operand */
+    IR_FLAG_VOLATILE = 1 << 5,  /* a load, store or variable whose every access must stay */
+    IR_FLAG_READ_ONLY = 1 << 6, /* a variable that nothing can change while the shader runs */
 } IrFlag;
 
 /* What the module lets a compiler assume of one float instruction, as in SPIR-V's fast-math mode. */
@@ -112,7 +113,7 @@ struct IrBlock {
 
 struct IrFunction {
     IrShader *shader;
-    IrFunction *next;
+    IrFunction *previous, *next;
     uint32_t index;
     IrBlocks blocks; /* the entry is first, and has no predecessor */
     bool is_ordered; /* cleared by every change to blocks or edges */
@@ -148,23 +149,18 @@ typedef struct {
     uint32_t line, column;
 } IrLocation;
 
-/* Types and values outside functions, each after all that it needs. */
-typedef struct {
-    const IrType *type;
-    IrValue *value;
-    bool is_forward; /* announces a pointer type that comes later */
-} IrDeclaration;
-
 struct IrShader {
     Arena *arena;
     Arena *scratch; /* a pass's own; reset between passes */
 
     ARRAY(IrEntryPoint) entry_points; /* one, unless the caller kept them all */
     IrFunction *functions;
-    IrValues variables;      /* global; all are written, used or not */
-    IrValues reflection;     /* non-semantic instructions outside functions */
-    IrValue *workgroup_size; /* the constant decorated WorkgroupSize, or NULL */
-    uint8_t float_modes[3];  /* see ir_float_mode() */
+    IrValues variables;        /* global; all are written, used or not */
+    IrValues open_constants;   /* specialization constants, each after those that it needs */
+    IrValues reflection;       /* non-semantic instructions outside functions */
+    IrValue *workgroup_size;   /* the constant decorated WorkgroupSize, or NULL */
+    uint8_t float_modes[3];    /* see ir_float_mode() */
+    bool has_volatile_members; /* so a pointer of unknown origin may lead to one */
 
     uint32_t version, generator;
     SpvAddressingModel addressing_model;
@@ -176,7 +172,6 @@ struct IrShader {
     ARRAY(IrLocation) locations;
 
     uint32_t value_count, type_count, function_count;
-    ARRAY(IrDeclaration) declarations;
     HashSet interned_types, interned_values;
     const IrType *basic_types[IR_TYPE_FLOAT + 1][4][IR_MAX_LANES];
 };
@@ -217,6 +212,8 @@ IrValue *ir_new_value(IrShader *shader, IrOp op, const IrType *type, uint32_t op
 /* A copy in no block, with the same operands. */
 IrValue *ir_clone_value(IrShader *shader, const IrValue *original);
 void ir_set_operand(IrValue *user, uint32_t index, IrValue *value);
+/* For the functions of cfg.h, which keep phis in step with edges. */
+void ir_append_phi_operand(IrShader *shader, IrValue *phi, IrValue *value);
 /* Puts `instruction` in front of `before`, or last in `block` if that is NULL. */
 void ir_insert(IrBlock *block, IrValue *before, IrValue *instruction);
 /* Takes an instruction out of its block, operands intact, so that it can be inserted elsewhere. */

@@ -41,6 +41,7 @@ uint32_t ir_decoration_literal(const IrAnnotations *annotations, int32_t member,
  * all its other words are `literals`, in their order. Result type and result id are in neither. */
 typedef struct {
     SpvOp opcode;
+    const char *name;    /* "OpImageGather", "Normalize" */
     const char *set;     /* of OpExtInst, else NULL */
     uint32_t set_opcode; /* of OpExtInst */
     bool is_glsl;        /* the set is GLSL.std.450 */
@@ -72,7 +73,8 @@ struct IrType {
     uint8_t bit_size;       /* likewise, else 0; a boolean has 1 */
     uint8_t lanes;          /* 1 for a scalar, 0 for what is neither scalar nor vector */
     bool is_signed;
-    uint8_t depth;         /* of nested composites; limited, so a walk over a type may recurse */
+    bool is_forward;       /* a pointer that was announced before its pointee, which may hold it */
+    uint8_t depth;         /* of nested types; limited, so a walk over a type may recurse */
     uint32_t index;        /* below shader->type_count */
     uint32_t length;       /* members of a composite; 0 if an array's is open or known only at run time */
     uint32_t scalar_count; /* of leaves, saturating; UINT32_MAX where a length is not known */

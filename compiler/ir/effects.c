@@ -1,0 +1,70 @@
+/* What an instruction does besides computing its result. */
+#include "ir/ir.h"
+
+static bool has_constant_indices(const IrValue *pointer)
+{
+    for (; pointer->op == IR_ACCESS; pointer = ir_operand(pointer, 0)) {
+        for (uint32_t i = 1; i < pointer->operand_count; i++) {
+            if (ir_operand(pointer, i)->op != IR_CONSTANT)
+                return false;
+        }
+    }
+    return pointer->op == IR_VARIABLE;
+}
+
+/* Memory behind a descriptor is left out: a game need not bind what its shader never reaches. */
+static bool cannot_fault(const IrValue *pointer)
+{
+    switch (pointer->type->storage) {
+    case SpvStorageClassInput:
+    case SpvStorageClassPushConstant:
+    case SpvStorageClassPrivate:
+    case SpvStorageClassFunction: return has_constant_indices(pointer);
+    default: return false;
+    }
+}
+
+static unsigned load_effects(const IrValue *load)
+{
+    IrValue *pointer = ir_operand(load, 0);
+    const IrValue *root = ir_pointer_root(pointer);
+    bool may_be_volatile =
+        root->op != IR_VARIABLE && load->block && load->block->function->shader->has_volatile_members;
+    if ((load->flags | root->flags) & IR_FLAG_VOLATILE || may_be_volatile)
+        return IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_GUARDED;
+    return (root->flags & IR_FLAG_READ_ONLY ? 0 : IR_EFFECT_READS) |
+           (cannot_fault(pointer) ? 0 : IR_EFFECT_GUARDED) | (load->spirv ? load->spirv->effects : 0);
+}
+
+/* Dividing by zero, or the least integer by -1, is undefined behaviour and not just an undefined result. */
+static unsigned division_effects(const IrValue *divisor)
+{
+    if (divisor->op != IR_CONSTANT)
+        return IR_EFFECT_GUARDED;
+    uint64_t minus_one = UINT64_MAX >> (64 - divisor->type->bit_size);
+    for (unsigned lane = 0; lane < divisor->type->lanes; lane++) {
+        if (ir_lane_bits(divisor, lane) == 0 || ir_lane_bits(divisor, lane) == minus_one)
+            return IR_EFFECT_GUARDED;
+    }
+    return 0;
+}
+
+unsigned ir_effects(const IrValue *instruction)
+{
+    switch (instruction->op) {
+    case IR_LOAD: return load_effects(instruction);
+    case IR_SPIRV: return instruction->spirv->effects;
+    case IR_INTRINSIC: return instruction->intrinsic->info->effects;
+    case IR_VARIABLE: return IR_EFFECT_GUARDED;
+    case IR_CALL: return IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED;
+    case IR_UDIV:
+    case IR_IDIV:
+    case IR_UMOD:
+    case IR_IMOD:
+    case IR_IREM: return division_effects(ir_operand(instruction, 1));
+    default:
+        return instruction->op == IR_STORE || ir_op_is_terminator(instruction->op)
+                   ? IR_EFFECT_WRITES | IR_EFFECT_GUARDED
+                   : 0;
+    }
+}

@@ -1,0 +1,123 @@
+#include "ir/ir.h"
+
+enum { MAX_TYPE_DEPTH = 128 };
+
+const IrDecoration *ir_find_decoration(const IrAnnotations *annotations, int32_t member, SpvDecoration kind)
+{
+    const IrDecoration *decoration = annotations ? annotations->decorations : NULL;
+    while (decoration && (decoration->kind != kind || decoration->member != member))
+        decoration = decoration->next;
+    return decoration;
+}
+
+uint32_t ir_decoration_literal(const IrAnnotations *annotations, int32_t member, SpvDecoration kind,
+                               uint32_t absent)
+{
+    const IrDecoration *decoration = ir_find_decoration(annotations, member, kind);
+    return decoration && decoration->literal_count ? decoration->literals[0] : absent;
+}
+
+static uint32_t count_scalars(const IrType *type)
+{
+    if (!ir_type_is_composite(type))
+        return 1;
+    uint64_t count = 0;
+    if (type->kind == IR_TYPE_STRUCT) {
+        for (uint32_t i = 0; i < type->length; i++)
+            count += type->members[i]->scalar_count;
+    } else {
+        count = type->length ? (uint64_t)type->length * type->element->scalar_count : UINT32_MAX;
+    }
+    return MIN(count, UINT32_MAX);
+}
+
+static unsigned measure_depth(const IrType *type)
+{
+    unsigned inner = type->element ? type->element->depth : 0;
+    for (uint32_t i = 0; type->members && i < type->length; i++)
+        inner = MAX(inner, type->members[i]->depth);
+    for (uint32_t i = 0; i < type->operand_count; i++) {
+        const IrValue *operand = type->operands[i];
+        inner = MAX(inner, (operand->op == IR_NAMED_TYPE ? operand->named_type : operand->type)->depth);
+    }
+    return inner + 1;
+}
+
+IrType *ir_new_type(IrShader *shader, const IrType *declaration)
+{
+    IrType *type = arena_copy(shader->arena, declaration, 1, sizeof *type);
+    type->index = shader->type_count++;
+    type->scalar_count = count_scalars(type);
+    type->depth = measure_depth(type);
+    if (type->depth > MAX_TYPE_DEPTH)
+        ir_unsupported(shader, "types nest deeper than the limit of %d", MAX_TYPE_DEPTH);
+    if (!type->is_signed)
+        type->signless = type;
+    return type;
+}
+
+const IrType *ir_void_type(IrShader *shader)
+{
+    const IrType **known = &shader->basic_types[IR_TYPE_VOID][0][0];
+    if (!*known)
+        *known = ir_new_type(shader, &(IrType){.kind = IR_TYPE_VOID});
+    return *known;
+}
+
+const IrType *ir_vector_type(IrShader *shader, IrTypeKind scalar_kind, unsigned bit_size, unsigned lanes)
+{
+    if (lanes - 1 >= IR_MAX_LANES)
+        ir_unsupported(shader, "a vector of %u components", lanes);
+    unsigned size_index = bit_size == 64 ? 3 : bit_size / 16;
+    const IrType **known = &shader->basic_types[scalar_kind][size_index][lanes - 1];
+    if (!*known) {
+        IrType type = {.kind = scalar_kind, .scalar_kind = scalar_kind, .bit_size = bit_size, .lanes = lanes};
+        if (lanes > 1) {
+            type.kind = IR_TYPE_VECTOR;
+            type.length = lanes;
+            type.element = ir_vector_type(shader, scalar_kind, bit_size, 1);
+        }
+        *known = ir_new_type(shader, &type);
+    }
+    return *known;
+}
+
+static bool same_declaration(const void *item, const void *key)
+{
+    const IrType *a = item, *b = key;
+    return a->kind == b->kind && a->element == b->element && a->length == b->length &&
+           a->storage == b->storage && a->bit_size == b->bit_size;
+}
+
+static const IrType *intern(IrShader *shader, const IrType *declaration)
+{
+    uint32_t hash = hash_combine(declaration->kind, declaration->element ? declaration->element->index : 0);
+    hash = hash_combine(hash, declaration->length + declaration->storage + declaration->bit_size);
+    HashSlot *slot =
+        hash_set_slot(shader->arena, &shader->interned_types, hash, same_declaration, declaration);
+    if (!slot->item)
+        slot->item = ir_new_type(shader, declaration);
+    return slot->item;
+}
+
+const IrType *ir_signed_type(IrShader *shader, const IrType *integers)
+{
+    IrType declaration = *integers->signless;
+    declaration.is_signed = true;
+    if (declaration.element)
+        declaration.element = ir_signed_type(shader, declaration.element);
+    return intern(shader, &declaration);
+}
+
+const IrType *ir_pointer_type(IrShader *shader, SpvStorageClass storage, const IrType *pointee)
+{
+    return intern(shader, &(IrType){.kind = IR_TYPE_POINTER, .storage = storage, .element = pointee});
+}
+
+const IrType *ir_array_type(IrShader *shader, const IrType *element, uint32_t length)
+{
+    IrValue *length_value = ir_constant(shader, ir_int_type(shader, 32), length);
+    return intern(
+        shader,
+        &(IrType){.kind = IR_TYPE_ARRAY, .element = element, .length = length, .length_value = length_value});
+}

@@ -41,8 +41,16 @@ uint64_t log_pipeline_hash(const LogPipeline *pipeline, uint64_t salt);
 /* Accepts 1 to 16 hexadecimal digits, with or without "0x". NULL is refused. */
 bool log_parse_hash(const char *text, uint64_t *hash);
 
+/* The name in a record of the VkrefitFeature 1 << `bit`; NULL past the last. */
+const char *log_feature_name(unsigned bit);
+
+/* The inverse of vkrefit_stage_name(); VKREFIT_STAGE_ANY for NULL or an unknown name. */
+VkrefitStage log_stage_from_name(const char *name);
 /* The kind of a lone module. */
 const char *log_kind_of_stage(VkrefitStage stage);
+
+/* vkrefit_optimize(), with the skipped stages kept from the compiler. */
+VkrefitPipeline *log_optimize(const LogSetup *setup, const LogPipeline *pipeline);
 
 /* Optimizes the pipeline, unless `optimized` is that result already, and generates code for each target.
  * Returns an array with an object for each stage; NULL when out of memory. */

@@ -62,12 +62,16 @@ json_object *log_results(const LogSetup *setup, const LogPipeline *pipeline,
 json_object *log_record(const LogPipeline *pipeline, json_object *results);
 
 /* The inverse: fills `pipeline` from a record, with the modules from the capture folder `folder`. All memory
- * comes from `pool`. Returns false and fills `error` if the record or a module is damaged or missing. */
+ * comes from `pool`. With no `folder`, the stages get no code. Returns false and fills `error` if the record
+ * or a module is damaged or missing. */
 bool log_pipeline_from_record(LogPool *pool, json_object *record, const char *folder, LogPipeline *pipeline,
                               VkrefitError *error);
 
 /* A line that is not a record: {"format": 1, "event": NAME}. */
 json_object *log_event(const char *name);
+
+/* The "settings" that decide results: math, targets, rules, disable_rules, disable_passes and options. */
+json_object *log_settings_json(const LogSetupInfo *info);
 
 /* The object as one line without its newline, valid as long as the object; NULL when out of memory. */
 const char *log_line(json_object *object, size_t *length);

@@ -206,7 +206,7 @@ bool log_pipeline_from_record(LogPool *pool, json_object *record, const char *fo
     if (reader.damaged)
         return log_fail(error, "the record's \"%s\" is damaged", reader.damaged);
 
-    for (size_t i = 0; i < length_of(list); i++) {
+    for (size_t i = 0; folder && i < length_of(list); i++) {
         if (stages[i].skipped)
             continue;
         infos[i].code = log_capture_read_module(pool, folder, stages[i].module, &infos[i].code_size, error);

@@ -83,6 +83,24 @@ json_object *log_event(const char *name)
     return event;
 }
 
+json_object *log_settings_json(const LogSetupInfo *info)
+{
+    json_object *rules = json_object_new_array();
+    for (size_t i = 0; i < info->rule_paths.count; i++) {
+        char *absolute = realpath(info->rule_paths.names[i], NULL);
+        log_json_append(rules, log_json_text(absolute ? absolute : info->rule_paths.names[i]));
+        free(absolute);
+    }
+    json_object *settings = json_object_new_object();
+    log_json_set(settings, "math", log_json_text(info->math == VKREFIT_MATH_FAST ? "fast" : "exact"));
+    log_json_set(settings, "targets", log_json_text(info->targets ? info->targets : LOG_DEFAULT_TARGETS));
+    log_json_set(settings, "rules", rules);
+    log_json_set(settings, "disable_rules", log_json_text(info->disabled_rules));
+    log_json_set(settings, "disable_passes", log_json_text(info->disabled_passes));
+    log_json_set(settings, "options", log_json_text(info->options));
+    return settings;
+}
+
 const char *log_line(json_object *object, size_t *length)
 {
     int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;

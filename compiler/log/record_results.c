@@ -30,6 +30,7 @@ static json_object *program_json(const VkrefitProgram *program)
     log_json_set(object, "time_us", json_object_new_uint64(program->time_us));
     if (program->status == VKREFIT_OK) {
         log_json_set(object, "subgroup_size", json_object_new_uint64(program->subgroup_size));
+        log_json_set(object, "hash", log_json_hash(log_module_hash(program->code, program->code_size)));
         log_json_set(object, "stats", counters_json(program->statistics));
         log_json_set(object, "rules", counters_json(program->rules));
         log_json_set(object, "listing", log_json_text(program->listing));

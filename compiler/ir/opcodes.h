@@ -136,6 +136,9 @@ typedef enum {
     IR_LOW32,
     IR_HIGH32,
 
+    /* For rules only, on constants: the low bits of 2^(size + b) / a, rounded down. */
+    IR_SCALED_RECIPROCAL,
+
     IR_OP_COUNT,
     IR_FIRST_ARITHMETIC = IR_FADD,
 } IrOp;
@@ -161,8 +164,67 @@ static inline bool ir_op_is_terminator(IrOp op)
     return op >= IR_JUMP && op <= IR_EXIT;
 }
 
-const char *ir_op_name(IrOp op);
-/* Whether the first two operands may change places. */
-bool ir_op_is_commutative(IrOp op);
+typedef enum {
+    IR_OP_COMMUTATIVE = 1 << 0,  /* the first two operands may change places */
+    IR_OP_MOVES_BITS = 1 << 1,   /* takes or gives floats, but does no arithmetic on them */
+    IR_OP_INEXACT = 1 << 2,      /* IEEE 754 fixes the result, but Vulkan lets a device miss it */
+    IR_OP_APPROXIMATE = 1 << 3,  /* devices compute it in their own ways */
+    IR_OP_MACHINE_ONLY = 1 << 4, /* Vulkan's SPIR-V lacks it */
+    IR_OP_SPIRV_SCALAR = 1 << 5, /* ... has it for scalars only */
+    IR_OP_SPIRV_32 = 1 << 6,     /* ... at 32 bits only */
+    IR_OP_SPIRV_NOT_64 = 1 << 7, /* ... not at 64 bits */
+    IR_OP_RULES_ONLY = 1 << 8,   /* never an instruction */
+} IrOpProperty;
+
+/* A row of ir/opcode_table.h, which explains the fields. Only arithmetic has more than a name. */
+typedef struct {
+    const char *name;
+    char operands[IR_MAX_ARITHMETIC_OPERANDS + 1];
+    char result;
+    uint8_t operand_count;
+    uint16_t properties; /* IrOpProperty bits */
+    const char *smt, *smt_defined;
+    const char *real, *real_defined;
+} IrOpInfo;
+
+extern const IrOpInfo ir_op_table[IR_OP_COUNT];
+
+static inline const char *ir_op_name(IrOp op)
+{
+    return ir_op_table[op].name;
+}
+
+static inline bool ir_op_has(IrOp op, IrOpProperty properties)
+{
+    return ir_op_table[op].properties & properties;
+}
+
+static inline bool ir_op_is_commutative(IrOp op)
+{
+    return ir_op_has(op, IR_OP_COMMUTATIVE);
+}
+
 /* Of an arithmetic operation. */
-unsigned ir_op_operand_count(IrOp op);
+static inline unsigned ir_op_operand_count(IrOp op)
+{
+    return ir_op_table[op].operand_count;
+}
+
+/* Whether it computes with floats or makes one, so that float modes and freedoms bear on it. */
+static inline bool ir_op_is_float(IrOp op)
+{
+    const IrOpInfo *info = &ir_op_table[op];
+    return (info->operands[0] == 'f' || info->result == 'F') && !ir_op_has(op, IR_OP_MOVES_BITS);
+}
+
+/* Whether the result's size is free of the operands'. */
+static inline bool ir_op_is_conversion(IrOp op)
+{
+    return ir_op_table[op].result == 'F' || ir_op_table[op].result == 'I';
+}
+
+/* The operand that gives an arithmetic operation its size. */
+static inline unsigned ir_op_sizing_operand(IrOp op)
+{
+    return op == IR_BCSEL ? 1 : 0;
+}

@@ -83,6 +83,12 @@ struct IrValue {
     /* `type` with the module's sign. Binding for opaque instructions and parameters, else a hint or NULL. */
     const IrType *declared_type;
     const IrAnnotations *annotations; /* what `flags` and `freedoms` do not hold; may be NULL */
+    /* A pass's own; garbage when the pass starts. */
+    union {
+        uint32_t number;
+        IrValue *value;
+        void *data;
+    } note;
 };
 
 typedef ARRAY(IrValue *) IrValues;

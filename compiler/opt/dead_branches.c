@@ -1,0 +1,104 @@
+/* Decides branches on constants, and drops the constructs that nothing needs any more. */
+#include "opt/control_flow.h"
+#include "opt/passes.h"
+
+/* The one block that the terminator can go to, or NULL. */
+static IrBlock *decided_target(const IrBlock *block)
+{
+    const IrValue *terminator = block->last;
+    IrBlock *const *targets = block->successors.items;
+    if (terminator->op != IR_BRANCH && terminator->op != IR_SWITCH)
+        return NULL;
+    const IrValue *selector = ir_operand(terminator, 0);
+    if (terminator->op == IR_BRANCH)
+        return selector->op == IR_CONSTANT ? targets[!selector->bits] : NULL;
+
+    uint64_t mask = UINT64_MAX >> (64 - selector->type->bit_size);
+    for (uint32_t i = 1; i < block->successors.count; i++) {
+        if (selector->op != IR_CONSTANT && targets[i] != targets[0])
+            return NULL;
+        if (selector->op == IR_CONSTANT && (terminator->cases[i - 1] & mask) == selector->bits)
+            return targets[i];
+    }
+    return targets[0];
+}
+
+/* Keeps a construct to break from, as a switch with only a default. */
+static bool reduce_switch(IrBlock *header, IrBlock *target)
+{
+    if (header->last->op != IR_SWITCH || header->successors.count == 1)
+        return false;
+    IrShader *shader = header->function->shader;
+    cfg_jump_instead(header, target);
+    ir_remove(header->last);
+    IrValue *terminator = ir_new_value(shader, IR_SWITCH, NULL, 1);
+    ir_set_operand(terminator, 0, ir_constant(shader, ir_int_type(shader, 32), 0));
+    ir_insert(header, NULL, terminator);
+    return true;
+}
+
+static bool decide_selection(IrBlock *header, IrBlock *target)
+{
+    /* A branch that falls through or breaks is valid only while the cases and the merge are there. */
+    for (uint32_t i = 0; i < header->successors.count; i++) {
+        IrBlock *other = header->successors.items[i];
+        if (header->last->op == IR_SWITCH && other != header->merge && !cfg_is_reached_plainly(other, header))
+            return false;
+    }
+    if (target != header->merge && !cfg_is_reached_plainly(header->merge, header))
+        return reduce_switch(header, target);
+    cfg_jump_instead(header, target);
+    cfg_drop_construct(header);
+    return true;
+}
+
+/* A loop whose back edge is never taken: its continue construct becomes the end of its body. */
+static bool remove_back_edge(IrBlock *loop, IrBlock *latch)
+{
+    IrBlock *target = loop->continue_target;
+    if (!cfg_is_reached_plainly(target, loop) || target->predecessors.count > 1)
+        return false;
+    if (target->predecessors.items[0] == loop && loop->last->op != IR_JUMP)
+        return false;
+    cfg_jump_instead(latch, loop->merge);
+    loop->continue_target = NULL;
+    return true;
+}
+
+/* For a break, a continue, a back edge or a loop header's own branch. */
+static bool decide_in_loop(IrBlock *block, IrBlock *target)
+{
+    IrBlock *loop = block->construct == IR_LOOP ? block : block->loop;
+    IrBlock *other = block->successors.items[block->successors.items[0] == target];
+    if (other == loop)
+        return target == loop->merge && remove_back_edge(loop, block);
+    /* A continue construct must reach its back edge, so a loop in one keeps a way out. */
+    if (loop && loop->in_continue && other == loop->merge && other->predecessors.count == 1)
+        return false;
+    cfg_jump_instead(block, target);
+    return true;
+}
+
+static bool drop_loop_that_runs_once(IrBlock *loop)
+{
+    if (loop->last->op != IR_JUMP || !cfg_is_reached_plainly(loop->merge, loop))
+        return false;
+    cfg_drop_construct(loop);
+    return true;
+}
+
+bool opt_remove_dead_branches(IrFunction *function, Optimizer *optimizer)
+{
+    (void)optimizer;
+    bool progress = false;
+    ir_foreach_block (block, function) {
+        IrBlock *target = decided_target(block);
+        if (target && block->construct == IR_SELECTION)
+            progress |= decide_selection(block, target);
+        else if (target && block->last->op == IR_BRANCH)
+            progress |= decide_in_loop(block, target);
+        else if (block->construct == IR_LOOP && !block->continue_target)
+            progress |= drop_loop_that_runs_once(block);
+    }
+    return progress;
+}

@@ -1,0 +1,162 @@
+/* Removes what no side effect depends on: instructions, lanes of vectors, cycles of phis, variables that are
+ * only written, and whole ifs and loops. An instruction's note is the mask of its live lanes. A construct is
+ * live with its header's terminator. */
+#include "opt/control_flow.h"
+#include "opt/passes.h"
+
+enum { ALL_LANES = (1 << IR_MAX_LANES) - 1 };
+
+typedef struct {
+    Arena *scratch;
+    bool tracks_lanes;
+    IrValues pending, pointers;
+} Marker;
+
+static inline void mark_lanes(Marker *marker, IrValue *value, unsigned lanes)
+{
+    if (value->block && lanes & ~value->note.number) {
+        value->note.number |= lanes;
+        array_push(marker->scratch, &marker->pending, value);
+    }
+}
+
+static inline void mark(Marker *marker, IrValue *value)
+{
+    mark_lanes(marker, value, ALL_LANES);
+}
+
+/* An undefined divisor is undefined behaviour, even in a lane that nothing reads. */
+static bool divides(const IrValue *instruction)
+{
+    return instruction->op >= IR_UDIV && instruction->op <= IR_IREM;
+}
+
+static void mark_operands(Marker *marker, const IrValue *instruction)
+{
+    unsigned lanes = ALL_LANES;
+    bool is_vector = marker->tracks_lanes && instruction->type->lanes > 1;
+    if (is_vector &&
+        (instruction->op == IR_PHI || (ir_op_is_arithmetic(instruction->op) && !divides(instruction))))
+        lanes = instruction->note.number;
+    else if (marker->tracks_lanes && instruction->op == IR_EXTRACT && ir_operand(instruction, 0)->type->lanes)
+        lanes = 1U << instruction->member;
+
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (!is_vector || instruction->op != IR_CONSTRUCT || instruction->note.number >> i & 1)
+            mark_lanes(marker, ir_operand(instruction, i), lanes);
+    }
+}
+
+static void mark_edges_into(Marker *marker, const IrBlock *block)
+{
+    for (uint32_t i = 0; block && i < block->predecessors.count; i++)
+        mark(marker, block->predecessors.items[i]->last);
+}
+
+static void mark_stores(Marker *marker, IrValue *variable)
+{
+    array_push(marker->scratch, &marker->pointers, variable);
+    while (marker->pointers.count) {
+        IrValue *pointer = array_pop(&marker->pointers);
+        ir_foreach_use (use, pointer) {
+            if (use->user->op == IR_ACCESS || use->user->op == IR_COPY)
+                array_push(marker->scratch, &marker->pointers, use->user);
+            else if (use->user->op == IR_STORE)
+                mark(marker, use->user);
+        }
+    }
+}
+
+static void mark_dependencies(Marker *marker, IrValue *instruction)
+{
+    const IrBlock *block = instruction->block;
+    mark_operands(marker, instruction);
+    if (block->construct == IR_LOOP)
+        mark(marker, block->last);
+    if (block->header)
+        mark(marker, block->header->last);
+
+    if (instruction->op == IR_PHI) {
+        mark_edges_into(marker, block);
+    } else if (instruction->op == IR_VARIABLE) {
+        mark_stores(marker, instruction);
+    } else if (instruction == block->last) {
+        mark_edges_into(marker, block->merge);
+        mark_edges_into(marker, block->continue_target);
+    }
+}
+
+/* Whether the block's branch breaks or continues, so that it is live when the construct it leaves is. */
+static bool leaves_construct(const IrBlock *block)
+{
+    for (const IrBlock *header = block->header; header; header = header->header) {
+        for (uint32_t i = 0; i < block->successors.count; i++) {
+            const IrBlock *target = block->successors.items[i];
+            if (target == header->merge || target == header->continue_target)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_root(IrValue *instruction)
+{
+    const IrBlock *block = instruction->block;
+    if (ir_op_is_arithmetic(instruction->op))
+        return false;
+    if (instruction == block->last && block->successors.count) {
+        if (block->construct)
+            return block->construct == IR_LOOP && !block->merge;
+        return instruction->op != IR_JUMP && !leaves_construct(block);
+    }
+    if (instruction->op == IR_STORE) {
+        const IrValue *root = ir_pointer_root(ir_operand(instruction, 0));
+        return root->op != IR_VARIABLE || !root->block ||
+               (root->flags | instruction->flags) & IR_FLAG_VOLATILE;
+    }
+    return ir_effects(instruction) & IR_EFFECT_WRITES;
+}
+
+static void remove_dead(IrValue *instruction)
+{
+    /* Its only live users are vectors that have it in a dead lane. */
+    ir_foreach_use (use, instruction) {
+        if (use->user->note.number)
+            ir_set_operand(use->user, use - use->user->operands,
+                           ir_undefined(instruction->block->function->shader, instruction->type));
+    }
+    ir_remove(instruction);
+}
+
+bool opt_remove_dead_code(IrFunction *function, Optimizer *optimizer)
+{
+    Marker marker = {function->shader->scratch,
+                     .tracks_lanes = opt_pass_is_enabled(optimizer, "dead_components")};
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction (instruction, block) {
+            instruction->note.number = 0;
+            if (is_root(instruction))
+                mark(&marker, instruction);
+        }
+    }
+    while (marker.pending.count)
+        mark_dependencies(&marker, array_pop(&marker.pending));
+
+    bool progress = false;
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction_safe (instruction, block) {
+            if (!instruction->note.number && instruction != block->last) {
+                remove_dead(instruction);
+                progress = true;
+            }
+        }
+    }
+    ir_foreach_block (block, function) {
+        if (block->merge && !block->last->note.number) {
+            cfg_jump_instead(block, block->merge);
+            cfg_drop_construct(block);
+            progress = true;
+        }
+    }
+    return progress;
+}

@@ -1,0 +1,40 @@
+/* The passes, one a file. optimizer.c puts them in order, and docs/optimizer.md describes them. */
+#pragma once
+
+#include "opt/optimizer.h"
+
+/* ---- On a whole shader ---- */
+
+/* Inlines every call that can be, and removes the functions that no entry point reaches. */
+void opt_inline(IrShader *shader, Optimizer *optimizer);
+/* Moves Private variables into the one entry function that uses them, and folds loads of constant ones. */
+bool opt_localize_variables(IrShader *shader);
+/* Sets IR_FLAG_PINNED on all that feeds an Invariant output, a NoContraction operation or, in emitted
+ * SPIR-V, Position. */
+void opt_pin_arithmetic(IrShader *shader, const Optimizer *optimizer);
+
+/* ---- On an ordered function ---- */
+
+/* Leaves at most one return, outside every construct. The function is ordered afterwards. */
+void opt_unify_returns(IrFunction *function);
+
+OptPass opt_split_variables;
+OptPass opt_variables_to_ssa;
+OptPass opt_propagate_copies;
+OptPass opt_number_values;
+OptPass opt_remove_dead_code;
+OptPass opt_remove_dead_branches;
+OptPass opt_merge_blocks;
+OptPass opt_if_to_select;
+OptPass opt_unroll_loops;
+OptPass opt_forward_stores;
+
+/* ---- Shared by passes ---- */
+
+static inline bool opt_is_for_machine(const Optimizer *optimizer)
+{
+    return optimizer->options & OPT_BIT(MACHINE_CODE);
+}
+
+/* ir_replace() that keeps the instruction's NonUniform, on a copy if `value` lacks it. */
+void opt_replace(IrValue *instruction, IrValue *value);

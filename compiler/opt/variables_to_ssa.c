@@ -1,0 +1,186 @@
+/* Turns local variables into SSA values. One walk forwards stores to loads inside each block; only what is
+ * read before it is written there needs the SSA builder. */
+#include "ir/builder.h"
+#include "ir/cfg.h"
+#include "opt/passes.h"
+#include "opt/ssa.h"
+#include "opt/variables.h"
+
+typedef struct {
+    IrValue *variable;
+    IrBlock *block;  /* where it was last met */
+    IrValue *value;  /* what it holds there */
+    IrValues loads;  /* whole loads of its value at the start of a block */
+    IrValues stores; /* for each block that writes it, a whole store of the last value */
+} Local;
+
+/* Whether the variable is stored once, in front of all its loads, and so needs no phi. */
+static bool is_assigned_first(IrValue *variable, const VariableUses *uses)
+{
+    if (uses->whole_stores != 1 || uses->partial_loads || uses->partial_stores)
+        return false;
+    IrValue *store = NULL;
+    ir_foreach_use (use, variable)
+        store = use->user->op == IR_STORE ? use->user : store;
+    ir_foreach_use (use, variable) {
+        if (!ir_dominates(store->block, use->user->block))
+            return false;
+    }
+    return true;
+}
+
+static bool can_promote(IrValue *variable, const Optimizer *optimizer)
+{
+    const IrType *type = variable->type->element;
+    VariableUses uses = opt_survey_variable(variable);
+    if (uses.escapes || uses.has_open_index || (uses.partial_stores && !type->lanes))
+        return false;
+    if (uses.has_open_lane && opt_is_for_machine(optimizer))
+        return false;
+    return ssa_type_allows_phi(type) || is_assigned_first(variable, &uses);
+}
+
+/* OpVectorExtractDynamic or OpVectorInsertDynamic. */
+static IrValue *build_open_lane(IrBuilder *builder, SpvOp opcode, const IrType *type, uint32_t operand_count,
+                                IrValue *const *operands)
+{
+    static const uint16_t positions[3] = {0};
+    Arena *arena = builder->shader->arena;
+    const IrType **types = arena_array(arena, const IrType *, operand_count);
+    for (uint32_t i = 0; i < operand_count; i++)
+        types[i] = operands[i]->type;
+    IrSpirvForm form = {.opcode = opcode, .operand_positions = positions, .operand_types = types};
+    IrValue *instruction = ir_build(builder, IR_SPIRV, type, operand_count, operands);
+    instruction->spirv = arena_copy(arena, &form, 1, sizeof form);
+    instruction->declared_type = instruction->type;
+    return instruction;
+}
+
+static IrValue *read_part(IrBuilder *builder, IrValue *value, const IrValue *access)
+{
+    for (uint32_t i = 1; i < access->operand_count; i++) {
+        IrValue *index = ir_operand(access, i);
+        if (opt_constant_member(value->type, index) >= 0)
+            value = ir_extract(builder, value, index->bits);
+        else
+            value = build_open_lane(builder, SpvOpVectorExtractDynamic, value->type->element, 2,
+                                    (IrValue *[]){value, index});
+    }
+    return value;
+}
+
+static IrValue *write_lane(IrBuilder *builder, IrValue *vector, IrValue *index, IrValue *value)
+{
+    if (opt_constant_member(vector->type, index) >= 0)
+        return ir_insert_member(builder, vector, index->bits, value);
+    return build_open_lane(builder, SpvOpVectorInsertDynamic, vector->type, 3,
+                           (IrValue *[]){vector, value, index});
+}
+
+static IrValue *current_value(IrBuilder *builder, Local *local)
+{
+    if (local->block != builder->block) {
+        local->block = builder->block;
+        local->value = ir_load(builder, local->variable);
+        array_push(builder->shader->scratch, &local->loads, local->value);
+    }
+    return local->value;
+}
+
+static void forward_load(Local *local, IrValue *load)
+{
+    IrValue *pointer = ir_operand(load, 0);
+    if (local->block != load->block && pointer == local->variable && !(load->flags & IR_FLAG_NON_UNIFORM)) {
+        local->block = load->block;
+        local->value = load;
+        array_push(load->block->function->shader->scratch, &local->loads, load);
+        return;
+    }
+    IrBuilder builder = ir_builder_before(load);
+    IrValue *value = current_value(&builder, local);
+    opt_replace(load, pointer == local->variable ? value : read_part(&builder, value, pointer));
+}
+
+static void record_store(Local *local, IrValue *store)
+{
+    IrValue *pointer = ir_operand(store, 0);
+    if (pointer != local->variable) {
+        IrBuilder builder = ir_builder_before(store);
+        IrValue *vector = current_value(&builder, local);
+        ir_set_operand(store, 1, write_lane(&builder, vector, ir_operand(pointer, 1), ir_operand(store, 1)));
+        ir_set_operand(store, 0, local->variable);
+    }
+    local->block = store->block;
+    local->value = ir_operand(store, 1);
+    IrValues *stores = &local->stores;
+    if (stores->count && stores->items[stores->count - 1]->block == store->block)
+        ir_remove(array_pop(stores));
+    array_push(store->block->function->shader->scratch, stores, store);
+}
+
+static void forward_within(IrBlock *block)
+{
+    ir_foreach_instruction_safe (instruction, block) {
+        if (instruction->op != IR_LOAD && instruction->op != IR_STORE)
+            continue;
+        IrValue *pointer = ir_operand(instruction, 0);
+        const IrValue *root = pointer->op == IR_ACCESS ? ir_operand(pointer, 0) : pointer;
+        if (root->op != IR_VARIABLE || !root->block || !root->note.data)
+            continue;
+        if (instruction->op == IR_LOAD)
+            forward_load(root->note.data, instruction);
+        else
+            record_store(root->note.data, instruction);
+        if (pointer != root && !pointer->uses)
+            ir_remove(pointer);
+    }
+}
+
+static void connect_blocks(SsaBuilder *builder, const Local *local)
+{
+    IrValue *variable = local->variable;
+    ssa_begin(builder, variable->type->element, variable->flags & (IR_FLAG_RELAXED | IR_FLAG_PINNED));
+    for (uint32_t i = 0; local->loads.count && i < local->stores.count; i++)
+        ssa_define(builder, local->stores.items[i]->block, ir_operand(local->stores.items[i], 1));
+    /* One load's answer may be another load. As an operand it stays current while those are replaced. */
+    bool allows_phi = ssa_type_allows_phi(variable->type->element);
+    for (uint32_t i = 0; i < local->loads.count; i++) {
+        IrValue *load = local->loads.items[i];
+        bool is_unset = !allows_phi && load->block == local->stores.items[0]->block;
+        ir_set_operand(load, 0,
+                       is_unset ? ir_undefined(load->block->function->shader, load->type)
+                                : ssa_value_at_start(builder, load->block));
+    }
+    for (uint32_t i = 0; i < local->loads.count; i++)
+        ir_replace(local->loads.items[i], ir_operand(local->loads.items[i], 0));
+    for (uint32_t i = 0; i < local->stores.count; i++)
+        ir_remove(local->stores.items[i]);
+    ir_remove(variable);
+}
+
+bool opt_variables_to_ssa(IrFunction *function, Optimizer *optimizer)
+{
+    Arena *scratch = function->shader->scratch;
+    IrValues variables = {0};
+    ir_foreach_instruction (instruction, function->blocks.items[0]) {
+        if (instruction->op == IR_VARIABLE)
+            array_push(scratch, &variables, instruction);
+    }
+    Local *locals = arena_array(scratch, Local, variables.count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < variables.count; i++) {
+        IrValue *variable = variables.items[i];
+        variable->note.data = can_promote(variable, optimizer) ? &locals[count] : NULL;
+        if (variable->note.data)
+            locals[count++].variable = variable;
+    }
+    if (!count)
+        return false;
+
+    ir_foreach_block (block, function)
+        forward_within(block);
+    SsaBuilder *builder = ssa_new_builder(function);
+    for (uint32_t i = 0; i < count; i++)
+        connect_blocks(builder, &locals[i]);
+    return true;
+}

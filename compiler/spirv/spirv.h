@@ -16,12 +16,25 @@ SpirvModule spirv_load(Arena *arena, const void *code, size_t code_size);
 /* Returns false and fills `error` if SPIRV-Tools rejects the module for this device. */
 bool spirv_validate(const SpirvModule *module, VkrefitDevice device, VkrefitError *error);
 
-/* The entry point that `stage` asks for: its stage and its name, which lies in the module. */
-VkrefitStage spirv_find_entry_point(Arena *arena, const SpirvModule *module, const VkrefitStageInfo *stage,
-                                    const char **name);
+/* Points into the module. */
+typedef struct {
+    const uint32_t *instruction;
+    VkrefitStage stage;
+    const char *name;
+} SpirvEntryPoint;
 
-/* Reads a valid module, with the entry point and specialization of `stage`. */
+/* The entry point that `stage` asks for; all zeros if there is none. The module need not be valid. */
+SpirvEntryPoint spirv_find_entry_point(const SpirvModule *module, const VkrefitStageInfo *stage);
+/* VKREFIT_STAGE_ANY for a model that we do not know. */
+VkrefitStage spirv_stage_of(SpvExecutionModel model);
+
+/* Reads a valid module, with the entry point and specialization of `stage`. The shader points into the
+ * module. */
 IrShader *spirv_read(Arena *arena, Arena *scratch, const SpirvModule *module, const VkrefitStageInfo *stage);
+/* The same for a shader that will be written again. Where the module may only load, store and convert 8- or
+ * 16-bit values, the conversions stay opaque, so that no pass computes with such values. */
+IrShader *spirv_read_for_writing(Arena *arena, Arena *scratch, const SpirvModule *module,
+                                 const VkrefitStageInfo *stage);
 
 /* The result lies in the shader's arena. */
 SpirvModule spirv_write(IrShader *shader);

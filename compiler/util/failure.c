@@ -11,6 +11,8 @@ void failure_raise(Failure *failure, VkrefitStatus status, const char *format, .
     vsnprintf(failure->reason, sizeof failure->reason, format, arguments);
     va_end(arguments);
     failure->status = status;
+    if (failure->on_raise)
+        failure->on_raise(failure);
     longjmp(failure->jump, 1);
 }
 

@@ -7,8 +7,9 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 
-typedef struct {
+typedef struct Failure {
     jmp_buf jump;
+    void (*on_raise)(const struct Failure *); /* if set, called before the jump; it need not return */
     VkrefitStatus status;
     char reason[1024];
 } Failure;

@@ -17,6 +17,10 @@ SpirvModule test_assemble(const char *text);
 /* `stage` is glslang's name: "vert", "frag", "comp"... "#version 460" is added if the source has no version.
  */
 SpirvModule test_glsl(const char *stage, const char *source);
+/* The same with glslang's options, which must name a target, in place of Vulkan 1.2. */
+SpirvModule test_glsl_with(const char *options, const char *stage, const char *source);
+SpirvModule test_load(const char *path);
+void test_validate(SpirvModule module);
 const char *test_disassemble(SpirvModule module);
 
 static inline VkrefitStageInfo test_stage(SpirvModule module)
@@ -27,6 +31,10 @@ static inline VkrefitStageInfo test_stage(SpirvModule module)
 /* Validates and reads a module, with default specialization and no optimization. */
 IrShader *test_read(SpirvModule module);
 
+/* A compiler with the checkers on. `info` may be NULL. */
+const VkrefitCompiler *test_compiler(const VkrefitCompilerInfo *info);
+/* Fails the test unless the status is VKREFIT_OK; returns the output as assembly. */
+const char *test_result_text(const VkrefitStageResult *result);
 /* Optimizes one stage with the checkers on and the output validated. `info` may be NULL. The test fails if
  * the compiler cannot be created, but not on a bad status. */
 const VkrefitPipeline *test_optimize(VkrefitStageInfo stage, const VkrefitCompilerInfo *info);

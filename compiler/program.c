@@ -1,0 +1,100 @@
+/* VkrefitProgram: from a stage's optimized SPIR-V to one target's machine code. */
+#include "program.h"
+
+#include "compiler.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    VkrefitProgram result; /* first, so that one pointer serves for both */
+    Failure failure;
+    Arena arena, scratch;
+    const VkrefitPipeline *pipeline; /* while it is generated */
+    VkrefitGenerateInfo request;
+    Optimizer optimizer;
+    BackendJob job;
+} Program;
+
+/* Reading the optimized module back gives the target its own copy, of exactly what a driver would get. */
+static IrShader *copy_shader(Program *program, const PipelineStage *stage)
+{
+    SpirvModule module = stage->optimized;
+    module.words = arena_copy(&program->arena, module.words, module.word_count, sizeof *module.words);
+    VkrefitStageInfo info = {.stage = stage->result.stage, .entry = stage->result.entry};
+    IrShader *shader = spirv_read(&program->arena, &program->scratch, &module, &info);
+    for (uint32_t i = 0; i < shader->open_constants.count; i++) {
+        if (shader->open_constants.items[i]->uses)
+            ir_unsupported(shader,
+                           "a specialization constant whose value is undefined or cannot be worked out");
+    }
+    return shader;
+}
+
+static void generate(void *argument)
+{
+    Program *program = argument;
+    const VkrefitPipeline *pipeline = program->pipeline;
+    const Target *target = compiler_find_target(program->request.target);
+    if (!target)
+        failure_raise(&program->failure, VKREFIT_UNSUPPORTED, "there is no target '%s'",
+                      program->request.target ? program->request.target : "");
+    const VkrefitStageResult *result = vkrefit_stage_result(pipeline, program->request.stage_index);
+    if (!result)
+        failure_raise(&program->failure, VKREFIT_INVALID, "there is no stage %zu",
+                      program->request.stage_index);
+    if (result->status != VKREFIT_OK)
+        failure_raise(&program->failure, result->status, "%s", result->reason);
+
+    const PipelineStage *stage = &pipeline->stages[program->request.stage_index];
+    program->optimizer = compiler_optimizer(pipeline->compiler, &program->arena,
+                                            target->options | OPT_BIT(MACHINE_CODE), IR_FREEDOM_ALL);
+    BackendJob *job = &program->job;
+    *job = (BackendJob){
+        .target = target,
+        .shader = copy_shader(program, stage),
+        .optimizer = &program->optimizer,
+        .state = &pipeline->state,
+        .device = pipeline->device,
+        .required_subgroup_size = stage->required_subgroup_size,
+        .request = &program->request,
+    };
+    target->generate(job);
+
+    program->result = (VkrefitProgram){
+        .code = job->code.items,
+        .code_size = job->code.count * sizeof *job->code.items,
+        .subgroup_size = job->subgroup_size,
+        .statistics = {job->statistics.items, job->statistics.count},
+        .rules = compiler_rule_counters(&program->optimizer, &program->arena),
+        .listing = job->listing,
+    };
+}
+
+VkrefitProgram *vkrefit_generate(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info)
+{
+    uint64_t start = compiler_time_ns();
+    Program *program = calloc(1, sizeof *program);
+    if (!program)
+        return NULL;
+    program->arena.failure = program->scratch.failure = &program->failure;
+    program->pipeline = pipeline;
+    program->request = *info;
+    if (!failure_guard(&program->failure, generate, program))
+        program->result =
+            (VkrefitProgram){.status = program->failure.status, .reason = program->failure.reason};
+    arena_free(&program->scratch);
+    program->result.time_us = (compiler_time_ns() - start) / 1000;
+    return &program->result;
+}
+
+const BackendJob *program_job(const VkrefitProgram *program)
+{
+    return &((const Program *)program)->job;
+}
+
+void vkrefit_program_destroy(VkrefitProgram *program)
+{
+    if (program)
+        arena_free(&((Program *)program)->arena);
+    free(program);
+}

@@ -1,0 +1,126 @@
+/* Names and decorations. */
+#include "spirv/reader.h"
+
+static Notes *notes_of(Reader *reader, uint32_t id)
+{
+    Notes **notes = &reader->ids[id].notes;
+    if (!*notes)
+        *notes = arena_new(reader->scratch, Notes);
+    return *notes;
+}
+
+const IrAnnotations *reader_annotations(const Reader *reader, uint32_t id)
+{
+    const Notes *notes = reader->ids[id].notes;
+    if (!notes ||
+        (!notes->annotations.name && !notes->annotations.decorations && !notes->annotations.member_names))
+        return NULL;
+    return arena_copy(reader->shader->arena, &notes->annotations, 1, sizeof notes->annotations);
+}
+
+uint8_t freedoms_from_fast_math(uint32_t mode)
+{
+    if (mode & SpvFPFastMathModeFastMask)
+        return IR_FREEDOM_ALL;
+    /* The low four bits are the same. A rule's `reassoc` is any identity of the reals, so it takes both. */
+    bool may_transform =
+        (mode & SPIRV_FAST_MATH_REASSOCIATE_AND_TRANSFORM) == SPIRV_FAST_MATH_REASSOCIATE_AND_TRANSFORM;
+    return (mode & 0xf) | (mode & SPIRV_FAST_MATH_CONTRACT ? IR_FREEDOM_CONTRACT : 0) |
+           (may_transform ? IR_FREEDOM_REASSOC : 0);
+}
+
+/* Returns whether the decoration needs no entry in the list. */
+static bool absorb(Notes *notes, const IrDecoration *decoration)
+{
+    switch (decoration->kind) {
+    case SpvDecorationNoContraction: notes->flags |= IR_FLAG_NO_CONTRACTION; return true;
+    case SpvDecorationRelaxedPrecision: notes->flags |= IR_FLAG_RELAXED; return true;
+    case SpvDecorationNonUniform: notes->flags |= IR_FLAG_NON_UNIFORM; return true;
+    case SpvDecorationFPFastMathMode:
+        notes->has_freedoms = true;
+        notes->freedoms = freedoms_from_fast_math(decoration->literals[0]);
+        return true;
+    /* Promises about one value, which a pass that merges it with another could make false. */
+    case SpvDecorationUniform:
+    case SpvDecorationUniformId:
+    case SpvDecorationNoSignedWrap:
+    case SpvDecorationNoUnsignedWrap: return true;
+    default: return false;
+    }
+}
+
+static void decorate(Reader *reader, uint32_t target, IrDecoration decoration)
+{
+    Notes *notes = notes_of(reader, target);
+    if (decoration.member == IR_NO_MEMBER && absorb(notes, &decoration))
+        return;
+    if (decoration.member != IR_NO_MEMBER && decoration.kind == SpvDecorationVolatile)
+        reader->shader->has_volatile_members = true;
+
+    decoration.next = NULL;
+    IrDecoration *entry = arena_copy(reader->shader->arena, &decoration, 1, sizeof decoration);
+    *(notes->last_decoration ? &notes->last_decoration->next : &notes->annotations.decorations) = entry;
+    notes->last_decoration = entry;
+    if (entry->opcode == SpvOpDecorateId) {
+        if (entry->literal_count != 1)
+            ir_unsupported(reader->shader, "decoration %s", spirv_enumerant_name("Decoration", entry->kind));
+        array_push(reader->scratch, &reader->id_decorations, (IdDecoration){entry, entry->literals[0]});
+    }
+}
+
+static void read_decoration(Reader *reader, const uint32_t *instruction, SpvOp opcode, bool has_member)
+{
+    uint32_t first_literal = 3 + has_member;
+    decorate(reader, instruction[1],
+             (IrDecoration){
+                 .opcode = opcode,
+                 .member = has_member ? (int32_t)instruction[2] : IR_NO_MEMBER,
+                 .kind = instruction[first_literal - 1],
+                 .literals = instruction + first_literal,
+                 .literal_count = spirv_length(instruction) - first_literal,
+             });
+}
+
+static void apply_group(Reader *reader, const uint32_t *instruction, bool has_members)
+{
+    const Notes *group = notes_of(reader, instruction[1]);
+    for (uint32_t i = 2; i < spirv_length(instruction); i += 1 + has_members) {
+        int32_t member = has_members ? (int32_t)instruction[i + 1] : IR_NO_MEMBER;
+        for (const IrDecoration *shared = group->annotations.decorations; shared; shared = shared->next) {
+            IrDecoration decoration = *shared;
+            decoration.member = member;
+            decorate(reader, instruction[i], decoration);
+        }
+        Notes *notes = notes_of(reader, instruction[i]);
+        if (!has_members) {
+            notes->flags |= group->flags;
+            notes->has_freedoms |= group->has_freedoms;
+            notes->freedoms |= group->freedoms;
+        } else if (group->flags & IR_FLAG_RELAXED) {
+            decorate(reader, instruction[i],
+                     (IrDecoration){
+                         .opcode = SpvOpDecorate, .member = member, .kind = SpvDecorationRelaxedPrecision});
+        }
+    }
+}
+
+void read_annotation(Reader *reader, const uint32_t *instruction)
+{
+    SpvOp opcode = spirv_opcode(instruction);
+    switch (opcode) {
+    case SpvOpName: notes_of(reader, instruction[1])->annotations.name = (const char *)&instruction[2]; break;
+    case SpvOpMemberName: {
+        Notes *notes = notes_of(reader, instruction[1]);
+        array_push(reader->scratch, &notes->member_names, instruction);
+        break;
+    }
+    case SpvOpDecorate:
+    case SpvOpDecorateId:
+    case SpvOpDecorateString: read_decoration(reader, instruction, opcode, false); break;
+    case SpvOpMemberDecorate: read_decoration(reader, instruction, SpvOpDecorate, true); break;
+    case SpvOpMemberDecorateString: read_decoration(reader, instruction, SpvOpDecorateString, true); break;
+    case SpvOpGroupDecorate: apply_group(reader, instruction, false); break;
+    case SpvOpGroupMemberDecorate: apply_group(reader, instruction, true); break;
+    default: break;
+    }
+}

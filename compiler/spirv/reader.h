@@ -1,0 +1,130 @@
+/* What the parts of the reader share. The module is valid, so operand counts and kinds are not checked again.
+ */
+#pragma once
+
+#include "ir/builder.h"
+#include "spirv/grammar.h"
+#include "spirv/spirv.h"
+#include "util/text.h"
+
+/* The names and decorations of an id, which come before its definition. */
+typedef struct {
+    IrAnnotations annotations;
+    IrDecoration *last_decoration;
+    ARRAY(const uint32_t *) member_names; /* OpMemberName instructions */
+    uint8_t flags;
+    bool has_freedoms;
+    uint8_t freedoms;
+} Notes;
+
+typedef struct {
+    const uint32_t *start;
+    IrFunction *function; /* NULL until something refers to it */
+} FunctionSlot;
+
+typedef struct {
+    const char *name;
+    const SpirvKind *grammar; /* NULL for a debug or non-semantic set */
+    bool is_glsl, is_debug;
+} ExtendedSet;
+
+typedef struct {
+    const char *text;
+    uint32_t file; /* 1 + the index in shader->files, once it names one */
+} StringSlot;
+
+typedef enum { ID_UNKNOWN, ID_VALUE, ID_TYPE, ID_BLOCK, ID_FUNCTION, ID_SET, ID_STRING } IdKind;
+
+typedef struct {
+    IdKind kind;
+    union {
+        IrValue *value;
+        const IrType *type;
+        IrBlock *block;
+        FunctionSlot *function;
+        const ExtendedSet *set;
+        StringSlot *string;
+    };
+    const IrType *declared_type; /* of a value */
+    Notes *notes;
+} Id;
+
+typedef ARRAY(const uint32_t *) Instructions;
+
+typedef struct {
+    IrDecoration *decoration;
+    uint32_t id;
+} IdDecoration;
+
+typedef struct {
+    IrShader *shader;
+    Arena *scratch;
+    const VkrefitStageInfo *stage;
+    Id *ids;
+    IrBuilder builder;
+    uint8_t default_freedoms[3];   /* for floats of 16, 32 and 64 bits */
+    uint8_t storage_only_sizes[2]; /* of integers and of floats: 8 and 16, or'ed */
+    bool evaluates_constants;      /* arithmetic is folded: the instruction is an OpSpecConstantOp */
+    ARRAY(FunctionSlot *) unread_functions;
+    ARRAY(IdDecoration) id_decorations;
+    uint32_t continued_file; /* whose text may go on, as in StringSlot */
+    Text source_text;
+} Reader;
+
+/* An instruction with a result, taken apart. */
+typedef struct {
+    SpvOp opcode;
+    const IrType *type; /* as declared */
+    uint32_t id;
+    const uint32_t *operands;
+    uint32_t operand_count;
+} Operation;
+
+_Noreturn void reader_reject_id(const Reader *reader, uint32_t id);
+
+static inline const IrType *reader_type(const Reader *reader, uint32_t id)
+{
+    if (reader->ids[id].kind != ID_TYPE)
+        reader_reject_id(reader, id);
+    return reader->ids[id].type;
+}
+
+static inline IrValue *reader_value(const Reader *reader, uint32_t id)
+{
+    if (reader->ids[id].kind != ID_VALUE)
+        reader_reject_id(reader, id);
+    return reader->ids[id].value;
+}
+
+static inline void reader_define(Reader *reader, const Operation *operation, IrValue *value)
+{
+    Id *id = &reader->ids[operation->id];
+    id->kind = ID_VALUE;
+    id->value = value;
+    id->declared_type = operation->type;
+}
+
+/* read_annotation.c */
+void read_annotation(Reader *reader, const uint32_t *instruction);
+const IrAnnotations *reader_annotations(const Reader *reader, uint32_t id);
+uint8_t freedoms_from_fast_math(uint32_t mode);
+
+/* read_debug.c */
+void read_debug(Reader *reader, const uint32_t *instruction);
+
+/* read_global.c */
+void read_global(Reader *reader, const uint32_t *instruction);
+
+/* read_function.c */
+Operation reader_operation(const Reader *reader, const uint32_t *instruction);
+IrFunction *reader_function(Reader *reader, uint32_t id);
+void read_function(Reader *reader, const FunctionSlot *slot);
+
+/* read_arithmetic.c: builds an operation from the IR's own, or returns NULL if it must stay opaque. */
+IrValue *reader_lift(Reader *reader, const Operation *operation);
+
+/* read_opaque.c */
+/* A value, or a stand-in for a type, function or string. */
+IrValue *reader_any_operand(Reader *reader, uint32_t id);
+/* A value in no block, with its form and operands. */
+IrValue *reader_opaque(Reader *reader, IrOp op, const Operation *operation);

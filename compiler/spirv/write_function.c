@@ -1,0 +1,317 @@
+/* Function bodies. */
+#include "ir/cfg.h"
+#include "ir/evaluate.h"
+#include "spirv/writer.h"
+
+typedef struct {
+    Writer *writer;
+    IrFunction *function;
+    uint32_t first_label; /* each block has LABELS_PER_BLOCK ids from here */
+    const IrBlock *block;
+    uint32_t location;
+} Body;
+
+/* A block's own, and those of the merge and continue blocks that are made up for it where they are missing.
+ */
+enum { OWN_LABEL, MERGE_LABEL, CONTINUE_LABEL, LABELS_PER_BLOCK };
+
+static uint32_t label(const Body *body, const IrBlock *block, unsigned which)
+{
+    return body->first_label + block->index * LABELS_PER_BLOCK + which;
+}
+
+static uint32_t result_id(Writer *writer, Selected *choice)
+{
+    if (!choice->id)
+        choice->id = new_id(writer);
+    return choice->id;
+}
+
+static uint32_t cast_id(Writer *writer, Selected *choice)
+{
+    if (!choice->cast_id)
+        choice->cast_id = new_id(writer);
+    return choice->cast_id;
+}
+
+static Sign opposite(Sign sign)
+{
+    return sign == SIGN_SIGNED ? SIGN_UNSIGNED : SIGN_SIGNED;
+}
+
+static uint32_t fast_math_mode(unsigned freedoms)
+{
+    bool may_transform = (freedoms & IR_FREEDOM_REASSOC) && (freedoms & IR_FREEDOM_CONTRACT);
+    return (freedoms & 0xf) | (freedoms & IR_FREEDOM_CONTRACT ? SPIRV_FAST_MATH_CONTRACT : 0) |
+           (may_transform ? SPIRV_FAST_MATH_REASSOCIATE_AND_TRANSFORM : 0);
+}
+
+static bool is_float(const IrValue *value)
+{
+    return value->type->scalar_kind == IR_TYPE_FLOAT || value->type->kind == IR_TYPE_MATRIX;
+}
+
+static void decorate(Writer *writer, const IrValue *value, const Selected *choice, uint32_t id)
+{
+    writer_annotate(writer, id, value->annotations, 0);
+    bool computes = ir_op_is_arithmetic(value->op) || (value->op == IR_SPIRV && value->operand_count);
+    writer_decorate_flags(writer, id, choice->flags & ~(computes ? 0 : IR_FLAG_NO_CONTRACTION));
+    if (writer->has_float_controls_2 && computes && !(choice->flags & IR_FLAG_NO_CONTRACTION) &&
+        (is_float(value) || is_float(choice->words[0].value ? choice->words[0].value : value)))
+        EMIT(writer, decorations, SpvOpDecorate, id, SpvDecorationFPFastMathMode,
+             fast_math_mode(value->freedoms));
+}
+
+static void write_value(Body *body, const IrValue *value, uint32_t id);
+
+/* SPIR-V wants a sampled image made in the block that uses it. */
+static bool must_be_made_again(const Body *body, const IrValue *value)
+{
+    const IrValue *source = value->op == IR_COPY ? ir_operand(value, 0) : value;
+    return value->block != body->block && ir_is_spirv(source, SpvOpSampledImage);
+}
+
+static uint32_t operand_id(Body *body, const Selected *user, const SelectedWord *word)
+{
+    Writer *writer = body->writer;
+    const IrValue *value = word->value;
+    if (!value)
+        return word->literal;
+    if (!is_function_value(value)) {
+        bool follows_result = word->sign == SIGN_FREE && value->op != IR_SPIRV;
+        return writer_global(writer, value, follows_result ? user->sign : word->sign);
+    }
+    if (must_be_made_again(body, value)) {
+        uint32_t id = new_id(writer);
+        write_value(body, value, id);
+        return id;
+    }
+    Selected *source = selected(value);
+    return has_sign(value) && word->sign == opposite(source->sign) ? cast_id(writer, source)
+                                                                   : result_id(writer, source);
+}
+
+static void write_value(Body *body, const IrValue *value, uint32_t id)
+{
+    Writer *writer = body->writer;
+    const Selected *choice = selected(value);
+    const SpirvInstruction *info = spirv_find_instruction(choice->opcode);
+    uint32_t few[16], count = 0;
+    uint32_t *words = choice->word_count + 4 <= ARRAY_SIZE(few)
+                          ? few
+                          : arena_array(writer->arena, uint32_t, choice->word_count + 4);
+    if (info->has_type)
+        words[count++] = writer_type_of(writer, value, choice->sign);
+    if (info->has_result)
+        words[count++] = id;
+    if (value->op == IR_CALL)
+        words[count++] = writer->function_ids.items[value->function->index];
+    if (choice->set) {
+        words[count++] = writer_import(writer, choice->set);
+        words[count++] = choice->set_opcode;
+    }
+    for (uint32_t i = 0; i < choice->word_count; i++)
+        words[count++] = operand_id(body, choice, &choice->words[i]);
+    writer_emit(writer, &writer->functions, choice->opcode, words, count);
+    if (info->has_result && (choice->flags || value->annotations || writer->has_float_controls_2))
+        decorate(writer, value, choice, id);
+}
+
+static void write_cast(Writer *writer, const IrValue *value)
+{
+    Selected *choice = selected(value);
+    if (!choice || !choice->needs_cast)
+        return;
+    uint32_t type = writer_type_of(writer, value, opposite(choice->sign)), id = cast_id(writer, choice);
+    EMIT(writer, functions, SpvOpBitcast, type, id, choice->id);
+    writer_decorate_flags(writer, id, choice->flags & (IR_FLAG_RELAXED | IR_FLAG_NON_UNIFORM));
+}
+
+static void cast_open_constants(Body *body, const Selected *choice)
+{
+    Writer *writer = body->writer;
+    for (uint32_t i = 0; i < choice->word_count; i++) {
+        const IrValue *value = choice->words[i].value;
+        Sign sign = choice->words[i].sign;
+        if (!value || value->op != IR_SPIRV || value->block || !has_sign(value) ||
+            sign != opposite(sign_of(value->declared_type)) ||
+            writer_global_ids(writer, value)->cast_in == body->function)
+            continue;
+        uint32_t type = writer_type_of(writer, value, sign), source = writer_global(writer, value, SIGN_FREE),
+                 id = new_id(writer);
+        EMIT(writer, functions, SpvOpBitcast, type, id, source);
+        GlobalIds *ids = writer_global_ids(writer, value);
+        ids->by_sign[sign == SIGN_SIGNED] = id;
+        ids->cast_in = body->function;
+    }
+}
+
+static void write_prologue(Body *body)
+{
+    const IrFunction *function = body->function;
+    ir_foreach_instruction (instruction, body->block) {
+        if (instruction->op == IR_VARIABLE)
+            write_value(body, instruction, result_id(body->writer, selected(instruction)));
+    }
+    for (uint32_t i = 0; i < function->parameters.count; i++)
+        write_cast(body->writer, function->parameters.items[i]);
+    if (!function->shader->open_constants.count)
+        return;
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction (instruction, block) {
+            if (selected(instruction))
+                cast_open_constants(body, selected(instruction));
+        }
+    }
+}
+
+static bool lacks_continue_target(const IrBlock *block)
+{
+    return block->construct == IR_LOOP && !block->continue_target;
+}
+
+static void write_phi(Body *body, const IrValue *phi)
+{
+    Writer *writer = body->writer;
+    Selected *choice = selected(phi);
+    const IrBlock *block = body->block;
+    uint32_t *words = arena_array(writer->arena, uint32_t, 4 + 2 * choice->word_count), count = 0;
+    words[count++] = writer_type_of(writer, phi, choice->sign);
+    words[count++] = result_id(writer, choice);
+    for (uint32_t i = 0; i < choice->word_count; i++) {
+        words[count++] = operand_id(body, choice, &choice->words[i]);
+        words[count++] = label(body, block->predecessors.items[i], OWN_LABEL);
+    }
+    if (lacks_continue_target(block)) {
+        words[count++] = words[2];
+        words[count++] = label(body, block, CONTINUE_LABEL);
+    }
+    writer_emit(writer, &writer->functions, SpvOpPhi, words, count);
+    decorate(writer, phi, choice, choice->id);
+}
+
+static void write_location(Body *body, uint32_t index)
+{
+    Writer *writer = body->writer;
+    if (index == body->location)
+        return;
+    body->location = index;
+    if (!index) {
+        writer_instruction(writer, &writer->functions, SpvOpNoLine, 1);
+        return;
+    }
+    IrLocation location = writer->shader->locations.items[index];
+    uint32_t file = writer_file(writer, location.file);
+    EMIT(writer, functions, SpvOpLine, file, location.line, location.column);
+}
+
+static void write_merge(Body *body)
+{
+    Writer *writer = body->writer;
+    const IrBlock *block = body->block;
+    bool is_loop = block->construct == IR_LOOP;
+    uint32_t *words =
+        writer_instruction(writer, &writer->functions, is_loop ? SpvOpLoopMerge : SpvOpSelectionMerge,
+                           2 + is_loop + MAX(block->control.count, 1));
+    *words++ = block->merge ? label(body, block->merge, OWN_LABEL) : label(body, block, MERGE_LABEL);
+    if (is_loop)
+        *words++ = block->continue_target ? label(body, block->continue_target, OWN_LABEL)
+                                          : label(body, block, CONTINUE_LABEL);
+    for (uint32_t i = 0; i < block->control.count; i++)
+        words[i] = block->control.items[i];
+}
+
+static Sign written_sign(const IrValue *value, const Selected *user)
+{
+    if (is_function_value(value))
+        return selected(value)->sign;
+    return value->op == IR_SPIRV ? sign_of(value->declared_type) : user->sign;
+}
+
+static void write_branch(Body *body, const IrValue *terminator)
+{
+    const Selected *choice = selected(terminator);
+    const IrBlocks *targets = &body->block->successors;
+    uint32_t *words = arena_array(body->writer->arena, uint32_t, 1 + 3 * targets->count), count = 0;
+    if (choice->word_count)
+        words[count++] = operand_id(body, choice, &choice->words[0]);
+    for (uint32_t i = 0; i < targets->count; i++) {
+        if (terminator->op == IR_SWITCH && i > 0) {
+            const IrValue *selector = ir_operand(terminator, 0);
+            uint64_t bits = terminator->cases[i - 1];
+            if (written_sign(selector, choice) == SIGN_SIGNED)
+                bits = ir_sign_extend(bits, selector->type->bit_size);
+            words[count++] = bits;
+            if (selector->type->bit_size > 32)
+                words[count++] = bits >> 32;
+        }
+        words[count++] = label(body, targets->items[i], OWN_LABEL);
+    }
+    if (body->block->construct)
+        write_merge(body);
+    writer_emit(body->writer, &body->writer->functions, choice->opcode, words, count);
+}
+
+static void write_block(Body *body, const IrBlock *block)
+{
+    Writer *writer = body->writer;
+    body->block = block;
+    body->location = 0;
+    EMIT(writer, functions, SpvOpLabel, label(body, block, OWN_LABEL));
+    if (block->index == 0)
+        write_prologue(body);
+    ir_foreach_phi (phi, block)
+        write_phi(body, phi);
+    ir_foreach_phi (phi, block)
+        write_cast(writer, phi);
+
+    for (const IrValue *instruction = ir_first_non_phi(block); instruction; instruction = instruction->next) {
+        if (!selected(instruction) || instruction->op == IR_VARIABLE)
+            continue;
+        if (instruction == block->last && block->successors.count) {
+            write_branch(body, instruction);
+            break;
+        }
+        write_location(body, instruction->location);
+        bool has_result = spirv_find_instruction(selected(instruction)->opcode)->has_result;
+        write_value(body, instruction, has_result ? result_id(writer, selected(instruction)) : 0);
+        write_cast(writer, instruction);
+    }
+}
+
+static void write_missing_blocks(Body *body, const IrBlock *header)
+{
+    Writer *writer = body->writer;
+    if (lacks_continue_target(header)) {
+        EMIT(writer, functions, SpvOpLabel, label(body, header, CONTINUE_LABEL));
+        EMIT(writer, functions, SpvOpBranch, label(body, header, OWN_LABEL));
+    }
+    if (header->construct && !header->merge) {
+        EMIT(writer, functions, SpvOpLabel, label(body, header, MERGE_LABEL));
+        writer_instruction(writer, &writer->functions, SpvOpUnreachable, 1);
+    }
+}
+
+void write_function(Writer *writer, IrFunction *function)
+{
+    ir_order_blocks(function);
+    spirv_select(function);
+    spirv_choose_signs(function);
+
+    uint32_t id = writer->function_ids.items[function->index];
+    uint32_t return_type = writer_type(writer, function->return_type),
+             type = writer_function_type(writer, function);
+    EMIT(writer, functions, SpvOpFunction, return_type, id, function->control, type);
+    writer_annotate(writer, id, function->annotations, 0);
+
+    Body body = {.writer = writer, .function = function, .first_label = writer->id_bound};
+    writer->id_bound += function->blocks.count * LABELS_PER_BLOCK;
+    for (uint32_t i = 0; i < function->parameters.count; i++)
+        write_value(&body, function->parameters.items[i],
+                    result_id(writer, selected(function->parameters.items[i])));
+    ir_foreach_block (block, function)
+        write_block(&body, block);
+    ir_foreach_block_reverse (block, function)
+        write_missing_blocks(&body, block);
+    writer_instruction(writer, &writer->functions, SpvOpFunctionEnd, 1);
+}

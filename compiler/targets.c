@@ -32,6 +32,8 @@ static const char *name_at(const char *const *names, size_t *index)
 const char *vkrefit_pass_name(size_t index)
 {
     const char *name = name_at(opt_pass_names, &index);
+    if (!name)
+        name = name_at(backend_pass_names, &index);
     for (size_t i = 0; !name && vkrefit_target_name(i); i++) {
         /* Chips of one family are neighbours, and share their passes. */
         if (i == 0 || targets[i]->pass_names != targets[i - 1]->pass_names)

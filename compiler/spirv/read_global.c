@@ -1,4 +1,5 @@
 /* Types, constants and global variables. */
+#include "ir/evaluate.h"
 #include "spirv/reader.h"
 
 static const IrType *numeric_type(Reader *reader, IrTypeKind kind, uint32_t bit_size, uint32_t lanes,
@@ -16,8 +17,8 @@ static const IrType *read_array_type(Reader *reader, const uint32_t *instruction
     if (type.length_value->op == IR_CONSTANT) {
         uint64_t length = type.length_value->bits;
         if (length == 0 || length > INT32_MAX)
-            ir_unsupported(reader->shader, "an array of %lld elements",
-                           type.length_value->type->bit_size == 32 ? (int32_t)length : (long long)length);
+            ir_unsupported(reader->shader, "with these specialization constants, an array has %lld elements",
+                           (long long)ir_sign_extend(length, type.length_value->type->bit_size));
         type.length = length;
     }
     return ir_new_type(reader->shader, &type);

@@ -1,0 +1,38 @@
+# Sourced by the scripts here: finding the checkout, installing packages and building.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(build-essential cmake python3 libvulkan-dev spirv-tools spirv-headers libxxhash-dev
+    libjson-c-dev zlib1g-dev)
+
+# install_packages NAME...: installs those that are missing on Debian and Ubuntu; elsewhere, lists them all.
+install_packages() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        echo "This needs what Debian calls: $*" >&2
+        return
+    fi
+    local name missing=() as_root=()
+    for name; do
+        [[ $(dpkg-query -W -f '${db:Status-Status} ' "$name" 2>/dev/null) =~ (^| )installed ]] || missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing the missing packages: ${missing[*]}" >&2
+    if ((EUID)); then
+        as_root=(sudo)
+        command -v sudo >/dev/null || {
+            echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        }
+    fi
+    "${as_root[@]}" apt-get -qq update >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" >&2
+}
+
+# build FOLDER [CMAKE-OPTION...]
+build() {
+    echo "Building in $1" >&2
+    cmake -S "$root" -B "$1" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "${@:2}" >/dev/null
+    cmake --build "$1" --parallel "$(nproc)" >&2
+}

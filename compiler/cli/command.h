@@ -1,7 +1,7 @@
 /* How a command declares and reads its arguments, and how it complains. */
 #pragma once
 
-#include "log/read/pool.h"
+#include "log/read/memory.h"
 #include "vkrefit.h"
 
 enum {
@@ -35,7 +35,7 @@ typedef struct {
 Strings command_parse(const Command *command, int argc, char **argv);
 
 /* Memory that lasts as long as the program; for the main thread. */
-Pool *command_pool(void);
+LogPool *command_pool(void);
 
 /* One line on standard error, after "vkrefit: ". Control characters in it are escaped. */
 void command_error(const char *format, ...) FORMAT_AT(1);

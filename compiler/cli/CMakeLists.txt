@@ -1,0 +1,14 @@
+# The side of compiler/log that only the command needs: readers and reports.
+file(GLOB report_sources CONFIGURE_DEPENDS ../log/read/*.c ../log/report/*.c)
+add_library(vkrefit_reports STATIC ${report_sources})
+target_link_libraries(vkrefit_reports PUBLIC vkrefit_log Threads::Threads)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(vkrefit EXCLUDE_FROM_ALL ${sources})
+set_target_properties(vkrefit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_link_libraries(vkrefit PRIVATE vkrefit_reports)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/prove.c)
+  target_compile_definitions(vkrefit PRIVATE HAS_PROVE)
+endif()
+
+install(TARGETS vkrefit)

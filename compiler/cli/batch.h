@@ -1,0 +1,40 @@
+/* Compiles inputs on all cores. Records and messages come out in the inputs' order. */
+#pragma once
+
+#include "cli/inputs.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const Input *input;
+    LogPool pool;
+    Strings messages;
+    bool bad;
+    const char *text; /* for standard output */
+    const char *line; /* its record */
+} BatchJob;
+
+typedef struct Batch Batch;
+struct Batch {
+    const Inputs *inputs;
+    const LogSetup *setup;
+    const char *settings; /* settings_to_json(), for the records */
+    FILE *log;            /* where records go; may be NULL */
+    const char *label;    /* of the progress bar */
+    bool quiet;           /* say nothing of stages that are invalid or unsupported */
+    bool validate_output, print_ir;
+    /* May be NULL. Called on any thread with what the optimizer made of a job. */
+    void (*use)(const Batch *batch, BatchJob *job, const LogPipeline *pipeline,
+                const VkrefitPipeline *optimized);
+    const void *context;
+
+    /* Results. */
+    size_t record_count;
+    bool has_bad;
+};
+
+/* Stops early if the log cannot be written, and leaves the cause in errno. */
+void batch_run(Batch *batch);
+
+/* Has `message` printed in the job's turn, and counts the job as bad. */
+void batch_complain(BatchJob *job, const char *message);

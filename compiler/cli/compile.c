@@ -1,0 +1,52 @@
+#include "cli/batch.h"
+#include "cli/output.h"
+#include "cli/settings.h"
+
+static const char description[] =
+    "Compiles each INPUT and writes a log record for each pipeline. An INPUT is a SPIR-V module, a folder of "
+    "them, a Fossilize archive (.foz), a capture folder or a log.\n\n"
+    "The exit status is 1 if an input was bad. That a target does not support a shader is a result, which "
+    "the "
+    "log holds.";
+
+int command_compile(int argc, char **argv)
+{
+    Settings settings = {0};
+    Inputs inputs = {0};
+    const char *path = NULL, *shard = NULL;
+    const Option options[] = {
+        {"output", "FILE", "write the log there, not to standard output", .text = &path, .letter = 'o'},
+        {"targets", "LIST", "the targets (default " LOG_DEFAULT_TARGETS "), or none",
+         .names = &settings.targets},
+        {"jobs", "N", "use N threads (default: all cores)", .number = &inputs.threads, .letter = 'j'},
+        {"shard", "I/N", "compile only part I of N; the parts' logs can be concatenated", .text = &shard},
+        {"listings", NULL, "store the listings in the log", .flag = &settings.listings},
+        {0},
+    };
+    const Command command = {"compile [OPTIONS] INPUT...",
+                             description,
+                             {options, settings_options(&settings), module_options(&inputs.choice)},
+                             1,
+                             SIZE_MAX,
+                             false};
+    Strings operands = command_parse(&command, argc, argv);
+    module_check_choice(&inputs.choice);
+    settings.source_lines = settings.listings;
+    LogSetup *setup = settings_create(&settings);
+
+    for (size_t i = 0; i < operands.count; i++)
+        inputs_add(&inputs, operands.items[i]);
+    if (shard)
+        inputs_keep_shard(&inputs, shard);
+    Output output = output_begin(path, operands);
+    Batch batch = {&inputs, setup, settings_to_json(&settings), output.stream, .label = "compiling"};
+    batch_run(&batch);
+    if (batch.has_bad && !batch.record_count)
+        output_abandon(&output);
+    else
+        output_end(&output);
+
+    inputs_release(&inputs);
+    log_setup_destroy(setup);
+    return batch.has_bad ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+}

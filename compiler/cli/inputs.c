@@ -1,0 +1,251 @@
+#include "cli/inputs.h"
+
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <libgen.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+static const char *folder_of(const char *path)
+{
+    return dirname(pool_string(command_pool(), path));
+}
+
+static Foz *open_archive(Inputs *inputs, const char *path)
+{
+    for (size_t i = inputs->archives.count; i-- > 0;) {
+        if (strcmp(inputs->archives.items[i]->path, path) == 0)
+            return inputs->archives.items[i];
+    }
+    Foz *archive = foz_open(command_pool(), path, command_error);
+    inputs->has_bad |= !archive || archive->damaged_entries;
+    if (!archive)
+        return NULL;
+    if (inputs->archives.count) {
+        archive->next = inputs->archives.items[0];
+        inputs->archives.items[inputs->archives.count - 1]->next = archive;
+    }
+    list_add(command_pool(), &inputs->archives, archive);
+    return archive;
+}
+
+static void add_archive(Inputs *inputs, const char *path)
+{
+    const Foz *archive = open_archive(inputs, path);
+    if (!archive)
+        return;
+    if (!archive->pipelines.count)
+        command_error("%s: the archive holds no pipeline and no module", path);
+    list_foreach (FozEntry, entry, &archive->pipelines)
+        list_add(command_pool(), &inputs->list, (Input){archive->path, archive, .entry = entry});
+}
+
+Input inputs_locate(Inputs *inputs, const LoggedPipeline *record)
+{
+    Input input = {record->source, .record = record};
+    if (!record->source)
+        return (Input){folder_of(record->file), .record = record, .in_folder = true};
+    /* A relative path starts where the log was made: here or, likelier than anywhere else, beside it. */
+    if (input.path[0] != '/' && access(input.path, F_OK) != 0) {
+        const char *beside = pool_format(command_pool(), "%s/%s", folder_of(record->file), input.path);
+        input.path = access(beside, F_OK) == 0 ? beside : input.path;
+    }
+    input.in_folder = output_is_folder(input.path);
+
+    uint64_t hash;
+    if (log_parse_hash(record->id, &hash) && foz_is_archive(input.path))
+        input.archive = open_archive(inputs, input.path);
+    static const FozTag tags[] = {FOZ_GRAPHICS_PIPELINE, FOZ_COMPUTE_PIPELINE, FOZ_RAY_TRACING_PIPELINE,
+                                  FOZ_MODULE};
+    for (size_t i = 0; input.archive && !input.entry && i < COUNT_OF(tags); i++)
+        input.entry = foz_find(input.archive, tags[i], hash);
+    return input;
+}
+
+static void add_log(Inputs *inputs, const char *path)
+{
+    Log *log = pool_new(command_pool(), Log);
+    *log = (Log){&inputs->names, command_error, .threads = inputs->threads};
+    list_add(command_pool(), &inputs->logs, log);
+    bool read = log_read(log, path);
+    inputs->has_bad |= !read || log->damaged_lines;
+    for (size_t i = 0; read && i < log->pipelines.count; i++) {
+        Input input = inputs_locate(inputs, log->pipelines.items[i]);
+        list_add(command_pool(), &inputs->list, input);
+    }
+}
+
+/* The layer's folders hold logs, and modules named by their hashes. */
+static bool is_capture(FTS *walk)
+{
+    bool has_log = false, has_module = false;
+    for (const FTSENT *child = fts_children(walk, 0); child; child = child->fts_link) {
+        has_log |= has_extension(child->fts_name, ".jsonl");
+        if (!has_extension(child->fts_name, ".spv"))
+            continue;
+        if (strspn(child->fts_name, "0123456789abcdef") != 16 || child->fts_name[16] != '.')
+            return false;
+        has_module = true;
+    }
+    return has_log && has_module;
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+/* Adds the modules and, if `archives` is given, the captures; it gets the paths of the archives. */
+static void walk_folder(Inputs *inputs, const char *folder, const char *skipped, Strings *archives)
+{
+    LogPool *pool = command_pool();
+    FTS *walk =
+        pool_require(fts_open((char *[]){pool_string(pool, folder), NULL}, FTS_LOGICAL, compare_names));
+    for (FTSENT *found; (found = fts_read(walk));) {
+        bool is_module = has_extension(found->fts_name, ".spv");
+        switch (found->fts_info) {
+        case FTS_D:
+            if (skipped && found->fts_level > 0 && output_is_same_file(found->fts_path, skipped)) {
+                fts_set(walk, found, FTS_SKIP);
+            } else if (archives && is_capture(walk)) {
+                add_log(inputs, pool_string(pool, found->fts_path));
+                fts_set(walk, found, FTS_SKIP);
+            }
+            break;
+        case FTS_F:
+        case FTS_SLNONE:
+            /* macOS leaves ._NAME beside each file on other file systems. */
+            if (is_module && strncmp(found->fts_name, "._", 2) != 0)
+                list_add(pool, &inputs->list, (Input){.path = pool_string(pool, found->fts_path)});
+            else if (archives && has_extension(found->fts_name, ".foz"))
+                list_add(pool, archives, pool_string(pool, found->fts_path));
+            break;
+        case FTS_DNR:
+        case FTS_ERR:
+        case FTS_NS:
+            command_error("%s: %s", found->fts_path, strerror(found->fts_errno));
+            inputs->has_bad = true;
+            break;
+        default: break;
+        }
+    }
+    fts_close(walk);
+}
+
+void inputs_add_modules(Inputs *inputs, const char *folder, const char *skipped)
+{
+    walk_folder(inputs, folder, skipped, NULL);
+}
+
+static void add_folder(Inputs *inputs, const char *folder)
+{
+    size_t count = inputs->list.count, log_count = inputs->logs.count;
+    Strings archives = {0};
+    walk_folder(inputs, folder, NULL, &archives);
+    if (inputs->list.count > count || inputs->logs.count > log_count)
+        return;
+    for (size_t i = 0; i < archives.count; i++)
+        add_archive(inputs, archives.items[i]);
+    if (archives.count)
+        return;
+    if (log_list_folder(command_pool(), folder).count) {
+        add_log(inputs, folder);
+    } else {
+        command_error("%s: the folder holds no module (*.spv), archive (*.foz) or capture", folder);
+        inputs->has_bad = true;
+    }
+}
+
+void inputs_add(Inputs *inputs, const char *path)
+{
+    if (output_is_folder(path))
+        add_folder(inputs, path);
+    else if (has_extension(path, ".foz") || foz_is_archive(path))
+        add_archive(inputs, path);
+    else if (has_extension(path, ".jsonl"))
+        add_log(inputs, path);
+    else
+        list_add(command_pool(), &inputs->list, (Input){.path = path});
+}
+
+void inputs_keep_shard(Inputs *inputs, const char *shard)
+{
+    char *end;
+    unsigned long index = strtoul(shard, &end, 10);
+    unsigned long count = end != shard && *end == '/' ? strtoul(end + 1, &end, 10) : 0;
+    if (*end || !count || index > count || count > UINT32_MAX)
+        command_fail("--shard takes I/N, with I from 1 to N, such as 2/8; not '%s'", shard);
+
+    /* Shard 0 is shard N, so job arrays may count from either 0 or 1. */
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->list.count; i++) {
+        if ((i + 1) % count == index % count)
+            inputs->list.items[kept++] = inputs->list.items[i];
+    }
+    inputs->list.count = kept;
+}
+
+void inputs_release(Inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->logs.count; i++)
+        log_release(inputs->logs.items[i]);
+    log_names_release(&inputs->names);
+}
+
+/* Gives a lone module's record its code. */
+static bool attach_module(LogPool *pool, const char *path, LogPipeline *pipeline, VkrefitError *error)
+{
+    if (pipeline->info.stage_count != 1)
+        return log_fail(error, "%s: the pipeline's modules are no longer there", path);
+    VkrefitStageInfo *info = pool_new(pool, VkrefitStageInfo);
+    *info = pipeline->info.stages[0];
+    pipeline->info.stages = info;
+    info->code = module_read(pool, path, &info->code_size, error);
+    return info->code && (log_module_hash(info->code, info->code_size) == pipeline->stages[0].module ||
+                          log_fail(error, "%s: the module has changed since the log was made", path));
+}
+
+static bool load_record(LogPool *pool, const Input *input, LogPipeline *pipeline, VkrefitError *error)
+{
+    const LoggedPipeline *logged = input->record;
+    json_object *record = log_read_record(logged, error);
+    if (!record)
+        return false;
+    VkrefitError cause;
+    bool loaded =
+        log_pipeline_from_record(pool, record, input->in_folder ? input->path : NULL, pipeline, &cause);
+    json_object_put(record);
+    if (!loaded)
+        return log_fail(error, "%s:%zu: %s", logged->file, logged->line, cause.message);
+    if (!input->in_folder && !attach_module(pool, input->path, pipeline, error))
+        return false;
+
+    /* Names may have come in later lines. */
+    LogStage *stages = pool_array(pool, LogStage, pipeline->info.stage_count);
+    for (size_t i = 0; i < pipeline->info.stage_count && i < logged->stages.count; i++) {
+        stages[i] = pipeline->stages[i];
+        stages[i].name = logged->stages.items[i].name;
+    }
+    pipeline->stages = stages;
+    pipeline->name = logged->name;
+    pipeline->source = input->path;
+    return true;
+}
+
+bool inputs_load(LogPool *pool, const Inputs *inputs, const Input *input, LogPipeline *pipeline,
+                 VkrefitError *error)
+{
+    if (input->entry)
+        return foz_load_pipeline(pool, input->archive, input->entry, pipeline, error);
+    if (input->record)
+        return load_record(pool, input, pipeline, error);
+    return module_load(pool, input->path, &inputs->choice, pipeline, error);
+}

@@ -1,0 +1,40 @@
+/* What there is to compile: lone modules, the pipelines of archives, and those of logs. */
+#pragma once
+
+#include "cli/module.h"
+#include "log/read/foz.h"
+#include "log/read/log.h"
+
+/* A lone module unless `archive` or `record` is set. */
+typedef struct {
+    const char *path; /* the module, the archive, or the capture folder with the record's modules */
+    const Foz *archive;
+    const FozEntry *entry;
+    const LoggedPipeline *record;
+    bool in_folder;
+} Input;
+
+/* Empty when zeroed. Its memory comes from command_pool(). */
+typedef struct {
+    LIST(Input) list;
+    ModuleChoice choice;
+    uint32_t threads;
+    bool has_bad; /* something was complained of */
+    LIST(Foz *) archives;
+    LIST(Log *) logs;
+    LogNames names;
+} Inputs;
+
+/* Adds all that an operand holds, in an order that depends on names alone. */
+void inputs_add(Inputs *inputs, const char *path);
+/* Adds every *.spv under a folder, leaving out the folder `skipped`, which may be NULL. */
+void inputs_add_modules(Inputs *inputs, const char *folder, const char *skipped);
+/* Finds where the modules of a logged pipeline are. */
+Input inputs_locate(Inputs *inputs, const LoggedPipeline *record);
+/* Keeps the share that "I/N" names, or fails if that is malformed. */
+void inputs_keep_shard(Inputs *inputs, const char *shard);
+void inputs_release(Inputs *inputs);
+
+/* Any thread may call it. `error` names the file. */
+bool inputs_load(LogPool *pool, const Inputs *inputs, const Input *input, LogPipeline *pipeline,
+                 VkrefitError *error);

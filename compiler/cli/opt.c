@@ -1,0 +1,123 @@
+#include "cli/batch.h"
+#include "cli/output.h"
+#include "cli/settings.h"
+#include "log/capture.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+
+static const char description[] =
+    "Writes the validated SPIR-V that substitution would use. If IN is a folder, OUT mirrors its tree of "
+    "*.spv "
+    "files. OUT may be IN.\n\n"
+    "All entry points are kept unless one is named, and specialization constants stay open unless given. A "
+    "module that is valid but unsupported is copied, and its reason printed. For a bad module nothing is "
+    "written, and the exit status is 1.";
+
+typedef struct {
+    const char *in, *out;
+    bool in_is_folder;
+} Paths;
+
+static const char *destination(LogPool *pool, const Paths *paths, const char *source)
+{
+    if (!paths->in_is_folder && !output_is_folder(paths->out))
+        return paths->out;
+    const char *relative =
+        paths->in_is_folder ? source + strlen(paths->in) : basename(pool_string(pool, source));
+    return pool_format(pool, "%s/%s", paths->out, relative + strspn(relative, "/"));
+}
+
+static void write_module(const Batch *batch, BatchJob *job, const LogPipeline *pipeline,
+                         const VkrefitPipeline *optimized)
+{
+    const Paths *paths = batch->context;
+    const VkrefitStageResult *result = vkrefit_stage_result(optimized, 0);
+    const char *source = job->input->path;
+    if (result->ir)
+        job->text = paths->in_is_folder ? pool_format(&job->pool, "; %s\n%s", source, result->ir)
+                                        : pool_string(&job->pool, result->ir);
+    if (!paths->out || (result->status != VKREFIT_OK && result->status != VKREFIT_UNSUPPORTED))
+        return;
+
+    const VkrefitStageInfo *original = pipeline->info.stages;
+    bool is_optimized = result->status == VKREFIT_OK;
+    const char *path = destination(&job->pool, paths, source);
+    const char *folder = dirname(pool_string(&job->pool, path));
+    VkrefitError error;
+    if (paths->in_is_folder && !log_make_folders(folder))
+        batch_complain(job, pool_format(&job->pool, "%s: %s", folder, strerror(errno)));
+    else if (!output_write_file(path, is_optimized ? result->code : original->code,
+                                is_optimized ? result->code_size : original->code_size, &error))
+        batch_complain(job, error.message);
+}
+
+static void find_modules(Inputs *inputs, const Paths *paths)
+{
+    if (!paths->in_is_folder) {
+        if (foz_is_archive(paths->in))
+            command_fail("%s: a Fossilize archive, not a module; `vkrefit compile` reads those", paths->in);
+        list_add(command_pool(), &inputs->list, (Input){.path = paths->in});
+        return;
+    }
+    inputs_add_modules(inputs, paths->in, paths->out);
+    if (!inputs->list.count)
+        command_fail("%s: the folder holds no module (*.spv)", paths->in);
+    if (paths->out && strcmp(paths->out, "-") == 0)
+        command_fail("%s is a folder, so the output must be one too", paths->in);
+    if (paths->out && (!log_make_folders(paths->out) || !output_is_folder(paths->out)))
+        command_fail("%s: %s", paths->out, strerror(errno == EEXIST ? ENOTDIR : errno));
+}
+
+int command_opt(int argc, char **argv)
+{
+    Settings settings = {0};
+    Inputs inputs = {.choice.keep_open = true};
+    Paths paths = {0};
+    const char *log_path = NULL;
+    bool print_ir = false;
+    const Option options[] = {
+        {"output", "OUT", "the file or folder to write", .text = &paths.out, .letter = 'o'},
+        {"log", "FILE", "write a log record for each module there", .text = &log_path},
+        {"ir", NULL, "print the optimized IR", .flag = &print_ir},
+        {"jobs", "N", "use N threads (default: all cores)", .number = &inputs.threads, .letter = 'j'},
+        {0},
+    };
+    const Command command = {"opt [OPTIONS] IN -o OUT",
+                             description,
+                             {options, settings_options(&settings), module_options(&inputs.choice)},
+                             1,
+                             1,
+                             false};
+    Strings operands = command_parse(&command, argc, argv);
+    if (!paths.out && !log_path && !print_ir)
+        command_fail("opt needs -o OUT, or else --ir or --log FILE");
+    module_check_choice(&inputs.choice);
+    list_add(command_pool(), &settings.targets, "none");
+    LogSetup *setup = settings_create(&settings);
+
+    paths.in = operands.items[0];
+    paths.in_is_folder = output_is_folder(paths.in);
+    find_modules(&inputs, &paths);
+    Output log = log_path ? output_begin(log_path, operands) : (Output){0};
+    Batch batch = {
+        .inputs = &inputs,
+        .setup = setup,
+        .settings = settings_to_json(&settings),
+        .log = log.stream,
+        .label = "optimizing",
+        .validate_output = true,
+        .print_ir = print_ir,
+        .use = write_module,
+        .context = &paths,
+    };
+    batch_run(&batch);
+    if (log_path && !batch.record_count)
+        output_abandon(&log);
+    else if (log_path)
+        output_end(&log);
+
+    log_setup_destroy(setup);
+    return batch.has_bad ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+}

@@ -1,0 +1,57 @@
+/* Fossilize archives: an index of their entries, and their pipelines as ours. */
+#pragma once
+
+#include "log/read/memory.h"
+#include "log/record.h"
+
+#include <sys/types.h>
+
+typedef enum {
+    FOZ_APPLICATION = 0,
+    FOZ_SET_LAYOUT = 2,
+    FOZ_PIPELINE_LAYOUT = 3,
+    FOZ_MODULE = 4,
+    FOZ_RENDER_PASS = 5,
+    FOZ_GRAPHICS_PIPELINE = 6,
+    FOZ_COMPUTE_PIPELINE = 7,
+    FOZ_RAY_TRACING_PIPELINE = 9,
+} FozTag;
+
+typedef struct {
+    uint64_t hash;
+    off_t offset; /* of the payload */
+    uint32_t tag, stored_size, size;
+    bool compressed;
+} FozEntry;
+
+/* Never changes once opened, so threads may share it. */
+typedef struct Foz {
+    const char *path;
+    LIST(FozEntry) entries; /* sorted by tag and hash */
+    /* What there is to compile, in the file's order: its pipelines or, if it has none, its modules. */
+    LIST(FozEntry) pipelines;
+    bool robust_buffer_access;
+    size_t damaged_entries; /* each was complained of, and skipped */
+    /* A ring of the archives in which to look for what this one lacks: Steam writes only what is new. */
+    const struct Foz *next;
+} Foz;
+
+bool foz_is_archive(const char *path);
+
+/* Checks and indexes the whole file. Complains and returns NULL if it is no archive that we can read. */
+Foz *foz_open(LogPool *pool, const char *path, void (*complain)(const char *format, ...));
+
+const FozEntry *foz_find(const Foz *archive, FozTag tag, uint64_t hash);
+
+typedef struct {
+    json_object *root;    /* to be released with json_object_put() */
+    const uint8_t *bytes; /* what follows the JSON */
+    size_t size;
+} FozPayload;
+
+bool foz_read(LogPool *pool, const Foz *archive, const FozEntry *entry, FozPayload *payload,
+              VkrefitError *error);
+
+/* Fills `pipeline` from one of archive->pipelines. A stage whose module is missing is marked as skipped. */
+bool foz_load_pipeline(LogPool *pool, const Foz *archive, const FozEntry *entry, LogPipeline *pipeline,
+                       VkrefitError *error);

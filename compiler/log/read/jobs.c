@@ -1,0 +1,89 @@
+#include "log/read/jobs.h"
+
+#include "log/read/memory.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/param.h>
+
+enum {
+    MOST_THREADS = 256,
+    WINDOW_PER_THREAD = 64, /* how far the others may run ahead of one slow job */
+    STACK_SIZE = 8 << 20,   /* what the validator needs */
+};
+
+typedef struct {
+    const Jobs *jobs;
+    pthread_mutex_t lock;
+    pthread_cond_t room;
+    void **done; /* a ring of jobs that wait for their turn */
+    size_t window, started, finished;
+    bool ended, finishing;
+} Queue;
+
+/* One thread at a time does this, without the lock, so that slow output does not stop the others. */
+static void finish_in_order(Queue *queue)
+{
+    queue->finishing = true;
+    for (void *job; (job = queue->done[queue->finished % queue->window]);) {
+        queue->done[queue->finished % queue->window] = NULL;
+        pthread_mutex_unlock(&queue->lock);
+        queue->jobs->finish(queue->jobs->context, job);
+        pthread_mutex_lock(&queue->lock);
+        queue->finished++;
+        pthread_cond_broadcast(&queue->room);
+    }
+    queue->finishing = false;
+}
+
+static void *take_jobs(void *argument)
+{
+    Queue *queue = argument;
+    pthread_mutex_lock(&queue->lock);
+    for (;;) {
+        while (queue->started - queue->finished == queue->window)
+            pthread_cond_wait(&queue->room, &queue->lock);
+        void *job = queue->ended ? NULL : queue->jobs->next(queue->jobs->context);
+        if (!job)
+            break;
+        size_t slot = queue->started++ % queue->window;
+        pthread_mutex_unlock(&queue->lock);
+        queue->jobs->work(queue->jobs->context, job);
+        pthread_mutex_lock(&queue->lock);
+        queue->done[slot] = job;
+        if (!queue->finishing)
+            finish_in_order(queue);
+    }
+    queue->ended = true;
+    pthread_mutex_unlock(&queue->lock);
+    return NULL;
+}
+
+static uint32_t count_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void jobs_run(const Jobs *jobs)
+{
+    size_t wanted = jobs->threads ? jobs->threads : count_cores();
+    wanted = MIN(wanted, (size_t)MOST_THREADS);
+    Queue queue = {jobs, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                   .window = wanted * WINDOW_PER_THREAD};
+    queue.done = pool_require(calloc(queue.window, sizeof *queue.done));
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_t threads[MOST_THREADS];
+    size_t count = 0;
+    while (count + 1 < wanted && pthread_create(&threads[count], &attributes, take_jobs, &queue) == 0)
+        count++;
+    pthread_attr_destroy(&attributes);
+
+    take_jobs(&queue);
+    while (count)
+        pthread_join(threads[--count], NULL);
+    free(queue.done);
+}

@@ -1,0 +1,233 @@
+#include "log/read/line.h"
+
+#include "log/read/json.h"
+
+#include <string.h>
+
+#define COUNTER_NAMES (1 << 20)
+#define COUNTER_VALUES (INT64_C(1) << 44)
+
+int32_t log_names_find(const LogNames *names, const char *name)
+{
+    void *index;
+    return names->indices && lh_table_lookup_ex(names->indices, name, &index) ? (int32_t)(intptr_t)index : -1;
+}
+
+static int32_t add_name(LogNames *names, const char *name)
+{
+    int32_t index = log_names_find(names, name);
+    if (index >= 0)
+        return index;
+    if (!names->indices)
+        names->indices = pool_require(lh_kchar_table_new(1024, NULL));
+    index = (int32_t)names->list.count;
+    list_add(&names->pool, &names->list, pool_string(&names->pool, name));
+    lh_table_insert(names->indices, names->list.items[index], (void *)(intptr_t)index);
+    return index;
+}
+
+const char *line_share_name(LogNames *names, const char *name)
+{
+    if (!name)
+        return NULL;
+    int32_t index = add_name(names, name);
+    return names->list.items[index];
+}
+
+void log_names_release(LogNames *names)
+{
+    if (names->indices)
+        lh_table_free(names->indices);
+    log_pool_release(&names->pool);
+    *names = (LogNames){0};
+}
+
+LineState line_parse(json_tokener *parser, const char *text, size_t length, json_object **object,
+                     VkrefitError *error)
+{
+    /* Any line may start with a byte order mark, since logs are concatenated. */
+    if (length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+        text += 3;
+        length -= 3;
+    }
+    /* After a crash, a file system may leave zeros where the last writes were to go. */
+    while (length && strchr(" \t\r\n", text[length - 1]))
+        length--;
+    if (!length)
+        return LINE_BLANK;
+
+    json_tokener_reset(parser);
+    *object = json_tokener_parse_ex(parser, text, (int)length);
+    enum json_tokener_error cause = json_tokener_get_error(parser);
+    bool is_object = json_object_is_type(*object, json_type_object);
+    if (is_object && json_tokener_get_parse_end(parser) == length)
+        return LINE_WHOLE;
+    json_object_put(*object);
+    *object = NULL;
+
+    if (text[strspn(text, " \t")] != '{') {
+        log_fail(error, "not a JSON object");
+    } else if (cause == json_tokener_continue) {
+        log_fail(error, "the line ends in the middle of its JSON");
+        return LINE_CUT_OFF;
+    } else {
+        log_fail(error, "bad JSON at column %zu: %s", json_tokener_get_parse_end(parser) + 1,
+                 is_object ? "more follows the object" : json_tokener_error_desc(cause));
+    }
+    return LINE_DAMAGED;
+}
+
+/* Spreadsheets and other languages' JSON writers turn 32 into 32.0. */
+static bool read_count(json_object *value, int64_t *count)
+{
+    *count = json_object_get_int64(value);
+    bool whole =
+        json_object_is_type(value, json_type_int) ||
+        (json_object_is_type(value, json_type_double) && json_object_get_double(value) == (double)*count);
+    return whole && *count >= 0 && *count < COUNTER_VALUES;
+}
+
+/* Sets `object` to NULL if the member is absent. */
+static bool optional_object(json_object *parent, const char *key, json_object **object, VkrefitError *error)
+{
+    *object = json_object_object_get(parent, key);
+    return !*object || json_object_is_type(*object, json_type_object) ||
+           log_fail(error, "\"%s\" is not an object", key);
+}
+
+static bool read_counters(Log *log, json_object *parent, const char *key, LoggedCounters *counters,
+                          VkrefitError *error)
+{
+    json_object *object;
+    if (!optional_object(parent, key, &object, error))
+        return false;
+    if (!object || json_object_object_length(object) == 0)
+        return true;
+    counters->items = pool_array(&log->pool, LoggedCounter, json_object_object_length(object));
+    json_object_iter member;
+    json_object_object_foreachC (object, member) {
+        int64_t count;
+        if (!read_count(member.val, &count))
+            return log_fail(error, "\"%s\" in \"%s\" is not a whole number from 0 to 2^44", member.key, key);
+        int32_t name = add_name(log->names, member.key);
+        if (name >= COUNTER_NAMES)
+            return log_fail(error, "more than the limit of %d different names", COUNTER_NAMES);
+        counters->items[counters->count++] = (LoggedCounter){name, count};
+    }
+    return true;
+}
+
+static const char *shared_text(Log *log, json_object *object, const char *key)
+{
+    return line_share_name(log->names, json_text(object, key));
+}
+
+static const char *own_text(Log *log, json_object *object, const char *key)
+{
+    return pool_string(&log->pool, json_text(object, key));
+}
+
+static bool read_program(Log *log, const char *target, json_object *object, LoggedProgram *program,
+                         VkrefitError *error)
+{
+    *program = (LoggedProgram){
+        .target = line_share_name(log->names, target),
+        .status = shared_text(log, object, "status"),
+        .reason = own_text(log, object, "reason"),
+        .subgroup_size = json_number(object, "subgroup_size"),
+        .time_us = json_number(object, "time_us"),
+    };
+    if (!program->status)
+        return log_fail(error, "target \"%s\" has no \"status\"", target);
+    program->ok = strcmp(program->status, "ok") == 0;
+    log_parse_hash(json_text(object, "hash"), &program->hash);
+    return read_counters(log, object, "stats", &program->statistics, error) &&
+           read_counters(log, object, "rules", &program->rules, error);
+}
+
+static bool read_stage(Log *log, json_object *object, LoggedStage *stage, VkrefitError *error)
+{
+    json_object *instructions = json_object_object_get(object, "instructions");
+    *stage = (LoggedStage){
+        .stage = shared_text(log, object, "stage"),
+        .status = shared_text(log, object, "status"),
+        .reason = own_text(log, object, "reason"),
+        .entry = own_text(log, object, "entry"),
+        .module = own_text(log, object, "module"),
+        .name = own_text(log, object, "name"),
+        .not_substituted = own_text(log, object, "not_substituted"),
+        .substituted = json_flag(object, "substituted"),
+        .instructions_before = json_number(instructions, "before"),
+        .instructions_after = json_number(instructions, "after"),
+    };
+    if (!stage->status)
+        return log_fail(error, "a stage has no \"status\"");
+    if (!stage->stage)
+        stage->stage = vkrefit_stage_name(VKREFIT_STAGE_ANY);
+
+    json_object *targets;
+    if (!read_counters(log, object, "rules", &stage->rules, error) ||
+        !optional_object(object, "targets", &targets, error))
+        return false;
+    if (!targets)
+        return true;
+    stage->programs.items = pool_array(&log->pool, LoggedProgram, json_object_object_length(targets));
+    json_object_iter target;
+    json_object_object_foreachC (targets, target) {
+        if (!read_program(log, target.key, target.val, &stage->programs.items[stage->programs.count++],
+                          error))
+            return false;
+    }
+    return true;
+}
+
+LoggedPipeline *line_to_pipeline(Log *log, json_object *record, VkrefitError *error)
+{
+    json_object *stages = json_member(record, "stages", json_type_array);
+    if (!stages || !json_text(record, "pipeline")) {
+        log_fail(error, stages ? "the record has no \"pipeline\"" : "\"stages\" is not a list");
+        return NULL;
+    }
+    const char *kind = shared_text(log, record, "kind");
+    LoggedPipeline *pipeline = pool_new(&log->pool, LoggedPipeline);
+    *pipeline = (LoggedPipeline){
+        .id = own_text(log, record, "pipeline"),
+        .kind = kind ? kind : "unknown",
+        .source = own_text(log, record, "source"),
+        .name = own_text(log, record, "name"),
+        .library = json_flag(record, "library"),
+        .stages = {pool_array(&log->pool, LoggedStage, json_length(stages)), json_length(stages)},
+    };
+    for (size_t i = 0; i < pipeline->stages.count; i++) {
+        if (!read_stage(log, json_item(stages, i), &pipeline->stages.items[i], error))
+            return NULL;
+    }
+    return pipeline;
+}
+
+const LoggedCounter *log_counter(LoggedCounters counters, int32_t name)
+{
+    list_foreach (LoggedCounter, counter, &counters) {
+        if ((int32_t)counter->name == name)
+            return counter;
+    }
+    return NULL;
+}
+
+const LoggedProgram *log_program(const LoggedStage *stage, const char *target)
+{
+    list_foreach (LoggedProgram, program, &stage->programs) {
+        if (strcmp(program->target, target) == 0)
+            return program;
+    }
+    return NULL;
+}
+
+bool log_is_pending(const LoggedPipeline *pipeline)
+{
+    list_foreach (LoggedStage, stage, &pipeline->stages) {
+        if (strcmp(stage->status, "pending") == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,148 @@
+/* The columns of Fossilize's statistics file, which Mesa's report-fossil.py reads. */
+#include "log/report/escape.h"
+#include "log/report/report.h"
+
+#include <string.h>
+
+typedef struct {
+    LIST(int32_t) statistics; /* indices into the log's names */
+    bool has_hash;
+} Columns;
+
+/* RADV's names, where it has them. */
+static const char *executable_name(const char *stage)
+{
+    static const char *const names[VKREFIT_STAGE_COUNT] = {
+        [VKREFIT_STAGE_ANY] = "Unknown Shader",
+        [VKREFIT_STAGE_VERTEX] = "Vertex Shader",
+        [VKREFIT_STAGE_TESS_CONTROL] = "Tessellation Control Shader",
+        [VKREFIT_STAGE_TESS_EVALUATION] = "Tessellation Evaluation Shader",
+        [VKREFIT_STAGE_GEOMETRY] = "Geometry Shader",
+        [VKREFIT_STAGE_TASK] = "Task Shader",
+        [VKREFIT_STAGE_MESH] = "Mesh Shader",
+        [VKREFIT_STAGE_FRAGMENT] = "Fragment Shader",
+        [VKREFIT_STAGE_COMPUTE] = "Compute Shader",
+        [VKREFIT_STAGE_RAYGEN] = "Ray Generation Shader",
+        [VKREFIT_STAGE_INTERSECTION] = "Intersection Shader",
+        [VKREFIT_STAGE_ANY_HIT] = "Any-Hit Shader",
+        [VKREFIT_STAGE_CLOSEST_HIT] = "Closest Hit Shader",
+        [VKREFIT_STAGE_MISS] = "Miss Shader",
+        [VKREFIT_STAGE_CALLABLE] = "Callable Shader",
+    };
+    return names[log_stage_from_name(stage)];
+}
+
+static const char *pipeline_type(const char *kind)
+{
+    if (strcmp(kind, "compute") == 0)
+        return "COMPUTE";
+    return strcmp(kind, "ray_tracing") == 0 ? "RAYTRACING" : "GRAPHICS";
+}
+
+static void add_columns(Report *report, Columns *columns, bool *seen, const LoggedProgram *program)
+{
+    if (!program)
+        return;
+    columns->has_hash |= program->hash != 0;
+    list_foreach (LoggedCounter, statistic, &program->statistics) {
+        if (!seen[statistic->name])
+            list_add(&report->pool, &columns->statistics, statistic->name);
+        seen[statistic->name] = true;
+    }
+}
+
+static Columns find_columns(Report *report)
+{
+    Columns columns = {0};
+    bool *seen = pool_array(&report->pool, bool, report->names->list.count);
+    list_foreach (ReportTarget, target, &report->targets) {
+        list_foreach (ReportShader, shader, &target->shaders) {
+            add_columns(report, &columns, seen, shader->after);
+            add_columns(report, &columns, seen, shader->before);
+        }
+    }
+    return columns;
+}
+
+static void print_field(FILE *stream, const char *text)
+{
+    putc(',', stream);
+    escape_print_csv(stream, text);
+}
+
+static void print_headings(Report *report, FILE *stream, const Columns *columns, const char *suffix)
+{
+    list_foreach (int32_t, name, &columns->statistics)
+        print_field(stream, pool_format(&report->pool, "%s%s", report->names->list.items[*name], suffix));
+    if (columns->has_hash)
+        fprintf(stream, ",Hash%s", suffix);
+}
+
+static void print_values(FILE *stream, const Columns *columns, const LoggedProgram *program)
+{
+    list_foreach (int32_t, name, &columns->statistics) {
+        const LoggedCounter *counter = program ? log_counter(program->statistics, *name) : NULL;
+        putc(',', stream);
+        if (counter)
+            fprintf(stream, "%" PRIu64, (uint64_t)counter->value);
+    }
+    if (columns->has_hash)
+        putc(',', stream);
+    /* 32 bits, like RADV's, so that a spreadsheet keeps every digit. */
+    if (program && program->hash)
+        fprintf(stream, "%" PRIu32, (uint32_t)program->hash);
+}
+
+static void print_row(const Report *report, FILE *stream, const Columns *columns, const ReportShader *shader,
+                      uint64_t pipeline_us)
+{
+    const LoggedPipeline *pipeline = shader->pipeline->latest;
+    const LoggedProgram *program = shader->after ? shader->after : shader->before;
+    const char *database = pipeline->source    ? pipeline->source
+                           : pipeline->program ? pipeline->program
+                                               : "capture";
+    LogPool pool = {0};
+    /* Mesa's scripts know a shader by database, hash and executable, so targets must differ in one of them.
+     */
+    escape_print_csv(stream, report->targets.count > 1
+                                 ? pool_format(&pool, "%s (%s)", database, program->target)
+                                 : database);
+    log_pool_release(&pool);
+    print_field(stream, pipeline_type(pipeline->kind));
+    print_field(stream, pipeline->id);
+    fprintf(stream, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s,", pipeline_us * 1000, pipeline_us * 1000,
+            program->time_us * 1000, executable_name(shader->stage->stage));
+    if (program->subgroup_size)
+        fprintf(stream, "%u", program->subgroup_size);
+    print_values(stream, columns, shader->after);
+    if (report->before)
+        print_values(stream, columns, shader->before);
+    print_field(stream, program->target);
+    print_field(stream, shader->pipeline->title);
+    putc('\n', stream);
+}
+
+void report_print_csv(Report *report, FILE *stream)
+{
+    Columns columns = find_columns(report);
+    fputs("Database,Pipeline type,Pipeline hash,PSO wall duration (ns),PSO duration (ns),Stage duration (ns),"
+          "Executable name,Subgroup size",
+          stream);
+    print_headings(report, stream, &columns, "");
+    if (report->before)
+        print_headings(report, stream, &columns, " before");
+    fputs(",Target,Name\n", stream);
+
+    list_foreach (ReportTarget, target, &report->targets) {
+        Ranking ranking = report_rank(report, target);
+        ranking.count = report_list_length(report, ranking.count);
+        list_foreach (RankedPipeline, ranked, &ranking) {
+            const ReportShader *end = ranked->shaders + ranked->shader_count;
+            uint64_t time_us = 0;
+            for (const ReportShader *shader = ranked->shaders; shader < end; shader++)
+                time_us += (shader->after ? shader->after : shader->before)->time_us;
+            for (const ReportShader *shader = ranked->shaders; shader < end; shader++)
+                print_row(report, stream, &columns, shader, time_us);
+        }
+    }
+}

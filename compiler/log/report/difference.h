@@ -1,0 +1,30 @@
+/* How one statistic of one target differs between two logs. */
+#pragma once
+
+#include "log/report/report.h"
+
+typedef struct {
+    const ReportShader *shader;
+    uint64_t before, after;
+} Change;
+
+typedef LIST(Change) Changes;
+
+typedef struct {
+    uint64_t before, after;
+} Totals;
+
+typedef struct {
+    size_t shared_count; /* the shaders that have the statistic in both logs */
+    Totals shared;
+    Changes helped, hurt; /* in the log's order */
+} Difference;
+
+Difference difference_of(LogPool *pool, const Report *report, const ReportTarget *target,
+                         const Statistic *statistic);
+Totals difference_sum(Changes changes);
+/* The greatest relative change comes first. */
+void difference_sort(Changes *changes);
+
+/* Whether anything about a shader that both logs have is different. */
+bool difference_affects(const ReportShader *shader);

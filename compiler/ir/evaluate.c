@@ -142,6 +142,12 @@ static uint64_t scaled_reciprocal(uint64_t divisor, unsigned exponent)
 
 /* ---- The table ---- */
 
+/* clang-format off */
+#define STRUCTURAL(op, name)
+#define BITS_OP(op, name, operands, result, value, ...) case IR_##op: return (uint64_t)(value);
+#define FLOAT_OP(op, name, operands, result, value, ...) case IR_##op: return round_result(lane, value);
+/* clang-format on */
+
 /* Not inlined, so that no arithmetic moves across a change of the rounding mode. */
 static __attribute__((noinline)) uint64_t compute(Lane *lane, IrOp op, const uint64_t *operands)
 {
@@ -154,12 +160,6 @@ static __attribute__((noinline)) uint64_t compute(Lane *lane, IrOp op, const uin
         y = ir_float_from_bits(b, size);
         z = ir_float_from_bits(c, size);
     }
-
-#define STRUCTURAL(op, name)
-#define BITS_OP(op, name, operand_types, result_type, value, ...)                                            \
-    case IR_##op: return (uint64_t)(value);                                                                  \
-        #define FLOAT_OP(op, name, operand_types, result_type, value, ...)                                   \
-    case IR_##op: return round_result(lane, value);
 
     switch (op) {
 #include "ir/opcode_table.h"

@@ -1,3 +1,5 @@
 #include "backend/target.h"
 
-const char *const backend_pass_names[] = {NULL};
+const char *const backend_pass_names[] = {
+    "machine_value_numbering", "machine_reduce_demand", "machine_schedule", "machine_reschedule", NULL,
+};

@@ -1,5 +1,6 @@
-#include "backend/machine/machine.h"
+#include "backend/machine/internal.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 MachineProgram *machine_new_program(BackendJob *job, const MachineTarget *target)
@@ -127,8 +128,7 @@ MachineValue machine_collect(MachineBuilder *builder, MachineClass class, const 
 void machine_split(MachineBuilder *builder, MachineValue vector, MachineClass class, MachineValue *parts)
 {
     MachineOperand source = machine_use(builder->program, vector);
-    const MachineFile *files = builder->program->target->files;
-    unsigned count = source.size * files[source.file].unit_bits / (class.size * files[class.file].unit_bits);
+    unsigned count = source.size / class.size;
     MachineInstruction *split = machine_emit(builder, MACHINE_SPLIT, count, 1);
     split->operands[0] = source;
     for (unsigned i = 0; i < count; i++)
@@ -165,4 +165,62 @@ MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph)
             builder.before = instruction;
     }
     return builder;
+}
+
+MachineBuilder machine_at_entry(MachineBlock *block, MachineGraph graph)
+{
+    MachineBuilder builder = {block->program, block, block->first, 0};
+    machine_foreach_instruction (instruction, block) {
+        if (instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT)
+            builder.before = instruction->next;
+        else if (graph == MACHINE_LINEAR)
+            break;
+        if (graph == MACHINE_LOGICAL && instruction->flags & MACHINE_LOGICAL_START)
+            builder.before = instruction->next;
+    }
+    return builder;
+}
+
+bool machine_is_per_invocation(const MachineInstruction *instruction)
+{
+    const MachineFile *files = instruction->block->program->target->files;
+    machine_foreach_definition (definition, instruction) {
+        if (!files[definition->file].is_uniform)
+            return true;
+    }
+    machine_foreach_operand (operand, instruction) {
+        if (machine_is_register(operand) && !files[operand->file].is_uniform)
+            return true;
+    }
+    return false;
+}
+
+void machine_find_definitions(MachineProgram *program)
+{
+    for (MachineValue value = 0; value < program->values.count; value++)
+        machine_value(program, value)->definition = NULL;
+    machine_foreach_block (block, program) {
+        machine_foreach_instruction (instruction, block) {
+            machine_foreach_definition (definition, instruction) {
+                if (!definition->value)
+                    continue;
+                MachineValueInfo *info = machine_value(program, definition->value);
+                info->is_variable = info->definition != NULL;
+                info->definition = instruction;
+            }
+        }
+    }
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a;
+    uint64_t right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+void machine_sort_keys(uint64_t *keys, uint32_t count)
+{
+    if (count > 1)
+        qsort(keys, count, sizeof *keys, compare_keys);
 }

@@ -74,7 +74,8 @@ typedef struct {
 
 /* ---- Instructions ---- */
 
-/* The operands of the first four may be of any kind and file that the target's `move` accepts. */
+/* The operands of the first four may be of any kind that the target's `move` accepts, and of any file with
+ * units of the same size. */
 typedef enum {
     MACHINE_PHI,     /* first in its block; an operand for each predecessor in its definition's graph */
     MACHINE_COPY,    /* parallel: each definition gets its operand */
@@ -146,8 +147,9 @@ struct MachineBlock {
 
     /* From machine_compute_liveness(). */
     uint32_t loop_depth;
-    Words live_in;  /* without the block's own phis */
-    Words live_out; /* with the operands of its successors' phis */
+    uint32_t loop_end; /* of a loop header, the index after its last back edge; else 0 */
+    Words live_in;     /* without the block's own phis */
+    Words live_out;    /* with the operands of its successors' phis */
     MachineDemand demand;
 };
 

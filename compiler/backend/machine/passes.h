@@ -4,7 +4,7 @@
 
 #include "backend/machine/machine.h"
 
-/* "machine-value-numbering": reuses the results of equal instructions. What reads or writes an ordering
+/* "machine_value_numbering": reuses the results of equal instructions. What reads or writes an ordering
  * class, a variable or an unmanaged register, or has a fixed definition that is used, is left alone. */
 void machine_number_values(MachineProgram *program);
 
@@ -17,11 +17,11 @@ uint32_t *machine_count_uses(const MachineProgram *program);
 /* Sets live sets, loop depths, `is_killed`, `is_unused` and every `demand`. The passes below call it. */
 void machine_compute_liveness(MachineProgram *program);
 
-/* "machine-reduce-demand": reorders the blocks that need more than `goal` so that they need less. Leaves
+/* "machine_reduce_demand": reorders the blocks that need more than `goal` so that they need less. Leaves
  * program->demand up to date, for the target to choose its occupancy by. */
 void machine_reduce_demand(MachineProgram *program, MachineDemand goal);
 
-/* "machine-schedule": reorders each block to hide latency and form clauses. No block's demand grows past
+/* "machine_schedule": reorders each block to hide latency and form clauses. No block's demand grows past
  * `budget` or program->limit. */
 void machine_schedule(MachineProgram *program, MachineDemand budget);
 
@@ -33,7 +33,7 @@ void machine_spill(MachineProgram *program, unsigned file);
  * but MACHINE_INPUT. Values mean nothing afterwards. */
 void machine_allocate(MachineProgram *program);
 
-/* "machine-reschedule": reorders each block after allocation, to fill the cycles that would be waited. */
+/* "machine_reschedule": reorders each block after allocation, to fill the cycles that would be waited. */
 void machine_reschedule(MachineProgram *program);
 
 /* ---- For the target's own passes ---- */

@@ -1,0 +1,294 @@
+#include "backend/machine/dependencies.h"
+
+enum {
+    FIRST_CLASS = MACHINE_MAX_FILES * MACHINE_MAX_UNITS,
+    FIRST_VALUE = FIRST_CLASS + 16,
+    FENCES = MACHINE_BARRIER | MACHINE_TERMINATOR | MACHINE_LOGICAL_END | MACHINE_LOGICAL_START,
+};
+
+MachineDependencies machine_start_dependencies(MachineProgram *program)
+{
+    uint32_t value_count = program->is_allocated ? 0 : program->values.count;
+    MachineDependencies graph = {
+        .program = program,
+        .resources = arena_array(program->scratch, MachineResource, FIRST_VALUE + value_count),
+        .replaced_phis = arena_array(program->scratch, MachineValue, value_count),
+    };
+    machine_foreach_block (block, program) {
+        machine_foreach_phi (phi, block) {
+            for (unsigned i = 0; i < phi->operand_count; i++) {
+                if (block->predecessors[machine_phi_graph(phi)].items[i]->index >= block->index)
+                    graph.replaced_phis[phi->operands[i].value] = phi->definitions->value;
+            }
+        }
+    }
+    return graph;
+}
+
+static inline MachineResource *resource_at(MachineDependencies *graph, uint32_t index)
+{
+    MachineResource *resource = &graph->resources[index];
+    if (resource->stamp != graph->stamp)
+        *resource = (MachineResource){.stamp = graph->stamp};
+    return resource;
+}
+
+static inline MachineResource *unit_at(MachineDependencies *graph, unsigned file, unsigned reg)
+{
+    return resource_at(graph, file * MACHINE_MAX_UNITS + reg);
+}
+
+/* To the newest node. */
+static void add_edge(MachineDependencies *graph, uint32_t from, unsigned latency, bool carries_value)
+{
+    uint32_t to = graph->nodes.count - 1;
+    MachineNode *source = &graph->nodes.items[from];
+    if (from == to)
+        return;
+    MachineEdge *newest = source->successors ? &graph->edges.items[source->successors - 1] : NULL;
+    if (newest && newest->to == to) {
+        newest->latency = MAX(newest->latency, latency);
+        newest->carries_value |= carries_value;
+        return;
+    }
+    array_push(graph->program->scratch, &graph->edges,
+               (MachineEdge){from, to, source->successors, latency, carries_value});
+    source->successors = graph->edges.count;
+}
+
+static void add_reader(MachineDependencies *graph, MachineResource *resource)
+{
+    array_push(graph->program->scratch, &graph->links,
+               (MachineLink){graph->nodes.count - 1, resource->readers});
+    resource->readers = graph->links.count;
+}
+
+/* Copies take no time of their own: a reader waits for the instructions behind them. */
+static void await_result(MachineDependencies *graph, uint32_t from, unsigned operand, unsigned copies_to_pass)
+{
+    const MachineNode *producer = &graph->nodes.items[from];
+    const MachineInstruction *reader = graph->nodes.items[graph->nodes.count - 1].instruction;
+    const MachineTarget *target = graph->program->target;
+    if (machine_is_pseudo(reader)) {
+        add_edge(graph, from, 0, true);
+    } else if (!machine_is_pseudo(producer->instruction)) {
+        add_edge(graph, from,
+                 target->latency ? target->latency(producer->instruction, reader, operand)
+                                 : producer->timing.latency,
+                 true);
+    } else {
+        add_edge(graph, from, 0, true);
+        for (uint32_t i = producer->first_edge; copies_to_pass && i < producer->edge_end; i++) {
+            if (graph->edges.items[i].carries_value)
+                await_result(graph, graph->edges.items[i].from, operand, copies_to_pass - 1);
+        }
+    }
+}
+
+static void read_result(MachineDependencies *graph, MachineResource *resource, unsigned operand)
+{
+    if (resource->writer)
+        await_result(graph, resource->writer - 1, operand, 2);
+    add_reader(graph, resource);
+}
+
+static void follow_readers(MachineDependencies *graph, const MachineResource *resource)
+{
+    for (uint32_t link = resource->readers; link; link = graph->links.items[link - 1].next)
+        add_edge(graph, graph->links.items[link - 1].node, 0, false);
+}
+
+static void write_resource(MachineDependencies *graph, MachineResource *resource)
+{
+    if (resource->writer)
+        add_edge(graph, resource->writer - 1, 0, false);
+    follow_readers(graph, resource);
+    *resource = (MachineResource){.stamp = graph->stamp, .writer = graph->nodes.count};
+}
+
+/* Passing another reader would cost these a copy of the operand. */
+static bool takes_over(const MachineInstruction *instruction, unsigned operand)
+{
+    machine_foreach_definition (definition, instruction) {
+        if (definition->tie == operand + 1 && !definition->is_tie_optional)
+            return true;
+    }
+    return machine_is_copy(instruction);
+}
+
+static void read_value(MachineDependencies *graph, const MachineInstruction *instruction, unsigned index)
+{
+    const MachineOperand *operand = &instruction->operands[index];
+    MachineResource *resource = resource_at(graph, FIRST_VALUE + operand->value);
+    if (operand->is_killed && resource->readers && takes_over(instruction, index))
+        follow_readers(graph, resource);
+    read_result(graph, resource, index);
+
+    if (!resource->life) {
+        unsigned units = machine_footprint(machine_value(graph->program, operand->value)->class);
+        array_push(graph->program->scratch, &graph->lives,
+                   (MachineLife){.readers = 1, .file = operand->file, .units = units});
+        resource->life = graph->lives.count;
+    }
+    MachineLife *life = &graph->lives.items[resource->life - 1];
+    if (life->last_reader == graph->nodes.count)
+        return;
+    life->last_reader = graph->nodes.count;
+    life->readers += !operand->is_killed;
+    resource->is_killed = operand->is_killed;
+    array_push(graph->program->scratch, &graph->reads, resource->life - 1);
+}
+
+static void write_value(MachineDependencies *graph, MachineNode *node, const MachineDefinition *definition)
+{
+    write_resource(graph, resource_at(graph, FIRST_VALUE + definition->value));
+    if (!definition->is_unused)
+        node->born[definition->file] +=
+            machine_footprint(machine_value(graph->program, definition->value)->class);
+
+    /* While a loop's phi lives, its next value cannot have its register. */
+    MachineValue phi = graph->replaced_phis[definition->value];
+    if (phi && resource_at(graph, FIRST_VALUE + phi)->is_killed)
+        follow_readers(graph, resource_at(graph, FIRST_VALUE + phi));
+}
+
+static void order_by_classes(MachineDependencies *graph, const MachineInstruction *instruction)
+{
+    unsigned reads = instruction->reads;
+    if (graph->program->target->execution_mask && machine_is_per_invocation(instruction))
+        reads |= graph->program->target->execution_mask;
+    for (unsigned bits = reads | instruction->writes; bits; bits &= bits - 1) {
+        MachineResource *resource = resource_at(graph, FIRST_CLASS + __builtin_ctz(bits));
+        if (instruction->writes & bits & -bits) {
+            write_resource(graph, resource);
+            continue;
+        }
+        if (resource->writer)
+            add_edge(graph, resource->writer - 1, 0, false);
+        add_reader(graph, resource);
+    }
+}
+
+static void order_by_registers(MachineDependencies *graph, MachineNode *node)
+{
+    const MachineInstruction *instruction = node->instruction;
+    bool is_allocated = graph->program->is_allocated;
+    bool has_overhead = false;
+    for (unsigned i = 0; i < instruction->operand_count; i++) {
+        const MachineOperand *operand = &instruction->operands[i];
+        if (!machine_is_register(operand))
+            continue;
+        if (operand->value && !is_allocated)
+            read_value(graph, instruction, i);
+        for (unsigned unit = 0;
+             (is_allocated || !operand->value || operand->is_fixed) && unit < operand->size; unit++)
+            read_result(graph, unit_at(graph, operand->file, operand->reg + unit), i);
+        has_overhead |= operand->is_fixed;
+    }
+    machine_foreach_definition (definition, instruction) {
+        if (definition->value && !is_allocated)
+            write_value(graph, node, definition);
+        for (unsigned unit = 0; (is_allocated || definition->is_fixed) && unit < definition->size; unit++)
+            write_resource(graph, unit_at(graph, definition->file, definition->reg + unit));
+        has_overhead |= definition->is_unused | definition->is_early | (definition->tie != 0);
+    }
+    if (is_allocated || !has_overhead)
+        return;
+    MachineOverhead overhead = machine_overhead(instruction);
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
+        node->extra_before[file] = overhead.before.units[file];
+        node->extra_after[file] = overhead.after.units[file];
+    }
+}
+
+static void add_live(MachineDependencies *graph, MachineValue value)
+{
+    MachineClass class = machine_value(graph->program, value)->class;
+    graph->demand.units[class.file] += machine_footprint(class);
+}
+
+static bool is_fence(const MachineInstruction *instruction)
+{
+    return instruction->flags & FENCES || instruction->opcode == MACHINE_INPUT ||
+           instruction->opcode == MACHINE_SPILL || instruction->opcode == MACHINE_RELOAD;
+}
+
+void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block)
+{
+    MachineProgram *program = graph->program;
+    graph->block = block;
+    graph->stamp++;
+    graph->nodes.count = graph->edges.count = graph->lives.count = 0;
+    graph->reads.count = graph->links.count = graph->order.count = 0;
+    graph->demand = (MachineDemand){0};
+    for (uint32_t i = 0; !program->is_allocated && i < block->live_in.count; i++)
+        add_live(graph, block->live_in.items[i]);
+
+    uint32_t fence = 0; /* 1 + the last */
+    machine_foreach_instruction (instruction, block) {
+        if (instruction->opcode == MACHINE_PHI) {
+            if (!instruction->definitions->is_unused)
+                add_live(graph, instruction->definitions->value);
+            continue;
+        }
+        array_push(program->scratch, &graph->nodes,
+                   (MachineNode){.instruction = instruction,
+                                 .first_edge = graph->edges.count,
+                                 .first_read = graph->reads.count});
+        MachineNode *node = &graph->nodes.items[graph->nodes.count - 1];
+        if (!machine_is_pseudo(instruction))
+            node->timing = program->target->timing(instruction);
+        order_by_registers(graph, node);
+        order_by_classes(graph, instruction);
+        if (fence)
+            add_edge(graph, fence - 1, 0, false);
+        if (is_fence(instruction)) {
+            for (; fence < graph->nodes.count; fence++) {
+                if (!graph->nodes.items[fence].successors)
+                    add_edge(graph, fence, 0, false);
+            }
+        }
+        node->edge_end = graph->edges.count;
+        node->read_end = graph->reads.count;
+        node->waiting_for = node->edge_end - node->first_edge;
+    }
+}
+
+MachineDemand machine_append_node(MachineDependencies *graph, uint32_t index)
+{
+    const MachineNode *node = &graph->nodes.items[index];
+    int32_t change[MACHINE_MAX_FILES];
+    machine_demand_change(graph, node, change);
+    MachineDemand peak;
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
+        peak.units[file] = machine_peak_at(graph, node, file, change[file]);
+        graph->demand.units[file] += change[file];
+    }
+    for (uint32_t i = node->first_read; i < node->read_end; i++)
+        graph->lives.items[graph->reads.items[i]].readers--;
+    array_push(graph->program->scratch, &graph->order, index);
+    return peak;
+}
+
+void machine_undo_order(MachineDependencies *graph)
+{
+    while (graph->order.count) {
+        MachineNode *node = &graph->nodes.items[array_pop(&graph->order)];
+        for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
+            graph->demand.units[file] -= node->born[file];
+        for (uint32_t i = node->first_read; i < node->read_end; i++) {
+            MachineLife *life = &graph->lives.items[graph->reads.items[i]];
+            graph->demand.units[life->file] += life->readers++ ? 0 : life->units;
+        }
+        node->waiting_for = node->edge_end - node->first_edge;
+    }
+}
+
+void machine_apply_order(const MachineDependencies *graph)
+{
+    for (uint32_t i = 0; i < graph->order.count; i++) {
+        MachineInstruction *instruction = graph->nodes.items[graph->order.items[i]].instruction;
+        machine_remove(instruction);
+        machine_insert(graph->block, NULL, instruction);
+    }
+}

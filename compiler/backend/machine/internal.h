@@ -1,0 +1,88 @@
+/* What the passes in this folder share with each other, but not with the targets. */
+#pragma once
+
+#include "backend/machine/passes.h"
+
+/* The units that a value of `class` keeps others from using, at worst. */
+static inline unsigned machine_footprint(MachineClass class)
+{
+    return (class.size + class.alignment - 1) & -class.alignment;
+}
+
+static inline MachineGraph machine_value_graph(const MachineProgram *program, MachineValue value)
+{
+    return machine_file_graph(program, machine_value(program, value)->class.file);
+}
+
+static inline MachineGraph machine_phi_graph(const MachineInstruction *phi)
+{
+    return machine_file_graph(phi->block->program, phi->definitions[0].file);
+}
+
+#define machine_foreach_phi(phi, block)                                                                      \
+    IR_FOREACH_SAFE(MachineInstruction, phi, (block)->first, next, phi->opcode == MACHINE_PHI)
+
+/* Whether the instruction does nothing but move its operands to its definitions. */
+static inline bool machine_is_copy(const MachineInstruction *instruction)
+{
+    return instruction->opcode >= MACHINE_COPY && instruction->opcode <= MACHINE_SPLIT;
+}
+
+static inline bool machine_has_side_effect(const MachineInstruction *instruction)
+{
+    const unsigned flags = MACHINE_SIDE_EFFECT | MACHINE_BARRIER | MACHINE_TERMINATOR | MACHINE_LOGICAL_END |
+                           MACHINE_LOGICAL_START;
+    return instruction->flags & flags || instruction->writes || !instruction->definition_count;
+}
+
+/* Whether an operand or definition is in a file that is not uniform. */
+bool machine_is_per_invocation(const MachineInstruction *instruction);
+
+/* After the block's phis and inputs and, for the logical graph, after its MACHINE_LOGICAL_START. */
+MachineBuilder machine_at_entry(MachineBlock *block, MachineGraph graph);
+
+/* Sets every value's `definition` and `is_variable` anew, since targets edit programs freely. */
+void machine_find_definitions(MachineProgram *program);
+
+/* Whether a definition with a binding tie cannot simply take over its operand's register. */
+bool machine_tie_needs_copy(const MachineInstruction *instruction, const MachineDefinition *definition);
+
+/* What an instruction adds to the demand, on top of all that is live before it or after it. */
+typedef struct {
+    MachineDemand before; /* early definitions, and copies of tied and fixed operands */
+    MachineDemand after;  /* unused definitions */
+} MachineOverhead;
+
+MachineOverhead machine_overhead(const MachineInstruction *instruction);
+
+/* Sets one block's `is_killed`, `is_unused` and `demand` from its live_out. `live` has an entry for each
+ * value, false before and after. */
+void machine_measure_block(MachineBlock *block, bool *live);
+
+/* Positions count instructions through all blocks, from 1. */
+typedef struct {
+    uint32_t start, end;
+} MachineInterval;
+
+/* For each value, in the scratch arena: its first and last live position. Needs liveness. */
+MachineInterval *machine_intervals(const MachineProgram *program);
+
+/* machine_flow_forward() over either graph. Returns each block's state at its start; NULL if not reached. */
+void **machine_solve_flow(MachineProgram *program, const MachineFlow *flow, MachineGraph graph);
+
+/* The greatest demand that needs no spilling, and whether there is any to do. Both need liveness. */
+unsigned machine_spill_threshold(const MachineProgram *program, unsigned file);
+bool machine_must_spill(const MachineProgram *program, unsigned file);
+
+/* Set in the allocator's own copies, which define no value but carry their operands elsewhere. */
+enum { MACHINE_FIELD_IS_MOVE = 0 };
+
+/* Follows the contents of all registers, to see that each operand finds its value. Runs before copies are
+ * lowered, when their unused definitions have no register. */
+void machine_check_allocation(MachineProgram *program);
+
+/* Has the target replace pseudo-instructions by real ones. */
+void machine_lower_pseudo_instructions(MachineProgram *program);
+
+/* Sorts in rising order. */
+void machine_sort_keys(uint64_t *keys, uint32_t count);

@@ -1,0 +1,64 @@
+/* Quotes a module's source in listings. */
+#include "backend/machine/passes.h"
+
+#include <string.h>
+
+/* So that a minified source does not multiply the listing's size. */
+enum { LONGEST_QUOTE = 200 };
+
+/* The text is the module's: no byte of it may end the comment or steer a terminal. */
+static void append_line(Text *listing, const char *text)
+{
+    for (size_t i = 0; text[i] && text[i] != '\n' && text[i] != '\r'; i++) {
+        unsigned char byte = text[i];
+        bool continues_character = (byte & 0xc0) == 0x80;
+        if (i >= LONGEST_QUOTE + 3 || (i >= LONGEST_QUOTE && !continues_character)) {
+            text_format(listing, "...");
+            return;
+        }
+        text_append(listing, byte < ' ' || byte == 0x7f ? " " : &text[i], 1);
+    }
+}
+
+static const char *find_line(MachineSourceQuoter *quoter, const IrLocation *location)
+{
+    const IrShader *shader = quoter->job->shader;
+    const char *text = shader->files.items[location->file].text;
+    if (!text)
+        return NULL;
+    if (!quoter->line_starts)
+        quoter->line_starts = arena_array(shader->arena, Words, shader->files.count);
+    Words *starts = &quoter->line_starts[location->file];
+    if (!starts->count) {
+        array_push(shader->arena, starts, 0);
+        for (const char *end = strchr(text, '\n'); end; end = strchr(end + 1, '\n'))
+            array_push(shader->arena, starts, end + 1 - text);
+    }
+    if (!location->line || location->line > starts->count)
+        return NULL;
+    const char *line = text + starts->items[location->line - 1];
+    return line + strspn(line, " \t");
+}
+
+void machine_quote_source(MachineSourceQuoter *quoter, Text *listing, uint32_t location)
+{
+    if (!quoter->job->request->source_lines || !location)
+        return;
+    const IrShader *shader = quoter->job->shader;
+    const IrLocation *place = &shader->locations.items[location];
+    if (place->file == quoter->file && place->line == quoter->line)
+        return;
+    quoter->file = place->file;
+    quoter->line = place->line;
+
+    text_format(listing, "%s", quoter->comment);
+    const char *name = shader->files.items[place->file].name;
+    append_line(listing, name ? name : "");
+    text_format(listing, ":%u", place->line);
+    const char *line = find_line(quoter, place);
+    if (line) {
+        text_format(listing, ": ");
+        append_line(listing, line);
+    }
+    text_format(listing, "\n");
+}

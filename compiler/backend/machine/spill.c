@@ -1,0 +1,482 @@
+/* Spilling after Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs": the
+ * value that is needed last leaves its register. It is stored where it is defined, so leaving costs no code,
+ * and a reload defines the same value again, so no phis are needed. */
+#include "backend/machine/internal.h"
+
+typedef struct {
+    uint32_t all, low; /* `low` counts only values whose class has a limit */
+} Units;
+
+typedef struct {
+    Words uses;                       /* positions, last first; those that are past get dropped */
+    const MachineInstruction *recipe; /* if it can be made again instead */
+    uint32_t mark;
+    uint32_t slot;
+    bool is_resident;
+    bool is_stored;
+} SpillValue;
+
+typedef struct {
+    Words entry, exit; /* the live values that are in registers */
+    uint32_t end;      /* the position after its last instruction */
+} SpillBlock;
+
+typedef struct {
+    MachineProgram *program;
+    unsigned file;
+    MachineGraph graph;
+    Units budget, taken;
+    SpillValue *values;
+    SpillBlock *blocks;
+    Words residents;
+    uint32_t position;
+    uint32_t mark; /* fresh for each set of values that is marked */
+} Spiller;
+
+/* Leaves a margin for the gaps that alignment can force on the allocator. */
+static Units find_budget(const MachineProgram *program, unsigned file, bool *has_many_low)
+{
+    unsigned alignment = 1;
+    unsigned low_limit = MACHINE_MAX_UNITS;
+    uint64_t low_total = 0;
+    for (MachineValue value = 1; value < program->values.count; value++) {
+        MachineClass class = machine_value(program, value)->class;
+        if (class.file != file)
+            continue;
+        alignment = MAX(alignment, class.alignment);
+        if (class.limit) {
+            low_limit = MIN(low_limit, class.limit);
+            low_total += class.size;
+        }
+    }
+    unsigned limit = program->limit.units[file];
+    unsigned margin = alignment - 1 + (low_total != 0);
+    /* A third of the low part stays free for the operands and results of one instruction. */
+    Units budget = {limit > margin ? limit - margin : 0, low_limit < limit ? low_limit * 2 / 3 : limit};
+    *has_many_low = low_total > budget.low && program->demand.units[file] > low_limit;
+    return budget;
+}
+
+unsigned machine_spill_threshold(const MachineProgram *program, unsigned file)
+{
+    return program->demand.units[file] ? find_budget(program, file, &(bool){false}).all : 0;
+}
+
+bool machine_must_spill(const MachineProgram *program, unsigned file)
+{
+    bool has_many_low = false;
+    return program->demand.units[file] &&
+           (program->demand.units[file] > find_budget(program, file, &has_many_low).all || has_many_low);
+}
+
+static bool is_ours(const Spiller *spiller, MachineValue value)
+{
+    return value && machine_value(spiller->program, value)->class.file == spiller->file;
+}
+
+static void add_units(const Spiller *spiller, Units *units, MachineValue value, int sign)
+{
+    MachineClass class = machine_value(spiller->program, value)->class;
+    units->all += sign * machine_footprint(class);
+    units->low += class.limit ? sign * machine_footprint(class) : 0;
+}
+
+/* ---- Phis that cannot stay ---- */
+
+static void copy_on_edge(MachineInstruction *phi, unsigned edge, MachineValue to)
+{
+    MachineGraph graph = machine_phi_graph(phi);
+    MachineBuilder builder = machine_at_exit(phi->block->predecessors[graph].items[edge], graph);
+    MachineInstruction *copy = machine_emit(&builder, MACHINE_COPY, 1, 1);
+    copy->operands[0] = phi->operands[edge];
+    machine_set_definition(copy, 0, to);
+}
+
+/* All phis of a block, and their operands, are in registers at once. Those past half the budget become
+ * variables, copied one at a time; so do operands in this file that go to another. */
+static void simplify_phis(const Spiller *spiller, MachineBlock *block)
+{
+    MachineProgram *program = spiller->program;
+    MachineBuilder entry = {0};
+    Units taken = {0};
+    machine_foreach_phi (phi, block) {
+        MachineClass class = machine_value(program, phi->definitions->value)->class;
+        if (class.file != spiller->file) {
+            for (unsigned i = 0; i < phi->operand_count; i++) {
+                if (!is_ours(spiller, phi->operands[i].value))
+                    continue;
+                MachineValue copy = machine_new_value(program, class);
+                copy_on_edge(phi, i, copy);
+                phi->operands[i] = machine_use(program, copy);
+            }
+            continue;
+        }
+        add_units(spiller, &taken, phi->definitions->value, 1);
+        bool is_partial = false;
+        machine_foreach_operand (operand, phi)
+            is_partial |=
+                operand->value && operand->size != machine_value(program, operand->value)->class.size;
+        if (taken.all <= spiller->budget.all / 2 && taken.low <= spiller->budget.low / 2 && !is_partial)
+            continue;
+
+        MachineValue variable = machine_new_value(program, class);
+        for (unsigned i = 0; i < phi->operand_count; i++)
+            copy_on_edge(phi, i, variable);
+        if (!entry.block)
+            entry = machine_at_entry(block, spiller->graph);
+        machine_remove(phi);
+        machine_insert(block, entry.before, phi);
+        phi->opcode = MACHINE_COPY;
+        phi->operand_count = 1;
+        phi->operands[0] = machine_use(program, variable);
+    }
+}
+
+/* ---- Choosing what is in registers ---- */
+
+static bool can_rematerialize(const MachineInstruction *instruction)
+{
+    if (instruction->definition_count != 1)
+        return false;
+    return instruction->flags & MACHINE_REMATERIALIZABLE ||
+           (instruction->opcode == MACHINE_COPY && !machine_is_register(instruction->operands));
+}
+
+static void find_uses(Spiller *spiller)
+{
+    MachineProgram *program = spiller->program;
+    uint32_t position = 1;
+    machine_foreach_block (block, program) {
+        machine_foreach_instruction (instruction, block)
+            position++;
+        spiller->blocks[block->index].end = position;
+    }
+    machine_foreach_block_reverse (block, program) {
+        machine_foreach_instruction_reverse (instruction, block) {
+            position--;
+            machine_foreach_operand (operand, instruction) {
+                if (is_ours(spiller, operand->value))
+                    array_push(program->scratch, &spiller->values[operand->value].uses, position);
+            }
+            if (can_rematerialize(instruction) &&
+                !machine_value(program, instruction->definitions->value)->is_variable)
+                spiller->values[instruction->definitions->value].recipe = instruction;
+        }
+    }
+}
+
+/* In the order of the code. A live value with no use further down waits for the next round of a loop. */
+static uint32_t next_use(Spiller *spiller, MachineValue value)
+{
+    Words *uses = &spiller->values[value].uses;
+    while (uses->count && uses->items[uses->count - 1] < spiller->position)
+        uses->count--;
+    return uses->count ? uses->items[uses->count - 1] : UINT32_MAX;
+}
+
+static void admit(Spiller *spiller, MachineValue value)
+{
+    if (spiller->values[value].is_resident)
+        return;
+    spiller->values[value].is_resident = true;
+    array_push(spiller->program->scratch, &spiller->residents, value);
+    add_units(spiller, &spiller->taken, value, 1);
+}
+
+static void release(Spiller *spiller, MachineValue value)
+{
+    if (!spiller->values[value].is_resident)
+        return;
+    spiller->values[value].is_resident = false;
+    add_units(spiller, &spiller->taken, value, -1);
+    uint32_t last = array_pop(&spiller->residents);
+    for (uint32_t i = spiller->residents.count; i--;) {
+        if (spiller->residents.items[i] == value) {
+            spiller->residents.items[i] = last;
+            break;
+        }
+    }
+}
+
+/* Drops values that are not marked, until `extra` more units fit. */
+static void make_room(Spiller *spiller, unsigned extra)
+{
+    while (spiller->taken.all + extra > spiller->budget.all || spiller->taken.low > spiller->budget.low) {
+        bool must_be_low = spiller->taken.low > spiller->budget.low;
+        MachineValue victim = 0;
+        uint64_t farthest = 0;
+        for (uint32_t i = 0; i < spiller->residents.count; i++) {
+            MachineValue value = spiller->residents.items[i];
+            const SpillValue *state = &spiller->values[value];
+            if (state->mark == spiller->mark ||
+                (must_be_low && !machine_value(spiller->program, value)->class.limit))
+                continue;
+            /* What needs no store of its own is the better choice at half the distance. */
+            uint64_t distance = (uint64_t)next_use(spiller, value) - spiller->position + 1;
+            distance *= state->recipe ? 4 : state->is_stored ? 2 : 1;
+            if (distance > farthest) {
+                farthest = distance;
+                victim = value;
+            }
+        }
+        if (!victim)
+            machine_fail(spiller->program, VKREFIT_UNSUPPORTED,
+                         "one instruction needs more registers than the limit allows");
+        release(spiller, victim);
+    }
+}
+
+static void reload(Spiller *spiller, MachineBuilder builder, MachineValue value)
+{
+    SpillValue *state = &spiller->values[value];
+    const MachineInstruction *recipe = state->recipe;
+    if (!recipe) {
+        state->is_stored = true;
+        machine_set_definition(machine_emit(&builder, MACHINE_RELOAD, 1, 0), 0, value);
+        return;
+    }
+    MachineInstruction *again = machine_emit(&builder, recipe->opcode, 1, recipe->operand_count);
+    again->flags = recipe->flags;
+    again->reads = recipe->reads;
+    again->definitions[0] = recipe->definitions[0];
+    for (unsigned i = 0; i < MACHINE_FIELDS; i++)
+        again->fields[i] = recipe->fields[i];
+    for (unsigned i = 0; i < recipe->operand_count; i++)
+        again->operands[i] = recipe->operands[i];
+}
+
+static void spill_around(Spiller *spiller, MachineInstruction *instruction)
+{
+    MachineOverhead overhead = machine_overhead(instruction);
+    spiller->mark++;
+    machine_foreach_operand (operand, instruction) {
+        if (!is_ours(spiller, operand->value))
+            continue;
+        if (!spiller->values[operand->value].is_resident)
+            reload(spiller, machine_before(instruction), operand->value);
+        admit(spiller, operand->value);
+        spiller->values[operand->value].mark = spiller->mark;
+    }
+    make_room(spiller, overhead.before.units[spiller->file]);
+
+    spiller->mark++;
+    machine_foreach_operand (operand, instruction) {
+        if (operand->is_killed)
+            release(spiller, operand->value);
+    }
+    machine_foreach_definition (definition, instruction) {
+        if (is_ours(spiller, definition->value) && !definition->is_unused) {
+            admit(spiller, definition->value);
+            spiller->values[definition->value].mark = spiller->mark;
+        }
+    }
+    make_room(spiller, overhead.after.units[spiller->file]);
+}
+
+/* Admits the live values that every forward edge has in registers. */
+static void inherit_residents(Spiller *spiller, const MachineBlock *block)
+{
+    uint32_t first_mark = ++spiller->mark;
+    for (uint32_t i = 0; i < block->live_in.count; i++)
+        spiller->values[block->live_in.items[i]].mark = first_mark;
+    const MachineBlocks *predecessors = &block->predecessors[spiller->graph];
+    for (uint32_t i = 0; i < predecessors->count; i++) {
+        const Words *exit = &spiller->blocks[predecessors->items[i]->index].exit;
+        if (predecessors->items[i]->index >= block->index)
+            continue;
+        for (uint32_t j = 0; j < exit->count; j++)
+            spiller->values[exit->items[j]].mark += spiller->values[exit->items[j]].mark == spiller->mark;
+        spiller->mark++;
+    }
+    for (uint32_t i = 0; i < block->live_in.count; i++) {
+        if (is_ours(spiller, block->live_in.items[i]) &&
+            spiller->values[block->live_in.items[i]].mark == spiller->mark)
+            admit(spiller, block->live_in.items[i]);
+    }
+}
+
+/* Keeps as much out of a loop as would not fit inside, and loads the rest of what it uses before it starts.
+ */
+static void enter_loop(Spiller *spiller, const MachineBlock *header)
+{
+    MachineProgram *program = spiller->program;
+    uint32_t peak = 0;
+    for (uint32_t i = header->index; i < header->loop_end; i++)
+        peak = MAX(peak, program->blocks.items[i]->demand.units[spiller->file]);
+    uint32_t end = spiller->blocks[header->loop_end - 1].end;
+
+    uint64_t *keys = arena_array(program->scratch, uint64_t, header->live_in.count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < header->live_in.count; i++) {
+        if (is_ours(spiller, header->live_in.items[i]))
+            keys[count++] =
+                (uint64_t)next_use(spiller, header->live_in.items[i]) << 32 | header->live_in.items[i];
+    }
+    machine_sort_keys(keys, count);
+    Units dropped = {0};
+    while (count--) {
+        MachineValue value = (uint32_t)keys[count];
+        bool is_used_inside = keys[count] >> 32 < end;
+        if (peak - MIN(peak, dropped.all) > spiller->budget.all)
+            release(spiller, value);
+        else if (is_used_inside)
+            admit(spiller, value);
+        if (!spiller->values[value].is_resident)
+            add_units(spiller, &dropped, value, 1);
+    }
+}
+
+static Words copy_residents(const Spiller *spiller)
+{
+    const Words *residents = &spiller->residents;
+    return (Words){
+        arena_copy(spiller->program->scratch, residents->items, residents->count, sizeof(uint32_t)),
+        residents->count, residents->count};
+}
+
+static void spill_in_block(Spiller *spiller, MachineBlock *block)
+{
+    inherit_residents(spiller, block);
+    if (block->loop_end && block->predecessors[spiller->graph].count > 1)
+        enter_loop(spiller, block);
+    spiller->mark++;
+    machine_foreach_phi (phi, block) {
+        if (is_ours(spiller, phi->definitions->value)) {
+            admit(spiller, phi->definitions->value);
+            spiller->values[phi->definitions->value].mark = spiller->mark;
+        }
+    }
+    make_room(spiller, 0);
+    machine_foreach_phi (phi, block)
+        release(spiller, phi->definitions->value);
+    spiller->blocks[block->index].entry = copy_residents(spiller);
+
+    machine_foreach_instruction (instruction, block) {
+        if (instruction->opcode != MACHINE_PHI)
+            spill_around(spiller, instruction);
+        else if (is_ours(spiller, instruction->definitions->value) && !instruction->definitions->is_unused)
+            admit(spiller, instruction->definitions->value);
+        spiller->position++;
+    }
+    spiller->blocks[block->index].exit = copy_residents(spiller);
+    while (spiller->residents.count)
+        release(spiller, spiller->residents.items[spiller->residents.count - 1]);
+}
+
+static void reload_if_missing(Spiller *spiller, MachineBlock *from, MachineValue value)
+{
+    if (!is_ours(spiller, value) || spiller->values[value].mark == spiller->mark)
+        return;
+    spiller->values[value].mark = spiller->mark;
+    reload(spiller, machine_at_exit(from, spiller->graph), value);
+}
+
+static void reload_on_edge(Spiller *spiller, MachineBlock *block, uint32_t edge)
+{
+    MachineBlock *from = block->predecessors[spiller->graph].items[edge];
+    const Words *exit = &spiller->blocks[from->index].exit;
+    const Words *entry = &spiller->blocks[block->index].entry;
+    spiller->mark++;
+    for (uint32_t i = 0; i < exit->count; i++)
+        spiller->values[exit->items[i]].mark = spiller->mark;
+    for (uint32_t i = 0; i < entry->count; i++)
+        reload_if_missing(spiller, from, entry->items[i]);
+    machine_foreach_phi (phi, block) {
+        if (phi->definitions->file == spiller->file)
+            reload_if_missing(spiller, from, phi->operands[edge].value);
+    }
+}
+
+/* ---- Slots and stores ---- */
+
+/* A slot is used again by a value of the same footprint whose life starts after its owner's ends. */
+static void assign_slots(Spiller *spiller, const MachineInterval *intervals)
+{
+    MachineProgram *program = spiller->program;
+    uint64_t *starts = arena_array(program->scratch, uint64_t, program->values.count);
+    uint64_t *ends = arena_array(program->scratch, uint64_t, program->values.count);
+    uint32_t count = 0;
+    for (MachineValue value = 1; value < program->values.count; value++) {
+        if (spiller->values[value].is_stored) {
+            starts[count] = (uint64_t)intervals[value].start << 32 | value;
+            ends[count++] = (uint64_t)intervals[value].end << 32 | value;
+        }
+    }
+    machine_sort_keys(starts, count);
+    machine_sort_keys(ends, count);
+
+    Words *free_slots = arena_array(program->scratch, Words, MACHINE_MAX_UNITS);
+    uint32_t *area = &program->spill_area.units[spiller->file];
+    for (uint32_t i = 0, ended = 0; i < count; i++) {
+        for (; ends[ended] >> 32 < starts[i] >> 32; ended++) {
+            MachineValue old = (uint32_t)ends[ended];
+            array_push(program->scratch, &free_slots[machine_footprint(machine_value(program, old)->class)],
+                       spiller->values[old].slot);
+        }
+        MachineValue value = (uint32_t)starts[i];
+        MachineClass class = machine_value(program, value)->class;
+        Words *slots = &free_slots[machine_footprint(class)];
+        if (slots->count && slots->items[slots->count - 1] % class.alignment == 0) {
+            spiller->values[value].slot = array_pop(slots);
+        } else {
+            spiller->values[value].slot = (*area + class.alignment - 1) & -class.alignment;
+            *area = spiller->values[value].slot + machine_footprint(class);
+        }
+    }
+    program->spilled_values[spiller->file] += count;
+}
+
+static void add_stores(Spiller *spiller, MachineBlock *block)
+{
+    MachineInstruction *after_phis = machine_at_entry(block, spiller->graph).before;
+    machine_foreach_instruction_safe (instruction, block) {
+        machine_foreach_definition (definition, instruction) {
+            const SpillValue *state = &spiller->values[definition->value];
+            if (!state->is_stored || definition->is_unused)
+                continue;
+            if (instruction->opcode == MACHINE_RELOAD) {
+                instruction->fields[0] = state->slot;
+                continue;
+            }
+            MachineBuilder builder = machine_after(instruction);
+            if (instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT)
+                builder.before = after_phis;
+            MachineInstruction *store = machine_emit(&builder, MACHINE_SPILL, 0, 1);
+            store->operands[0] = machine_use(spiller->program, definition->value);
+            store->fields[0] = state->slot;
+        }
+    }
+}
+
+void machine_spill(MachineProgram *program, unsigned file)
+{
+    machine_compute_liveness(program);
+    if (!machine_must_spill(program, file))
+        return;
+    Spiller spiller = {
+        .program = program,
+        .file = file,
+        .graph = machine_file_graph(program, file),
+        .budget = find_budget(program, file, &(bool){false}),
+        .position = 1,
+    };
+    machine_foreach_block (block, program)
+        simplify_phis(&spiller, block);
+    machine_compute_liveness(program);
+
+    const MachineInterval *intervals = machine_intervals(program);
+    spiller.values = arena_array(program->scratch, SpillValue, program->values.count);
+    spiller.blocks = arena_array(program->scratch, SpillBlock, program->blocks.count);
+    find_uses(&spiller);
+    machine_foreach_block (block, program)
+        spill_in_block(&spiller, block);
+    machine_foreach_block (block, program) {
+        for (uint32_t edge = 0; edge < block->predecessors[spiller.graph].count; edge++)
+            reload_on_edge(&spiller, block, edge);
+    }
+    assign_slots(&spiller, intervals);
+    machine_foreach_block (block, program)
+        add_stores(&spiller, block);
+    machine_check(program, "spilling");
+    machine_compute_liveness(program);
+}

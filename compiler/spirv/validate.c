@@ -1,6 +1,8 @@
 /* All that calls SPIRV-Tools. */
 #include "spirv/spirv.h"
 
+/* The header defines this constant, which in C would clash with any other file that includes it. */
+#define kDefaultMaxIdBound spirv_default_max_id_bound
 #include <spirv-tools/libspirv.h>
 #include <stdlib.h>
 #include <string.h>

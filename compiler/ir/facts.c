@@ -1,0 +1,132 @@
+#include "ir/facts.h"
+
+#include "ir/float_bits.h"
+
+#include <math.h>
+
+/* How many instructions back a question looks. Answers are kept, so later questions see further. */
+enum { DEPTH_LIMIT = 12 };
+
+IrFacts ir_no_facts(bool is_float, unsigned size)
+{
+    return (IrFacts){.size = size,
+                     .is_float = is_float,
+                     .may_be_nan = is_float,
+                     .high = ir_mask(size),
+                     .least = -INFINITY,
+                     .greatest = INFINITY};
+}
+
+IrFacts ir_constant_facts(bool is_float, unsigned size, uint64_t bits)
+{
+    IrFacts facts = ir_no_facts(is_float, size);
+    facts.zeros = ~bits & ir_mask(size);
+    facts.ones = facts.low = facts.high = bits;
+    double value = is_float ? ir_float_from_bits(bits, size) : NAN;
+    if (!isnan(value)) {
+        double flushed = ir_float_from_bits(ir_float_flush(bits, size), size);
+        facts.may_be_nan = false;
+        facts.least = MIN(value, flushed);
+        facts.greatest = MAX(value, flushed);
+    }
+    return facts;
+}
+
+IrFacts ir_join_facts(const IrFacts *a, const IrFacts *b)
+{
+    bool keeps_bits = !a->is_float || (a->zeros == b->zeros && a->ones == b->ones);
+    return (IrFacts){
+        .size = a->size,
+        .is_float = a->is_float,
+        .may_be_nan = a->may_be_nan || b->may_be_nan,
+        .zeros = keeps_bits ? a->zeros & b->zeros : 0,
+        .ones = keeps_bits ? a->ones & b->ones : 0,
+        .low = MIN(a->low, b->low),
+        .high = MAX(a->high, b->high),
+        .least = MIN(a->least, b->least),
+        .greatest = MAX(a->greatest, b->greatest),
+    };
+}
+
+IrFacts ir_operation_facts(const IrFactsQuery *query)
+{
+    const IrFacts *const *operands = query->operands;
+    if (query->op == IR_BCSEL) {
+        if (ir_facts_are_constant(operands[0]))
+            return *operands[operands[0]->ones ? 1 : 2];
+        return ir_join_facts(operands[1], operands[2]);
+    }
+    bool has_floats = operands[0]->is_float || ir_op_is_float(query->op) || query->op == IR_BITS_FLOAT;
+    return has_floats ? ir_float_operation_facts(query) : ir_integer_operation_facts(query);
+}
+
+static IrFacts facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth);
+
+static IrFacts join_operands(IrFactsCache *cache, const IrValue *value, unsigned depth)
+{
+    IrFacts joined = facts_at_depth(cache, ir_operand(value, 0), depth);
+    for (uint32_t i = 1; i < value->operand_count; i++) {
+        IrFacts operand = facts_at_depth(cache, ir_operand(value, i), depth);
+        joined = ir_join_facts(&joined, &operand);
+    }
+    return joined;
+}
+
+static IrFacts arithmetic_facts(IrFactsCache *cache, const IrValue *value, unsigned depth)
+{
+    IrFacts operands[IR_MAX_ARITHMETIC_OPERANDS];
+    IrFactsQuery query = {
+        .op = value->op,
+        .result_size = value->type->bit_size,
+        .is_square = value->operand_count > 1 && ir_operand(value, 0) == ir_operand(value, 1),
+    };
+    for (uint32_t i = 0; i < value->operand_count; i++) {
+        operands[i] = facts_at_depth(cache, ir_operand(value, i), depth);
+        if (operands[i].is_float && value->flags & IR_FLAG_RELAXED)
+            ir_round_facts(&operands[i], 16);
+        query.operands[i] = &operands[i];
+    }
+    return ir_operation_facts(&query);
+}
+
+static bool repeats_operands(const IrValue *value)
+{
+    switch (value->op) {
+    case IR_CONSTANT:
+    case IR_CONSTRUCT:
+    case IR_COPY:
+    case IR_PHI: return value->operand_count > 0;
+    case IR_EXTRACT: return ir_operand(value, 0)->type->lanes > 0;
+    default: return false;
+    }
+}
+
+static IrFacts facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth)
+{
+    bool is_float = value->type->scalar_kind == IR_TYPE_FLOAT;
+    if (value->op == IR_CONSTANT && value->type->lanes == 1)
+        return ir_constant_facts(is_float, value->type->bit_size, value->bits);
+    if (value->index < cache->by_value.count && cache->by_value.items[value->index])
+        return *cache->by_value.items[value->index];
+    IrFacts nothing = ir_no_facts(is_float, value->type->bit_size);
+    bool is_arithmetic = ir_op_is_arithmetic(value->op);
+    if (depth > DEPTH_LIMIT || !(is_arithmetic || repeats_operands(value)))
+        return nothing;
+
+    /* Entered first, so that a loop's phi finds that nothing is known of itself. */
+    array_reserve(cache->arena, &cache->by_value, value->index + 1);
+    while (cache->by_value.count <= value->index)
+        cache->by_value.items[cache->by_value.count++] = NULL;
+    IrFacts *facts = arena_copy(cache->arena, &nothing, 1, sizeof nothing);
+    cache->by_value.items[value->index] = facts;
+
+    *facts = (is_arithmetic ? arithmetic_facts : join_operands)(cache, value, depth + 1);
+    if (is_float && value->flags & IR_FLAG_RELAXED)
+        ir_round_facts(facts, 16);
+    return *facts;
+}
+
+IrFacts ir_value_facts(IrFactsCache *cache, const IrValue *value)
+{
+    return facts_at_depth(cache, value, 0);
+}

@@ -1,0 +1,199 @@
+/* Sweeps a function, folding constants and replacing what the rules match. */
+#include "ir/builder.h"
+#include "opt/rules/match.h"
+#include "util/text.h"
+
+enum {
+    /* A sweep may free a guard on uses in code that it has passed. Real shaders settle in two or three. */
+    SWEEP_LIMIT = 8,
+    /* Rules that settle stay far below this many rewrites. */
+    REWRITES_PER_INSTRUCTION = 64,
+    SPARE_REWRITES = 4096,
+    /* The rules of the last rewrites before the limit are the ones that loop. */
+    WITNESS_REWRITES = 512,
+};
+
+typedef struct {
+    Matcher matcher;
+    Optimizer *optimizer;
+    const RuleIndex *index;
+    uint32_t rule_limit;
+    bool folds;
+    bool progress;
+    uint64_t rewrites_left;
+    Rules looping;
+    IrValues dying;
+} Sweep;
+
+static void stop_if_looping(Sweep *sweep, Rule *rule)
+{
+    if (--sweep->rewrites_left > WITNESS_REWRITES)
+        return;
+    IrShader *shader = sweep->matcher.shader;
+    Rules *looping = &sweep->looping;
+    uint32_t place = 0;
+    while (place < looping->count && looping->items[place] != rule)
+        place++;
+    if (place == looping->count)
+        array_push(shader->scratch, looping, rule);
+    if (sweep->rewrites_left)
+        return;
+
+    Text names = {.arena = shader->scratch};
+    for (uint32_t i = 0; i < looping->count; i++) {
+        rule = looping->items[i];
+        text_format(&names, "%s%s (%s:%u)", i ? ", " : "", rule->name, rule->file, rule->line);
+    }
+    ir_fail(shader, VKREFIT_FAILED, "these rules loop: %s", text_string(&names));
+}
+
+/* Guards count uses, so what a rewrite leaves unread goes at once. */
+static void remove_with_unread_operands(Sweep *sweep, IrValue *instruction)
+{
+    Arena *scratch = sweep->matcher.shader->scratch;
+    array_push(scratch, &sweep->dying, instruction);
+    while (sweep->dying.count) {
+        IrValue *value = array_pop(&sweep->dying);
+        if (!value->block || value->uses || !ir_op_is_arithmetic(value->op))
+            continue;
+        for (uint32_t i = 0; i < value->operand_count; i++)
+            array_push(scratch, &sweep->dying, ir_operand(value, i));
+        ir_remove(value);
+    }
+}
+
+/* Returns the first of the new instructions, or else the one after the old. */
+static IrValue *replace(Sweep *sweep, IrValue *instruction, IrValue *previous, IrValue *replacement)
+{
+    bool loses_non_uniform = instruction->flags & ~replacement->flags & IR_FLAG_NON_UNIFORM;
+    if (loses_non_uniform && replacement->op != IR_CONSTANT) {
+        IrBuilder builder = ir_builder_before(instruction);
+        replacement = ir_build(&builder, IR_COPY, instruction->type, 1, &replacement);
+        replacement->flags |= IR_FLAG_NON_UNIFORM;
+    }
+    IrValue *first = previous ? previous->next : instruction->block->first;
+    IrValue *resume = first == instruction ? instruction->next : first;
+    ir_replace_uses(instruction, replacement);
+    remove_with_unread_operands(sweep, instruction);
+    sweep->progress = true;
+    return resume;
+}
+
+static IrValue *build_operation(IrBuilder *builder, const RuleMatch *match, unsigned index)
+{
+    const RuleNode *node = &match->rule->nodes[index];
+    const IrValue *root = builder->before;
+    IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS] = {0};
+    for (unsigned i = 0; i < ir_op_operand_count(node->op); i++)
+        operands[i] = match->values[node->operands[i]];
+    RuleType type = match->types[index];
+    if (ir_op_is_conversion(node->op) && operands[0]->type->scalar_kind == type.kind &&
+        operands[0]->type->bit_size == type.size)
+        return operands[0];
+
+    bool is_logic = operands[ir_op_sizing_operand(node->op)]->type->scalar_kind == IR_TYPE_BOOL;
+    builder->flags = match->flags & ~(is_logic ? IR_FLAG_RELAXED : 0);
+    IrValue *value =
+        ir_build(builder, node->op, ir_vector_type(builder->shader, type.kind, type.size, root->type->lanes),
+                 ir_op_operand_count(node->op), operands);
+    if (value->type == root->type)
+        value->declared_type = root->declared_type;
+    if (index == match->rule->replacement)
+        value->flags |= root->flags & IR_FLAG_NON_UNIFORM;
+    return value;
+}
+
+static IrValue *build_replacement(IrValue *instruction, RuleMatch *match)
+{
+    const Rule *rule = match->rule;
+    IrBuilder builder = ir_builder_before(instruction);
+    builder.freedoms = match->freedoms;
+    for (unsigned i = rule->pattern + 1; i <= rule->replacement; i++) {
+        unsigned first = rule->nodes[i].first_equal;
+        if (!match->values[i])
+            match->values[i] = first < i ? match->values[first] : build_operation(&builder, match, i);
+    }
+    return match->values[rule->replacement];
+}
+
+/* Returns what replace() does, or NULL if the instruction stays. */
+static IrValue *rewrite(Sweep *sweep, IrValue *instruction)
+{
+    if (!ir_op_is_arithmetic(instruction->op) || !instruction->uses)
+        return NULL;
+    IrValue *previous = instruction->previous;
+    IrValue *replacement = sweep->folds ? rule_fold(&sweep->matcher, instruction) : NULL;
+    if (!replacement) {
+        RuleMatch match;
+        if (!rule_index_find(sweep->index, &sweep->matcher, instruction, sweep->rule_limit, &match))
+            return NULL;
+        replacement = build_replacement(instruction, &match);
+        sweep->optimizer->rule_counts[match.rule->counter]++;
+        stop_if_looping(sweep, sweep->optimizer->rules->rules.items[match.rule->index]);
+    }
+    return replace(sweep, instruction, previous, replacement);
+}
+
+/* Operands first, so that one sweep carries a simplification all the way down. */
+static void sweep_forward(Sweep *sweep, IrFunction *function)
+{
+    ir_foreach_block (block, function) {
+        for (IrValue *instruction = block->first; instruction;) {
+            IrValue *resume = rewrite(sweep, instruction);
+            instruction = resume ? resume : instruction->next;
+        }
+    }
+}
+
+/* Users first, so that the largest pattern takes an instruction before a smaller one lowers it. */
+static void sweep_backward(Sweep *sweep, IrFunction *function)
+{
+    ir_foreach_block_reverse (block, function) {
+        for (IrValue *done = block->last; done && done->previous;) {
+            if (!rewrite(sweep, done->previous))
+                done = done->previous;
+        }
+    }
+}
+
+static uint64_t count_instructions(const IrFunction *function)
+{
+    uint64_t count = 0;
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction (instruction, block)
+            count++;
+    }
+    return count;
+}
+
+bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase)
+{
+    IrShader *shader = function->shader;
+    const RuleSet *rules = optimizer->rules;
+    Sweep sweep = {
+        .matcher = {.shader = shader,
+                    .optimizer = optimizer,
+                    .is_machine_code = optimizer->options & OPT_BIT(MACHINE_CODE),
+                    .facts = {.arena = shader->scratch}},
+        .optimizer = optimizer,
+        .index = rules->indexes[phase],
+        .folds = opt_pass_is_enabled(optimizer, "fold_constants"),
+        .rewrites_left = REWRITES_PER_INSTRUCTION * count_instructions(function) + SPARE_REWRITES,
+    };
+
+    /* The user's rules see the code before the built-in ones respell it. */
+    sweep.rule_limit = rules->user_rule_count;
+    if (sweep.rule_limit)
+        sweep_backward(&sweep, function);
+    bool progress = sweep.progress;
+
+    sweep.rule_limit = rules->rules.count;
+    for (unsigned round = 0; round < SWEEP_LIMIT; round++) {
+        sweep.progress = sweep.matcher.waits_for_uses = false;
+        (phase == RULE_PHASE_MAIN ? sweep_forward : sweep_backward)(&sweep, function);
+        progress |= sweep.progress;
+        if (!sweep.progress || (phase == RULE_PHASE_MAIN && !sweep.matcher.waits_for_uses))
+            break;
+    }
+    return progress;
+}

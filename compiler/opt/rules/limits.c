@@ -1,0 +1,192 @@
+/* What no rule and no folding may do, whatever it says. */
+#include "ir/float_bits.h"
+#include "opt/rules/match.h"
+
+enum {
+    KEEPS_ARITHMETIC = IR_FLAG_PINNED | IR_FLAG_NO_CONTRACTION,
+    VALUE_FREEDOMS = IR_FREEDOM_NNAN | IR_FREEDOM_NINF,
+};
+
+static bool has_own_rounding(const IrValue *instruction)
+{
+    return instruction->annotations &&
+           ir_find_decoration(instruction->annotations, IR_NO_MEMBER, SpvDecorationFPRoundingMode);
+}
+
+/* How games test for NaN and infinity: a value against itself, or against an infinity. */
+static bool tests_for_special_value(const IrValue *instruction)
+{
+    if (ir_op_table[instruction->op].result != 'b')
+        return false;
+    unsigned size = ir_operand(instruction, 0)->type->bit_size;
+    uint64_t infinity = ir_mask(size - 1) & ~ir_mask(ir_float_fraction_bits(size));
+    for (unsigned i = 0; i < 2; i++) {
+        const IrValue *operand = ir_operand(instruction, i);
+        if (operand->op == IR_CONSTANT && (ir_lane_bits(operand, 0) & infinity) == infinity)
+            return true;
+    }
+    return ir_operand(instruction, 0) == ir_operand(instruction, 1);
+}
+
+static bool holds_in_float_modes(const Matcher *matcher, const RuleMatch *match)
+{
+    const Rule *rule = match->rule;
+    for (unsigned i = 0; i <= rule->replacement; i++) {
+        RuleType type = match->types[i];
+        if (type.kind == IR_TYPE_FLOAT &&
+            ir_float_mode(matcher->shader, type.size) & RULE_FLOAT_MODES & ~rule->modes)
+            return false;
+    }
+    return true;
+}
+
+/* Logic on booleans has no precision. */
+static bool has_precision(const IrValue *instruction)
+{
+    return ir_operand(instruction, ir_op_sizing_operand(instruction->op))->type->scalar_kind != IR_TYPE_BOOL;
+}
+
+bool rule_may_change(const Matcher *matcher, RuleMatch *match)
+{
+    const Rule *rule = match->rule;
+    unsigned kept = 0, relaxed = IR_FLAG_RELAXED, freedoms = IR_FREEDOM_ALL, withheld = 0;
+    bool matched_floats = false;
+    for (unsigned i = 0; i <= rule->pattern; i++) {
+        const IrValue *value = match->values[i];
+        if (rule->nodes[i].form != RULE_OPERATION)
+            continue;
+        if (has_own_rounding(value))
+            return false;
+        kept |= value->flags & KEEPS_ARITHMETIC;
+        if (has_precision(value))
+            relaxed &= value->flags;
+        if (ir_op_is_float(value->op)) {
+            matched_floats = true;
+            freedoms &= value->freedoms;
+            withheld |= tests_for_special_value(value) ? VALUE_FREEDOMS : 0;
+        }
+    }
+    match->flags = kept | (match->types[rule->sizing].kind == IR_TYPE_BOOL ? 0 : relaxed);
+    match->freedoms = matched_floats ? freedoms : match->values[rule->pattern]->freedoms;
+
+    if (rule->has_float_arithmetic &&
+        ((kept && !matcher->is_machine_code) || !holds_in_float_modes(matcher, match)))
+        return false;
+    if (rule->is_required && matcher->is_machine_code)
+        return true;
+    unsigned granted = kept ? 0 : match->freedoms & matcher->optimizer->freedoms & ~withheld;
+    return !(rule->needs & ~granted);
+}
+
+/* ---- What emitted SPIR-V can hold ---- */
+
+/* A module may store and convert 8- and 16-bit values without being allowed to compute with them. */
+static bool can_compute_with(const IrShader *shader, IrTypeKind kind, unsigned size)
+{
+    bool is_float = kind == IR_TYPE_FLOAT;
+    switch (size) {
+    case 8: return ir_has_capability(shader, SpvCapabilityInt8);
+    case 16: return ir_has_capability(shader, is_float ? SpvCapabilityFloat16 : SpvCapabilityInt16);
+    case 64: return ir_has_capability(shader, is_float ? SpvCapabilityFloat64 : SpvCapabilityInt64);
+    default: return true;
+    }
+}
+
+static bool is_computable(const Matcher *matcher, RuleType type)
+{
+    return can_compute_with(matcher->shader, type.kind, type.size);
+}
+
+static bool spirv_has_operation(const Matcher *matcher, const RuleMatch *match, unsigned index)
+{
+    const RuleNode *node = &match->rule->nodes[index];
+    IrOp op = node->op;
+    RuleType sizing = match->types[node->operands[ir_op_sizing_operand(op)]];
+    unsigned lanes = match->values[match->rule->pattern]->type->lanes;
+    if (ir_op_has(op, IR_OP_MACHINE_ONLY) || (ir_op_has(op, IR_OP_SPIRV_SCALAR) && lanes > 1) ||
+        (ir_op_has(op, IR_OP_SPIRV_32) && sizing.size != 32) ||
+        (ir_op_has(op, IR_OP_SPIRV_NOT_64) && sizing.size == 64))
+        return false;
+    return is_computable(matcher, sizing) && is_computable(matcher, match->types[index]);
+}
+
+static unsigned count_operations(const Rule *rule, unsigned first, unsigned last, IrOp op)
+{
+    unsigned count = 0;
+    for (unsigned i = first; i <= last; i++)
+        count += rule->nodes[i].form == RULE_OPERATION && rule->nodes[i].op == op;
+    return count;
+}
+
+static bool mixes_precisions(const RuleMatch *match)
+{
+    for (unsigned i = 0; i <= match->rule->pattern; i++) {
+        const IrValue *value = match->values[i];
+        if (match->rule->nodes[i].form == RULE_OPERATION && has_precision(value) &&
+            (value->flags ^ match->flags) & IR_FLAG_RELAXED)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the replacement makes an Fma where there was none, or a multiplication out of one. */
+static bool creates_or_splits_ffma(const RuleMatch *match)
+{
+    const Rule *rule = match->rule;
+    unsigned before = count_operations(rule, 0, rule->pattern, IR_FFMA);
+    unsigned after = count_operations(rule, rule->pattern + 1, rule->replacement, IR_FFMA);
+    bool multiplies_and_adds = count_operations(rule, rule->pattern + 1, rule->replacement, IR_FMUL) &&
+                               (count_operations(rule, rule->pattern + 1, rule->replacement, IR_FADD) ||
+                                count_operations(rule, rule->pattern + 1, rule->replacement, IR_FSUB));
+    return after > before || (after < before && multiplies_and_adds);
+}
+
+/* A constant is written only if a new instruction or the result refers to it. */
+static bool spirv_has_replacement(const Matcher *matcher, const RuleMatch *match)
+{
+    const Rule *rule = match->rule;
+    const IrValue *result = match->values[rule->replacement];
+    if (result)
+        return result->op != IR_CONSTANT || is_computable(matcher, match->types[rule->replacement]);
+    for (unsigned i = rule->pattern + 1; i <= rule->replacement; i++) {
+        if (!match->values[i] && !spirv_has_operation(matcher, match, i))
+            return false;
+    }
+    return !mixes_precisions(match) && !creates_or_splits_ffma(match);
+}
+
+bool rule_may_build(const Matcher *matcher, const RuleMatch *match)
+{
+    for (unsigned i = match->rule->pattern + 1; i <= match->rule->replacement; i++) {
+        if (!match->values[i] && ir_op_has(match->rule->nodes[i].op, IR_OP_RULES_ONLY))
+            return false;
+    }
+    return matcher->is_machine_code || spirv_has_replacement(matcher, match);
+}
+
+/* ---- Folding ---- */
+
+IrFoldLevel rule_fold_level(const Matcher *matcher, unsigned flags)
+{
+    if (matcher->is_machine_code)
+        return IR_FOLD_APPROXIMATE;
+    if (flags & KEEPS_ARITHMETIC)
+        return IR_FOLD_SPECIFIED;
+    return matcher->optimizer->freedoms ? IR_FOLD_APPROXIMATE : IR_FOLD_IEEE;
+}
+
+IrValue *rule_fold(const Matcher *matcher, const IrValue *instruction)
+{
+    IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS] = {0};
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        operands[i] = ir_operand(instruction, i);
+        if (operands[i]->op != IR_CONSTANT)
+            return NULL;
+    }
+    const IrType *type = instruction->type;
+    if (has_own_rounding(instruction) ||
+        (!matcher->is_machine_code && !can_compute_with(matcher->shader, type->scalar_kind, type->bit_size)))
+        return NULL;
+    return ir_fold_up_to(matcher->shader, instruction->op, type, operands,
+                         rule_fold_level(matcher, instruction->flags));
+}

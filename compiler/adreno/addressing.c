@@ -1,0 +1,175 @@
+/* Turns byte offsets into what each memory instruction counts in. */
+#include "adreno/generator.h"
+
+enum { SEARCH_DEPTH = 4, BUFFER_OFFSET_LIMIT = 128, ADDRESS_OFFSET_LIMIT = 4096, ROW = 16 };
+
+static IrValue *integer(IrBuilder *builder, uint32_t bits)
+{
+    return ir_constant(builder->shader, ir_int_type(builder->shader, 32), bits);
+}
+
+IrValue *adreno_add_constant(IrBuilder *builder, IrValue *value, uint32_t constant)
+{
+    if (value->op == IR_CONSTANT)
+        return integer(builder, value->bits + constant);
+    return constant ? ir_arithmetic(builder, IR_IADD, value, integer(builder, constant)) : value;
+}
+
+static IrValue *constant_operand(const IrValue *value)
+{
+    return value->operand_count == 2 && ir_operand(value, 1)->op == IR_CONSTANT ? ir_operand(value, 1) : NULL;
+}
+
+static bool is_multiple(const IrValue *value, uint32_t unit, unsigned depth)
+{
+    if (value->op == IR_CONSTANT)
+        return value->bits % unit == 0;
+    const IrValue *constant = constant_operand(value);
+    switch (value->op) {
+    case IR_ISHL: return constant && constant->bits < 32 && (1U << constant->bits) % unit == 0;
+    case IR_IMUL:
+    case IR_IAND: return constant && constant->bits % unit == 0;
+    case IR_IADD:
+    case IR_IOR:
+        return depth && is_multiple(ir_operand(value, 0), unit, depth - 1) &&
+               is_multiple(ir_operand(value, 1), unit, depth - 1);
+    default: return false;
+    }
+}
+
+/* An offset within a buffer does not overflow, so its terms can be divided one by one. */
+static IrValue *divide_multiple(IrBuilder *builder, IrValue *value, uint32_t unit)
+{
+    if (value->op == IR_CONSTANT)
+        return integer(builder, (uint32_t)((int32_t)value->bits / (int32_t)unit));
+    IrValue *left = ir_operand(value, 0), *right = ir_operand(value, 1);
+    unsigned shift = __builtin_ctz(unit);
+    switch (value->op) {
+    case IR_ISHL:
+        return right->bits == shift
+                   ? left
+                   : ir_arithmetic(builder, IR_ISHL, left, integer(builder, right->bits - shift));
+    case IR_IMUL: return ir_arithmetic(builder, IR_IMUL, left, divide_multiple(builder, right, unit));
+    case IR_IAND:
+        left = ir_arithmetic(builder, IR_ISHR, left, integer(builder, shift));
+        return ir_arithmetic(builder, IR_IAND, left, divide_multiple(builder, right, unit));
+    default:
+        left = divide_multiple(builder, left, unit);
+        return ir_arithmetic(builder, value->op, left, divide_multiple(builder, right, unit));
+    }
+}
+
+static IrValue *divide(IrBuilder *builder, IrValue *offset, uint32_t unit)
+{
+    if (unit == 1)
+        return offset;
+    if (is_multiple(offset, unit, SEARCH_DEPTH))
+        return divide_multiple(builder, offset, unit);
+    return ir_arithmetic(builder, IR_USHR, offset, integer(builder, __builtin_ctz(unit)));
+}
+
+/* Moves what the instruction cannot add into the offset. Neighbouring accesses then share that sum. */
+static void limit_constant(IrBuilder *builder, LowerAccess *access, uint32_t unit, uint32_t limit)
+{
+    uint32_t excess = access->constant_offset / unit / limit * limit;
+    access->offset = adreno_add_constant(builder, access->offset, excess);
+    access->constant_offset -= excess * unit;
+}
+
+static void address_uniforms(IrBuilder *builder, LowerAccess *access)
+{
+    bool is_by_row = access->constant_offset % ROW + 4 * access->count <= ROW &&
+                     (is_multiple(access->offset, ROW, SEARCH_DEPTH) ||
+                      (access->alignment == ROW && access->constant_offset % ROW == 0));
+    /* Tables and push constants are read from the const file, where every word has its own address. */
+    if (access->space != LOWER_SPACE_UNIFORM && access->offset->op != IR_CONSTANT)
+        is_by_row = false;
+    access->alignment = is_by_row ? ROW : 4;
+    access->offset = divide(builder, access->offset, access->alignment);
+    if (is_by_row)
+        limit_constant(builder, access, ROW, 1);
+}
+
+static void address_global(IrBuilder *builder, LowerAccess *access, uint32_t limit)
+{
+    limit_constant(builder, access, 1, limit);
+    if (access->offset->op == IR_CONSTANT && !access->offset->bits)
+        return;
+    IrValue *low = ir_arithmetic(builder, IR_IADD, access->address[0], access->offset);
+    IrValue *has_carry = ir_arithmetic(builder, IR_ULT, low, access->offset);
+    IrValue *carry = ir_arithmetic(builder, IR_BCSEL, has_carry, integer(builder, 1), integer(builder, 0));
+    access->address[0] = low;
+    access->address[1] = ir_arithmetic(builder, IR_IADD, access->address[1], carry);
+    access->offset = integer(builder, 0);
+}
+
+static IrValue *build_access(const AdrenoGenerator *generator, IrBuilder *builder, LowerAccess access)
+{
+    bool has_offset = access.id != LOWER_ATOMIC;
+    if (adreno_is_uniform_space(access.space)) {
+        address_uniforms(builder, &access);
+    } else if (access.space == LOWER_SPACE_STORAGE) {
+        uint32_t unit = MIN(access.size, 4);
+        access.offset = divide(builder, access.offset, unit);
+        limit_constant(builder, &access, unit,
+                       has_offset && generator->chip->has_buffer_offsets ? BUFFER_OFFSET_LIMIT : 1);
+    } else if (access.space == LOWER_SPACE_GLOBAL) {
+        address_global(builder, &access, has_offset ? ADDRESS_OFFSET_LIMIT : 1);
+    } else {
+        limit_constant(builder, &access, 1, has_offset ? ADDRESS_OFFSET_LIMIT : 1);
+    }
+    return lower_build_access(builder, &access);
+}
+
+static bool has_size(const AdrenoChip *chip, const LowerAccess *access)
+{
+    if (access->size >= 4)
+        return true;
+    if (access->space == LOWER_SPACE_STORAGE)
+        return access->size == 2 && chip->has_16_bit_storage;
+    return !adreno_is_uniform_space(access->space);
+}
+
+/* Reaches a byte or a half through its word. A store takes two atomics, as others may own the rest of it. */
+static IrValue *access_within_word(const AdrenoGenerator *generator, IrBuilder *builder, LowerAccess access)
+{
+    IrValue *mask = integer(builder, (1U << 8 * access.size) - 1);
+    IrValue *offset = adreno_add_constant(builder, access.offset, access.constant_offset);
+    IrValue *shift;
+    if (offset->op == IR_CONSTANT) {
+        shift = integer(builder, offset->bits % 4 * 8);
+        access.offset = integer(builder, 0);
+        access.constant_offset = offset->bits & ~3U;
+    } else {
+        shift = ir_arithmetic(builder, IR_IAND, ir_arithmetic(builder, IR_ISHL, offset, integer(builder, 3)),
+                              integer(builder, 24));
+        access.offset =
+            ir_arithmetic(builder, IR_ISHL, ir_arithmetic(builder, IR_USHR, offset, integer(builder, 2)),
+                          integer(builder, 2));
+        access.constant_offset = 0;
+    }
+    access.size = access.alignment = 4;
+    if (access.id == LOWER_LOAD)
+        return ir_arithmetic(builder, IR_IAND,
+                             ir_arithmetic(builder, IR_USHR, build_access(generator, builder, access), shift),
+                             mask);
+
+    IrValue *bits =
+        ir_arithmetic(builder, IR_ISHL, ir_arithmetic(builder, IR_IAND, access.data[0], mask), shift);
+    access.id = LOWER_ATOMIC;
+    access.atomic = LOWER_ATOMIC_AND;
+    access.data[0] = ir_arithmetic(builder, IR_INOT, ir_arithmetic(builder, IR_ISHL, mask, shift));
+    build_access(generator, builder, access);
+    access.atomic = LOWER_ATOMIC_OR;
+    access.data[0] = bits;
+    return build_access(generator, builder, access);
+}
+
+bool adreno_prepare_access(AdrenoGenerator *generator, IrValue *instruction)
+{
+    IrBuilder builder = ir_builder_before(instruction);
+    LowerAccess access = lower_access(instruction);
+    bool is_direct = has_size(generator->chip, &access);
+    ir_replace(instruction, (is_direct ? build_access : access_within_word)(generator, &builder, access));
+    return !is_direct || access.offset->op != IR_CONSTANT || access.space == LOWER_SPACE_GLOBAL;
+}

@@ -1,0 +1,139 @@
+#include "adreno/adreno.h"
+
+#include "adreno/generator.h"
+
+/* The chip has no instruction for these, so they are lowered in the end whatever the options say. */
+#define NEEDED_OPTIONS                                                                                       \
+    (OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) |             \
+     OPT_BIT(LOWER_FFRACT) | OPT_BIT(LOWER_BIT_FIELDS) | OPT_BIT(LOWER_MUL_HIGH) | OPT_BIT(MACHINE_CODE))
+
+#define OPTIONS                                                                                              \
+    (NEEDED_OPTIONS | OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) |                 \
+     OPT_BIT(FUSE_FFMA32) | OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_IMUL) | OPT_BIT(HAS_MUL24))
+
+static void check_float_modes(IrShader *shader)
+{
+    if (ir_float_mode(shader, 32) & IR_FLOAT_KEEP_DENORMALS)
+        ir_unsupported(shader, "DenormPreserve for 32 bits");
+    if ((ir_float_mode(shader, 16) | ir_float_mode(shader, 32)) & IR_FLOAT_ROUND_TO_ZERO)
+        ir_unsupported(shader, "RoundingModeRTZ");
+}
+
+static AdrenoGenerator *begin(BackendJob *job)
+{
+    IrShader *shader = job->shader;
+    uint32_t size = job->required_subgroup_size;
+    if (size && size != ADRENO_WAVE_SIZE && size != 2 * ADRENO_WAVE_SIZE)
+        ir_unsupported(shader, "a subgroup size of %u", size);
+    check_float_modes(shader);
+    LowerOptions options = {
+        .subgroup_size = size,
+        .ballot_words = 4,
+        .has_int16 = true,
+        .relaxed_to_16_bits = opt_pass_is_enabled(job->optimizer, "adreno_relaxed_precision"),
+        .lower_scans = true,
+        .lower_shuffles = true,
+        .has_constant_data = true,
+        .uniform_rows = true,
+        .select_array_limit = 16,
+    };
+    AdrenoGenerator *generator = arena_new(shader->arena, AdrenoGenerator);
+    *generator = (AdrenoGenerator){job, shader, shader->arena, job->target->chip,
+                                   .lowering = lower_begin(job, &options)};
+
+    const Lowering *lowering = generator->lowering;
+    if (lowering->shared_size > ADRENO_SHARED_MEMORY)
+        ir_unsupported(shader, "%u bytes of shared memory: the chip has %d", lowering->shared_size,
+                       ADRENO_SHARED_MEMORY);
+    job->launch = generator->launch = arena_new(shader->arena, AdrenoLaunch);
+    generator->launch->chip = generator->chip;
+    if (lowering->stage == VKREFIT_STAGE_COMPUTE) {
+        const uint32_t *extent = lowering->workgroup_size;
+        generator->launch->footprint = (AdrenoFootprint){
+            .shared_size = lowering->shared_size, .workgroup_fibers = extent[0] * extent[1] * extent[2]};
+    }
+    return generator;
+}
+
+static bool has_integer_multiply(const IrFunction *function)
+{
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction (value, block) {
+            if (value->op == IR_IMUL && value->type->bit_size == 32)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Integer multiplies are lowered last, to catch those that addressing makes. The main phase cleans up after
+ * that, but it also splits multiply-adds, so the late phase has to run again. */
+static void optimize(AdrenoGenerator *generator)
+{
+    Optimizer *optimizer = generator->job->optimizer;
+    OptOptions chosen = optimizer->options & ~OPT_BIT(HAS_LEGACY_MULTIPLY);
+    optimizer->options = (chosen | NEEDED_OPTIONS) & ~OPT_BIT(LOWER_IMUL);
+    lower_optimize(generator->lowering);
+    if (adreno_prepare(generator))
+        opt_main(generator->shader, optimizer);
+    opt_late(generator->shader, optimizer);
+
+    optimizer->options = chosen | NEEDED_OPTIONS;
+    if (chosen & OPT_BIT(LOWER_IMUL) && has_integer_multiply(generator->lowering->function)) {
+        opt_lower(generator->shader, optimizer);
+        if (adreno_pass_is_enabled(generator, "adreno_fuse_again"))
+            opt_late(generator->shader, optimizer);
+    }
+    lower_finish(generator->lowering);
+    generator->launch->constant_data = generator->lowering->constant_data;
+}
+
+static void generate(BackendJob *job)
+{
+    AdrenoGenerator *generator = begin(job);
+    optimize(generator);
+    adreno_place_varyings(generator);
+    adreno_plan_consts(generator);
+
+    MachineProgram *body = adreno_select_main(generator), *preamble = NULL;
+    adreno_allocate(generator, body);
+    adreno_record_ports(generator, body);
+    if (generator->has_preamble) {
+        preamble = adreno_select_preamble(generator);
+        adreno_allocate(generator, preamble);
+    }
+
+    AdrenoCode code = adreno_flatten(generator, preamble, body);
+    adreno_mark_last_uses(generator, &code);
+    adreno_insert_waits(generator, &code);
+    adreno_mark_join_points(generator, &code);
+    adreno_end_helpers(generator, &code);
+    if (adreno_pass_is_enabled(generator, "adreno_repeats"))
+        adreno_fold_repeats(&code);
+
+    const uint32_t *locations = adreno_assemble(generator, &code);
+    adreno_count_statistics(generator);
+    if (job->request->listing)
+        adreno_write_listing(generator, locations);
+}
+
+static const char *const pass_names[] = {
+    "adreno_relaxed_precision", "adreno_fuse_again", "adreno_preamble", "adreno_promote_uniforms",
+    "adreno_prefetch",          "adreno_modifiers",  "adreno_repeats",  NULL,
+};
+
+static const AdrenoChip a660 = {
+    .register_budget = 64,
+    .has_scalar_alu = true,
+    .has_16_bit_storage = true,
+    .has_buffer_offsets = true,
+    .has_three_way_add = true,
+    .has_fiber_id = true,
+    .nops_after_else = 4,
+    .nops_after_prede = 6,
+};
+
+static const AdrenoChip a630 = {.register_budget = 96};
+
+const Target adreno_a660 = {"a660", OPTIONS, pass_names, &a660, generate};
+const Target adreno_a630 = {"a630", OPTIONS, pass_names, &a630, generate};

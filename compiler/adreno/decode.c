@@ -1,0 +1,188 @@
+/* Words to instructions, by the format tables. */
+#include "adreno/formats.h"
+
+static int32_t sign_extend(uint32_t bits, unsigned width)
+{
+    return (int32_t)(bits << (32 - width)) >> (32 - width);
+}
+
+static void set_operand(AdrenoOperand *operand, AdrenoOperandKind kind, uint32_t value)
+{
+    operand->kind = kind;
+    operand->value = (int32_t)value;
+}
+
+/* The forms that categories 1 to 4 share. */
+static void decode_register_source(AdrenoOperand *source, uint32_t bits)
+{
+    if (bits >> 11 & 1)
+        set_operand(source, bits >> 10 & 1 ? OPERAND_RELATIVE_CONST : OPERAND_RELATIVE_REGISTER,
+                    sign_extend(bits, 10));
+    else
+        set_operand(source, OPERAND_REGISTER, bits & 0xff);
+}
+
+static void decode_alu_source(AdrenoOperand *source, uint32_t bits)
+{
+    if (bits >> 12 & 1) {
+        set_operand(source, OPERAND_CONST, bits & 0x7ff);
+    } else if (bits >> 11 == 4) {
+        set_operand(source, OPERAND_IMMEDIATE, sign_extend(bits, 11));
+    } else if (bits >> 11 == 5) {
+        set_operand(source, OPERAND_FLOAT, bits & 0x3ff);
+        source->is_half = bits >> 10 & 1;
+    } else {
+        decode_register_source(source, bits);
+    }
+}
+
+static void decode_operand(const AdrenoField *field, uint64_t word, uint32_t bits, AdrenoOperand *operand)
+{
+    bool is_other_form = word >> field->shift & 1;
+    switch (field->kind) {
+    case FIELD_REGISTER: set_operand(operand, OPERAND_REGISTER, bits); break;
+    case FIELD_PREDICATE: set_operand(operand, OPERAND_REGISTER, A6_P0 + bits); break;
+    case FIELD_IMMEDIATE: set_operand(operand, OPERAND_IMMEDIATE, bits); break;
+    case FIELD_REGISTER_OR_IMMEDIATE:
+        set_operand(operand, is_other_form ? OPERAND_IMMEDIATE : OPERAND_REGISTER, bits);
+        break;
+    case FIELD_REGISTER_OR_RELATIVE:
+        set_operand(operand, is_other_form ? OPERAND_RELATIVE_REGISTER : OPERAND_REGISTER, bits);
+        break;
+    case FIELD_FIBER:
+        *operand = bits >> 7 ? adreno_register(A6_A0, false) : adreno_immediate(bits, false);
+        break;
+    case FIELD_MOVE_SOURCE:
+        if (word >> 54 & 1)
+            set_operand(operand, OPERAND_IMMEDIATE, bits);
+        else if (word >> 53 & 1)
+            set_operand(operand, OPERAND_CONST, bits & 0x7ff);
+        else
+            decode_register_source(operand, bits);
+        break;
+    case FIELD_ALU_SOURCE:
+    case FIELD_MAD_SOURCE: decode_alu_source(operand, bits); break;
+    case FIELD_SHIFT_SOURCE:
+        if (bits >> 12)
+            set_operand(operand, OPERAND_IMMEDIATE, bits & 0xfff);
+        else
+            decode_register_source(operand, bits);
+        break;
+    case FIELD_NEGATE: operand->negate = bits; break;
+    case FIELD_ABSOLUTE: operand->absolute = bits; break;
+    default: operand->steps = bits; break;
+    }
+}
+
+static void decode_field(const AdrenoField *field, uint64_t word, AdrenoInstruction *instruction)
+{
+    uint32_t bits = word >> field->low & ((UINT64_C(1) << field->width) - 1);
+    switch (field->kind) {
+    case FIELD_FLAG: instruction->flags |= bits << field->target; break;
+    case FIELD_NUMBER: ((uint8_t *)instruction)[field->target] |= bits << field->shift; break;
+    case FIELD_COUNT: instruction->last_component = bits - 1; break;
+    case FIELD_OFFSET: instruction->offset |= (int32_t)(bits << field->shift); break;
+    case FIELD_SIGNED_OFFSET:
+        instruction->offset += sign_extend(bits, field->width) * (1 << field->shift);
+        break;
+    default:
+        decode_operand(field, word, bits,
+                       field->target == FIELD_DESTINATION ? &instruction->destination
+                                                          : &instruction->sources[field->target]);
+    }
+}
+
+static void set_alu_widths(AdrenoInstruction *instruction)
+{
+    bool is_half = adreno_opcodes[instruction->opcode].format == FORMAT_MAD
+                       ? adreno_has_trait(instruction->opcode, TRAIT_HALF)
+                       : !(instruction->flags & A6_FULL_SOURCES);
+    for (unsigned i = 0; i < A6_MAX_SOURCES; i++) {
+        if (instruction->sources[i].kind != OPERAND_FLOAT)
+            instruction->sources[i].is_half = is_half;
+    }
+    if (instruction->destination.value < A6_P0)
+        instruction->destination.is_half = is_half != !!(instruction->flags & A6_OTHER_WIDTH);
+}
+
+static void set_move_widths(AdrenoInstruction *instruction)
+{
+    if (instruction->opcode == A6_MOVMSK)
+        return;
+    AdrenoOperand *sources = instruction->sources;
+    instruction->destination.is_half =
+        adreno_type_is_half(instruction->type) || instruction->type == A6_U8_32;
+    sources[0].is_half =
+        adreno_type_is_half(instruction->source_type) || instruction->source_type == A6_U8_32;
+    if (instruction->opcode == A6_SWZ) {
+        sources[1].is_half = sources[0].is_half;
+        sources[2].is_half = instruction->destination.is_half;
+    }
+}
+
+static void set_texture_widths(AdrenoInstruction *instruction)
+{
+    AdrenoOperand *sources = instruction->sources;
+    instruction->destination.is_half = adreno_type_is_half(instruction->type);
+    sources[SOURCE_ADDRESS].is_half = !(instruction->flags & A6_FULL_SOURCES);
+    sources[SOURCE_DATA].is_half = sources[SOURCE_ADDRESS].is_half;
+    sources[SOURCE_DESCRIPTOR].is_half =
+        instruction->mode == A6_TEXTURE_BOUND_UNIFORM || instruction->mode == A6_TEXTURE_BOUND_NONUNIFORM;
+}
+
+static void set_memory_widths(AdrenoInstruction *instruction)
+{
+    bool is_half = adreno_type_is_half(instruction->type);
+    switch (adreno_opcodes[instruction->opcode].format) {
+    case FORMAT_SHUFFLE:
+    case FORMAT_CONST_STORE: instruction->sources[SOURCE_ADDRESS].is_half = is_half; break;
+    case FORMAT_STORE:
+    case FORMAT_BUFFER_STORE: instruction->sources[SOURCE_DATA].is_half = is_half; break;
+    case FORMAT_LOAD:
+    case FORMAT_BUFFER_LOAD: break;
+    default: return;
+    }
+    instruction->destination.is_half = is_half;
+}
+
+/* Turns the bits that mean something only together into what they mean. */
+static void interpret(AdrenoInstruction *instruction, unsigned category)
+{
+    AdrenoOperand *sources = instruction->sources;
+    if ((category == 2 || category == 3) && !instruction->repeat) {
+        instruction->nops = sources[0].steps + 2 * sources[1].steps;
+        sources[0].steps = sources[1].steps = sources[2].steps = false;
+    }
+    if (category == 1)
+        set_move_widths(instruction);
+    else if (category >= 2 && category <= 4)
+        set_alu_widths(instruction);
+    else if (category == 5)
+        set_texture_widths(instruction);
+    else if (category == 6)
+        set_memory_widths(instruction);
+    if (adreno_opcodes[instruction->opcode].format == FORMAT_BUFFER_ATOMIC)
+        sources[SOURCE_DATA] = instruction->destination;
+    instruction->flags &= ~(A6_FULL_SOURCES | A6_OTHER_WIDTH);
+}
+
+bool adreno_decode(uint64_t word, AdrenoInstruction *instruction)
+{
+    static const uint8_t first_of_category[] = {A6_NOP,  A6_MOVS, A6_ADD_F, A6_MADSH_M16,   A6_RCP,
+                                                A6_ISAM, A6_LDIB, A6_BAR,   A6_OPCODE_COUNT};
+    unsigned category = word >> 61;
+    for (unsigned opcode = first_of_category[category]; opcode < first_of_category[category + 1]; opcode++) {
+        const AdrenoFormatInfo *format = &adreno_formats[adreno_opcodes[opcode].format];
+        if ((word ^ (format->bits | adreno_opcodes[opcode].bits)) & format->mask)
+            continue;
+        *instruction = (AdrenoInstruction){.opcode = opcode};
+        instruction->flags = (word >> 60 & 1 ? A6_SY : 0) | (word >> 59 & 1 ? A6_JP : 0);
+        for (const AdrenoField *field = format->fields; field->kind != FIELD_END; field++) {
+            if (!field->is_present || field->is_present(instruction))
+                decode_field(field, word, instruction);
+        }
+        interpret(instruction, category);
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,276 @@
+/* Lays the allocated blocks out as straight code, with as few branches as their order allows. */
+#include "adreno/machine.h"
+
+enum {
+    SCRATCH_SHARED = A6_FIRST_SHARED + 4, /* after the workgroup id */
+};
+
+typedef struct {
+    AdrenoGenerator *generator;
+    AdrenoCode code;
+    uint32_t location;
+    /* By block index. */
+    uint32_t first_label;
+    uint32_t *destinations; /* the block that a jump to this one may go to instead */
+    uint32_t *entries;      /* how many edges then lead to it */
+} Flattener;
+
+static AdrenoLine *emit(Flattener *flattener, AdrenoInstruction instruction)
+{
+    AdrenoCode *code = &flattener->code;
+    array_push(flattener->generator->arena, &code->lines,
+               (AdrenoLine){instruction, false, flattener->location});
+    return &code->lines.items[code->lines.count - 1];
+}
+
+static void emit_label(Flattener *flattener, uint32_t label)
+{
+    emit(flattener, (AdrenoInstruction){.opcode = A6_LABEL, .offset = (int32_t)label});
+}
+
+static void emit_move(Flattener *flattener, AdrenoOperand to, AdrenoOperand from)
+{
+    emit(flattener,
+         (AdrenoInstruction){
+             .opcode = A6_MOV, .type = A6_U32, .source_type = A6_U32, .destination = to, .sources = {from}});
+}
+
+/* Returns the label, for the caller to place. */
+static uint32_t emit_skip(Flattener *flattener, AdrenoOpcode opcode, AdrenoOperand predicate)
+{
+    uint32_t label = flattener->code.label_count++;
+    AdrenoLine *line = emit(
+        flattener, (AdrenoInstruction){.opcode = opcode, .offset = (int32_t)label, .sources = {predicate}});
+    line->is_divergent = opcode == A6_BR || opcode == A6_GETONE;
+    return label;
+}
+
+/* ---- Instructions ---- */
+
+static AdrenoOperand opposite(AdrenoOperand predicate)
+{
+    predicate.negate = !predicate.negate;
+    return predicate;
+}
+
+static void expand_vote(Flattener *flattener, AdrenoOperand result, AdrenoOpcode skip,
+                        AdrenoOperand predicate)
+{
+    emit_move(flattener, result, adreno_immediate(0, false));
+    uint32_t label = emit_skip(flattener, skip, predicate);
+    emit_move(flattener, result, adreno_immediate(1, false));
+    emit_label(flattener, label);
+}
+
+static void expand_ballot(Flattener *flattener, const AdrenoInstruction *macro)
+{
+    for (unsigned i = 0; i < 4; i++)
+        emit_move(flattener, adreno_register(SCRATCH_SHARED + i, false), adreno_immediate(0, false));
+    uint32_t label = emit_skip(flattener, A6_BR, opposite(macro->sources[0]));
+    emit(flattener, (AdrenoInstruction){.opcode = A6_MOVMSK,
+                                        .repeat = 3,
+                                        .destination = adreno_register(SCRATCH_SHARED, false)});
+    emit_label(flattener, label);
+    for (unsigned i = 0; i < 4; i++)
+        emit_move(flattener, adreno_register(macro->destination.value + i, false),
+                  adreno_register(SCRATCH_SHARED + i, false));
+}
+
+/* A move to a shared register takes the first active fiber's value. */
+static void expand_read(Flattener *flattener, AdrenoInstruction macro)
+{
+    AdrenoOperand shared = adreno_register(SCRATCH_SHARED, false), result = macro.destination;
+    if (macro.opcode == MACRO_READ_FIBER) {
+        macro.sources[1].is_half = false;
+        emit(flattener, (AdrenoInstruction){.opcode = A6_MOVS,
+                                            .type = A6_U32,
+                                            .source_type = A6_U32,
+                                            .destination = shared,
+                                            .sources = {macro.sources[0], macro.sources[1]}});
+    } else if (macro.opcode == MACRO_READ_IF) {
+        uint32_t label = emit_skip(flattener, A6_BR, opposite(macro.sources[1]));
+        emit_move(flattener, shared, macro.sources[0]);
+        emit_label(flattener, label);
+    } else {
+        emit_move(flattener, shared, macro.sources[0]);
+    }
+    emit_move(flattener, result, shared);
+}
+
+static void flatten_instruction(Flattener *flattener, const MachineInstruction *source)
+{
+    AdrenoInstruction instruction = adreno_instruction(source);
+    AdrenoOperand result = instruction.destination, predicate = opposite(instruction.sources[0]);
+    flattener->location = source->location;
+    switch (instruction.opcode) {
+    case MACRO_ELECT: expand_vote(flattener, result, A6_GETONE, (AdrenoOperand){0}); break;
+    case MACRO_ANY: expand_vote(flattener, result, A6_BALL, predicate); break;
+    case MACRO_ALL: expand_vote(flattener, result, A6_BANY, predicate); break;
+    case MACRO_BALLOT: expand_ballot(flattener, &instruction); break;
+    case MACRO_READ_FIRST:
+    case MACRO_READ_IF:
+    case MACRO_READ_FIBER: expand_read(flattener, instruction); break;
+    case A6_SAMGP0:
+        for (; instruction.opcode <= A6_SAMGP3; instruction.opcode++)
+            emit(flattener, instruction);
+        break;
+    case A6_DSXPP:
+    case A6_DSYPP:
+        emit(flattener, instruction);
+        emit(flattener, instruction)->instruction.flags |= A6_PROJECTIVE;
+        break;
+    default: emit(flattener, instruction);
+    }
+}
+
+/* ---- Blocks ---- */
+
+static uint32_t successor(const MachineBlock *block, unsigned index)
+{
+    return block->successors[MACHINE_LOGICAL].items[index]->index;
+}
+
+/* An empty block is passed over, unless it jumps back: fibers have to meet again before the next iteration.
+ */
+static void skip_empty_blocks(Flattener *flattener, const MachineProgram *program)
+{
+    flattener->destinations = arena_array(program->arena, uint32_t, program->blocks.count);
+    machine_foreach_block_reverse (block, program) {
+        bool is_skipped = !block->first && successor(block, 0) > block->index;
+        flattener->destinations[block->index] =
+            is_skipped ? flattener->destinations[successor(block, 0)] : block->index;
+    }
+    flattener->entries = arena_array(program->arena, uint32_t, program->blocks.count);
+    machine_foreach_block (block, program) {
+        for (unsigned i = 0; i < block->successors[MACHINE_LOGICAL].count; i++)
+            flattener->entries[flattener->destinations[successor(block, i)]] +=
+                flattener->destinations[block->index] == block->index;
+    }
+}
+
+static uint32_t next_laid_out(const Flattener *flattener, const MachineProgram *program, uint32_t index)
+{
+    do
+        index++;
+    while (index < program->blocks.count && flattener->destinations[index] != index);
+    return index;
+}
+
+static void emit_jump(Flattener *flattener, uint32_t target, uint32_t following)
+{
+    if (target != following)
+        emit(flattener,
+             (AdrenoInstruction){.opcode = A6_JUMP, .offset = (int32_t)(flattener->first_label + target)});
+}
+
+static void invert(AdrenoInstruction *branch)
+{
+    if (branch->opcode != A6_BR) {
+        branch->opcode = branch->opcode == A6_BRAO ? A6_BRAA : A6_BRAO;
+        branch->sources[1] = opposite(branch->sources[1]);
+    }
+    branch->sources[0] = opposite(branch->sources[0]);
+}
+
+/* Returns the next block to lay out. */
+static uint32_t flatten_branch(Flattener *flattener, const MachineBlock *block, uint32_t following)
+{
+    const MachineProgram *program = block->program;
+    AdrenoInstruction branch = adreno_instruction(block->last);
+    uint32_t taken = flattener->destinations[block->last->target->index];
+    uint32_t other = flattener->destinations[block->index + 1];
+    if (taken == other) {
+        emit_jump(flattener, taken, following);
+        return following;
+    }
+    if (taken == following) {
+        invert(&branch);
+        taken = other;
+        other = following;
+    }
+    /* A break just before the jump back becomes one branch back. */
+    const MachineBlock *latch = program->blocks.items[other];
+    if (other == following && !latch->first && taken == next_laid_out(flattener, program, following) &&
+        flattener->entries[other] == 1) {
+        invert(&branch);
+        other = following = taken;
+        taken = flattener->destinations[successor(latch, 0)];
+    }
+
+    bool is_divergent = branch.mode;
+    branch.mode = 0;
+    branch.offset = (int32_t)(flattener->first_label + taken);
+    flattener->location = block->last->location;
+    emit(flattener, branch)->is_divergent = is_divergent;
+    emit_jump(flattener, other, following);
+    return following;
+}
+
+static void flatten_program(Flattener *flattener, const MachineProgram *program)
+{
+    flattener->first_label = flattener->code.label_count;
+    flattener->code.label_count += program->blocks.count;
+    skip_empty_blocks(flattener, program);
+
+    for (uint32_t index = flattener->destinations[0]; index < program->blocks.count;) {
+        const MachineBlock *block = program->blocks.items[index];
+        emit_label(flattener, flattener->first_label + index);
+        machine_foreach_instruction (instruction, block) {
+            if (!machine_is_pseudo(instruction) && !(instruction->flags & MACHINE_TERMINATOR))
+                flatten_instruction(flattener, instruction);
+        }
+        index = next_laid_out(flattener, program, index);
+        if (block->successors[MACHINE_LOGICAL].count == 2)
+            index = flatten_branch(flattener, block, index);
+        else if (block->successors[MACHINE_LOGICAL].count)
+            emit_jump(flattener, flattener->destinations[successor(block, 0)], index);
+    }
+}
+
+/* ---- The whole program ---- */
+
+static void set_spill_address(Flattener *flattener)
+{
+    const AdrenoGenerator *generator = flattener->generator;
+    if (generator->spill_size)
+        emit_move(
+            flattener, adreno_register(generator->spill_register, false),
+            adreno_immediate(generator->launch->private_size - generator->spill_size + SPILL_REACH, false));
+}
+
+static void add_dispatch_base(Flattener *flattener)
+{
+    AdrenoGenerator *generator = flattener->generator;
+    for (unsigned axis = 0; axis < 3 && generator->chip->has_scalar_alu; axis++) {
+        if (!(generator->launch->workgroup_id_mask >> axis & 1))
+            continue;
+        AdrenoOperand id = adreno_register(A6_FIRST_SHARED + axis, false);
+        uint32_t base =
+            generator->launch->push_words + adreno_driver_value(generator, LOWER_WORKGROUP_ID, axis);
+        emit(flattener,
+             (AdrenoInstruction){.opcode = A6_ADD_U,
+                                 .destination = id,
+                                 .sources = {id, {.kind = OPERAND_CONST, .value = (int32_t)base}}});
+    }
+}
+
+AdrenoCode adreno_flatten(AdrenoGenerator *generator, MachineProgram *preamble, MachineProgram *body)
+{
+    Flattener flattener = {.generator = generator};
+    generator->launch->private_size = (generator->lowering->scratch_size + 3) / 4 * 4 + generator->spill_size;
+    if (preamble) {
+        uint32_t label = emit_skip(&flattener, A6_SHPS, (AdrenoOperand){0});
+        emit(&flattener, (AdrenoInstruction){.opcode = A6_GETONE, .offset = (int32_t)label})->is_divergent =
+            true;
+        set_spill_address(&flattener);
+        flatten_program(&flattener, preamble);
+        flattener.location = 0;
+        emit(&flattener, (AdrenoInstruction){.opcode = A6_SHPE, .flags = A6_SS | A6_SY});
+        emit_label(&flattener, label);
+    }
+    add_dispatch_base(&flattener);
+    set_spill_address(&flattener);
+    flatten_program(&flattener, body);
+    emit(&flattener, (AdrenoInstruction){.opcode = A6_END});
+    return flattener.code;
+}

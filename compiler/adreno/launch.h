@@ -1,0 +1,69 @@
+/* What a driver has to set up to run the code: BackendJob.launch. Registers are numbered as in isa.h. */
+#pragma once
+
+#include "adreno/chip.h"
+#include "backend/lower/intrinsics.h"
+
+typedef enum {
+    ADRENO_INPUT_ATTRIBUTE, /* `index` is its location */
+    /* `index` is a LowerSystemValue. The fragment's x and y are integers in 1/16 pixel; the sample's index
+     * and the facing are halves, and a front face has 0. */
+    ADRENO_INPUT_SYSTEM,
+    ADRENO_INPUT_PREFETCH, /* `index` is in AdrenoLaunch.prefetches. Awaited with (sy) */
+} AdrenoInputKind;
+
+/* A run of registers that is loaded before the start, or collected at `end`. */
+typedef struct {
+    uint8_t kind;  /* of an input: AdrenoInputKind */
+    uint8_t index; /* of an output: its LowerSlot */
+    uint8_t first_register;
+    uint8_t mask; /* component i is in first_register + i */
+    bool is_half;
+} AdrenoPort;
+
+/* A 2D sample at two consecutive varyings, interpolated with perspective at the pixel's centre. */
+typedef struct {
+    uint32_t varying;
+    uint32_t texture_set, texture, sampler_set, sampler;
+    uint8_t type; /* AdrenoType */
+} AdrenoPrefetch;
+
+typedef struct {
+    uint8_t slot, component;
+    bool is_flat;
+} AdrenoVarying;
+
+/* Each set is an array of descriptors. A combined image sampler takes two: the image, then the sampler. */
+typedef struct {
+    uint32_t set, binding, count;
+    uint32_t first, stride;
+} AdrenoBinding;
+
+/* A value that the driver writes to the const file. */
+typedef struct {
+    /* A LowerSystemValue. LOWER_WORKGROUP_ID stands for the base of the dispatch, and LOWER_SUBGROUP_ID for
+     * the logarithm of the wave size. */
+    uint8_t value;
+    uint8_t component;
+} AdrenoDriverValue;
+
+enum { ADRENO_MAX_PREFETCHES = 4 };
+
+typedef struct {
+    const AdrenoChip *chip;
+    AdrenoFootprint footprint;
+    uint32_t private_size;     /* bytes for each fiber */
+    uint8_t workgroup_id_mask; /* the components needed in r48.x to r48.z, which lack the base */
+
+    ARRAY(AdrenoPort) inputs, outputs;
+    ARRAY(AdrenoPrefetch) prefetches;
+    ARRAY(AdrenoVarying) varyings; /* by the location that bary.f names */
+    ARRAY(AdrenoBinding) bindings;
+    Words constant_data; /* uniform buffer 0, which is not bindless */
+
+    /* The const file, in components: push constants, driver values, what the preamble writes, literals. */
+    uint32_t push_words;
+    ARRAY(AdrenoDriverValue) driver_values;
+    uint32_t first_literal;
+    Words literals;
+} AdrenoLaunch;

@@ -1,0 +1,221 @@
+/* Rewrites the lowered IR into the chip's terms while the optimizer can still clean up after it. */
+#include "adreno/generator.h"
+
+#include <math.h>
+#include <vulkan/vulkan_core.h>
+
+enum { MAX_DESCRIPTORS = 1 << 24 };
+
+static const IrIntrinsicInfo driver_value_info = {"driver_value", 0, ADRENO_DRIVER_VALUE};
+static const IrIntrinsicInfo raw_input_info = {"raw_input", 0, ADRENO_RAW_INPUT};
+
+static IrValue *integer(IrBuilder *builder, uint32_t bits)
+{
+    return ir_constant(builder->shader, ir_int_type(builder->shader, 32), bits);
+}
+
+static IrValue *build_integer_input(IrBuilder *builder, const IrIntrinsic *intrinsic)
+{
+    return ir_intrinsic(builder, intrinsic, ir_int_type(builder->shader, 32), 0, NULL);
+}
+
+uint32_t adreno_driver_value(AdrenoGenerator *generator, LowerSystemValue value, unsigned component)
+{
+    AdrenoLaunch *launch = generator->launch;
+    for (uint32_t i = 0; i < launch->driver_values.count; i++) {
+        if (launch->driver_values.items[i].value == value &&
+            launch->driver_values.items[i].component == component)
+            return i;
+    }
+    array_push(generator->arena, &launch->driver_values, (AdrenoDriverValue){value, component});
+    return launch->driver_values.count - 1;
+}
+
+static IrValue *driver_value(AdrenoGenerator *generator, IrBuilder *builder, LowerSystemValue value,
+                             unsigned component)
+{
+    return build_integer_input(
+        builder, &(IrIntrinsic){&driver_value_info, {adreno_driver_value(generator, value, component)}});
+}
+
+static IrValue *system_value(IrBuilder *builder, LowerSystemValue value, unsigned component)
+{
+    return lower_build(builder, LOWER_SYSTEM_VALUE, ir_int_type(builder->shader, 32),
+                       (LowerArguments){.literals = {value, component}});
+}
+
+/* Fibers fill the waves of a workgroup in this order. */
+static IrValue *local_index(const AdrenoGenerator *generator, IrBuilder *builder)
+{
+    if (generator->lowering->stage != VKREFIT_STAGE_COMPUTE)
+        ir_unsupported(generator->shader, "SubgroupLocalInvocationId outside a compute shader");
+    const uint32_t *size = generator->lowering->workgroup_size;
+    IrValue *index = system_value(builder, LOWER_LOCAL_ID, 0);
+    for (uint32_t axis = 1, stride = size[0]; axis < 3; stride *= size[axis++]) {
+        if (size[axis] == 1)
+            continue;
+        IrValue *step = ir_arithmetic(builder, IR_IMUL, system_value(builder, LOWER_LOCAL_ID, axis),
+                                      integer(builder, stride));
+        index = ir_arithmetic(builder, IR_IADD, index, step);
+    }
+    return index;
+}
+
+static IrValue *lane_from_index(AdrenoGenerator *generator, IrBuilder *builder)
+{
+    IrValue *size = driver_value(generator, builder, LOWER_SUBGROUP_SIZE, 0);
+    IrValue *mask = ir_arithmetic(builder, IR_IADD, size, integer(builder, UINT32_MAX));
+    return ir_arithmetic(builder, IR_IAND, local_index(generator, builder), mask);
+}
+
+/* Returns NULL for what the hardware loads as Vulkan defines it. */
+static IrValue *prepare_system_value(AdrenoGenerator *generator, IrValue *value)
+{
+    IrBuilder builder = ir_builder_before(value);
+    LowerSystemValue kind = lower_literal(value, 0);
+    unsigned component = lower_literal(value, 1);
+    IrIntrinsic raw = {&raw_input_info, {kind, component}};
+    switch (kind) {
+    case LOWER_BASE_VERTEX:
+    case LOWER_BASE_INSTANCE:
+    case LOWER_DRAW_INDEX:
+    case LOWER_WORKGROUP_COUNT:
+    case LOWER_SUBGROUP_SIZE: return driver_value(generator, &builder, kind, component);
+    case LOWER_SHADING_RATE: ir_unsupported(generator->shader, "FragmentShadingRateKHR");
+    case LOWER_FRAG_COORD:
+        if (component >= 2)
+            return NULL;
+        IrValue *sixteenths = ir_convert(&builder, IR_U2F, 32, build_integer_input(&builder, &raw));
+        builder.freedoms = IR_FREEDOM_ALL;
+        return ir_arithmetic(&builder, IR_FMUL, sixteenths,
+                             ir_float_constant(generator->shader, value->type, 1.0 / 16));
+    case LOWER_WORKGROUP_ID: {
+        /* The scalar ALU adds the base in place: see adreno_flatten(). */
+        IrValue *base = driver_value(generator, &builder, kind, component),
+                *id = build_integer_input(&builder, &raw);
+        return generator->chip->has_scalar_alu ? id : ir_arithmetic(&builder, IR_IADD, id, base);
+    }
+    case LOWER_SUBGROUP_ID: {
+        IrValue *shift = driver_value(generator, &builder, kind, 0);
+        return ir_arithmetic(&builder, IR_USHR, local_index(generator, &builder), shift);
+    }
+    case LOWER_SUBGROUP_LANE:
+        if (generator->chip->has_fiber_id && generator->lowering->stage != VKREFIT_STAGE_COMPUTE)
+            return NULL;
+        return lane_from_index(generator, &builder);
+    default: return NULL;
+    }
+}
+
+static void lay_out_descriptors(AdrenoGenerator *generator)
+{
+    const Lowering *lowering = generator->lowering;
+    uint64_t next = 0;
+    for (uint32_t i = 0; i < lowering->bindings.count; i++) {
+        const LowerBinding *binding = &lowering->bindings.items[i];
+        if (i && binding->set != binding[-1].set)
+            next = 0;
+        uint32_t stride = binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? 2 : 1;
+        array_push(generator->arena, &generator->launch->bindings,
+                   (AdrenoBinding){binding->set, binding->binding, binding->count, next, stride});
+        /* The count of an inline block is its size in bytes. */
+        next +=
+            binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? 1 : (uint64_t)stride * binding->count;
+        if (next > MAX_DESCRIPTORS)
+            ir_unsupported(generator->shader, "more than %d descriptors in a set", MAX_DESCRIPTORS);
+    }
+}
+
+static void prepare_descriptor(AdrenoGenerator *generator, IrValue *value)
+{
+    LowerDescriptor descriptor = lower_descriptor(value);
+    const AdrenoBinding *binding = &generator->launch->bindings.items[descriptor.binding];
+    if (binding->set >= ADRENO_BINDLESS_BASES)
+        ir_unsupported(generator->shader, "descriptor set %u: the chip binds %d", binding->set,
+                       ADRENO_BINDLESS_BASES);
+
+    IrBuilder builder = ir_builder_before(value);
+    uint32_t first = binding->first + (descriptor.kind == LOWER_SAMPLER ? binding->stride - 1 : 0);
+    IrValue *index = descriptor.element;
+    if (index->op == IR_CONSTANT) {
+        index = integer(&builder, first + index->bits * binding->stride);
+    } else {
+        if (binding->stride == 2)
+            index = ir_arithmetic(&builder, IR_ISHL, index, integer(&builder, 1));
+        index = adreno_add_constant(&builder, index, first);
+    }
+    ir_set_operand(value, 0, index);
+}
+
+/* The sampler truncates a layer, where Vulkan rounds it. */
+static bool round_layer(IrValue *value)
+{
+    LowerImage image = lower_image(value);
+    if (!image.layer)
+        return false;
+    IrBuilder builder = ir_builder_before(value);
+    image.layer = ir_arithmetic(&builder, IR_FADD, image.layer,
+                                ir_float_constant(builder.shader, image.layer->type, 0.5));
+    ir_replace(value, lower_build_image(&builder, &image, value->type));
+    return true;
+}
+
+/* sin and cos are accurate only from -pi to pi. */
+static void reduce_angle(IrValue *value)
+{
+    IrBuilder builder = ir_builder_before(value);
+    IrShader *shader = builder.shader;
+    IrValue *angle = ir_operand(value, 0);
+    IrValue *turns =
+        ir_arithmetic(&builder, IR_FMUL, angle, ir_float_constant(shader, value->type, 0.5 / M_PI));
+    IrValue *whole = ir_arithmetic(&builder, IR_FROUND_EVEN, turns);
+    IrValue *excess =
+        ir_arithmetic(&builder, IR_FMUL, whole, ir_float_constant(shader, value->type, -2 * M_PI));
+    ir_set_operand(value, 0, ir_arithmetic(&builder, IR_FADD, excess, angle));
+}
+
+/* Returns whether the optimizer may find something to clean up. */
+static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
+{
+    if (value->op == IR_FSIN || value->op == IR_FCOS) {
+        reduce_angle(value);
+        return true;
+    }
+    switch (lower_id(value)) {
+    case LOWER_SYSTEM_VALUE: {
+        IrValue *replacement = prepare_system_value(generator, value);
+        if (replacement)
+            ir_replace(value, replacement);
+        return replacement;
+    }
+    case LOWER_DESCRIPTOR:
+        prepare_descriptor(generator, value);
+        return ir_operand(value, 0)->op != IR_CONSTANT;
+    case LOWER_LOAD:
+    case LOWER_STORE:
+    case LOWER_ATOMIC: return adreno_prepare_access(generator, value);
+    case LOWER_SAMPLE:
+    case LOWER_GATHER: return round_layer(value);
+    case LOWER_READ_LANE: {
+        if (generator->chip->has_fiber_id)
+            return false;
+        IrBuilder builder = ir_builder_before(value);
+        ir_set_operand(
+            value, 1,
+            ir_arithmetic(&builder, IR_IEQ, lane_from_index(generator, &builder), ir_operand(value, 1)));
+        return true;
+    }
+    default: return false;
+    }
+}
+
+bool adreno_prepare(AdrenoGenerator *generator)
+{
+    bool progress = false;
+    lay_out_descriptors(generator);
+    ir_foreach_block (block, generator->lowering->function) {
+        ir_foreach_instruction_safe (value, block)
+            progress |= prepare_instruction(generator, value);
+    }
+    return progress;
+}

@@ -1,0 +1,115 @@
+/* Instruction selection: what its files share. Whatever a pattern leaves unused, dead-code removal drops. */
+#pragma once
+
+#include "adreno/machine.h"
+
+/* A copy of an operand in another form, good for a short stretch of one block. */
+typedef struct {
+    MachineOperand original, copy;
+    uint32_t position;
+} SelectCopy;
+
+enum { SELECT_COPIES = 16 };
+
+typedef struct {
+    AdrenoGenerator *generator;
+    MachineProgram *program;
+    MachineBuilder builder;
+    bool in_preamble, folds_modifiers;
+    uint32_t position; /* counts the IR's instructions */
+
+    /* By value index. */
+    MachineOperand *operands;
+    MachineOperand **lanes; /* of vectors */
+    MachineOperand *halves; /* from select_half() */
+
+    SelectCopy copies[SELECT_COPIES], addresses[2];
+    uint32_t next_copy;
+    /* 0 until needed. */
+    MachineValue barycentrics[LOWER_SYSTEM_VALUE_COUNT];
+    MachineValue attributes[LOWER_LOCATION_COUNT][4], system_values[LOWER_SYSTEM_VALUE_COUNT][4];
+    MachineValue is_helper; /* a variable, if the shader asks */
+} Selector;
+
+static inline unsigned select_width(const IrValue *value)
+{
+    return value->type->bit_size == 16 ? HALF : FULL;
+}
+
+static inline MachineOperand select_special(uint32_t bits, unsigned width)
+{
+    return (MachineOperand){.kind = MACHINE_OPERAND_SPECIAL, .size = width, .bits = bits};
+}
+
+/* ---- Operands ---- */
+
+/* The value as it is at hand: a machine value, a constant, a special or undefined. Booleans are 0 or 1. */
+MachineOperand select_operand(Selector *selector, const IrValue *value);
+/* Whether the instruction behind `value` is selected here, so that a pattern may take it apart. */
+bool select_is_open(const Selector *selector, const IrValue *value);
+
+/* These two give an operand of a target instruction, with its modifiers. */
+MachineOperand select_in_register(Selector *selector, MachineOperand operand);
+MachineOperand select_register(Selector *selector, const IrValue *value);
+/* Consecutive registers. */
+MachineOperand select_collect(Selector *selector, const MachineOperand *parts, unsigned count);
+/* a0.x or a1.x, set to a half or a constant. */
+MachineOperand select_address(Selector *selector, AdrenoFile file, MachineOperand value);
+
+/* Gives the instruction a result of `count` registers, and returns IR_MAX_LANES components. */
+MachineOperand *select_define_lanes(Selector *selector, MachineInstruction *instruction, unsigned width,
+                                    unsigned count);
+void select_set_lanes(Selector *selector, const IrValue *value, MachineOperand *lanes);
+
+/* ---- Arithmetic ---- */
+
+/* An instruction of categories 2 to 4, whose sources are made to fit. `result` is a width, or TO_PREDICATE.
+ */
+enum { TO_PREDICATE = 0 };
+MachineOperand select_emit(Selector *selector, AdrenoInstruction form, unsigned result,
+                           MachineOperand *sources);
+#define select_alu(selector, code, result, ...)                                                              \
+    select_emit(selector, (AdrenoInstruction){.opcode = (code)}, result,                                     \
+                (MachineOperand[A6_MAX_SOURCES]){__VA_ARGS__})
+MachineOperand select_compare(Selector *selector, AdrenoOpcode opcode, AdrenoCondition condition,
+                              unsigned result, MachineOperand a, MachineOperand b);
+MachineOperand select_convert(Selector *selector, AdrenoType from, AdrenoType to, MachineOperand source);
+/* The low half of an integer. */
+MachineOperand select_narrow(Selector *selector, MachineOperand source);
+/* The same of a value, which may be a boolean; made once in a block. */
+MachineOperand select_half(Selector *selector, const IrValue *value);
+
+MachineOperand select_arithmetic(Selector *selector, const IrValue *value);
+/* A boolean in p0. With `may_negate`, the result may have MODIFIER_NEGATE. */
+MachineOperand select_predicate(Selector *selector, const IrValue *condition, bool may_negate);
+
+/* ---- Intrinsics ---- */
+
+typedef struct {
+    uint32_t set;
+    bool is_non_uniform;
+    MachineOperand index;
+} SelectDescriptor;
+
+SelectDescriptor select_descriptor(Selector *selector, const IrValue *descriptor);
+/* Fills in a category 6 form for a descriptor, which is NULL for the constant data. Returns the source. */
+MachineOperand select_bind(Selector *selector, AdrenoInstruction *form, const IrValue *descriptor);
+/* A category 5 instruction with its descriptors. `sampler` may be NULL. */
+MachineInstruction *select_emit_texture(Selector *selector, AdrenoInstruction form, const IrValue *texture,
+                                        const IrValue *sampler, MachineOperand first, MachineOperand second);
+/* Completes and emits an atomic through a descriptor. */
+MachineOperand select_buffer_atomic(Selector *selector, AdrenoInstruction form, LowerAtomic atomic,
+                                    const IrValue *descriptor, MachineOperand address, IrValue *const *data);
+
+void select_access(Selector *selector, const IrValue *value);
+void select_buffer_size(Selector *selector, const IrValue *value);
+void select_barrier(Selector *selector, const IrValue *value);
+void select_image(Selector *selector, const IrValue *value);
+/* The lanes of a plain 2D sample, or NULL if it cannot be taken before the shader starts. */
+MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const LowerImage *image,
+                                const AdrenoInstruction *form);
+MachineOperand select_input(Selector *selector, const IrValue *value);
+MachineOperand select_fiber_operation(Selector *selector, const IrValue *value);
+void select_kill(Selector *selector, const IrValue *value);
+void select_prologue(Selector *selector);
+void select_end(Selector *selector);

@@ -1,0 +1,427 @@
+/* Instruction selection: arithmetic, with the modifiers and fused forms that the chip has. */
+#include "adreno/select.h"
+
+typedef struct {
+    uint8_t opcode, condition;
+} Operation;
+
+/* Those that are one instruction. */
+static const Operation operations[IR_OP_COUNT] = {
+    [IR_FADD] = {A6_ADD_F, 0},
+    [IR_FMUL] = {A6_MUL_F, 0},
+    [IR_FMIN] = {A6_MIN_F, 0},
+    [IR_FMAX] = {A6_MAX_F, 0},
+    [IR_NMIN] = {A6_MIN_F, 0},
+    [IR_NMAX] = {A6_MAX_F, 0},
+    [IR_FSIGN] = {A6_SIGN_F, 0},
+    [IR_FFLOOR] = {A6_FLOOR_F, 0},
+    [IR_FCEIL] = {A6_CEIL_F, 0},
+    [IR_FTRUNC] = {A6_TRUNC_F, 0},
+    [IR_FROUND_EVEN] = {A6_RNDNE_F, 0},
+    [IR_FFMA] = {A6_MAD_F32, 0},
+    [IR_FSQRT] = {A6_SQRT, 0},
+    [IR_FRSQ] = {A6_RSQ, 0},
+    [IR_FRCP] = {A6_RCP, 0},
+    [IR_FEXP2] = {A6_EXP2, 0},
+    [IR_FLOG2] = {A6_LOG2, 0},
+    [IR_FSIN] = {A6_SIN, 0},
+    [IR_FCOS] = {A6_COS, 0},
+    [IR_IADD] = {A6_ADD_U, 0},
+    [IR_ISUB] = {A6_SUB_U, 0},
+    [IR_IMIN] = {A6_MIN_S, 0},
+    [IR_IMAX] = {A6_MAX_S, 0},
+    [IR_UMIN] = {A6_MIN_U, 0},
+    [IR_UMAX] = {A6_MAX_U, 0},
+    [IR_IAND] = {A6_AND_B, 0},
+    [IR_IOR] = {A6_OR_B, 0},
+    [IR_IXOR] = {A6_XOR_B, 0},
+    [IR_INOT] = {A6_NOT_B, 0},
+    [IR_ISHL] = {A6_SHL_B, 0},
+    [IR_ISHR] = {A6_ASHR_B, 0},
+    [IR_USHR] = {A6_SHR_B, 0},
+    [IR_BIT_REVERSE] = {A6_BFREV_B, 0},
+    [IR_UMUL24] = {A6_MUL_U24, 0},
+    [IR_IMUL24] = {A6_MUL_S24, 0},
+    [IR_UMUL16] = {A6_MULL_U, 0},
+    [IR_IMAD_SHIFT] = {A6_MADSH_M16, 0},
+    [IR_FEQ] = {A6_CMPS_F, A6_EQ},
+    [IR_FNEU] = {A6_CMPS_F, A6_NE},
+    [IR_FLT] = {A6_CMPS_F, A6_LT},
+    [IR_FGE] = {A6_CMPS_F, A6_GE},
+    [IR_IEQ] = {A6_CMPS_S, A6_EQ},
+    [IR_INE] = {A6_CMPS_S, A6_NE},
+    [IR_ILT] = {A6_CMPS_S, A6_LT},
+    [IR_IGE] = {A6_CMPS_S, A6_GE},
+    [IR_ULT] = {A6_CMPS_U, A6_LT},
+    [IR_UGE] = {A6_CMPS_U, A6_GE},
+};
+
+static AdrenoOpcode half_opcode(AdrenoOpcode opcode)
+{
+    switch (opcode) {
+    case A6_MAD_F32: return A6_MAD_F16;
+    case A6_RSQ: return A6_HRSQ;
+    case A6_LOG2: return A6_HLOG2;
+    case A6_EXP2: return A6_HEXP2;
+    default: return opcode;
+    }
+}
+
+static MachineOperand argument(Selector *selector, const IrValue *value, unsigned index)
+{
+    return select_operand(selector, ir_operand(value, index));
+}
+
+static bool is_op(const Selector *selector, const IrValue *value, IrOp op)
+{
+    return value->op == op && select_is_open(selector, value);
+}
+
+/* Whether `value` disappears if `user` takes it in, and is not pulled into a loop or a branch by that. */
+static bool can_absorb(const Selector *selector, const IrValue *user, const IrValue *value, IrOp op)
+{
+    return is_op(selector, value, op) && ir_has_one_use(value) && value->block == user->block;
+}
+
+static bool is_constant(const IrValue *value, uint64_t bits)
+{
+    return value->op == IR_CONSTANT && value->bits == bits;
+}
+
+static bool is_comparison(const IrValue *value)
+{
+    return adreno_opcodes[operations[value->op].opcode].format == FORMAT_COMPARE;
+}
+
+/* A source of `opcode`, with the negations and absolute values around it as modifiers. */
+static MachineOperand modified(Selector *selector, AdrenoOpcode opcode, const IrValue *value)
+{
+    unsigned modifiers = 0;
+    if (adreno_has_trait(opcode, TRAIT_FLOAT) && selector->folds_modifiers) {
+        for (;; value = ir_operand(value, 0)) {
+            if (is_op(selector, value, IR_FNEG))
+                modifiers ^= modifiers & MODIFIER_ABSOLUTE ? 0 : MODIFIER_NEGATE;
+            else if (is_op(selector, value, IR_FABS) && adreno_category(opcode) != 3)
+                modifiers |= MODIFIER_ABSOLUTE;
+            else
+                break;
+        }
+    } else if (adreno_has_trait(opcode, TRAIT_BITWISE) && selector->folds_modifiers &&
+               value->type->kind == IR_TYPE_INT && is_op(selector, value, IR_INOT)) {
+        modifiers = MODIFIER_NEGATE;
+        value = ir_operand(value, 0);
+    }
+    MachineOperand operand = select_operand(selector, value);
+    operand.modifiers = modifiers;
+    return operand;
+}
+
+static MachineOperand negated(MachineOperand operand)
+{
+    operand.modifiers ^= MODIFIER_NEGATE;
+    return operand;
+}
+
+static MachineOperand select_plain(Selector *selector, const IrValue *value, unsigned result)
+{
+    AdrenoInstruction form = {.opcode = operations[value->op].opcode,
+                              .mode = operations[value->op].condition};
+    if (form.opcode == A6_NOP)
+        ir_unsupported(selector->generator->shader, "%s of %u bits", ir_op_name(value->op),
+                       value->type->bit_size);
+    if (select_width(value) == HALF)
+        form.opcode = half_opcode(form.opcode);
+    MachineOperand sources[A6_MAX_SOURCES];
+    for (unsigned i = 0; i < value->operand_count; i++) {
+        sources[i] = modified(selector, form.opcode, ir_operand(value, i));
+        if (sources[i].size > sources[0].size)
+            sources[i] = select_half(selector, ir_operand(value, i)); /* the count of a shift */
+    }
+    return select_emit(selector, form, result, sources);
+}
+
+/* The instruction that computes `value` for its one user alone, if its result can still be changed. */
+static MachineInstruction *private_producer(Selector *selector, const IrValue *value)
+{
+    MachineOperand operand = select_operand(selector, value);
+    if (!selector->folds_modifiers || operand.kind != MACHINE_OPERAND_VALUE || !ir_has_one_use(value) ||
+        selector->generator->places[value->index] & PLACE_STORED)
+        return NULL;
+    /* Other operations may hand on a result that they share. */
+    bool is_own = operations[value->op].opcode != A6_NOP || value->op == IR_FSUB ||
+                  lower_id(value) == LOWER_INTERPOLATE;
+    return is_own ? machine_value(selector->program, operand.value)->definition : NULL;
+}
+
+static MachineOperand select_saturate(Selector *selector, const IrValue *value)
+{
+    MachineInstruction *producer = private_producer(selector, ir_operand(value, 0));
+    AdrenoInstruction form = producer ? adreno_form(producer) : (AdrenoInstruction){.opcode = A6_NOP};
+    if (adreno_has_trait(form.opcode, TRAIT_FLOAT) && adreno_category(form.opcode) != 4) {
+        form.flags |= A6_SAT;
+        adreno_set_form(producer, &form);
+        return argument(selector, value, 0);
+    }
+    MachineOperand sources[A6_MAX_SOURCES] = {modified(selector, A6_MAX_F, ir_operand(value, 0))};
+    sources[1] = machine_constant(0, sources[0].size);
+    return select_emit(selector, (AdrenoInstruction){.opcode = A6_MAX_F, .flags = A6_SAT}, sources[0].size,
+                       sources);
+}
+
+/* ---- Conversions ---- */
+
+static AdrenoType type_of(const IrValue *value, bool is_signed)
+{
+    AdrenoType full = value->type->kind == IR_TYPE_FLOAT ? A6_F32 : is_signed ? A6_S32 : A6_U32;
+    return select_width(value) == HALF ? full - 1 : full;
+}
+
+/* An instruction can write a float of the other width. How it rounds is not known, so it must not matter. */
+static bool fold_resize(Selector *selector, const IrValue *value, MachineOperand *result)
+{
+    const IrValue *source = ir_operand(value, 0);
+    MachineInstruction *producer = private_producer(selector, source);
+    if (!producer || (select_width(value) == HALF && !(value->flags & IR_FLAG_RELAXED)))
+        return false;
+    AdrenoInstruction form = adreno_form(producer);
+    if (form.opcode != A6_BARY_F &&
+        (!adreno_has_trait(form.opcode, TRAIT_FLOAT) || adreno_category(form.opcode) == 4))
+        return false;
+    form.destination.is_half = select_width(value) == HALF;
+    adreno_set_form(producer, &form);
+    *result =
+        machine_use(selector->program, machine_define(producer, 0, adreno_class(select_width(value), 1)));
+    return true;
+}
+
+static MachineOperand select_conversion(Selector *selector, const IrValue *value)
+{
+    const IrValue *source = ir_operand(value, 0);
+    bool is_signed = value->op == IR_F2I || value->op == IR_I2F || value->op == IR_I2I;
+    AdrenoType from = type_of(source, is_signed), to = type_of(value, is_signed);
+    MachineOperand result = select_operand(selector, source);
+    if (from == to || (value->op == IR_F2F && fold_resize(selector, value, &result)))
+        return result;
+    if ((value->op == IR_I2I || value->op == IR_U2U) && select_width(value) == HALF)
+        return select_narrow(selector, result);
+    return select_convert(selector, from, to, result);
+}
+
+/* ---- Integers ---- */
+
+static bool is_register(MachineOperand operand)
+{
+    return operand.kind == MACHINE_OPERAND_VALUE;
+}
+
+static MachineOperand select_add(Selector *selector, const IrValue *value)
+{
+    unsigned width = select_width(value);
+    for (unsigned i = 0; i < 2; i++) {
+        const IrValue *inner = ir_operand(value, i);
+        bool is_product = can_absorb(selector, value, inner, IR_IMUL24);
+        bool is_sum =
+            selector->generator->chip->has_three_way_add && can_absorb(selector, value, inner, IR_IADD);
+        if (!is_product && !is_sum)
+            continue;
+        MachineOperand a = argument(selector, inner, 0), b = argument(selector, inner, 1);
+        MachineOperand c = argument(selector, value, 1 - i);
+        /* A sum that has taken in another one is better left as it is. */
+        const MachineInstruction *producer = private_producer(selector, inner);
+        if (!producer || adreno_category(adreno_opcode_of(producer)) == 3)
+            continue;
+        if (is_register(a) || is_register(b))
+            return select_alu(selector,
+                              is_product      ? A6_MAD_S24
+                              : width == HALF ? A6_SAD_S16
+                                              : A6_SAD_S32,
+                              width, a, b, c);
+        if (is_sum && is_register(c))
+            return select_alu(selector, width == HALF ? A6_SAD_S16 : A6_SAD_S32, width, a, c, b);
+    }
+    return select_plain(selector, value, width);
+}
+
+static bool fits_shift_source(MachineOperand operand)
+{
+    return is_register(operand) || (operand.kind == MACHINE_OPERAND_CONSTANT && operand.bits < 1 << 12);
+}
+
+/* A shift or a mask, and then a mask or a merge. */
+static MachineOperand select_logic(Selector *selector, const IrValue *value)
+{
+    static const struct {
+        IrOp outer, inner;
+        AdrenoOpcode opcode;
+    } pairs[] = {
+        {IR_IAND, IR_USHR, A6_SHRM}, {IR_IAND, IR_ISHL, A6_SHLM}, {IR_IOR, IR_USHR, A6_SHRG},
+        {IR_IOR, IR_ISHL, A6_SHLG},  {IR_IOR, IR_IAND, A6_ANDG},
+    };
+    for (unsigned i = 0; i < 2 * ARRAY_SIZE(pairs) && select_width(value) == FULL; i++) {
+        const IrValue *inner = ir_operand(value, i % 2);
+        if (value->op != pairs[i / 2].outer || !can_absorb(selector, value, inner, pairs[i / 2].inner))
+            continue;
+        const MachineInstruction *producer = private_producer(selector, inner);
+        MachineOperand shifted = argument(selector, inner, 0), count = argument(selector, inner, 1);
+        MachineOperand last = argument(selector, value, 1 - i % 2);
+        if (producer && adreno_category(adreno_opcode_of(producer)) == 2 && is_register(shifted) &&
+            fits_shift_source(count) && fits_shift_source(last))
+            return select_alu(selector, pairs[i / 2].opcode, FULL, count, shifted, last);
+    }
+    return select_plain(selector, value, select_width(value));
+}
+
+static MachineOperand select_multiply(Selector *selector, const IrValue *value)
+{
+    MachineOperand a = argument(selector, value, 0), b = argument(selector, value, 1);
+    if (select_width(value) == HALF)
+        return select_alu(selector, A6_MUL_S24, HALF, a, b);
+    MachineOperand product = select_alu(selector, A6_MULL_U, FULL, a, b);
+    product = select_alu(selector, A6_MADSH_M16, FULL, a, b, product);
+    return select_alu(selector, A6_MADSH_M16, FULL, b, a, product);
+}
+
+static MachineOperand select_bit_scan(Selector *selector, const IrValue *value)
+{
+    MachineOperand source = argument(selector, value, 0);
+    if (source.size == HALF) {
+        bool is_signed = value->op == IR_IFIND_MSB;
+        source = select_convert(selector, is_signed ? A6_S16 : A6_U16, is_signed ? A6_S32 : A6_U32, source);
+    }
+    if (value->op == IR_FIND_LSB)
+        return select_alu(selector, A6_CLZ_B, FULL, select_alu(selector, A6_BFREV_B, FULL, source));
+    if (value->op == IR_BIT_COUNT) {
+        MachineOperand high = select_alu(selector, A6_SHR_B, HALF, source, machine_constant(16, FULL));
+        MachineOperand low = select_alu(selector, A6_CBITS_B, HALF, select_narrow(selector, source));
+        return select_alu(selector, A6_ADD_U, FULL, low, select_alu(selector, A6_CBITS_B, HALF, high));
+    }
+    /* The count is -1 where no bit is found, and so is the answer. */
+    MachineOperand zeros =
+        select_alu(selector, value->op == IR_UFIND_MSB ? A6_CLZ_B : A6_CLZ_S, FULL, source);
+    MachineOperand position = select_alu(selector, A6_SUB_U, FULL, machine_constant(31, FULL), zeros);
+    MachineOperand is_found = value->op == IR_UFIND_MSB ? source
+                                                        : select_compare(selector, A6_CMPS_S, A6_GE, FULL,
+                                                                         zeros, machine_constant(0, FULL));
+    return select_alu(selector, A6_SEL_B32, FULL, position, is_found, zeros);
+}
+
+/* ---- Booleans ---- */
+
+static const IrValue *skip_negations(const Selector *selector, const IrValue *condition, bool *is_negated)
+{
+    for (; is_op(selector, condition, IR_INOT); condition = ir_operand(condition, 0))
+        *is_negated = !*is_negated;
+    return condition;
+}
+
+MachineOperand select_predicate(Selector *selector, const IrValue *condition, bool may_negate)
+{
+    bool is_negated = false;
+    const IrValue *inner = skip_negations(selector, condition, &is_negated);
+    bool is_logic = inner->op == IR_IAND || inner->op == IR_IOR || inner->op == IR_IXOR;
+    /* Repeating the operation here keeps its operands alive, which only pays if it then disappears. */
+    bool repeats = select_is_open(selector, inner) && (is_comparison(inner) || is_logic) &&
+                   (ir_has_one_use(inner) || inner->block->index == selector->builder.block->index);
+    if (repeats && (may_negate || !is_negated)) {
+        MachineOperand predicate = select_plain(selector, inner, TO_PREDICATE);
+        return is_negated ? negated(predicate) : predicate;
+    }
+    return select_compare(selector, A6_CMPS_S, is_negated ? A6_EQ : A6_NE, TO_PREDICATE,
+                          select_operand(selector, inner), machine_constant(0, FULL));
+}
+
+MachineOperand select_half(Selector *selector, const IrValue *value)
+{
+    MachineOperand *half = &selector->halves[value->index];
+    if (half->kind == MACHINE_OPERAND_VALUE &&
+        machine_value(selector->program, half->value)->definition->block == selector->builder.block)
+        return *half;
+    bool repeats = select_is_open(selector, value) && is_comparison(value);
+    *half = repeats ? select_plain(selector, value, HALF)
+                    : select_narrow(selector, select_operand(selector, value));
+    return *half;
+}
+
+/* What is not zero where the condition holds, or where it fails if `is_negated` is flipped. */
+static MachineOperand select_condition(Selector *selector, const IrValue *condition, unsigned width,
+                                       bool *is_negated)
+{
+    condition = skip_negations(selector, condition, is_negated);
+    if ((is_op(selector, condition, IR_IEQ) || is_op(selector, condition, IR_INE)) &&
+        is_constant(ir_operand(condition, 1), 0) && select_width(ir_operand(condition, 0)) == width) {
+        *is_negated ^= condition->op == IR_IEQ;
+        return argument(selector, condition, 0);
+    }
+    return width == FULL ? select_operand(selector, condition) : select_half(selector, condition);
+}
+
+static MachineOperand select_choice(Selector *selector, const IrValue *value)
+{
+    unsigned width = select_width(value);
+    if (width == FULL && is_constant(ir_operand(value, 1), 1) && is_constant(ir_operand(value, 2), 0))
+        return argument(selector, value, 0);
+    bool is_negated = false;
+    MachineOperand condition = select_condition(selector, ir_operand(value, 0), width, &is_negated);
+    return select_alu(selector, width == HALF ? A6_SEL_B16 : A6_SEL_B32, width,
+                      argument(selector, value, 1 + is_negated), condition,
+                      argument(selector, value, 2 - is_negated));
+}
+
+static MachineOperand select_sign_change(Selector *selector, const IrValue *value)
+{
+    bool is_float = value->type->kind == IR_TYPE_FLOAT;
+    AdrenoOpcode opcode = is_float ? A6_ABSNEG_F : A6_ABSNEG_S;
+    MachineOperand source = modified(selector, opcode, ir_operand(value, 0));
+    if (value->op == IR_FABS || value->op == IR_IABS)
+        source.modifiers = MODIFIER_ABSOLUTE;
+    else
+        source = negated(source);
+    return select_alu(selector, opcode, select_width(value), source);
+}
+
+MachineOperand select_arithmetic(Selector *selector, const IrValue *value)
+{
+    unsigned width = select_width(value);
+    if (value->type->bit_size > 32)
+        ir_unsupported(selector->generator->shader, "%s of 64 bits", ir_op_name(value->op));
+    switch (value->op) {
+    case IR_FLOAT_BITS:
+    case IR_BITS_FLOAT: return argument(selector, value, 0);
+    case IR_FSUB:
+        return select_alu(selector, A6_ADD_F, width, modified(selector, A6_ADD_F, ir_operand(value, 0)),
+                          negated(modified(selector, A6_ADD_F, ir_operand(value, 1))));
+    case IR_FNEG:
+    case IR_FABS:
+    case IR_INEG:
+    case IR_IABS: return select_sign_change(selector, value);
+    case IR_FSAT: return select_saturate(selector, value);
+    case IR_IADD: return select_add(selector, value);
+    case IR_IMUL: return select_multiply(selector, value);
+    case IR_IAND:
+    case IR_IOR: return select_logic(selector, value);
+    case IR_INOT:
+        if (value->type->kind == IR_TYPE_BOOL)
+            return select_alu(selector, A6_XOR_B, FULL, argument(selector, value, 0),
+                              machine_constant(1, FULL));
+        return select_plain(selector, value, width);
+    case IR_ISIGN: {
+        MachineOperand capped =
+            select_alu(selector, A6_MIN_S, width, argument(selector, value, 0), machine_constant(1, width));
+        return select_alu(selector, A6_MAX_S, width, capped,
+                          machine_constant(width == HALF ? UINT16_MAX : UINT32_MAX, width));
+    }
+    case IR_BIT_COUNT:
+    case IR_FIND_LSB:
+    case IR_UFIND_MSB:
+    case IR_IFIND_MSB: return select_bit_scan(selector, value);
+    case IR_BCSEL: return select_choice(selector, value);
+    case IR_F2F:
+    case IR_F2I:
+    case IR_F2U:
+    case IR_I2F:
+    case IR_U2F:
+    case IR_I2I:
+    case IR_U2U: return select_conversion(selector, value);
+    default: return select_plain(selector, value, width);
+    }
+}

@@ -1,0 +1,231 @@
+/* Instruction selection: inputs, outputs and discards. */
+#include "adreno/select.h"
+
+static unsigned component_count(unsigned mask)
+{
+    return 32 - __builtin_clz(mask);
+}
+
+static MachineValue add_input(Selector *selector, AdrenoPort port)
+{
+    AdrenoGenerator *generator = selector->generator;
+    MachineClass class = adreno_class(port.is_half ? HALF : FULL, component_count(port.mask));
+    MachineValue value = machine_add_input(selector->program, class, MACHINE_NO_REGISTER);
+    array_push(generator->arena, &generator->launch->inputs, port);
+    array_push(generator->arena, &generator->input_values, value);
+    return value;
+}
+
+/* At the start, so that the components which are not read take no register. */
+static void add_split_input(Selector *selector, AdrenoPort port, MachineValue *parts)
+{
+    parts[0] = add_input(selector, port);
+    MachineBuilder builder = machine_after(selector->program->blocks.items[0]->first);
+    if (port.mask > 1)
+        machine_split(&builder, parts[0], adreno_class(port.is_half ? HALF : FULL, 1), parts);
+}
+
+static MachineOperand barycentrics(Selector *selector, LowerSystemValue kind)
+{
+    if (!selector->barycentrics[kind])
+        selector->barycentrics[kind] =
+            add_input(selector, (AdrenoPort){ADRENO_INPUT_SYSTEM, kind, .mask = 3});
+    return machine_use(selector->program, selector->barycentrics[kind]);
+}
+
+static MachineOperand hardware_value(Selector *selector, LowerSystemValue kind, unsigned component)
+{
+    if (kind >= LOWER_PERSPECTIVE_CENTER && kind <= LOWER_LINEAR_SAMPLE) {
+        MachineValue pair[2];
+        machine_split(&selector->builder, barycentrics(selector, kind).value, adreno_class(FULL, 1), pair);
+        return machine_use(selector->program, pair[component]);
+    }
+    MachineValue *parts = selector->system_values[kind];
+    if (!parts[0]) {
+        AdrenoPort port = {ADRENO_INPUT_SYSTEM, kind,
+                           .mask = kind == LOWER_FRAG_COORD ? 15
+                                   : kind == LOWER_LOCAL_ID ? 7
+                                                            : 1,
+                           .is_half = kind == LOWER_FRONT_FACING || kind == LOWER_SAMPLE_ID};
+        add_split_input(selector, port, parts);
+    }
+    return machine_use(selector->program, parts[component]);
+}
+
+static MachineOperand select_system_value(Selector *selector, LowerSystemValue kind, unsigned component)
+{
+    switch (kind) {
+    case LOWER_FRONT_FACING:
+        return select_compare(selector, A6_CMPS_S, A6_EQ, FULL, hardware_value(selector, kind, 0),
+                              machine_constant(0, HALF));
+    case LOWER_SAMPLE_ID: return select_convert(selector, A6_U16, A6_U32, hardware_value(selector, kind, 0));
+    case LOWER_SUBGROUP_LANE: {
+        AdrenoInstruction form = {.opcode = A6_GETFIBERID, .type = A6_U32};
+        return select_define_lanes(selector, adreno_emit(&selector->builder, &form, 1, 0), FULL, 1)[0];
+    }
+    default: return hardware_value(selector, kind, component);
+    }
+}
+
+static MachineOperand select_attribute(Selector *selector, unsigned location, unsigned component)
+{
+    MachineValue *parts = selector->attributes[location];
+    if (!parts[0]) {
+        unsigned count = component_count(selector->generator->lowering->usage.inputs[location]);
+        add_split_input(selector, (AdrenoPort){ADRENO_INPUT_ATTRIBUTE, location, .mask = (1U << count) - 1},
+                        parts);
+    }
+    return machine_use(selector->program, parts[component]);
+}
+
+static unsigned varying_location(const Selector *selector, const IrValue *value)
+{
+    return selector->generator->varying_locations[lower_literal(value, 0)][lower_literal(value, 1)];
+}
+
+static MachineOperand read_varying(Selector *selector, AdrenoOpcode opcode, const IrValue *value,
+                                   MachineOperand second)
+{
+    MachineInstruction *instruction =
+        adreno_emit(&selector->builder, &(AdrenoInstruction){.opcode = opcode}, 1, 2);
+    instruction->operands[0] = machine_constant(varying_location(selector, value), FULL);
+    instruction->operands[1] = second;
+    instruction->reads = ORDER_FIBERS;
+    return select_define_lanes(selector, instruction, FULL, 1)[0];
+}
+
+MachineOperand select_input(Selector *selector, const IrValue *value)
+{
+    uint32_t index = lower_literal(value, 0), component = lower_literal(value, 1);
+    switch (lower_id(value)) {
+    case ADRENO_DRIVER_VALUE: return select_special(selector->generator->launch->push_words + index, FULL);
+    case ADRENO_RAW_INPUT:
+        if (index != LOWER_WORKGROUP_ID)
+            return hardware_value(selector, index, component);
+        selector->generator->launch->workgroup_id_mask |= 1U << component;
+        return select_special(SPECIAL_SHARED | (A6_FIRST_SHARED + component), FULL);
+    case LOWER_SYSTEM_VALUE: return select_system_value(selector, index, component);
+    case LOWER_ATTRIBUTE: return select_attribute(selector, index, component);
+    case LOWER_FLAT_INPUT:
+        return read_varying(selector, A6_FLAT_B, value,
+                            machine_constant(varying_location(selector, value), FULL));
+    case LOWER_INTERPOLATE:
+        return read_varying(selector, A6_BARY_F, value, barycentrics(selector, lower_literal(value, 2)));
+    case LOWER_INTERPOLATE_AT: {
+        MachineOperand pair[] = {select_operand(selector, ir_operand(value, 0)),
+                                 select_operand(selector, ir_operand(value, 1))};
+        return read_varying(selector, A6_BARY_F, value, select_collect(selector, pair, 2));
+    }
+    default: {
+        MachineOperand copy = machine_use(selector->program, selector->is_helper);
+        return machine_use(selector->program, machine_copy(&selector->builder, adreno_class(FULL, 1), copy));
+    }
+    }
+}
+
+static bool is_plain_varying(const IrValue *value)
+{
+    return lower_id(value) == LOWER_INTERPOLATE && lower_literal(value, 2) == LOWER_PERSPECTIVE_CENTER;
+}
+
+MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const LowerImage *image,
+                                const AdrenoInstruction *form)
+{
+    AdrenoLaunch *launch = selector->generator->launch;
+    const IrValue *u = image->coordinates[0], *v = image->coordinates[1];
+    SelectDescriptor texture = select_descriptor(selector, image->image),
+                     sampler = select_descriptor(selector, image->sampler);
+    if (launch->prefetches.count == ADRENO_MAX_PREFETCHES || !adreno_is_top_level(value->block) ||
+        !is_plain_varying(u) || !is_plain_varying(v) ||
+        varying_location(selector, v) != varying_location(selector, u) + 1 ||
+        texture.index.kind != MACHINE_OPERAND_CONSTANT || sampler.index.kind != MACHINE_OPERAND_CONSTANT ||
+        texture.index.bits > UINT16_MAX || sampler.index.bits > UINT16_MAX ||
+        !adreno_pass_is_enabled(selector->generator, "adreno_prefetch"))
+        return NULL;
+
+    /* The hardware interpolates the coordinates with the pair in r0.x, which it expects there. */
+    MachineValue pair = barycentrics(selector, LOWER_PERSPECTIVE_CENTER).value;
+    machine_foreach_definition (definition, selector->program->blocks.items[0]->first) {
+        if (definition->value == pair)
+            definition->is_fixed = true;
+    }
+    MachineValue parts[IR_MAX_LANES] = {0};
+    AdrenoPort port = {ADRENO_INPUT_PREFETCH, launch->prefetches.count, .mask = form->write_mask,
+                       .is_half = form->destination.is_half};
+    add_split_input(selector, port, parts);
+    array_push(selector->generator->arena, &launch->prefetches,
+               (AdrenoPrefetch){varying_location(selector, u), texture.set, texture.index.bits, sampler.set,
+                                sampler.index.bits, form->type});
+
+    MachineOperand *lanes = arena_array(selector->generator->arena, MachineOperand, IR_MAX_LANES);
+    for (unsigned i = 0; i < component_count(port.mask); i++)
+        lanes[i] = machine_use(selector->program, parts[i]);
+    return lanes;
+}
+
+/* A helper is a fiber that covers no sample, or one that was demoted. */
+void select_prologue(Selector *selector)
+{
+    if (!(selector->generator->lowering->usage.intrinsics >> LOWER_IS_HELPER & 1))
+        return;
+    MachineOperand coverage = hardware_value(selector, LOWER_SAMPLE_MASK_IN, 0);
+    selector->is_helper =
+        select_compare(selector, A6_CMPS_S, A6_EQ, FULL, coverage, machine_constant(0, FULL)).value;
+}
+
+void select_kill(Selector *selector, const IrValue *value)
+{
+    const IrValue *condition = ir_operand(value, 0);
+    if (selector->is_helper) {
+        MachineOperand either =
+            select_alu(selector, A6_OR_B, FULL, machine_use(selector->program, selector->is_helper),
+                       select_operand(selector, condition));
+        machine_set_definition(machine_value(selector->program, either.value)->definition, 0,
+                               selector->is_helper);
+    }
+    MachineOperand predicate = select_predicate(selector, condition, false);
+    MachineInstruction *kill = adreno_emit(&selector->builder, &(AdrenoInstruction){.opcode = A6_KILL}, 0, 1);
+    kill->operands[0] = predicate;
+    kill->writes = ORDER_FIBERS;
+}
+
+/* Returns a port with no component if the slot is not written. */
+static AdrenoPort select_output(Selector *selector, unsigned slot, MachineOperand *run)
+{
+    IrValue *const *values = selector->generator->lowering->usage.outputs[slot];
+    AdrenoPort port = {.index = slot, .is_half = true};
+    for (unsigned i = 0; i < 4; i++) {
+        if (values[i] && values[i]->op != IR_UNDEFINED) {
+            port.mask |= 1U << i;
+            port.is_half &= select_width(values[i]) == HALF;
+        }
+    }
+    if (!port.mask)
+        return port;
+
+    MachineOperand parts[4];
+    for (unsigned i = 0; i < 4; i++) {
+        parts[i] = port.mask >> i & 1 ? select_operand(selector, values[i])
+                                      : machine_undefined(port.is_half ? HALF : FULL);
+        if (parts[i].size == HALF && !port.is_half)
+            parts[i] = select_convert(selector, A6_F16, A6_F32, parts[i]);
+    }
+    *run = select_collect(selector, parts, component_count(port.mask));
+    return port;
+}
+
+void select_end(Selector *selector)
+{
+    AdrenoLaunch *launch = selector->generator->launch;
+    MachineOperand runs[LOWER_SLOT_COUNT];
+    for (unsigned slot = 0; slot < LOWER_SLOT_COUNT; slot++) {
+        AdrenoPort port = select_output(selector, slot, &runs[launch->outputs.count]);
+        if (port.mask)
+            array_push(selector->generator->arena, &launch->outputs, port);
+    }
+    MachineInstruction *end =
+        adreno_emit(&selector->builder, &(AdrenoInstruction){.opcode = A6_END}, 0, launch->outputs.count);
+    end->flags = MACHINE_TERMINATOR;
+    for (uint32_t i = 0; i < launch->outputs.count; i++)
+        end->operands[i] = runs[i];
+}

@@ -1,0 +1,92 @@
+/* Instruction selection: what reads other fibers of the quad or the wave. */
+#include "adreno/select.h"
+
+static MachineInstruction *emit_exchange(Selector *selector, AdrenoInstruction form, MachineOperand first,
+                                         MachineOperand second)
+{
+    MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 1, 2);
+    instruction->operands[0] = first;
+    instruction->operands[1] = second;
+    instruction->reads = ORDER_FIBERS;
+    instruction->flags = MACHINE_CONVERGENT;
+    return instruction;
+}
+
+/* Category 5 with one component and no descriptor. */
+static MachineOperand select_texture_unit(Selector *selector, AdrenoOpcode opcode, AdrenoType type,
+                                          const IrValue *source, MachineOperand second)
+{
+    AdrenoInstruction form = {.opcode = opcode, .type = type, .write_mask = 1};
+    MachineInstruction *instruction =
+        emit_exchange(selector, form, select_register(selector, source), second);
+    MachineOperand result = select_define_lanes(selector, instruction, FULL, 1)[0];
+    /* These become two instructions, and the second reads the source again. */
+    instruction->definitions[0].is_early = opcode == A6_DSXPP || opcode == A6_DSYPP;
+    return result;
+}
+
+static MachineOperand select_sample_position(Selector *selector, const IrValue *value)
+{
+    unsigned component = lower_literal(value, 0);
+    AdrenoInstruction form = {.opcode = A6_RGETPOS, .type = A6_F32, .write_mask = 1U << component};
+    MachineOperand sample = select_register(selector, ir_operand(value, 0));
+    MachineInstruction *instruction = emit_exchange(selector, form, sample, machine_undefined(0));
+    MachineOperand from_centre = select_define_lanes(selector, instruction, FULL, component + 1)[component];
+    return select_alu(selector, A6_ADD_F, FULL, from_centre, machine_constant(0x3f000000, FULL));
+}
+
+static MachineOperand select_macro(Selector *selector, const IrValue *value, AdrenoMacro macro,
+                                   MachineOperand first, MachineOperand second)
+{
+    MachineInstruction *instruction =
+        emit_exchange(selector, (AdrenoInstruction){.opcode = macro}, first, second);
+    select_set_lanes(selector, value, select_define_lanes(selector, instruction, FULL, value->type->lanes));
+    return selector->operands[value->index];
+}
+
+static MachineOperand select_read_lane(Selector *selector, const IrValue *value)
+{
+    MachineOperand source = select_register(selector, ir_operand(value, 0));
+    MachineOperand lane = select_operand(selector, ir_operand(value, 1));
+    if (lane.kind == MACHINE_OPERAND_CONSTANT)
+        lane.bits %= 2 * ADRENO_WAVE_SIZE;
+    else
+        lane = select_address(selector, FILE_A0,
+                              select_in_register(selector, select_half(selector, ir_operand(value, 1))));
+    return select_macro(selector, value, MACRO_READ_FIBER, source, lane);
+}
+
+MachineOperand select_fiber_operation(Selector *selector, const IrValue *value)
+{
+    static const AdrenoOpcode derivatives[2][2] = {{A6_DSX, A6_DSXPP}, {A6_DSY, A6_DSYPP}};
+    const IrValue *source = value->operand_count ? ir_operand(value, 0) : NULL;
+    uint32_t literal = lower_literal(value, 0);
+    MachineOperand none = machine_undefined(0);
+    switch (lower_id(value)) {
+    case LOWER_SAMPLE_POSITION: return select_sample_position(selector, value);
+    case LOWER_DERIVATIVE:
+        return select_texture_unit(selector, derivatives[literal][lower_literal(value, 1)], A6_F32, source,
+                                   none);
+    case LOWER_QUAD_SWAP: return select_texture_unit(selector, A6_QUAD_BRCST + literal, A6_U32, source, none);
+    case LOWER_QUAD_BROADCAST:
+        return select_texture_unit(selector, A6_QUAD_BRCST, A6_U32, source,
+                                   select_in_register(selector, machine_constant(literal, FULL)));
+    case LOWER_ELECT: return select_macro(selector, value, MACRO_ELECT, none, none);
+    case LOWER_ANY:
+        return select_macro(selector, value, MACRO_ANY, select_predicate(selector, source, true), none);
+    case LOWER_ALL:
+        return select_macro(selector, value, MACRO_ALL, select_predicate(selector, source, true), none);
+    case LOWER_BALLOT:
+        return select_macro(selector, value, MACRO_BALLOT, select_predicate(selector, source, true), none);
+    case LOWER_READ_FIRST:
+        return select_macro(selector, value, MACRO_READ_FIRST, select_register(selector, source), none);
+    case LOWER_READ_LANE:
+        if (selector->generator->chip->has_fiber_id)
+            return select_read_lane(selector, value);
+        /* Here the second operand says whether the fiber is the one: see adreno_prepare(). */
+        MachineOperand data = select_register(selector, source);
+        return select_macro(selector, value, MACRO_READ_IF, data,
+                            select_predicate(selector, ir_operand(value, 1), true));
+    default: ir_unsupported(selector->generator->shader, "%s", value->intrinsic->info->name);
+    }
+}

@@ -9,3 +9,10 @@ file(GLOB generators CONFIGURE_DEPENDS */generate.cmake)
 foreach(generator ${generators})
   include(${generator})
 endforeach()
+
+# The .pc file finds the prefix from its own place, so an installed tree can be moved.
+file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+configure_file(${PROJECT_SOURCE_DIR}/cmake/vkrefit.pc.in vkrefit.pc @ONLY)
+install(TARGETS vkrefit_compiler)
+install(FILES vkrefit.h TYPE INCLUDE)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vkrefit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# shellcheck disable=SC2034 # for those who source this
 build_packages=(build-essential cmake python3 libvulkan-dev spirv-tools spirv-headers libxxhash-dev
     libjson-c-dev zlib1g-dev)
 

@@ -1,0 +1,7 @@
+#include "suites.h"
+
+int main(void)
+{
+    return run_bad_input_tests() + run_ir_tests() + run_round_trip_tests() + run_specialization_tests() +
+           run_pipeline_tests() + run_corpus_tests();
+}

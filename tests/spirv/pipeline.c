@@ -1,0 +1,96 @@
+/* The public header's promises. */
+#include "suites.h"
+
+#include <fenv.h>
+
+static const char *refusal(VkrefitCompilerInfo info)
+{
+    VkrefitError error;
+    assert_null(vkrefit_compiler_create(&info, &error));
+    return test_format("%s", error.message);
+}
+
+static VkrefitNames one_name(const char *const *name)
+{
+    return (VkrefitNames){name, 1};
+}
+
+static void unknown_switches_are_named(void **state)
+{
+    (void)state;
+    const char *pass = "no_such_pass", *option = "lower_su=1", *value = "lower_sub=maybe",
+               *internal = "machine_code=1";
+    assert_contains(refusal((VkrefitCompilerInfo){.disabled_passes = one_name(&pass)}),
+                    "no pass 'no_such_pass'");
+    assert_contains(refusal((VkrefitCompilerInfo){.options = one_name(&option)}), "no option 'lower_su'");
+    assert_contains(refusal((VkrefitCompilerInfo){.options = one_name(&value)}), "as in lower_sub=1");
+    assert_contains(refusal((VkrefitCompilerInfo){.options = one_name(&internal)}), "no option");
+}
+
+static void pass_names_are_distinct(void **state)
+{
+    (void)state;
+    assert_non_null(vkrefit_pass_name(1));
+    for (size_t i = 0; vkrefit_pass_name(i); i++) {
+        for (size_t j = 0; j < i; j++)
+            assert_string_not_equal(vkrefit_pass_name(i), vkrefit_pass_name(j));
+    }
+}
+
+static void a_stage_fails_alone(void **state)
+{
+    (void)state;
+    VkrefitStageInfo stages[] = {
+        test_stage(
+            test_glsl("vert", "layout(location = 0) out float v; void main() { v = gl_VertexIndex; }")),
+        {.code = "junk", .code_size = 4, .stage = VKREFIT_STAGE_FRAGMENT, .entry = "main"},
+    };
+    VkrefitPipeline *pipeline = vkrefit_optimize(
+        test_compiler(NULL), &(VkrefitPipelineInfo){.stages = stages, .stage_count = 2, .link = true});
+    assert_contains(test_result_text(vkrefit_stage_result(pipeline, 0)), "OpStore %v");
+    assert_int_equal(vkrefit_stage_result(pipeline, 1)->status, VKREFIT_INVALID);
+    assert_int_equal(vkrefit_stage_result(pipeline, 1)->stage, VKREFIT_STAGE_FRAGMENT);
+    assert_null(vkrefit_stage_result(pipeline, 2));
+
+    VkrefitProgram *program = vkrefit_generate(pipeline, &(VkrefitGenerateInfo){.target = "abacus"});
+    vkrefit_pipeline_destroy(pipeline);
+    assert_int_equal(program->status, VKREFIT_UNSUPPORTED);
+    assert_string_equal(program->reason, "there is no target 'abacus'");
+    vkrefit_program_destroy(program);
+}
+
+static void the_callers_rounding_mode_is_ignored_and_kept(void **state)
+{
+    (void)state;
+    SpirvModule module = test_glsl("comp", "layout(binding = 0) buffer B { float x; };"
+                                           "void main() { float one = 1; x = one + 1e-10; }");
+    fesetround(FE_UPWARD);
+    const VkrefitPipeline *pipeline = test_optimize(test_stage(module), NULL);
+    int mode = fegetround();
+    fesetround(FE_TONEAREST);
+    assert_int_equal(mode, FE_UPWARD);
+    assert_contains(test_result_text(vkrefit_stage_result(pipeline, 0)), "OpConstant %float 1\n");
+}
+
+static void instructions_are_counted_inside_functions(void **state)
+{
+    (void)state;
+    SpirvModule module = compute_module(
+        "", "%file = OpString \"a\"", "",
+        "OpLine %file 1 1\n %sum = OpIAdd %uint %uint_1 %uint_1\n OpStore %word %sum\n OpReturn");
+    const VkrefitStageResult *result = vkrefit_stage_result(test_optimize(test_stage(module), NULL), 0);
+    assert_int_equal(result->instructions_before, 7);
+    assert_int_equal(result->instructions_after, 6);
+}
+
+int run_pipeline_tests(void)
+{
+    const struct CMUnitTest pipeline[] = {
+        cmocka_unit_test(unknown_switches_are_named),
+        cmocka_unit_test(pass_names_are_distinct),
+        cmocka_unit_test(a_stage_fails_alone),
+        cmocka_unit_test(the_callers_rounding_mode_is_ignored_and_kept),
+        cmocka_unit_test(instructions_are_counted_inside_functions),
+    };
+    return cmocka_run_group_tests(pipeline, NULL, NULL);
+}

@@ -148,12 +148,13 @@ static IrValue *simplify_copy(IrValue *copy)
     return copy->flags & ~source->flags & IR_FLAG_NON_UNIFORM && source->op != IR_CONSTANT ? NULL : source;
 }
 
+/* Chains are joined within a block only: drivers fetch a descriptor where its chain starts. */
 static bool simplify_access(IrValue *access)
 {
     IrValue *base = ir_operand(access, 0);
     if (access->operand_count == 1 && base->type == access->type)
         opt_replace(access, base);
-    else if (base->op == IR_ACCESS && base->operand_count > 1)
+    else if (base->op == IR_ACCESS && base->operand_count > 1 && base->block == access->block)
         opt_join_access_chains(access);
     return !access->block;
 }

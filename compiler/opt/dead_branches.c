@@ -1,4 +1,5 @@
 /* Decides branches on constants, and drops the constructs that nothing needs any more. */
+#include "ir/arithmetic.h"
 #include "opt/control_flow.h"
 #include "opt/passes.h"
 
@@ -56,7 +57,7 @@ static bool decide_selection(IrBlock *header, IrBlock *target)
 static bool remove_back_edge(IrBlock *loop, IrBlock *latch)
 {
     IrBlock *target = loop->continue_target;
-    if (!cfg_is_reached_plainly(target, loop) || target->predecessors.count > 1)
+    if (!target || !cfg_is_reached_plainly(target, loop) || target->predecessors.count > 1)
         return false;
     if (target->predecessors.items[0] == loop && loop->last->op != IR_JUMP)
         return false;
@@ -87,11 +88,62 @@ static bool drop_loop_that_runs_once(IrBlock *loop)
     return true;
 }
 
+/* Integer arithmetic only: floats are for the rule engine, which knows the contract. */
+static IrValue *fold(const IrValue *instruction)
+{
+    IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS];
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        operands[i] = ir_operand(instruction, i);
+    if (ir_op_is_float(instruction->op))
+        return NULL;
+    return ir_fold(instruction->block->function->shader, instruction->op, instruction->type, operands);
+}
+
+/* Replaces an instruction by a constant, and folds all that this makes constant. */
+static void spread_constant(IrValue *instruction, IrValue *constant)
+{
+    IrShader *shader = instruction->block->function->shader;
+    IrValues users = {0};
+    while (instruction) {
+        ir_foreach_use (use, instruction) {
+            if (constant && ir_op_is_arithmetic(use->user->op))
+                array_push(shader->scratch, &users, use->user);
+        }
+        if (constant)
+            ir_replace(instruction, constant);
+        instruction = users.count ? array_pop(&users) : NULL;
+        constant = instruction && instruction->block ? fold(instruction) : NULL;
+    }
+}
+
+/* Brings a block up to date with the edges that earlier blocks have lost, so that a row of branches, each
+ * decided by the one before, goes in one run. Returns false if the block can no longer be reached. */
+static bool catch_up(IrBlock *block, bool folds)
+{
+    uint32_t entries = 0;
+    for (uint32_t i = 0; i < block->predecessors.count; i++)
+        entries += block->predecessors.items[i]->index < block->index;
+    if (!entries) {
+        ir_remove_terminator(block);
+        return false;
+    }
+    if (block->predecessors.count > 1 || !folds)
+        return true;
+    ir_foreach_phi (phi, block) {
+        if (ir_operand(phi, 0)->op == IR_CONSTANT)
+            spread_constant(phi, ir_operand(phi, 0));
+    }
+    return true;
+}
+
 bool opt_remove_dead_branches(IrFunction *function, Optimizer *optimizer)
 {
-    (void)optimizer;
+    bool folds =
+        opt_pass_is_enabled(optimizer, "fold_constants") && opt_pass_is_enabled(optimizer, "algebraic");
     bool progress = false;
     ir_foreach_block (block, function) {
+        if (progress && !catch_up(block, folds))
+            continue;
         IrBlock *target = decided_target(block);
         if (target && block->construct == IR_SELECTION)
             progress |= decide_selection(block, target);

@@ -15,15 +15,16 @@ const char *const opt_pass_names[] = {
     "localize_variables",
     "split_variables",
     "variables_to_ssa",
+    "split_phis",
     "copy_propagation",
-    "dead_branches",
-    "merge_blocks",
     "value_numbering",
-    "algebraic",
     "dead_code",
     "dead_components",
+    "algebraic",
     "fold_constants",
+    "dead_branches",
     "if_to_select",
+    "merge_blocks",
     "forward_stores",
     "unroll",
     "link",
@@ -81,13 +82,6 @@ static bool localize_variables(IrShader *shader, Optimizer *optimizer)
     return progress;
 }
 
-static bool promote_variables(IrFunction *function, Optimizer *optimizer)
-{
-    bool progress = opt_run_pass(function, optimizer, "split_variables", opt_split_variables);
-    progress |= opt_run_pass(function, optimizer, "variables_to_ssa", opt_variables_to_ssa);
-    return progress;
-}
-
 void opt_prepare(IrShader *shader, Optimizer *optimizer)
 {
     if (opt_pass_is_enabled(optimizer, "inline")) {
@@ -97,33 +91,72 @@ void opt_prepare(IrShader *shader, Optimizer *optimizer)
     localize_variables(shader, optimizer);
     ir_foreach_function (function, shader) {
         opt_run_pass(function, optimizer, "merge_blocks", opt_merge_blocks);
-        promote_variables(function, optimizer);
+        opt_run_pass(function, optimizer, "split_variables", opt_split_variables);
+        opt_run_pass(function, optimizer, "variables_to_ssa", opt_variables_to_ssa);
         opt_run_pass(function, optimizer, "copy_propagation", opt_propagate_copies);
-        opt_run_pass(function, optimizer, "dead_code", opt_remove_dead_code);
     }
     opt_pin_arithmetic(shader, optimizer);
     finish_pass(shader, optimizer, "pinning");
 }
 
-static bool run_round(IrFunction *function, Optimizer *optimizer)
+/* What a pass changes when it makes progress, and so which others may find more to do. */
+typedef enum {
+    OPERANDS = 1 << 0, /* some instruction has other operands, or there is a new one */
+    GARBAGE = 1 << 1,  /* something may have lost its last use */
+    USES = 1 << 2,     /* something has fewer uses, or a block fewer instructions */
+    EDGES = 1 << 3,
+    ALL = OPERANDS | GARBAGE | USES | EDGES,
+} Change;
+
+typedef struct {
+    const char *name;
+    OptPass *pass;
+    unsigned looks_for, changes; /* Change bits */
+    bool repeats;                /* may find more in its own result */
+} Step;
+
+static const Step round_steps[] = {
+    {"split_phis", opt_split_phis, OPERANDS, ALL, true},
+    {"copy_propagation", opt_propagate_copies, OPERANDS | EDGES, OPERANDS | GARBAGE, false},
+    {"value_numbering", opt_number_values, OPERANDS | EDGES, OPERANDS, false},
+    {"forward_stores", opt_forward_stores, ALL, OPERANDS | GARBAGE, true},
+    {"dead_code", opt_remove_dead_code, GARBAGE, USES, false},
+    {"algebraic", apply_main_rules, OPERANDS | USES, OPERANDS | GARBAGE, false},
+    {"dead_branches", opt_remove_dead_branches, ALL, ALL, true},
+    {"if_to_select", opt_if_to_select, ALL, ALL, false},
+    {"merge_blocks", opt_merge_blocks, ALL, EDGES, false},
+    {"split_variables", opt_split_variables, OPERANDS | USES, OPERANDS | GARBAGE, false},
+    {"variables_to_ssa", opt_variables_to_ssa, OPERANDS | USES, OPERANDS | GARBAGE, false},
+};
+
+/* Runs each pass that has not yet seen the changes it looks for. Returns whether one made progress. */
+static bool run_round(IrFunction *function, Optimizer *optimizer, unsigned *unseen)
 {
-    bool progress = opt_run_pass(function, optimizer, "copy_propagation", opt_propagate_copies);
-    progress |= opt_run_pass(function, optimizer, "value_numbering", opt_number_values);
-    progress |= opt_run_pass(function, optimizer, "algebraic", apply_main_rules);
-    progress |= opt_run_pass(function, optimizer, "dead_branches", opt_remove_dead_branches);
-    progress |= opt_run_pass(function, optimizer, "dead_code", opt_remove_dead_code);
-    progress |= opt_run_pass(function, optimizer, "if_to_select", opt_if_to_select);
-    progress |= opt_run_pass(function, optimizer, "merge_blocks", opt_merge_blocks);
-    progress |= promote_variables(function, optimizer);
-    progress |= opt_run_pass(function, optimizer, "forward_stores", opt_forward_stores);
-    return progress || opt_run_pass(function, optimizer, "unroll", opt_unroll_loops);
+    bool progress = false;
+    for (size_t i = 0; i < ARRAY_SIZE(round_steps); i++) {
+        const Step *step = &round_steps[i];
+        bool is_due = unseen[i] & step->looks_for;
+        unseen[i] = 0;
+        if (!is_due || !opt_run_pass(function, optimizer, step->name, step->pass))
+            continue;
+        progress = true;
+        for (size_t other = 0; other < ARRAY_SIZE(round_steps); other++)
+            unseen[other] |= other != i || step->repeats ? step->changes : 0;
+    }
+    return progress;
 }
 
+/* Loops are unrolled last, when their true size is known. */
 static void settle(IrShader *shader, Optimizer *optimizer)
 {
     ir_foreach_function (function, shader) {
-        for (unsigned round = 0; round < MOST_ROUNDS && run_round(function, optimizer); round++)
-            continue;
+        unsigned rounds = 0, unseen[ARRAY_SIZE(round_steps)];
+        do {
+            for (size_t i = 0; i < ARRAY_SIZE(round_steps); i++)
+                unseen[i] = ALL;
+            for (unsigned i = 0; i < MOST_ROUNDS && run_round(function, optimizer, unseen); i++)
+                rounds++;
+        } while (rounds++ < MOST_ROUNDS && opt_run_pass(function, optimizer, "unroll", opt_unroll_loops));
     }
 }
 
@@ -152,6 +185,8 @@ void opt_late(IrShader *shader, Optimizer *optimizer)
         ir_order_blocks(function);
         bool progress = apply_late_rules(function, optimizer);
         finish_pass(shader, optimizer, "the late rules");
+        if (!opt_is_for_machine(optimizer))
+            continue; /* the writer leaves out arithmetic that nothing needs */
         if (progress)
             opt_run_pass(function, optimizer, "value_numbering", opt_number_values);
         opt_run_pass(function, optimizer, "dead_code", opt_remove_dead_code);

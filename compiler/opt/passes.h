@@ -20,6 +20,7 @@ void opt_unify_returns(IrFunction *function);
 
 OptPass opt_split_variables;
 OptPass opt_variables_to_ssa;
+OptPass opt_split_phis;
 OptPass opt_propagate_copies;
 OptPass opt_number_values;
 OptPass opt_remove_dead_code;

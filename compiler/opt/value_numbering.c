@@ -99,12 +99,25 @@ static void merge_into(IrValue *survivor, IrValue *duplicate)
     ir_replace(duplicate, survivor);
 }
 
+/* A set that will not have to grow. */
+static HashSet room_for(const IrFunction *function)
+{
+    uint32_t count = 0, capacity = 64;
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction (instruction, block)
+            count++;
+    }
+    while (capacity < 2 * count)
+        capacity *= 2;
+    return (HashSet){arena_array(function->shader->scratch, HashSlot, capacity), .capacity = capacity};
+}
+
 bool opt_number_values(IrFunction *function, Optimizer *optimizer)
 {
     Key key = {.distinct_flags = IR_FLAG_RELAXED | IR_FLAG_NON_UNIFORM};
     if (!opt_is_for_machine(optimizer))
         key.distinct_flags |= IR_FLAG_NO_CONTRACTION;
-    HashSet seen = {0};
+    HashSet seen = room_for(function);
     /* An instruction's note is its stretch: a part of one block with no side effect in it. */
     uint32_t stretch = 0;
     bool progress = false;

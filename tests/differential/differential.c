@@ -1,0 +1,76 @@
+/* Random shaders must compute the same on lavapipe before and after optimization.
+ * VKREFIT_SEEDS=FIRST-LAST tries other shaders than the usual ones. */
+#include "differential/lavapipe.h"
+#include "differential/random_shader.h"
+#include "support/support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STATEMENTS = 30, SKIPPED = 77 };
+
+typedef struct {
+    uint32_t words[RANDOM_OUTPUT_WORDS];
+} Outputs;
+
+static Outputs run(SpirvModule module, uint64_t seed)
+{
+    uint32_t inputs[RANDOM_INPUT_WORDS], uniforms[RANDOM_UNIFORM_WORDS];
+    random_words(seed, inputs, RANDOM_INPUT_WORDS);
+    random_words(~seed, uniforms, RANDOM_UNIFORM_WORDS);
+    Outputs outputs = {0};
+    const LavapipeBuffer buffers[] = {
+        {inputs, sizeof inputs, false}, {&outputs, sizeof outputs, false}, {uniforms, sizeof uniforms, true}};
+    lavapipe_run(module, buffers, ARRAY_SIZE(buffers), 1);
+    return outputs;
+}
+
+static SpirvModule optimize(SpirvModule module, const VkrefitCompilerInfo *info, uint64_t seed)
+{
+    const VkrefitStageResult *result = vkrefit_stage_result(test_optimize(test_stage(module), info), 0);
+    if (result->status != VKREFIT_OK)
+        fail_msg("seed %llu: %s", (unsigned long long)seed, result->reason);
+    return (SpirvModule){result->code, result->code_size / sizeof(uint32_t), result->instructions_after};
+}
+
+/* Odd seeds take two steps, so that the inliner also meets functions that are in SSA form already. */
+static SpirvModule optimize_for_seed(SpirvModule module, uint64_t seed)
+{
+    VkrefitCompilerInfo without_inlining = {.disabled_passes = {(const char *[]){"inline"}, 1}};
+    if (seed % 2)
+        module = optimize(module, &without_inlining, seed);
+    return optimize(module, &(VkrefitCompilerInfo){.math = seed % 3 ? VKREFIT_MATH_EXACT : VKREFIT_MATH_FAST},
+                    seed);
+}
+
+static void results_are_unchanged(void **state)
+{
+    (void)state;
+    uint64_t first = 1, last = 20;
+    char *range = getenv("VKREFIT_SEEDS");
+    if (range) {
+        first = strtoull(range, &range, 10);
+        last = *range == '-' ? strtoull(range + 1, NULL, 10) : first;
+    }
+    for (uint64_t seed = first; seed <= last; seed++) {
+        const char *source = random_shader(seed, RANDOM_ALL, STATEMENTS);
+        SpirvModule original = test_glsl("comp", source);
+        Outputs expected = run(original, seed), actual = run(optimize_for_seed(original, seed), seed);
+        assert_memory_not_equal(&expected, &(Outputs){0}, sizeof expected);
+        if (memcmp(&expected, &actual, sizeof expected) != 0) {
+            (void)fputs(source, stderr);
+            fail_msg("seed %llu: the results differ", (unsigned long long)seed);
+        }
+    }
+}
+
+int main(void)
+{
+    if (!lavapipe_is_available()) {
+        (void)puts("skipped: lavapipe is not installed");
+        return SKIPPED;
+    }
+    const struct CMUnitTest tests[] = {cmocka_unit_test(results_are_unchanged)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

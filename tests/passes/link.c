@@ -1,0 +1,79 @@
+#include "passes_test.h"
+
+typedef struct {
+    const char *vertex, *fragment;
+} Linked;
+
+static Linked link_stages(const char *vertex, const char *fragment, bool is_whole_pipeline)
+{
+    VkrefitStageInfo stages[] = {
+        test_stage(test_glsl("vert", test_format("layout(location = 0) in vec4 p;\n%s", vertex))),
+        test_stage(test_glsl("frag", test_format("layout(location = 0) out vec4 color;\n%s", fragment))),
+    };
+    VkrefitError error;
+    VkrefitCompiler *compiler = vkrefit_compiler_create(&(VkrefitCompilerInfo){.check = true}, &error);
+    assert_non_null(compiler);
+    VkrefitPipelineInfo info = {stages, ARRAY_SIZE(stages), .link = is_whole_pipeline,
+                                .validate_output = true};
+    VkrefitPipeline *pipeline = vkrefit_optimize(compiler, &info);
+    const char *texts[2];
+    for (unsigned i = 0; i < 2; i++) {
+        const VkrefitStageResult *result = vkrefit_stage_result(pipeline, i);
+        assert_int_equal(result->status, VKREFIT_OK);
+        texts[i] = test_disassemble((SpirvModule){result->code, result->code_size / sizeof(uint32_t), 0});
+    }
+    vkrefit_pipeline_destroy(pipeline);
+    vkrefit_compiler_destroy(compiler);
+    return (Linked){texts[0], texts[1]};
+}
+
+TEST(an_unread_output_is_not_computed_but_stays_declared)
+{
+    const char *vertex =
+        "layout(location = 1) out float a; layout(location = 1, component = 1) out float c;\n"
+        "layout(location = 2) out vec4 wide[2];\n"
+        "void main() { a = sin(p.x); c = cos(p.x); wide[0] = wide[1] = exp(p); gl_Position = p; }";
+    const char *fragment =
+        "layout(location = 1) in float a; layout(location = 1, component = 1) in float c;\n"
+        "layout(location = 2) in vec4 wide[2];\n"
+        "void main() { color = wide[1] * c; float dead = a; }";
+    Linked linked = link_stages(vertex, fragment, true);
+    assert_lacks(linked.vertex, " Sin ");
+    assert_contains(linked.vertex, " Cos ");
+    assert_contains(linked.vertex, " Exp ");
+    assert_count(linked.vertex, "OpStore", 4);
+    assert_count(linked.vertex, "Location 1", 2);
+    assert_count(linked.fragment, "Location 1", 2);
+    assert_contains(link_stages(vertex, fragment, false).vertex, " Sin ");
+}
+
+TEST(transform_feedback_reads_every_output)
+{
+    Linked linked = link_stages("layout(location = 0, xfb_buffer = 0, xfb_offset = 0) out float a;\n"
+                                "void main() { a = sin(p.x); }",
+                                "void main() { color = vec4(1); }", true);
+    assert_contains(linked.vertex, " Sin ");
+}
+
+TEST(a_constant_varying_reaches_the_next_stage)
+{
+    Linked linked =
+        link_stages("layout(location = 0) out vec2 constant; layout(location = 1) out float varies;\n"
+                    "void main() { constant = vec2(2, 3); varies = 1.0; if (p.x > 0.0) varies = 2.0; }",
+                    "layout(location = 0) in vec2 constant; layout(location = 1) in float varies;\n"
+                    "void main() { color = vec4(constant.x * constant.y, varies, constant); }",
+                    true);
+    assert_count(linked.fragment, "OpLoad", 1);
+    assert_contains(linked.fragment, "OpConstant %float 6");
+    assert_count(linked.vertex, "OpStore", 3);
+}
+
+int run_link_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_unread_output_is_not_computed_but_stays_declared),
+        cmocka_unit_test(transform_feedback_reads_every_output),
+        cmocka_unit_test(a_constant_varying_reaches_the_next_stage),
+    };
+    return cmocka_run_group_tests_name("linking", tests, NULL, NULL);
+}

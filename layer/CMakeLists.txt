@@ -1,0 +1,35 @@
+add_custom_command(OUTPUT structure_sizes.inc
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/structure_sizes.py
+          ${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h structure_sizes.inc
+  DEPENDS structure_sizes.py ${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h
+  VERBATIM)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(VkLayer_refit MODULE ${sources} structure_sizes.inc)
+target_include_directories(VkLayer_refit PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(VkLayer_refit PRIVATE vkrefit_log Threads::Threads)
+set_target_properties(VkLayer_refit PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# session.h explains nodelete, and session.c the wrapper. The build id keys the cache.
+target_link_options(VkLayer_refit PRIVATE -static-libstdc++ -static-libgcc
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit LINKER:--build-id LINKER:--gc-sections LINKER:--as-needed)
+if(NOT VKREFIT_SANITIZE)
+  target_link_options(VkLayer_refit PRIVATE LINKER:--no-undefined)
+endif()
+
+# One manifest for each architecture, since Steam's container does not expand $LIB.
+math(EXPR VKREFIT_BITS "8 * ${CMAKE_SIZEOF_VOID_P}")
+set(VKREFIT_ARCHITECTURE ${CMAKE_SYSTEM_PROCESSOR})
+if(VKREFIT_BITS EQUAL 32 AND VKREFIT_ARCHITECTURE MATCHES "^(x86_64|i.86)$")
+  set(VKREFIT_ARCHITECTURE i686)
+endif()
+
+configure_file(${PROJECT_SOURCE_DIR}/manifest/write.cmake.in write_manifests.cmake @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/manifest/layer.json.in)
+include(${CMAKE_CURRENT_BINARY_DIR}/write_manifests.cmake)
+vkrefit_write_manifests(${PROJECT_BINARY_DIR}/share ${PROJECT_BINARY_DIR}/lib)
+
+install(TARGETS VkLayer_refit LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT layer)
+install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/write_manifests.cmake CODE "vkrefit_install_manifests()" COMPONENT layer)

@@ -1,0 +1,304 @@
+#include "batch.h"
+
+#include "chain.h"
+#include "executables.h"
+#include "process.h"
+#include "recorder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Pipeline *pipeline;      /* NULL if memory ran out */
+    VkShaderModule *modules; /* those that we made, for each own stage */
+    bool changed;            /* the driver gets code other than the game's */
+} Item;
+
+typedef struct {
+    Batch batch;
+    Item *items;
+    char *infos; /* our copies, if any has to differ from the game's */
+    LogPool pool;
+} Run;
+
+/* The pipelines of a deferred call, waiting for their handles. */
+typedef struct {
+    Object object;
+    const void *handles;
+    uint32_t count;
+    Object *created[];
+} Deferred;
+
+static uint64_t handle_at(const void *handles, uint32_t index)
+{
+    uint64_t handle;
+    memcpy(&handle, (const char *)handles + index * sizeof handle, sizeof handle);
+    return handle;
+}
+
+static const void *original_info(const Run *run, uint32_t index)
+{
+    return (const char *)run->batch.infos + index * run->batch.kind->info_size;
+}
+
+/* NULL when out of memory. */
+static void *own_info(Run *run, uint32_t index)
+{
+    size_t size = run->batch.kind->info_size;
+    if (!run->infos)
+        run->infos = log_pool_copy(&run->pool, run->batch.infos, run->batch.count * size);
+    return run->infos ? run->infos + index * size : NULL;
+}
+
+static Pipeline *describe(const Run *run, uint32_t index)
+{
+    Pipeline *pipeline = run->batch.kind->describe(run->batch.device, original_info(run, index));
+    if (pipeline && pipeline->pool.exhausted) {
+        pipeline_destroy(pipeline);
+        return NULL;
+    }
+    if (pipeline)
+        pipeline->log.hash = log_pipeline_hash(&pipeline->log, pipeline->salt);
+    return pipeline;
+}
+
+/* ---- Substituting ---- */
+
+/* The code goes in the way that the game's came. Returns NULL, or why it cannot. */
+static const char *set_stage_code(Run *run, VkPipelineShaderStageCreateInfo *stage, Substitute code,
+                                  VkShaderModule *made)
+{
+    if (!stage->module) {
+        VkShaderModuleCreateInfo *chained =
+            chain_edit(&run->pool, &stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+        if (!chained)
+            return "the SPIR-V is chained behind a struct that this build does not know";
+        chained->pCode = code.code;
+        chained->codeSize = code.size;
+        return NULL;
+    }
+    Device *device = run->batch.device;
+    VkShaderModuleCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .pCode = code.code, .codeSize = code.size};
+    if (device->next.CreateShaderModule(device->handle, &info, run->batch.allocator, made) != VK_SUCCESS) {
+        *made = VK_NULL_HANDLE;
+        return "the driver refused the substitute module";
+    }
+    stage->module = *made;
+    return NULL;
+}
+
+static void keep_original(LogStage *stage, const char *reason)
+{
+    stage->substituted = false;
+    stage->replacement = 0;
+    stage->not_substituted = reason;
+}
+
+static void substitute(Run *run, uint32_t index)
+{
+    Item *item = &run->items[index];
+    const BatchKind *kind = run->batch.kind;
+    size_t count = item->pipeline->own_stage_count;
+    void *info = own_info(run, index);
+    VkPipelineShaderStageCreateInfo *stages =
+        info && kind->own_stages ? kind->own_stages(&run->pool, info, count) : NULL;
+    item->modules = log_pool_array(&run->pool, count, sizeof *item->modules);
+    if (run->pool.exhausted)
+        return;
+
+    const Substitute *substitutes = substitute_choose(run->batch.device->session, item->pipeline, &run->pool);
+    for (size_t i = 0; substitutes && i < count; i++) {
+        if (!substitutes[i].code)
+            continue;
+        const char *problem = NULL;
+        if (stages) {
+            problem = set_stage_code(run, &stages[i], substitutes[i], &item->modules[i]);
+        } else {
+            VkShaderCreateInfoEXT *shader = info;
+            shader->pCode = substitutes[i].code;
+            shader->codeSize = substitutes[i].size;
+        }
+        item->pipeline->stages[i].substituted = true;
+        if (problem)
+            keep_original(&item->pipeline->stages[i], problem);
+        item->changed |= !problem;
+    }
+}
+
+static void hide_capture_flags(Run *run, uint32_t index)
+{
+    const Device *device = run->batch.device;
+    if (device->offers_executables && !device->driver_has_executables &&
+        run->batch.kind->object == OBJECT_PIPELINE && own_info(run, index))
+        executables_hide_flags(&run->pool, own_info(run, index));
+}
+
+/* After an error, gives the changed items that failed their own code back. Returns whether there were any. */
+static bool revert_failures(Run *run)
+{
+    /* A driver that does not say which failed puts them all under suspicion. */
+    bool any_failed = false;
+    for (uint32_t i = 0; i < run->batch.count; i++)
+        any_failed |= !handle_at(run->batch.handles, i);
+
+    bool reverted = false;
+    for (uint32_t i = 0; i < run->batch.count; i++) {
+        Item *item = &run->items[i];
+        if (!item->changed || (any_failed && handle_at(run->batch.handles, i)))
+            continue;
+        memcpy(own_info(run, i), original_info(run, i), run->batch.kind->info_size);
+        hide_capture_flags(run, i);
+        for (size_t j = 0; j < item->pipeline->own_stage_count; j++) {
+            if (item->pipeline->stages[j].substituted)
+                keep_original(&item->pipeline->stages[j], "the driver refused the substituted pipeline");
+        }
+        item->changed = false;
+        reverted = true;
+    }
+    return reverted;
+}
+
+static void destroy_handles(const Batch *batch)
+{
+    Device *device = batch->device;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        uint64_t handle = handle_at(batch->handles, i);
+        if (handle && batch->kind->object == OBJECT_SHADER)
+            device->next.DestroyShaderEXT(device->handle, (VkShaderEXT)handle, batch->allocator);
+        else if (handle)
+            device->next.DestroyPipeline(device->handle, (VkPipeline)handle, batch->allocator);
+    }
+}
+
+/* A retry repeats the whole batch, since its items may refer to each other by index. The call is never
+ * deferred, as Vulkan allows, so that a refusal can be answered before the game sees it. */
+static VkResult create_substituted(Run *run)
+{
+    Batch batch = run->batch;
+    batch.operation = VK_NULL_HANDLE;
+    for (;;) {
+        memset(batch.handles, 0, batch.count * sizeof(uint64_t));
+        VkResult result = batch.kind->create(&batch, run->infos);
+        if (result >= 0 || !revert_failures(run))
+            return result == VK_SUCCESS && run->batch.operation ? VK_OPERATION_NOT_DEFERRED_KHR : result;
+        destroy_handles(&batch);
+    }
+}
+
+/* ---- Remembering and logging ---- */
+
+static void release_created(Object *object)
+{
+    Created *created = (Created *)object;
+    executables_destroy(created->executables);
+    pipeline_destroy(created->description);
+}
+
+static Object *remember(const Device *device, const Pipeline *pipeline)
+{
+    Created *created = malloc(sizeof *created);
+    if (!created)
+        return NULL;
+    *created = (Created){
+        .object.release = release_created,
+        .hash = pipeline->log.hash,
+        .logged = pipeline->log.info.stage_count > 0,
+        .description = pipeline->log.library || device->offers_executables ? pipeline_clone(pipeline) : NULL,
+    };
+    /* A game may hold tens of thousands of libraries, and their code is in the capture folder. */
+    if (created->description && !device->offers_executables)
+        pipeline_drop_code(created->description);
+    return &created->object;
+}
+
+static void release_deferred(Object *object)
+{
+    Deferred *deferred = (Deferred *)object;
+    for (uint32_t i = 0; i < deferred->count; i++)
+        object_destroy(deferred->created[i]);
+}
+
+static void defer(const Run *run)
+{
+    const Batch *batch = &run->batch;
+    Deferred *deferred = malloc(sizeof *deferred + batch->count * sizeof *deferred->created);
+    if (!deferred)
+        return;
+    *deferred =
+        (Deferred){.object.release = release_deferred, .handles = batch->handles, .count = batch->count};
+    for (uint32_t i = 0; i < batch->count; i++)
+        deferred->created[i] =
+            run->items[i].pipeline ? remember(batch->device, run->items[i].pipeline) : NULL;
+    objects_remove(batch->device, OBJECT_DEFERRED_OPERATION, HANDLE_BITS(batch->operation));
+    objects_add(batch->device, OBJECT_DEFERRED_OPERATION, HANDLE_BITS(batch->operation), &deferred->object);
+}
+
+/* All under the lock: as soon as any thread hears of completion, the game may free its array of handles. */
+void batch_complete_deferred(Device *device, VkDeferredOperationKHR operation)
+{
+    Map *map = &device->objects[OBJECT_DEFERRED_OPERATION];
+    process_lock();
+    Deferred *deferred = (Deferred *)map_find(map, HANDLE_BITS(operation));
+    if (deferred) {
+        map_remove(map, &deferred->object.entry);
+        for (uint32_t i = 0; i < deferred->count; i++) {
+            uint64_t handle = handle_at(deferred->handles, i);
+            deferred->created[i] = objects_add_locked(device, OBJECT_PIPELINE, handle, deferred->created[i]);
+        }
+    }
+    process_unlock();
+    object_destroy((Object *)deferred);
+}
+
+static void finish_item(Run *run, uint32_t index, VkResult result)
+{
+    Device *device = run->batch.device;
+    Pipeline *pipeline = run->items[index].pipeline;
+    const VkShaderModule *modules = run->items[index].modules;
+    for (size_t i = 0; modules && i < pipeline->own_stage_count; i++) {
+        if (modules[i])
+            device->next.DestroyShaderModule(device->handle, modules[i], run->batch.allocator);
+    }
+
+    bool deferred = result == VK_OPERATION_DEFERRED_KHR;
+    uint64_t handle = deferred ? 0 : handle_at(run->batch.handles, index);
+    Object *created = handle ? remember(device, pipeline) : NULL;
+    /* With no handle and no error, the driver has only put the pipeline off, and the game will ask again. */
+    if (pipeline->log.info.stage_count && (handle || deferred || result < 0))
+        recorder_add_pipeline(device->session, pipeline, !handle && !deferred);
+    else
+        pipeline_destroy(pipeline);
+    if (created)
+        objects_add(device, run->batch.kind->object, handle, created);
+}
+
+VkResult batch_run(Batch batch)
+{
+    Run run = {.batch = batch};
+    run.items = log_pool_array(&run.pool, batch.count, sizeof *run.items);
+    if (!run.items)
+        return batch.kind->create(&batch, batch.infos);
+
+    bool changed = false;
+    for (uint32_t i = 0; i < batch.count; i++) {
+        Item *item = &run.items[i];
+        item->pipeline = describe(&run, i);
+        hide_capture_flags(&run, i);
+        if (item->pipeline && item->pipeline->own_stage_count && substitute_is_on(batch.device->session))
+            substitute(&run, i);
+        changed |= item->changed;
+    }
+
+    /* A deferred call goes on reading its create infos, so it gets the game's. */
+    const void *infos = run.infos && !batch.operation ? run.infos : batch.infos;
+    VkResult result = changed ? create_substituted(&run) : batch.kind->create(&batch, infos);
+    if (result == VK_OPERATION_DEFERRED_KHR)
+        defer(&run);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        if (run.items[i].pipeline)
+            finish_item(&run, i, result);
+    }
+    log_pool_release(&run.pool);
+    return result;
+}

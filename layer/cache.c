@@ -1,0 +1,226 @@
+#include "cache.h"
+
+#include "log/capture.h"
+#include "process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define MEMORY_LIMIT ((size_t)16 << 20)
+#define DISK_BLOCK 4096
+
+/* ---- In memory. These need the lock. ---- */
+
+static void evict(Cache *cache, size_t slot)
+{
+    Blob *value = cache->slots[slot].value;
+    cache->memory -= value ? value->size : 0;
+    cache->slots[slot].value = NULL;
+    blob_release(value);
+}
+
+static void remember(Cache *cache, uint64_t key, Blob *value)
+{
+    if (value->size > MEMORY_LIMIT / 4)
+        return;
+    size_t slot = key % CACHE_SLOTS;
+    evict(cache, slot);
+    while (cache->memory + value->size > MEMORY_LIMIT)
+        evict(cache, cache->next_victim++ % CACHE_SLOTS);
+    cache->slots[slot].key = key;
+    cache->slots[slot].value = blob_keep(value);
+    cache->memory += value->size;
+}
+
+static Blob *recall(Cache *cache, uint64_t key)
+{
+    size_t slot = key % CACHE_SLOTS;
+    return cache->slots[slot].key == key ? blob_keep(cache->slots[slot].value) : NULL;
+}
+
+/* ---- On disk. A file is the value, then its checksum seeded with the key. ---- */
+
+static char *path_of(const Cache *cache, uint64_t key)
+{
+    char *path;
+    return cache->folder && asprintf(&path, "%s/" LOG_HASH, cache->folder, key) >= 0 ? path : NULL;
+}
+
+static Blob *read_entry(int file, uint64_t key)
+{
+    uint64_t checksum;
+    struct stat status;
+    if (fstat(file, &status) != 0 || status.st_size < (off_t)sizeof checksum ||
+        status.st_size > (off_t)LOG_MAX_MODULE_SIZE)
+        return NULL;
+    Blob *value = blob_create(NULL, (size_t)status.st_size);
+    if (value && read(file, value->words, value->size) == (ssize_t)value->size) {
+        value->size -= sizeof checksum;
+        memcpy(&checksum, (char *)value->words + value->size, sizeof checksum);
+        if (checksum == XXH3_64bits_withSeed(value->words, value->size, key))
+            return value;
+    }
+    blob_release(value);
+    return NULL;
+}
+
+static Blob *load(const Cache *cache, uint64_t key)
+{
+    char *path = path_of(cache, key);
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    free(path);
+    if (file < 0)
+        return NULL;
+    Blob *value = read_entry(file, key);
+    if (value)
+        futimens(file, NULL); /* trimming goes by this time */
+    close(file);
+    return value;
+}
+
+/* A cache that cannot be written only costs time, so failure is silent. */
+static void save(const Cache *cache, uint64_t key, const Blob *value)
+{
+    uint64_t checksum = XXH3_64bits_withSeed(value->words, value->size, key);
+    size_t size = value->size + sizeof checksum;
+    char *path = size <= cache->limit / 8 ? path_of(cache, key) : NULL;
+    char *bytes = path ? malloc(size) : NULL;
+    if (bytes) {
+        memcpy(mempcpy(bytes, value->words, value->size), &checksum, sizeof checksum);
+        if (!log_replace_file(path, bytes, size) && errno == ENOENT && log_make_folders(cache->folder))
+            log_replace_file(path, bytes, size);
+    }
+    free(bytes);
+    free(path);
+}
+
+static uint64_t disk_size(uint64_t size)
+{
+    return (size / DISK_BLOCK + 1) * DISK_BLOCK;
+}
+
+Blob *cache_find(Cache *cache, uint64_t key)
+{
+    process_lock();
+    Blob *value = recall(cache, key);
+    process_unlock();
+    if (value)
+        return value;
+    value = load(cache, key);
+    if (value) {
+        process_lock();
+        remember(cache, key, value);
+        process_unlock();
+    }
+    return value;
+}
+
+Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user)
+{
+    MapEntry claim = {.key = key};
+    process_lock();
+    while (map_find(&cache->claims, key))
+        process_wait(&cache->claim_ended);
+    bool claimed = map_insert(&cache->claims, &claim);
+    process_unlock();
+
+    Blob *value = cache_find(cache, key);
+    bool store = !value;
+    if (!value)
+        value = compute(user, &store);
+    store = store && value;
+    if (store)
+        save(cache, key, value);
+
+    process_lock();
+    if (store) {
+        remember(cache, key, value);
+        cache->written += disk_size(value->size);
+    }
+    if (claimed)
+        map_remove(&cache->claims, &claim);
+    pthread_cond_broadcast(&cache->claim_ended);
+    process_unlock();
+    return value;
+}
+
+/* ---- Trimming ---- */
+
+typedef struct {
+    char name[48];
+    uint64_t used, size;
+} File;
+
+static int compare_newest_first(const void *first, const void *second)
+{
+    uint64_t a = ((const File *)first)->used, b = ((const File *)second)->used;
+    return (a < b) - (a > b);
+}
+
+/* Entries, and the temporary files of processes that died while writing one. */
+static size_t list_files(DIR *folder, File **files)
+{
+    size_t count = 0, capacity = 0;
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        struct stat status;
+        if (strspn(entry->d_name, "0123456789abcdef") != 16 ||
+            strlen(entry->d_name) >= sizeof(*files)->name ||
+            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        if (count == capacity) {
+            capacity = 2 * capacity + 256;
+            File *grown = reallocarray(*files, capacity, sizeof *grown);
+            if (!grown)
+                break;
+            *files = grown;
+        }
+        File *file = &(*files)[count++];
+        memcpy(file->name, entry->d_name, strlen(entry->d_name) + 1);
+        file->used = (uint64_t)status.st_mtim.tv_sec * MILLISECONDS(1000) + (uint64_t)status.st_mtim.tv_nsec;
+        file->size = disk_size((uint64_t)status.st_size);
+    }
+    return count;
+}
+
+/* Trims to three quarters of the limit after each eighth of it is written. That leaves room for what is
+ * written between trims, without a shared count that processes would have to lock. */
+void cache_trim(Cache *cache)
+{
+    process_lock();
+    bool due = cache->written > (cache->trimmed ? cache->limit / 8 : 0);
+    if (due) {
+        cache->trimmed = true;
+        cache->written = 0;
+    }
+    process_unlock();
+    DIR *folder = due && cache->folder ? opendir(cache->folder) : NULL;
+    if (!folder)
+        return;
+
+    File *files = NULL;
+    size_t count = list_files(folder, &files);
+    if (count)
+        qsort(files, count, sizeof *files, compare_newest_first);
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += files[i].size;
+        if (total > cache->limit / 4 * 3)
+            unlinkat(dirfd(folder), files[i].name, 0);
+    }
+    free(files);
+    closedir(folder);
+}
+
+void cache_after_fork(Cache *cache)
+{
+    free(cache->claims.buckets);
+    cache->claims = (Map){0};
+    pthread_cond_init(&cache->claim_ended, NULL);
+}

@@ -1,0 +1,38 @@
+/* Compiler results by key: the recent ones in memory, and all of them on disk, shared between processes. */
+#pragma once
+
+#include "blob.h"
+#include "map.h"
+
+#include <pthread.h>
+
+#define CACHE_SLOTS 8192
+
+/* Zeroed but for `folder` and `limit`, it is ready. */
+typedef struct {
+    const char *folder; /* NULL: memory only */
+    uint64_t limit;     /* of the folder, in bytes */
+
+    struct {
+        uint64_t key;
+        Blob *value;
+    } slots[CACHE_SLOTS];
+    size_t memory, next_victim;
+    Map claims; /* the keys being computed */
+    pthread_cond_t claim_ended;
+    uint64_t written; /* since the folder was last trimmed */
+    bool trimmed;
+} Cache;
+
+/* Returns a reference, or NULL. A damaged entry is a miss. */
+Blob *cache_find(Cache *cache, uint64_t key);
+
+/* Returns a value, or NULL. Clears `*lasting` if another try might give a better one. */
+typedef Blob *CacheCompute(void *user, bool *lasting);
+/* Finds the value, or waits for a thread that is computing it, or else computes and stores it. */
+Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user);
+
+/* Removes the least recently used files if enough have been written to matter. May be slow. */
+void cache_trim(Cache *cache);
+
+void cache_after_fork(Cache *cache);

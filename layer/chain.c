@@ -1,0 +1,77 @@
+#include "chain.h"
+
+#include "process.h"
+
+typedef struct {
+    VkStructureType type;
+    uint32_t size;
+} StructureSize;
+
+static const StructureSize structure_sizes[] = {
+    {VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(VkLayerDeviceCreateInfo)},
+    {VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR, sizeof(VkPipelineCreateFlags2CreateInfoKHR)},
+    {VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR, sizeof(VkPipelineBinaryInfoKHR)},
+#include "structure_sizes.inc"
+};
+
+static size_t size_of(VkStructureType type)
+{
+    for (size_t i = 0; i < LENGTH(structure_sizes); i++) {
+        if (structure_sizes[i].type == type)
+            return structure_sizes[i].size;
+    }
+    return 0;
+}
+
+const void *chain_find(const void *chain, VkStructureType type)
+{
+    const VkBaseInStructure *item = chain;
+    while (item && item->sType != type)
+        item = item->pNext;
+    return item;
+}
+
+const VkBaseInStructure *chain_find_unknown(const void *chain)
+{
+    const VkBaseInStructure *item = chain;
+    while (item && size_of(item->sType))
+        item = item->pNext;
+    return item;
+}
+
+/* Copies the structs after `head` up to that of `type`, and returns the one before that, or NULL. */
+static VkBaseOutStructure *copy_through(LogPool *pool, VkBaseOutStructure *head, VkStructureType type)
+{
+    for (VkBaseOutStructure *last = head; last->pNext; last = last->pNext) {
+        size_t size = size_of(last->pNext->sType);
+        last->pNext = size ? log_pool_copy(pool, last->pNext, size) : NULL;
+        if (!last->pNext)
+            return NULL;
+        if (last->pNext->sType == type)
+            return last;
+    }
+    return NULL;
+}
+
+void *chain_edit(LogPool *pool, const void **chain, VkStructureType type)
+{
+    VkBaseOutStructure head = {.pNext = (void *)*chain};
+    VkBaseOutStructure *before = copy_through(pool, &head, type);
+    if (!before)
+        return NULL;
+    *chain = head.pNext;
+    return before->pNext;
+}
+
+bool chain_remove(LogPool *pool, const void **chain, VkStructureType type)
+{
+    if (!chain_find(*chain, type))
+        return true;
+    VkBaseOutStructure head = {.pNext = (void *)*chain};
+    VkBaseOutStructure *before = copy_through(pool, &head, type);
+    if (!before)
+        return false;
+    before->pNext = before->pNext->pNext;
+    *chain = head.pNext;
+    return true;
+}

@@ -1,0 +1,18 @@
+/* pNext chains. The game's own are never written to. */
+#pragma once
+
+#include "log/pool.h"
+#include "vulkan_compat.h"
+
+const void *chain_find(const void *chain, VkStructureType type);
+
+/* The first struct that this build does not know, or NULL. */
+const VkBaseInStructure *chain_find_unknown(const void *chain);
+
+/* Replaces `*chain` with one in which the struct of `type` is a copy, which is returned. So are the structs
+ * before it; those after it stay the game's. Returns NULL, and changes nothing, if the struct is absent or an
+ * unknown one comes before it. */
+void *chain_edit(LogPool *pool, const void **chain, VkStructureType type);
+
+/* Likewise takes the struct out. Returns false if it is there and must stay. */
+bool chain_remove(LogPool *pool, const void **chain, VkStructureType type);

@@ -1,0 +1,261 @@
+/* A graphics pipeline's create info, in which many pointers may be garbage. The conditions here follow
+ * "Graphics Pipelines" in the Vulkan specification; where they are intricate, less is read than it allows. */
+#include "describe.h"
+
+#include "chain.h"
+#include "process.h"
+
+#include <string.h>
+
+enum {
+    VERTEX_INPUT = VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT,
+    PRE_RASTERIZATION = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT,
+    FRAGMENT_SHADER = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT,
+    FRAGMENT_OUTPUT = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT,
+    ALL_PARTS = VERTEX_INPUT | PRE_RASTERIZATION | FRAGMENT_SHADER | FRAGMENT_OUTPUT,
+};
+
+typedef struct {
+    const VkGraphicsPipelineCreateInfo *info;
+    Pipeline *pipeline;
+    VkFlags parts; /* those that this create info defines */
+} Reader;
+
+static bool is_dynamic(const Reader *reader, VkDynamicState state)
+{
+    const VkPipelineDynamicStateCreateInfo *dynamic = reader->info->pDynamicState;
+    for (uint32_t i = 0; dynamic && i < dynamic->dynamicStateCount; i++) {
+        if (dynamic->pDynamicStates[i] == state)
+            return true;
+    }
+    return false;
+}
+
+static void salt(const Reader *reader, uint32_t value)
+{
+    pipeline_salt(reader->pipeline, &value, sizeof value);
+}
+
+/* A value that is set dynamically may be uninitialized here, and would change the hash between runs. */
+static uint32_t salt_static(const Reader *reader, VkDynamicState state, uint32_t value)
+{
+    value = is_dynamic(reader, state) ? 0 : value;
+    salt(reader, value);
+    return value;
+}
+
+static bool has_stage(const Pipeline *pipeline, VkrefitStage stage)
+{
+    for (size_t i = 0; i < pipeline->log.info.stage_count; i++) {
+        if (pipeline->infos[i].stage == stage)
+            return true;
+    }
+    return false;
+}
+
+static void read_vertex_input(const Reader *reader)
+{
+    const VkPipelineInputAssemblyStateCreateInfo *assembly = reader->info->pInputAssemblyState;
+    bool dynamic_assembly = is_dynamic(reader, VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY) &&
+                            is_dynamic(reader, VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE);
+    if (!dynamic_assembly && assembly) {
+        salt(reader, assembly->topology);
+        salt_static(reader, VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE, assembly->primitiveRestartEnable);
+    }
+
+    const VkPipelineVertexInputStateCreateInfo *input = reader->info->pVertexInputState;
+    if (is_dynamic(reader, VK_DYNAMIC_STATE_VERTEX_INPUT_EXT) || !input)
+        return;
+    uint32_t count = input->vertexAttributeDescriptionCount;
+    VkrefitAttribute *attributes = pipeline_allocate(reader->pipeline, count, sizeof *attributes);
+    bool dynamic_stride = is_dynamic(reader, VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
+    for (uint32_t i = 0; attributes && i < count; i++) {
+        const VkVertexInputAttributeDescription *given = &input->pVertexAttributeDescriptions[i];
+        attributes[i] = (VkrefitAttribute){.location = given->location,
+                                           .binding = given->binding,
+                                           .format = given->format,
+                                           .offset = given->offset};
+        for (uint32_t j = 0; j < input->vertexBindingDescriptionCount; j++) {
+            const VkVertexInputBindingDescription *binding = &input->pVertexBindingDescriptions[j];
+            if (binding->binding == given->binding) {
+                attributes[i].stride = dynamic_stride ? 0 : binding->stride;
+                attributes[i].per_instance = binding->inputRate == VK_VERTEX_INPUT_RATE_INSTANCE;
+            }
+        }
+    }
+    reader->pipeline->has_vertex_input = true;
+    reader->pipeline->log.info.state.attributes = attributes;
+    reader->pipeline->log.info.state.attribute_count = attributes ? count : 0;
+}
+
+static void read_rasterization(const Reader *reader)
+{
+    const VkPipelineTessellationStateCreateInfo *tessellation = reader->info->pTessellationState;
+    if (has_stage(reader->pipeline, VKREFIT_STAGE_TESS_CONTROL) &&
+        !is_dynamic(reader, VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT) && tessellation)
+        salt(reader, tessellation->patchControlPoints);
+
+    const VkPipelineRasterizationStateCreateInfo *state = reader->info->pRasterizationState;
+    bool dynamic_discard = is_dynamic(reader, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE);
+    if ((dynamic_discard && is_dynamic(reader, VK_DYNAMIC_STATE_POLYGON_MODE_EXT)) || !state)
+        return;
+    reader->pipeline->discards_primitives =
+        salt_static(reader, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE, state->rasterizerDiscardEnable);
+    salt_static(reader, VK_DYNAMIC_STATE_DEPTH_CLAMP_ENABLE_EXT, state->depthClampEnable);
+    salt_static(reader, VK_DYNAMIC_STATE_POLYGON_MODE_EXT, state->polygonMode);
+    salt_static(reader, VK_DYNAMIC_STATE_CULL_MODE, state->cullMode);
+    salt_static(reader, VK_DYNAMIC_STATE_FRONT_FACE, state->frontFace);
+    if (salt_static(reader, VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE, state->depthBiasEnable) &&
+        !is_dynamic(reader, VK_DYNAMIC_STATE_DEPTH_BIAS)) {
+        const float bias[] = {state->depthBiasConstantFactor, state->depthBiasClamp,
+                              state->depthBiasSlopeFactor};
+        pipeline_salt(reader->pipeline, bias, sizeof bias);
+    }
+}
+
+/* Returns false if the create info does not tell what the attachments are. */
+static bool find_subpass(Device *device, const Reader *reader, Subpass *subpass)
+{
+    const VkGraphicsPipelineCreateInfo *info = reader->info;
+    if (info->renderPass) {
+        const RenderPass *pass = objects_find(device, OBJECT_RENDER_PASS, HANDLE_BITS(info->renderPass));
+        if (!pass || info->subpass >= pass->count)
+            return false;
+        *subpass = pass->subpasses[info->subpass];
+        return true;
+    }
+    if (!(reader->parts & FRAGMENT_OUTPUT))
+        return false;
+    const VkPipelineRenderingCreateInfo *rendering =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
+    if (rendering) {
+        for (uint32_t i = 0; i < rendering->colorAttachmentCount && i < VKREFIT_MAX_COLOR_ATTACHMENTS; i++)
+            subpass->color_formats[i] = rendering->pColorAttachmentFormats[i];
+        subpass->depth_format = rendering->depthAttachmentFormat ? rendering->depthAttachmentFormat
+                                                                 : rendering->stencilAttachmentFormat;
+        subpass->view_mask = rendering->viewMask;
+    }
+    return true;
+}
+
+static void salt_stencil(const Reader *reader, const VkStencilOpState *state)
+{
+    salt_static(reader, VK_DYNAMIC_STATE_STENCIL_OP, state->failOp);
+    salt_static(reader, VK_DYNAMIC_STATE_STENCIL_OP, state->passOp);
+    salt_static(reader, VK_DYNAMIC_STATE_STENCIL_OP, state->depthFailOp);
+    salt_static(reader, VK_DYNAMIC_STATE_STENCIL_OP, state->compareOp);
+    salt_static(reader, VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK, state->compareMask);
+    salt_static(reader, VK_DYNAMIC_STATE_STENCIL_WRITE_MASK, state->writeMask);
+    salt_static(reader, VK_DYNAMIC_STATE_STENCIL_REFERENCE, state->reference);
+}
+
+static void salt_depth_stencil(const Reader *reader)
+{
+    const VkPipelineDepthStencilStateCreateInfo *state = reader->info->pDepthStencilState;
+    if (is_dynamic(reader, VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE) || !state)
+        return;
+    salt(reader, state->depthTestEnable);
+    if (state->depthTestEnable) {
+        salt_static(reader, VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE, state->depthWriteEnable);
+        salt_static(reader, VK_DYNAMIC_STATE_DEPTH_COMPARE_OP, state->depthCompareOp);
+    }
+    if (salt_static(reader, VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE, state->stencilTestEnable)) {
+        salt_stencil(reader, &state->front);
+        salt_stencil(reader, &state->back);
+    }
+}
+
+static void salt_blending(const Reader *reader)
+{
+    const VkPipelineColorBlendStateCreateInfo *state = reader->info->pColorBlendState;
+    if (is_dynamic(reader, VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT) || !state)
+        return;
+    if (salt_static(reader, VK_DYNAMIC_STATE_LOGIC_OP_ENABLE_EXT, state->logicOpEnable))
+        salt_static(reader, VK_DYNAMIC_STATE_LOGIC_OP_EXT, state->logicOp);
+    for (uint32_t i = 0; state->pAttachments && i < state->attachmentCount; i++) {
+        const VkPipelineColorBlendAttachmentState *blend = &state->pAttachments[i];
+        salt_static(reader, VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT, blend->colorWriteMask);
+        salt(reader, blend->blendEnable);
+        if (blend->blendEnable && !is_dynamic(reader, VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT)) {
+            const uint32_t equation[] = {blend->srcColorBlendFactor, blend->dstColorBlendFactor,
+                                         blend->colorBlendOp,        blend->srcAlphaBlendFactor,
+                                         blend->dstAlphaBlendFactor, blend->alphaBlendOp};
+            pipeline_salt(reader->pipeline, equation, sizeof equation);
+        }
+    }
+}
+
+static void read_fragment_output(const Reader *reader, const Subpass *subpass)
+{
+    VkrefitState *state = &reader->pipeline->log.info.state;
+    state->has_color_formats = true;
+    memcpy(state->color_formats, subpass->color_formats, sizeof state->color_formats);
+
+    bool has_color = false;
+    for (size_t i = 0; i < LENGTH(subpass->color_formats); i++)
+        has_color |= subpass->color_formats[i] != VK_FORMAT_UNDEFINED;
+    if (has_color)
+        salt_blending(reader);
+
+    const VkPipelineMultisampleStateCreateInfo *samples = reader->info->pMultisampleState;
+    if (!is_dynamic(reader, VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT) && samples) {
+        salt(reader, samples->rasterizationSamples);
+        salt(reader, samples->sampleShadingEnable);
+        salt_static(reader, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT, samples->alphaToCoverageEnable);
+    }
+}
+
+static void read_state(Device *device, const Reader *reader)
+{
+    const VkPipelineDynamicStateCreateInfo *dynamic = reader->info->pDynamicState;
+    salt(reader, reader->parts);
+    if (reader->parts && dynamic)
+        pipeline_salt(reader->pipeline, dynamic->pDynamicStates,
+                      dynamic->dynamicStateCount * sizeof(VkDynamicState));
+    if ((reader->parts & VERTEX_INPUT) && !has_stage(reader->pipeline, VKREFIT_STAGE_MESH))
+        read_vertex_input(reader);
+    if (reader->parts & PRE_RASTERIZATION)
+        read_rasterization(reader);
+
+    Subpass subpass = {0};
+    if (!(reader->parts & (FRAGMENT_SHADER | FRAGMENT_OUTPUT)) || reader->pipeline->discards_primitives ||
+        !find_subpass(device, reader, &subpass))
+        return;
+    salt(reader, subpass.depth_format);
+    salt(reader, subpass.view_mask);
+    if ((reader->parts & FRAGMENT_SHADER) && subpass.depth_format)
+        salt_depth_stencil(reader);
+    if (reader->parts & FRAGMENT_OUTPUT)
+        read_fragment_output(reader, &subpass);
+}
+
+Pipeline *describe_graphics_pipeline(Device *device, const VkGraphicsPipelineCreateInfo *info)
+{
+    const VkPipelineLibraryCreateInfoKHR *libraries =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
+    const VkGraphicsPipelineLibraryCreateInfoEXT *parts =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+    bool whole = !(describe_flags(info->pNext, info->flags) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
+                 !(libraries && libraries->libraryCount);
+    Reader reader = {.info = info, .parts = parts ? parts->flags : whole ? ALL_PARTS : 0};
+
+    PipelineSource source = {
+        .kind = "graphics",
+        .chain = info->pNext,
+        .flags = info->flags,
+        .stages = info->pStages,
+        .stage_count = reader.parts & (PRE_RASTERIZATION | FRAGMENT_SHADER) ? info->stageCount : 0,
+        .layout = info->layout,
+        .libraries = libraries,
+    };
+    reader.pipeline = describe_pipeline(device, &source);
+    if (!reader.pipeline)
+        return NULL;
+    read_state(device, &reader);
+
+    if (chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV))
+        reader.pipeline->keep_original = "the pipeline has shader groups";
+    else
+        reader.pipeline->log.info.link = whole;
+    return reader.pipeline;
+}

@@ -1,0 +1,67 @@
+#include "device_traits.h"
+
+#include "chain.h"
+#include "process.h"
+
+#include <string.h>
+
+typedef struct {
+    VkStructureType type;
+    uint32_t offset; /* of a VkBool32 */
+    VkrefitFeature feature;
+} FeatureSource;
+
+#define SOURCE(type, structure, member, feature)                                                             \
+    {                                                                                                        \
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type, offsetof(VkPhysicalDevice##structure, member),             \
+            VKREFIT_FEATURE_##feature                                                                        \
+    }
+
+static const FeatureSource sources[] = {
+    SOURCE(FEATURES_2, Features2, features.robustBufferAccess, ROBUST_BUFFER_ACCESS),
+    SOURCE(VULKAN_1_2_FEATURES, Vulkan12Features, uniformBufferStandardLayout, UNIFORM_STANDARD_LAYOUT),
+    SOURCE(VULKAN_1_2_FEATURES, Vulkan12Features, scalarBlockLayout, SCALAR_BLOCK_LAYOUT),
+    SOURCE(VULKAN_1_3_FEATURES, Vulkan13Features, maintenance4, MAINTENANCE_4),
+    SOURCE(UNIFORM_BUFFER_STANDARD_LAYOUT_FEATURES, UniformBufferStandardLayoutFeatures,
+           uniformBufferStandardLayout, UNIFORM_STANDARD_LAYOUT),
+    SOURCE(SCALAR_BLOCK_LAYOUT_FEATURES, ScalarBlockLayoutFeatures, scalarBlockLayout, SCALAR_BLOCK_LAYOUT),
+    SOURCE(MAINTENANCE_4_FEATURES, Maintenance4Features, maintenance4, MAINTENANCE_4),
+    SOURCE(WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, WorkgroupMemoryExplicitLayoutFeaturesKHR,
+           workgroupMemoryExplicitLayoutScalarBlockLayout, WORKGROUP_SCALAR_LAYOUT),
+};
+
+bool device_enables_extension(const VkDeviceCreateInfo *info, const char *name)
+{
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
+        if (strcmp(info->ppEnabledExtensionNames[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
+                            const VkDeviceCreateInfo *info)
+{
+    VkPhysicalDeviceProperties properties;
+    instance->next.GetPhysicalDeviceProperties(physical, &properties);
+    uint32_t version =
+        properties.apiVersion < instance->api_version ? properties.apiVersion : instance->api_version;
+    VkrefitDevice traits = {
+        .api_version =
+            VK_MAKE_API_VERSION(0, VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version), 0),
+    };
+
+    for (size_t i = 0; i < LENGTH(sources); i++) {
+        const char *features = chain_find(info->pNext, sources[i].type);
+        if (features && *(const VkBool32 *)(features + sources[i].offset))
+            traits.features |= sources[i].feature;
+    }
+    if (info->pEnabledFeatures && info->pEnabledFeatures->robustBufferAccess)
+        traits.features |= VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS;
+    if (version >= VK_API_VERSION_1_1 ||
+        device_enables_extension(info, VK_KHR_RELAXED_BLOCK_LAYOUT_EXTENSION_NAME))
+        traits.features |= VKREFIT_FEATURE_RELAXED_BLOCK_LAYOUT;
+    if (device_enables_extension(info, VK_KHR_SPIRV_1_4_EXTENSION_NAME))
+        traits.features |= VKREFIT_FEATURE_SPIRV_1_4;
+    return traits;
+}

@@ -1,0 +1,8 @@
+/* What a device's version, extensions and enabled features mean to the compiler. */
+#pragma once
+
+#include "dispatch.h"
+
+VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
+                            const VkDeviceCreateInfo *info);
+bool device_enables_extension(const VkDeviceCreateInfo *info, const char *name);

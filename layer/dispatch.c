@@ -1,0 +1,249 @@
+/* The interface to the Vulkan loader. */
+#include "dispatch.h"
+
+#include "chain.h"
+#include "device_traits.h"
+#include "executables.h"
+#include "objects.h"
+#include "process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static Map instances, devices;
+
+/* A dispatchable object starts with the loader's table, which it shares with its instance or device. */
+static uint64_t key_of(const void *handle)
+{
+    return *(const uintptr_t *)handle;
+}
+
+static void *find(const Map *map, const void *handle)
+{
+    if (!handle)
+        return NULL;
+    process_lock();
+    MapEntry *entry = map_find(map, key_of(handle));
+    process_unlock();
+    return entry;
+}
+
+static bool add(Map *map, MapEntry *entry, const void *handle)
+{
+    entry->key = key_of(handle);
+    process_lock();
+    bool added = map_insert(map, entry);
+    process_unlock();
+    return added;
+}
+
+static void forget(Map *map, MapEntry *entry)
+{
+    process_lock();
+    map_remove(map, entry);
+    process_unlock();
+}
+
+Instance *instance_of(const void *handle)
+{
+    return find(&instances, handle);
+}
+
+Device *device_of(VkDevice handle)
+{
+    return find(&devices, handle);
+}
+
+/* The loader's own struct, which each layer advances. Its instance and device forms start alike. */
+static void *find_link(const void *chain, VkStructureType type)
+{
+    const VkLayerInstanceCreateInfo *info = chain_find(chain, type);
+    while (info && info->function != VK_LAYER_LINK_INFO)
+        info = chain_find(info->pNext, type);
+    return (void *)info;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreateInfo *info,
+                                                          const VkAllocationCallbacks *allocator,
+                                                          VkInstance *handle)
+{
+    VkLayerInstanceCreateInfo *link = find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+    if (!link)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    PFN_vkGetInstanceProcAddr get = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+
+    Instance *instance = calloc(1, sizeof *instance);
+    if (!instance)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    VkResult result = ((PFN_vkCreateInstance)get(NULL, "vkCreateInstance"))(info, allocator, handle);
+    if (result != VK_SUCCESS) {
+        free(instance);
+        return result;
+    }
+
+    const VkApplicationInfo *application = info->pApplicationInfo;
+    instance->api_version =
+        application && application->apiVersion ? application->apiVersion : VK_API_VERSION_1_0;
+    instance->handle = *handle;
+    instance->next.GetInstanceProcAddr = get;
+#define LOAD(name, when) instance->next.name = (PFN_vk##name)get(*handle, "vk" #name);
+    LOAD(GetPhysicalDeviceProperties, NEVER)
+    INSTANCE_FUNCTIONS(LOAD)
+#undef LOAD
+    if (!add(&instances, &instance->entry, *handle)) {
+        instance->next.DestroyInstance(*handle, allocator);
+        free(instance);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    instance->session = session_open(info);
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR void VKAPI_CALL hook_DestroyInstance(VkInstance handle, const VkAllocationCallbacks *allocator)
+{
+    Instance *instance = instance_of(handle);
+    if (!instance)
+        return;
+    forget(&instances, &instance->entry);
+    session_close(instance->session);
+    instance->next.DestroyInstance(handle, allocator);
+    free(instance);
+}
+
+static void load_device_functions(Device *device, PFN_vkGetDeviceProcAddr get,
+                                  PFN_vkGetInstanceProcAddr get_shared, VkInstance instance)
+{
+    device->next.GetDeviceProcAddr = get;
+#define LOAD(name, when) device->next.name = (PFN_vk##name)get(device->handle, "vk" #name);
+    DEVICE_FUNCTIONS(LOAD)
+#undef LOAD
+    /* Its extension is an instance's, and the loader looks for it there. */
+    PFN_vkVoidFunction set_name = get_shared(instance, "vkSetDebugUtilsObjectNameEXT");
+    if (set_name)
+        device->next.SetDebugUtilsObjectNameEXT = (PFN_vkSetDebugUtilsObjectNameEXT)set_name;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                                                 const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+    Instance *instance = instance_of(physical);
+    VkLayerDeviceCreateInfo *link = find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+    if (!instance || !link)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    VkLayerDeviceLink next = *link->u.pLayerInfo;
+    link->u.pLayerInfo = next.pNext;
+
+    Device *device = calloc(1, sizeof *device);
+    if (!device)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    device->session = instance->session;
+    LogPool pool = {0};
+    VkDeviceCreateInfo passed = *info;
+    if (device->session) {
+        device->traits = device_traits(instance, physical, info);
+        executables_prepare_device(instance, physical, device, &passed, &pool);
+    }
+    PFN_vkCreateDevice create =
+        (PFN_vkCreateDevice)next.pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
+    VkResult result = create(physical, &passed, allocator, handle);
+    log_pool_release(&pool);
+
+    if (result == VK_SUCCESS) {
+        device->handle = *handle;
+        load_device_functions(device, next.pfnNextGetDeviceProcAddr, next.pfnNextGetInstanceProcAddr,
+                              instance->handle);
+        if (add(&devices, &device->entry, *handle))
+            return VK_SUCCESS;
+        device->next.DestroyDevice(*handle, allocator);
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    free(device);
+    return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL hook_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
+{
+    Device *device = device_of(handle);
+    if (!device)
+        return;
+    forget(&devices, &device->entry);
+    device->next.DestroyDevice(handle, allocator);
+    objects_destroy_all(device);
+    free(device);
+}
+
+/* ---- Finding hooks by name ---- */
+
+typedef enum { HOOK_ALWAYS, HOOK_WHEN_ON, HOOK_WITH_EXECUTABLES } HookCondition;
+
+typedef struct {
+    const char *name;
+    PFN_vkVoidFunction function;
+    HookCondition condition;
+} Hook;
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL hook_GetDeviceProcAddr(VkDevice handle, const char *name);
+
+#define HOOK(name, when) {"vk" #name, (PFN_vkVoidFunction)hook_##name, HOOK_##when},
+static const Hook instance_hooks[] = {INSTANCE_FUNCTIONS(HOOK)};
+static const Hook device_hooks[] = {DEVICE_FUNCTIONS(HOOK) HOOK(GetDeviceProcAddr, ALWAYS)};
+
+static const Hook *find_hook(const Hook *hooks, size_t count, const char *name, bool on, bool executables)
+{
+    for (const Hook *hook = hooks; hook < hooks + count; hook++) {
+        bool active = hook->condition == HOOK_ALWAYS || (hook->condition == HOOK_WHEN_ON ? on : executables);
+        if (active && strcmp(hook->name, name) == 0)
+            return hook;
+    }
+    return NULL;
+}
+
+/* What the driver lacks, we lack too, except for the extension that we can provide. */
+static PFN_vkVoidFunction choose_device_function(const char *name, PFN_vkVoidFunction next, bool on,
+                                                 bool executables)
+{
+    const Hook *hook = find_hook(device_hooks, LENGTH(device_hooks), name, on, executables);
+    return hook && (next || hook->condition == HOOK_WITH_EXECUTABLES) ? hook->function : next;
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL hook_GetDeviceProcAddr(VkDevice handle, const char *name)
+{
+    const Device *device = device_of(handle);
+    if (!device)
+        return NULL;
+    return choose_device_function(name, device->next.GetDeviceProcAddr(handle, name), device->session,
+                                  device->offers_executables);
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL hook_GetInstanceProcAddr(VkInstance handle, const char *name)
+{
+    if (strcmp(name, "vkGetInstanceProcAddr") == 0)
+        return (PFN_vkVoidFunction)hook_GetInstanceProcAddr;
+    if (strcmp(name, "vkCreateInstance") == 0)
+        return (PFN_vkVoidFunction)hook_CreateInstance;
+    /* Some layers ask for this one with no instance. */
+    if (strcmp(name, "vkCreateDevice") == 0)
+        return (PFN_vkVoidFunction)hook_CreateDevice;
+    const Instance *instance = instance_of(handle);
+    if (!instance)
+        return NULL;
+
+    bool on = instance->session, executables = on && instance->session->settings.executable_properties;
+    PFN_vkVoidFunction next = instance->next.GetInstanceProcAddr(handle, name);
+    const Hook *hook = find_hook(instance_hooks, LENGTH(instance_hooks), name, on, executables);
+    return hook && next ? hook->function : choose_device_function(name, next, on, executables);
+}
+
+__attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
+{
+    enum { INTERFACE_VERSION = 2 };
+    if (pVersionStruct->loaderLayerInterfaceVersion < INTERFACE_VERSION)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    pVersionStruct->loaderLayerInterfaceVersion = INTERFACE_VERSION;
+    pVersionStruct->pfnGetInstanceProcAddr = hook_GetInstanceProcAddr;
+    pVersionStruct->pfnGetDeviceProcAddr = hook_GetDeviceProcAddr;
+    pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
+    return VK_SUCCESS;
+}

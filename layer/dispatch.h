@@ -1,0 +1,92 @@
+/* Instances and devices, and the functions of theirs that the layer hooks. None runs for each frame or draw.
+ */
+#pragma once
+
+#include "map.h"
+#include "session.h"
+
+/* X(name, when it is hooked). */
+#define INSTANCE_FUNCTIONS(X)                                                                                \
+    X(DestroyInstance, ALWAYS)                                                                               \
+    X(CreateDevice, ALWAYS)                                                                                  \
+    X(EnumerateDeviceExtensionProperties, WITH_EXECUTABLES)                                                  \
+    X(GetPhysicalDeviceFeatures2, WITH_EXECUTABLES)                                                          \
+    X(GetPhysicalDeviceFeatures2KHR, WITH_EXECUTABLES)                                                       \
+    X(GetPhysicalDeviceProperties2, WHEN_ON)                                                                 \
+    X(GetPhysicalDeviceProperties2KHR, WHEN_ON)
+
+#define DEVICE_FUNCTIONS(X)                                                                                  \
+    X(DestroyDevice, ALWAYS)                                                                                 \
+    X(CreateShaderModule, WHEN_ON)                                                                           \
+    X(DestroyShaderModule, WHEN_ON)                                                                          \
+    X(CreateDescriptorSetLayout, WHEN_ON)                                                                    \
+    X(DestroyDescriptorSetLayout, WHEN_ON)                                                                   \
+    X(CreatePipelineLayout, WHEN_ON)                                                                         \
+    X(DestroyPipelineLayout, WHEN_ON)                                                                        \
+    X(CreateRenderPass, WHEN_ON)                                                                             \
+    X(CreateRenderPass2, WHEN_ON)                                                                            \
+    X(CreateRenderPass2KHR, WHEN_ON)                                                                         \
+    X(DestroyRenderPass, WHEN_ON)                                                                            \
+    X(CreateGraphicsPipelines, WHEN_ON)                                                                      \
+    X(CreateComputePipelines, WHEN_ON)                                                                       \
+    X(CreateRayTracingPipelinesKHR, WHEN_ON)                                                                 \
+    X(CreateRayTracingPipelinesNV, WHEN_ON)                                                                  \
+    X(DestroyPipeline, WHEN_ON)                                                                              \
+    X(CreateShadersEXT, WHEN_ON)                                                                             \
+    X(DestroyShaderEXT, WHEN_ON)                                                                             \
+    X(DeferredOperationJoinKHR, WHEN_ON)                                                                     \
+    X(GetDeferredOperationResultKHR, WHEN_ON)                                                                \
+    X(DestroyDeferredOperationKHR, WHEN_ON)                                                                  \
+    X(SetDebugUtilsObjectNameEXT, WHEN_ON)                                                                   \
+    X(DebugMarkerSetObjectNameEXT, WHEN_ON)                                                                  \
+    X(GetPipelineExecutablePropertiesKHR, WITH_EXECUTABLES)                                                  \
+    X(GetPipelineExecutableStatisticsKHR, WITH_EXECUTABLES)                                                  \
+    X(GetPipelineExecutableInternalRepresentationsKHR, WITH_EXECUTABLES)
+
+#define DECLARE_POINTER(name, when) PFN_vk##name name;
+
+/* Declares hook_NAME with the type of vkNAME, so that the compiler checks each definition. */
+#define DECLARE_HOOK(name, when) extern __typeof__(*(PFN_vk##name)NULL) hook_##name;
+INSTANCE_FUNCTIONS(DECLARE_HOOK)
+DEVICE_FUNCTIONS(DECLARE_HOOK)
+
+typedef struct {
+    MapEntry entry;
+    VkInstance handle;
+    Session *session; /* NULL: the layer is off */
+    uint32_t api_version;
+    struct {
+        PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
+        PFN_vkGetPhysicalDeviceProperties GetPhysicalDeviceProperties;
+        INSTANCE_FUNCTIONS(DECLARE_POINTER)
+    } next;
+} Instance;
+
+typedef enum {
+    OBJECT_MODULE,
+    OBJECT_SET_LAYOUT,
+    OBJECT_PIPELINE_LAYOUT,
+    OBJECT_RENDER_PASS,
+    OBJECT_PIPELINE,
+    OBJECT_SHADER,
+    OBJECT_DEFERRED_OPERATION,
+    OBJECT_KIND_COUNT,
+} ObjectKind;
+
+typedef struct {
+    MapEntry entry;
+    VkDevice handle;
+    Session *session;
+    VkrefitDevice traits;
+    bool offers_executables;     /* we add to VK_KHR_pipeline_executable_properties... */
+    bool driver_has_executables; /* ...or else provide it */
+    struct {
+        PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
+        DEVICE_FUNCTIONS(DECLARE_POINTER)
+    } next;
+    Map objects[OBJECT_KIND_COUNT];
+} Device;
+
+/* Takes a VkInstance or a VkPhysicalDevice. */
+Instance *instance_of(const void *handle);
+Device *device_of(VkDevice handle);

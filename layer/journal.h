@@ -1,0 +1,29 @@
+/* A process's log in one capture folder, opened when there is something to write. */
+#pragma once
+
+#include "log/capture.h"
+#include "settings.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct Journal {
+    struct Journal *next;
+    const char *folder; /* NULL if there is no home folder to put it in */
+
+    pthread_mutex_t lock; /* for the file; never taken by the game's threads */
+    LogCapture *capture;
+    const Settings *announced; /* the settings that the last `process` event was for */
+    atomic_bool broken;        /* writing has failed, and the user has been told */
+
+    atomic_size_t pipelines, stages, substituted, pending;
+} Journal;
+
+/* These return false if the journal is broken. */
+bool journal_store_modules(Journal *journal, const LogPipeline *pipeline);
+/* Takes over `line`, which was made under `settings`. */
+bool journal_append(Journal *journal, const Settings *settings, json_object *line);
+
+/* Writes the `summary` event, and the same on standard error. */
+void journal_summarize(Journal *journal, bool quiet);
+void journal_after_fork(Journal *journal);

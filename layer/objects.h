@@ -1,0 +1,66 @@
+/* What the layer remembers of a device's objects. An object is added after the driver has made it and removed
+ * before the driver destroys it, because the driver may at once give its handle to another thread. */
+#pragma once
+
+#include "dispatch.h"
+#include "pipeline.h"
+
+/* A non-dispatchable handle is a pointer in a 64-bit process and an integer in a 32-bit one. */
+#define HANDLE_BITS(handle) ((uint64_t)(handle))
+
+typedef struct Object {
+    MapEntry entry;
+    unsigned creations;                     /* a driver may give equal objects the same handle */
+    void (*release)(struct Object *object); /* what it owns, if anything */
+} Object;
+
+typedef struct {
+    Object object;
+    Blob *code;
+    uint64_t hash;
+    bool has_unknown_struct; /* in its create info's chain */
+    char *name;              /* these two need the lock */
+    bool used;
+} Module;
+
+/* A descriptor set layout or a pipeline layout. */
+typedef struct {
+    Object object;
+    size_t count;
+    VkrefitBinding bindings[]; /* sorted */
+} Layout;
+
+/* The same serves for dynamic rendering. */
+typedef struct {
+    uint32_t color_formats[VKREFIT_MAX_COLOR_ATTACHMENTS];
+    uint32_t depth_format, view_mask;
+} Subpass;
+
+typedef struct {
+    Object object;
+    uint32_t count;
+    Subpass subpasses[];
+} RenderPass;
+
+/* A pipeline or a shader object. */
+typedef struct {
+    Object object;
+    uint64_t hash;
+    bool logged;
+    Pipeline *description;           /* of a library, or for executables; else NULL */
+    struct Executables *executables; /* made when first asked for; needs the lock */
+} Created;
+
+/* Takes over `object`, which comes from malloc() and may be NULL. */
+void objects_add(Device *device, ObjectKind kind, uint64_t handle, Object *object);
+/* The same for a caller that holds the lock. Returns what the caller must destroy, if anything. */
+Object *objects_add_locked(Device *device, ObjectKind kind, uint64_t handle, Object *object);
+/* NULL if unknown. Vulkan forbids the game to destroy an object during a call that uses it. */
+void *objects_find(Device *device, ObjectKind kind, uint64_t handle);
+void objects_remove(Device *device, ObjectKind kind, uint64_t handle);
+void object_destroy(Object *object);
+void objects_destroy_all(Device *device);
+
+/* The bindings of these set layouts, some of which may be null. Release with free(); NULL when out of memory.
+ */
+Layout *layout_combine(Device *device, const VkDescriptorSetLayout *sets, uint32_t set_count);

@@ -1,0 +1,107 @@
+#include "process.h"
+
+#include <errno.h>
+#include <link.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define STACK_SIZE ((size_t)16 << 20)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void process_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void process_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void process_wait(pthread_cond_t *condition)
+{
+    pthread_cond_wait(condition, &lock);
+}
+
+bool process_wait_until(pthread_cond_t *condition, uint64_t deadline)
+{
+    struct timespec time = {(time_t)(deadline / MILLISECONDS(1000)), (long)(deadline % MILLISECONDS(1000))};
+    return pthread_cond_clockwait(condition, &lock, CLOCK_MONOTONIC, &time) != ETIMEDOUT;
+}
+
+uint64_t process_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * MILLISECONDS(1000) + (uint64_t)time.tv_nsec;
+}
+
+bool process_start_thread(pthread_t *thread, void *(*function)(void *), void *argument)
+{
+    /* Blocking SIGXFSZ also turns a limit on file size into a plain error. Faults stay deliverable, for the
+     * game's crash reporter and its sandbox. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < LENGTH(faults); i++)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    bool started = pthread_create(thread, &attributes, function, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+void *process_call(void *(*function)(void *), void *argument)
+{
+    pthread_t thread;
+    void *result = NULL;
+    if (process_start_thread(&thread, function, argument))
+        pthread_join(thread, &result);
+    return result;
+}
+
+/* The linker's symbol for this library's own ELF header. */
+extern const ElfW(Ehdr) elf_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+/* The notes include the build id, a hash of the whole library. */
+uint64_t process_build_hash(void)
+{
+    uintptr_t base = (uintptr_t)&elf_header;
+    const ElfW(Phdr) *segments = (const void *)(base + elf_header.e_phoff);
+    uint64_t hash = 0;
+    for (unsigned i = 0; i < elf_header.e_phnum; i++) {
+        if (segments[i].p_type == PT_NOTE)
+            hash =
+                XXH3_64bits_withSeed((const void *)(base + segments[i].p_vaddr), segments[i].p_memsz, hash);
+    }
+    return hash;
+}
+
+void process_say(const char *format, ...)
+{
+    char *message;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&message, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    for (char *next = message; *next; next++) {
+        if ((unsigned char)*next < ' ' || *next == 0x7f)
+            *next = ' ';
+    }
+    /* Not through `stderr`, whose lock and buffer are the game's. */
+    dprintf(STDERR_FILENO, "vkrefit: %s\n", message);
+    free(message);
+}

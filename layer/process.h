@@ -1,0 +1,32 @@
+/* What the layer needs as a guest in someone else's process. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define MILLISECONDS(count) (UINT64_C(1000000) * (count))
+
+/* One lock guards all that threads share, which makes fork() simple. It is held only to look things up and to
+ * link them: never during I/O, a compile or a call down the chain. */
+void process_lock(void);
+void process_unlock(void);
+void process_wait(pthread_cond_t *condition);
+/* Returns false once process_now() has passed `deadline`. */
+bool process_wait_until(pthread_cond_t *condition, uint64_t deadline);
+
+/* Nanoseconds, never going back. */
+uint64_t process_now(void);
+
+/* Starts a thread that has a stack fit for the compiler and takes none of the game's signals. */
+bool process_start_thread(pthread_t *thread, void *(*function)(void *), void *argument);
+/* Runs `function` on such a thread and waits for it, since a game's own may have a stack of 64 KiB. Returns
+ * what it returned, or NULL if no thread could be started. */
+void *process_call(void *(*function)(void *), void *argument);
+
+/* Differs between any two builds of the layer. */
+uint64_t process_build_hash(void);
+
+/* Prints one line on standard error. */
+void process_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

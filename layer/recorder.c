@@ -1,0 +1,359 @@
+#include "recorder.h"
+
+#include "process.h"
+#include "results.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define MAX_WORKERS 4
+#define MAX_FINISHERS 8
+#define WRITER_NICENESS 3
+#define WORKER_NICENESS 10
+
+/* While finishing: when the last compile may start, and when to stop waiting for it. */
+#define LAST_START MILLISECONDS(700)
+#define LAST_WAIT MILLISECONDS(850)
+
+/* The game waits for a writer that is this far behind, so that a kill loses less than a second... */
+#define MAX_WRITER_LAG MILLISECONDS(400)
+/* ...but for no longer than this at a time, in case the disk hangs. */
+#define MAX_GAME_WAIT MILLISECONDS(1000)
+
+typedef struct Job {
+    struct Job *next;
+    Session *session;
+    Pipeline *pipeline; /* or else `event` */
+    json_object *event;
+    bool refused;
+    uint64_t key; /* in the session's `seen` */
+    uint64_t added;
+    size_t size;
+} Job;
+
+typedef struct {
+    Job *first, *last;
+    uint64_t size;
+    pthread_cond_t changed;
+} Queue;
+
+typedef struct {
+    Queue to_capture; /* a job stays here until it is on disk */
+    Queue to_compile; /* without code, which workers read back from the capture folder */
+    pthread_cond_t progress;
+    pthread_t threads[1 + MAX_WORKERS + MAX_FINISHERS];
+    unsigned thread_count, running;
+    unsigned references; /* threads, the game's while they wait, and `current` */
+    bool finishing;
+    uint64_t last_start;
+} Recorder;
+
+static Recorder *current;
+
+/* ---- Jobs and queues. All but destroy_job() need the lock. ---- */
+
+static void destroy_job(Job *job)
+{
+    pipeline_destroy(job->pipeline);
+    json_object_put(job->event);
+    free(job);
+}
+
+static void push(Queue *queue, Job *job)
+{
+    job->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = job;
+    queue->last = job;
+    queue->size += job->size;
+    pthread_cond_signal(&queue->changed);
+}
+
+static Job *pop(Queue *queue)
+{
+    Job *job = queue->first;
+    queue->first = job->next;
+    queue->size -= job->size;
+    return job;
+}
+
+static uint64_t *seen_slot(const Job *job)
+{
+    return &job->session->seen[job->key % SESSION_SEEN_SLOTS];
+}
+
+/* Lets go of the lock too. The last to leave frees what was not compiled. */
+static void release_and_unlock(Recorder *recorder)
+{
+    bool last = --recorder->references == 0;
+    for (Job *job = recorder->to_compile.first; last && job; job = job->next)
+        *seen_slot(job) = 0;
+    process_unlock();
+    if (!last)
+        return;
+    while (recorder->to_compile.first)
+        destroy_job(pop(&recorder->to_compile));
+    free(recorder);
+}
+
+static void *end_thread(Recorder *recorder)
+{
+    recorder->running--;
+    pthread_cond_broadcast(&recorder->progress);
+    release_and_unlock(recorder);
+    return NULL;
+}
+
+/* ---- The threads ---- */
+
+/* On Linux both calls affect only this thread. A batch thread does not preempt the game when it wakes. */
+static void step_back(const char *name, int niceness)
+{
+    pthread_setname_np(pthread_self(), name);
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
+}
+
+/* Returns whether the job should go on to a worker. */
+static bool capture(Job *job)
+{
+    Journal *journal = job->session->journal;
+    const Settings *settings = &job->session->settings;
+    if (!job->pipeline) {
+        journal_append(journal, settings, json_object_get(job->event));
+        return false;
+    }
+    const LogPipeline *pipeline = &job->pipeline->log;
+    bool stored = journal_store_modules(journal, pipeline) &&
+                  (job->refused || journal_append(journal, settings, log_record(pipeline, NULL)));
+    pipeline_drop_code(job->pipeline);
+    return stored;
+}
+
+static void *run_writer(void *argument)
+{
+    Recorder *recorder = argument;
+    step_back("vkrefit-log", WRITER_NICENESS);
+    process_lock();
+    while (recorder->to_capture.first || !recorder->finishing) {
+        Job *job = recorder->to_capture.first;
+        if (!job) {
+            process_wait(&recorder->to_capture.changed);
+            continue;
+        }
+        process_unlock();
+        bool compile = capture(job);
+        process_lock();
+        pop(&recorder->to_capture);
+        pthread_cond_broadcast(&recorder->progress);
+
+        /* Each queue has half of the limit. A pipeline that does not fit stays `pending`. */
+        job->size = compile ? sizeof *job + job->pipeline->size : 0;
+        if (compile && recorder->to_compile.size + job->size <= job->session->settings.queue_limit / 2)
+            push(&recorder->to_compile, job);
+        else
+            destroy_job(job);
+    }
+    pthread_cond_broadcast(&recorder->to_compile.changed);
+    return end_thread(recorder);
+}
+
+static void compile(Job *job)
+{
+    Session *session = job->session;
+    json_object *results = session->journal->broken ? NULL : results_get(session, &job->pipeline->log);
+    if (!results || (job->refused && !results_have_status(results, "invalid"))) {
+        json_object_put(results);
+        return;
+    }
+    if (journal_append(session->journal, &session->settings, log_record(&job->pipeline->log, results)) &&
+        !job->refused)
+        session->journal->pending--;
+    cache_trim(&session->cache);
+}
+
+static void *run_finisher(void *argument)
+{
+    Recorder *recorder = argument;
+    process_lock();
+    while (!recorder->finishing || process_now() < recorder->last_start) {
+        if (recorder->to_compile.first) {
+            Job *job = pop(&recorder->to_compile);
+            process_unlock();
+            compile(job);
+            destroy_job(job);
+            process_lock();
+        } else if (recorder->finishing && !recorder->to_capture.first) {
+            break;
+        } else {
+            process_wait(&recorder->to_compile.changed);
+        }
+    }
+    return end_thread(recorder);
+}
+
+static void *run_worker(void *recorder)
+{
+    step_back("vkrefit-compile", WORKER_NICENESS);
+    return run_finisher(recorder);
+}
+
+static unsigned processor_count(void)
+{
+    cpu_set_t processors;
+    return sched_getaffinity(0, sizeof processors, &processors) == 0 ? (unsigned)CPU_COUNT(&processors) : 1;
+}
+
+/* Needs the lock. Starts at least one, and at most `limit`. */
+static void start_threads(Recorder *recorder, void *(*function)(void *), unsigned count, unsigned limit)
+{
+    for (unsigned i = 0; i == 0 || (i < count && i < limit); i++) {
+        if (!process_start_thread(&recorder->threads[recorder->thread_count], function, recorder))
+            return;
+        recorder->thread_count++;
+        recorder->running++;
+        recorder->references++;
+    }
+}
+
+/* Needs the lock. */
+static Recorder *start_recorder(void)
+{
+    Recorder *recorder = malloc(sizeof *recorder);
+    if (!recorder)
+        return NULL;
+    *recorder = (Recorder){
+        .to_capture.changed = PTHREAD_COND_INITIALIZER,
+        .to_compile.changed = PTHREAD_COND_INITIALIZER,
+        .progress = PTHREAD_COND_INITIALIZER,
+        .references = 1,
+    };
+    start_threads(recorder, run_writer, 1, 1);
+    if (recorder->thread_count == 0) {
+        free(recorder);
+        return NULL;
+    }
+    start_threads(recorder, run_worker, processor_count() / 2, MAX_WORKERS);
+    return recorder;
+}
+
+/* ---- The game's side ---- */
+
+static bool writer_is_behind(const Recorder *recorder, uint64_t limit)
+{
+    const Job *oldest = recorder->to_capture.first;
+    return oldest &&
+           (recorder->to_capture.size > limit / 2 || process_now() - oldest->added > MAX_WRITER_LAG);
+}
+
+static void count_pipeline(Journal *journal, const LogPipeline *pipeline)
+{
+    journal->pipelines++;
+    journal->pending++;
+    journal->stages += pipeline->info.stage_count;
+    for (size_t i = 0; i < pipeline->info.stage_count; i++)
+        journal->substituted += pipeline->stages[i].substituted;
+}
+
+/* Takes over what `content` points to. */
+static void add_job(Job content)
+{
+    Job *job = malloc(sizeof *job);
+    if (!job) {
+        pipeline_destroy(content.pipeline);
+        json_object_put(content.event);
+        return;
+    }
+    *job = content;
+    Session *session = job->session;
+    process_lock();
+    job->key ^= session->fork_count;
+    bool wanted = *seen_slot(job) != job->key && !session->journal->broken;
+    if (wanted && !current)
+        current = start_recorder();
+    Recorder *recorder = current;
+    if (!wanted || !recorder) {
+        process_unlock();
+        destroy_job(job);
+        if (wanted && !atomic_exchange(&session->journal->broken, true))
+            process_say("cannot start a thread; the program runs on, with no more logging");
+        return;
+    }
+    *seen_slot(job) = job->key;
+    if (job->pipeline && !job->refused)
+        count_pipeline(session->journal, &job->pipeline->log);
+    job->added = process_now();
+    uint64_t deadline = job->added + MAX_GAME_WAIT;
+    push(&recorder->to_capture, job);
+
+    recorder->references++;
+    while (writer_is_behind(recorder, session->settings.queue_limit) &&
+           process_wait_until(&recorder->progress, deadline)) {
+    }
+    release_and_unlock(recorder);
+}
+
+void recorder_add_pipeline(Session *session, Pipeline *pipeline, bool refused)
+{
+    /* A pipeline is logged again only if its record would differ. */
+    const LogPipeline *log = &pipeline->log;
+    const uint32_t parts[] = {log->info.device.api_version, log->info.device.features, refused};
+    uint64_t key = XXH3_64bits_withSeed(parts, sizeof parts, log->hash);
+    for (size_t i = 0; i < log->info.stage_count; i++) {
+        const uint64_t outcome[] = {log->stages[i].substituted, log->stages[i].replacement};
+        key = XXH3_64bits_withSeed(outcome, sizeof outcome, key);
+    }
+    size_t size = sizeof(Job) + pipeline->size + pipeline_code_size(pipeline);
+    add_job((Job){.session = session, .pipeline = pipeline, .refused = refused, .key = key, .size = size});
+}
+
+void recorder_add_name(Session *session, const char *subject, uint64_t hash, const char *name)
+{
+    json_object *event = log_event("name");
+    log_json_set(event, subject, log_json_hash(hash));
+    log_json_set(event, "name", log_json_text(name));
+    uint64_t key = XXH3_64bits_withSeed(name, strlen(name), hash);
+    if (event)
+        add_job((Job){.session = session, .event = event, .key = key, .size = 1024 + strlen(name)});
+}
+
+void recorder_finish(void)
+{
+    uint64_t start = process_now();
+    process_lock();
+    Recorder *recorder = current;
+    current = NULL;
+    if (!recorder) {
+        process_unlock();
+        return;
+    }
+    recorder->finishing = true;
+    recorder->last_start = start + LAST_START;
+    /* A thread cannot take back its priority, so new ones help at the game's own. */
+    if (recorder->to_capture.first || recorder->to_compile.first)
+        start_threads(recorder, run_finisher, processor_count(), MAX_FINISHERS);
+    pthread_cond_broadcast(&recorder->to_capture.changed);
+    pthread_cond_broadcast(&recorder->to_compile.changed);
+    while (recorder->running && process_wait_until(&recorder->progress, start + LAST_WAIT)) {
+    }
+    bool ended = recorder->running == 0;
+    process_unlock();
+
+    for (unsigned i = 0; i < recorder->thread_count; i++) {
+        if (ended)
+            pthread_join(recorder->threads[i], NULL);
+        else
+            pthread_detach(recorder->threads[i]);
+    }
+    process_lock();
+    release_and_unlock(recorder);
+}
+
+/* The jobs are the parent's to finish. */
+void recorder_after_fork(void)
+{
+    current = NULL;
+}

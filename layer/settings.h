@@ -1,0 +1,63 @@
+/* The user's settings, from the environment, vk_layer_settings.txt and VK_EXT_layer_settings, in that order.
+ * docs/settings.md and the manifest describe them. */
+#pragma once
+
+#include "log/setup.h"
+#include "vulkan_compat.h"
+
+#define LAYER_NAME "VK_LAYER_REFIT_recompiler"
+
+typedef enum {
+    SETTING_MODE,
+    SETTING_MATH,
+    SETTING_TARGETS,
+    SETTING_RULES,
+    SETTING_DISABLE_RULES,
+    SETTING_DISABLE_PASSES,
+    SETTING_OPTIONS,
+    SETTING_DIR,
+    SETTING_SUBSTITUTE_ONLY,
+    SETTING_SUBSTITUTE_SKIP,
+    SETTING_REPLACE_DIR,
+    SETTING_EXECUTABLE_PROPERTIES,
+    SETTING_QUEUE_MIB,
+    SETTING_CACHE_MIB,
+    SETTING_QUIET,
+    SETTING_COUNT,
+} Setting;
+
+/* Settings as they were written. */
+typedef struct {
+    const char *values[SETTING_COUNT];  /* NULL if not given */
+    const char *origins[SETTING_COUNT]; /* where, for messages */
+    const char *complaints[8];          /* about what names no setting; the first few */
+    size_t complaint_count;
+    LogPool pool;
+} SettingTexts;
+
+typedef struct {
+    const uint64_t *hashes; /* sorted */
+    size_t count;
+    bool given;
+} HashList;
+
+typedef struct {
+    bool substitute, executable_properties, quiet;
+    LogSetupInfo compiler;
+    const char *folder, *replacement_folder; /* absolute, or NULL */
+    HashList substitute_only, substitute_skip;
+    uint64_t queue_limit, cache_limit; /* in bytes */
+} Settings;
+
+/* VKREFIT_DISABLE. The loader honours it for only one way of enabling a layer. */
+bool settings_layer_disabled(void);
+
+/* Prints nothing. Release the result's pool. */
+SettingTexts settings_gather(const VkInstanceCreateInfo *info);
+bool settings_equal(const SettingTexts *first, const SettingTexts *second);
+
+/* A bad setting costs one line on standard error and takes its default. `settings` uses the memory of
+ * `texts`. Returns the compiler that the settings describe; NULL when out of memory. */
+LogSetup *settings_parse(SettingTexts *texts, Settings *settings);
+
+bool settings_list_has(HashList list, uint64_t hash);

@@ -1,0 +1,219 @@
+/* Where settings come from. */
+#include "settings.h"
+
+#include "chain.h"
+#include "process.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define FILE_NAME "vk_layer_settings.txt"
+#define FILE_PREFIX "refit_recompiler."
+#define VARIABLE_PREFIX "VKREFIT_"
+#define MAX_FILE_SIZE ((size_t)16 << 20)
+
+/* A setting's key is its variable without the prefix, in either case. */
+static const char *const variables[SETTING_COUNT] = {
+    [SETTING_MODE] = "VKREFIT_MODE",
+    [SETTING_MATH] = "VKREFIT_MATH",
+    [SETTING_TARGETS] = "VKREFIT_TARGETS",
+    [SETTING_RULES] = "VKREFIT_RULES",
+    [SETTING_DISABLE_RULES] = "VKREFIT_DISABLE_RULES",
+    [SETTING_DISABLE_PASSES] = "VKREFIT_DISABLE_PASSES",
+    [SETTING_OPTIONS] = "VKREFIT_OPTIONS",
+    [SETTING_DIR] = "VKREFIT_DIR",
+    [SETTING_SUBSTITUTE_ONLY] = "VKREFIT_SUBSTITUTE_ONLY",
+    [SETTING_SUBSTITUTE_SKIP] = "VKREFIT_SUBSTITUTE_SKIP",
+    [SETTING_REPLACE_DIR] = "VKREFIT_REPLACE_DIR",
+    [SETTING_EXECUTABLE_PROPERTIES] = "VKREFIT_EXECUTABLE_PROPERTIES",
+    [SETTING_QUEUE_MIB] = "VKREFIT_QUEUE_MIB",
+    [SETTING_CACHE_MIB] = "VKREFIT_CACHE_MIB",
+    [SETTING_QUIET] = "VKREFIT_QUIET",
+};
+
+bool settings_layer_disabled(void)
+{
+    const char *value = getenv("VKREFIT_DISABLE");
+    return value && *value && strcmp(value, "0") != 0;
+}
+
+static void complain(SettingTexts *texts, const char *origin, const char *problem)
+{
+    const char *complaint = log_pool_format(&texts->pool, "%s: %s", origin, problem);
+    if (complaint && texts->complaint_count < LENGTH(texts->complaints))
+        texts->complaints[texts->complaint_count++] = complaint;
+}
+
+/* Cuts white space off both ends, and then a pair of quotes. */
+static char *trim(char *text)
+{
+    text += strspn(text, " \t\r\n");
+    size_t length = strlen(text);
+    while (length > 0 && strchr(" \t\r\n", text[length - 1]))
+        length--;
+    if (length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0]) {
+        text++;
+        length -= 2;
+    }
+    text[length] = '\0';
+    return text;
+}
+
+/* Overrides what an earlier source gave. An empty value is none. */
+static void set(SettingTexts *texts, const char *key, const char *value, const char *origin)
+{
+    Setting setting = 0;
+    while (setting < SETTING_COUNT && strcasecmp(key, variables[setting] + strlen(VARIABLE_PREFIX)) != 0)
+        setting++;
+    char *copy = log_pool_string(&texts->pool, value);
+    if (!copy || !origin)
+        return;
+    if (setting == SETTING_COUNT) {
+        complain(texts, origin, "there is no such setting");
+        return;
+    }
+    copy = trim(copy);
+    if (*copy) {
+        texts->values[setting] = copy;
+        texts->origins[setting] = origin;
+    }
+}
+
+static const char *value_text(LogPool *pool, const VkLayerSettingEXT *setting, uint32_t index, bool hashes)
+{
+    switch (setting->type) {
+    case VK_LAYER_SETTING_TYPE_STRING_EXT: return ((const char *const *)setting->pValues)[index];
+    case VK_LAYER_SETTING_TYPE_BOOL32_EXT:
+        return ((const VkBool32 *)setting->pValues)[index] ? "true" : "false";
+    case VK_LAYER_SETTING_TYPE_INT32_EXT:
+        return log_pool_format(pool, "%" PRId32, ((const int32_t *)setting->pValues)[index]);
+    case VK_LAYER_SETTING_TYPE_UINT32_EXT:
+        return log_pool_format(pool, "%" PRIu32, ((const uint32_t *)setting->pValues)[index]);
+    case VK_LAYER_SETTING_TYPE_INT64_EXT:
+    case VK_LAYER_SETTING_TYPE_UINT64_EXT:
+        return log_pool_format(pool, hashes ? "%" PRIx64 : "%" PRIu64,
+                               ((const uint64_t *)setting->pValues)[index]);
+    default: return NULL;
+    }
+}
+
+/* Several values become a list, an item a line. */
+static void read_structure(SettingTexts *texts, const VkLayerSettingEXT *setting)
+{
+    const char *key = setting->pSettingName;
+    const char *origin = log_pool_format(&texts->pool, "VK_EXT_layer_settings: %s", key);
+    const char **items = log_pool_array(&texts->pool, setting->valueCount, sizeof *items);
+    if (!origin || !items)
+        return;
+    bool hashes = strncasecmp(key, "substitute_", strlen("substitute_")) == 0;
+    size_t size = 1;
+    for (uint32_t i = 0; i < setting->valueCount; i++) {
+        items[i] = value_text(&texts->pool, setting, i, hashes);
+        if (!items[i]) {
+            complain(texts, origin, "the value must be a string, an integer or a boolean");
+            return;
+        }
+        size += strlen(items[i]) + 1;
+    }
+    char *list = log_pool_array(&texts->pool, size, 1), *end = list;
+    for (uint32_t i = 0; list && i < setting->valueCount; i++)
+        end = stpcpy(stpcpy(end, items[i]), "\n");
+    set(texts, key, list, origin);
+}
+
+static void read_structures(SettingTexts *texts, const void *chain)
+{
+    const VkLayerSettingsCreateInfoEXT *info;
+    while ((info = chain_find(chain, VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT))) {
+        for (uint32_t i = 0; i < info->settingCount; i++) {
+            if (strcmp(info->pSettings[i].pLayerName, LAYER_NAME) == 0)
+                read_structure(texts, &info->pSettings[i]);
+        }
+        chain = info->pNext;
+    }
+}
+
+static bool is_kind(const char *path, mode_t kind)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && (status.st_mode & S_IFMT) == kind;
+}
+
+/* A file that the user names, or else vkconfig's, or else one in the working folder. */
+static const char *find_file(LogPool *pool)
+{
+    const char *named = secure_getenv("VK_LAYER_SETTINGS_PATH");
+    if (named && *named) {
+        const char *path = is_kind(named, S_IFDIR) ? log_pool_format(pool, "%s/" FILE_NAME, named) : named;
+        return path == named || is_kind(path, S_IFREG) ? path : NULL;
+    }
+    const char *data = secure_getenv("XDG_DATA_HOME"), *home = secure_getenv("HOME");
+    if (!data || !*data)
+        data = home ? log_pool_format(pool, "%s/.local/share", home) : NULL;
+    const char *path = data ? log_pool_format(pool, "%s/vulkan/settings.d/" FILE_NAME, data) : NULL;
+    if (is_kind(path, S_IFREG))
+        return path;
+    return is_kind(FILE_NAME, S_IFREG) ? FILE_NAME : NULL;
+}
+
+static void read_line(SettingTexts *texts, char *line, const char *path, unsigned number)
+{
+    for (char *mark = strchr(line, '#'); mark; mark = strchr(mark + 1, '#')) {
+        if (mark == line || strchr(" \t", mark[-1])) {
+            *mark = '\0';
+            break;
+        }
+    }
+    const char *key = trim(strsep(&line, "="));
+    if (strncasecmp(key, FILE_PREFIX, strlen(FILE_PREFIX)) != 0)
+        return;
+    const char *origin = log_pool_format(&texts->pool, "%s:%u: %s", path, number, key);
+    if (line)
+        set(texts, key + strlen(FILE_PREFIX), line, origin);
+    else if (origin)
+        complain(texts, origin, "expected KEY = VALUE");
+}
+
+static void read_file(SettingTexts *texts)
+{
+    const char *path = find_file(&texts->pool);
+    if (!path)
+        return;
+    size_t size;
+    VkrefitError error;
+    char *text = log_read_file(path, MAX_FILE_SIZE, &size, &error);
+    if (!text) {
+        complain(texts, "cannot read settings", error.message);
+    } else if (strlen(text) != size) {
+        complain(texts, path, "not UTF-8 text (was it saved as UTF-16?)");
+    } else {
+        static const char byte_order_mark[] = "\xef\xbb\xbf";
+        char *rest = text;
+        if (strncmp(rest, byte_order_mark, strlen(byte_order_mark)) == 0)
+            rest += strlen(byte_order_mark);
+        for (unsigned number = 1; rest; number++)
+            read_line(texts, strsep(&rest, "\n"), path, number);
+    }
+    free(text);
+}
+
+SettingTexts settings_gather(const VkInstanceCreateInfo *info)
+{
+    SettingTexts texts = {0};
+    read_structures(&texts, info->pNext);
+    read_file(&texts);
+    for (Setting i = 0; i < SETTING_COUNT; i++)
+        set(&texts, variables[i] + strlen(VARIABLE_PREFIX), secure_getenv(variables[i]), variables[i]);
+    return texts;
+}
+
+bool settings_equal(const SettingTexts *first, const SettingTexts *second)
+{
+    for (Setting i = 0; i < SETTING_COUNT; i++) {
+        if (strcmp(first->values[i] ? first->values[i] : "", second->values[i] ? second->values[i] : "") != 0)
+            return false;
+    }
+    return true;
+}

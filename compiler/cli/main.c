@@ -11,11 +11,15 @@ typedef struct {
 } Entry;
 
 static const Entry commands[] = {
+    {"run", command_run, "run a program under the layer, and summarize its pipelines"},
+    {"report", command_report, "list a log's costliest pipelines, or compare two logs"},
+    {"show", command_show, "print one pipeline: its SPIR-V and listings"},
     {"compile", command_compile, "compile modules, archives or captures, and write their log"},
     {"opt", command_opt, "write the SPIR-V that substitution would use"},
     {"disasm", command_disasm, "print a module's machine code"},
 #ifdef HAS_PROVE
     {"prove", command_prove, "prove rules with z3"},
+    {"try", command_try, "prove rules, and compare what they do to pipelines"},
 #endif
 };
 

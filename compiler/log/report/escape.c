@@ -54,6 +54,19 @@ void escape_print_lines(FILE *stream, const char *text)
     log_pool_release(&pool);
 }
 
+const char *escape_word(LogPool *pool, const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
+    if (*text && !text[strspn(text, plain)])
+        return text;
+    char *word = pool_array(pool, char, strlen(text) * strlen("'\\''") + sizeof "''");
+    char *end = stpcpy(word, "'");
+    for (; *text; text++)
+        end = *text == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, text, 1);
+    *end = '\'';
+    return word;
+}
+
 void escape_print_csv(FILE *stream, const char *text)
 {
     LogPool pool = {0};

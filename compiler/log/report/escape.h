@@ -9,6 +9,8 @@
 char *escape_line(LogPool *pool, const char *text);
 /* The same for a listing, whose newlines and tabs stay. */
 void escape_print_lines(FILE *stream, const char *text);
+/* One word of a shell command, quoted if it needs to be. */
+const char *escape_word(LogPool *pool, const char *text);
 /* One field, without its comma, that no spreadsheet takes for a formula. */
 void escape_print_csv(FILE *stream, const char *text);
 /* JSON that cannot end the <script> element around it. */

@@ -1,0 +1,33 @@
+/* The options that shape a report, which `report` and `try` share, and the writing of one. */
+#pragma once
+
+#include "cli/command.h"
+#include "log/report/gate.h"
+
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_SHADER_DB,
+    FORMAT_FOSSIL_DB,
+    FORMAT_CSV,
+    FORMAT_HTML,
+    FORMAT_COUNT,
+} Format;
+
+typedef struct {
+    /* As typed. */
+    const char *format_name, *path;
+    ReportOptions options;
+    Strings conditions;
+    uint32_t listings, threads;
+
+    Format format;
+    LIST(Gate) gates;
+} Presentation;
+
+/* Sets the defaults too. */
+const Option *presentation_options(Presentation *presentation);
+/* Fails on a bad option, before any work is done. */
+void presentation_check(Presentation *presentation, bool compares);
+
+/* `before` may be NULL. `inputs` are the files that the output must not replace. Returns the exit status. */
+int presentation_write(const Presentation *presentation, const Log *before, const Log *after, Strings inputs);

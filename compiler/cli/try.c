@@ -1,0 +1,114 @@
+#ifdef HAS_PROVE
+#include "cli/batch.h"
+#include "cli/presentation.h"
+#include "cli/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char description[] = "Proves the rules in RULES, compiles each INPUT without and with them, and "
+                                  "prints the comparison. An INPUT is "
+                                  "what `vkrefit compile` takes.\n\n"
+                                  "If a rule is not proved, nothing is compiled and the exit status is that "
+                                  "of `vkrefit prove`. Otherwise it is 1 "
+                                  "if an input was bad or a --fail-on condition holds.";
+
+/* A file without a name, so that nothing is left however the command ends. */
+static FILE *open_scratch_file(void)
+{
+    const char *folder = getenv("TMPDIR");
+    char *path = pool_format(command_pool(), "%s/vkrefit-XXXXXX", folder && *folder ? folder : P_tmpdir);
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        command_fail("%s: %s", path, strerror(errno));
+    unlink(path);
+    return pool_require(fdopen(file, "w"));
+}
+
+/* Returns whether an input was bad. */
+static bool compile_into(Log *log, Batch batch, const Settings *settings)
+{
+    LogSetup *setup = settings_create(settings);
+    batch.setup = setup;
+    batch.settings = settings_to_json(settings);
+    batch_run(&batch);
+    if (ferror(batch.log))
+        command_fail("a temporary file: %s", strerror(errno));
+    log_setup_destroy(setup);
+    if (!log_read(log, pool_format(command_pool(), "/proc/self/fd/%d", fileno(batch.log))))
+        exit(EXIT_TROUBLE);
+    log->path = batch.label;
+    return batch.has_bad;
+}
+
+static int compare(const Presentation *presentation, const Inputs *inputs, const Settings *without,
+                   const Settings *with, Strings operands)
+{
+    LogNames names = {0};
+    Log before = {&names, command_error, .threads = inputs->threads}, after = before;
+    FILE *first = open_scratch_file(), *second = open_scratch_file();
+    const char *rules = basename(operands.items[0]);
+    bool has_bad = compile_into(
+        &before, (Batch){inputs, .log = first, .label = pool_format(command_pool(), "without %s", rules)},
+        without);
+    has_bad |= compile_into(
+        &after,
+        (Batch){inputs, .log = second, .label = pool_format(command_pool(), "with %s", rules), .quiet = true},
+        with);
+
+    int status =
+        after.pipelines.count ? presentation_write(presentation, &before, &after, operands) : EXIT_BAD_INPUT;
+    log_release(&before);
+    log_release(&after);
+    log_names_release(&names);
+    fclose(first);
+    fclose(second);
+    return status == EXIT_SUCCESS && has_bad ? EXIT_BAD_INPUT : status;
+}
+
+int command_try(int argc, char **argv)
+{
+    Presentation presentation;
+    Settings without = {0};
+    bool skips_proof = false;
+    uint32_t timeout = 60;
+    const Option options[] = {
+        {"no-prove", NULL, "compile without proving the rules", .flag = &skips_proof},
+        {"timeout", "SECONDS", "how long z3 may take for each query (default 60)", .number = &timeout},
+        {0},
+    };
+    const Command command = {"try [OPTIONS] RULES INPUT...",
+                             description,
+                             {options, presentation_options(&presentation), settings_options(&without)},
+                             2,
+                             SIZE_MAX,
+                             false};
+    Strings operands = command_parse(&command, argc, argv);
+    presentation_check(&presentation, true);
+    without.targets = presentation.options.targets;
+    presentation.options.targets = (Strings){0};
+
+    Settings with = without;
+    with.rules = (Strings){0};
+    list_add(command_pool(), &with.rules, operands.items[0]);
+    for (size_t i = 0; i < without.rules.count; i++)
+        list_add(command_pool(), &with.rules, without.rules.items[i]);
+    /* A mistake in the rules or the settings should not wait for a proof or a compile. */
+    log_setup_destroy(settings_create(&with));
+
+    VkrefitRuleFile file = command_read_rules(operands.items[0]);
+    int status = skips_proof ? EXIT_SUCCESS : command_prove_files(&file, 1, timeout);
+    if (status != EXIT_SUCCESS) {
+        command_error("nothing was compiled; --no-prove goes on without a proof");
+        return status;
+    }
+    Inputs inputs = {.threads = presentation.threads};
+    for (size_t i = 1; i < operands.count; i++)
+        inputs_add(&inputs, operands.items[i]);
+    status = compare(&presentation, &inputs, &without, &with, operands);
+    inputs_release(&inputs);
+    return status;
+}
+#endif

@@ -1,0 +1,11 @@
+# Joins the HTML report's parts into one page, as the bytes of a C array. Run with cmake -DOUTPUT=FILE -P.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
+string(REGEX MATCHALL "/\\* include [a-z.]+ \\*/" marks "${page}")
+foreach(mark ${marks})
+  string(REGEX REPLACE "/\\* include ([a-z.]+) \\*/" "\\1" name "${mark}")
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/${name} part)
+  string(REPLACE "${mark}" "${part}" page "${page}")
+endforeach()
+string(HEX "${page}" digits)
+string(REGEX REPLACE "(..)" "0x\\1,\n" bytes "${digits}")
+file(WRITE ${OUTPUT} "${bytes}")

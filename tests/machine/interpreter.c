@@ -1,7 +1,7 @@
 /* Runs a toy program as a wave would: both sides of a divergent branch, with the other lanes switched off. */
 #include "toy.h"
 
-enum { LARGEST_VALUE = 16, MOST_UNITS = 256, DEEPEST = 32, ALL_LANES = (1 << TOY_LANES) - 1 };
+enum { LARGEST_VALUE = 16, MOST_UNITS = 32, DEEPEST = 32, ALL_LANES = (1 << TOY_LANES) - 1 };
 
 typedef struct {
     uint16_t lanes[TOY_LANES];
@@ -96,7 +96,7 @@ static void run_hash(Wave *wave, const MachineInstruction *instruction)
 
 static void run_inputs(const Wave *wave, const MachineInstruction *input)
 {
-    Unit units[MOST_UNITS];
+    Unit units[LARGEST_VALUE] = {0};
     machine_foreach_definition (definition, input) {
         for (unsigned i = 0; i < definition->size * TOY_LANES; i++) {
             unsigned lane = definition->file == TOY_VECTOR ? i % TOY_LANES : 0;
@@ -135,8 +135,7 @@ static Unit *spill_slot(const Wave *wave, unsigned file, unsigned slot, unsigned
 
 static void run_instruction(Wave *wave, const MachineInstruction *instruction)
 {
-    Unit units[MOST_UNITS];
-    units[0] = (Unit){0};
+    Unit units[MOST_UNITS] = {0};
     read_operands(wave, instruction, units);
     const MachineOperand *operand = instruction->operands;
     const MachineDefinition *definition = instruction->definitions;

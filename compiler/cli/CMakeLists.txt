@@ -9,7 +9,7 @@ target_include_directories(vkrefit_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(vkrefit_reports PUBLIC vkrefit_log Threads::Threads)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(vkrefit EXCLUDE_FROM_ALL ${sources})
+add_executable(vkrefit ${sources})
 set_target_properties(vkrefit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_link_libraries(vkrefit PRIVATE vkrefit_reports)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/prove.c)

@@ -207,8 +207,14 @@ void write_global_opaque(Writer *writer, Words *section, const IrValue *value)
 void write_global_variable(Writer *writer, const IrValue *variable)
 {
     uint32_t words[] = {writer_type(writer, variable->type), new_id(writer), variable->type->storage, 0};
-    if (variable->operand_count)
+    if (variable->operand_count && variable->type->storage == SpvStorageClassWorkgroup) {
+        /* Vulkan takes only this spelling of zero here. */
+        uint32_t type = writer_type(writer, variable->type->element);
+        words[3] = new_id(writer);
+        EMIT(writer, globals, SpvOpConstantNull, type, words[3]);
+    } else if (variable->operand_count) {
         words[3] = writer_global(writer, ir_operand(variable, 0), sign_of(variable->type->element));
+    }
     writer_emit(writer, &writer->globals, SpvOpVariable, words, 3 + variable->operand_count);
     writer_annotate(writer, words[1], variable->annotations, 0);
     writer_decorate_flags(writer, words[1], variable->flags);

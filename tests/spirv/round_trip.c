@@ -110,6 +110,14 @@ static void pointers_that_lead_to_themselves(void **state)
     assert_contains(text, "Aligned 8");
 }
 
+static void shared_memory_is_zeroed_by_a_null_constant(void **state)
+{
+    (void)state;
+    const char *text = round_trip(test_glsl("comp", "#extension GL_EXT_null_initializer : require\n"
+                                                    "shared int cell = {}; void main() { cell++; }"));
+    assert_contains(text, "OpConstantNull %int");
+}
+
 static void decorations_survive(void **state)
 {
     (void)state;
@@ -212,6 +220,7 @@ int run_round_trip_tests(void)
         cmocka_unit_test(unreachable_merge_and_continue_blocks_are_made_up),
         cmocka_unit_test(a_loop_of_one_block_keeps_its_controls),
         cmocka_unit_test(pointers_that_lead_to_themselves),
+        cmocka_unit_test(shared_memory_is_zeroed_by_a_null_constant),
         cmocka_unit_test(decorations_survive),
         cmocka_unit_test(decoration_groups_are_applied),
         cmocka_unit_test(source_lines_survive_in_either_form),

@@ -7,8 +7,10 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #define RED_ZONE 16
+#define ZEROED_AHEAD 0
 #else
 #define RED_ZONE 0
+#define ZEROED_AHEAD 2048
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
 #endif
@@ -34,7 +36,7 @@ static _Noreturn void refuse(Arena *arena)
 static void start_using(Arena *arena, ArenaChunk *chunk)
 {
     arena->chunks = chunk;
-    arena->next = chunk->bytes;
+    arena->next = arena->zeroed_end = chunk->bytes;
     arena->end = chunk->bytes + chunk->size;
     ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->size);
 }
@@ -63,13 +65,17 @@ static void *take(Arena *arena, size_t count, size_t size)
         add_chunk(arena, padded);
     char *memory = arena->next;
     arena->next += padded;
+    arena->zeroed_end = MAX(arena->zeroed_end, arena->next);
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memory;
 }
 
-void *arena_allocate(Arena *arena, size_t count, size_t size)
+void *arena_allocate_slowly(Arena *arena, size_t count, size_t size)
 {
-    return memset(take(arena, count, size), 0, count * size);
+    char *memory = take(arena, count, size);
+    size_t ahead = MIN(arena->end - arena->next, ZEROED_AHEAD);
+    arena->zeroed_end = arena->next + ahead;
+    return memset(memory, 0, ahead ? (size_t)(arena->zeroed_end - memory) : count * size);
 }
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)

@@ -13,12 +13,24 @@ typedef struct ArenaChunk ArenaChunk;
 typedef struct {
     Failure *failure;
     ArenaChunk *chunks;
-    char *next, *end;
+    char *next, *zeroed_end, *end; /* in the newest chunk, which is zeroed a stretch at a time */
     size_t reserved;
 } Arena;
 
+void *arena_allocate_slowly(Arena *arena, size_t count, size_t size);
+
 /* Zeroed, and aligned to 8 bytes. */
-void *arena_allocate(Arena *arena, size_t count, size_t size);
+static inline void *arena_allocate(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) ||
+        bytes >= (uintptr_t)arena->zeroed_end - (uintptr_t)arena->next)
+        return arena_allocate_slowly(arena, count, size);
+    void *memory = arena->next;
+    arena->next += (bytes + 7) & ~(size_t)7;
+    return memory;
+}
+
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 char *arena_string(Arena *arena, const char *text, size_t length);
 /* Forgets all allocations but keeps memory for reuse. */

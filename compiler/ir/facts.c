@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* How many instructions back a question looks. Answers are kept, so later questions see further. */
-enum { DEPTH_LIMIT = 12 };
+enum { DEPTH_LIMIT = 8 };
 
 IrFacts ir_no_facts(bool is_float, unsigned size)
 {
@@ -62,14 +62,45 @@ IrFacts ir_operation_facts(const IrFactsQuery *query)
 
 static IrFacts facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth);
 
+static bool is_unknown(const IrFacts *facts)
+{
+    if (facts->is_float)
+        return facts->may_be_nan && facts->least == -INFINITY && facts->greatest == INFINITY;
+    return !facts->zeros && !facts->ones && facts->low == 0 && facts->high == ir_mask(facts->size);
+}
+
 static IrFacts join_operands(IrFactsCache *cache, const IrValue *value, unsigned depth)
 {
     IrFacts joined = facts_at_depth(cache, ir_operand(value, 0), depth);
-    for (uint32_t i = 1; i < value->operand_count; i++) {
+    for (uint32_t i = 1; i < value->operand_count && !is_unknown(&joined); i++) {
         IrFacts operand = facts_at_depth(cache, ir_operand(value, i), depth);
         joined = ir_join_facts(&joined, &operand);
     }
     return joined;
+}
+
+/* Most values are sums and products of unknown ones. Seeing that early saves most of the work. */
+static bool needs_all_operands_known(const IrFactsQuery *query)
+{
+    switch (query->op) {
+    case IR_FMUL:
+    case IR_FFMA: return !query->is_square;
+    case IR_FADD:
+    case IR_FSUB:
+    case IR_FNEG:
+    case IR_IADD:
+    case IR_ISUB:
+    case IR_IXOR: return true;
+    default: return false;
+    }
+}
+
+static bool has_facts(IrOp op)
+{
+    if (op == IR_FEXP || op == IR_FEXP2)
+        return true;
+    return ir_op_is_arithmetic(op) && op != IR_FDIV && op != IR_FLOAT_BITS && op != IR_BITS_FLOAT &&
+           !ir_op_has(op, IR_OP_APPROXIMATE);
 }
 
 static IrFacts arithmetic_facts(IrFactsCache *cache, const IrValue *value, unsigned depth)
@@ -82,6 +113,8 @@ static IrFacts arithmetic_facts(IrFactsCache *cache, const IrValue *value, unsig
     };
     for (uint32_t i = 0; i < value->operand_count; i++) {
         operands[i] = facts_at_depth(cache, ir_operand(value, i), depth);
+        if (is_unknown(&operands[i]) && needs_all_operands_known(&query))
+            return operands[i];
         if (operands[i].is_float && value->flags & IR_FLAG_RELAXED)
             ir_round_facts(&operands[i], 16);
         query.operands[i] = &operands[i];
@@ -109,14 +142,13 @@ static IrFacts facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigne
     if (value->index < cache->by_value.count && cache->by_value.items[value->index])
         return *cache->by_value.items[value->index];
     IrFacts nothing = ir_no_facts(is_float, value->type->bit_size);
-    bool is_arithmetic = ir_op_is_arithmetic(value->op);
+    bool is_arithmetic = has_facts(value->op);
     if (depth > DEPTH_LIMIT || !(is_arithmetic || repeats_operands(value)))
         return nothing;
 
     /* Entered first, so that a loop's phi finds that nothing is known of itself. */
     array_reserve(cache->arena, &cache->by_value, value->index + 1);
-    while (cache->by_value.count <= value->index)
-        cache->by_value.items[cache->by_value.count++] = NULL;
+    cache->by_value.count = cache->by_value.capacity;
     IrFacts *facts = arena_copy(cache->arena, &nothing, 1, sizeof nothing);
     cache->by_value.items[value->index] = facts;
 

@@ -7,7 +7,7 @@ enum {
     /* A sweep may free a guard on uses in code that it has passed. Real shaders settle in two or three. */
     SWEEP_LIMIT = 8,
     /* Rules that settle stay far below this many rewrites. */
-    REWRITES_PER_INSTRUCTION = 64,
+    REWRITES_PER_VALUE = 32,
     SPARE_REWRITES = 4096,
     /* The rules of the last rewrites before the limit are the ones that loop. */
     WITNESS_REWRITES = 512,
@@ -117,12 +117,11 @@ static IrValue *build_replacement(IrValue *instruction, RuleMatch *match)
 }
 
 /* Returns what replace() does, or NULL if the instruction stays. */
-static IrValue *rewrite(Sweep *sweep, IrValue *instruction)
+static IrValue *rewrite_arithmetic(Sweep *sweep, IrValue *instruction)
 {
-    if (!ir_op_is_arithmetic(instruction->op) || !instruction->uses)
-        return NULL;
     IrValue *previous = instruction->previous;
-    IrValue *replacement = sweep->folds ? rule_fold(&sweep->matcher, instruction) : NULL;
+    bool may_fold = sweep->folds && ir_operand(instruction, 0)->op == IR_CONSTANT;
+    IrValue *replacement = may_fold ? rule_fold(&sweep->matcher, instruction) : NULL;
     if (!replacement) {
         RuleMatch match;
         if (!rule_index_find(sweep->index, &sweep->matcher, instruction, sweep->rule_limit, &match))
@@ -132,6 +131,12 @@ static IrValue *rewrite(Sweep *sweep, IrValue *instruction)
         stop_if_looping(sweep, sweep->optimizer->rules->rules.items[match.rule->index]);
     }
     return replace(sweep, instruction, previous, replacement);
+}
+
+static inline IrValue *rewrite(Sweep *sweep, IrValue *instruction)
+{
+    return ir_op_is_arithmetic(instruction->op) && instruction->uses ? rewrite_arithmetic(sweep, instruction)
+                                                                     : NULL;
 }
 
 /* Operands first, so that one sweep carries a simplification all the way down. */
@@ -156,16 +161,6 @@ static void sweep_backward(Sweep *sweep, IrFunction *function)
     }
 }
 
-static uint64_t count_instructions(const IrFunction *function)
-{
-    uint64_t count = 0;
-    ir_foreach_block (block, function) {
-        ir_foreach_instruction (instruction, block)
-            count++;
-    }
-    return count;
-}
-
 bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase)
 {
     IrShader *shader = function->shader;
@@ -178,7 +173,7 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
         .optimizer = optimizer,
         .index = rules->indexes[phase],
         .folds = opt_pass_is_enabled(optimizer, "fold_constants"),
-        .rewrites_left = REWRITES_PER_INSTRUCTION * count_instructions(function) + SPARE_REWRITES,
+        .rewrites_left = REWRITES_PER_VALUE * (uint64_t)shader->value_count + SPARE_REWRITES,
     };
 
     /* The user's rules see the code before the built-in ones respell it. */
@@ -192,7 +187,10 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
         sweep.progress = sweep.matcher.waits_for_uses = false;
         (phase == RULE_PHASE_MAIN ? sweep_forward : sweep_backward)(&sweep, function);
         progress |= sweep.progress;
-        if (!sweep.progress || (phase == RULE_PHASE_MAIN && !sweep.matcher.waits_for_uses))
+        /* The built-in rules of the other phases are written to need one sweep. */
+        bool may_match_more =
+            phase == RULE_PHASE_MAIN ? sweep.matcher.waits_for_uses : rules->user_rule_count;
+        if (!sweep.progress || !may_match_more)
             break;
     }
     return progress;

@@ -4,7 +4,11 @@
 
 #include <stdlib.h>
 
-enum { OP_WORDS = (IR_OP_COUNT + 63) / 64 };
+/* What a rule asks of the optimizer: its options, then its freedoms, then a bit for any of either. The last
+ * lets exact SPIR-V pass by a subtree whose rules each lack something else. */
+typedef uint64_t Demands;
+enum { FREEDOM_SHIFT = 56, ANYTHING_SHIFT = 63 };
+_Static_assert((int)OPT_OPTION_COUNT <= (int)FREEDOM_SHIFT, "options and freedoms share a word");
 
 typedef struct {
     uint64_t bits;
@@ -12,27 +16,31 @@ typedef struct {
     RuleIndex *next;
 } LiteralEdge;
 
+/* For a variable that the pattern has had before. */
+typedef struct {
+    unsigned position;
+    RuleIndex *next;
+} RepeatEdge;
+
+typedef struct {
+    const Rule *rule;
+    Demands demands;
+} Leaf;
+
 struct RuleIndex {
     uint32_t first_rule; /* the least index of the rules below */
-    OptOptions options;  /* that all of them ask for */
+    Demands demands;     /* that all of them make */
     RuleIndex *any_value, *any_constant;
-    uint64_t ops[OP_WORDS];      /* those with an edge */
-    ARRAY(RuleIndex *) by_op;    /* in the order of `ops` */
+    uint8_t *op_places; /* by IrOp: one more than its place in `by_op`, or 0; NULL if all are 0 */
+    ARRAY(RuleIndex *) by_op;
     ARRAY(LiteralEdge) literals; /* sorted */
-    Rules rules;                 /* whose pattern ends here */
+    ARRAY(RepeatEdge) repeats;
+    ARRAY(Leaf) leaves; /* the rules whose pattern ends here */
 };
 
-static bool has_edge(const RuleIndex *index, IrOp op)
+static Demands demands_of(OptOptions options, unsigned freedoms)
 {
-    return index->ops[op / 64] >> op % 64 & 1;
-}
-
-static unsigned edge_rank(const RuleIndex *index, IrOp op)
-{
-    unsigned rank = __builtin_popcountll(index->ops[op / 64] & ir_mask(op % 64));
-    for (unsigned word = 0; word < op / 64; word++)
-        rank += __builtin_popcountll(index->ops[word]);
-    return rank;
+    return options | (Demands)freedoms << FREEDOM_SHIFT | (Demands)(options || freedoms) << ANYTHING_SHIFT;
 }
 
 static int compare_literals(const void *first, const void *second)
@@ -60,21 +68,33 @@ static RuleIndex *new_index(Arena *arena)
 {
     RuleIndex *index = arena_new(arena, RuleIndex);
     index->first_rule = UINT32_MAX;
-    index->options = ~(OptOptions)0;
+    index->demands = ~(Demands)0;
     return index;
 }
 
 static RuleIndex *follow_operation(Arena *arena, RuleIndex *index, IrOp op)
 {
-    unsigned rank = edge_rank(index, op);
-    if (!has_edge(index, op)) {
-        index->ops[op / 64] |= UINT64_C(1) << op % 64;
-        array_push(arena, &index->by_op, NULL);
-        for (unsigned i = index->by_op.count - 1; i > rank; i--)
-            index->by_op.items[i] = index->by_op.items[i - 1];
-        index->by_op.items[rank] = new_index(arena);
+    if (!index->op_places)
+        index->op_places = arena_array(arena, uint8_t, IR_OP_COUNT);
+    if (!index->op_places[op]) {
+        array_push(arena, &index->by_op, new_index(arena));
+        index->op_places[op] = index->by_op.count;
     }
-    return index->by_op.items[rank];
+    return index->by_op.items[index->op_places[op] - 1];
+}
+
+static RuleIndex *follow_repeat(Arena *arena, RuleIndex *index, const Rule *rule, unsigned first)
+{
+    unsigned position = 0;
+    while (rule->preorder[position] != first)
+        position++;
+    for (uint32_t i = 0; i < index->repeats.count; i++) {
+        if (index->repeats.items[i].position == position)
+            return index->repeats.items[i].next;
+    }
+    RuleIndex *next = new_index(arena);
+    array_push(arena, &index->repeats, (RepeatEdge){position, next});
+    return next;
 }
 
 static bool is_same_step(const void *item, const void *key)
@@ -106,8 +126,11 @@ static RuleIndex *follow_literal(IndexBuilder *builder, RuleIndex *index, const 
     return step.to;
 }
 
-static RuleIndex *follow(IndexBuilder *builder, RuleIndex *index, const RuleNode *node)
+static RuleIndex *follow(IndexBuilder *builder, RuleIndex *index, const Rule *rule, unsigned position)
 {
+    const RuleNode *node = &rule->nodes[rule->preorder[position]];
+    if (node->form == RULE_VARIABLE && node->first_equal != rule->preorder[position])
+        return follow_repeat(builder->arena, index, rule, node->first_equal);
     if (node->form == RULE_OPERATION)
         return follow_operation(builder->arena, index, node->op);
     if (rule_node_is_literal(node) && node->form != RULE_BITS && node->form != RULE_TOP_BIT)
@@ -124,15 +147,17 @@ RuleIndex *rule_index_new(Arena *arena, const Rules *rules)
     IndexBuilder builder = {.arena = arena};
     RuleIndex *root = new_index(arena);
     for (uint32_t i = 0; i < rules->count; i++) {
-        Rule *rule = rules->items[i];
+        const Rule *rule = rules->items[i];
+        /* What two sizes have in common does not depend on the size. */
+        Demands demands = demands_of(rule->if_set[0] & rule->if_set[1], rule->is_required ? 0 : rule->needs) |
+                          (Demands)(rule->if_set[0] || rule->needs) << ANYTHING_SHIFT;
         RuleIndex *index = root;
-        root->first_rule = root->options = 0;
         for (unsigned position = 0; position <= rule->pattern; position++) {
-            index = follow(&builder, index, &rule->nodes[rule->preorder[position]]);
+            index = follow(&builder, index, rule, position);
             index->first_rule = MIN(index->first_rule, rule->index);
-            index->options &= rule->if_set[0] & rule->if_set[1];
+            index->demands &= demands;
         }
-        array_push(arena, &index->rules, rule);
+        array_push(arena, &index->leaves, (Leaf){rule, demands});
     }
     for (uint32_t i = 0; i < builder.with_literals.count; i++) {
         RuleIndex *index = builder.with_literals.items[i];
@@ -151,7 +176,7 @@ typedef struct Pending {
 
 typedef struct {
     Matcher *matcher;
-    OptOptions missing_options;
+    Demands unmet;
     uint32_t limit; /* the index of the best rule so far */
     RuleMatch *best;
     IrValue *preorder[RULE_MAX_NODES];
@@ -159,21 +184,35 @@ typedef struct {
 
 static void walk(Search *search, const RuleIndex *index, const Pending *pending, unsigned position);
 
+static inline bool is_open(const Search *search, const RuleIndex *index)
+{
+    return index && index->first_rule < search->limit && !(index->demands & search->unmet);
+}
+
 static inline void enter(Search *search, const RuleIndex *index, const Pending *pending, unsigned position)
 {
-    if (index && index->first_rule < search->limit && !(index->options & search->missing_options))
+    if (is_open(search, index))
         walk(search, index, pending, position);
 }
 
-static void try_rules(Search *search, const Rules *rules)
+static void try_rules(Search *search, const RuleIndex *index)
 {
     RuleMatch match;
-    for (uint32_t i = 0; i < rules->count && rules->items[i]->index < search->limit; i++) {
-        if (rule_try(search->matcher, rules->items[i], search->preorder, &match)) {
+    for (uint32_t i = 0; i < index->leaves.count && index->leaves.items[i].rule->index < search->limit; i++) {
+        const Leaf *leaf = &index->leaves.items[i];
+        if (!(leaf->demands & search->unmet) &&
+            rule_try(search->matcher, leaf->rule, search->preorder, &match)) {
             *search->best = match;
-            search->limit = rules->items[i]->index;
+            search->limit = leaf->rule->index;
         }
     }
+}
+
+static inline const RuleIndex *operation_edge(const Search *search, const RuleIndex *index, IrOp op)
+{
+    const RuleIndex *next =
+        index->op_places && index->op_places[op] ? index->by_op.items[index->op_places[op] - 1] : NULL;
+    return is_open(search, next) ? next : NULL;
 }
 
 static void walk_literals(Search *search, const RuleIndex *index, const Pending *pending, unsigned position)
@@ -201,7 +240,7 @@ static void walk_operands(Search *search, const RuleIndex *index, const Pending 
         operands[i] = (Pending){ir_operand(value, i), list};
         list = &operands[i];
     }
-    enter(search, index, list, position + 1);
+    walk(search, index, list, position + 1);
     if (ir_op_is_commutative(value->op) && ir_operand(value, 0) != ir_operand(value, 1)) {
         operands[0].value = ir_operand(value, 1);
         operands[1].value = ir_operand(value, 0);
@@ -212,18 +251,25 @@ static void walk_operands(Search *search, const RuleIndex *index, const Pending 
 /* Recurses once for each node of a pattern. */
 static void walk(Search *search, const RuleIndex *index, const Pending *pending, unsigned position)
 {
-    if (!pending) {
-        try_rules(search, &index->rules);
-        return;
+    for (; pending; pending = pending->rest, position++) {
+        IrValue *value = search->preorder[position] = pending->value;
+        const RuleIndex *operation = operation_edge(search, index, value->op);
+        if (operation) {
+            walk_operands(search, operation, pending, position);
+        } else if (value->op == IR_CONSTANT) {
+            if (index->literals.count)
+                walk_literals(search, index, pending, position);
+            enter(search, index->any_constant, pending->rest, position + 1);
+        }
+        for (uint32_t i = 0; i < index->repeats.count; i++) {
+            if (search->preorder[index->repeats.items[i].position] == value)
+                enter(search, index->repeats.items[i].next, pending->rest, position + 1);
+        }
+        index = index->any_value;
+        if (!is_open(search, index))
+            return;
     }
-    IrValue *value = search->preorder[position] = pending->value;
-    if (value->op == IR_CONSTANT) {
-        walk_literals(search, index, pending, position);
-        enter(search, index->any_constant, pending->rest, position + 1);
-    } else if (has_edge(index, value->op)) {
-        walk_operands(search, index->by_op.items[edge_rank(index, value->op)], pending, position);
-    }
-    enter(search, index->any_value, pending->rest, position + 1);
+    try_rules(search, index);
 }
 
 bool rule_index_find(const RuleIndex *index, Matcher *matcher, IrValue *instruction, uint32_t limit,
@@ -231,9 +277,12 @@ bool rule_index_find(const RuleIndex *index, Matcher *matcher, IrValue *instruct
 {
     Search search;
     search.matcher = matcher;
-    search.missing_options = ~matcher->optimizer->options;
+    search.unmet = ~demands_of(matcher->optimizer->options, matcher->optimizer->freedoms);
     search.limit = limit;
     search.best = match;
-    walk(&search, index, &(Pending){instruction, NULL}, 0);
+    search.preorder[0] = instruction;
+    const RuleIndex *operation = operation_edge(&search, index, instruction->op);
+    if (operation)
+        walk_operands(&search, operation, &(Pending){instruction, NULL}, 0);
     return search.limit < limit;
 }

@@ -1,4 +1,4 @@
-/* Checks all that the index does not: variables, literals, guards, types, options and conditions. */
+/* Checks all that the index does not: literals, guards, types, options and conditions. */
 #include "opt/rules/match.h"
 
 /* Looks at so many uses; a value with more counts as unsaturated. */
@@ -16,14 +16,11 @@ static bool is_unsaturated(const IrValue *value)
 
 static bool bind(const Rule *rule, IrValue *const *preorder, RuleMatch *match)
 {
-    /* A variable's first place is first in preorder too. */
     for (unsigned position = 0; position <= rule->pattern; position++) {
         unsigned index = rule->preorder[position];
         const RuleNode *node = &rule->nodes[index];
         IrValue *value = match->values[index] = preorder[position];
-        if (node->form == RULE_VARIABLE && match->values[node->first_equal] != value)
-            return false;
-        if (node->guards & RULE_GUARD_VARYING && value->op == IR_CONSTANT)
+        if (node->guards & (value->op == IR_CONSTANT ? RULE_GUARD_VARYING : RULE_GUARD_CONST))
             return false;
         match->types[index] = (RuleType){value->type->scalar_kind, value->type->bit_size};
     }
@@ -176,7 +173,7 @@ bool rule_try(Matcher *matcher, const Rule *rule, IrValue *const *preorder, Rule
     match->rule = rule;
     if (!bind(rule, preorder, match) || !options_fit(matcher, match) ||
         !rule_complete_types(rule, match->types) || !literals_fit(match) ||
-        !rule_may_change(matcher, match) || !meets_conditions(matcher, match) || !uses_fit(matcher, match))
+        !meets_conditions(matcher, match) || !rule_may_change(matcher, match) || !uses_fit(matcher, match))
         return false;
     plan_replacement(matcher, match);
     return rule_may_build(matcher, match);

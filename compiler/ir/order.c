@@ -92,15 +92,16 @@ static void sort_blocks(IrFunction *function, Arena *scratch)
     }
 }
 
-static IrBlock *common_dominator(IrBlock *a, IrBlock *b)
+/* `found` dominates the predecessors of `join` seen so far, and every block that was passed on the way up
+ * from them. Those hold the join's index in `enter`, so that no block is climbed twice for one join. */
+static IrBlock *common_dominator(IrBlock *found, IrBlock *block, const IrBlock *join)
 {
-    while (a != b) {
-        if (a->index > b->index)
-            a = a->dominator;
-        else
-            b = b->dominator;
+    while (found != block && block->enter != join->index) {
+        IrBlock **lower = found->index > block->index ? &found : &block;
+        (*lower)->enter = join->index;
+        *lower = (*lower)->dominator;
     }
-    return a;
+    return found;
 }
 
 /* Cooper, Harvey and Kennedy's method. Structured control flow is reducible, so one sweep that ignores back
@@ -109,11 +110,11 @@ static void find_dominators(IrFunction *function)
 {
     ir_foreach_block (block, function) {
         IrBlock *dominator = NULL;
-        /* Latest first, so that a row of breaks climbs the tree once. */
-        for (uint32_t i = block->predecessors.count; i-- > 0;) {
+        block->enter = 0;
+        for (uint32_t i = 0; i < block->predecessors.count; i++) {
             IrBlock *predecessor = block->predecessors.items[i];
             if (predecessor->index < block->index)
-                dominator = dominator ? common_dominator(dominator, predecessor) : predecessor;
+                dominator = dominator ? common_dominator(dominator, predecessor, block) : predecessor;
         }
         if (block->index && !dominator)
             ir_unsupported(function->shader, "control flow that is not structured");

@@ -73,7 +73,7 @@ Input inputs_locate(Inputs *inputs, const LoggedPipeline *record)
 static void add_log(Inputs *inputs, const char *path)
 {
     Log *log = pool_new(command_pool(), Log);
-    *log = (Log){&inputs->names, command_error, .threads = inputs->threads};
+    *log = (Log){&inputs->names, .complain = command_error};
     list_add(command_pool(), &inputs->logs, log);
     bool read = log_read(log, path);
     inputs->has_bad |= !read || log->damaged_lines;

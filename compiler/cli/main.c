@@ -17,10 +17,8 @@ static const Entry commands[] = {
     {"compile", command_compile, "compile modules, archives or captures, and write their log"},
     {"opt", command_opt, "write the SPIR-V that substitution would use"},
     {"disasm", command_disasm, "print a module's machine code"},
-#ifdef HAS_PROVE
     {"prove", command_prove, "prove rules with z3"},
     {"try", command_try, "prove rules, and compare what they do to pipelines"},
-#endif
 };
 
 static void print_names(FILE *stream, const char *title, const char *(*name)(size_t))

@@ -16,7 +16,7 @@ int command_report(int argc, char **argv)
     presentation_check(&presentation, compares);
 
     LogNames names = {0};
-    Log before = {&names, command_error, .threads = presentation.threads}, after = before;
+    Log before = {&names, .complain = command_error}, after = before;
     int status = EXIT_TROUBLE;
     if ((!compares || log_read(&before, paths.items[0])) && log_read(&after, paths.items[paths.count - 1]))
         status = presentation_write(&presentation, compares ? &before : NULL, &after, paths);

@@ -1,4 +1,3 @@
-#ifdef HAS_PROVE
 #include "cli/batch.h"
 #include "cli/presentation.h"
 #include "cli/settings.h"
@@ -47,7 +46,7 @@ static int compare(const Presentation *presentation, const Inputs *inputs, const
                    const Settings *with, Strings operands)
 {
     LogNames names = {0};
-    Log before = {&names, command_error, .threads = inputs->threads}, after = before;
+    Log before = {&names, .complain = command_error}, after = before;
     FILE *first = open_scratch_file(), *second = open_scratch_file();
     const char *rules = basename(operands.items[0]);
     bool has_bad = compile_into(
@@ -111,4 +110,3 @@ int command_try(int argc, char **argv)
     inputs_release(&inputs);
     return status;
 }
-#endif

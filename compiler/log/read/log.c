@@ -1,154 +1,69 @@
-/* Lines are parsed in batches on all cores, and take effect in their order. */
 #include "log/read/log.h"
 
-#include "log/read/jobs.h"
 #include "log/read/json.h"
-#include "log/read/line.h"
+#include "log/read/logged.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
-    LINES_PER_BATCH = 32,
     LONGEST_LINE_MIB = 256,
     MOST_COMPLAINTS = 20,
 };
 
 typedef struct {
-    char *text;
-    size_t length, number;
-    off_t offset;
-    /* What it turned out to be; at most one is set. */
-    LoggedPipeline *pipeline;
-    json_object *event;
-    char *damage;
-    int64_t newer_format;
-
-    bool cut_off;
-} Line;
-
-typedef struct {
-    Line lines[LINES_PER_BATCH];
-    size_t count;
-} Batch;
+    const char *path;
+    off_t offset; /* of the current line; negative in a pipe */
+    size_t line, whole_lines, cut_off_line;
+    const char *program, *settings; /* from its last "process" event */
+} File;
 
 typedef struct {
     Log *log;
-    pthread_mutex_t lock;       /* for the log's pool and names */
+    Scan scan;
     struct lh_table *positions; /* in log->pipelines, by id */
     json_object *pipeline_names, *module_names;
-
-    /* Of the file being read. */
-    const char *path;
-    FILE *stream;
-    off_t offset;
-    size_t line_count, whole_lines, cut_off_line;
-    int read_error;
-    const char *program, *settings;
-    bool refused;
+    File file;
 } Reader;
 
-static void *read_batch(void *context)
+/* Any line may start with a byte order mark, since logs are concatenated. */
+static size_t mark_length(const char *line)
 {
-    Reader *reader = context;
-    Batch *batch = pool_require(calloc(1, sizeof *batch));
-    while (batch->count < LINES_PER_BATCH) {
-        char *text = NULL;
-        size_t capacity;
-        ssize_t length = getline(&text, &capacity, reader->stream);
-        if (length < 0) {
-            reader->read_error = feof(reader->stream) ? 0 : errno;
-            free(text);
-            break;
-        }
-        batch->lines[batch->count++] = (Line){text, length, ++reader->line_count, .offset = reader->offset};
-        if (reader->offset >= 0)
-            reader->offset += length;
-    }
-    if (batch->count)
-        return batch;
-    free(batch);
-    return NULL;
-}
-
-static const char *share_settings(Log *log, json_object *object)
-{
-    size_t length;
-    json_object *settings = json_member(object, "settings", json_type_object);
-    return settings ? line_share_name(log->names, log_line(settings, &length)) : NULL;
-}
-
-static bool understand(Reader *reader, Line *line, json_object *object, VkrefitError *error)
-{
-    int64_t format = json_object_get_int64(json_object_object_get(object, "format"));
-    if (format > LOG_FORMAT) {
-        line->newer_format = format;
-        return true;
-    }
-    if (!json_object_object_get_ex(object, "stages", NULL)) {
-        if (!json_text(object, "event"))
-            return log_fail(error, "the line has neither \"stages\" nor \"event\"");
-        line->event = json_object_get(object);
-        return true;
-    }
-    if (format < 1)
-        return log_fail(error, "the record has no \"format\" number");
-
-    pthread_mutex_lock(&reader->lock);
-    line->pipeline = line_to_pipeline(reader->log, object, error);
-    if (line->pipeline)
-        line->pipeline->settings = share_settings(reader->log, object);
-    pthread_mutex_unlock(&reader->lock);
-    return line->pipeline != NULL;
-}
-
-static void parse_batch(void *context, void *job)
-{
-    Batch *batch = job;
-    json_tokener *parser = pool_require(json_tokener_new());
-    for (Line *line = batch->lines; line < batch->lines + batch->count; line++) {
-        VkrefitError error;
-        json_object *object = NULL;
-        LineState state = LINE_DAMAGED;
-        if (line->length > (size_t)LONGEST_LINE_MIB << 20)
-            log_fail(&error, "the line is longer than the limit of %d MiB", LONGEST_LINE_MIB);
-        else if (line->number == 1 &&
-                 (strncmp(line->text, "\xff\xfe", 2) == 0 || strncmp(line->text, "\xfe\xff", 2) == 0))
-            log_fail(&error, "the text is UTF-16; save it as UTF-8");
-        else
-            state = line_parse(parser, line->text, line->length, &object, &error);
-        if (state == LINE_WHOLE && !understand(context, line, object, &error))
-            state = LINE_DAMAGED;
-        if (state == LINE_DAMAGED)
-            line->damage = pool_require(strdup(error.message));
-        line->cut_off = state == LINE_CUT_OFF;
-        json_object_put(object);
-        free(line->text);
-    }
-    json_tokener_free(parser);
+    return strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0 ? strlen(BYTE_ORDER_MARK) : 0;
 }
 
 static void note_damage(Reader *reader, size_t line, const char *cause)
 {
     Log *log = reader->log;
     if (++log->damaged_lines <= MOST_COMPLAINTS)
-        log->complain("%s:%zu: %s", reader->path, line, cause);
+        log->complain("%s:%zu: %s", reader->file.path, line, cause);
 }
 
-static void add_pipeline(Reader *reader, const Line *line)
+static const char *settings_in(Log *log, const Token *object, const char *line)
+{
+    const Token *settings = token_member(object, "settings");
+    if (!settings || settings->type != TOKEN_OBJECT)
+        return NULL;
+    char *text = pool_require(strndup(line + settings->start, settings->end - settings->start));
+    const char *shared = logged_name(log->names, text);
+    free(text);
+    return shared;
+}
+
+static void add_pipeline(Reader *reader, LoggedPipeline *pipeline)
 {
     Log *log = reader->log;
-    LoggedPipeline *pipeline = line->pipeline;
-    pipeline->file = reader->path;
-    pipeline->offset = line->offset;
-    pipeline->line = line->number;
+    pipeline->file = reader->file.path;
+    pipeline->offset = reader->file.offset;
+    pipeline->line = reader->file.line;
     if (!pipeline->source) {
-        pipeline->program = reader->program;
-        pipeline->settings = pipeline->settings ? pipeline->settings : reader->settings;
+        pipeline->program = reader->file.program;
+        pipeline->settings = pipeline->settings ? pipeline->settings : reader->file.settings;
     }
 
     void *position;
@@ -163,95 +78,130 @@ static void add_pipeline(Reader *reader, const Line *line)
         *earlier = pipeline;
 }
 
-static void apply_event(Reader *reader, json_object *event)
+static void apply_event(Reader *reader, const Token *event, const char *line)
 {
-    const char *kind = json_text(event, "event");
+    const char *kind = token_text(event, "event");
+    const char *pipeline = token_text(event, "pipeline"), *module = token_text(event, "module");
     if (strcmp(kind, "process") == 0) {
-        reader->program = line_share_name(reader->log->names, json_text(event, "program"));
-        reader->settings = share_settings(reader->log, event);
-    } else if (strcmp(kind, "name") == 0) {
-        const char *pipeline = json_text(event, "pipeline"), *module = json_text(event, "module");
-        json_object *name = json_member(event, "name", json_type_string);
-        if (pipeline || module)
-            log_json_set(pipeline ? reader->pipeline_names : reader->module_names,
-                         pipeline ? pipeline : module, json_object_get(name));
+        reader->file.program = logged_name(reader->log->names, token_text(event, "program"));
+        reader->file.settings = settings_in(reader->log, event, line);
+    } else if (strcmp(kind, "name") == 0 && (pipeline || module)) {
+        log_json_set(pipeline ? reader->pipeline_names : reader->module_names, pipeline ? pipeline : module,
+                     log_json_text(token_text(event, "name")));
     }
 }
 
-static void apply_line(Reader *reader, const Line *line)
+static bool apply_object(Reader *reader, const Token *object, const char *line, VkrefitError *error)
 {
-    bool blank = !line->pipeline && !line->event && !line->damage && !line->newer_format && !line->cut_off;
-    if (blank)
-        return;
-    /* Only the last line may be cut off. */
-    if (reader->cut_off_line)
-        note_damage(reader, reader->cut_off_line, "the line ends in the middle of its JSON");
-    reader->cut_off_line = line->cut_off ? line->number : 0;
-    reader->whole_lines += line->pipeline || line->event;
-
-    if (line->pipeline) {
-        add_pipeline(reader, line);
-    } else if (line->event) {
-        apply_event(reader, line->event);
-    } else if (line->damage) {
-        note_damage(reader, line->number, line->damage);
-    } else if (line->newer_format) {
-        reader->log->complain("%s:%zu: log format %" PRId64
-                              " is newer than format %d, which vkrefit %s reads",
-                              reader->path, line->number, line->newer_format, LOG_FORMAT, VKREFIT_VERSION);
-        reader->refused = true;
+    if (!token_member(object, "stages")) {
+        if (!token_text(object, "event"))
+            return log_fail(error, "the line has neither \"stages\" nor \"event\"");
+        apply_event(reader, object, line);
+        return true;
     }
-    if (!reader->whole_lines && reader->log->damaged_lines >= MOST_COMPLAINTS)
-        reader->refused = true;
+    if (!token_number(object, "format"))
+        return log_fail(error, "the record has no \"format\" number");
+    LoggedPipeline *pipeline = logged_pipeline(reader->log, object, error);
+    if (!pipeline)
+        return false;
+    pipeline->settings = settings_in(reader->log, object, line);
+    add_pipeline(reader, pipeline);
+    return true;
 }
 
-static void apply_batch(void *context, void *job)
+static const Token *parse_line(Scan *scan, const char *line, size_t length, VkrefitError *error)
 {
-    Reader *reader = context;
-    Batch *batch = job;
-    pthread_mutex_lock(&reader->lock);
-    for (Line *line = batch->lines; line < batch->lines + batch->count; line++) {
-        if (!reader->refused)
-            apply_line(reader, line);
-        json_object_put(line->event);
-        free(line->damage);
+    const Token *object = NULL;
+    scan->cut_off = false;
+    if (length > (size_t)LONGEST_LINE_MIB << 20) {
+        log_fail(error, "the line is longer than the limit of %d MiB", LONGEST_LINE_MIB);
+    } else if (line[strspn(line, " \t")] != '{') {
+        log_fail(error, "not a JSON object");
+    } else {
+        object = scan_line(scan, line, length);
+        if (!object)
+            log_fail(error, "bad JSON at column %td", scan->at - scan->line + 1);
     }
-    pthread_mutex_unlock(&reader->lock);
-    free(batch);
+    return object;
 }
 
-/* SPIR-V and Fossilize archives, by their first byte. */
-static bool looks_like_shaders(FILE *stream)
+/* Returns false if there is no sense in reading on. */
+static bool read_line(Reader *reader, const char *line, size_t length)
+{
+    File *file = &reader->file;
+    /* This takes NULs too, which a file system may leave after a crash where the last writes were to go. */
+    while (length && strchr(" \t\r\n", line[length - 1]))
+        length--;
+    if (!length)
+        return true;
+    if (file->cut_off_line)
+        note_damage(reader, file->cut_off_line, "the line ends in the middle of its JSON");
+    file->cut_off_line = 0;
+
+    VkrefitError error;
+    const Token *object = parse_line(&reader->scan, line, length, &error);
+    if (token_number(object, "format") > LOG_FORMAT) {
+        reader->log->complain(
+            "%s:%zu: log format %" PRIu64 " is newer than format %d, which vkrefit %s reads", file->path,
+            file->line, token_number(object, "format"), LOG_FORMAT, VKREFIT_VERSION);
+        return false;
+    }
+    if (object && apply_object(reader, object, line, &error))
+        file->whole_lines++;
+    else if (!object && reader->scan.cut_off)
+        file->cut_off_line = file->line; /* which only the last line may be */
+    else
+        note_damage(reader, file->line, error.message);
+    return file->whole_lines || reader->log->damaged_lines < MOST_COMPLAINTS;
+}
+
+/* What a file is instead of a log, by its first byte; NULL if it may be one. */
+static const char *find_mistake(FILE *stream)
 {
     int first = ungetc(getc(stream), stream);
-    return first == 0x03 || first == 0x07 || first == 0x81;
+    if (first == 0x03 || first == 0x07 || first == 0x81)
+        return "not a log; `vkrefit compile` makes one from modules and archives";
+    if (first == 0x1f)
+        return "compressed; give it through a pipe, as in `zcat FILE | vkrefit report -`";
+    return first == 0xfe || first == 0xff ? "the text is UTF-16; save it as UTF-8" : NULL;
+}
+
+static bool read_stream(Reader *reader, FILE *stream)
+{
+    File *file = &reader->file;
+    const char *mistake = find_mistake(stream);
+    bool read = !mistake;
+    char *line = NULL;
+    size_t capacity;
+    for (ssize_t length; read && (length = getline(&line, &capacity, stream)) >= 0;) {
+        file->line++;
+        read = read_line(reader, line + mark_length(line), length - mark_length(line));
+        if (file->offset >= 0)
+            file->offset += length;
+    }
+    if (read && !feof(stream))
+        mistake = strerror(errno);
+    free(line);
+    if (mistake)
+        reader->log->complain("%s: %s", file->path, mistake);
+    return read && !mistake;
 }
 
 static bool read_file(Reader *reader, const char *path)
 {
-    Log *log = reader->log;
-    bool is_standard_input = strcmp(path, "-") == 0;
-    reader->stream = is_standard_input ? stdin : fopen(path, "rbe");
-    if (!reader->stream) {
-        log->complain("%s: %s", path, strerror(errno));
+    if (strcmp(path, "-") == 0) {
+        reader->file = (File){"standard input", .offset = -1};
+        return read_stream(reader, stdin);
+    }
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) {
+        reader->log->complain("%s: %s", path, strerror(errno));
         return false;
     }
-    reader->path = pool_string(&log->pool, is_standard_input ? "standard input" : path);
-    reader->offset = is_standard_input ? -1 : ftello(reader->stream);
-    reader->line_count = reader->whole_lines = reader->cut_off_line = 0;
-    reader->program = reader->settings = NULL;
-
-    if (looks_like_shaders(reader->stream)) {
-        log->complain("%s: not a log; `vkrefit compile` makes one from modules and archives", reader->path);
-        reader->refused = true;
-    } else {
-        jobs_run(&(Jobs){read_batch, parse_batch, apply_batch, reader, log->threads});
-    }
-    if (reader->read_error)
-        log->complain("%s: %s", reader->path, strerror(reader->read_error));
-    if (!is_standard_input)
-        fclose(reader->stream);
-    return !reader->refused && !reader->read_error;
+    reader->file = (File){pool_string(&reader->log->pool, path), .offset = ftello(stream)};
+    bool read = read_stream(reader, stream);
+    fclose(stream);
+    return read;
 }
 
 /* The game may name an object before or after its record is written. */
@@ -274,8 +224,7 @@ static void apply_names(Reader *reader)
 bool log_read_files(Log *log, Strings paths)
 {
     Reader reader = {
-        log,
-        PTHREAD_MUTEX_INITIALIZER,
+        .log = log,
         .positions = pool_require(lh_kchar_table_new(1024, NULL)),
         .pipeline_names = pool_require(json_object_new_object()),
         .module_names = pool_require(json_object_new_object()),
@@ -286,6 +235,7 @@ bool log_read_files(Log *log, Strings paths)
     if (log->damaged_lines > MOST_COMPLAINTS)
         log->complain("%zu more lines are damaged", log->damaged_lines - MOST_COMPLAINTS);
     apply_names(&reader);
+    scan_release(&reader.scan);
     lh_table_free(reader.positions);
     json_object_put(reader.pipeline_names);
     json_object_put(reader.module_names);
@@ -341,11 +291,7 @@ json_object *log_read_record(const LoggedPipeline *pipeline, VkrefitError *error
     if (stream)
         fclose(stream);
 
-    json_object *record = NULL;
-    json_tokener *parser = pool_require(json_tokener_new());
-    if (length > 0)
-        line_parse(parser, text, length, &record, error);
-    json_tokener_free(parser);
+    json_object *record = length > 0 ? json_tokener_parse(text + mark_length(text)) : NULL;
     free(text);
 
     const char *id = json_text(record, "pipeline");

@@ -63,7 +63,6 @@ void log_names_release(LogNames *names);
 typedef struct {
     LogNames *names;
     void (*complain)(const char *format, ...) FORMAT_AT(1);
-    uint32_t threads;
     const char *path;
     LIST(LoggedPipeline *) pipelines; /* in the order of their first records */
     size_t damaged_lines;             /* each was complained of, and left out */

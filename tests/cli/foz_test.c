@@ -1,0 +1,250 @@
+/* Archives written here byte by byte. The reader does not look into modules, so these are a few words. */
+#include "foz_test.h"
+
+#include "log/read/foz.h"
+#include "support/support.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { STORED_SIZE = 40, STORAGE = 44, CHECKSUM = 48, INFLATED_SIZE = 52, PAYLOAD = 56 };
+
+static uint8_t bytes[1 << 14];
+static size_t size;
+static LogPool pool;
+static const char *complaints;
+
+static void collect(const char *format, ...)
+{
+    char line[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    complaints = test_format("%s%s\n", complaints, line);
+}
+
+static int begin_archive(void **state)
+{
+    (void)state;
+    log_pool_release(&pool);
+    size = 16;
+    memcpy(bytes, "\201FOSSILIZEDB\0\0\0\6", size + 1);
+    return 0;
+}
+
+static void set_word(size_t at, uint32_t word)
+{
+    for (size_t i = 0; i < sizeof word; i++)
+        bytes[at + i] = word >> 8 * i;
+}
+
+/* In `text`, ' stands for a quote and | for the NUL before the binary part. Returns where the entry starts.
+ */
+static size_t add_entry(FozTag tag, uint64_t hash, const char *text)
+{
+    size_t start = size, length = strlen(text);
+    uint8_t *payload = pool_array(&pool, uint8_t, length);
+    for (size_t i = 0; i < length; i++)
+        payload[i] = text[i] == '\'' ? '"' : text[i] == '|' ? 0 : text[i];
+    uint8_t *stored = bytes + start + PAYLOAD;
+    uLongf stored_size = sizeof bytes - start - PAYLOAD;
+    assert_int_equal(compress(stored, &stored_size, payload, length), Z_OK);
+    sprintf((char *)bytes + start, "%024x" LOG_HASH, tag, hash);
+    set_word(start + STORED_SIZE, stored_size);
+    set_word(start + STORAGE, 2);
+    set_word(start + CHECKSUM, crc32(0, stored, stored_size));
+    set_word(start + INFLATED_SIZE, length);
+    size += PAYLOAD + stored_size;
+    return start;
+}
+
+static size_t add_object(FozTag tag, const char *group, uint64_t hash, const char *members)
+{
+    return add_entry(tag, hash, test_format("{'%s':{'" LOG_HASH "':{%s}}}", group, hash, members));
+}
+
+/* Its words are 1 and 300. */
+static size_t add_module(uint64_t hash)
+{
+    return add_entry(FOZ_MODULE, hash,
+                     test_format("{'shaderModules':{'" LOG_HASH
+                                 "':{'varintOffset':1,'varintSize':3,'codeSize':8}}}|x\1\254\2",
+                                 hash));
+}
+
+static size_t add_compute(uint64_t hash, const char *members)
+{
+    return add_object(FOZ_COMPUTE_PIPELINE, "computePipelines", hash,
+                      test_format("'stage':{'stage':32,'module':'1'%s}", members));
+}
+
+static Foz *open_archive(void)
+{
+    int file = memfd_create("archive", 0);
+    assert_int_equal(write(file, bytes, size), size);
+    complaints = "";
+    return foz_open(&pool, test_format("/proc/self/fd/%d", file), collect);
+}
+
+static LogPipeline load(const Foz *archive, size_t index)
+{
+    assert_true(index < archive->pipelines.count);
+    LogPipeline pipeline;
+    VkrefitError error;
+    if (!foz_load_pipeline(&pool, archive, &archive->pipelines.items[index], &pipeline, &error))
+        fail_msg("%s", error.message);
+    return pipeline;
+}
+
+static void loads_stages_specialization_and_state(void **state)
+{
+    (void)state;
+    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 0xabc,
+               "'layout':'3','renderPass':'5','subpass':1,'stages':[{'stage':1,'module':'1','name':'vs'},"
+               "{'stage':16,'module':'2','name':'ps','specializationInfo':{'data':'AQIDBAU=','mapEntries':"
+               "[{'constantID':7,'offset':1,'size':4}]}}],'vertexInputState':{'attributes':"
+               "[{'location':2,'binding':1,'offset':8,'format':103}],'bindings':[{'binding':1,'stride':20,'"
+               "inputRate':1}]}");
+    add_module(1);
+    add_object(FOZ_MODULE, "shaderModules", 2, "'code':'AwIjBw=='");
+    add_object(FOZ_PIPELINE_LAYOUT, "pipelineLayouts", 3, "'setLayouts':['0','4']");
+    add_object(FOZ_SET_LAYOUT, "setLayouts", 4,
+               "'bindings':[{'binding':5,'descriptorType':6,'descriptorCount':7}]");
+    add_object(FOZ_RENDER_PASS, "renderPasses2", 5,
+               "'attachments':[{'format':44},{'format':97}],'subpasses':[{},{'colorAttachments':"
+               "[{'attachment':4294967295},{'attachment':1}]}]");
+    add_entry(FOZ_APPLICATION, 9, "{'physicalDeviceFeatures':{'robustBufferAccess':1}}");
+
+    LogPipeline pipeline = load(open_archive(), 0);
+    const VkrefitPipelineInfo *info = &pipeline.info;
+    assert_string_equal(complaints, "");
+    assert_int_equal(pipeline.hash, 0xabc);
+    assert_true(info->link && info->stage_count == 2);
+    assert_int_equal(info->device.features, VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS);
+    assert_memory_equal(info->stages[0].code, ((uint32_t[]){1, 300}), 8);
+    assert_memory_equal(info->stages[1].code, "\3\2\43\7", 4);
+    assert_int_equal(info->stages[1].stage, VKREFIT_STAGE_FRAGMENT);
+    assert_string_equal(info->stages[1].entry, "ps");
+    assert_int_equal(info->stages[1].specializations[0].id, 7);
+    assert_int_equal(info->stages[1].specializations[0].bits, 0x05040302);
+    assert_memory_equal(info->state.bindings, (&(VkrefitBinding){1, 5, 6, 7}), sizeof(VkrefitBinding));
+    const VkrefitAttribute *attribute = info->state.attributes;
+    assert_true(attribute->location == 2 && attribute->format == 103 && attribute->stride == 20 &&
+                attribute->per_instance);
+    assert_memory_equal(info->state.color_formats, ((uint32_t[]){0, 97, 0}), 12);
+}
+
+static void a_linked_pipeline_has_its_libraries_stages(void **state)
+{
+    (void)state;
+    const char *links = "'pNext':[{'sType':1000290000,'libraries':[%s]}]";
+    add_module(1);
+    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 10,
+               "'flags':2048,'stages':[{'stage':1,'module':'1'}]");
+    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 11,
+               "'flags':2048,'pNext':[{'sType':1000044002,'colorAttachmentFormats':[37]}]");
+    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 12, test_format(links, "'a','b'"));
+    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 13,
+               test_format(links, "'d','d','d','d','d','d','d','d'"));
+    const Foz *archive = open_archive();
+    assert_true(load(archive, 0).library && !load(archive, 0).info.link);
+    LogPipeline linked = load(archive, 2);
+    assert_true(linked.info.link && linked.info.stage_count == 1 && linked.stages[0].library == 10);
+    assert_int_equal(linked.info.state.color_formats[0], 37);
+
+    VkrefitError error;
+    assert_false(foz_load_pipeline(&pool, archive, &archive->pipelines.items[3], &linked, &error));
+    assert_contains(error.message, "contain one another");
+}
+
+static void a_cut_off_entry_is_ordinary_and_the_first_key_wins(void **state)
+{
+    (void)state;
+    add_module(1);
+    add_compute(5, ",'name':'first'");
+    add_compute(5, ",'name':'second'");
+    size_t last = add_compute(6, "");
+    for (size--; size >= last; size -= 7) {
+        const Foz *archive = open_archive();
+        assert_string_equal(complaints, "");
+        assert_int_equal(archive->pipelines.count, 1);
+        assert_string_equal(load(archive, 0).info.stages[0].entry, "first");
+    }
+}
+
+static void a_damaged_entry_costs_only_itself(void **state)
+{
+    static const struct {
+        size_t field;
+        uint32_t value;
+        const char *complaint;
+    } damages[] = {
+        {CHECKSUM, 1, "checksum"},        {PAYLOAD + 4, 0, "checksum"}, {STORED_SIZE, 0xfffffff0, "absurd"},
+        {STORED_SIZE, 1 << 20, "absurd"}, {STORAGE, 9, "compression"},  {INFLATED_SIZE, 1 << 27, "absurd"},
+        {4, 0x21212121, "header"},
+    };
+    for (size_t i = 0; i < COUNT_OF(damages); i++) {
+        begin_archive(state);
+        add_module(1);
+        set_word(add_compute(5, "") + damages[i].field, damages[i].value);
+        set_word(add_compute(6, "") + CHECKSUM, 0);
+        const Foz *archive = open_archive();
+        assert_count(complaints, damages[i].complaint, 1);
+        assert_int_equal(archive->pipelines.count, 1);
+        assert_int_equal(load(archive, 0).hash, 6);
+    }
+}
+
+static void a_module_may_be_in_another_archive(void **state)
+{
+    add_compute(5, "");
+    Foz *pipelines = open_archive();
+    assert_contains(load(pipelines, 0).stages[0].skipped, "missing");
+
+    begin_archive(state);
+    add_module(1);
+    Foz *modules = open_archive();
+    assert_int_equal(load(modules, 0).info.stages[0].code_size, 8);
+    pipelines->next = modules;
+    modules->next = pipelines;
+    assert_int_equal(load(pipelines, 0).info.stages[0].code_size, 8);
+}
+
+static void sizes_within_an_entry_are_checked(void **state)
+{
+    (void)state;
+    add_entry(FOZ_MODULE, 1,
+              "{'shaderModules':{'0000000000000001':{'varintSize':1,'codeSize':4000000000}}}|\1");
+    add_compute(5, "");
+    add_compute(
+        6, ",'specializationInfo':{'data':'AQID','mapEntries':[{'offset':2,'size':18446744073709551615}]}");
+    const Foz *archive = open_archive();
+    assert_contains(load(archive, 0).stages[0].skipped, "absurd");
+    assert_contains(load(archive, 1).stages[0].skipped, "outside its data");
+}
+
+static void a_newer_version_is_refused_by_name(void **state)
+{
+    (void)state;
+    bytes[15] = 7;
+    assert_null(open_archive());
+    assert_contains(complaints, "format 7");
+}
+
+int foz_run_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(loads_stages_specialization_and_state, begin_archive),
+        cmocka_unit_test_setup(a_linked_pipeline_has_its_libraries_stages, begin_archive),
+        cmocka_unit_test_setup(a_cut_off_entry_is_ordinary_and_the_first_key_wins, begin_archive),
+        cmocka_unit_test_setup(a_damaged_entry_costs_only_itself, begin_archive),
+        cmocka_unit_test_setup(a_module_may_be_in_another_archive, begin_archive),
+        cmocka_unit_test_setup(sizes_within_an_entry_are_checked, begin_archive),
+        cmocka_unit_test_setup(a_newer_version_is_refused_by_name, begin_archive),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

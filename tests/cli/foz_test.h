@@ -1,0 +1,4 @@
+#pragma once
+
+/* Returns how many tests failed. */
+int foz_run_tests(void);

@@ -1,0 +1,52 @@
+#!/bin/bash
+# `vkrefit run`, with shell commands in place of a game. tests/layer runs real programs.
+# shellcheck source-path=SCRIPTDIR disable=SC2016
+source "$(dirname "$0")/common.sh"
+export XDG_STATE_HOME=$scratch/state
+
+test_the_game_gets_the_layer_and_the_settings() {
+  : >my.rules
+  XDG_DATA_DIRS='' status 0 vkrefit run --mode substitute --targets a660 --rules my.rules --dir here -- env
+  for line in VKREFIT=1 VKREFIT_MODE=substitute VKREFIT_TARGETS=a660 "VKREFIT_RULES=$(pwd -P)/my.rules" \
+    "VKREFIT_DIR=$(pwd -P)/here" "XDG_DATA_DIRS=${vkrefit_path%/bin/*}/share:/usr/local/share:/usr/share"; do
+    has_line out "$line"
+  done
+  VKREFIT_MATH=fast status 0 vkrefit run env -u HOME
+  has_line out VKREFIT_MATH=fast
+  has_line out "VKREFIT_DIR=$XDG_STATE_HOME/vkrefit/env"
+  has err "nothing was captured"
+}
+
+test_a_bad_setting_stops_it_before_the_game() {
+  status 2 vkrefit run --mode subst -- touch started
+  status 2 vkrefit run --rules missing.rules -- touch started
+  absent started
+}
+
+test_the_status_is_the_games() {
+  status 42 vkrefit run -- sh -c 'exit 42'
+  status 127 vkrefit run -- ./no-such-game
+  has err "no-such-game: No such file"
+  echo 'exit 7' >script
+  status 126 vkrefit run -- ./script
+  chmod +x script
+  status 7 vkrefit run -- ./script
+  status $((128 + 9)) vkrefit run -- sh -c 'kill -KILL $$'
+}
+
+test_signals_reach_the_game() {
+  status 5 vkrefit run -- sh -c 'trap "exit 5" TERM; kill -TERM $PPID; for i in $(seq 200); do sleep 0.05; done'
+}
+
+test_the_summary_covers_this_run_only() {
+  mkdir capture
+  record 01 '"yesterday"' navi21 '"Instructions": 900' >capture/old.jsonl
+  record 02 '"today"' navi21 '"Instructions": 10' >line
+  status 0 vkrefit run --dir capture -- sh -c 'echo frame; cp line "$VKREFIT_DIR/new.jsonl"'
+  equal "$(cat out)" frame
+  has err "1 pipeline, 1 stage"
+  has err today
+  lacks err yesterday
+}
+
+run_tests

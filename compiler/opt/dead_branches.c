@@ -88,13 +88,13 @@ static bool drop_loop_that_runs_once(IrBlock *loop)
     return true;
 }
 
-/* Integer arithmetic only: floats are for the rule engine, which knows the contract. */
+/* Only what every contract allows: the rule engine does the rest in the next round. */
 static IrValue *fold(const IrValue *instruction)
 {
     IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS];
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         operands[i] = ir_operand(instruction, i);
-    if (ir_op_is_float(instruction->op))
+    if (instruction->annotations || (instruction->type->bit_size != 32 && instruction->type->bit_size != 1))
         return NULL;
     return ir_fold(instruction->block->function->shader, instruction->op, instruction->type, operands);
 }

@@ -137,12 +137,14 @@ static IrValue *only_constant(const IrValue *output)
     return constant && constant->op == IR_CONSTANT && constant->type->lanes ? constant : NULL;
 }
 
-/* Interpolating between infinities need not give one. */
-static bool is_finite(const IrValue *constant)
+/* Interpolating a constant may be off by a rounding, unless it is zero, and need not keep an infinity. */
+static bool arrives_unchanged(const IrValue *input, const IrValue *constant, const Optimizer *optimizer)
 {
-    for (unsigned lane = 0; constant->type->scalar_kind == IR_TYPE_FLOAT && lane < constant->type->lanes;
-         lane++) {
-        if (!isfinite(ir_float_from_bits(ir_lane_bits(constant, lane), constant->type->bit_size)))
+    if (constant->type->scalar_kind != IR_TYPE_FLOAT || has_decoration(input, SpvDecorationFlat))
+        return true;
+    for (unsigned lane = 0; lane < constant->type->lanes; lane++) {
+        uint64_t bits = ir_lane_bits(constant, lane);
+        if (optimizer->freedoms ? !isfinite(ir_float_from_bits(bits, constant->type->bit_size)) : bits != 0)
             return false;
     }
     return true;
@@ -161,13 +163,13 @@ static bool give_constant(IrShader *consumer, IrValue *input, const IrValue *con
     return opt_fold_loads(input, type->lanes == 1 ? lanes[0] : ir_composite_constant(consumer, type, lanes));
 }
 
-static bool propagate_constants(const IrShader *producer, IrShader *consumer)
+static bool propagate_constants(const IrShader *producer, IrShader *consumer, const Optimizer *optimizer)
 {
     const IrValue *constants[MOST_LOCATIONS][4] = {0};
     for (uint32_t i = 0; i < producer->variables.count; i++) {
         const IrValue *output = producer->variables.items[i];
         const IrValue *constant = is_varying(output, SpvStorageClassOutput) ? only_constant(output) : NULL;
-        Place place = constant && is_finite(constant) ? place_of(output, stage_of(producer)) : (Place){0};
+        Place place = constant ? place_of(output, stage_of(producer)) : (Place){0};
         if (place.end == place.first + 1 && constant->type->bit_size <= 32)
             constants[place.first][__builtin_ctz(place.components)] = constant;
     }
@@ -177,9 +179,10 @@ static bool propagate_constants(const IrShader *producer, IrShader *consumer)
         IrValue *input = consumer->variables.items[i];
         Place place =
             is_varying(input, SpvStorageClassInput) ? place_of(input, stage_of(consumer)) : (Place){0};
-        if (place.end == place.first + 1 && constants[place.first][__builtin_ctz(place.components)])
-            progress |=
-                give_constant(consumer, input, constants[place.first][__builtin_ctz(place.components)]);
+        const IrValue *constant =
+            place.end == place.first + 1 ? constants[place.first][__builtin_ctz(place.components)] : NULL;
+        if (constant && arrives_unchanged(input, constant, optimizer))
+            progress |= give_constant(consumer, input, constant);
     }
     return progress;
 }
@@ -196,6 +199,6 @@ void opt_link(IrShader *producer, Optimizer *producer_optimizer, IrShader *consu
     /* In this order the producer still writes its constants, which the consumer's original reads. */
     if (remove_unread_outputs(producer, consumer))
         opt_main(producer, producer_optimizer);
-    if (propagate_constants(producer, consumer))
+    if (propagate_constants(producer, consumer, consumer_optimizer))
         opt_main(consumer, consumer_optimizer);
 }

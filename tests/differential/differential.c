@@ -2,6 +2,7 @@
  * VKREFIT_SEEDS=FIRST-LAST tries other shaders than the usual ones. */
 #include "differential/lavapipe.h"
 #include "differential/random_shader.h"
+#include "opt/rules.h"
 #include "support/support.h"
 
 #include <stdio.h>
@@ -34,20 +35,39 @@ static SpirvModule optimize(SpirvModule module, const VkrefitCompilerInfo *info,
     return (SpirvModule){result->code, result->code_size / sizeof(uint32_t), result->instructions_after};
 }
 
-/* Odd seeds take two steps, so that the inliner also meets functions that are in SSA form already. */
+/* The passes with the code generators' larger budgets, written out as SPIR-V. */
+static SpirvModule optimize_as_for_machine(SpirvModule module, uint64_t seed)
+{
+    IrShader *shader = test_read(module);
+    Optimizer optimizer = {rules_load(test_arena(), NULL, 0, (VkrefitNames){(const char *[]){"*"}, 1}),
+                           .options = OPT_BIT(MACHINE_CODE), .check = true};
+    optimizer.rule_counts = arena_array(test_arena(), uint32_t, rules_count(optimizer.rules));
+    opt_prepare(shader, &optimizer);
+    opt_main(shader, &optimizer);
+    module = spirv_write(shader);
+    VkrefitError error;
+    if (!spirv_validate(&module, (VkrefitDevice){0}, &error))
+        fail_msg("seed %llu: %s", (unsigned long long)seed, error.message);
+    return module;
+}
+
 static SpirvModule optimize_for_seed(SpirvModule module, uint64_t seed)
 {
-    VkrefitCompilerInfo without_inlining = {.disabled_passes = {(const char *[]){"inline"}, 1}};
+    /* In two steps, the inliner also meets functions that are in SSA form already. */
     if (seed % 2)
-        module = optimize(module, &without_inlining, seed);
-    return optimize(module, &(VkrefitCompilerInfo){.math = seed % 3 ? VKREFIT_MATH_EXACT : VKREFIT_MATH_FAST},
-                    seed);
+        module = optimize(module, &(VkrefitCompilerInfo){.disabled_passes = {(const char *[]){"inline"}, 1}},
+                          seed);
+    switch (seed % 3) {
+    case 0: return optimize(module, NULL, seed);
+    case 1: return optimize(module, &(VkrefitCompilerInfo){.math = VKREFIT_MATH_FAST}, seed);
+    default: return optimize_as_for_machine(module, seed);
+    }
 }
 
 static void results_are_unchanged(void **state)
 {
     (void)state;
-    uint64_t first = 1, last = 20;
+    uint64_t first = 1, last = 30;
     char *range = getenv("VKREFIT_SEEDS");
     if (range) {
         first = strtoull(range, &range, 10);

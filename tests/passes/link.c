@@ -4,14 +4,14 @@ typedef struct {
     const char *vertex, *fragment;
 } Linked;
 
-static Linked link_stages(const char *vertex, const char *fragment, bool is_whole_pipeline)
+static Linked link_stages(const char *vertex, const char *fragment, bool is_whole_pipeline, VkrefitMath math)
 {
     VkrefitStageInfo stages[] = {
         test_stage(test_glsl("vert", test_format("layout(location = 0) in vec4 p;\n%s", vertex))),
         test_stage(test_glsl("frag", test_format("layout(location = 0) out vec4 color;\n%s", fragment))),
     };
     VkrefitError error;
-    VkrefitCompiler *compiler = vkrefit_compiler_create(&(VkrefitCompilerInfo){.check = true}, &error);
+    VkrefitCompiler *compiler = vkrefit_compiler_create(&(VkrefitCompilerInfo){math, .check = true}, &error);
     assert_non_null(compiler);
     VkrefitPipelineInfo info = {stages, ARRAY_SIZE(stages), .link = is_whole_pipeline,
                                 .validate_output = true};
@@ -37,35 +37,41 @@ TEST(an_unread_output_is_not_computed_but_stays_declared)
         "layout(location = 1) in float a; layout(location = 1, component = 1) in float c;\n"
         "layout(location = 2) in vec4 wide[2];\n"
         "void main() { color = wide[1] * c; float dead = a; }";
-    Linked linked = link_stages(vertex, fragment, true);
+    Linked linked = link_stages(vertex, fragment, true, VKREFIT_MATH_EXACT);
     assert_lacks(linked.vertex, " Sin ");
     assert_contains(linked.vertex, " Cos ");
     assert_contains(linked.vertex, " Exp ");
     assert_count(linked.vertex, "OpStore", 4);
     assert_count(linked.vertex, "Location 1", 2);
     assert_count(linked.fragment, "Location 1", 2);
-    assert_contains(link_stages(vertex, fragment, false).vertex, " Sin ");
+    assert_contains(link_stages(vertex, fragment, false, VKREFIT_MATH_EXACT).vertex, " Sin ");
 }
 
 TEST(transform_feedback_reads_every_output)
 {
     Linked linked = link_stages("layout(location = 0, xfb_buffer = 0, xfb_offset = 0) out float a;\n"
                                 "void main() { a = sin(p.x); }",
-                                "void main() { color = vec4(1); }", true);
+                                "void main() { color = vec4(1); }", true, VKREFIT_MATH_EXACT);
     assert_contains(linked.vertex, " Sin ");
 }
 
 TEST(a_constant_varying_reaches_the_next_stage)
 {
-    Linked linked =
-        link_stages("layout(location = 0) out vec2 constant; layout(location = 1) out float varies;\n"
-                    "void main() { constant = vec2(2, 3); varies = 1.0; if (p.x > 0.0) varies = 2.0; }",
-                    "layout(location = 0) in vec2 constant; layout(location = 1) in float varies;\n"
-                    "void main() { color = vec4(constant.x * constant.y, varies, constant); }",
-                    true);
-    assert_count(linked.fragment, "OpLoad", 1);
+    const char *vertex =
+        "layout(location = 0) out vec2 pair; layout(location = 1) out float varies;\n"
+        "layout(location = 2) out float smooth_one;\n"
+        "void main() {\n"
+        "    pair = vec2(2, 3); smooth_one = 1.0; varies = 1.0; if (p.x > 0.0) varies = 2.0;\n"
+        "}";
+    const char *fragment =
+        "layout(location = 0) flat in vec2 pair; layout(location = 1) flat in float varies;\n"
+        "layout(location = 2) in float smooth_one;\n"
+        "void main() { color = vec4(pair.x * pair.y, varies, smooth_one, 0); }";
+    Linked linked = link_stages(vertex, fragment, true, VKREFIT_MATH_EXACT);
+    assert_count(linked.fragment, "OpLoad", 2);
     assert_contains(linked.fragment, "OpConstant %float 6");
-    assert_count(linked.vertex, "OpStore", 3);
+    assert_count(linked.vertex, "OpStore", 4);
+    assert_count(link_stages(vertex, fragment, true, VKREFIT_MATH_FAST).fragment, "OpLoad", 1);
 }
 
 int run_link_tests(void)

@@ -2,12 +2,23 @@
 
 enum { MAX_TYPE_DEPTH = 128 };
 
+const IrDecoration *ir_first_decoration(const IrAnnotations *annotations, int32_t member)
+{
+    if (annotations && member == IR_NO_MEMBER)
+        return annotations->decorations;
+    return annotations && (uint32_t)member < annotations->member_count
+               ? annotations->member_decorations[member]
+               : NULL;
+}
+
 const IrDecoration *ir_find_decoration(const IrAnnotations *annotations, int32_t member, SpvDecoration kind)
 {
-    const IrDecoration *decoration = annotations ? annotations->decorations : NULL;
-    while (decoration && (decoration->kind != kind || decoration->member != member))
-        decoration = decoration->next;
-    return decoration;
+    const IrDecoration *decoration = ir_first_decoration(annotations, member);
+    for (; decoration && decoration->member == member; decoration = decoration->next) {
+        if (decoration->kind == kind)
+            return decoration;
+    }
+    return NULL;
 }
 
 uint32_t ir_decoration_literal(const IrAnnotations *annotations, int32_t member, SpvDecoration kind,

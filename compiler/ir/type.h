@@ -27,11 +27,14 @@ typedef struct IrDecoration {
 /* Never changed after reading, so copies of a value share them. */
 typedef struct {
     const char *name;
-    const char **member_names;
-    IrDecoration *decorations;
+    IrDecoration *decorations; /* its own, and then each member's in a row */
+    uint32_t member_count;     /* of a struct, else 0 */
+    const char **member_names; /* may be NULL */
+    IrDecoration **member_decorations;
 } IrAnnotations;
 
-/* `annotations` may be NULL. */
+/* The first of the row of a member's decorations, or NULL. Here and below, `annotations` may be NULL. */
+const IrDecoration *ir_first_decoration(const IrAnnotations *annotations, int32_t member);
 const IrDecoration *ir_find_decoration(const IrAnnotations *annotations, int32_t member, SpvDecoration kind);
 /* The decoration's first literal, or `absent`. */
 uint32_t ir_decoration_literal(const IrAnnotations *annotations, int32_t member, SpvDecoration kind,

@@ -7,8 +7,9 @@
 
 enum { SPIRV_HEADER_WORDS = 5, SPIRV_VERSION_1_4 = 0x10400 };
 
-/* SPV_KHR_float_controls2, which Debian 12's headers lack. */
+/* From extensions that Debian 12's headers lack. */
 enum {
+    SPIRV_OP_TYPE_UNTYPED_POINTER = 4417,
     SPIRV_CAPABILITY_FLOAT_CONTROLS_2 = 6029,
     SPIRV_MODE_FAST_MATH_DEFAULT = 6028,
     SPIRV_FAST_MATH_CONTRACT = 0x10000,

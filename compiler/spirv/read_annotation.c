@@ -12,10 +12,47 @@ static Notes *notes_of(Reader *reader, uint32_t id)
 const IrAnnotations *reader_annotations(const Reader *reader, uint32_t id)
 {
     const Notes *notes = reader->ids[id].notes;
-    if (!notes ||
-        (!notes->annotations.name && !notes->annotations.decorations && !notes->annotations.member_names))
+    if (!notes || (!notes->annotations.name && !notes->annotations.decorations))
         return NULL;
     return arena_copy(reader->shader->arena, &notes->annotations, 1, sizeof notes->annotations);
+}
+
+/* Sorts the list by member, so that a look-up does not slow down with the size of the struct. */
+static void group_by_member(Reader *reader, IrAnnotations *annotations, uint32_t member_count)
+{
+    IrDecoration **firsts = arena_array(reader->shader->arena, IrDecoration *, member_count + 1);
+    IrDecoration **lasts = arena_array(reader->scratch, IrDecoration *, member_count + 1);
+    for (IrDecoration *decoration = annotations->decorations; decoration; decoration = decoration->next) {
+        uint32_t row = decoration->member + 1;
+        *(lasts[row] ? &lasts[row]->next : &firsts[row]) = decoration;
+        lasts[row] = decoration;
+    }
+    annotations->decorations = NULL;
+    for (uint32_t row = member_count + 1; row-- > 0;) {
+        if (lasts[row]) {
+            lasts[row]->next = annotations->decorations;
+            annotations->decorations = firsts[row];
+        }
+    }
+    annotations->member_count = member_count;
+    annotations->member_decorations = firsts + 1;
+}
+
+const IrAnnotations *reader_struct_annotations(Reader *reader, uint32_t id, uint32_t member_count)
+{
+    const Notes *notes = reader->ids[id].notes;
+    if (!notes)
+        return NULL;
+    Arena *arena = reader->shader->arena;
+    IrAnnotations *annotations = arena_copy(arena, &notes->annotations, 1, sizeof *annotations);
+    group_by_member(reader, annotations, member_count);
+    if (notes->member_names.count)
+        annotations->member_names = arena_array(arena, const char *, member_count);
+    for (uint32_t i = 0; i < notes->member_names.count; i++) {
+        const uint32_t *instruction = notes->member_names.items[i];
+        annotations->member_names[instruction[2]] = (const char *)&instruction[3];
+    }
+    return annotations;
 }
 
 uint8_t freedoms_from_fast_math(uint32_t mode)

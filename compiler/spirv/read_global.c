@@ -26,23 +26,14 @@ static const IrType *read_array_type(Reader *reader, const uint32_t *instruction
 
 static const IrType *read_struct_type(Reader *reader, const uint32_t *instruction, IrType type)
 {
-    Arena *arena = reader->shader->arena;
     type.kind = IR_TYPE_STRUCT;
     type.length = spirv_length(instruction) - 2;
-    const IrType **members = arena_array(arena, const IrType *, type.length);
+    const IrType **members = arena_array(reader->shader->arena, const IrType *, type.length);
     for (uint32_t i = 0; i < type.length; i++)
         members[i] = reader_type(reader, instruction[2 + i]);
     type.members = members;
 
-    Notes *notes = reader->ids[instruction[1]].notes;
-    if (notes && notes->member_names.count) {
-        notes->annotations.member_names = arena_array(arena, const char *, type.length);
-        for (uint32_t i = 0; i < notes->member_names.count; i++) {
-            const uint32_t *name = notes->member_names.items[i];
-            notes->annotations.member_names[name[2]] = (const char *)&name[3];
-        }
-        type.annotations = reader_annotations(reader, instruction[1]);
-    }
+    type.annotations = reader_struct_annotations(reader, instruction[1], type.length);
     return ir_new_type(reader->shader, &type);
 }
 
@@ -113,7 +104,11 @@ static const IrType *read_type(Reader *reader, const uint32_t *instruction)
     case SpvOpTypeArray: return read_array_type(reader, instruction, type);
     case SpvOpTypeStruct: return read_struct_type(reader, instruction, type);
     case SpvOpTypePointer: return read_pointer_type(reader, instruction, type);
-    default: return read_opaque_type(reader, instruction, type);
+    default:
+        /* Loads and stores take their type from the pointer. */
+        if ((int)spirv_opcode(instruction) == SPIRV_OP_TYPE_UNTYPED_POINTER)
+            ir_unsupported(reader->shader, "untyped pointers");
+        return read_opaque_type(reader, instruction, type);
     }
 }
 

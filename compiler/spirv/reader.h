@@ -107,6 +107,7 @@ static inline void reader_define(Reader *reader, const Operation *operation, IrV
 /* read_annotation.c */
 void read_annotation(Reader *reader, const uint32_t *instruction);
 const IrAnnotations *reader_annotations(const Reader *reader, uint32_t id);
+const IrAnnotations *reader_struct_annotations(Reader *reader, uint32_t id, uint32_t member_count);
 uint8_t freedoms_from_fast_math(uint32_t mode);
 
 /* read_debug.c */

@@ -53,7 +53,7 @@ static bool is_float(const IrValue *value)
 
 static void decorate(Writer *writer, const IrValue *value, const Selected *choice, uint32_t id)
 {
-    writer_annotate(writer, id, value->annotations, 0);
+    writer_annotate(writer, id, value->annotations);
     bool computes = ir_op_is_arithmetic(value->op) || (value->op == IR_SPIRV && value->operand_count);
     writer_decorate_flags(writer, id, choice->flags & ~(computes ? 0 : IR_FLAG_NO_CONTRACTION));
     if (writer->has_float_controls_2 && computes && !(choice->flags & IR_FLAG_NO_CONTRACTION) &&
@@ -302,7 +302,7 @@ void write_function(Writer *writer, IrFunction *function)
     uint32_t return_type = writer_type(writer, function->return_type),
              type = writer_function_type(writer, function);
     EMIT(writer, functions, SpvOpFunction, return_type, id, function->control, type);
-    writer_annotate(writer, id, function->annotations, 0);
+    writer_annotate(writer, id, function->annotations);
 
     Body body = {.writer = writer, .function = function, .first_label = writer->id_bound};
     writer->id_bound += function->blocks.count * LABELS_PER_BLOCK;

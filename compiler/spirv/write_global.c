@@ -67,7 +67,7 @@ static void declare_type(Writer *writer, const IrType *type, uint32_t id)
     push(writer, &words, id);
     SpvOp opcode = describe_type(writer, type, &words);
     writer_emit(writer, &writer->globals, opcode, words.items, words.count);
-    writer_annotate(writer, id, type->annotations, type->length);
+    writer_annotate(writer, id, type->annotations);
 }
 
 uint32_t writer_type(Writer *writer, const IrType *type)
@@ -200,7 +200,7 @@ void write_global_opaque(Writer *writer, Words *section, const IrValue *value)
         push(writer, &words, word->value ? writer_global(writer, word->value, word->sign) : word->literal);
     }
     writer_emit(writer, section, choice->opcode, words.items, words.count);
-    writer_annotate(writer, id, value->annotations, 0);
+    writer_annotate(writer, id, value->annotations);
     writer_global_ids(writer, value)->by_sign[value->declared_type->is_signed] = id;
 }
 
@@ -216,7 +216,7 @@ void write_global_variable(Writer *writer, const IrValue *variable)
         words[3] = writer_global(writer, ir_operand(variable, 0), sign_of(variable->type->element));
     }
     writer_emit(writer, &writer->globals, SpvOpVariable, words, 3 + variable->operand_count);
-    writer_annotate(writer, words[1], variable->annotations, 0);
+    writer_annotate(writer, words[1], variable->annotations);
     writer_decorate_flags(writer, words[1], variable->flags);
     writer_global_ids(writer, variable)->by_sign[0] = words[1];
 }

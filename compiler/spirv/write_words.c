@@ -55,14 +55,14 @@ static void write_decoration(Writer *writer, uint32_t id, const IrDecoration *de
         words[i] = decoration->literals[i];
 }
 
-void writer_annotate(Writer *writer, uint32_t id, const IrAnnotations *annotations, uint32_t member_count)
+void writer_annotate(Writer *writer, uint32_t id, const IrAnnotations *annotations)
 {
     if (!annotations)
         return;
     if (annotations->name)
         *writer_with_string(writer, &writer->names, SpvOpName, 1, annotations->name,
                             strlen(annotations->name)) = id;
-    for (uint32_t i = 0; annotations->member_names && i < member_count; i++) {
+    for (uint32_t i = 0; annotations->member_names && i < annotations->member_count; i++) {
         const char *name = annotations->member_names[i];
         if (!name)
             continue;

@@ -60,7 +60,7 @@ void writer_emit(Writer *writer, Words *section, SpvOp opcode, const uint32_t *w
 /* An instruction of `count` words and then a string. Returns those words. */
 uint32_t *writer_with_string(Writer *writer, Words *section, SpvOp opcode, size_t count, const char *string,
                              size_t length);
-void writer_annotate(Writer *writer, uint32_t id, const IrAnnotations *annotations, uint32_t member_count);
+void writer_annotate(Writer *writer, uint32_t id, const IrAnnotations *annotations);
 void writer_decorate_flags(Writer *writer, uint32_t id, unsigned flags);
 uint32_t writer_import(Writer *writer, const char *set);
 uint32_t writer_file(Writer *writer, uint32_t file);

@@ -55,8 +55,22 @@ static void note_problems(const Batch *batch, BatchJob *job, json_object *record
     }
 }
 
+static void restore_capture(LogPool *pool, const LoggedPipeline *logged, LogPipeline *pipeline)
+{
+    LogStage *stages =
+        pool_require(log_pool_copy(pool, pipeline->stages, pipeline->info.stage_count * sizeof *stages));
+    for (size_t i = 0; i < pipeline->info.stage_count && i < logged->stages.count; i++) {
+        stages[i].substituted = logged->stages.items[i].substituted;
+        stages[i].not_substituted = logged->stages.items[i].not_substituted;
+    }
+    pipeline->stages = stages;
+    pipeline->source = NULL;
+}
+
 static void compile(const Batch *batch, BatchJob *job, LogPipeline *pipeline)
 {
+    if (batch->as_captured)
+        restore_capture(&job->pool, job->input->record, pipeline);
     pipeline->info.validate_output = batch->validate_output;
     pipeline->info.print_ir = batch->print_ir;
     VkrefitPipeline *optimized = pool_require(log_optimize(batch->setup, pipeline));

@@ -22,6 +22,7 @@ struct Batch {
     FILE *log;            /* where records go; may be NULL */
     const char *label;    /* of the progress bar */
     bool quiet;           /* say nothing of stages that are invalid or unsupported */
+    bool as_captured;     /* the records are to join those of the layer that they complete */
     bool validate_output, print_ir;
     /* May be NULL. Called on any thread with what the optimizer made of a job. */
     void (*use)(const Batch *batch, BatchJob *job, const LogPipeline *pipeline,

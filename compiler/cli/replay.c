@@ -12,6 +12,7 @@ static const ReplaySetup *find_setup(Replayer *replayer, const char *json)
             return replayer->setups.items[i];
     }
     Settings settings = settings_from_json(json);
+    settings.targets = (Strings){0};
     settings.listings = settings.source_lines = true;
     for (size_t i = 0; vkrefit_target_name(i); i++) {
         if (strings_contain(replayer->targets, vkrefit_target_name(i)))

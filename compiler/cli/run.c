@@ -1,4 +1,5 @@
 #include "cli/launch.h"
+#include "cli/pending.h"
 #include "cli/settings.h"
 #include "log/capture.h"
 #include "log/report/escape.h"
@@ -101,20 +102,32 @@ static void explain_silence(const char *program, const char *folder)
                       folder, program);
 }
 
-static void print_summary(const char *folder, Strings logs)
+static void print_summary(const Log *log)
 {
-    LogNames names = {0};
-    Log log = {&names, command_error, .path = folder};
-    Report report = {0};
+    Report report;
     VkrefitError error;
-    if (log_read_files(&log, logs) &&
-        report_create(&report, NULL, &log, (ReportOptions){.top = SUMMARY_LENGTH}, &error)) {
+    if (report_create(&report, NULL, log, (ReportOptions){.top = SUMMARY_LENGTH}, &error)) {
         fputs("\nvkrefit: ", stderr);
         report_print_summary(&report, stderr);
         fprintf(stderr, "\nThe whole report: vkrefit report %s\n",
-                escape_line(command_pool(), escape_word(command_pool(), folder)));
+                escape_line(&report.pool, escape_word(&report.pool, log->path)));
     }
     log_pool_release(&report.pool);
+}
+
+static void conclude(const char *folder, Strings paths, bool quiet)
+{
+    LogNames names = {0};
+    const Log empty = {&names, command_error, .path = folder};
+    Log log = empty;
+    bool read = log_read_files(&log, paths);
+    if (read && pending_finish(&log, &paths)) {
+        log_release(&log);
+        log = empty;
+        read = log_read_files(&log, paths);
+    }
+    if (read && !quiet)
+        print_summary(&log);
     log_release(&log);
     log_names_release(&names);
 }
@@ -152,8 +165,8 @@ int command_run(int argc, char **argv)
         if (!strings_contain(old_logs, logs.items[i]))
             list_add(command_pool(), &new_logs, logs.items[i]);
     }
-    if (!quiet && new_logs.count)
-        print_summary(folder, new_logs);
+    if (new_logs.count)
+        conclude(folder, new_logs, quiet);
     else if (!quiet)
         explain_silence(game.items[0], folder);
     return launch_end_alike(status);

@@ -84,6 +84,7 @@ Settings settings_from_json(const char *json)
     const char *math = json_text(object, "math");
     Settings settings = {
         .math = math && strcmp(math, "fast") == 0 ? "fast" : "exact",
+        .targets = list_at(object, "targets"),
         .disabled_rules = list_at(object, "disable_rules"),
         .disabled_passes = list_at(object, "disable_passes"),
         .options = list_at(object, "options"),

@@ -19,5 +19,5 @@ LogSetup *settings_create(const Settings *settings);
 
 /* What a record says of them, as JSON; NULL if they are the defaults. */
 const char *settings_to_json(const Settings *settings);
-/* The inverse, which leaves out the targets. NULL gives the defaults. */
+/* The inverse. NULL gives the defaults. */
 Settings settings_from_json(const char *json);

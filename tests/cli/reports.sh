@@ -157,8 +157,8 @@ test_csv_has_fossilizes_columns() {
   amd_logs
   status 0 vkrefit report before after -o both.csv
   diff - <(sed -n '1p;/shader a/p' both.csv) <<'END'
-Database,Pipeline type,Pipeline hash,PSO wall duration (ns),PSO duration (ns),Stage duration (ns),Executable name,Subgroup size,Instructions,VGPRs,Subgroups per SIMD,Instructions before,VGPRs before,Subgroups per SIMD before,Target,Name
-capture,GRAPHICS,a,0,0,0,Fragment Shader,,110,44,24,100,40,32,navi21,shader a
+Database,Pipeline type,Pipeline hash,PSO wall duration (ns),PSO duration (ns),Stage duration (ns),Executable name,Subgroup size,Instructions,Subgroups per SIMD,VGPRs,Instructions before,Subgroups per SIMD before,VGPRs before,Target,Name
+capture,GRAPHICS,a,0,0,0,Fragment Shader,,110,24,44,100,32,40,navi21,shader a
 END
 }
 
@@ -180,6 +180,7 @@ test_logs_as_people_save_them() {
   for change in 's/$/\r/' '1s/^/\xef\xbb\xbf/' '3s/^/\xef\xbb\xbf/' 's/$/\n \t/' 's/: 16,/: 16.0,/' "\$a{\"format\": 1, \"pipeline\": \"e"; do
     same expected <(sed "$change" clean | vkrefit report - 2>&1)
   done
+  same expected <(jq -cS . clean | vkrefit report -)
   same expected <(head -c -1 clean | vkrefit report -)
 }
 
@@ -194,6 +195,8 @@ test_damage_gets_file_and_line() {
   status 2 vkrefit report <(sed '3s/"format": 1/"format": 2/' after)
   has err ":3: log format 2 is newer"
   equal "$(cat out)" ""
+  status 2 vkrefit report <(jq . after)
+  has err "jq -c"
   iconv -t UTF-16 after >wide
   status 2 vkrefit report wide
   has err UTF-16

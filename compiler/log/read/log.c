@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -93,12 +94,12 @@ static void apply_event(Reader *reader, const Token *event, const char *line)
 
 static bool apply_object(Reader *reader, const Token *object, const char *line, VkrefitError *error)
 {
-    if (!token_member(object, "stages")) {
-        if (!token_text(object, "event"))
-            return log_fail(error, "the line has neither \"stages\" nor \"event\"");
+    if (token_text(object, "event")) {
         apply_event(reader, object, line);
         return true;
     }
+    if (!token_member(object, "stages"))
+        return log_fail(error, "the line has neither \"stages\" nor \"event\"");
     if (!token_number(object, "format"))
         return log_fail(error, "the record has no \"format\" number");
     LoggedPipeline *pipeline = logged_pipeline(reader->log, object, error);
@@ -120,7 +121,8 @@ static const Token *parse_line(Scan *scan, const char *line, size_t length, Vkre
     } else {
         object = scan_line(scan, line, length);
         if (!object)
-            log_fail(error, "bad JSON at column %td", scan->at - scan->line + 1);
+            log_fail(error, "bad JSON at column %td: %.*s", scan->at - scan->line + 1,
+                     (int)MIN(strlen(scan->at), (size_t)20), scan->at);
     }
     return object;
 }
@@ -134,6 +136,12 @@ static bool read_line(Reader *reader, const char *line, size_t length)
         length--;
     if (!length)
         return true;
+    if (!file->whole_lines && (*line == '[' || (*line == '{' && length == 1))) {
+        reader->log->complain(
+            "%s:%zu: a log has each record on one line, as `jq -c` writes them, and no list around them",
+            file->path, file->line);
+        return false;
+    }
     if (file->cut_off_line)
         note_damage(reader, file->cut_off_line, "the line ends in the middle of its JSON");
     file->cut_off_line = 0;

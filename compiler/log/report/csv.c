@@ -51,15 +51,26 @@ static void add_columns(Report *report, Columns *columns, bool *seen, const Logg
     }
 }
 
+static int compare_names(const void *first, const void *second, void *names)
+{
+    const char **list = ((const LogNames *)names)->list.items;
+    return strcmp(list[*(const int32_t *)first], list[*(const int32_t *)second]);
+}
+
+/* Each target's statistics, by name. */
 static Columns find_columns(Report *report)
 {
     Columns columns = {0};
     bool *seen = pool_array(&report->pool, bool, report->names->list.count);
     list_foreach (ReportTarget, target, &report->targets) {
+        size_t start = columns.statistics.count;
         list_foreach (ReportShader, shader, &target->shaders) {
             add_columns(report, &columns, seen, shader->after);
             add_columns(report, &columns, seen, shader->before);
         }
+        if (columns.statistics.count > start)
+            qsort_r(columns.statistics.items + start, columns.statistics.count - start, sizeof(int32_t),
+                    compare_names, (void *)report->names);
     }
     return columns;
 }

@@ -218,6 +218,20 @@ static void note_targets(LogPool *pool, const Log *log, Strings *names)
     }
 }
 
+static size_t known_place(const char *target)
+{
+    size_t place = 0;
+    while (vkrefit_target_name(place) && strcmp(vkrefit_target_name(place), target) != 0)
+        place++;
+    return place;
+}
+
+static int compare_targets(const void *first, const void *second)
+{
+    const char *a = *(const char *const *)first, *b = *(const char *const *)second;
+    return known_place(a) != known_place(b) ? ORDER(known_place(a), known_place(b)) : strcmp(b, a);
+}
+
 static const LoggedProgram *compiled_program(const LoggedStage *stage, const char *target)
 {
     const LoggedProgram *program = stage ? log_program(stage, target) : NULL;
@@ -291,6 +305,7 @@ bool report_create(Report *report, const Log *before, const Log *after, ReportOp
     Strings logged = {0};
     note_targets(&report->pool, after, &logged);
     note_targets(&report->pool, before, &logged);
+    list_sort(&logged, compare_targets);
     for (size_t i = 0; i < options.targets.count; i++) {
         if (!strings_contain(logged, options.targets.items[i]))
             return log_fail(error, "%s has nothing for target '%s' (it has: %s)", after->path,

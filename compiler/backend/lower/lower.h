@@ -44,6 +44,7 @@ typedef struct {
     bool relaxed_to_16_bits; /* computes RelaxedPrecision floats, and samples and writes them, as f16 */
     bool lower_scans;        /* no reduction or scan is left: they become loops over LOWER_READ_LANE */
     bool lower_shuffles;     /* likewise for LOWER_SHUFFLE */
+    bool lower_non_uniform; /* lower_finish() puts each use of a non-uniform descriptor in a loop */
     bool has_constant_data;  /* else constant tables too large for selects are copied to scratch */
     bool uniform_rows;       /* a uniform-buffer load stays within one aligned row of 16 bytes */
     /* The bits 1 << LowerSpace of those where the chip adds `constant_offset` modulo 2^32. */

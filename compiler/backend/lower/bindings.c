@@ -1,0 +1,157 @@
+/* The descriptor layout: the pipeline's own, or one derived from the module. */
+#include "backend/lower/passes.h"
+#include "spirv/spirv.h"
+
+#include <stdlib.h>
+#include <vulkan/vulkan_core.h>
+
+enum { IMAGE_DIMENSION = 0, IMAGE_SAMPLED = 4, USED_FOR_STORAGE = 2 };
+
+static bool is_resource(const IrValue *variable)
+{
+    SpvStorageClass storage = variable->type->storage;
+    return storage == SpvStorageClassUniform || storage == SpvStorageClassUniformConstant ||
+           storage == SpvStorageClassStorageBuffer;
+}
+
+static const IrType *strip_arrays(const IrType *type, uint32_t *count)
+{
+    for (*count = 1; type->kind == IR_TYPE_ARRAY || type->kind == IR_TYPE_RUNTIME_ARRAY; type = type->element)
+        *count *= type->length ? type->length : LOWER_RUNTIME_DESCRIPTORS;
+    return type;
+}
+
+static VkDescriptorType image_descriptor_type(const IrType *image)
+{
+    const uint32_t *literals = image->spirv->literals;
+    bool is_storage = literals[IMAGE_SAMPLED] == USED_FOR_STORAGE;
+    if (literals[IMAGE_DIMENSION] == SpvDimSubpassData)
+        return VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
+    if (literals[IMAGE_DIMENSION] == SpvDimBuffer)
+        return is_storage ? VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
+    return is_storage ? VK_DESCRIPTOR_TYPE_STORAGE_IMAGE : VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+}
+
+static VkDescriptorType descriptor_type(const IrValue *variable, const IrType *type)
+{
+    if (type->kind == IR_TYPE_STRUCT && variable->type->storage != SpvStorageClassUniformConstant) {
+        bool is_storage = variable->type->storage == SpvStorageClassStorageBuffer ||
+                          ir_find_decoration(type->annotations, IR_NO_MEMBER, SpvDecorationBufferBlock);
+        return is_storage ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    }
+    switch (type->kind == IR_TYPE_OPAQUE ? type->spirv->opcode : SpvOpNop) {
+    case SpvOpTypeSampler: return VK_DESCRIPTOR_TYPE_SAMPLER;
+    case SpvOpTypeImage: return image_descriptor_type(type);
+    case SpvOpTypeSampledImage:
+        return image_descriptor_type(type->element) == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER
+                   ? VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER
+                   : VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    case SpvOpTypeAccelerationStructureKHR: return VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
+    default: return VK_DESCRIPTOR_TYPE_MAX_ENUM;
+    }
+}
+
+LowerDescriptorKind lower_descriptor_kind(IrShader *shader, const IrValue *variable)
+{
+    uint32_t count;
+    const IrType *type = strip_arrays(variable->type->element, &count);
+    switch (descriptor_type(variable, type)) {
+    case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER: return LOWER_UNIFORM_BUFFER;
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER: return LOWER_STORAGE_BUFFER;
+    case VK_DESCRIPTOR_TYPE_SAMPLER: return LOWER_SAMPLER;
+    case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
+    case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER: return LOWER_SAMPLED_IMAGE;
+    case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE: return LOWER_STORAGE_IMAGE;
+    case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER: return LOWER_UNIFORM_TEXELS;
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return LOWER_STORAGE_TEXELS;
+    default:
+        ir_unsupported(shader, "%s", type->kind == IR_TYPE_OPAQUE ? type->spirv->name : "a uniform outside a block");
+    }
+}
+
+static LowerBinding declared_binding(const IrValue *variable)
+{
+    LowerBinding binding = {
+        .set = ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationDescriptorSet, 0),
+        .binding = ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBinding, 0),
+    };
+    binding.type = descriptor_type(variable, strip_arrays(variable->type->element, &binding.count));
+    return binding;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const LowerBinding *a = left, *b = right;
+    if (a->set != b->set)
+        return a->set < b->set ? -1 : 1;
+    return (a->binding > b->binding) - (a->binding < b->binding);
+}
+
+/* Orders variables that share a binding too, so that the result does not depend on the sort. */
+static int compare_bindings(const void *left, const void *right)
+{
+    const LowerBinding *a = left, *b = right;
+    int order = compare_places(a, b);
+    return order ? order : (a->type > b->type) - (a->type < b->type);
+}
+
+static bool is_part_of_combined(uint32_t type)
+{
+    return type <= VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+}
+
+/* Sorts, and joins variables that share a binding. */
+static void tidy_bindings(Lowering *lowering)
+{
+    LowerBinding *items = lowering->bindings.items;
+    if (!items)
+        return;
+    qsort(items, lowering->bindings.count, sizeof *items, compare_bindings);
+    uint32_t last = 0;
+    for (uint32_t i = 1; i < lowering->bindings.count; i++) {
+        if (compare_places(&items[last], &items[i])) {
+            items[++last] = items[i];
+            continue;
+        }
+        items[last].count = MAX(items[last].count, items[i].count);
+        if (items[last].type != items[i].type && is_part_of_combined(items[last].type))
+            items[last].type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    }
+    lowering->bindings.count = last + 1;
+}
+
+static const LowerBinding *find_binding(const Lowering *lowering, const LowerBinding *wanted, uint32_t count)
+{
+    return count ? bsearch(wanted, lowering->bindings.items, count, sizeof *wanted, compare_places) : NULL;
+}
+
+void lower_find_bindings(Lowering *lowering)
+{
+    Arena *arena = lowering->shader->arena;
+    const VkrefitState *state = lowering->job->state;
+    for (size_t i = 0; state && i < state->binding_count; i++) {
+        const VkrefitBinding *given = &state->bindings[i];
+        array_push(arena, &lowering->bindings,
+                   (LowerBinding){given->set, given->binding, given->type, given->count, false});
+    }
+    tidy_bindings(lowering);
+
+    uint32_t given_count = lowering->bindings.count;
+    const IrValues *variables = &lowering->shader->variables;
+    for (uint32_t i = 0; i < variables->count; i++) {
+        const IrValue *variable = variables->items[i];
+        if (!is_resource(variable) || (given_count && !variable->uses))
+            continue;
+        LowerBinding binding = declared_binding(variable);
+        if (binding.type != VK_DESCRIPTOR_TYPE_MAX_ENUM && !find_binding(lowering, &binding, given_count))
+            array_push(arena, &lowering->bindings, binding);
+    }
+    tidy_bindings(lowering);
+}
+
+uint32_t lower_binding_index(const Lowering *lowering, const IrValue *variable)
+{
+    LowerBinding wanted = declared_binding(variable);
+    return find_binding(lowering, &wanted, lowering->bindings.count) - lowering->bindings.items;
+}

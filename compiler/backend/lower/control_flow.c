@@ -1,0 +1,453 @@
+/* Rebuilds a function in the normal form of lower.h.
+ *
+ * The walk follows the dominator tree, as in Ramsey's "Beyond Relooper" (2022). A block with one way in is
+ * placed there. Any other is a label, placed after the code of its dominator. An edge to a label emits no
+ * jump: control falls out of the ifs, or breaks out of the loop. Where edges to later labels fall the same
+ * way, the label's code goes under an if on a flag. Phis and flags become local variables. */
+#include "backend/lower/passes.h"
+
+typedef struct Edge {
+    struct Edge *next;
+    IrBlock *source; /* a new block */
+} Edge;
+
+/* Of an old block, or of the function's end. */
+typedef struct Node {
+    IrBlock *block;
+    struct Node *loop; /* the innermost that repeats; not a header's own */
+    bool repeats;      /* the target of a back edge */
+    bool is_label;
+    uint32_t way_count;                      /* forward edges to here */
+    struct Node *labels, *labels_after_loop; /* the latest first */
+    struct Node *next_label, *parent;
+
+    IrBlock *start;         /* the new block in which its code begins */
+    uint32_t falling_count; /* edges that were falling then */
+    Edge *edges;
+    IrValue *flag;
+
+    /* Of a loop. */
+    IrBlock *header, *body;
+    uint32_t break_count, return_count;
+} Node;
+
+typedef enum {
+    FALLS,
+    BROKE,
+    VANISHED, /* no invocation gets here, or none that matters */
+} Ending;
+
+typedef enum { PLACE_EDGE, PLACE_LABEL, PLACE_TREE, BEGIN_ELSE, END_IF, END_LOOP } Action;
+
+typedef struct {
+    Action action;
+    Node *node;
+    /* Of END_IF, filled in by BEGIN_ELSE, which lies just above it on the stack. */
+    IrBlock *header, *true_end;
+    Ending true_ending;
+} Task;
+
+typedef struct {
+    IrFunction *function;
+    Arena *arena;
+    Node *nodes, end;
+    ARRAY(Task) tasks;
+    IrBlock *block;
+    Ending ending;
+    Node *loop;
+    uint32_t falling_count; /* edges whose target is not yet placed, breaks of open loops aside */
+} Rebuild;
+
+/* ---- Preparing the old blocks ---- */
+
+static void demote_phis(IrBlock *block)
+{
+    ir_foreach_phi (phi, block) {
+        IrValue *variable = ir_local_variable(block->function, phi->type);
+        variable->flags |= phi->flags & IR_FLAG_RELAXED;
+        for (uint32_t i = 0; i < phi->operand_count; i++) {
+            IrBuilder builder = ir_builder_at_end(block->predecessors.items[i]);
+            ir_store(&builder, variable, ir_operand(phi, i));
+        }
+        IrBuilder builder = ir_builder_before(phi);
+        ir_replace(phi, ir_load(&builder, variable));
+    }
+}
+
+/* `conditions` has a NULL for each block, and is left so. */
+static void lower_switch(IrBlock *block, IrValue **conditions)
+{
+    IrValue *terminator = block->last, *selector = ir_operand(terminator, 0);
+    IrBuilder builder = ir_builder_before(terminator);
+    uint32_t count = block->successors.count;
+    IrBlock **targets = arena_copy(builder.shader->scratch, block->successors.items, count, sizeof *targets);
+    for (uint32_t i = 1; i < count; i++) {
+        if (targets[i] == targets[0])
+            continue;
+        IrValue **condition = &conditions[targets[i]->index];
+        IrValue *is_case = emit_int(&builder, IR_IEQ, selector, terminator->cases[i - 1]);
+        *condition = *condition ? emit(&builder, IR_IOR, *condition, is_case) : is_case;
+    }
+    ir_remove_terminator(block);
+    for (uint32_t i = 1; i < count; i++) {
+        IrValue **condition = &conditions[targets[i]->index];
+        if (*condition) {
+            IrBlock *next = ir_new_block(block->function);
+            ir_branch(block, *condition, targets[i], next);
+            block = next;
+            *condition = NULL;
+        }
+    }
+    ir_jump(block, targets[0]);
+}
+
+static void prepare(IrFunction *function)
+{
+    ir_order_blocks(function);
+    lower_gather_extracts(function);
+    uint32_t count = function->blocks.count;
+    IrValue **conditions = arena_array(function->shader->scratch, IrValue *, count);
+    ir_foreach_block (block, function)
+        demote_phis(block);
+    for (uint32_t i = 0; i < count; i++) {
+        if (function->blocks.items[i]->last->op == IR_SWITCH)
+            lower_switch(function->blocks.items[i], conditions);
+    }
+    ir_order_blocks(function);
+}
+
+static Node *innermost_loop(Node *node)
+{
+    return node->repeats ? node : node->loop;
+}
+
+static void find_nodes(Rebuild *rebuild)
+{
+    rebuild->nodes = arena_array(rebuild->arena, Node, rebuild->function->blocks.count);
+    ir_foreach_block (block, rebuild->function) {
+        Node *node = &rebuild->nodes[block->index];
+        node->block = block;
+        node->loop = block->loop ? innermost_loop(&rebuild->nodes[block->loop->index]) : NULL;
+        for (uint32_t i = 0; i < block->predecessors.count; i++) {
+            bool is_forward = block->predecessors.items[i]->index < block->index;
+            node->way_count += is_forward;
+            node->repeats |= !is_forward;
+        }
+        if (!block->dominator)
+            continue;
+
+        node->parent = &rebuild->nodes[block->dominator->index];
+        Node **list = &node->parent->labels, *left = innermost_loop(node->parent);
+        if (left != node->loop) {
+            if (!left || left->loop != node->loop)
+                ir_unsupported(rebuild->function->shader, "a branch out of two loops");
+            node->parent = left;
+            list = &left->labels_after_loop;
+        } else if (node->way_count == 1) {
+            continue;
+        }
+        node->is_label = true;
+        node->next_label = *list;
+        *list = node;
+    }
+}
+
+/* ---- Building the new blocks ---- */
+
+static void push(Rebuild *rebuild, Action action, Node *node)
+{
+    array_push(rebuild->arena, &rebuild->tasks, (Task){.action = action, .node = node});
+}
+
+static void continue_in(Rebuild *rebuild, IrBlock *block)
+{
+    rebuild->block = block;
+    rebuild->ending = FALLS;
+}
+
+static void continue_in_new_block(Rebuild *rebuild)
+{
+    IrBlock *next = ir_new_block(rebuild->function);
+    ir_jump(rebuild->block, next);
+    continue_in(rebuild, next);
+}
+
+static void store_flag(IrBlock *block, IrValue *flag, bool value)
+{
+    IrBuilder builder = ir_builder_at_end(block);
+    builder.before = block == flag->block ? flag->next : block->first;
+    ir_store(&builder, flag, emit_bool(&builder, value));
+}
+
+/* Whether control came by an edge to `node`. All who run a block go the same way, so the flag may be set
+ * anywhere in it. */
+static IrValue *load_flag(Rebuild *rebuild, Node *node)
+{
+    if (!node->flag) {
+        node->flag = ir_local_variable(rebuild->function, ir_bool_type(rebuild->function->shader));
+        bool is_in_parent = node->loop == node->parent;
+        store_flag(is_in_parent ? node->parent->body : node->parent->start, node->flag, false);
+    }
+    for (; node->edges; node->edges = node->edges->next)
+        store_flag(node->edges->source, node->flag, true);
+    IrBuilder builder = ir_builder_at_end(rebuild->block);
+    return ir_load(&builder, node->flag);
+}
+
+static void emit_break(Rebuild *rebuild)
+{
+    ir_jump(rebuild->block, rebuild->loop->header->merge);
+    rebuild->ending = BROKE;
+}
+
+/* The caller places or pushes the true arm; `otherwise` is the edge that the false arm takes, or NULL. */
+static void begin_if(Rebuild *rebuild, IrValue *condition, Node *otherwise)
+{
+    IrBlock *header = rebuild->block, *if_true = ir_new_block(rebuild->function);
+    ir_branch(header, condition, if_true, ir_new_block(rebuild->function));
+    header->construct = IR_SELECTION;
+    array_push(rebuild->arena, &rebuild->tasks, (Task){.action = END_IF, .header = header});
+    push(rebuild, BEGIN_ELSE, otherwise);
+    continue_in(rebuild, if_true);
+}
+
+static void begin_else(Rebuild *rebuild, Node *otherwise)
+{
+    Task *end = &rebuild->tasks.items[rebuild->tasks.count - 1];
+    end->true_end = rebuild->block;
+    end->true_ending = rebuild->ending;
+    continue_in(rebuild, end->header->successors.items[1]);
+    if (otherwise)
+        push(rebuild, PLACE_EDGE, otherwise);
+}
+
+/* Where only one arm goes on, that arm's code moves behind the if. */
+static void end_if(Rebuild *rebuild, const Task *task)
+{
+    IrBlock *header = task->header, *ends[] = {task->true_end, rebuild->block};
+    Ending endings[] = {task->true_ending, rebuild->ending};
+    if (endings[0] == FALLS && endings[1] == FALLS) {
+        header->merge = ir_new_block(rebuild->function);
+        ir_jump(ends[0], header->merge);
+        ir_jump(ends[1], header->merge);
+        continue_in(rebuild, header->merge);
+        return;
+    }
+    unsigned moved = endings[0] == FALLS ? 0 : 1, kept = 1 - moved;
+    header->merge = header->successors.items[moved];
+    ir_split_edge(header, header->merge);
+    if (endings[kept] == VANISHED) {
+        ir_jump(ends[kept], header->merge);
+        IrBlock **predecessors = header->merge->predecessors.items;
+        if (kept == 0) {
+            predecessors[1] = predecessors[0];
+            predecessors[0] = ends[0];
+        }
+    }
+    rebuild->block = ends[moved];
+    rebuild->ending = endings[moved];
+}
+
+static void note_edge(Rebuild *rebuild, Node *target)
+{
+    Edge edge = {target->edges, rebuild->block};
+    target->edges = arena_copy(rebuild->arena, &edge, 1, sizeof edge);
+}
+
+static void place_return(Rebuild *rebuild)
+{
+    note_edge(rebuild, &rebuild->end);
+    if (rebuild->loop) {
+        rebuild->loop->return_count++;
+        emit_break(rebuild);
+    } else {
+        rebuild->falling_count++;
+    }
+}
+
+static void place_edge(Rebuild *rebuild, Node *target)
+{
+    if (target == rebuild->loop) {
+        rebuild->falling_count++;
+    } else if (!target->is_label) {
+        push(rebuild, PLACE_TREE, target);
+    } else if (target->loop == rebuild->loop) {
+        note_edge(rebuild, target);
+        rebuild->falling_count++;
+    } else {
+        if (!rebuild->loop || target->loop != rebuild->loop->loop)
+            ir_unsupported(rebuild->function->shader, "a branch out of two loops");
+        note_edge(rebuild, target);
+        rebuild->loop->break_count++;
+        emit_break(rebuild);
+    }
+}
+
+static void place_label(Rebuild *rebuild, Node *label)
+{
+    rebuild->falling_count -= label->way_count;
+    if (rebuild->falling_count != label->parent->falling_count)
+        begin_if(rebuild, load_flag(rebuild, label), NULL);
+    push(rebuild, PLACE_TREE, label);
+}
+
+static void push_labels(Rebuild *rebuild, Node *labels)
+{
+    for (; labels; labels = labels->next_label)
+        push(rebuild, PLACE_LABEL, labels);
+}
+
+static void begin_loop(Rebuild *rebuild, Node *loop)
+{
+    push_labels(rebuild, loop->labels_after_loop);
+    push(rebuild, END_LOOP, loop);
+    continue_in_new_block(rebuild);
+    loop->header = rebuild->block;
+    loop->header->construct = IR_LOOP;
+    loop->header->merge = ir_new_block(rebuild->function);
+    loop->header->control = loop->block->control;
+    rebuild->loop = loop;
+    continue_in_new_block(rebuild);
+    loop->body = rebuild->block;
+}
+
+static void end_loop(Rebuild *rebuild, Node *loop)
+{
+    if (!loop->break_count && !loop->return_count)
+        ir_unsupported(rebuild->function->shader, "a loop with no way out");
+    continue_in_new_block(rebuild);
+    loop->header->continue_target = rebuild->block;
+    ir_jump(rebuild->block, loop->header);
+    continue_in(rebuild, loop->header->merge);
+
+    rebuild->loop = loop->loop;
+    rebuild->falling_count = loop->falling_count + loop->break_count;
+    if (!rebuild->loop) {
+        rebuild->falling_count += loop->return_count;
+    } else if (loop->return_count) {
+        rebuild->loop->return_count += loop->return_count;
+        if (loop->break_count)
+            begin_if(rebuild, load_flag(rebuild, &rebuild->end), NULL);
+        emit_break(rebuild);
+    }
+}
+
+static bool is_dead_end(const Rebuild *rebuild, const IrBlock *block)
+{
+    return block->first->op == IR_UNREACHABLE && block->predecessors.count == 1 && !rebuild->loop;
+}
+
+static void place_terminator(Rebuild *rebuild, const IrBlock *old)
+{
+    IrBlock *const *successors = old->successors.items;
+    if (old->last->op == IR_JUMP) {
+        place_edge(rebuild, &rebuild->nodes[successors[0]->index]);
+    } else if (old->last->op == IR_BRANCH) {
+        Node *if_true = &rebuild->nodes[successors[0]->index], *if_false = &rebuild->nodes[successors[1]->index];
+        if (is_dead_end(rebuild, successors[0]))
+            if_true = if_false;
+        else if (!is_dead_end(rebuild, successors[1]))
+            begin_if(rebuild, ir_operand(old->last, 0), if_false);
+        place_edge(rebuild, if_true);
+    } else if (old->last->op == IR_RETURN || rebuild->loop) {
+        place_return(rebuild);
+    } else {
+        rebuild->ending = VANISHED;
+    }
+}
+
+static void place_tree(Rebuild *rebuild, Node *node)
+{
+    node->start = rebuild->block;
+    node->falling_count = rebuild->falling_count;
+    if (node->repeats)
+        begin_loop(rebuild, node);
+    push_labels(rebuild, node->labels);
+
+    IrBlock *old = node->block;
+    while (old->first != old->last) {
+        IrValue *instruction = old->first;
+        ir_unlink(instruction);
+        ir_insert(rebuild->block, NULL, instruction);
+    }
+    place_terminator(rebuild, old);
+    ir_remove(old->last);
+}
+
+static void run_task(Rebuild *rebuild, Task task)
+{
+    switch (task.action) {
+    case PLACE_EDGE: place_edge(rebuild, task.node); break;
+    case PLACE_LABEL: place_label(rebuild, task.node); break;
+    case PLACE_TREE: place_tree(rebuild, task.node); break;
+    case BEGIN_ELSE: begin_else(rebuild, task.node); break;
+    case END_IF: end_if(rebuild, &task); break;
+    case END_LOOP: end_loop(rebuild, task.node); break;
+    }
+}
+
+/* ---- Values that no longer dominate their uses ---- */
+
+static void repair_uses(IrValue *value)
+{
+    IrValue *variable = NULL;
+    ir_foreach_use (use, value) {
+        IrValue *user = use->user;
+        if (user->block == value->block || ir_dominates(value->block, user->block))
+            continue;
+        IrBuilder builder = ir_builder_before(user);
+        if (lower_id(value) == LOWER_DESCRIPTOR) {
+            IrValue *copy = ir_clone_value(builder.shader, value);
+            ir_insert(user->block, user, copy);
+            ir_set_operand(user, use - user->operands, copy);
+            continue;
+        }
+        if (!variable)
+            variable = ir_local_variable(value->block->function, value->type);
+        ir_set_operand(user, use - user->operands, ir_load(&builder, variable));
+    }
+    if (variable) {
+        IrBuilder builder = ir_builder_at_end(value->block);
+        ir_store(&builder, variable, value);
+    }
+}
+
+bool lower_control_flow(Lowering *lowering)
+{
+    IrFunction *function = lowering->function;
+    if (function->blocks.count == 1 && function->blocks.items[0]->last->op == IR_RETURN)
+        return false;
+    prepare(function);
+    Rebuild rebuild = {.function = function, .arena = lowering->shader->scratch};
+    find_nodes(&rebuild);
+    rebuild.end.parent = &rebuild.nodes[0];
+
+    function->blocks = (IrBlocks){0};
+    continue_in(&rebuild, ir_new_block(function));
+    push(&rebuild, PLACE_TREE, &rebuild.nodes[0]);
+    while (rebuild.tasks.count)
+        run_task(&rebuild, array_pop(&rebuild.tasks));
+    IrBuilder builder = ir_builder_at_end(rebuild.block);
+    ir_build(&builder, IR_RETURN, NULL, 0, NULL);
+
+    ir_order_blocks(function);
+    /* In reverse, since the copy of a descriptor is one more use of its element. */
+    ir_foreach_block_reverse (block, function) {
+        ir_foreach_instruction_reverse (instruction, block)
+            repair_uses(instruction);
+    }
+    return true;
+}
+
+void lower_gather_extracts(IrFunction *function)
+{
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction_safe (instruction, block) {
+            IrValue *vector = instruction->op == IR_EXTRACT ? ir_operand(instruction, 0) : NULL;
+            if (vector && vector->block && vector->block != block) {
+                ir_unlink(instruction);
+                ir_insert(vector->block, vector->next, instruction);
+            }
+        }
+    }
+}

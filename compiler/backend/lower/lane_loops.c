@@ -1,0 +1,198 @@
+/* What a chip cannot do for all lanes at once becomes a loop that serves some of them on each trip. */
+#include "backend/lower/passes.h"
+
+/* header: ...; if (done) { finish; break; } else { latch; continue; } rest: ... */
+typedef struct {
+    IrBuilder before, body, finish;
+    IrBlock *latch;
+} LaneLoop;
+
+/* Splits the block in front of `instruction`. */
+static LaneLoop begin_loop(IrValue *instruction)
+{
+    IrBlock *block = instruction->block;
+    IrFunction *function = block->function;
+    IrBlock *header = ir_new_block(function), *finish = ir_new_block(function);
+    IrBlock *latch = ir_new_block(function), *rest = ir_new_block(function);
+    ir_move_tail(instruction, rest);
+    if (block->construct == IR_SELECTION) {
+        rest->construct = IR_SELECTION;
+        rest->merge = block->merge;
+        block->construct = IR_NO_CONSTRUCT;
+        block->merge = NULL;
+    }
+    header->construct = IR_LOOP;
+    header->merge = rest;
+    header->continue_target = latch;
+    ir_jump(block, header);
+    ir_jump(finish, rest);
+    ir_jump(latch, header);
+    LaneLoop loop = {ir_builder_at_end(block), ir_builder_at_end(header), ir_builder_at_end(finish), latch};
+    loop.before.location = loop.body.location = loop.finish.location = instruction->location;
+    return loop;
+}
+
+static void end_loop(LaneLoop *loop, IrValue *is_done)
+{
+    ir_branch(loop->body.block, is_done, loop->finish.block, loop->latch);
+}
+
+/* A value that the loop carries; carry_on() gives that of the next trip. */
+static IrValue *carried(LaneLoop *loop, IrValue *start)
+{
+    IrValue *phi = ir_phi(loop->body.block, start->type);
+    ir_set_operand(phi, 0, start);
+    return phi;
+}
+
+static IrValue *carry_on(IrValue *phi, IrValue *next)
+{
+    ir_set_operand(phi, 1, next);
+    return next;
+}
+
+static IrValue *read_first(IrBuilder *builder, IrValue *value)
+{
+    return lower_move_lanes(builder, LOWER_READ_FIRST, (LowerArguments){.operands = {value}});
+}
+
+static IrValue *elect(IrBuilder *builder)
+{
+    return lower_build(builder, LOWER_ELECT, ir_bool_type(builder->shader), (LowerArguments){0});
+}
+
+/* The last active lane of the invocation's cluster has the result. */
+static IrValue *spread_total(const Lowering *lowering, IrBuilder *builder, IrValue *inclusive, uint32_t cluster)
+{
+    IrValue *active[4];
+    unsigned words = lowering->options.ballot_words;
+    lower_ballot(lowering, builder, emit_bool(builder, true), active);
+    for (unsigned i = 0; cluster && i < words; i++) {
+        IrValue *last = emit_int(builder, IR_IOR, emit_system_value(builder, LOWER_SUBGROUP_LANE, 0), cluster - 1);
+        active[i] = emit(builder, IR_IAND, active[i], lower_lanes_below(builder, emit_int(builder, IR_IADD, last, 1), i));
+    }
+    return lower_move_lanes(builder, cluster ? LOWER_SHUFFLE : LOWER_READ_LANE,
+                            (LowerArguments){.operands = {inclusive, lower_find_ballot_bit(builder, active, words, true)}});
+}
+
+/* Each trip adds the first lane's value for all lanes that are left, and that lane leaves. */
+static void lower_scan(const Lowering *lowering, IrValue *scan)
+{
+    IrOp op = lower_literal(scan, 0);
+    uint32_t cluster = lower_literal(scan, 1);
+    LaneLoop loop = begin_loop(scan);
+    IrBuilder *body = &loop.body, after = ir_builder_before(scan);
+    IrValue *sum = carried(&loop, ir_constant(body->shader, scan->type, lower_identity(op, scan->type->bit_size)));
+    IrValue *next = emit(body, op, sum, read_first(body, ir_operand(scan, 0)));
+    if (cluster) {
+        IrValue *own = emit_int(&loop.before, IR_IAND, emit_system_value(&loop.before, LOWER_SUBGROUP_LANE, 0), -cluster);
+        next = emit(body, IR_BCSEL, emit(body, IR_IEQ, read_first(body, own), own), next, sum);
+    }
+    carry_on(sum, next);
+    end_loop(&loop, elect(body));
+    if (lower_id(scan) == LOWER_REDUCE)
+        ir_replace(scan, spread_total(lowering, &after, next, cluster));
+    else
+        ir_replace(scan, lower_id(scan) == LOWER_INCLUSIVE_SCAN ? next : sum);
+}
+
+/* The first lane hands its value to all that want it, and takes what it wants from a later one. So only lanes
+ * that are still in the loop are read. */
+static void lower_shuffle(IrValue *shuffle)
+{
+    IrValue *value = ir_operand(shuffle, 0), *wanted = ir_operand(shuffle, 1);
+    LaneLoop loop = begin_loop(shuffle);
+    IrBuilder *body = &loop.body;
+    IrValue *own = emit_system_value(&loop.before, LOWER_SUBGROUP_LANE, 0);
+    IrValue *earlier = carried(&loop, value);
+    IrValue *is_wanted = emit(body, IR_IEQ, read_first(body, own), wanted);
+    earlier = carry_on(earlier, emit(body, IR_BCSEL, is_wanted, read_first(body, value), earlier));
+    IrValue *later = lower_move_lanes(body, LOWER_READ_LANE, (LowerArguments){.operands = {value, read_first(body, wanted)}});
+    IrValue *result = emit(body, IR_BCSEL, emit(body, IR_ULT, own, wanted), later, earlier);
+    end_loop(&loop, elect(body));
+    ir_replace(shuffle, result);
+}
+
+/* In reverse, so that splitting a block moves each instruction once. */
+static IrValues find_intrinsics(const Lowering *lowering, bool (*is_wanted)(const Lowering *, const IrValue *))
+{
+    IrValues found = {0};
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction_reverse (instruction, block) {
+            if (instruction->op == IR_INTRINSIC && is_wanted(lowering, instruction))
+                array_push(lowering->shader->scratch, &found, instruction);
+        }
+    }
+    return found;
+}
+
+static bool is_missing_scan(const Lowering *lowering, const IrValue *instruction)
+{
+    return lower_id(instruction) >= LOWER_REDUCE && lower_id(instruction) <= LOWER_EXCLUSIVE_SCAN &&
+           (lowering->options.lower_scans || instruction->type->bit_size == 64);
+}
+
+static bool is_shuffle(const Lowering *lowering, const IrValue *instruction)
+{
+    (void)lowering;
+    return lower_id(instruction) == LOWER_SHUFFLE;
+}
+
+bool lower_lane_loops(Lowering *lowering)
+{
+    IrValues scans = find_intrinsics(lowering, is_missing_scan), shuffles = {0};
+    for (uint32_t i = 0; i < scans.count; i++)
+        lower_scan(lowering, scans.items[i]);
+    if (lowering->options.lower_shuffles)
+        shuffles = find_intrinsics(lowering, is_shuffle);
+    for (uint32_t i = 0; i < shuffles.count; i++)
+        lower_shuffle(shuffles.items[i]);
+    return scans.count || shuffles.count;
+}
+
+static bool is_non_uniform(const IrValue *value)
+{
+    return lower_id(value) == LOWER_DESCRIPTOR && lower_descriptor(value).is_non_uniform;
+}
+
+static bool has_non_uniform_descriptor(const Lowering *lowering, const IrValue *instruction)
+{
+    (void)lowering;
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (is_non_uniform(ir_operand(instruction, i)))
+            return true;
+    }
+    return false;
+}
+
+/* Each trip serves the lanes that have the first lane's descriptors. */
+static void lower_descriptors(IrValue *instruction)
+{
+    LaneLoop loop = begin_loop(instruction);
+    IrValue *is_served = NULL, *element = NULL, *first = NULL;
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (!is_non_uniform(ir_operand(instruction, i)))
+            continue;
+        LowerDescriptor descriptor = lower_descriptor(ir_operand(instruction, i));
+        if (descriptor.element != element) {
+            element = descriptor.element;
+            first = read_first(&loop.body, element);
+            IrValue *is_same = emit(&loop.body, IR_IEQ, element, first);
+            is_served = is_served ? emit(&loop.body, IR_IAND, is_served, is_same) : is_same;
+        }
+        descriptor.element = first;
+        descriptor.is_non_uniform = false;
+        ir_set_operand(instruction, i, lower_build_descriptor(&loop.finish, &descriptor));
+    }
+    ir_unlink(instruction);
+    ir_insert(loop.finish.block, loop.finish.before, instruction);
+    end_loop(&loop, is_served);
+}
+
+bool lower_non_uniform(Lowering *lowering)
+{
+    IrValues users = find_intrinsics(lowering, has_non_uniform_descriptor);
+    for (uint32_t i = 0; i < users.count; i++)
+        lower_descriptors(users.items[i]);
+    return users.count;
+}

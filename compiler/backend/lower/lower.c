@@ -1,0 +1,151 @@
+/* The order of the steps. docs/lowering.md describes them. */
+#include "backend/lower/passes.h"
+#include "ir/check.h"
+#include "opt/passes.h"
+
+enum { WORKGROUP_LIMIT = 1 << 16 };
+
+static bool run(Lowering *lowering, const char *name, LowerPass *pass)
+{
+    ir_order_blocks(lowering->function);
+    bool progress = pass(lowering);
+    if (progress && lowering->job->optimizer->check)
+        ir_check(lowering->shader, name);
+    arena_reset(lowering->shader->scratch);
+    return progress;
+}
+
+static bool run_optional(Lowering *lowering, const char *name, LowerPass *pass)
+{
+    return opt_pass_is_enabled(lowering->job->optimizer, name) && run(lowering, name, pass);
+}
+
+/* The lowered form depends on these, so they run even if they are switched off. */
+static void run_required(Lowering *lowering, OptPass *pass)
+{
+    opt_run_pass(lowering->function, lowering->job->optimizer, "lowering", pass);
+}
+
+static void read_workgroup_size(Lowering *lowering, const IrEntryPoint *entry)
+{
+    const IrExecutionMode *literal = ir_find_mode(entry, SpvExecutionModeLocalSize);
+    const IrExecutionMode *by_id = ir_find_mode(entry, SpvExecutionModeLocalSizeId);
+    const IrValue *built_in = lowering->stage == VKREFIT_STAGE_COMPUTE ? lowering->shader->workgroup_size : NULL;
+    uint64_t total = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint32_t size = literal ? literal->literals[axis] : 1;
+        if (built_in)
+            size = ir_lane_bits(built_in, axis);
+        else if (by_id)
+            size = by_id->operands.items[axis]->bits;
+        lowering->workgroup_size[axis] = size;
+        total *= size;
+        if (!total || total > WORKGROUP_LIMIT)
+            ir_unsupported(lowering->shader, "a workgroup of no or more than %d invocations", WORKGROUP_LIMIT);
+    }
+}
+
+Lowering *lower_begin(BackendJob *job, const LowerOptions *options)
+{
+    IrShader *shader = job->shader;
+    const IrEntryPoint *entry = &shader->entry_points.items[0];
+    if (entry->stage != VKREFIT_STAGE_VERTEX && entry->stage != VKREFIT_STAGE_FRAGMENT && entry->stage != VKREFIT_STAGE_COMPUTE)
+        ir_unsupported(shader, "the %s stage", vkrefit_stage_name(entry->stage));
+
+    Lowering *lowering = arena_new(shader->arena, Lowering);
+    *lowering = (Lowering){
+        .job = job,
+        .shader = shader,
+        .function = entry->function,
+        .options = *options,
+        .stage = entry->stage,
+        .has_early_fragment_tests = ir_find_mode(entry, SpvExecutionModeEarlyFragmentTests),
+    };
+    read_workgroup_size(lowering, entry);
+    opt_prepare(shader, job->optimizer);
+    /* Unrolling may leave an array with constant indices, and so keep it out of memory. */
+    if (lower_has_indexed_locals(lowering))
+        opt_main(shader, job->optimizer);
+    lower_find_bindings(lowering);
+    run(lowering, "translation", lower_translate);
+    run_required(lowering, opt_variables_to_ssa);
+    run_required(lowering, opt_remove_dead_code);
+    return lowering;
+}
+
+static void refuse_float64(const Lowering *lowering)
+{
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (instruction, block) {
+            if (instruction->type->kind == IR_TYPE_FLOAT && instruction->type->bit_size == 64)
+                ir_unsupported(lowering->shader, "Float64");
+        }
+    }
+}
+
+static bool lower_types(Lowering *lowering)
+{
+    if (!lowering->options.has_float64)
+        refuse_float64(lowering);
+    bool progress = lowering->options.relaxed_to_16_bits && run_optional(lowering, "relaxed_precision", lower_relaxed_precision);
+    progress |= run(lowering, "widening", lower_widen_integers);
+    progress |= run(lowering, "conversions", lower_conversions);
+    progress |= run(lowering, "division", lower_variable_division);
+    progress |= run(lowering, "64-bit integers", lower_int64);
+    return progress;
+}
+
+void lower_optimize(Lowering *lowering)
+{
+    Optimizer *optimizer = lowering->job->optimizer;
+    opt_main(lowering->shader, optimizer);
+    if (run_optional(lowering, "fold_offsets", lower_fold_offsets))
+        opt_run_pass(lowering->function, optimizer, "value_numbering", opt_number_values);
+    run_optional(lowering, "merge_accesses", lower_merge_accesses);
+
+    bool progress = run_optional(lowering, "hoist_discards", lower_hoist_discards);
+    progress |= lower_types(lowering);
+    if (progress)
+        opt_main(lowering->shader, optimizer);
+    opt_lower(lowering->shader, optimizer);
+    if (run(lowering, "division", lower_division))
+        opt_lower(lowering->shader, optimizer);
+}
+
+/* The checker cannot run in between. */
+static bool rebuild_control_flow(Lowering *lowering)
+{
+    if (lowering->options.lower_non_uniform)
+        lower_non_uniform(lowering);
+    return lower_control_flow(lowering);
+}
+
+static bool remove_undefined_outputs(Lowering *lowering)
+{
+    ir_foreach_instruction_safe (instruction, lowering->function->blocks.items[lowering->function->blocks.count - 1]) {
+        if (lower_id(instruction) == LOWER_OUTPUT && ir_operand(instruction, 0)->op == IR_UNDEFINED)
+            ir_remove(instruction);
+    }
+    return false;
+}
+
+void lower_finish(Lowering *lowering)
+{
+    if (run(lowering, "control flow", rebuild_control_flow))
+        run_required(lowering, opt_variables_to_ssa);
+    run(lowering, "outputs", remove_undefined_outputs);
+    run_required(lowering, opt_remove_dead_code);
+    run_optional(lowering, "sink", lower_sink);
+    run(lowering, "closing loops", lower_close_loops);
+    lower_analyze(lowering);
+    run(lowering, "opening loops", lower_open_uniform_loops);
+    if (lowering->job->optimizer->check)
+        lower_check(lowering);
+}
+
+void lower_analyze(Lowering *lowering)
+{
+    ir_order_blocks(lowering->function);
+    lower_find_usage(lowering);
+    lower_find_divergence(lowering);
+}

@@ -1,0 +1,59 @@
+/* The steps that lower.c runs. Each may use the scratch arena, and returns whether it changed anything. */
+#pragma once
+
+#include "backend/lower/emit.h"
+#include "backend/lower/lower.h"
+#include "ir/cfg.h"
+
+typedef bool LowerPass(Lowering *lowering);
+
+/* Fills lowering->bindings. */
+void lower_find_bindings(Lowering *lowering);
+/* The index in lowering->bindings of a descriptor variable. */
+uint32_t lower_binding_index(const Lowering *lowering, const IrValue *variable);
+/* What a variable's descriptors are, arrays aside. That of a combined image sampler is its image's. */
+LowerDescriptorKind lower_descriptor_kind(IrShader *shader, const IrValue *variable);
+
+/* Whether a local array or vector is indexed by something other than a constant. */
+bool lower_has_indexed_locals(const Lowering *lowering);
+
+/* These leave scalar local variables behind, for the SSA pass. */
+LowerPass lower_translate;    /* to scalars and intrinsics; includes lower_control_flow() */
+LowerPass lower_control_flow; /* to the normal form */
+
+/* These leave control flow that only lower_control_flow() accepts. */
+LowerPass lower_lane_loops;  /* subgroup operations that the target lacks */
+LowerPass lower_non_uniform; /* descriptors that differ between invocations */
+
+LowerPass lower_hoist_discards; /* `if (a) discard(b)` becomes discard(a && b) */
+LowerPass lower_widen_integers;
+LowerPass lower_conversions;
+LowerPass lower_int64;
+LowerPass lower_variable_division; /* leaves words divided by a constant to the rules */
+LowerPass lower_division;
+LowerPass lower_relaxed_precision;
+LowerPass lower_fold_offsets;
+LowerPass lower_merge_accesses;
+LowerPass lower_sink;
+
+/* Gives each value that leaves a loop a phi in its merge; the second takes them back from uniform loops. */
+LowerPass lower_close_loops;
+LowerPass lower_open_uniform_loops;
+
+void lower_find_divergence(Lowering *lowering);
+void lower_find_usage(Lowering *lowering);
+
+/* Raises VKREFIT_FAILED if the shader is not in the form that lower.h promises. */
+void lower_check(const Lowering *lowering);
+
+/* Puts each IR_EXTRACT right after its vector, so that no vector lives beyond its block. */
+void lower_gather_extracts(IrFunction *function);
+
+/* The highest set bit of a ballot's words, if `is_highest`, else the lowest. */
+IrValue *lower_find_ballot_bit(IrBuilder *builder, IrValue *const *words, unsigned count, bool is_highest);
+/* One word of the mask of the lanes below `lane`, which may be 128. */
+IrValue *lower_lanes_below(IrBuilder *builder, IrValue *lane, unsigned word);
+/* Fills four words; those past the target's are zero. */
+void lower_ballot(const Lowering *lowering, IrBuilder *builder, IrValue *condition, IrValue **words);
+/* Moves a scalar of any type between lanes, word by word. The value is the first of `arguments`. */
+IrValue *lower_move_lanes(IrBuilder *builder, LowerIntrinsic id, LowerArguments arguments);

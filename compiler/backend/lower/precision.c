@@ -1,0 +1,109 @@
+/* Computes RelaxedPrecision floats in 16 bits. */
+#include "backend/lower/passes.h"
+
+static bool is_float(const IrValue *value, unsigned bit_size)
+{
+    return value->type->scalar_kind == IR_TYPE_FLOAT && value->type->bit_size == bit_size;
+}
+
+static IrValue *narrow(IrBuilder *builder, IrValue *value)
+{
+    if (value->op == IR_F2F && is_float(ir_operand(value, 0), 16))
+        return ir_operand(value, 0);
+    if (value->op == IR_UNDEFINED)
+        return ir_undefined(builder->shader, ir_float_type(builder->shader, 16));
+    return emit_convert(builder, IR_F2F, 16, value);
+}
+
+static bool is_widened_or_constant(const IrValue *value)
+{
+    return value->op == IR_CONSTANT || (value->op == IR_F2F && is_float(ir_operand(value, 0), 16));
+}
+
+static bool can_narrow(const IrValue *instruction)
+{
+    if (!(instruction->flags & IR_FLAG_RELAXED) || !is_float(instruction, 32))
+        return false;
+    /* A select gains nothing unless its operands are narrow already. */
+    if (instruction->op == IR_BCSEL)
+        return is_widened_or_constant(ir_operand(instruction, 1)) && is_widened_or_constant(ir_operand(instruction, 2));
+    return (instruction->op >= IR_FADD && instruction->op <= IR_FCOS) || instruction->op == IR_FRCP;
+}
+
+static void narrow_arithmetic(IrValue *instruction)
+{
+    IrBuilder builder = ir_builder_before(instruction);
+    IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS] = {0};
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        IrValue *operand = ir_operand(instruction, i);
+        operands[i] = is_float(operand, 32) ? narrow(&builder, operand) : operand;
+    }
+    ir_replace(instruction, emit_convert(&builder, IR_F2F, 32, emit_folded(&builder, instruction->op, operands)));
+}
+
+static bool is_only_narrowed(const IrValue *value)
+{
+    for (const IrUse *use = value->uses; use; use = use->next) {
+        if (use->user->op != IR_F2F || !is_float(use->user, 16))
+            return false;
+    }
+    return true;
+}
+
+/* Makes `value` an f16, and removes the conversions that read it. */
+static void take_over_conversions(IrValue *value)
+{
+    value->type = ir_float_type(value->block->function->shader, 16);
+    value->declared_type = NULL;
+    ir_foreach_use (use, value)
+        ir_replace(use->user, value);
+}
+
+static bool narrow_phi(IrValue *phi)
+{
+    if (!phi->uses || !is_only_narrowed(phi))
+        return false;
+    take_over_conversions(phi);
+    for (uint32_t i = 0; i < phi->operand_count; i++) {
+        IrBuilder builder = ir_builder_at_end(phi->block->predecessors.items[i]);
+        ir_set_operand(phi, i, narrow(&builder, ir_operand(phi, i)));
+    }
+    return true;
+}
+
+/* The texture unit converts for free. */
+static bool narrow_texel(IrValue *texel)
+{
+    if (texel->type->lanes == 1)
+        return false;
+    for (const IrUse *use = texel->uses; use; use = use->next) {
+        if (!is_only_narrowed(use->user))
+            return false;
+    }
+    texel->type = ir_vector_type(texel->block->function->shader, IR_TYPE_FLOAT, 16, texel->type->lanes);
+    ir_foreach_use (use, texel)
+        take_over_conversions(use->user);
+    return true;
+}
+
+bool lower_relaxed_precision(Lowering *lowering)
+{
+    bool progress = false;
+    IrValues sources = {0};
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction_safe (instruction, block) {
+            unsigned id = lower_id(instruction);
+            if (can_narrow(instruction)) {
+                narrow_arithmetic(instruction);
+                progress = true;
+            } else if (is_float(instruction, 32) && (instruction->op == IR_PHI || (id >= LOWER_SAMPLE && id <= LOWER_FETCH))) {
+                array_push(lowering->shader->scratch, &sources, instruction);
+            }
+        }
+    }
+    while (sources.count) {
+        IrValue *source = array_pop(&sources);
+        progress |= source->op == IR_PHI ? narrow_phi(source) : narrow_texel(source);
+    }
+    return progress;
+}

@@ -1,0 +1,76 @@
+/* Moves cheap instructions and loads of constants into the blocks that use them, where that cannot make more
+ * values live: they then hold no register on the way, and may not run at all. */
+#include "backend/lower/passes.h"
+
+static bool is_worth_sinking(const IrValue *instruction)
+{
+    unsigned id = lower_id(instruction);
+    if (id == LOWER_LOAD) {
+        LowerAccess access = lower_access(instruction);
+        return access.space <= LOWER_SPACE_UNIFORM || access.space == LOWER_SPACE_CONSTANT;
+    }
+    if (!ir_op_is_arithmetic(instruction->op))
+        return id == LOWER_DESCRIPTOR || instruction->op == IR_EXTRACT;
+    unsigned variables = 0;
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        variables += ir_operand(instruction, i)->block != NULL;
+    return variables <= 1;
+}
+
+static IrBlock *innermost_loop(IrBlock *block)
+{
+    return block->construct == IR_LOOP ? block : block->loop;
+}
+
+/* The latest block that dominates all uses and lies in no other loop. */
+static IrBlock *find_target(const IrValue *value)
+{
+    IrBlock *target = NULL;
+    for (const IrUse *use = value->uses; use && target != value->block; use = use->next) {
+        IrBlock *block = ir_use_block(use);
+        if (!target || block == value->block)
+            target = block;
+        while (!ir_dominates(target, block))
+            target = target->dominator;
+    }
+    IrBlock *loop = innermost_loop(value->block);
+    while (target && target != value->block && innermost_loop(target) != loop) {
+        IrBlock *around = innermost_loop(target);
+        target = around && around->index > value->block->index ? around->dominator : value->block;
+    }
+    return target;
+}
+
+static void move(IrValue *instruction, IrBlock *block, IrValue *before)
+{
+    ir_unlink(instruction);
+    ir_insert(block, before, instruction);
+}
+
+/* Both chips have few registers for conditions. */
+static void move_condition(IrBlock *block)
+{
+    IrValue *condition = ir_operand(block->last, 0);
+    if (ir_op_is_arithmetic(condition->op) && ir_has_one_use(condition) && condition->block &&
+        innermost_loop(condition->block) == innermost_loop(block))
+        move(condition, block, block->last);
+}
+
+bool lower_sink(Lowering *lowering)
+{
+    IrValue **starts = arena_array(lowering->shader->scratch, IrValue *, lowering->function->blocks.count);
+    ir_foreach_block_reverse (block, lowering->function) {
+        if (block->last->op == IR_BRANCH)
+            move_condition(block);
+        ir_foreach_instruction_reverse (instruction, block) {
+            IrBlock *target = is_worth_sinking(instruction) ? find_target(instruction) : NULL;
+            if (!target || target == block)
+                continue;
+            IrValue **start = &starts[target->index];
+            move(instruction, target, *start ? *start : ir_first_non_phi(target));
+            *start = instruction;
+        }
+    }
+    lower_gather_extracts(lowering->function);
+    return true;
+}

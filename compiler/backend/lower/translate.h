@@ -1,0 +1,169 @@
+/* What the translate_*.c files share. Translation walks the shader once, and gives each vector, matrix or
+ * aggregate the list of its scalars, and each pointer, image or sampler a Pointer. */
+#pragma once
+
+#include "backend/lower/passes.h"
+#include "spirv/spirv.h"
+
+typedef enum {
+    VARIABLE_REGISTERS, /* a local variable a scalar; so are outputs until the end */
+    VARIABLE_TABLE,     /* a local that only ever holds one constant */
+    VARIABLE_INPUT,
+    VARIABLE_MEMORY,
+    VARIABLE_HANDLE, /* images and samplers */
+} VariableKind;
+
+/* One scalar of a pointee. */
+typedef struct {
+    const IrType *type;
+    uint32_t offset; /* to add to index * stride */
+    uint32_t flags;
+} Leaf;
+
+/* Where one scalar of an input or output lies. */
+typedef struct {
+    const IrType *type;
+    uint32_t built_in; /* SpvBuiltInMax if it has a location */
+    uint32_t index;    /* among the built-in's scalars, or 4 * location + component */
+    bool is_signed, is_relaxed, is_flat, is_linear, is_centroid, is_sample;
+} InterfaceScalar;
+
+typedef struct {
+    IrValue *declaration;
+    VariableKind kind;
+    bool is_indexed, is_mutable;
+    IrValue **scalars; /* local variables or a table's constants, each NULL until it is needed */
+    const Leaf *leaves; /* made for the first dynamic index */
+    InterfaceScalar *interface;
+    bool is_placed;
+    uint32_t base; /* in its memory space, once placed */
+} Variable;
+
+typedef enum {
+    LAYOUT_SCALARS, /* offsets count scalars, not bytes */
+    LAYOUT_PACKED,  /* each scalar is aligned to its size */
+    LAYOUT_EXPLICIT,
+} Layout;
+
+typedef struct Pointer {
+    Variable *variable; /* NULL for a buffer address */
+    const IrType *type; /* the pointee, as declared */
+    Layout layout;
+    LowerSpace space;
+    uint32_t flags; /* LowerAccessFlag bits */
+
+    bool is_descriptor_array; /* the next index chooses among descriptors */
+    bool is_non_uniform;
+    IrValue *element;
+    const struct Pointer *sampler; /* of a sampled image */
+    const IrValue *texel;          /* the OpImageTexelPointer */
+
+    /* The offset is index * stride + constant, with `index` below `count` where that is not 0. */
+    IrValue *address; /* i64 */
+    IrValue *index;
+    uint32_t stride, count, constant;
+    uint32_t matrix_stride;
+    bool is_row_major;
+} Pointer;
+
+typedef struct {
+    IrValue **scalars;
+    Pointer *pointer;
+    Variable *variable;
+    bool owns_scalars; /* no other value shares the list */
+} Translation;
+
+/* Of a type, for the layouts that a module does not spell out. */
+typedef struct {
+    uint32_t size, alignment;    /* packed; the alignment is 0 until known */
+    uint32_t *offsets, *scalars; /* for each member of a struct: in bytes and in scalars */
+} TypeLayout;
+
+typedef struct {
+    Lowering *lowering;
+    IrShader *shader;
+    Arena *arena; /* the scratch arena */
+    IrBuilder *builder;
+    const IrValue *instruction; /* being translated */
+    Translation *values;
+    TypeLayout *layouts;
+    ARRAY(Variable *) outputs;
+} Translator;
+
+/* The most scalars that a value may have, and a local variable outside scratch memory. */
+enum { TRANSLATE_SCALAR_LIMIT = 1 << 16 };
+
+/* ---- translate.c ---- */
+
+_Noreturn void translate_refuse(const Translator *translator);
+/* The type of a scalar in a list: a buffer address is an i64. */
+const IrType *translate_scalar_type(Translator *translator, const IrType *leaf);
+IrValue **translate_new_scalars(Translator *translator, const IrType *type);
+IrValue **translate_scalars(Translator *translator, IrValue *value);
+/* Of the present instruction's operand. */
+IrValue **translate_operand(Translator *translator, uint32_t index);
+/* The value of an operand that SPIR-V requires to be a constant. */
+uint32_t translate_constant(Translator *translator, uint32_t index);
+Pointer *translate_pointer(Translator *translator, IrValue *value);
+void translate_define_pointer(Translator *translator, const Pointer *pointer);
+
+/* ---- translate_layout.c ---- */
+
+const TypeLayout *translate_layout(Translator *translator, const IrType *type);
+uint32_t translate_first_scalar(Translator *translator, const IrType *composite, uint32_t member);
+/* The distance between the elements of what `pointer` points to. */
+uint32_t translate_stride(Translator *translator, const Pointer *pointer);
+/* Moves `pointer` to one member of its pointee. */
+void translate_step(Translator *translator, Pointer *pointer, IrValue *index);
+
+/* The scalars of the pointee, in order. */
+Leaf *translate_leaves(Translator *translator, const Pointer *pointer);
+
+/* ---- translate_variables.c ---- */
+
+void translate_survey_variables(Translator *translator);
+Pointer translate_variable(Translator *translator, IrValue *declaration);
+/* The LowerAccessFlag that a decoration stands for, or 0. */
+uint32_t translate_access_flag(SpvDecoration decoration);
+/* `instruction` is a load, a store or NULL, and gives the memory operands. */
+IrValue **translate_load(Translator *translator, const Pointer *pointer, const IrValue *instruction);
+void translate_store(Translator *translator, const Pointer *pointer, IrValue **scalars,
+                     const IrValue *instruction);
+
+/* ---- translate_memory.c ---- */
+
+IrValue *translate_descriptor(Translator *translator, const Pointer *pointer, LowerDescriptorKind kind);
+IrValue *translate_address(Translator *translator, const Pointer *pointer);
+IrValue **translate_load_memory(Translator *translator, const Pointer *pointer, const IrValue *instruction);
+void translate_store_memory(Translator *translator, const Pointer *pointer, IrValue **scalars,
+                            const IrValue *instruction);
+
+/* ---- translate_interface.c ---- */
+
+void translate_lay_out_interface(Translator *translator, Variable *variable);
+/* Reads as the present instruction asks: it may be one of the InterpolateAt functions. */
+IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar);
+void translate_write_outputs(Translator *translator);
+
+/* ---- Opaque instructions. Each returns false if the present instruction is not one of its own, and else
+ * fills `result` with its scalars. ---- */
+
+bool translate_algebra(Translator *translator, IrValue **result);
+bool translate_glsl(Translator *translator, IrValue **result);
+bool translate_memory(Translator *translator, IrValue **result);
+bool translate_image(Translator *translator, IrValue **result);
+bool translate_subgroup(Translator *translator, IrValue **result);
+
+/* One lane of each of the present instruction's operands; a scalar serves every lane. */
+void translate_lane_operands(Translator *translator, unsigned lane, IrValue **operands);
+/* Gives the first operand's bits the type of the result. */
+void translate_bitcast(Translator *translator, IrValue **result);
+IrValue *translate_dot(IrBuilder *builder, IrValue *const *a, IrValue *const *b, unsigned count);
+IrValue *translate_derivative(IrBuilder *builder, IrValue *value, unsigned axis, bool is_fine);
+/* Of a square matrix, in columns. */
+IrValue *translate_determinant(IrBuilder *builder, IrValue *const *matrix, unsigned size);
+void translate_inverse(IrBuilder *builder, IrValue *const *matrix, unsigned size, IrValue **result);
+/* One of the trigonometric and hyperbolic functions of GLSL.std.450 that the IR lacks, or else NULL. */
+IrValue *translate_trigonometry(IrBuilder *builder, uint32_t function, IrValue *x, IrValue *second);
+/* The image and coordinates of an atomic on `pointer`. */
+LowerImage translate_texel(Translator *translator, const Pointer *pointer);

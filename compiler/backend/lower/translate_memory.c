@@ -1,0 +1,394 @@
+/* Loads, stores, atomics and barriers. Each scalar gets its own access; merge.c joins them later. */
+#include "backend/lower/translate.h"
+
+IrValue *translate_descriptor(Translator *translator, const Pointer *pointer, LowerDescriptorKind kind)
+{
+    LowerDescriptor descriptor = {
+        .binding = lower_binding_index(translator->lowering, pointer->variable->declaration),
+        .kind = kind,
+        .is_non_uniform = pointer->is_non_uniform,
+        .element = pointer->element ? pointer->element : emit_word(translator->builder, 0),
+    };
+    return lower_build_descriptor(translator->builder, &descriptor);
+}
+
+static IrValue *dynamic_offset(IrBuilder *builder, const Pointer *pointer)
+{
+    return pointer->index ? emit_int(builder, IR_IMUL, pointer->index, pointer->stride) : emit_word(builder, 0);
+}
+
+IrValue *translate_address(Translator *translator, const Pointer *pointer)
+{
+    IrBuilder *builder = translator->builder;
+    IrValue *address = pointer->address;
+    if (pointer->index)
+        address = emit(builder, IR_IADD, address, emit_convert(builder, IR_U2U, 64, dynamic_offset(builder, pointer)));
+    return emit_int(builder, IR_IADD, address, pointer->constant);
+}
+
+/* What the accesses to one pointee have in common. */
+typedef struct {
+    const Pointer *pointer;
+    LowerAccess access;
+    /* The constant offset `aligned` has the alignment `alignment`. */
+    uint32_t aligned, alignment;
+} Place;
+
+static void apply_memory_operands(Place *place, const IrValue *instruction)
+{
+    if (!instruction || !instruction->spirv || !instruction->spirv->literal_count)
+        return;
+    uint32_t mask = instruction->spirv->literals[0];
+    if (mask & SpvMemoryAccessVolatileMask)
+        place->access.flags |= LOWER_ACCESS_VOLATILE | LOWER_ACCESS_COHERENT;
+    /* With NonPrivatePointer alone a later barrier makes the access visible, so it must get as far. */
+    if (mask & SpvMemoryAccessNonPrivatePointerMask)
+        place->access.flags |= LOWER_ACCESS_COHERENT;
+    if (mask & SpvMemoryAccessAlignedMask && place->pointer->address)
+        place->alignment = MAX(instruction->spirv->literals[1], 1);
+}
+
+static Place find_place(Translator *translator, const Pointer *pointer, LowerIntrinsic id, const IrValue *instruction)
+{
+    IrBuilder *builder = translator->builder;
+    if (pointer->is_descriptor_array)
+        translate_refuse(translator);
+    Place place = {
+        .pointer = pointer,
+        .access = {.id = id, .space = pointer->space, .offset = dynamic_offset(builder, pointer), .count = 1},
+        .alignment = pointer->index ? pointer->stride : 16,
+    };
+    if (pointer->address) {
+        emit_to_words(builder, pointer->address, place.access.address);
+        place.aligned = pointer->constant;
+        place.alignment = 1;
+    } else if (pointer->space == LOWER_SPACE_UNIFORM || pointer->space == LOWER_SPACE_STORAGE) {
+        place.access.descriptor = translate_descriptor(
+            translator, pointer, pointer->space == LOWER_SPACE_UNIFORM ? LOWER_UNIFORM_BUFFER : LOWER_STORAGE_BUFFER);
+    }
+    apply_memory_operands(&place, instruction);
+    return place;
+}
+
+static uint32_t alignment_at(const Place *place, uint32_t offset)
+{
+    return 1U << __builtin_ctz(place->alignment | (offset - place->aligned) | 16);
+}
+
+static LowerAccess access_at(const Place *place, const Leaf *leaf, uint32_t offset, uint32_t size)
+{
+    const Pointer *pointer = place->pointer;
+    LowerAccess access = place->access;
+    access.constant_offset = offset;
+    access.size = size;
+    access.alignment = MAX(alignment_at(place, offset), size);
+    access.flags |= leaf->flags;
+    uint64_t limit = (uint64_t)offset + size + (pointer->index ? (uint64_t)(pointer->count - 1) * pointer->stride : 0);
+    access.limit = pointer->address || (pointer->index && !pointer->count) ? UINT32_MAX : MIN(limit, UINT32_MAX);
+    if (access.flags & LOWER_ACCESS_VOLATILE)
+        access.flags &= ~LOWER_ACCESS_READ_ONLY;
+    if (access.space != LOWER_SPACE_STORAGE && access.space != LOWER_SPACE_GLOBAL)
+        access.flags &= ~LOWER_ACCESS_COHERENT;
+    return access;
+}
+
+static uint32_t leaf_bytes(const Leaf *leaf)
+{
+    return leaf->type->kind == IR_TYPE_BOOL ? 4 : leaf->type->bit_size / 8;
+}
+
+/* How many small scalars from `leaves` on fill an aligned word exactly; 0 if they do not. */
+static uint32_t leaves_in_word(const Place *place, const Leaf *leaves, uint32_t count)
+{
+    uint32_t bytes = 0, taken = 0;
+    if (alignment_at(place, leaves->offset) < 4 || leaves->offset % 4 ||
+        (place->pointer->index && place->pointer->stride % 4))
+        return 0;
+    while (taken < count && bytes < 4 && leaves[taken].offset == leaves->offset + bytes)
+        bytes += leaf_bytes(&leaves[taken++]);
+    return bytes == 4 ? taken : 0;
+}
+
+/* Both chips read constants by the word. */
+static IrValue *load_within_word(IrBuilder *builder, const Place *place, const Leaf *leaf)
+{
+    LowerAccess access = access_at(place, leaf, leaf->offset & ~3U, 4);
+    IrValue *shift = emit_word(builder, leaf->offset % 4 * 8);
+    if (place->alignment % 4) {
+        IrValue *offset = emit_int(builder, IR_IADD, access.offset, leaf->offset % 4);
+        access.offset = emit_int(builder, IR_IAND, offset, ~3U);
+        access.limit += access.limit < UINT32_MAX - 8 ? 8 : 0;
+        shift = emit_int(builder, IR_ISHL, emit_int(builder, IR_IAND, offset, 3), 3);
+    }
+    return emit(builder, IR_USHR, lower_build_access(builder, &access), shift);
+}
+
+static IrValue *load_leaf(IrBuilder *builder, const Place *place, const Leaf *leaf)
+{
+    IrValue *words[2];
+    uint32_t bytes = leaf_bytes(leaf);
+    if (bytes < 4 && place->access.space <= LOWER_SPACE_UNIFORM)
+        return emit_from_bits(builder, load_within_word(builder, place, leaf), leaf->type);
+    for (uint32_t i = 0; i == 0 || i < bytes / 4; i++) {
+        LowerAccess access = access_at(place, leaf, leaf->offset + 4 * i, MIN(bytes, 4));
+        words[i] = lower_build_access(builder, &access);
+    }
+    return emit_from_words(builder, words, leaf->type);
+}
+
+IrValue **translate_load_memory(Translator *translator, const Pointer *pointer, const IrValue *instruction)
+{
+    IrBuilder *builder = translator->builder;
+    Place place = find_place(translator, pointer, LOWER_LOAD, instruction);
+    IrValue **scalars = translate_new_scalars(translator, pointer->type);
+    const Leaf *leaves = translate_leaves(translator, pointer);
+    for (uint32_t i = 0, count = pointer->type->scalar_count; i < count;) {
+        uint32_t together = leaves_in_word(&place, &leaves[i], count - i), start = leaves[i].offset;
+        if (together < 2) {
+            scalars[i] = load_leaf(builder, &place, &leaves[i]);
+            i++;
+            continue;
+        }
+        LowerAccess access = access_at(&place, &leaves[i], start, 4);
+        IrValue *word = lower_build_access(builder, &access);
+        for (; together--; i++)
+            scalars[i] = emit_from_bits(builder, emit_int(builder, IR_USHR, word, (leaves[i].offset - start) * 8),
+                                        leaves[i].type);
+    }
+    return scalars;
+}
+
+void translate_store_memory(Translator *translator, const Pointer *pointer, IrValue **scalars,
+                            const IrValue *instruction)
+{
+    IrBuilder *builder = translator->builder;
+    Place place = find_place(translator, pointer, LOWER_STORE, instruction);
+    const Leaf *leaves = translate_leaves(translator, pointer);
+    for (uint32_t i = 0, count = pointer->type->scalar_count; i < count;) {
+        const Leaf *first = &leaves[i];
+        uint32_t together = leaves_in_word(&place, first, count - i);
+        if (scalars[i]->op == IR_UNDEFINED && together < 2) {
+            i++;
+            continue;
+        }
+        IrValue *words[2], *more;
+        unsigned word_count = emit_to_words(builder, scalars[i++], words);
+        for (uint32_t j = 1; j < together; j++, i++) {
+            emit_to_words(builder, scalars[i], &more);
+            more = emit_int(builder, IR_ISHL, more, (leaves[i].offset - first->offset) * 8);
+            words[0] = emit(builder, IR_IOR, words[0], more);
+        }
+        for (unsigned j = 0; j < word_count; j++) {
+            LowerAccess access = access_at(&place, first, first->offset + 4 * j, together ? 4 : MIN(leaf_bytes(first), 4));
+            access.data[0] = words[j];
+            lower_build_access(builder, &access);
+        }
+    }
+}
+
+/* ---- Barriers and atomics ---- */
+
+enum {
+    ORDERED = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask,
+    BOTH_WAYS = LOWER_BARRIER_ACQUIRE | LOWER_BARRIER_RELEASE,
+};
+
+/* `kinds` has LOWER_BARRIER_WORKGROUP if the barrier waits, and those directions that are of interest. */
+static void build_barrier(Translator *translator, uint32_t kinds, SpvScope scope, uint32_t semantics)
+{
+    if (!(semantics & (SpvMemorySemanticsAcquireMask | ORDERED)))
+        kinds &= ~LOWER_BARRIER_ACQUIRE;
+    if (!(semantics & (SpvMemorySemanticsReleaseMask | ORDERED)))
+        kinds &= ~LOWER_BARRIER_RELEASE;
+
+    uint32_t spaces = 0;
+    if (semantics & SpvMemorySemanticsUniformMemoryMask)
+        spaces |= 1 << LOWER_SPACE_STORAGE | 1 << LOWER_SPACE_GLOBAL;
+    if (semantics & SpvMemorySemanticsImageMemoryMask)
+        spaces |= 1 << LOWER_SPACE_IMAGE;
+    if (spaces && scope != SpvScopeWorkgroup && scope != SpvScopeSubgroup)
+        kinds |= LOWER_BARRIER_DEVICE;
+    if (semantics & SpvMemorySemanticsWorkgroupMemoryMask && translator->lowering->stage == VKREFIT_STAGE_COMPUTE)
+        spaces |= 1 << LOWER_SPACE_SHARED;
+    if (!spaces || !(kinds & BOTH_WAYS) || scope == SpvScopeInvocation) {
+        kinds &= LOWER_BARRIER_WORKGROUP;
+        spaces = 0;
+    }
+    if (kinds)
+        lower_build(translator->builder, LOWER_BARRIER, NULL, (LowerArguments){.literals = {kinds, spaces}});
+}
+
+static void control_barrier(Translator *translator)
+{
+    uint32_t kinds = BOTH_WAYS, semantics = translate_constant(translator, 2);
+    SpvScope scope = translate_constant(translator, 1);
+    if (translate_constant(translator, 0) == SpvScopeWorkgroup)
+        kinds |= LOWER_BARRIER_WORKGROUP;
+    /* Old versions of glslang leave out the semantics of barrier(), which must order shared memory. */
+    if (!semantics && translator->shader->memory_model != SpvMemoryModelVulkan) {
+        semantics = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask;
+        scope = SpvScopeWorkgroup;
+    }
+    build_barrier(translator, kinds, scope, semantics);
+}
+
+/* Fills `data` with the operands of the present atomic instruction. */
+static LowerAtomic atomic_operation(Translator *translator, IrValue **data)
+{
+    const IrValue *instruction = translator->instruction;
+    data[0] = ir_operand(instruction, instruction->operand_count - 1);
+    switch (instruction->spirv->opcode) {
+    case SpvOpAtomicIIncrement: data[0] = ir_constant(translator->shader, instruction->type, 1); return LOWER_ATOMIC_ADD;
+    case SpvOpAtomicIDecrement: data[0] = ir_constant(translator->shader, instruction->type, -1); return LOWER_ATOMIC_ADD;
+    case SpvOpAtomicISub: data[0] = emit(translator->builder, IR_INEG, data[0]); return LOWER_ATOMIC_ADD;
+    case SpvOpAtomicIAdd: return LOWER_ATOMIC_ADD;
+    case SpvOpAtomicSMin: return LOWER_ATOMIC_IMIN;
+    case SpvOpAtomicSMax: return LOWER_ATOMIC_IMAX;
+    case SpvOpAtomicUMin: return LOWER_ATOMIC_UMIN;
+    case SpvOpAtomicUMax: return LOWER_ATOMIC_UMAX;
+    case SpvOpAtomicAnd: return LOWER_ATOMIC_AND;
+    case SpvOpAtomicOr: return LOWER_ATOMIC_OR;
+    case SpvOpAtomicXor: return LOWER_ATOMIC_XOR;
+    case SpvOpAtomicStore:
+    case SpvOpAtomicExchange: return LOWER_ATOMIC_EXCHANGE;
+    case SpvOpAtomicLoad: data[0] = ir_zero(translator->shader, instruction->type); return LOWER_ATOMIC_OR;
+    default:
+        data[1] = data[0];
+        data[0] = ir_operand(instruction, instruction->operand_count - 2);
+        return LOWER_ATOMIC_COMPARE_EXCHANGE;
+    }
+}
+
+static IrValue *modify_atomically(Translator *translator, const Pointer *pointer)
+{
+    IrBuilder *builder = translator->builder;
+    IrValue *data[2] = {0}, *words[4] = {0};
+    LowerAtomic atomic = atomic_operation(translator, data);
+    const IrType *type = data[0]->type;
+    if (type->bit_size < 32 || (pointer->texel && type->bit_size > 32))
+        ir_unsupported(translator->shader, "%s of %u bits", translator->instruction->spirv->name, type->bit_size);
+    unsigned size = emit_to_words(builder, data[0], words);
+    if (data[1])
+        emit_to_words(builder, data[1], words + size);
+
+    IrValue *old;
+    if (pointer->texel) {
+        LowerImage image = translate_texel(translator, pointer);
+        image.atomic = atomic;
+        image.data_count = data[1] ? 2 : 1;
+        image.data[0] = words[0];
+        image.data[1] = words[1];
+        old = lower_build_image(builder, &image, words[0]->type);
+    } else {
+        Place place = find_place(translator, pointer, LOWER_ATOMIC, NULL);
+        LowerAccess access = access_at(&place, &(Leaf){0}, pointer->constant, size * 4);
+        access.atomic = atomic;
+        for (unsigned i = 0; i < ARRAY_SIZE(words); i++)
+            access.data[i] = words[i];
+        old = lower_build_access(builder, &access);
+    }
+    for (unsigned i = 0; i < size; i++)
+        words[i] = ir_extract(builder, old, i);
+    return emit_from_words(builder, words, type);
+}
+
+static void atomic(Translator *translator, IrValue **result)
+{
+    const IrValue *instruction = translator->instruction;
+    Pointer pointer = *translate_pointer(translator, ir_operand(instruction, 0));
+    SpvOp opcode = instruction->spirv->opcode;
+    SpvScope scope = translate_constant(translator, 1);
+    uint32_t semantics = translate_constant(translator, 2);
+    if (pointer.variable && pointer.variable->kind != VARIABLE_MEMORY && !pointer.texel)
+        translate_refuse(translator);
+    /* A plain access is atomic up to one word. */
+    bool is_plain = !pointer.texel && pointer.type->bit_size <= 32;
+    pointer.flags = LOWER_ACCESS_COHERENT | LOWER_ACCESS_VOLATILE;
+
+    build_barrier(translator, LOWER_BARRIER_RELEASE, scope, semantics);
+    if (opcode == SpvOpAtomicLoad && is_plain)
+        result[0] = translate_load_memory(translator, &pointer, NULL)[0];
+    else if (opcode == SpvOpAtomicStore && is_plain)
+        translate_store_memory(translator, &pointer, translate_operand(translator, 3), NULL);
+    else if (opcode == SpvOpAtomicStore)
+        modify_atomically(translator, &pointer);
+    else
+        result[0] = modify_atomically(translator, &pointer);
+    build_barrier(translator, LOWER_BARRIER_ACQUIRE, scope, semantics);
+}
+
+/* ---- Other instructions on pointers ---- */
+
+static IrValue *array_length(Translator *translator)
+{
+    IrBuilder *builder = translator->builder;
+    Pointer pointer = *translate_pointer(translator, ir_operand(translator->instruction, 0));
+    if (pointer.space != LOWER_SPACE_STORAGE)
+        translate_refuse(translator);
+    translate_step(translator, &pointer, emit_word(builder, translator->instruction->spirv->literals[0]));
+    IrValue *descriptor = translate_descriptor(translator, &pointer, LOWER_STORAGE_BUFFER);
+    IrValue *size = lower_build(builder, LOWER_BUFFER_SIZE, descriptor->type, (LowerArguments){.operands = {descriptor}});
+    if (pointer.constant)
+        size = emit_int(builder, IR_IADD, emit_int(builder, IR_UMAX, size, pointer.constant), -pointer.constant);
+    return emit_int(builder, IR_UDIV, size, translate_stride(translator, &pointer));
+}
+
+static void pointer_access_chain(Translator *translator)
+{
+    IrBuilder *builder = translator->builder;
+    const IrValue *instruction = translator->instruction;
+    Pointer pointer = *translate_pointer(translator, ir_operand(instruction, 0));
+    IrValue *element = ir_operand(instruction, 1);
+    const IrAnnotations *annotations = instruction->spirv->operand_types[0]->annotations;
+    uint32_t stride = ir_decoration_literal(annotations, IR_NO_MEMBER, SpvDecorationArrayStride,
+                                            translate_layout(translator, pointer.type)->size);
+    if (pointer.address) {
+        element = emit_int(builder, IR_IMUL, emit_convert(builder, IR_I2I, 64, element), stride);
+        pointer.address = emit(builder, IR_IADD, pointer.address, element);
+    } else if (pointer.variable->kind == VARIABLE_MEMORY && !pointer.is_descriptor_array) {
+        /* The element may be negative, so the constant must join the sum that can wrap. */
+        element = emit_int(builder, IR_IMUL, emit_convert(builder, IR_I2I, 32, element), stride);
+        element = emit(builder, IR_IADD, element, dynamic_offset(builder, &pointer));
+        pointer.index = emit_int(builder, IR_IADD, element, pointer.constant);
+        pointer.stride = 1;
+        pointer.count = pointer.constant = 0;
+    } else {
+        translate_refuse(translator);
+    }
+    for (uint32_t i = 2; i < instruction->operand_count; i++)
+        translate_step(translator, &pointer, ir_operand(instruction, i));
+    translate_define_pointer(translator, &pointer);
+}
+
+bool translate_memory(Translator *translator, IrValue **result)
+{
+    const IrValue *instruction = translator->instruction;
+    SpvOp opcode = instruction->spirv->opcode;
+    switch (opcode) {
+    case SpvOpCopyMemory: {
+        const Pointer *source = translate_pointer(translator, ir_operand(instruction, 1));
+        IrValue **scalars = translate_load(translator, source, NULL);
+        translate_store(translator, translate_pointer(translator, ir_operand(instruction, 0)), scalars, instruction);
+        return true;
+    }
+    case SpvOpPtrAccessChain:
+    case SpvOpInBoundsPtrAccessChain: pointer_access_chain(translator); return true;
+    case SpvOpArrayLength: result[0] = array_length(translator); return true;
+    case SpvOpConvertUToPtr:
+        result[0] = emit_convert(translator->builder, IR_U2U, 64, ir_operand(instruction, 0));
+        return true;
+    case SpvOpConvertPtrToU:
+        result[0] = emit_convert(translator->builder, IR_U2U, instruction->type->bit_size,
+                                 translate_operand(translator, 0)[0]);
+        return true;
+    case SpvOpControlBarrier: control_barrier(translator); return true;
+    case SpvOpMemoryBarrier:
+        build_barrier(translator, BOTH_WAYS, translate_constant(translator, 0), translate_constant(translator, 1));
+        return true;
+    default:
+        if (opcode < SpvOpAtomicLoad || opcode > SpvOpAtomicXor)
+            return false;
+        atomic(translator, result);
+        return true;
+    }
+}

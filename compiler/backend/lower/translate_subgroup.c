@@ -1,0 +1,232 @@
+/* Subgroup operations, in terms of the few that chips have. */
+#include "backend/lower/translate.h"
+
+enum { BALLOT_WORDS = 4 };
+
+IrValue *lower_find_ballot_bit(IrBuilder *builder, IrValue *const *words, unsigned count, bool is_highest)
+{
+    /* An empty word gives -1, which the or keeps, and which loses either comparison. */
+    IrValue *found = NULL;
+    for (unsigned i = 0; i < count; i++) {
+        IrValue *bit = emit_int(builder, IR_IOR, emit(builder, is_highest ? IR_UFIND_MSB : IR_FIND_LSB, words[i]), 32 * i);
+        found = found ? emit(builder, is_highest ? IR_IMAX : IR_UMIN, found, bit) : bit;
+    }
+    return found;
+}
+
+IrValue *lower_lanes_below(IrBuilder *builder, IrValue *lane, unsigned word)
+{
+    IrValue *count = word ? emit_int(builder, IR_IMAX, emit_int(builder, IR_IADD, lane, -32 * word), 0) : lane;
+    IrValue *some = emit(builder, IR_INOT, emit(builder, IR_ISHL, emit_word(builder, ~0U), emit_int(builder, IR_IAND, count, 31)));
+    return emit(builder, IR_BCSEL, emit_int(builder, IR_ULT, count, 32), some, emit_word(builder, ~0U));
+}
+
+void lower_ballot(const Lowering *lowering, IrBuilder *builder, IrValue *condition, IrValue **words)
+{
+    unsigned count = lowering->options.ballot_words;
+    IrValue *ballot = lower_build(builder, LOWER_BALLOT, ir_vector_type(builder->shader, IR_TYPE_INT, 32, count),
+                                  (LowerArguments){.operands = {condition}});
+    for (unsigned i = 0; i < BALLOT_WORDS; i++)
+        words[i] = i < count ? ir_extract(builder, ballot, i) : emit_word(builder, 0);
+}
+
+IrValue *lower_move_lanes(IrBuilder *builder, LowerIntrinsic id, LowerArguments arguments)
+{
+    IrValue *value = arguments.operands[0], *words[2];
+    unsigned count = emit_to_words(builder, value, words);
+    for (unsigned i = 0; i < count; i++) {
+        arguments.operands[0] = words[i];
+        words[i] = lower_build(builder, id, words[i]->type, arguments);
+    }
+    return emit_from_words(builder, words, value->type);
+}
+
+static IrValue *own_lane(IrBuilder *builder)
+{
+    return emit_system_value(builder, LOWER_SUBGROUP_LANE, 0);
+}
+
+static IrValue *vote(IrBuilder *builder, LowerIntrinsic id, IrValue *condition)
+{
+    return lower_build(builder, id, ir_bool_type(builder->shader), (LowerArguments){.operands = {condition}});
+}
+
+static IrValue *all_equal(Translator *translator, IrValue *value)
+{
+    IrBuilder *builder = translator->builder;
+    IrValue **lanes = translate_scalars(translator, value), *is_same = emit_bool(builder, true);
+    for (unsigned i = 0; i < value->type->lanes; i++) {
+        IrValue *first = lower_move_lanes(builder, LOWER_READ_FIRST, (LowerArguments){.operands = {lanes[i]}});
+        IrOp compare = value->type->scalar_kind == IR_TYPE_FLOAT ? IR_FEQ : IR_IEQ;
+        is_same = emit(builder, IR_IAND, emit(builder, compare, first, lanes[i]), is_same);
+    }
+    return vote(builder, LOWER_ALL, is_same);
+}
+
+static IrValue *ballot_bit(Translator *translator, IrValue *const *words, IrValue *lane)
+{
+    IrBuilder *builder = translator->builder;
+    IrValue *word = words[0];
+    for (unsigned i = 1; i < translator->lowering->options.ballot_words; i++)
+        word = emit(builder, IR_BCSEL, emit_int(builder, IR_UGE, lane, 32 * i), words[i], word);
+    word = emit(builder, IR_USHR, word, emit_int(builder, IR_IAND, lane, 31));
+    return emit_int(builder, IR_INE, emit_int(builder, IR_IAND, word, 1), 0);
+}
+
+/* The present instruction's ballot, without the lanes from `end` on; if that is NULL, past the subgroup. */
+static IrValue **ballot_below(Translator *translator, IrValue *end)
+{
+    IrBuilder *builder = translator->builder;
+    const LowerOptions *options = &translator->lowering->options;
+    IrValue **words = arena_copy(translator->arena, translate_operand(translator, 1), BALLOT_WORDS, sizeof *words);
+    if (!end)
+        end = options->subgroup_size ? emit_word(builder, options->subgroup_size) : emit_system_value(builder, LOWER_SUBGROUP_SIZE, 0);
+    for (unsigned i = 0; i < options->ballot_words; i++)
+        words[i] = emit(builder, IR_IAND, words[i], lower_lanes_below(builder, end, i));
+    return words;
+}
+
+static IrValue *count_ballot_bits(Translator *translator)
+{
+    IrBuilder *builder = translator->builder;
+    SpvGroupOperation operation = translator->instruction->spirv->literals[0];
+    IrValue *end = operation == SpvGroupOperationReduce
+                       ? NULL
+                       : emit_int(builder, IR_IADD, own_lane(builder), operation == SpvGroupOperationInclusiveScan);
+    IrValue **words = ballot_below(translator, end), *count = emit(builder, IR_BIT_COUNT, words[0]);
+    for (unsigned i = 1; i < translator->lowering->options.ballot_words; i++)
+        count = emit(builder, IR_IADD, count, emit(builder, IR_BIT_COUNT, words[i]));
+    return count;
+}
+
+static IrValue *reduce(IrBuilder *builder, LowerIntrinsic id, IrOp op, uint32_t cluster, IrValue *value)
+{
+    const IrType *type = value->type;
+    IrOp resize = type->kind == IR_TYPE_FLOAT ? IR_F2F : op == IR_IMIN || op == IR_IMAX ? IR_I2I : IR_U2U;
+    if (cluster == 1)
+        return value;
+    if (type->kind == IR_TYPE_BOOL && id == LOWER_REDUCE && !cluster && op != IR_IXOR)
+        return vote(builder, op == IR_IAND ? LOWER_ALL : LOWER_ANY, value);
+
+    IrValue *wide = type->kind == IR_TYPE_BOOL ? emit_bool_to_word(builder, value)
+                                               : emit_convert(builder, resize, MAX(type->bit_size, 32), value);
+    IrValue *result = lower_build(builder, id, wide->type, (LowerArguments){{wide}, {op, cluster}});
+    if (type->kind == IR_TYPE_BOOL)
+        return emit_from_bits(builder, result, type);
+    /* The first lane gets the wide identity, whose low bits are not the narrow one. */
+    if (id == LOWER_EXCLUSIVE_SCAN && resize == IR_I2I && type->bit_size < 32) {
+        IrValue *identity = ir_constant(builder->shader, type, lower_identity(op, type->bit_size));
+        result = emit(builder, op, result, emit_convert(builder, IR_I2I, 32, identity));
+    }
+    return emit_convert(builder, resize, type->bit_size, result);
+}
+
+static void translate_reduction(Translator *translator, IrValue **result)
+{
+    static const IrOp ops[] = {IR_IADD, IR_FADD, IR_IMUL, IR_FMUL, IR_IMIN, IR_UMIN, IR_NMIN, IR_IMAX,
+                               IR_UMAX, IR_NMAX, IR_IAND, IR_IOR,  IR_IXOR, IR_IAND, IR_IOR,  IR_IXOR};
+    const IrValue *instruction = translator->instruction;
+    SpvGroupOperation operation = instruction->spirv->literals[0];
+    if (operation > SpvGroupOperationClusteredReduce)
+        ir_unsupported(translator->shader, "%s", spirv_enumerant_name("GroupOperation", operation));
+    LowerIntrinsic id = operation == SpvGroupOperationInclusiveScan   ? LOWER_INCLUSIVE_SCAN
+                        : operation == SpvGroupOperationExclusiveScan ? LOWER_EXCLUSIVE_SCAN
+                                                                      : LOWER_REDUCE;
+    uint32_t cluster = operation == SpvGroupOperationClusteredReduce ? translate_constant(translator, 2) : 0;
+    const LowerOptions *options = &translator->lowering->options;
+    if (cluster >= (options->subgroup_size ? options->subgroup_size : 32 * options->ballot_words))
+        cluster = 0;
+    for (unsigned i = 0; i < instruction->type->lanes; i++)
+        result[i] = reduce(translator->builder, id, ops[instruction->spirv->opcode - SpvOpGroupNonUniformIAdd], cluster,
+                           translate_operand(translator, 1)[i]);
+}
+
+/* Chooses the intrinsic and all arguments but the value. Returns false if the instruction is no such move. */
+static bool plan_move(IrBuilder *builder, SpvOp opcode, IrValue *last, LowerIntrinsic *id, LowerArguments *arguments)
+{
+    IrValue **lane = &arguments->operands[1];
+    if (opcode == SpvOpGroupNonUniformBroadcastFirst || opcode == SpvOpSubgroupFirstInvocationKHR) {
+        *id = LOWER_READ_FIRST;
+        return true;
+    }
+    if (last->type->kind != IR_TYPE_INT)
+        return false;
+    last = emit_convert(builder, IR_U2U, 32, last);
+    *id = LOWER_SHUFFLE;
+    switch (opcode) {
+    case SpvOpGroupNonUniformBroadcast:
+    case SpvOpSubgroupReadInvocationKHR: *id = LOWER_READ_LANE; /* fall through */
+    case SpvOpGroupNonUniformShuffle: *lane = last; return true;
+    case SpvOpGroupNonUniformShuffleXor: *lane = emit(builder, IR_IXOR, own_lane(builder), last); return true;
+    case SpvOpGroupNonUniformShuffleUp: *lane = emit(builder, IR_ISUB, own_lane(builder), last); return true;
+    case SpvOpGroupNonUniformShuffleDown: *lane = emit(builder, IR_IADD, own_lane(builder), last); return true;
+    case SpvOpGroupNonUniformQuadBroadcast:
+        if (last->op == IR_CONSTANT) {
+            *id = LOWER_QUAD_BROADCAST;
+            arguments->literals[0] = last->bits % 4;
+        } else {
+            *lane = emit(builder, IR_IOR, emit_int(builder, IR_IAND, own_lane(builder), ~3U), last);
+        }
+        return true;
+    case SpvOpGroupNonUniformQuadSwap:
+        *id = LOWER_QUAD_SWAP;
+        arguments->literals[0] = last->bits % 3 + 1;
+        return last->op == IR_CONSTANT;
+    default: return false;
+    }
+}
+
+static bool translate_move(Translator *translator, IrValue *last, IrValue **result)
+{
+    const IrValue *instruction = translator->instruction;
+    SpvOp opcode = instruction->spirv->opcode;
+    LowerIntrinsic id;
+    LowerArguments arguments = {0};
+    if (!plan_move(translator->builder, opcode, last, &id, &arguments))
+        return false;
+    bool has_scope = opcode < SpvOpSubgroupBallotKHR;
+    for (unsigned i = 0; i < instruction->type->lanes; i++) {
+        arguments.operands[0] = translate_operand(translator, has_scope)[i];
+        result[i] = lower_move_lanes(translator->builder, id, arguments);
+    }
+    return true;
+}
+
+bool translate_subgroup(Translator *translator, IrValue **result)
+{
+    IrBuilder *builder = translator->builder;
+    const IrValue *instruction = translator->instruction;
+    SpvOp opcode = instruction->spirv->opcode;
+    if (!instruction->operand_count)
+        return false;
+    IrValue *last = ir_operand(instruction, instruction->operand_count - 1);
+    switch (opcode) {
+    case SpvOpGroupNonUniformElect: result[0] = vote(builder, LOWER_ELECT, NULL); break;
+    case SpvOpGroupNonUniformAll:
+    case SpvOpSubgroupAllKHR: result[0] = vote(builder, LOWER_ALL, last); break;
+    case SpvOpGroupNonUniformAny:
+    case SpvOpSubgroupAnyKHR: result[0] = vote(builder, LOWER_ANY, last); break;
+    case SpvOpGroupNonUniformAllEqual:
+    case SpvOpSubgroupAllEqualKHR: result[0] = all_equal(translator, last); break;
+    case SpvOpGroupNonUniformBallot:
+    case SpvOpSubgroupBallotKHR: lower_ballot(translator->lowering, builder, last, result); break;
+    case SpvOpGroupNonUniformInverseBallot:
+        result[0] = ballot_bit(translator, translate_operand(translator, 1), own_lane(builder));
+        break;
+    case SpvOpGroupNonUniformBallotBitExtract:
+        result[0] = ballot_bit(translator, translate_operand(translator, 1), emit_convert(builder, IR_U2U, 32, last));
+        break;
+    case SpvOpGroupNonUniformBallotBitCount: result[0] = count_ballot_bits(translator); break;
+    case SpvOpGroupNonUniformBallotFindLSB:
+    case SpvOpGroupNonUniformBallotFindMSB:
+        result[0] = lower_find_ballot_bit(builder, ballot_below(translator, NULL), translator->lowering->options.ballot_words,
+                                          opcode == SpvOpGroupNonUniformBallotFindMSB);
+        break;
+    default:
+        if (opcode < SpvOpGroupNonUniformIAdd || opcode > SpvOpGroupNonUniformLogicalXor)
+            return translate_move(translator, last, result);
+        translate_reduction(translator, result);
+        break;
+    }
+    return true;
+}

@@ -1,0 +1,375 @@
+/* Decides where each variable lives, and reads and writes those that live in registers. */
+#include "backend/lower/translate.h"
+
+enum {
+    MEMORY_LIMIT = 1 << 24,
+    /* Up to so many entries, selects are cheaper than a load from constant data. */
+    SELECT_TABLE_LIMIT = 4,
+};
+
+static bool is_local(const IrValue *value)
+{
+    return value->op == IR_VARIABLE &&
+           (value->type->storage == SpvStorageClassFunction || value->type->storage == SpvStorageClassPrivate);
+}
+
+static bool has_dynamic_index(const IrValue *access)
+{
+    for (uint32_t i = 1; i < access->operand_count; i++) {
+        if (ir_operand(access, i)->op != IR_CONSTANT)
+            return true;
+    }
+    return false;
+}
+
+static bool indexes_local(IrValue *instruction)
+{
+    return instruction->op == IR_ACCESS && has_dynamic_index(instruction) && is_local(ir_pointer_root(instruction));
+}
+
+bool lower_has_indexed_locals(const Lowering *lowering)
+{
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (instruction, block) {
+            if (indexes_local(instruction))
+                return true;
+        }
+    }
+    return false;
+}
+
+static Variable *find_variable(Translator *translator, IrValue *declaration)
+{
+    Variable **variable = &translator->values[declaration->index].variable;
+    if (!*variable) {
+        *variable = arena_new(translator->arena, Variable);
+        (*variable)->declaration = declaration;
+    }
+    return *variable;
+}
+
+/* ---- Tables ---- */
+
+static bool is_constant(const IrValue *value)
+{
+    return value->op == IR_CONSTANT || value->op == IR_NULL || value->op == IR_UNDEFINED;
+}
+
+/* Returns false unless every index is a constant within bounds. */
+static bool find_first_scalar(Translator *translator, const IrValue *pointer, uint32_t *first)
+{
+    for (*first = 0; pointer->op == IR_ACCESS; pointer = ir_operand(pointer, 0)) {
+        const IrType *type = ir_operand(pointer, 0)->type->element;
+        for (uint32_t i = 1; i < pointer->operand_count; i++) {
+            const IrValue *index = ir_operand(pointer, i);
+            if (index->op != IR_CONSTANT || index->bits >= type->length)
+                return false;
+            *first += translate_first_scalar(translator, type, index->bits);
+            type = ir_member_type(type, index->bits);
+        }
+    }
+    return pointer->op == IR_VARIABLE;
+}
+
+/* What was never written is undefined, so a scalar that only gets one constant may always have had it. */
+static void note_store(Translator *translator, Variable *variable, const IrValue *pointer, IrValue *value)
+{
+    uint32_t first;
+    if (!is_constant(value) || !find_first_scalar(translator, pointer, &first)) {
+        variable->is_mutable = true;
+        return;
+    }
+    IrValue **scalars = translate_scalars(translator, value);
+    for (uint32_t i = 0; i < value->type->scalar_count; i++) {
+        IrValue **entry = &variable->scalars[first + i];
+        if (scalars[i]->op != IR_UNDEFINED) {
+            variable->is_mutable |= *entry && *entry != scalars[i];
+            *entry = scalars[i];
+        }
+    }
+}
+
+static void survey_writes(Translator *translator, Variable *variable)
+{
+    IrValue *declaration = variable->declaration;
+    variable->is_mutable = declaration->type->element->scalar_count > TRANSLATE_SCALAR_LIMIT;
+    if (variable->is_mutable)
+        return;
+    variable->scalars = translate_new_scalars(translator, declaration->type->element);
+    if (declaration->operand_count)
+        note_store(translator, variable, declaration, ir_operand(declaration, 0));
+
+    IrValues pointers = {0};
+    array_push(translator->arena, &pointers, declaration);
+    while (pointers.count && !variable->is_mutable) {
+        IrValue *pointer = array_pop(&pointers);
+        ir_foreach_use (use, pointer) {
+            IrValue *user = use->user;
+            if (user->op == IR_ACCESS)
+                array_push(translator->arena, &pointers, user);
+            else if (user->op == IR_STORE)
+                note_store(translator, variable, pointer, ir_operand(user, 1));
+            else if (user->op != IR_LOAD)
+                variable->is_mutable = true;
+        }
+    }
+}
+
+void translate_survey_variables(Translator *translator)
+{
+    ir_foreach_block (block, translator->lowering->function) {
+        ir_foreach_instruction (instruction, block) {
+            if (!indexes_local(instruction))
+                continue;
+            translator->instruction = instruction;
+            Variable *variable = find_variable(translator, ir_pointer_root(instruction));
+            if (!variable->is_indexed)
+                survey_writes(translator, variable);
+            variable->is_indexed = true;
+        }
+    }
+}
+
+static bool has_wide_scalars(Translator *translator, const IrType *type)
+{
+    return translate_layout(translator, type)->alignment > 4;
+}
+
+/* A table takes one word a scalar. */
+static void place_table(Translator *translator, Variable *variable)
+{
+    Words *data = &translator->lowering->constant_data;
+    while (data->count % 4)
+        array_push(translator->shader->arena, data, 0);
+    variable->base = data->count * 4;
+    variable->is_placed = true;
+    for (uint32_t i = 0; i < variable->declaration->type->element->scalar_count; i++)
+        array_push(translator->shader->arena, data, variable->scalars[i] ? variable->scalars[i]->bits : 0);
+}
+
+static IrValue *load_from_table(Translator *translator, const Pointer *pointer, const Leaf *leaf)
+{
+    IrBuilder *builder = translator->builder;
+    Variable *variable = pointer->variable;
+    if (!variable->is_placed)
+        place_table(translator, variable);
+    uint32_t offset = variable->base + leaf->offset * 4, stride = pointer->stride * 4;
+    LowerAccess access = {
+        .id = LOWER_LOAD,
+        .space = LOWER_SPACE_CONSTANT,
+        .offset = emit_int(builder, IR_IMUL, pointer->index, stride),
+        .constant_offset = offset,
+        .size = 4,
+        .count = 1,
+        .alignment = 1U << __builtin_ctz(offset | stride | 16),
+        .limit = offset + (pointer->count - 1) * stride + 4,
+        .flags = LOWER_ACCESS_READ_ONLY,
+    };
+    return emit_from_bits(builder, lower_build_access(builder, &access), leaf->type);
+}
+
+/* ---- Where variables live ---- */
+
+uint32_t translate_access_flag(SpvDecoration decoration)
+{
+    switch (decoration) {
+    case SpvDecorationCoherent: return LOWER_ACCESS_COHERENT;
+    case SpvDecorationVolatile: return LOWER_ACCESS_COHERENT | LOWER_ACCESS_VOLATILE;
+    default: return 0;
+    }
+}
+
+static uint32_t variable_flags(const IrValue *declaration)
+{
+    uint32_t flags = declaration->flags & IR_FLAG_READ_ONLY ? LOWER_ACCESS_READ_ONLY : 0;
+    if (declaration->flags & IR_FLAG_VOLATILE)
+        flags |= translate_access_flag(SpvDecorationVolatile);
+    if (ir_find_decoration(declaration->annotations, IR_NO_MEMBER, SpvDecorationCoherent))
+        flags |= LOWER_ACCESS_COHERENT;
+    return flags;
+}
+
+static void reserve(Translator *translator, uint32_t *total, uint32_t end)
+{
+    if (end > MEMORY_LIMIT)
+        ir_unsupported(translator->shader, "more than %d bytes of shared or private memory", MEMORY_LIMIT);
+    *total = MAX(*total, end);
+}
+
+static void place_in_memory(Translator *translator, Pointer *pointer, LowerSpace space, uint32_t *total)
+{
+    const TypeLayout *layout = translate_layout(translator, pointer->type);
+    uint32_t alignment = layout->size >= 16 ? 16 : MAX(layout->alignment, 4);
+    pointer->variable->kind = VARIABLE_MEMORY;
+    pointer->layout = LAYOUT_PACKED;
+    pointer->space = space;
+    pointer->constant = (*total + alignment - 1) & ~(alignment - 1);
+    reserve(translator, total, (pointer->constant + layout->size + 3) & ~3U);
+}
+
+/* Blocks with an explicit layout all lie over each other. */
+static void place_shared(Translator *translator, Pointer *pointer)
+{
+    uint32_t *total = &translator->lowering->shared_size;
+    if (!ir_find_decoration(pointer->type->annotations, IR_NO_MEMBER, SpvDecorationBlock)) {
+        place_in_memory(translator, pointer, LOWER_SPACE_SHARED, total);
+        return;
+    }
+    pointer->variable->kind = VARIABLE_MEMORY;
+    pointer->layout = LAYOUT_EXPLICIT;
+    pointer->space = LOWER_SPACE_SHARED;
+    const Leaf *leaves = translate_leaves(translator, pointer);
+    for (uint32_t i = 0; i < pointer->type->scalar_count; i++)
+        reserve(translator, total, (leaves[i].offset + (leaves[i].type->bit_size + 7) / 8 + 3) & ~3U);
+}
+
+static void place_local(Translator *translator, Pointer *pointer)
+{
+    const LowerOptions *options = &translator->lowering->options;
+    Variable *variable = pointer->variable;
+    uint32_t count = pointer->type->scalar_count;
+    bool fits_selects = count <= MAX(options->select_array_limit, IR_MAX_LANES);
+    bool fits_data = options->has_constant_data && !has_wide_scalars(translator, pointer->type);
+    if (variable->is_indexed && !variable->is_mutable && (fits_selects || fits_data))
+        variable->kind = VARIABLE_TABLE;
+    else if (variable->is_indexed ? fits_selects : count <= TRANSLATE_SCALAR_LIMIT)
+        variable->scalars = translate_new_scalars(translator, pointer->type);
+    else
+        place_in_memory(translator, pointer, LOWER_SPACE_SCRATCH, &translator->lowering->scratch_size);
+}
+
+static void place_resource(Translator *translator, Pointer *pointer)
+{
+    LowerDescriptorKind kind = lower_descriptor_kind(translator->shader, pointer->variable->declaration);
+    pointer->variable->kind = kind <= LOWER_STORAGE_BUFFER ? VARIABLE_MEMORY : VARIABLE_HANDLE;
+    pointer->layout = LAYOUT_EXPLICIT;
+    pointer->space = kind == LOWER_UNIFORM_BUFFER ? LOWER_SPACE_UNIFORM : LOWER_SPACE_STORAGE;
+    pointer->flags = variable_flags(pointer->variable->declaration);
+    if (kind == LOWER_UNIFORM_BUFFER)
+        pointer->flags = LOWER_ACCESS_READ_ONLY;
+    pointer->is_descriptor_array =
+        pointer->type->kind == IR_TYPE_ARRAY || pointer->type->kind == IR_TYPE_RUNTIME_ARRAY;
+}
+
+Pointer translate_variable(Translator *translator, IrValue *declaration)
+{
+    Variable *variable = find_variable(translator, declaration);
+    Pointer pointer = {.variable = variable, .type = declaration->type->element};
+    switch (declaration->type->storage) {
+    case SpvStorageClassFunction:
+    case SpvStorageClassPrivate: place_local(translator, &pointer); break;
+    case SpvStorageClassInput:
+        variable->kind = VARIABLE_INPUT;
+        translate_lay_out_interface(translator, variable);
+        break;
+    case SpvStorageClassOutput:
+        variable->scalars = translate_new_scalars(translator, pointer.type);
+        translate_lay_out_interface(translator, variable);
+        array_push(translator->arena, &translator->outputs, variable);
+        break;
+    case SpvStorageClassWorkgroup: place_shared(translator, &pointer); break;
+    case SpvStorageClassPushConstant:
+        variable->kind = VARIABLE_MEMORY;
+        pointer.layout = LAYOUT_EXPLICIT;
+        pointer.space = LOWER_SPACE_PUSH;
+        pointer.flags = LOWER_ACCESS_READ_ONLY;
+        break;
+    case SpvStorageClassUniform:
+    case SpvStorageClassStorageBuffer:
+    case SpvStorageClassUniformConstant: place_resource(translator, &pointer); break;
+    default:
+        ir_unsupported(translator->shader, "storage class %s",
+                       spirv_enumerant_name("StorageClass", declaration->type->storage));
+    }
+    return pointer;
+}
+
+/* ---- Loads and stores ---- */
+
+/* A local variable of the scalar's own type, made when first needed. */
+static IrValue *scalar_variable(Translator *translator, Variable *variable, uint32_t index, const IrType *type)
+{
+    if (!variable->scalars[index])
+        variable->scalars[index] = ir_local_variable(translator->lowering->function, type);
+    return variable->scalars[index];
+}
+
+/* Where indices are combined, not every multiple of the stride leads to a scalar of the right type. */
+static const Leaf *candidates_of(Translator *translator, const Pointer *pointer)
+{
+    Variable *variable = pointer->variable;
+    if (pointer->index && !variable->leaves)
+        variable->leaves = translate_leaves(translator, &(Pointer){.type = variable->declaration->type->element});
+    return pointer->index ? variable->leaves : NULL;
+}
+
+static IrValue *read_scalar(Translator *translator, Variable *variable, uint32_t index, const IrType *type)
+{
+    if (variable->kind == VARIABLE_INPUT)
+        return translate_input(translator, &variable->interface[index]);
+    if (variable->kind == VARIABLE_TABLE)
+        return variable->scalars[index] ? variable->scalars[index] : ir_zero(translator->shader, type);
+    return ir_load(translator->builder, scalar_variable(translator, variable, index, type));
+}
+
+static IrValue *select_scalar(Translator *translator, const Pointer *pointer, const Leaf *leaf)
+{
+    IrBuilder *builder = translator->builder;
+    const Leaf *candidates = candidates_of(translator, pointer);
+    IrValue *result = read_scalar(translator, pointer->variable, leaf->offset, leaf->type);
+    for (uint32_t i = 1; candidates && i < pointer->count; i++) {
+        uint32_t index = leaf->offset + i * pointer->stride;
+        if (candidates[index].type == leaf->type)
+            result = emit(builder, IR_BCSEL, emit_int(builder, IR_IEQ, pointer->index, i),
+                          read_scalar(translator, pointer->variable, index, leaf->type), result);
+    }
+    return result;
+}
+
+IrValue **translate_load(Translator *translator, const Pointer *pointer, const IrValue *instruction)
+{
+    const Variable *variable = pointer->variable;
+    if (!variable || variable->kind == VARIABLE_MEMORY)
+        return translate_load_memory(translator, pointer, instruction);
+
+    bool is_from_data = variable->kind == VARIABLE_TABLE && translator->lowering->options.has_constant_data &&
+                        pointer->index && pointer->count > SELECT_TABLE_LIMIT &&
+                        !has_wide_scalars(translator, variable->declaration->type->element);
+    IrValue **scalars = translate_new_scalars(translator, pointer->type);
+    const Leaf *leaves = translate_leaves(translator, pointer);
+    for (uint32_t i = 0; i < pointer->type->scalar_count; i++)
+        scalars[i] = (is_from_data ? load_from_table : select_scalar)(translator, pointer, &leaves[i]);
+    return scalars;
+}
+
+static void write_scalar(Translator *translator, const Pointer *pointer, const Leaf *leaf, IrValue *value)
+{
+    IrBuilder *builder = translator->builder;
+    const Leaf *candidates = candidates_of(translator, pointer);
+    if (!candidates) {
+        ir_store(builder, scalar_variable(translator, pointer->variable, leaf->offset, leaf->type), value);
+        return;
+    }
+    for (uint32_t i = 0; i < pointer->count; i++) {
+        uint32_t index = leaf->offset + i * pointer->stride;
+        if (candidates[index].type != leaf->type)
+            continue;
+        IrValue *local = scalar_variable(translator, pointer->variable, index, leaf->type);
+        ir_store(builder, local,
+                 emit(builder, IR_BCSEL, emit_int(builder, IR_IEQ, pointer->index, i), value, ir_load(builder, local)));
+    }
+}
+
+void translate_store(Translator *translator, const Pointer *pointer, IrValue **scalars, const IrValue *instruction)
+{
+    const Variable *variable = pointer->variable;
+    if (!variable || variable->kind == VARIABLE_MEMORY) {
+        translate_store_memory(translator, pointer, scalars, instruction);
+    } else if (variable->kind == VARIABLE_REGISTERS) {
+        const Leaf *leaves = translate_leaves(translator, pointer);
+        for (uint32_t i = 0; i < pointer->type->scalar_count; i++)
+            write_scalar(translator, pointer, &leaves[i], scalars[i]);
+    } else if (variable->kind != VARIABLE_TABLE) {
+        translate_refuse(translator);
+    }
+}

@@ -1,0 +1,148 @@
+/* What the targets' wave simulators share: the world in which a shader runs, and the judge of its results.
+ *
+ * The harness first interprets the module as read, which makes up the inputs and finds the right results with
+ * their error bounds. It then calls a target's SimulatorRun, which executes the encoded words against the
+ * functions below, and compares what that wrote. Shared memory, scratch and constant data are the target's
+ * own; a read of shared memory or scratch that nothing wrote must not fail.
+ *
+ * A run is one workgroup, or up to 64 vertices, or 16 quads of one triangle. Invocation n is lane
+ * n % subgroup_size of wave n / subgroup_size; a quad is (0,0), (1,0), (0,1), (1,1). */
+#pragma once
+
+#include "backend/lower/intrinsics.h"
+#include "backend/target.h"
+#include "spirv/spirv.h"
+
+typedef struct World World;
+
+typedef struct {
+    VkrefitStage stage;
+    uint32_t invocation_count; /* later lanes of the last wave are inactive */
+    uint32_t subgroup_size;
+    uint32_t workgroup_size[3];
+    uint64_t helpers; /* the fragments that start as helpers */
+    Arena *arena;     /* freed after the run */
+    World *world;
+} Simulation;
+
+/* Runs every invocation to its end. `program` is a BackendJob, unless the caller of simulator_check() says
+ * otherwise. */
+typedef void SimulatorRun(Simulation *simulation, const void *program);
+
+/* The code is wrong: a missing wait, an unwritten register, or far more than SIMULATOR_STEP_LIMIT steps. */
+_Noreturn void simulator_fail(Simulation *simulation, const char *format, ...) PRINTF_LIKE(2);
+/* The simulator lacks something, so the module counts as not run. */
+_Noreturn void simulator_skip(Simulation *simulation, const char *format, ...) PRINTF_LIKE(2);
+
+/* The reference executed at most a fiftieth of this many instructions. */
+enum { SIMULATOR_STEP_LIMIT = 5000000 };
+
+/* ---- Inputs and outputs, as bits ---- */
+
+/* A boolean is 0 or 1. */
+uint32_t simulator_system_value(const Simulation *simulation, uint32_t invocation, LowerSystemValue value,
+                                unsigned component);
+uint32_t simulator_sample_position(uint32_t sample, unsigned component);
+/* `vertex` is the LOWER_VERTEX_INDEX. All attributes have four components of 32 bits. */
+uint32_t simulator_attribute(Simulation *simulation, uint32_t vertex, uint32_t location, unsigned component);
+/* At one of the triangle's three corners; a flat input is that of corner 0. */
+uint32_t simulator_varying(Simulation *simulation, LowerSlot slot, unsigned component, unsigned corner);
+
+/* Convert an f16 colour to f32 first. What helpers and discarded invocations output is ignored, and so is
+ * what the shader left undefined. */
+void simulator_output(Simulation *simulation, uint32_t invocation, LowerSlot slot, unsigned component,
+                      uint32_t bits);
+/* For each invocation that was discarded or demoted. */
+void simulator_discard(Simulation *simulation, uint32_t invocation);
+
+/* ---- Memory. It has no bounds, whatever size it reports ---- */
+
+typedef struct {
+    uint32_t set, binding, element;
+} SimulatorResource;
+
+#define SIMULATOR_PUSH_CONSTANTS ((SimulatorResource){.set = 0xff})
+#define SIMULATOR_GLOBAL_MEMORY ((SimulatorResource){.set = 0xfe}) /* the offset is the address */
+
+enum { SIMULATOR_BUFFER_SIZE = 1 << 16 };
+
+/* `size` is 1, 2 or 4, and divides `offset`. A helper may read, but must not write. */
+uint32_t simulator_load(Simulation *simulation, SimulatorResource buffer, uint64_t offset, unsigned size);
+void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t offset, unsigned size,
+                     uint32_t bits);
+/* What an atomic of `bit_size` bits leaves in memory. */
+uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, uint64_t data, uint64_t comparand);
+
+/* ---- Images. Every format has four channels of 32 bits; leave what does not apply zero ---- */
+
+/* For fetches and storage images. A layer, or a cube's face, follows the coordinates. */
+typedef struct {
+    SimulatorResource image;
+    uint32_t coordinates[3];
+    uint32_t lod, sample;
+} SimulatorTexel;
+
+uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel);
+void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel, uint32_t bits);
+
+/* The texture is a smooth function of all of this. It ignores implicit derivatives, a cube's explicit ones,
+ * and the length of a cube's direction. */
+typedef struct {
+    SimulatorResource image, sampler;
+    LowerDimension dimension;
+    float coordinates[3];
+    int32_t layer; /* rounded to nearest, and not below zero */
+    int32_t offset[3];
+    float compare, bias, lod, min_lod;
+    float ddx[3], ddy[3];
+    bool is_gather, is_lod_query;
+    unsigned component; /* of a gather */
+} SimulatorSample;
+
+/* A float, or an integer if the shader declares the image so. A comparison's result is channel 0. */
+uint32_t simulator_sample(Simulation *simulation, const SimulatorSample *sample, unsigned channel);
+
+typedef struct {
+    uint32_t extent[3]; /* at the level asked for; a texel buffer's length is the first */
+    uint32_t layers;    /* of a cube array: whole cubes */
+    uint32_t levels, samples;
+} SimulatorImageSize;
+
+SimulatorImageSize simulator_image_size(SimulatorResource image, uint32_t lod);
+
+/* ---- Judging ---- */
+
+typedef enum { SIMULATOR_RIGHT, SIMULATOR_WRONG, SIMULATOR_NOT_RUN } SimulatorVerdict;
+
+typedef struct {
+    SimulatorVerdict verdict;
+    char detail[1024];     /* unless right: the first wrong word, or why it did not run */
+    uint32_t compared;     /* words of outputs and memory */
+    bool matches_lavapipe; /* it also gave lavapipe's results */
+} SimulatorResult;
+
+typedef struct {
+    const char *target;
+    SimulatorRun *run;
+    uint64_t seed;
+    uint32_t register_limit;
+    const VkrefitCompiler *compiler; /* NULL: the default, with its checkers on */
+    bool uses_lavapipe;              /* for compute shaders that use buffers only */
+} SimulatorSetup;
+
+/* Compiles the module's first entry point, and checks the code. A failed compile is wrong; an unsupported one
+ * is not run. */
+SimulatorResult simulator_check_module(const SimulatorSetup *setup, SpirvModule module);
+
+/* The same for a program from elsewhere, such as another compiler. */
+SimulatorResult simulator_check(const SimulatorSetup *setup, SpirvModule module, const void *program,
+                                uint32_t subgroup_size);
+
+/* Fails the running cmocka test unless the GLSL shader is right. `stage` is as for test_glsl(). */
+void simulator_assert_right(const SimulatorSetup *setup, const char *stage, const char *source);
+/* The same for the random shaders of `count` seeds from `first`. */
+void simulator_assert_random(const SimulatorSetup *setup, uint64_t first, unsigned count);
+
+/* A whole program: checks the modules and folders on its command line, and counts right, wrong and not run.
+ * See its --help. */
+int simulator_main(int argument_count, char **arguments, SimulatorSetup setup);

@@ -1,0 +1,52 @@
+#include "lower/targets.h"
+
+#include "compiler.h"
+
+static const struct {
+    LowerOptions lowering;
+    OptOptions rules;
+} chips[] = {
+    [TEST_CHIP_WIDE] = {{
+                            .subgroup_size = 64,
+                            .ballot_words = 2,
+                            .has_float64 = true,
+                            .lower_non_uniform = true,
+                            .has_constant_data = true,
+                            .wrapping_spaces = 1 << LOWER_SPACE_SHARED,
+                            .select_array_limit = 16,
+                        },
+                        OPT_BIT(FUSE_FFMA32) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(LOWER_FLRP32)},
+    [TEST_CHIP_NARROW] = {{
+                              .ballot_words = 4,
+                              .has_int16 = true,
+                              .relaxed_to_16_bits = true,
+                              .lower_scans = true,
+                              .lower_shuffles = true,
+                              .uniform_rows = true,
+                              .select_array_limit = 4,
+                          },
+                          OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FFRACT) | OPT_BIT(LOWER_BIT_FIELDS) |
+                              OPT_BIT(LOWER_MUL_HIGH) | OPT_BIT(LOWER_IMUL)},
+};
+
+static const VkrefitCompiler *checking_compiler(void)
+{
+    static const VkrefitCompiler *compiler;
+    if (!compiler)
+        compiler = vkrefit_compiler_create(&(VkrefitCompilerInfo){.check = true}, &(VkrefitError){0});
+    return compiler;
+}
+
+Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip chip)
+{
+    Optimizer *optimizer = arena_new(arena, Optimizer);
+    *optimizer = compiler_optimizer(checking_compiler(), arena, chips[chip].rules | OPT_BIT(MACHINE_CODE), IR_FREEDOM_ALL);
+    BackendJob *job = arena_new(arena, BackendJob);
+    *job = (BackendJob){.shader = spirv_read(arena, scratch, &module, &(VkrefitStageInfo){0}), .optimizer = optimizer};
+
+    Lowering *lowering = lower_begin(job, &chips[chip].lowering);
+    lower_optimize(lowering);
+    opt_late(job->shader, optimizer);
+    lower_finish(lowering);
+    return lowering;
+}

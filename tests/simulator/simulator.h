@@ -3,7 +3,7 @@
  * The harness first interprets the module as read, which makes up the inputs and finds the right results with
  * their error bounds. It then calls a target's SimulatorRun, which executes the encoded words against the
  * functions below, and compares what that wrote. Shared memory, scratch and constant data are the target's
- * own; a read of shared memory or scratch that nothing wrote must not fail.
+ * own; a read of these that is out of bounds, or that nothing wrote, must not fail.
  *
  * A run is one workgroup, or up to 64 vertices, or 16 quads of one triangle. Invocation n is lane
  * n % subgroup_size of wave n / subgroup_size; a quad is (0,0), (1,0), (0,1), (1,1). */
@@ -121,13 +121,15 @@ typedef struct {
     bool matches_lavapipe; /* it also gave lavapipe's results */
 } SimulatorResult;
 
-typedef struct {
+typedef struct SimulatorSetup {
     const char *target;
     SimulatorRun *run;
     uint64_t seed;
     uint32_t register_limit;
     const VkrefitCompiler *compiler; /* NULL: the default, with its checkers on */
     bool uses_lavapipe;              /* for compute shaders that use buffers only */
+    /* If set, compiles and checks a module in place of `target`. */
+    SimulatorResult (*check_module)(const struct SimulatorSetup *setup, SpirvModule module);
 } SimulatorSetup;
 
 /* Compiles the module's first entry point, and checks the code. A failed compile is wrong; an unsupported one

@@ -1,0 +1,116 @@
+/* The interpreter of unoptimized IR. It runs all invocations in step, and knows nothing of the lowering. */
+#pragma once
+
+#include "simulator/world.h"
+
+typedef struct Variable Variable;
+
+/* A pointer, image or sampler. */
+typedef struct Place {
+    Variable *variable; /* NULL for a buffer address */
+    const IrType *type;
+    SimulatorResource resource, sampler;
+    uint64_t offset; /* bytes with an explicit layout, else scalars */
+    uint32_t matrix_stride;
+    bool is_row_major;
+    bool chooses_descriptor; /* with its next index */
+    bool is_lost;            /* an index was unknown or out of bounds */
+    bool is_texel;
+    SimulatorTexel texel;
+} Place;
+
+struct Variable {
+    const IrValue *declaration;
+    Scalar *scalars; /* for each invocation in turn, unless it is shared or in a buffer */
+    struct Located *locations; /* of an input's scalars */
+};
+
+typedef struct {
+    Scalar *scalars; /* for each invocation in turn; a constant has one set */
+    Place *places;
+    Variable *variable;
+} Storage;
+
+typedef struct {
+    uint32_t *items, count;
+} Lanes;
+
+typedef struct {
+    Simulation *simulation;
+    World *world;
+    IrShader *shader;
+    Arena *arena;
+    Storage *values;
+    bool *is_gone, *is_helper;
+    bool *is_doubtful; /* took a branch that could have gone either way, so all that it does is unknown */
+    uint64_t steps, lane_steps;
+
+    HashSet *races, accesses;
+    uint32_t epoch; /* counts barriers */
+    bool found_race, shared_is_doubtful;
+
+    /* What is being executed. */
+    const IrValue *instruction;
+    Lanes lanes;
+    uint32_t lane;
+} Reference;
+
+/* ---- reference.c ---- */
+
+Scalar *reference_scalars(Reference *reference, const IrValue *value, uint32_t lane);
+/* Of the present instruction and lane; they may be unresolved. */
+Scalar *reference_operand(Reference *reference, uint32_t index);
+Scalar *reference_result(Reference *reference);
+/* An operand's scalar as an exact integer; false if it is not one. */
+bool reference_integer(Reference *reference, uint32_t index, uint32_t member, InputUse use, int64_t *value);
+_Noreturn void reference_refuse(Reference *reference);
+void reference_doubt(Reference *reference, uint32_t lane);
+
+/* ---- reference_numbers.c ---- */
+
+/* A typed Scalar. */
+typedef struct {
+    Scalar scalar;
+    unsigned size;
+} Number;
+
+Number number_operand(Reference *reference, uint32_t index, uint32_t member);
+Number number_float(double value, unsigned size);
+double number_value(Number number);
+/* A float that is `value` give or take `error`, once rounded. */
+Number number_near(Reference *reference, double value, double error, unsigned size);
+/* The IR's arithmetic. `result_size` matters to conversions only. */
+Number number_compute(Reference *reference, IrOp op, unsigned result_size, const Number *operands);
+#define compute(reference, op, ...) number_compute(reference, op, 0, (const Number[IR_MAX_ARITHMETIC_OPERANDS]){__VA_ARGS__})
+#define convert(reference, op, size, number) number_compute(reference, op, size, (const Number[IR_MAX_ARITHMETIC_OPERANDS]){number})
+/* Resolves a float, and widens its error to what flushing and RelaxedPrecision may do to it. */
+Number number_as_float(Reference *reference, Number number);
+
+/* ---- reference_memory.c ---- */
+
+Variable *reference_variable(Reference *reference, const IrValue *declaration);
+Place reference_place(Reference *reference, const IrValue *pointer);
+/* Makes `place` the present instruction's result. */
+void reference_define_place(Reference *reference, const Place *place);
+void reference_step(Reference *reference, Place *place, uint32_t operand);
+void reference_load(Reference *reference, const Place *place, Scalar *result);
+void reference_store(Reference *reference, const Place *place, const Scalar *values);
+
+/* ---- reference_interface.c ---- */
+
+void reference_fill_input(Reference *reference, Variable *variable);
+void reference_interpolate(Reference *reference);
+void reference_write_outputs(Reference *reference);
+
+/* ---- Opaque instructions: these return false for what is not theirs. The last runs all lanes. ---- */
+
+bool reference_algebra(Reference *reference);
+bool reference_glsl(Reference *reference);
+bool reference_memory(Reference *reference);
+bool reference_image(Reference *reference);
+bool reference_across_lanes(Reference *reference);
+
+Number reference_dot(Reference *reference, const Number *a, const Number *b, unsigned count);
+/* Fills `numbers` with all scalars of an operand, and returns how many. */
+unsigned reference_numbers(Reference *reference, uint32_t index, Number *numbers);
+void reference_bitcast(Reference *reference);

@@ -1,0 +1,222 @@
+/* Image instructions, on the world's texels and texture. */
+#include "simulator/reference.h"
+
+typedef struct {
+    Place place;
+    SpvDim dimension;
+    unsigned coordinate_count;
+    bool is_array;
+    /* The index of each image operand, by its bit; 0 if it is absent. */
+    uint32_t operands[SpvImageOperandsMinLodShift + 1];
+    double error; /* of all float arguments together */
+} Image;
+
+static Image find_image(Reference *reference, uint32_t first_optional)
+{
+    const IrValue *instruction = reference->instruction;
+    Image image = {.place = reference_place(reference, ir_operand(instruction, 0))};
+    const IrType *type = image.place.type->spirv->opcode == SpvOpTypeSampledImage ? image.place.type->element : image.place.type;
+    image.dimension = type->spirv->literals[0];
+    image.is_array = type->spirv->literals[2];
+    image.coordinate_count = image.dimension == SpvDim1D || image.dimension == SpvDimBuffer ? 1
+                             : image.dimension == SpvDim3D || image.dimension == SpvDimCube ? 3 : 2;
+    uint32_t mask = instruction->spirv->literal_count ? instruction->spirv->literals[0] : 0;
+    for (unsigned bit = 0; bit < ARRAY_SIZE(image.operands); bit++) {
+        if (mask >> bit & 1) {
+            image.operands[bit] = first_optional;
+            first_optional += bit == SpvImageOperandsGradShift ? 2 : 1;
+        }
+    }
+    reference->world->is_beyond_lavapipe = true;
+    return image;
+}
+
+static uint32_t take_integer(Reference *reference, Image *image, uint32_t operand, unsigned member)
+{
+    int64_t value = 0;
+    if (operand && member < ir_operand(reference->instruction, operand)->type->scalar_count)
+        image->place.is_lost |= !reference_integer(reference, operand, member, USE_NUMBER, &value);
+    return value;
+}
+
+static uint32_t take_offset(Reference *reference, Image *image, unsigned axis)
+{
+    return take_integer(reference, image, image->operands[SpvImageOperandsConstOffsetShift], axis) +
+           take_integer(reference, image, image->operands[SpvImageOperandsOffsetShift], axis);
+}
+
+/* Turns the image's place into that of the texel's first channel. */
+static void find_texel(Reference *reference, Image *image)
+{
+    SimulatorTexel *texel = &image->place.texel;
+    *texel = (SimulatorTexel){.image = image->place.resource};
+    for (unsigned i = 0; i < MIN(image->coordinate_count + image->is_array, 3); i++) {
+        texel->coordinates[i] = take_integer(reference, image, 1, i) + take_offset(reference, image, i);
+        if (image->dimension == SpvDimSubpassData) {
+            Number center = {{.bits = simulator_system_value(reference->simulation, reference->lane, LOWER_FRAG_COORD, i)}, 32};
+            texel->coordinates[i] += (uint32_t)number_value(center);
+        }
+    }
+    texel->lod = take_integer(reference, image, image->operands[SpvImageOperandsLodShift], 0);
+    texel->sample = take_integer(reference, image, image->operands[SpvImageOperandsSampleShift], 0);
+    image->place.is_texel = true;
+}
+
+static void access_texel(Reference *reference, bool writes)
+{
+    Image image = find_image(reference, writes ? 3 : 2);
+    const IrType *type = writes ? reference->instruction->spirv->operand_types[2] : reference->instruction->type;
+    bool is_float = type->scalar_kind == IR_TYPE_FLOAT;
+    if (type->bit_size == 64)
+        reference_refuse(reference);
+    find_texel(reference, &image);
+    image.place.type = ir_vector_type(reference->shader, type->scalar_kind, 32, 1);
+    for (unsigned i = 0; i < type->lanes; i++, image.place.offset += 4) {
+        Number channel = writes ? number_operand(reference, 2, i) : (Number){.size = 32};
+        if (!writes)
+            reference_load(reference, &image.place, &channel.scalar);
+        if (type->bit_size != 32)
+            channel = convert(reference, is_float ? IR_F2F : type->is_signed ? IR_I2I : IR_U2U, writes ? 32 : type->bit_size, channel);
+        if (writes)
+            reference_store(reference, &image.place, &channel.scalar);
+        else
+            reference_result(reference)[i] = channel.scalar;
+    }
+}
+
+static float take_number(Reference *reference, Image *image, Number number)
+{
+    number = number_as_float(reference, number);
+    image->error += number.scalar.error;
+    return number_value(number);
+}
+
+static float take_float(Reference *reference, Image *image, uint32_t operand, unsigned member)
+{
+    return operand ? take_number(reference, image, number_operand(reference, operand, member)) : 0;
+}
+
+static float take_projected(Reference *reference, Image *image, uint32_t operand, unsigned member, bool projects)
+{
+    Number number = number_operand(reference, operand, member);
+    return take_number(reference, image, projects ? compute(reference, IR_FDIV, number, number_operand(reference, 1, image->coordinate_count)) : number);
+}
+
+static void take_layer(Reference *reference, Image *image, SimulatorSample *sample)
+{
+    Number layer = number_as_float(reference, number_operand(reference, 1, image->coordinate_count));
+    double value = number_value(layer);
+    image->place.is_lost |= !(fabs(value - floor(value) - 0.5) > 2 * layer.scalar.error + 1e-4 && value < 2048);
+    sample->layer = image->place.is_lost ? 0 : (int32_t)fmax(round(value), 0);
+}
+
+static SimulatorSample describe_sample(Reference *reference, Image *image, bool compares, bool projects)
+{
+    static const LowerDimension dimensions[] = {LOWER_1D, LOWER_2D, LOWER_3D, LOWER_CUBE};
+    SimulatorSample sample = {.image = image->place.resource, .sampler = image->place.sampler, .dimension = dimensions[image->dimension % 4]};
+    sample.is_lod_query = reference->instruction->spirv->opcode == SpvOpImageQueryLod;
+    double largest = 0;
+    for (unsigned i = 0; i < image->coordinate_count; i++) {
+        sample.coordinates[i] = take_projected(reference, image, 1, i, projects);
+        sample.offset[i] = take_offset(reference, image, i);
+        image->place.is_lost |= sample.offset[i] < -32 || sample.offset[i] > 31;
+        largest = fmax(largest, fabsf(sample.coordinates[i]));
+    }
+    if (image->dimension == SpvDimCube)
+        image->error = largest > 4 * image->error ? 4 * image->error / largest + 0x1p-18 : INFINITY;
+    if (image->is_array && !sample.is_lod_query)
+        take_layer(reference, image, &sample);
+
+    uint32_t gradient = image->operands[SpvImageOperandsGradShift];
+    for (unsigned i = 0; gradient && i < image->coordinate_count; i++) {
+        sample.ddx[i] = take_float(reference, image, gradient, i);
+        sample.ddy[i] = take_float(reference, image, gradient + 1, i);
+    }
+    sample.compare = compares ? take_projected(reference, image, 2, 0, projects) : 0;
+    sample.bias = take_float(reference, image, image->operands[SpvImageOperandsBiasShift], 0);
+    sample.lod = take_float(reference, image, image->operands[SpvImageOperandsLodShift], 0);
+    sample.min_lod = take_float(reference, image, image->operands[SpvImageOperandsMinLodShift], 0);
+    return sample;
+}
+
+static Scalar sample_channel(Reference *reference, const Image *image, const SimulatorSample *sample, unsigned channel)
+{
+    World *world = reference->world;
+    const IrType *type = reference->instruction->type;
+    double texel = world_texture(world, sample, channel), error = image->error * WORLD_TEXTURE_SLOPE;
+    if (type->scalar_kind == IR_TYPE_FLOAT)
+        return number_near(reference, texel, image->place.is_lost ? INFINITY : error, type->bit_size).scalar;
+
+    if (!world_is_among(&world->integer_images, sample->image))
+        array_push(reference->arena, &world->integer_images, sample->image);
+    double least = floor((texel - 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
+    bool is_known = !image->place.is_lost && least == floor((texel + 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
+    return is_known ? (Scalar){.bits = least} : UNKNOWN_SCALAR;
+}
+
+static void sample_image(Reference *reference, SpvOp opcode)
+{
+    bool gathers = opcode == SpvOpImageGather || opcode == SpvOpImageDrefGather;
+    bool compares = opcode == SpvOpImageDrefGather || opcode == SpvOpImageSampleDrefImplicitLod || opcode == SpvOpImageSampleDrefExplicitLod ||
+                    opcode == SpvOpImageSampleProjDrefImplicitLod || opcode == SpvOpImageSampleProjDrefExplicitLod;
+    bool projects = opcode >= SpvOpImageSampleProjImplicitLod && opcode <= SpvOpImageSampleProjDrefExplicitLod;
+    Image image = find_image(reference, gathers || compares ? 3 : 2);
+    SimulatorSample sample = describe_sample(reference, &image, compares, projects);
+    sample.is_gather = gathers;
+    sample.component = opcode == SpvOpImageGather ? take_integer(reference, &image, 2, 0) : 0;
+    uint32_t offsets = image.operands[SpvImageOperandsConstOffsetsShift];
+    for (unsigned i = 0; i < reference->instruction->type->lanes; i++) {
+        for (unsigned axis = 0; offsets && axis < 2; axis++)
+            sample.offset[axis] = take_integer(reference, &image, offsets, 2 * i + axis);
+        reference_result(reference)[i] = sample_channel(reference, &image, &sample, offsets ? 3 : i);
+    }
+}
+
+static void query(Reference *reference, SpvOp opcode)
+{
+    Image image = find_image(reference, 0);
+    uint32_t lod = opcode == SpvOpImageQuerySizeLod ? take_integer(reference, &image, 1, 0) : 0;
+    SimulatorImageSize size = simulator_image_size(image.place.resource, lod);
+    unsigned lanes = reference->instruction->type->lanes;
+    for (unsigned i = 0; i < lanes; i++) {
+        uint32_t answer = image.is_array && i == lanes - 1 ? size.layers : size.extent[i];
+        if (opcode == SpvOpImageQueryLevels || opcode == SpvOpImageQuerySamples)
+            answer = opcode == SpvOpImageQueryLevels ? size.levels : size.samples;
+        reference_result(reference)[i] = image.place.is_lost || lod >= size.levels ? UNKNOWN_SCALAR : (Scalar){.bits = answer};
+    }
+}
+
+bool reference_image(Reference *reference)
+{
+    const IrValue *instruction = reference->instruction;
+    SpvOp opcode = instruction->spirv->opcode;
+    Image image;
+    switch (opcode) {
+    case SpvOpSampledImage:
+    case SpvOpImage:
+        image = find_image(reference, 0);
+        if (opcode == SpvOpSampledImage)
+            image.place.sampler = reference_place(reference, ir_operand(instruction, 1)).resource;
+        reference_define_place(reference, &image.place);
+        return true;
+    case SpvOpImageTexelPointer:
+        image = find_image(reference, 0);
+        image.operands[SpvImageOperandsSampleShift] = 2;
+        find_texel(reference, &image);
+        image.place.type = instruction->type->element;
+        reference_define_place(reference, &image.place);
+        return true;
+    case SpvOpImageFetch:
+    case SpvOpImageRead:
+    case SpvOpImageWrite: access_texel(reference, opcode == SpvOpImageWrite); return true;
+    case SpvOpImageQuerySizeLod:
+    case SpvOpImageQuerySize:
+    case SpvOpImageQueryLevels:
+    case SpvOpImageQuerySamples: query(reference, opcode); return true;
+    default:
+        if (opcode != SpvOpImageQueryLod && (opcode < SpvOpImageSampleImplicitLod || opcode > SpvOpImageDrefGather))
+            return false;
+        sample_image(reference, opcode);
+        return true;
+    }
+}

@@ -1,0 +1,419 @@
+/* Variables, pointers and atomics, with a check for races between invocations. */
+#include "simulator/reference.h"
+
+#include <string.h>
+
+enum { OFFSET_LIMIT = 1 << 24, VARIABLE_SCALAR_LIMIT = 1 << 22 };
+
+/* ---- Races ---- */
+
+enum { NOBODY = -1, SEVERAL = -2 };
+
+typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC } AccessKind;
+
+typedef struct {
+    Address address;
+    uint32_t epoch;
+    int32_t lane;   /* that accessed it in this epoch */
+    unsigned kinds; /* the bits 1 << AccessKind, with one for each kind of atomic */
+} Access;
+
+static bool has_address(const void *item, const void *address)
+{
+    return !memcmp(item, address, sizeof(Address));
+}
+
+static HashSlot *find(Arena *arena, HashSet *set, const Address *address)
+{
+    return hash_set_slot(arena, set, world_hash(0, address), has_address, address);
+}
+
+/* The races outlive the world, so they lie in the shader's arena. */
+static Access *find_race(Reference *reference, Address address, bool adds)
+{
+    if (!adds && !reference->races->count)
+        return NULL;
+    HashSlot *slot = find(reference->shader->arena, reference->races, &address);
+    if (adds && !slot->item)
+        slot->item = arena_copy(reference->shader->arena, &(Access){.address = address}, 1, sizeof(Access));
+    return slot->item;
+}
+
+static void note_race(Reference *reference, Address address, unsigned kinds)
+{
+    Access *race = find_race(reference, address, true);
+    reference->found_race |= (race->kinds & kinds) != kinds;
+    race->kinds |= kinds;
+}
+
+static void spoil(Reference *reference, SimulatorResource resource)
+{
+    note_race(reference, world_address(resource, UINT64_MAX), 1 << ACCESS_WRITE);
+    reference->world->is_beyond_lavapipe = true;
+    if (!world_is_among(&reference->world->spoiled, resource))
+    array_push(reference->arena, &reference->world->spoiled, resource);
+}
+
+/* Returns the kinds of access that race at the address, if any do. */
+static unsigned note_access(Reference *reference, Address address, unsigned kind)
+{
+    HashSlot *slot = find(reference->arena, &reference->accesses, &address);
+    if (!slot->item)
+        slot->item = arena_copy(reference->arena, &(Access){.address = address, .lane = NOBODY}, 1, sizeof(Access));
+    Access *access = slot->item;
+    if (access->epoch != reference->epoch)
+        *access = (Access){address, reference->epoch, NOBODY, 0};
+    access->lane = access->lane == NOBODY || access->lane == (int32_t)reference->lane ? (int32_t)reference->lane : SEVERAL;
+    access->kinds |= 1U << kind;
+    if (access->lane == SEVERAL && access->kinds != 1 << ACCESS_READ)
+        note_race(reference, address, access->kinds);
+
+    const Access *race = find_race(reference, address, false);
+    if (find_race(reference, world_address(address.resource, UINT64_MAX), false))
+        return ~0U;
+    return race ? race->kinds : 0;
+}
+
+/* ---- Places ---- */
+
+static bool is_buffer(const Place *place)
+{
+    return !place->variable || !place->variable->scalars;
+}
+
+static bool is_shared(const Place *place)
+{
+    return place->variable && place->variable->declaration->type->storage == SpvStorageClassWorkgroup;
+}
+
+Variable *reference_variable(Reference *reference, const IrValue *declaration)
+{
+    Variable **known = &reference->values[declaration->index].variable;
+    if (*known)
+        return *known;
+    Variable *variable = *known = arena_new(reference->arena, Variable);
+    variable->declaration = declaration;
+    const IrType *type = declaration->type->element;
+    uint64_t copies = reference->simulation->invocation_count;
+    switch (declaration->type->storage) {
+    case SpvStorageClassWorkgroup:
+        if (ir_find_decoration(type->annotations, IR_NO_MEMBER, SpvDecorationBlock))
+            simulator_skip(reference->simulation, "the reference lacks shared blocks");
+        copies = 1;
+        break;
+    case SpvStorageClassFunction:
+    case SpvStorageClassPrivate:
+    case SpvStorageClassInput:
+    case SpvStorageClassOutput: break;
+    default: return variable;
+    }
+    if (copies * type->scalar_count > VARIABLE_SCALAR_LIMIT)
+        simulator_skip(reference->simulation, "a variable is too large");
+    variable->scalars = arena_array(reference->arena, Scalar, copies * type->scalar_count + 1);
+    const Scalar *initial = declaration->operand_count ? reference_scalars(reference, ir_operand(declaration, 0), 0) : NULL;
+    for (uint32_t i = 0; i < copies * type->scalar_count; i++)
+        variable->scalars[i] = initial ? initial[i % type->scalar_count] : UNKNOWN_SCALAR;
+    if (declaration->type->storage == SpvStorageClassInput)
+        reference_fill_input(reference, variable);
+    return variable;
+}
+
+static bool is_array(const IrType *type)
+{
+    return type->kind == IR_TYPE_ARRAY || type->kind == IR_TYPE_RUNTIME_ARRAY;
+}
+
+static Place place_of_variable(Reference *reference, const IrValue *declaration)
+{
+    Place place = {.variable = reference_variable(reference, declaration), .type = declaration->type->element};
+    if (declaration->type->storage == SpvStorageClassPushConstant) {
+        place.resource = SIMULATOR_PUSH_CONSTANTS;
+    } else if (is_buffer(&place)) {
+        place.resource.set = ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationDescriptorSet, 0);
+        place.resource.binding = ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationBinding, 0);
+        place.chooses_descriptor = is_array(place.type);
+    } else {
+        place.resource = (SimulatorResource){SET_SHARED, declaration->index, 0};
+    }
+    place.sampler = place.resource;
+    return place;
+}
+
+static bool is_address(const IrType *type)
+{
+    return type->kind == IR_TYPE_POINTER && type->storage == SpvStorageClassPhysicalStorageBuffer;
+}
+
+Place reference_place(Reference *reference, const IrValue *pointer)
+{
+    if (pointer->op == IR_VARIABLE)
+        return place_of_variable(reference, pointer);
+    if (reference->values[pointer->index].places)
+        return reference->values[pointer->index].places[reference->lane];
+    Scalar scalar = *reference_scalars(reference, pointer, reference->lane);
+    if (is_address(pointer->type))
+        return (Place){.type = pointer->type->element, .resource = SIMULATOR_GLOBAL_MEMORY, .offset = scalar.bits, .is_lost = scalar.error > 0};
+    if (!scalar.bits)
+        simulator_skip(reference->simulation, "a pointer or image is undefined");
+    return *(const Place *)(uintptr_t)scalar.bits;
+}
+
+void reference_define_place(Reference *reference, const Place *place)
+{
+    Storage *storage = &reference->values[reference->instruction->index];
+    if (!storage->places)
+        storage->places = arena_array(reference->arena, Place, reference->simulation->invocation_count);
+    storage->places[reference->lane] = *place;
+    Scalar *result = reference_result(reference);
+    if (is_address(reference->instruction->type))
+        *result = place->is_lost ? UNKNOWN_SCALAR : (Scalar){.bits = place->offset};
+    else
+        *result = (Scalar){.bits = (uintptr_t)&storage->places[reference->lane]};
+}
+
+static unsigned scalar_bytes(const IrType *type)
+{
+    return type->kind == IR_TYPE_POINTER ? 8 : type->bit_size == 1 ? 4 : type->bit_size / 8;
+}
+
+static void move_to(Place *place, int64_t index)
+{
+    const IrType *type = place->type;
+    const IrAnnotations *annotations = type->annotations;
+    place->type = ir_member_type(type, index);
+    if (!is_buffer(place)) {
+        for (int64_t i = 0; type->kind == IR_TYPE_STRUCT && i < index; i++)
+            place->offset += type->members[i]->scalar_count;
+        place->offset += type->kind == IR_TYPE_STRUCT ? 0 : index * type->element->scalar_count;
+    } else if (type->kind == IR_TYPE_STRUCT) {
+        place->offset += ir_decoration_literal(annotations, index, SpvDecorationOffset, 0);
+        place->matrix_stride = ir_decoration_literal(annotations, index, SpvDecorationMatrixStride, 0);
+        place->is_row_major = place->matrix_stride && ir_find_decoration(annotations, index, SpvDecorationRowMajor);
+    } else if (is_array(type)) {
+        place->offset += index * ir_decoration_literal(annotations, IR_NO_MEMBER, SpvDecorationArrayStride, 0);
+    } else {
+        bool crosses_stride = (type->kind == IR_TYPE_MATRIX) != place->is_row_major;
+        place->offset += index * (crosses_stride ? place->matrix_stride : scalar_bytes(type->element));
+    }
+}
+
+/* The reference cannot tell whether NonUniform was given, so it needs the capability at least. */
+static void choose_descriptor(Reference *reference, Place *place, uint32_t operand, int64_t index)
+{
+    const IrValue *value = ir_operand(reference->instruction, operand);
+    Scalar first = world_resolve(reference->world, *reference_scalars(reference, value, reference->lanes.items[0]), USE_INDEX);
+    if (place->is_lost || index >= (place->type->length ? place->type->length : 1024) ||
+        ((int64_t)first.bits != index && !ir_has_capability(reference->shader, SpvCapabilityShaderNonUniform)))
+        simulator_skip(reference->simulation, "a descriptor's index is unknown, out of bounds or not uniform");
+    place->resource.element = place->resource.element * place->type->length + index;
+    place->sampler = place->resource;
+    place->type = place->type->element;
+    place->chooses_descriptor = is_array(place->type);
+}
+
+void reference_step(Reference *reference, Place *place, uint32_t operand)
+{
+    int64_t index;
+    place->is_lost |= !reference_integer(reference, operand, 0, USE_INDEX, &index) || index < 0 ||
+                      index >= (place->type->length ? place->type->length : OFFSET_LIMIT);
+    if (place->chooses_descriptor)
+        choose_descriptor(reference, place, operand, index);
+    else
+        move_to(place, place->is_lost && place->type->kind != IR_TYPE_STRUCT ? 0 : index);
+}
+
+/* ---- Loads and stores ---- */
+
+static Address address_of(const Place *place)
+{
+    return place->is_texel ? world_texel_address(&place->texel, place->offset / 4) : world_address(place->resource, place->offset);
+}
+
+static bool is_lost(Reference *reference, const Place *place)
+{
+    if (is_buffer(place) && !place->is_texel && !place->is_lost && place->offset % scalar_bytes(place->type))
+        simulator_skip(reference->simulation, "an address is not aligned");
+    bool result = place->is_lost || (place->variable && place->offset >= OFFSET_LIMIT);
+    reference->world->is_beyond_lavapipe |= result;
+    return result;
+}
+
+static Scalar *own_scalar(Reference *reference, const Place *place)
+{
+    uint32_t count = is_shared(place) ? 0 : place->variable->declaration->type->element->scalar_count;
+    return &place->variable->scalars[reference->lane * count + place->offset];
+}
+
+static bool may_race(const Place *place)
+{
+    return is_shared(place) || (is_buffer(place) && !(place->variable && place->variable->declaration->flags & IR_FLAG_READ_ONLY));
+}
+
+static Scalar read_scalar(Reference *reference, const Place *place)
+{
+    if (is_buffer(place))
+        return world_load(reference->simulation, address_of(place), place->is_texel, place->type);
+    return is_shared(place) && reference->shared_is_doubtful ? UNKNOWN_SCALAR : *own_scalar(reference, place);
+}
+
+static void write_scalar(Reference *reference, const Place *place, Scalar value)
+{
+    if (!is_buffer(place)) {
+        *own_scalar(reference, place) = value;
+        return;
+    }
+    value = world_resolve(reference->world, value, place->type->kind == IR_TYPE_FLOAT ? USE_FLOAT : USE_BITS);
+    world_store(reference->simulation, address_of(place), place->is_texel, scalar_bytes(place->type), value);
+}
+
+void reference_load(Reference *reference, const Place *place, Scalar *result)
+{
+    for (uint32_t i = 0; ir_type_is_composite(place->type) && i < place->type->length; i++) {
+        Place member = *place;
+        move_to(&member, i);
+        reference_load(reference, &member, result);
+        result += member.type->scalar_count;
+    }
+    if (ir_type_is_composite(place->type))
+        return;
+    if (is_lost(reference, place) || (may_race(place) && note_access(reference, address_of(place), ACCESS_READ)))
+        *result = UNKNOWN_SCALAR;
+    else
+        *result = read_scalar(reference, place);
+}
+
+/* Returns false if the write cannot be followed. */
+static bool begin_write(Reference *reference, const Place *place)
+{
+    if (is_buffer(place) && reference->is_helper[reference->lane])
+        return false;
+    if (!is_lost(reference, place))
+        return true;
+    if (is_shared(place))
+        simulator_skip(reference->simulation, "shared memory is written at an index that is unknown or out of bounds");
+    if (is_buffer(place))
+        spoil(reference, place->is_texel ? place->texel.image : place->resource);
+    else
+        reference_doubt(reference, reference->lane);
+    return false;
+}
+
+/* Racing writes of one value are harmless. */
+static Scalar settle_race(Reference *reference, const Place *place, Scalar value, unsigned race)
+{
+    Access *access = find(reference->arena, &reference->accesses, (Address[]){address_of(place)})->item;
+    if (race != 1 << ACCESS_WRITE)
+        return UNKNOWN_SCALAR;
+    Scalar earlier = read_scalar(reference, place);
+    bool agrees = earlier.bits == value.bits && earlier.origin == value.origin && earlier.error == value.error;
+    return access->lane != SEVERAL || agrees ? value : UNKNOWN_SCALAR;
+}
+
+void reference_store(Reference *reference, const Place *place, const Scalar *values)
+{
+    for (uint32_t i = 0; ir_type_is_composite(place->type) && i < place->type->length; i++) {
+        Place member = *place;
+        move_to(&member, i);
+        reference_store(reference, &member, values);
+        values += member.type->scalar_count;
+    }
+    if (ir_type_is_composite(place->type) || !begin_write(reference, place))
+        return;
+    Scalar value = *values;
+    if (may_race(place)) {
+        unsigned race = note_access(reference, address_of(place), ACCESS_WRITE);
+        if (reference->is_doubtful[reference->lane])
+            value = UNKNOWN_SCALAR;
+        else if (race)
+            value = settle_race(reference, place, value, race);
+    }
+    write_scalar(reference, place, value);
+}
+
+/* ---- Atomics and other instructions ---- */
+
+static LowerAtomic atomic_of(SpvOp opcode)
+{
+    switch (opcode) {
+    case SpvOpAtomicExchange: return LOWER_ATOMIC_EXCHANGE;
+    case SpvOpAtomicCompareExchange: return LOWER_ATOMIC_COMPARE_EXCHANGE;
+    case SpvOpAtomicSMin: return LOWER_ATOMIC_IMIN;
+    case SpvOpAtomicUMin: return LOWER_ATOMIC_UMIN;
+    case SpvOpAtomicSMax: return LOWER_ATOMIC_IMAX;
+    case SpvOpAtomicUMax: return LOWER_ATOMIC_UMAX;
+    case SpvOpAtomicAnd: return LOWER_ATOMIC_AND;
+    case SpvOpAtomicOr: return LOWER_ATOMIC_OR;
+    case SpvOpAtomicXor: return LOWER_ATOMIC_XOR;
+    default: return LOWER_ATOMIC_ADD;
+    }
+}
+
+/* Where atomics of one commutative kind race, what they return is unknown, but not what they leave. */
+static void modify(Reference *reference, const Place *place, SpvOp opcode)
+{
+    const IrValue *instruction = reference->instruction;
+    *reference_result(reference) = UNKNOWN_SCALAR;
+    if (!begin_write(reference, place))
+        return;
+    LowerAtomic atomic = atomic_of(opcode);
+    Scalar data = {.bits = opcode == SpvOpAtomicIDecrement ? -1 : 1}, comparand = {0};
+    if (instruction->operand_count > 3)
+        data = world_resolve(reference->world, *reference_operand(reference, opcode == SpvOpAtomicCompareExchange ? 4 : 3), USE_NUMBER);
+    if (opcode == SpvOpAtomicCompareExchange)
+        comparand = world_resolve(reference->world, *reference_operand(reference, 5), USE_INDEX);
+
+    unsigned race = note_access(reference, address_of(place), ACCESS_ATOMIC + atomic);
+    Scalar old = world_resolve(reference->world, read_scalar(reference, place), USE_INDEX);
+    Scalar new = {.bits = simulator_atomic(atomic, place->type->bit_size, old.bits, opcode == SpvOpAtomicISub ? -data.bits : data.bits, comparand.bits)};
+    bool commutes = race == 1U << (ACCESS_ATOMIC + atomic) && atomic < LOWER_ATOMIC_EXCHANGE;
+    if (old.error + data.error + comparand.error > 0 || (race && !commutes) || reference->world->has_doubtful_branch)
+        new = UNKNOWN_SCALAR;
+    write_scalar(reference, place, new);
+    if (!race)
+        *reference_result(reference) = old;
+}
+
+static void offset_pointer(Reference *reference, Place *place)
+{
+    const IrAnnotations *annotations = reference->instruction->spirv->operand_types[0]->annotations;
+    int64_t element;
+    if (!is_buffer(place))
+        reference_refuse(reference);
+    place->is_lost |= !reference_integer(reference, 1, 0, USE_INDEX, &element);
+    place->offset += element * ir_decoration_literal(annotations, IR_NO_MEMBER, SpvDecorationArrayStride, 0);
+    for (uint32_t i = 2; i < reference->instruction->operand_count; i++)
+        reference_step(reference, place, i);
+    reference_define_place(reference, place);
+}
+
+bool reference_memory(Reference *reference)
+{
+    const IrValue *instruction = reference->instruction;
+    SpvOp opcode = instruction->spirv->opcode;
+    if (!instruction->operand_count || ir_operand(instruction, 0)->type->kind != IR_TYPE_POINTER)
+        return opcode == SpvOpMemoryBarrier || opcode == SpvOpNop;
+    Place place = reference_place(reference, ir_operand(instruction, 0));
+    switch (opcode) {
+    case SpvOpCopyMemory: {
+        Place source = reference_place(reference, ir_operand(instruction, 1));
+        Scalar *values = arena_array(reference->arena, Scalar, source.type->scalar_count);
+        reference_load(reference, &source, values);
+        reference_store(reference, &place, values);
+        return true;
+    }
+    case SpvOpPtrAccessChain:
+    case SpvOpInBoundsPtrAccessChain: offset_pointer(reference, &place); return true;
+    case SpvOpArrayLength:
+        move_to(&place, instruction->spirv->literals[0]);
+        *reference_result(reference) = (Scalar){.bits = (SIMULATOR_BUFFER_SIZE - place.offset) /
+                                                        ir_decoration_literal(place.type->annotations, IR_NO_MEMBER, SpvDecorationArrayStride, 1)};
+        return true;
+    case SpvOpAtomicLoad: reference_load(reference, &place, reference_result(reference)); return true;
+    case SpvOpAtomicStore: reference_store(reference, &place, reference_operand(reference, 3)); return true;
+    default:
+        if (opcode < SpvOpAtomicExchange || opcode > SpvOpAtomicXor)
+            return false;
+        modify(reference, &place, opcode);
+        return true;
+    }
+}

@@ -1,0 +1,256 @@
+/* Arithmetic with error bounds. A result's bound is how far it moves when its operands move within theirs,
+ * plus what Vulkan lets the operation miss by. What is undefined, infinite or on an edge is unknown. */
+#include "simulator/reference.h"
+
+#include "ir/evaluate.h"
+#include "ir/float_bits.h"
+
+static Number unknown(unsigned size)
+{
+    return (Number){UNKNOWN_SCALAR, size};
+}
+
+static Number exact(uint64_t bits, unsigned size)
+{
+    return (Number){{.bits = bits}, size};
+}
+
+Number number_operand(Reference *reference, uint32_t index, uint32_t member)
+{
+    const IrType *type = ir_operand(reference->instruction, index)->type;
+    Scalar scalar = reference_operand(reference, index)[type->scalar_count == 1 ? 0 : member];
+    return (Number){scalar, type->kind == IR_TYPE_MATRIX ? type->element->bit_size : type->kind == IR_TYPE_POINTER ? 64 : type->bit_size};
+}
+
+Number number_float(double value, unsigned size)
+{
+    return (Number){{.bits = ir_float_to_bits(value, size), .float_size = size}, size};
+}
+
+double number_value(Number number)
+{
+    return ir_float_from_bits(number.scalar.bits, number.size);
+}
+
+/* The size whose precision the present instruction must keep. */
+static unsigned precision_of(const Reference *reference, unsigned size)
+{
+    return size == 32 && reference->instruction->flags & IR_FLAG_RELAXED ? 16 : size;
+}
+
+static double unit_roundoff(unsigned precision)
+{
+    return precision == 16 ? 0x1p-10 : precision == 32 ? 0x1p-23 : 0x1p-52;
+}
+
+/* Rounding either way, and flushing. */
+static double rounding_error(double value, bool is_inexact, unsigned precision)
+{
+    double least = precision == 16 ? 0x1p-14 : 0x1p-126;
+    if (precision == 16 && fabs(value) > 65504)
+        return INFINITY;
+    if ((value != 0 || is_inexact) && fabs(value) < least)
+        return least;
+    is_inexact |= ir_float_from_bits(ir_float_to_bits(value, precision), precision) != value;
+    return is_inexact ? fabs(value) * unit_roundoff(precision) : 0;
+}
+
+Number number_near(Reference *reference, double value, double error, unsigned size)
+{
+    unsigned precision = precision_of(reference, size);
+    error += rounding_error(value, error > 0, precision);
+    if (!(fabs(value) + error < (precision == 16 ? 65505 : 0x1p126)))
+        return unknown(size);
+    Number number = number_float(value, size);
+    number.scalar.error = error;
+    return number;
+}
+
+Number number_as_float(Reference *reference, Number number)
+{
+    number.scalar = world_resolve(reference->world, number.scalar, USE_FLOAT);
+    double value = number_value(number);
+    if (isnan(value) || (number.scalar.error > 0 && number.scalar.float_size != number.size))
+        return unknown(number.size);
+    unsigned precision = precision_of(reference, number.size);
+    if (isfinite(value) && (precision != number.size || fabs(value) < 0x1p-14))
+        number.scalar.error += rounding_error(value, false, precision);
+    number.scalar.float_size = number.size;
+    return number;
+}
+
+/* ---- Floats ---- */
+
+/* In doubles. */
+static bool evaluate(IrOp op, unsigned result_size, const double *x, unsigned count, uint64_t *result)
+{
+    IrEvaluation evaluation = {.op = op, .size = 64, .result_size = result_size};
+    for (unsigned i = 0; i < count; i++)
+        evaluation.operands[i] = ir_float_to_bits(x[i], 64);
+    return ir_evaluate(&evaluation, result);
+}
+
+static bool is_power_of_two(double x)
+{
+    int exponent;
+    return fabs(frexp(x, &exponent)) == 0.5;
+}
+
+/* What the operation may miss by before it is rounded. A chip's sine is far better than Vulkan demands. */
+static double allowed_error(IrOp op, const double *x, double result, bool is_inexact, unsigned precision)
+{
+    double unit = unit_roundoff(precision), magnitude = fabs(result);
+    switch (op) {
+    case IR_FADD:
+    case IR_FSUB: return is_inexact ? unit * fmax(fabs(x[0]), fabs(x[1])) : 0;
+    case IR_FDIV: return is_power_of_two(x[1]) && !is_inexact ? 0 : 3 * unit * magnitude;
+    case IR_FSQRT:
+    case IR_FRSQ: return 4 * unit * magnitude;
+    case IR_FEXP:
+    case IR_FEXP2: return (3 + 2 * fabs(x[0])) * unit * magnitude;
+    case IR_FLOG:
+    case IR_FLOG2: return 4 * unit * (magnitude + 1);
+    case IR_FPOW: return magnitude ? 4 * unit * magnitude * (1 + fabs(x[1]) * (1 + fabs(log2(x[0])))) : 0;
+    case IR_FSIN:
+    case IR_FCOS: return unit * ((precision == 16 ? 8 : 64) + 4 * fabs(x[0]));
+    case IR_FLRP: return 2 * unit * (fabs(x[0]) + fabs(x[1])) * (1 + fabs(x[2]));
+    default: return 0;
+    }
+}
+
+static bool has_steps(IrOp op)
+{
+    return ir_op_table[op].result == 'b' || ir_op_table[op].result == 'I' || (op >= IR_FSIGN && op <= IR_FROUND_EVEN);
+}
+
+static bool only_picks(IrOp op)
+{
+    return (op >= IR_FNEG && op <= IR_NMAX) || ir_op_table[op].result == 'b';
+}
+
+/* How far the result moves at the corners of its operands' bounds, which are doubled for a step. */
+static double spread(IrOp op, unsigned result_size, const double *x, const double *errors, unsigned count, uint64_t center)
+{
+    double distance = 0, margin = has_steps(op) ? 2 : 1;
+    for (unsigned corner = 0; corner < 1U << count; corner++) {
+        double moved[IR_MAX_ARITHMETIC_OPERANDS];
+        uint64_t bits;
+        for (unsigned i = 0; i < count; i++)
+            moved[i] = x[i] + (corner >> i & 1 ? margin : -margin) * errors[i];
+        if (!evaluate(op, result_size, moved, count, &bits))
+            return INFINITY;
+        double difference = fabs(ir_float_from_bits(bits, 64) - ir_float_from_bits(center, 64));
+        if (bits != center && (ir_op_table[op].result != 'f' ? has_steps(op) : has_steps(op) && difference > 0))
+            return INFINITY;
+        if (bits != center)
+            distance = isnan(difference) ? INFINITY : fmax(distance, difference);
+    }
+    return distance;
+}
+
+/* What lies between the corners. */
+static bool crosses_edge(IrOp op, const double *x, const double *errors)
+{
+    switch (op) {
+    case IR_FEQ:
+    case IR_FNEU: return fabs(x[0] - x[1]) <= 2 * (errors[0] + errors[1]);
+    case IR_FDIV: return fabs(x[1]) <= 2 * errors[1];
+    case IR_FFRACT: return floor(x[0] - 2 * errors[0]) != floor(x[0] + 2 * errors[0]);
+    case IR_FSIN:
+    case IR_FCOS: return errors[0] > 0.5;
+    default: return false;
+    }
+}
+
+static Number compute_float(Reference *reference, IrOp op, unsigned result_size, const Number *operands)
+{
+    unsigned count = ir_op_operand_count(op), size = operands[0].size;
+    char kind = ir_op_table[op].result;
+    result_size = kind == 'b' ? 1 : kind == 'f' ? size : result_size;
+    double x[IR_MAX_ARITHMETIC_OPERANDS] = {0}, errors[IR_MAX_ARITHMETIC_OPERANDS] = {0};
+    bool is_inexact = false, is_unknown = false;
+    for (unsigned i = 0; i < count; i++) {
+        Number operand = number_as_float(reference, operands[i]);
+        x[i] = number_value(operand);
+        errors[i] = operand.scalar.error;
+        is_inexact |= errors[i] > 0;
+        is_unknown |= scalar_is_unknown(operand.scalar) || (isinf(x[i]) && !only_picks(op));
+    }
+    uint64_t bits;
+    unsigned wide = kind == 'f' || kind == 'F' ? 64 : result_size;
+    if (is_unknown || !evaluate(op, wide, x, count, &bits) || (is_inexact && crosses_edge(op, x, errors)))
+        return unknown(result_size);
+    double error = is_inexact ? spread(op, wide, x, errors, count, bits) : 0;
+    if (kind == 'b' || kind == 'I')
+        return error > 0 ? unknown(result_size) : exact(bits, result_size);
+
+    double value = ir_float_from_bits(bits, 64);
+    unsigned precision = precision_of(reference, size);
+    if (size == 64 && !only_picks(op) && !has_steps(op))
+        error += fabs(value) * (op >= IR_FSQRT || op == IR_FDIV ? 0x1p-21 : 0x1p-52);
+    is_inexact |= rounding_error(value, false, precision) > 0;
+    return number_near(reference, value, error + allowed_error(op, x, value, is_inexact, precision), result_size);
+}
+
+/* ---- Integers ---- */
+
+static InputUse use_by(IrOp op, unsigned operand)
+{
+    if (op >= IR_ILT && op <= IR_UGE)
+        return USE_BOUND;
+    if (op == IR_IEQ || op == IR_INE)
+        return USE_INDEX;
+    bool takes_bits = (op >= IR_IAND && op <= IR_INOT) || (op >= IR_UBFE && op <= IR_IFIND_MSB && operand == 0) ||
+                      ((op == IR_USHR || op == IR_ISHR) && operand == 0);
+    return takes_bits ? USE_BITS : USE_NUMBER;
+}
+
+/* Translators from Direct3D mask floats with all ones or zero. */
+static bool passes_through(IrOp op, Number mask, Number other, Number *result)
+{
+    uint64_t ones = ir_mask(mask.size);
+    if ((op != IR_IAND && op != IR_IOR) || mask.scalar.origin || mask.scalar.error > 0 || (mask.scalar.bits && mask.scalar.bits != ones))
+        return false;
+    *result = (mask.scalar.bits == ones) == (op == IR_IAND) ? other : mask;
+    return true;
+}
+
+static Number compute_integer(Reference *reference, IrOp op, unsigned result_size, const Number *operands)
+{
+    Number result;
+    if (passes_through(op, operands[0], operands[1], &result) || passes_through(op, operands[1], operands[0], &result))
+        return result;
+    char kind = ir_op_table[op].result;
+    unsigned size = operands[0].size;
+    result_size = kind == 'b' ? 1 : kind == 'w' ? 32 : ir_op_is_conversion(op) ? result_size : size;
+    IrEvaluation evaluation = {.op = op, .size = size, .result_size = kind == 'F' ? 64 : result_size};
+    bool is_unknown = false;
+    for (unsigned i = 0; i < ir_op_operand_count(op); i++) {
+        Scalar operand = world_resolve(reference->world, operands[i].scalar, use_by(op, i));
+        evaluation.operands[i] = operand.bits;
+        is_unknown |= operand.error > 0;
+    }
+    uint64_t bits;
+    if (is_unknown || !ir_evaluate(&evaluation, &bits))
+        return unknown(result_size);
+    return kind == 'F' ? number_near(reference, ir_float_from_bits(bits, 64), 0, result_size) : exact(bits, result_size);
+}
+
+Number number_compute(Reference *reference, IrOp op, unsigned result_size, const Number *operands)
+{
+    Number a = operands[0], b = operands[1];
+    switch (op) {
+    case IR_FLOAT_BITS:
+    case IR_BITS_FLOAT: return a;
+    case IR_BCSEL:
+        a.scalar = world_resolve(reference->world, a.scalar, USE_INDEX);
+        return a.scalar.error > 0 ? unknown(b.size) : operands[a.scalar.bits ? 1 : 2];
+    case IR_FFMA: return compute(reference, IR_FADD, compute(reference, IR_FMUL, a, b), operands[2]);
+    case IR_FMOD:
+    case IR_FREM: {
+        Number whole = compute(reference, op == IR_FMOD ? IR_FFLOOR : IR_FTRUNC, compute(reference, IR_FDIV, a, b));
+        return compute(reference, IR_FSUB, a, compute(reference, IR_FMUL, b, whole));
+    }
+    default: return (ir_op_table[op].operands[0] == 'f' ? compute_float : compute_integer)(reference, op, result_size, operands);
+    }
+}

@@ -1,0 +1,407 @@
+/* Made-up inputs, and the memory that the reference and the machine each see. */
+#include "simulator/world.h"
+
+#include "ir/evaluate.h"
+#include "ir/float_bits.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { WORD_LIMIT = 1 << 20, BASE_VERTEX = 3, BASE_INSTANCE = 1 };
+
+_Noreturn static void stop(Simulation *simulation, VkrefitStatus status, const char *format, va_list arguments)
+{
+    char reason[512];
+    vsnprintf(reason, sizeof reason, format, arguments);
+    failure_raise(simulation->arena->failure, status, "%s", reason);
+}
+
+void simulator_fail(Simulation *simulation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    stop(simulation, VKREFIT_FAILED, format, arguments);
+}
+
+void simulator_skip(Simulation *simulation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    stop(simulation, VKREFIT_UNSUPPORTED, format, arguments);
+}
+
+/* ---- Addresses ---- */
+
+static uint32_t mix(uint32_t hash, uint64_t field)
+{
+    return hash_combine(hash_combine(hash, field), 0x5bd1e995);
+}
+
+static uint32_t hash_resource(uint32_t hash, SimulatorResource resource)
+{
+    return mix(mix(hash, (uint64_t)resource.set << 32 | resource.binding), resource.element);
+}
+
+uint32_t world_hash(uint32_t hash, const Address *address)
+{
+    hash = mix(hash_resource(hash, address->resource), address->offset);
+    hash = mix(hash, (uint64_t)address->coordinates[0] << 32 | address->coordinates[1]);
+    return mix(hash, (uint64_t)address->coordinates[2] << 32 | (address->lod << 8 ^ address->sample));
+}
+
+bool world_is_among(const Resources *resources, SimulatorResource resource)
+{
+    for (uint32_t i = 0; i < resources->count; i++) {
+        if (!memcmp(&resources->items[i], &resource, sizeof resource))
+            return true;
+    }
+    return false;
+}
+
+static bool has_address(const void *word, const void *address)
+{
+    return !memcmp(&((const Word *)word)->address, address, sizeof(Address));
+}
+
+Word *world_word(Simulation *simulation, Address address, bool is_texel)
+{
+    World *world = simulation->world;
+    address.offset &= ~UINT64_C(3);
+    HashSlot *slot = hash_set_slot(simulation->arena, &world->words_by_address, world_hash(0, &address), has_address, &address);
+    if (!slot->item) {
+        if (world->words.count == WORD_LIMIT)
+            simulator_skip(simulation, "the run touches too much memory");
+        Word word = {.address = address, .index = world->words.count, .is_texel = is_texel};
+        slot->item = arena_copy(simulation->arena, &word, 1, sizeof word);
+        array_push(simulation->arena, &world->words, slot->item);
+    }
+    return slot->item;
+}
+
+Address world_texel_address(const SimulatorTexel *texel, unsigned channel)
+{
+    const uint32_t *at = texel->coordinates;
+    return (Address){texel->image, texel->lod, texel->sample, {at[0], at[1], at[2]}, 4 * channel};
+}
+
+Address world_attribute_address(uint32_t vertex, uint32_t location, unsigned component)
+{
+    return world_address((SimulatorResource){SET_ATTRIBUTES, location, vertex}, 4 * component);
+}
+
+Address world_varying_address(uint32_t slot, unsigned component, unsigned corner)
+{
+    return world_address((SimulatorResource){SET_VARYINGS, slot, corner}, 4 * component);
+}
+
+Address world_output_address(uint32_t invocation, uint32_t slot, unsigned component)
+{
+    return world_address((SimulatorResource){SET_OUTPUTS, slot, invocation}, 4 * component);
+}
+
+/* ---- Inputs ---- */
+
+/* Floats have few digits, so that much arithmetic on them is exact. */
+static double make_up_float(const World *world, uint32_t random)
+{
+    double value = (random % 63 + 1) / 64.0;
+    if (random / 64 % 4 == 0)
+        value *= 4;
+    return world->style < 2 && random / 256 % (world->style ? 16 : 4) == 0 ? -value : value;
+}
+
+static uint32_t make_up(const World *world, const Word *word, InputUse use)
+{
+    static const struct {
+        uint32_t least, count;
+    } numbers[WORLD_STYLES] = {{1, 8}, {1, 40}, {0, 3}, {1, 4}}, bounds[WORLD_STYLES] = {{0, 12}, {70, 200}, {0, 3}, {2, 30}};
+    uint32_t random = world_hash(world->seed * WORLD_STYLES + world->style, &word->address);
+    switch (use) {
+    case USE_FLOAT: return bits_of_float(make_up_float(world, random));
+    case USE_HALVES:
+ return ir_float_to_bits(make_up_float(world, random), 16) << 16 | ir_float_to_bits(make_up_float(world, random >> 16), 16);
+    case USE_BOUND: return bounds[world->style].least + random % bounds[world->style].count;
+    case USE_INDEX: return random % (world->style < 2 ? 3 : 2);
+    case USE_ADDRESS: return random & 0xffff00;
+    default:
+        if (use == USE_BITS && world->style < 2)
+            return random;
+        return numbers[world->style].least + random % numbers[world->style].count;
+    }
+}
+
+static void settle(Word *word, uint32_t bits)
+{
+    if (!word->is_made_up)
+        word->initial = bits;
+    word->is_made_up = true;
+}
+
+Scalar world_resolve(World *world, Scalar scalar, InputUse use)
+{
+    if (!scalar.origin)
+        return scalar;
+    Word *word = world->words.items[scalar.origin - 1];
+    settle(word, make_up(world, word, use));
+    return (Scalar){.bits = word->initial};
+}
+
+static uint32_t byte_mask(unsigned bytes)
+{
+    uint32_t mask = 0;
+    for (unsigned i = 0; i < 4; i++)
+        mask |= bytes >> i & 1 ? 0xffU << 8 * i : 0;
+    return mask;
+}
+
+static uint32_t overlay(uint32_t under, uint32_t over, unsigned bytes)
+{
+    return bytes == 15 ? over : (under & ~byte_mask(bytes)) | (over & byte_mask(bytes));
+}
+
+uint32_t world_contents(const World *world, const Word *word, uint32_t bits, unsigned bytes)
+{
+    return overlay(word->is_made_up ? word->initial : make_up(world, word, USE_FLOAT), bits, bytes);
+}
+
+static unsigned bytes_at(uint64_t offset, unsigned size)
+{
+    return ((1U << size) - 1) << offset % 4;
+}
+
+/* ---- The reference's memory ---- */
+
+static Scalar load_double_word(Simulation *simulation, Address address, const IrType *type)
+{
+    const World *world = simulation->world;
+    Word *low = world_word(simulation, address, false);
+    address.offset += 4;
+    Word *high = world_word(simulation, address, false);
+    uint32_t random = world_hash(world->seed + world->style, &address);
+    uint64_t bits = make_up(world, low, USE_NUMBER) * 16;
+    if (type->kind == IR_TYPE_FLOAT)
+        bits = ir_float_to_bits(make_up_float(world, random), 64);
+    else if (type->kind == IR_TYPE_POINTER) /* just below a carry */
+        bits = (uint64_t)(random % 4096 + 1) << 32 | 0xffffff00;
+    else if (world->style < 2)
+        bits |= (uint64_t)make_up(world, high, USE_BITS) << 32 | (random & ~15U);
+    settle(low, bits);
+    settle(high, bits >> 32);
+    if (low->unknown_bytes || high->unknown_bytes || (low->float_size != 64 && low->errors[0] + high->errors[0] > 0))
+        return UNKNOWN_SCALAR;
+    bits = (uint64_t)overlay(high->initial, high->expected, high->expected_bytes) << 32 |
+           overlay(low->initial, low->expected, low->expected_bytes);
+    return (Scalar){.bits = bits, .error = low->errors[0], .float_size = low->float_size == 64 ? 64 : 0};
+}
+
+Scalar world_load(Simulation *simulation, Address address, bool is_texel, const IrType *type)
+{
+    World *world = simulation->world;
+    if (type->kind == IR_TYPE_POINTER || type->bit_size == 64)
+        return load_double_word(simulation, address, type);
+    Word *word = world_word(simulation, address, is_texel);
+    unsigned size = type->bit_size == 1 ? 4 : type->bit_size / 8, bytes = bytes_at(address.offset, size);
+    if (size == 4 && !word->is_made_up && !word->expected_bytes)
+        return (Scalar){.origin = word->index + 1};
+
+    settle(word, make_up(world, word, type->kind == IR_TYPE_FLOAT ? USE_HALVES : USE_BITS));
+    float error = size == 4 ? MAX(word->errors[0], word->errors[1]) : word->errors[address.offset / 2 % 2];
+    bool is_inexact = word->errors[0] + word->errors[1] > 0;
+    if (word->unknown_bytes & bytes || (is_inexact && (word->float_size > 8 * size || size == 1)))
+        return UNKNOWN_SCALAR;
+    uint32_t bits = overlay(word->initial, word->expected, word->expected_bytes) >> address.offset % 4 * 8;
+    return (Scalar){.bits = bits & ir_mask(8 * size), .error = error, .float_size = word->float_size <= 8 * size ? word->float_size : 0};
+}
+
+void world_store(Simulation *simulation, Address address, bool is_texel, unsigned size, Scalar value)
+{
+    Word *word = world_word(simulation, address, is_texel);
+    unsigned bytes = bytes_at(address.offset, MIN(size, 4));
+    bool is_unknown = scalar_is_unknown(value);
+    word->expected = overlay(word->expected, (uint32_t)value.bits << address.offset % 4 * 8, bytes);
+    word->expected_bytes |= bytes;
+    word->unknown_bytes = is_unknown ? word->unknown_bytes | bytes : word->unknown_bytes & ~bytes;
+    word->float_size = size >= 4 ? value.float_size : MAX(value.float_size, word->float_size == 16 ? 16 : 0);
+    for (unsigned half = 0; half < 2; half++) {
+        if (bytes >> 2 * half & 3)
+            word->errors[half] = is_unknown ? 0 : value.error;
+    }
+    if (size == 8) {
+        address.offset += 4;
+        world_store(simulation, address, false, 4, is_unknown ? value : (Scalar){.bits = value.bits >> 32});
+        world_word(simulation, address, false)->is_upper_half = value.float_size == 64;
+    } else {
+        word->is_upper_half = false;
+    }
+}
+
+/* ---- The machine's memory ---- */
+
+static uint32_t load(Simulation *simulation, Address address, bool is_texel, unsigned size)
+{
+    if (address.offset % size)
+        simulator_fail(simulation, "a load of %u bytes at offset %#lx", size, (unsigned long)address.offset);
+    const Word *word = world_word(simulation, address, is_texel);
+    uint32_t bits = world_contents(simulation->world, word, word->actual, word->actual_bytes);
+    return bits >> address.offset % 4 * 8 & ir_mask(8 * size);
+}
+
+static void store(Simulation *simulation, Address address, bool is_texel, unsigned size, uint32_t bits)
+{
+    if (address.offset % size)
+        simulator_fail(simulation, "a store of %u bytes at offset %#lx", size, (unsigned long)address.offset);
+    Word *word = world_word(simulation, address, is_texel);
+    word->actual = overlay(word->actual, bits << address.offset % 4 * 8, bytes_at(address.offset, size));
+    word->actual_bytes |= bytes_at(address.offset, size);
+}
+
+uint32_t simulator_load(Simulation *simulation, SimulatorResource buffer, uint64_t offset, unsigned size)
+{
+    return load(simulation, world_address(buffer, offset), false, size);
+}
+
+void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t offset, unsigned size, uint32_t bits)
+{
+    store(simulation, world_address(buffer, offset), false, size, bits);
+}
+
+uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel)
+{
+    return load(simulation, world_texel_address(texel, channel), true, 4);
+}
+
+void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel, uint32_t bits)
+{
+    store(simulation, world_texel_address(texel, channel), true, 4, bits);
+}
+
+uint32_t simulator_attribute(Simulation *simulation, uint32_t vertex, uint32_t location, unsigned component)
+{
+    return load(simulation, world_attribute_address(vertex, location, component), false, 4);
+}
+
+uint32_t simulator_varying(Simulation *simulation, LowerSlot slot, unsigned component, unsigned corner)
+{
+    return load(simulation, world_varying_address(slot, component, corner), false, 4);
+}
+
+void simulator_output(Simulation *simulation, uint32_t invocation, LowerSlot slot, unsigned component, uint32_t bits)
+{
+    store(simulation, world_output_address(invocation, slot, component), false, 4, bits);
+}
+
+void simulator_discard(Simulation *simulation, uint32_t invocation)
+{
+    simulation->world->actual_discards |= UINT64_C(1) << invocation % 64;
+}
+
+uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, uint64_t data, uint64_t comparand)
+{
+    bool is_less = ir_sign_extend(data, bit_size) < ir_sign_extend(old, bit_size);
+    switch (atomic) {
+    case LOWER_ATOMIC_ADD: return (old + data) & ir_mask(bit_size);
+    case LOWER_ATOMIC_IMIN: return is_less ? data : old;
+    case LOWER_ATOMIC_IMAX: return is_less ? old : data;
+    case LOWER_ATOMIC_UMIN: return MIN(old, data);
+    case LOWER_ATOMIC_UMAX: return MAX(old, data);
+    case LOWER_ATOMIC_AND: return old & data;
+    case LOWER_ATOMIC_OR: return old | data;
+    case LOWER_ATOMIC_XOR: return old ^ data;
+    case LOWER_ATOMIC_EXCHANGE: return data;
+    default: return old == comparand ? data : old;
+    }
+}
+
+/* ---- System values ---- */
+
+static uint32_t workgroup_id(const World *world, unsigned axis)
+{
+    return world->style % 2 ? (const uint32_t[]){1, 2, 0}[axis] + (world->style == 3 && axis == 2) : 0;
+}
+
+/* Linear across a quad, and different for each quad and each kind. */
+static float barycentric(uint32_t invocation, LowerSystemValue kind, unsigned component)
+{
+    uint32_t start = mix(mix(kind, component), invocation / 4) % 24;
+    uint32_t x = invocation % 2, y = invocation / 2 % 2;
+    return (float)(start + (component ? x + 3 * y : 2 * x + y)) / 64;
+}
+
+static float fragment_coordinate(uint32_t invocation, unsigned component)
+{
+    uint32_t quad = invocation / 4;
+    uint32_t x = 6 + quad % 4 * 2 + invocation % 2, y = 10 + quad / 4 * 2 + invocation / 2 % 2;
+    return (const float[]){x + 0.5F, y + 0.5F, (x + y) / 64.0F, quad % 2 ? 0.5F : 2}[component];
+}
+
+uint32_t simulator_system_value(const Simulation *simulation, uint32_t invocation, LowerSystemValue value, unsigned component)
+{
+    const uint32_t *size = simulation->workgroup_size;
+    unsigned style = simulation->world->style;
+    switch (value) {
+    case LOWER_VERTEX_INDEX: return (style % 2 ? BASE_VERTEX : 0) + invocation;
+    case LOWER_INSTANCE_INDEX: return BASE_INSTANCE + style % 2;
+    case LOWER_BASE_VERTEX: return style % 2 ? BASE_VERTEX : 0;
+    case LOWER_BASE_INSTANCE: return BASE_INSTANCE;
+    case LOWER_DRAW_INDEX: return 2;
+    case LOWER_FRAG_COORD: return bits_of_float(fragment_coordinate(invocation, component));
+    case LOWER_FRONT_FACING: return (invocation / 4 + style) % 2;
+    case LOWER_SAMPLE_ID: return 1;
+    case LOWER_SAMPLE_MASK_IN: return simulation->helpers >> invocation % 64 & 1 ? 0 : 2;
+    case LOWER_VIEW_INDEX:
+    case LOWER_SHADING_RATE: return 0;
+    case LOWER_LOCAL_ID:
+        return (const uint32_t[]){invocation % size[0], invocation / size[0] % size[1], invocation / size[0] / size[1]}[component];
+    case LOWER_WORKGROUP_ID: return workgroup_id(simulation->world, component);
+    case LOWER_WORKGROUP_COUNT: return workgroup_id(simulation->world, component) + 1 + style % 2;
+    case LOWER_SUBGROUP_ID: return invocation / simulation->subgroup_size;
+    case LOWER_SUBGROUP_SIZE: return simulation->subgroup_size;
+    case LOWER_SUBGROUP_LANE: return invocation % simulation->subgroup_size;
+    default: return bits_of_float(barycentric(invocation, value, component));
+    }
+}
+
+uint32_t simulator_sample_position(uint32_t sample, unsigned component)
+{
+    return bits_of_float((float)((sample % 16 * (component ? 7 : 5) + 3) % 16) / 16);
+}
+
+/* ---- Textures ---- */
+
+double world_texture(const World *world, const SimulatorSample *sample, unsigned channel)
+{
+    uint32_t hash = hash_resource(hash_resource(world->seed, sample->image), sample->sampler);
+    hash = mix(mix(hash, sample->layer), channel + 4 * (sample->is_gather + 2 * sample->is_lod_query + 4 * sample->component));
+    for (unsigned i = 0; i < 3; i++)
+        hash = mix(hash, (uint32_t)sample->offset[i]);
+
+    const float *at = sample->coordinates;
+    bool is_cube = sample->dimension == LOWER_CUBE;
+    double scale = is_cube ? 1 / fmax(fmax(fabsf(at[0]), fabsf(at[1])), fabsf(at[2])) : 1;
+    double angle = hash % 1024 / 128.0 + 0.3 * sample->compare + 0.2 * sample->bias + 0.45 * sample->lod + 0.15 * sample->min_lod;
+    for (unsigned i = 0; i < 3; i++) {
+        angle += (1.3 - 0.35 * i) * at[i] * scale;
+        if (!is_cube)
+            angle += (0.5 + 0.1 * i) * sample->ddx[i] - (0.25 + 0.15 * i) * sample->ddy[i];
+    }
+    return 0.5 + 0.45 * sin(angle);
+}
+
+uint32_t simulator_sample(Simulation *simulation, const SimulatorSample *sample, unsigned channel)
+{
+    const World *world = simulation->world;
+    double texel = world_texture(world, sample, channel);
+    if (!sample->is_lod_query && world_is_among(&world->integer_images, sample->image))
+ return isnan(texel) ? 0 : (uint32_t)(texel * WORLD_INTEGER_TEXTURE_SCALE);
+    return bits_of_float(texel);
+}
+
+SimulatorImageSize simulator_image_size(SimulatorResource image, uint32_t lod)
+{
+    uint32_t hash = hash_resource(0, image);
+    SimulatorImageSize size = {{64 + hash % 4 * 16, 32 + hash / 4 % 4 * 8, 8}, 3 + hash / 16 % 2, 5, 4};
+    for (unsigned i = 0; i < 3; i++)
+        size.extent[i] = MAX(size.extent[i] >> MIN(lod, 31), 1);
+    return size;
+}

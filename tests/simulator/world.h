@@ -1,0 +1,111 @@
+/* The inside of a run: made-up inputs, and what the reference and the machine did to them. */
+#pragma once
+
+#include "simulator/simulator.h"
+
+#include <math.h>
+
+/* A scalar of the reference, with how far from it a right result may be. */
+typedef struct {
+    uint64_t bits;
+    float error;             /* INFINITY if any result is right */
+    unsigned float_size : 8; /* `error` is about floats of this size in `bits`, whatever their type; or 0 */
+    unsigned origin : 24;    /* if not 0, `bits` is yet to be made up: see world_resolve() */
+} Scalar;
+
+#define UNKNOWN_SCALAR ((Scalar){.error = INFINITY})
+
+static inline bool scalar_is_unknown(Scalar scalar)
+{
+    return scalar.error == INFINITY;
+}
+
+/* What an input is first used as, so that it can be given a value that makes sense. */
+typedef enum { USE_FLOAT, USE_HALVES, USE_NUMBER, USE_BOUND, USE_INDEX, USE_BITS, USE_ADDRESS } InputUse;
+
+/* Those that no descriptor names. */
+enum { SET_ATTRIBUTES = 0xf0, SET_VARYINGS, SET_OUTPUTS, SET_SHARED };
+
+typedef struct {
+    SimulatorResource resource;
+    uint32_t lod, sample;
+    uint32_t coordinates[3];
+    uint64_t offset; /* in bytes; four times the channel of a texel */
+} Address;
+
+typedef struct {
+    Address address;
+    uint32_t index;
+    bool is_texel;
+    bool is_made_up;
+    uint32_t initial;
+    uint32_t expected, actual;                /* of the bytes in the masks below */
+    uint8_t expected_bytes, actual_bytes;     /* written */
+    uint8_t unknown_bytes;
+    uint8_t float_size; /* with 64, this word is the low one */
+    float errors[2];    /* the second is for the upper f16 */
+    bool is_upper_half; /* of an f64 */
+} Word;
+
+enum { WORLD_STYLES = 4, WORLD_GRAPHICS_INVOCATIONS = 64 };
+
+typedef ARRAY(SimulatorResource) Resources;
+
+struct World {
+    uint64_t seed;
+    unsigned style; /* chooses the ranges of the inputs, and the workgroup */
+    HashSet words_by_address;
+    ARRAY(Word *) words;
+    Resources integer_images;
+
+    /* From the reference. */
+    Resources spoiled; /* written at an address that is not known */
+    uint64_t expected_discards, actual_discards;
+    uint64_t doubtful_fragments; /* took a branch that could have gone either way */
+    bool has_doubtful_branch;
+    bool has_doubtful_loop; /* such a branch was in a loop, which may then never end */
+    bool is_beyond_lavapipe; /* did something that the lavapipe runner lacks, or that is not safe there */
+};
+
+Word *world_word(Simulation *simulation, Address address, bool is_texel);
+uint32_t world_hash(uint32_t hash, const Address *address);
+bool world_is_among(const Resources *resources, SimulatorResource resource);
+
+static inline Address world_address(SimulatorResource resource, uint64_t offset)
+{
+    return (Address){.resource = resource, .offset = offset};
+}
+
+Address world_texel_address(const SimulatorTexel *texel, unsigned channel);
+Address world_attribute_address(uint32_t vertex, uint32_t location, unsigned component);
+Address world_varying_address(uint32_t slot, unsigned component, unsigned corner);
+Address world_output_address(uint32_t invocation, uint32_t slot, unsigned component);
+
+/* Makes up the bits of an input that has none yet. */
+Scalar world_resolve(World *world, Scalar scalar, InputUse use);
+/* What the word holds once `bytes` of it are written with those of `bits`. */
+uint32_t world_contents(const World *world, const Word *word, uint32_t bits, unsigned bytes);
+
+/* The reference's accesses. `type` is a scalar or a buffer address. */
+Scalar world_load(Simulation *simulation, Address address, bool is_texel, const IrType *type);
+void world_store(Simulation *simulation, Address address, bool is_texel, unsigned size, Scalar value);
+
+/* The texture before it is rounded, and how much it changes at most when each float of `sample` changes by 1. */
+double world_texture(const World *world, const SimulatorSample *sample, unsigned channel);
+#define WORLD_TEXTURE_SLOPE 0.6
+/* An integer texture is the float one times this, rounded down. */
+enum { WORLD_INTEGER_TEXTURE_SCALE = 16 };
+
+/* Interprets the shader, and leaves its results in the world. `races` is empty at first; if the reference
+ * returns false it has found more of them, and must run again in a new world. Skips what it cannot judge. */
+bool reference_run(Simulation *simulation, IrShader *shader, HashSet *races);
+
+/* Fails unless the machine's results are within the bounds, and returns how many had tight ones. */
+uint32_t world_compare(Simulation *simulation, const char *reference_name);
+/* Puts lavapipe's results in place of the interpreter's. Returns false if it cannot run the shader. */
+bool world_take_from_lavapipe(Simulation *simulation, const IrShader *shader, SpirvModule module);
+
+static inline uint32_t bits_of_float(float value)
+{
+    return (union { float value; uint32_t bits; }){value}.bits;
+}

@@ -23,13 +23,14 @@ void batch_complain(BatchJob *job, const char *message)
 }
 
 /* `result` is a stage of the record, or one of its targets. */
-static void note_status(const Batch *batch, BatchJob *job, const char *place, json_object *result)
+static void note_status(const Batch *batch, BatchJob *job, const char *place, json_object *result,
+                        bool is_bad)
 {
     const char *status = json_text(result, "status"), *reason = json_text(result, "reason");
     if (!reason || (batch->quiet && strcmp(status, "failed") != 0))
         return;
     list_add(&job->pool, &job->messages, pool_format(&job->pool, "%s: %s: %s", place, status, reason));
-    job->bad |= strcmp(status, "unsupported") != 0;
+    job->bad |= is_bad;
 }
 
 static void note_problems(const Batch *batch, BatchJob *job, json_object *record)
@@ -42,7 +43,8 @@ static void note_problems(const Batch *batch, BatchJob *job, json_object *record
         if (input->archive || input->in_folder)
             place = pool_format(&job->pool, "%s: pipeline %s, %s stage", input->path,
                                 json_text(record, "pipeline"), json_text(stage, "stage"));
-        note_status(batch, job, place, stage);
+        /* A capture may lack a module, and a cut-off archive too, with nothing wrong. */
+        note_status(batch, job, place, stage, json_text(stage, "module") != NULL);
 
         /* That a target cannot compile a stage is a result, not a problem. */
         json_object *targets = json_object_object_get(stage, "targets");
@@ -50,7 +52,7 @@ static void note_problems(const Batch *batch, BatchJob *job, json_object *record
             const char *name = batch->setup->targets.names[j];
             json_object *target = json_object_object_get(targets, name);
             if (target && strcmp(json_text(target, "status"), "unsupported") != 0)
-                note_status(batch, job, pool_format(&job->pool, "%s: %s", place, name), target);
+                note_status(batch, job, pool_format(&job->pool, "%s: %s", place, name), target, true);
         }
     }
 }

@@ -9,11 +9,10 @@
 
 static const char description[] =
     "Writes the validated SPIR-V that substitution would use. If IN is a folder, OUT mirrors its tree of "
-    "*.spv "
-    "files. OUT may be IN.\n\n"
+    "*.spv files. OUT may be IN.\n\n"
     "All entry points are kept unless one is named, and specialization constants stay open unless given. A "
-    "module that is valid but unsupported is copied, and its reason printed. For a bad module nothing is "
-    "written, and the exit status is 1.";
+    "module that is beyond this build is copied as it is, and for an invalid one nothing is written. Either "
+    "way the reason is printed and the exit status is 1.";
 
 typedef struct {
     const char *in, *out;

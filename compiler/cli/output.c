@@ -19,22 +19,16 @@ bool output_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static void release(Output *output)
-{
-    free(output->destination);
-    free(output->temporary);
-}
-
 /* What an interrupted command has written stays under the temporary name. */
 static FILE *open_beside(Output *output, const char *path, const struct stat *old)
 {
     if (old && access(path, W_OK) != 0)
         return NULL;
-    output->destination = old ? realpath(path, NULL) : strdup(path);
-    if (!output->destination)
-        return NULL;
-    if (asprintf(&output->temporary, "%s.%d.partial", output->destination, (int)getpid()) < 0)
-        pool_require(NULL);
+    char *resolved = realpath(path, NULL);
+    output->destination = pool_string(&output->pool, resolved ? resolved : path);
+    free(resolved);
+    output->temporary = pool_format(&output->pool, "%s.%d.partial", output->destination, (int)getpid());
+    unlink(output->temporary); /* process ids repeat, in containers on every run */
     FILE *stream = fopen(output->temporary, "wbxe");
     if (stream && old)
         fchmod(fileno(stream), old->st_mode & 0777);
@@ -55,7 +49,7 @@ bool output_open(Output *output, const char *path, VkrefitError *error)
     if (output->stream)
         return true;
     log_fail(error, "%s: %s", path, strerror(errno));
-    release(output);
+    log_pool_release(&output->pool);
     return false;
 }
 
@@ -72,7 +66,7 @@ bool output_close(Output *output, VkrefitError *error)
     }
     if (!written && output->temporary)
         unlink(output->temporary);
-    release(output);
+    log_pool_release(&output->pool);
     return written || log_fail(error, "%s: %s", output->name, strerror(cause));
 }
 
@@ -82,7 +76,7 @@ void output_abandon(Output *output)
         fclose(output->stream);
     if (output->temporary)
         unlink(output->temporary);
-    release(output);
+    log_pool_release(&output->pool);
 }
 
 bool output_write_file(const char *path, const void *data, size_t size, VkrefitError *error)

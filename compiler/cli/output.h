@@ -8,7 +8,9 @@
 typedef struct {
     FILE *stream;
     const char *name;
-    char *destination, *temporary; /* NULL when writing in place: to a pipe, a device or standard output */
+    LogPool pool;
+    const char *destination,
+        *temporary; /* NULL when writing in place: to a pipe, a device or standard output */
 } Output;
 
 /* NULL and "-" are standard output. Any thread may call these. */

@@ -98,6 +98,14 @@ test_opt_mirrors_a_tree_or_works_in_place() {
   same in/a.frag.spv in/result/a.frag.spv
 }
 
+test_opt_copies_what_it_does_not_know() {
+  fragment a.frag.spv a
+  { head -c 20 a.frag.spv; printf '\x11\x00\x02\x00\x00\xf0\x00\x00'; tail -c +21 a.frag.spv; } >future.spv
+  status 1 vkrefit opt future.spv -o copy.spv
+  has err "future.spv: unsupported: Capability 61440"
+  same future.spv copy.spv
+}
+
 test_opt_takes_either_byte_order() {
   fragment a.frag.spv 'a - b'
   objcopy -I binary -O binary --reverse-bytes=4 a.frag.spv swapped.spv

@@ -272,7 +272,7 @@ Strings log_list_folder(LogPool *pool, const char *folder)
 
 bool log_read(Log *log, const char *path)
 {
-    log->path = path;
+    log->path = strcmp(path, "-") == 0 ? "standard input" : path;
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return log_read_files(log, (Strings){&path, 1});

@@ -1,13 +1,15 @@
 /* The list of targets, and the names that users may give. */
 #include "compiler.h"
 
+#include "adreno/adreno.h"
+
 #include <string.h>
 
-static const Target *const targets[] = {NULL};
+static const Target *const targets[] = {&adreno_a660, &adreno_a630};
 
 const char *vkrefit_target_name(size_t index)
 {
-    return index < ARRAY_SIZE(targets) && targets[index] ? targets[index]->name : NULL;
+    return index < ARRAY_SIZE(targets) ? targets[index]->name : NULL;
 }
 
 const Target *compiler_find_target(const char *name)

@@ -16,10 +16,12 @@ static const IrType *read_array_type(Reader *reader, const uint32_t *instruction
     type.length_value = reader_value(reader, instruction[3]);
     if (type.length_value->op == IR_CONSTANT) {
         uint64_t length = type.length_value->bits;
-        if (length == 0 || length > INT32_MAX)
+        if (length > INT32_MAX)
             ir_unsupported(reader->shader, "with these specialization constants, an array has %lld elements",
                            (long long)ir_sign_extend(length, type.length_value->type->bit_size));
-        type.length = length;
+        /* Games specialize arrays that they do not use to no elements, and drivers let them. */
+        type.length = MAX(length, 1);
+        type.length_value = ir_constant(reader->shader, type.length_value->type, type.length);
     }
     return ir_new_type(reader->shader, &type);
 }

@@ -15,7 +15,8 @@ static const struct {
                             .wrapping_spaces = 1 << LOWER_SPACE_SHARED,
                             .select_array_limit = 16,
                         },
-                        OPT_BIT(FUSE_FFMA32) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(LOWER_FLRP32)},
+                        OPT_BIT(FUSE_FFMA32) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) |
+                            OPT_BIT(LOWER_FLRP32)},
     [TEST_CHIP_NARROW] = {{
                               .ballot_words = 4,
                               .has_int16 = true,
@@ -37,12 +38,15 @@ static const VkrefitCompiler *checking_compiler(void)
     return compiler;
 }
 
-Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip chip)
+Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip chip,
+                     const VkrefitCompiler *compiler)
 {
     Optimizer *optimizer = arena_new(arena, Optimizer);
-    *optimizer = compiler_optimizer(checking_compiler(), arena, chips[chip].rules | OPT_BIT(MACHINE_CODE), IR_FREEDOM_ALL);
+    *optimizer = compiler_optimizer(compiler ? compiler : checking_compiler(), arena,
+                                    chips[chip].rules | OPT_BIT(MACHINE_CODE), IR_FREEDOM_ALL);
     BackendJob *job = arena_new(arena, BackendJob);
-    *job = (BackendJob){.shader = spirv_read(arena, scratch, &module, &(VkrefitStageInfo){0}), .optimizer = optimizer};
+    *job = (BackendJob){.shader = spirv_read(arena, scratch, &module, &(VkrefitStageInfo){0}),
+                        .optimizer = optimizer};
 
     Lowering *lowering = lower_begin(job, &chips[chip].lowering);
     lower_optimize(lowering);

@@ -9,5 +9,7 @@ typedef enum {
     TEST_CHIP_NARROW, /* the reverse, and few arithmetic instructions */
 } TestChip;
 
-/* Optimizes and lowers a module with the checkers on. Failures are raised on the arena. */
-Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip chip);
+/* Optimizes and lowers a module with the checkers on unless `compiler` is given. Failures are raised on the
+ * arena. */
+Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip chip,
+                     const VkrefitCompiler *compiler);

@@ -313,8 +313,14 @@ static void begin_loop(Rebuild *rebuild, Node *loop)
 
 static void end_loop(Rebuild *rebuild, Node *loop)
 {
-    if (!loop->break_count && !loop->return_count)
-        ir_unsupported(rebuild->function->shader, "a loop with no way out");
+    if (!loop->break_count && !loop->return_count) {
+        /* An endless loop gets a break that is never taken. */
+        IrBuilder builder = ir_builder_at_end(rebuild->block);
+        push(rebuild, END_LOOP, loop);
+        begin_if(rebuild, emit_bool(&builder, false), NULL);
+        place_return(rebuild);
+        return;
+    }
     continue_in_new_block(rebuild);
     loop->header->continue_target = rebuild->block;
     ir_jump(rebuild->block, loop->header);
@@ -334,7 +340,7 @@ static void end_loop(Rebuild *rebuild, Node *loop)
 
 static bool is_dead_end(const Rebuild *rebuild, const IrBlock *block)
 {
-    return block->first->op == IR_UNREACHABLE && block->predecessors.count == 1 && !rebuild->loop;
+    return !rebuild->loop && block->predecessors.count == 1 && block->first->op == IR_UNREACHABLE;
 }
 
 static void place_terminator(Rebuild *rebuild, const IrBlock *old)
@@ -343,7 +349,8 @@ static void place_terminator(Rebuild *rebuild, const IrBlock *old)
     if (old->last->op == IR_JUMP) {
         place_edge(rebuild, &rebuild->nodes[successors[0]->index]);
     } else if (old->last->op == IR_BRANCH) {
-        Node *if_true = &rebuild->nodes[successors[0]->index], *if_false = &rebuild->nodes[successors[1]->index];
+        Node *if_true = &rebuild->nodes[successors[0]->index],
+             *if_false = &rebuild->nodes[successors[1]->index];
         if (is_dead_end(rebuild, successors[0]))
             if_true = if_false;
         else if (!is_dead_end(rebuild, successors[1]))

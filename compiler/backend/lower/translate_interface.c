@@ -11,12 +11,11 @@ typedef struct {
     uint32_t location, built_in_index;
 } Walk;
 
-static void apply_decorations(Walk *walk, InterfaceScalar *scalar, const IrAnnotations *annotations, int32_t member)
+static void apply_decorations(Walk *walk, InterfaceScalar *scalar, const IrAnnotations *annotations,
+                              int32_t member)
 {
-    for (const IrDecoration *decoration = annotations ? annotations->decorations : NULL; decoration;
-         decoration = decoration->next) {
-        if (decoration->member != member)
-            continue;
+    for (const IrDecoration *decoration = ir_first_decoration(annotations, member);
+         decoration && decoration->member == member; decoration = decoration->next) {
         switch (decoration->kind) {
         case SpvDecorationLocation: walk->location = decoration->literals[0]; break;
         case SpvDecorationComponent: scalar->index = decoration->literals[0]; break;
@@ -31,7 +30,8 @@ static void apply_decorations(Walk *walk, InterfaceScalar *scalar, const IrAnnot
         case SpvDecorationPerVertexKHR:
         case SpvDecorationExplicitInterpAMD:
         case SpvDecorationPerPrimitiveEXT:
-            ir_unsupported(walk->translator->shader, "%s", spirv_enumerant_name("Decoration", decoration->kind));
+            ir_unsupported(walk->translator->shader, "%s",
+                           spirv_enumerant_name("Decoration", decoration->kind));
         default: break;
         }
     }
@@ -55,7 +55,8 @@ static void lay_out(Walk *walk, const IrType *type, InterfaceScalar scalar)
     scalar.type = (type->lanes > 1 ? type->element : type)->signless;
     scalar.is_signed = type->is_signed;
     for (unsigned lane = 0; lane < type->lanes; lane++) {
-        scalar.index = scalar.built_in == SpvBuiltInMax ? 4 * walk->location + component : walk->built_in_index++;
+        scalar.index =
+            scalar.built_in == SpvBuiltInMax ? 4 * walk->location + component : walk->built_in_index++;
         component += type->bit_size == 64 ? 2 : 1;
         *walk->next++ = scalar;
     }
@@ -90,7 +91,8 @@ static uint32_t declared_distances(const Translator *translator, SpvStorageClass
     for (uint32_t i = 0; i < variables->count; i++) {
         const IrValue *variable = variables->items[i];
         if (variable->type->storage == storage &&
-            ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, SpvBuiltInMax) == built_in)
+            ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, SpvBuiltInMax) ==
+                built_in)
             return variable->type->element->length;
     }
     return 0;
@@ -117,7 +119,8 @@ static uint32_t find_place(const Translator *translator, const InterfaceScalar *
         if (distance >= 8)
             ir_unsupported(translator->shader, "more than 8 clip and cull distances");
         return 4 * LOWER_SLOT_DISTANCES0 + distance;
-    default: ir_unsupported(translator->shader, "built-in %s", spirv_enumerant_name("BuiltIn", scalar->built_in));
+    default:
+        ir_unsupported(translator->shader, "built-in %s", spirv_enumerant_name("BuiltIn", scalar->built_in));
     }
 }
 
@@ -144,7 +147,8 @@ static IrValue *local_index(Translator *translator)
 static IrValue *subgroup_size(Translator *translator)
 {
     uint32_t size = translator->lowering->options.subgroup_size;
-    return size ? emit_word(translator->builder, size) : emit_system_value(translator->builder, LOWER_SUBGROUP_SIZE, 0);
+    return size ? emit_word(translator->builder, size)
+                : emit_system_value(translator->builder, LOWER_SUBGROUP_SIZE, 0);
 }
 
 static IrValue *subgroup_count(Translator *translator)
@@ -210,17 +214,20 @@ static IrValue *built_in_input(Translator *translator, SpvBuiltIn built_in, unsi
     }
     switch (built_in) {
     case SpvBuiltInDeviceIndex: return emit_word(builder, 0);
-    case SpvBuiltInSampleMask: return index ? emit_word(builder, 0) : emit_system_value(builder, LOWER_SAMPLE_MASK_IN, 0);
-    case SpvBuiltInSamplePosition: return sample_position(builder, emit_system_value(builder, LOWER_SAMPLE_ID, 0), index);
+    case SpvBuiltInSampleMask:
+        return index ? emit_word(builder, 0) : emit_system_value(builder, LOWER_SAMPLE_MASK_IN, 0);
+    case SpvBuiltInSamplePosition:
+        return sample_position(builder, emit_system_value(builder, LOWER_SAMPLE_ID, 0), index);
     case SpvBuiltInHelperInvocation:
         return lower_build(builder, LOWER_IS_HELPER, ir_bool_type(builder->shader), (LowerArguments){0});
     case SpvBuiltInWorkgroupSize: return emit_word(builder, size[index]);
     case SpvBuiltInLocalInvocationId: return local_id(translator, index);
     case SpvBuiltInLocalInvocationIndex: return local_index(translator);
     case SpvBuiltInGlobalInvocationId:
-        return emit(builder, IR_IADD,
-                    emit_int(builder, IR_IMUL, emit_system_value(builder, LOWER_WORKGROUP_ID, index), size[index]),
-                    local_id(translator, index));
+        return emit(
+            builder, IR_IADD,
+            emit_int(builder, IR_IMUL, emit_system_value(builder, LOWER_WORKGROUP_ID, index), size[index]),
+            local_id(translator, index));
     case SpvBuiltInSubgroupSize: return subgroup_size(translator);
     case SpvBuiltInNumSubgroups: return subgroup_count(translator);
     case SpvBuiltInSubgroupEqMask:
@@ -235,13 +242,15 @@ static IrValue *built_in_input(Translator *translator, SpvBuiltIn built_in, unsi
 /* ---- Attributes and varyings ---- */
 
 /* Moves the barycentrics from the pixel's centre along their slopes. */
-static IrValue *interpolate_at(Translator *translator, uint32_t place, LowerSystemValue center, bool is_sample)
+static IrValue *interpolate_at(Translator *translator, uint32_t place, LowerSystemValue center,
+                               bool is_sample)
 {
     IrBuilder *builder = translator->builder;
     IrValue **operand = translate_operand(translator, 1), *offset[2], *moved[2];
     for (unsigned axis = 0; axis < 2; axis++) {
-        offset[axis] = is_sample ? emit_float(builder, IR_FADD, sample_position(builder, operand[0], axis), -0.5)
-                                 : emit_convert(builder, IR_F2F, 32, operand[axis]);
+        offset[axis] = is_sample
+                           ? emit_float(builder, IR_FADD, sample_position(builder, operand[0], axis), -0.5)
+                           : emit_convert(builder, IR_F2F, 32, operand[axis]);
     }
     for (unsigned i = 0; i < 2; i++) {
         IrValue *start = moved[i] = emit_system_value(builder, center, i);
@@ -281,8 +290,10 @@ IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar)
             return emit(builder, IR_PACK64, value, built_in_input(translator, scalar->built_in, 1));
         if (value)
             return value;
-        lowering->clip_distance_count = declared_distances(translator, SpvStorageClassInput, SpvBuiltInClipDistance);
-        lowering->cull_distance_count = declared_distances(translator, SpvStorageClassInput, SpvBuiltInCullDistance);
+        lowering->clip_distance_count =
+            declared_distances(translator, SpvStorageClassInput, SpvBuiltInClipDistance);
+        lowering->cull_distance_count =
+            declared_distances(translator, SpvStorageClassInput, SpvBuiltInCullDistance);
     }
 
     uint32_t place = find_place(translator, scalar);
@@ -320,7 +331,8 @@ static uint32_t written_distances(const Translator *translator, SpvBuiltIn built
     return is_written ? count : 0;
 }
 
-static void write_output(Translator *translator, const InterfaceScalar *scalar, IrValue *local, Bitset *written)
+static void write_output(Translator *translator, const InterfaceScalar *scalar, IrValue *local,
+                         Bitset *written)
 {
     IrBuilder *builder = translator->builder;
     IrValue *words[2] = {ir_load(builder, local)};
@@ -331,7 +343,8 @@ static void write_output(Translator *translator, const InterfaceScalar *scalar, 
         words[0] = emit_convert(builder, scalar->is_signed ? IR_I2I : IR_U2U, 32, words[0]);
     else if (translator->lowering->stage != VKREFIT_STAGE_FRAGMENT)
         words[0] = emit_convert(builder, IR_F2F, 32, words[0]);
-    else if (scalar->is_relaxed && scalar->built_in == SpvBuiltInMax && translator->lowering->options.relaxed_to_16_bits)
+    else if (scalar->is_relaxed && scalar->built_in == SpvBuiltInMax &&
+             translator->lowering->options.relaxed_to_16_bits)
         words[0] = emit_convert(builder, IR_F2F, 16, words[0]);
 
     for (uint32_t i = 0, place = find_place(translator, scalar); i < count; i++, place++) {

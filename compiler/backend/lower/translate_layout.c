@@ -85,10 +85,8 @@ static void step_to_member(Translator *translator, Pointer *pointer, uint32_t me
     pointer->matrix_stride = 0;
     pointer->is_row_major = false;
     bool is_matrix = holds_matrices(pointer->type);
-    for (const IrDecoration *decoration = type->annotations ? type->annotations->decorations : NULL; decoration;
-         decoration = decoration->next) {
-        if (decoration->member != (int32_t)member)
-            continue;
+    for (const IrDecoration *decoration = ir_first_decoration(type->annotations, member);
+         decoration && decoration->member == (int32_t)member; decoration = decoration->next) {
         if (decoration->kind == SpvDecorationOffset)
             pointer->constant += decoration->literals[0];
         else if (decoration->kind == SpvDecorationMatrixStride && is_matrix)
@@ -131,7 +129,8 @@ static void step_to_descriptor(IrBuilder *builder, Pointer *pointer, IrValue *in
     pointer->is_non_uniform |= (index->flags & IR_FLAG_NON_UNIFORM) != 0;
     index = emit_convert(builder, IR_I2I, 32, index);
     if (pointer->element)
-        index = emit(builder, IR_IADD, emit_int(builder, IR_IMUL, pointer->element, pointer->type->length), index);
+        index = emit(builder, IR_IADD, emit_int(builder, IR_IMUL, pointer->element, pointer->type->length),
+                     index);
     pointer->element = index;
     pointer->type = pointer->type->element;
     pointer->is_descriptor_array = pointer->type->kind == IR_TYPE_ARRAY;

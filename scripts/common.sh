@@ -34,6 +34,6 @@ install_packages() {
 # build FOLDER [CMAKE-OPTION...]
 build() {
     echo "Building in $1" >&2
-    cmake -S "$root" -B "$1" --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "${@:2}" >/dev/null
+    cmake -S "$root" -B "$1" --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "${@:2}" >/dev/null
     cmake --build "$1" --parallel "$(nproc)" >&2
 }

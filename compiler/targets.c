@@ -2,10 +2,11 @@
 #include "compiler.h"
 
 #include "adreno/adreno.h"
+#include "amd/amd.h"
 
 #include <string.h>
 
-static const Target *const targets[] = {&adreno_a660, &adreno_a630};
+static const Target *const targets[] = {&amd_navi21, &adreno_a660, &adreno_a630};
 
 const char *vkrefit_target_name(size_t index)
 {

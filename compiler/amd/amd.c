@@ -1,0 +1,68 @@
+#include "amd/amd.h"
+
+#include "amd/program.h"
+
+static const LowerOptions lower_options = {
+    .subgroup_size = AMD_WAVE_SIZE,
+    .ballot_words = 2,
+    .has_float64 = true,
+    .lower_shuffles = true, /* in wave64, ds_bpermute_b32 reaches only its own half of the wave */
+    .lower_non_uniform = true,
+    .has_constant_data = true,
+    .wrapping_spaces = 1 << LOWER_SPACE_SHARED,
+    .select_array_limit = 64,
+};
+
+static Lowering *lower(BackendJob *job)
+{
+    if (job->required_subgroup_size && job->required_subgroup_size != AMD_WAVE_SIZE)
+        ir_unsupported(job->shader, "subgroup size %u", job->required_subgroup_size);
+    Lowering *lowering = lower_begin(job, &lower_options);
+    amd_prepare_images(lowering);
+    lower_optimize(lowering);
+    opt_late(job->shader, job->optimizer);
+    lower_finish(lowering);
+    return lowering;
+}
+
+static void generate(BackendJob *job)
+{
+    AmdProgram *program = arena_new(job->shader->arena, AmdProgram);
+    program->job = job;
+    program->lowering = lower(job);
+    program->machine = machine_new_program(job, &amd_machine_target);
+    program->machine->context = program;
+
+    amd_plan_launch(program);
+    amd_select_instructions(program);
+    machine_remove_dead_code(program->machine);
+    amd_combine_instructions(program);
+    amd_legalize_operands(program);
+    machine_number_values(program->machine);
+    machine_remove_dead_code(program->machine);
+    amd_schedule(program);
+    amd_allocate_registers(program);
+    amd_expand_macros(program);
+    amd_simplify_branches(program);
+    amd_insert_waits(program);
+    amd_form_clauses(program);
+    amd_assemble(program);
+    amd_count_statistics(program);
+    if (job->request->listing)
+        amd_write_listing(program);
+
+    job->subgroup_size = AMD_WAVE_SIZE;
+    job->launch = &program->launch;
+}
+
+static const char *const pass_names[] = {"amd_combine", "amd_omod", "amd_clauses", NULL};
+
+const Target amd_navi21 = {
+    .name = "navi21",
+    .options = OPT_BIT(MACHINE_CODE) | OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) |
+               OPT_BIT(FUSE_FFMA32) | OPT_BIT(FUSE_FFMA64) | OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) |
+               OPT_BIT(LOWER_FLRP64) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(HAS_MUL24) |
+               OPT_BIT(HAS_LEGACY_MULTIPLY),
+    .pass_names = pass_names,
+    .generate = generate,
+};

@@ -1,0 +1,405 @@
+/* One instruction as text, in the syntax that LLVM's assembler reads and its disassembler writes. */
+#include "amd/isa.h"
+
+#include <string.h>
+
+typedef struct {
+    Text *text;
+    const AmdInstruction *instruction;
+    const AmdFields *fields;
+    bool has_operand;
+} Printer;
+
+static void put(Printer *printer, const char *string)
+{
+    text_append(printer->text, string, strlen(string));
+}
+
+static void put_if(Printer *printer, bool condition, const char *string)
+{
+    if (condition)
+        put(printer, string);
+}
+
+static void begin_operand(Printer *printer)
+{
+    put(printer, printer->has_operand ? ", " : " ");
+    printer->has_operand = true;
+}
+
+static void print_register(Printer *printer, unsigned first, unsigned size)
+{
+    char file = first >= AMD_VGPR ? 'v' : 's';
+    unsigned index = first % AMD_VGPR;
+    if (first == AMD_M0 || first == AMD_NULL) {
+        put(printer, first == AMD_M0 ? "m0" : "null");
+    } else if (file == 's' && first >= AMD_VCC) {
+        put(printer, first >= AMD_EXEC ? "exec" : "vcc");
+        put_if(printer, size == 1, first & 1 ? "_hi" : "_lo");
+    } else if (size == 1) {
+        text_format(printer->text, "%c%u", file, index);
+    } else {
+        text_format(printer->text, "%c[%u:%u]", file, index, index + size - 1);
+    }
+}
+
+static bool is_constant(unsigned source)
+{
+    return source >= AMD_ZERO && source < AMD_VGPR && source != AMD_SCC;
+}
+
+static void print_value(Printer *printer, unsigned source, unsigned size)
+{
+    static const char *const floats[] = {"0.5",  "-0.5", "1.0",  "-1.0",      "2.0",
+                                         "-2.0", "4.0",  "-4.0", "0.15915494"};
+    if (source == AMD_SCC)
+        put(printer, "src_scc");
+    else if (!is_constant(source))
+        print_register(printer, source, size);
+    else if (source == AMD_LITERAL)
+        text_format(printer->text, "0x%x", printer->instruction->literal);
+    else if (source == AMD_HALF + ARRAY_SIZE(floats) - 1 && size == 2)
+        put(printer, "0.15915494309189532");
+    else if (source >= AMD_HALF)
+        put(printer, floats[source - AMD_HALF]);
+    else
+        text_format(printer->text, "%d", (int32_t)amd_constant_bits(source, 0, AMD_B32));
+}
+
+static void print_operand(Printer *printer, unsigned source, unsigned size)
+{
+    if (size) {
+        begin_operand(printer);
+        print_value(printer, source, size);
+    }
+}
+
+static void print_operand_or_off(Printer *printer, unsigned source, unsigned size)
+{
+    begin_operand(printer);
+    if (size && source != AMD_NULL)
+        print_value(printer, source, size);
+    else
+        put(printer, "off");
+}
+
+static void print_source(Printer *printer, unsigned index)
+{
+    const AmdInstruction *instruction = printer->instruction;
+    const AmdFields *fields = printer->fields;
+    unsigned source = instruction->sources[index], size = amd_source_size(instruction, index);
+    if (!size)
+        return;
+    bool is_packed = amd_info(instruction)->result == AMD_PAIR;
+    bool negate = !is_packed && fields->negate >> index & 1,
+         absolute = !is_packed && fields->absolute >> index & 1;
+    bool extend = fields->extension == AMD_SDWA && fields->sdwa.sign_extend >> index & 1;
+    /* "-1.0" is another constant, not a negated one. */
+    bool spell_negation = negate && !absolute && is_constant(source);
+    begin_operand(printer);
+    put_if(printer, negate, spell_negation ? "neg(" : "-");
+    put_if(printer, absolute, "|");
+    put_if(printer, extend, "sext(");
+    print_value(printer, source, size);
+    put_if(printer, absolute, "|");
+    put_if(printer, extend || spell_negation, ")");
+}
+
+static void print_operands(Printer *printer)
+{
+    const AmdInstruction *instruction = printer->instruction;
+    print_operand(printer, instruction->destination, amd_destination_size(instruction));
+    print_operand(printer, instruction->carry, 2 * amd_has(instruction->opcode, AMD_CARRIES));
+    for (unsigned i = 0; i < 3; i++)
+        print_source(printer, i);
+}
+
+static void print_wait(Printer *printer)
+{
+    AmdWait wait = amd_unpack_wait(printer->fields->immediate);
+    if (wait.vm != AMD_MAX_VM_COUNT)
+        text_format(printer->text, " vmcnt(%u)", wait.vm);
+    if (wait.export != AMD_MAX_EXPORT_COUNT)
+        text_format(printer->text, " expcnt(%u)", wait.export);
+    if (wait.lgkm != AMD_MAX_LGKM_COUNT)
+        text_format(printer->text, " lgkmcnt(%u)", wait.lgkm);
+}
+
+static void print_control(Printer *printer, const char *label)
+{
+    int immediate = printer->fields->immediate;
+    switch (printer->instruction->opcode) {
+    case AMD_S_ENDPGM:
+    case AMD_S_BARRIER:
+    case AMD_S_CODE_END: break;
+    case AMD_S_WAITCNT: print_wait(printer); break;
+    case AMD_S_CLAUSE:
+    case AMD_S_ROUND_MODE:
+    case AMD_S_WAITCNT_DEPCTR: text_format(printer->text, " 0x%x", immediate); break;
+    default:
+        if (label)
+            text_format(printer->text, " %s", label);
+        else
+            text_format(printer->text, " %d", immediate);
+    }
+}
+
+static void print_scalar_immediate(Printer *printer)
+{
+    int immediate = printer->fields->immediate;
+    if (printer->instruction->opcode == AMD_S_SETREG_B32) {
+        begin_operand(printer);
+        put(printer,
+            immediate == AMD_FLAT_SCRATCH_LOW ? "hwreg(HW_REG_FLAT_SCR_LO)" : "hwreg(HW_REG_FLAT_SCR_HI)");
+    }
+    print_operand(printer, printer->instruction->destination, 1);
+    if (printer->instruction->opcode != AMD_S_SETREG_B32)
+        text_format(printer->text, ", 0x%x", immediate & 0xffff);
+}
+
+static void print_bit_list(Printer *printer, const char *name, unsigned bits, unsigned count, unsigned usual)
+{
+    if (((bits ^ usual) & ((1U << count) - 1)) == 0)
+        return;
+    text_format(printer->text, " %s:", name);
+    for (unsigned i = 0; i < count; i++)
+        text_format(printer->text, "%c%u", i ? ',' : '[', bits >> i & 1);
+    put(printer, "]");
+}
+
+static void print_half_selection(Printer *printer)
+{
+    const AmdOpcodeInfo *info = amd_info(printer->instruction);
+    const AmdFields *fields = printer->fields;
+    unsigned count = info->sources[2] ? 3 : 2;
+    if (printer->instruction->format == AMD_VOP3) {
+        bool is_permute = info->sources[2] == AMD_S32;
+        unsigned bits = is_permute ? fields->opsel : (fields->opsel & 7) | (fields->opsel >> 3) << count;
+        print_bit_list(printer, "op_sel", bits, is_permute ? 2 : count + 1, 0);
+        return;
+    }
+    bool is_packed = info->result == AMD_PAIR;
+    print_bit_list(printer, "op_sel", fields->opsel, count, 0);
+    print_bit_list(printer, "op_sel_hi", fields->opsel_high, count, is_packed ? 7 : 0);
+    if (is_packed) {
+        print_bit_list(printer, "neg_lo", fields->negate, count, 0);
+        print_bit_list(printer, "neg_hi", fields->absolute, count, 0);
+    }
+}
+
+static void print_sdwa(Printer *printer)
+{
+    static const char *const parts[8] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"};
+    static const char *const unused[4] = {"PAD", "SEXT", "PRESERVE"};
+    const AmdFields *fields = printer->fields;
+    text_format(printer->text, " dst_sel:%s dst_unused:UNUSED_%s", parts[fields->sdwa.result_select],
+                unused[fields->sdwa.unused_bits]);
+    for (unsigned i = 0; i < 2 && amd_info(printer->instruction)->sources[i]; i++)
+        text_format(printer->text, " src%u_sel:%s", i, parts[fields->sdwa.select[i]]);
+}
+
+static void print_dpp(Printer *printer)
+{
+    static const char *const rows[8] = {"shl", "shr", "ror", [5] = "share", "xmask"};
+    const AmdFields *fields = printer->fields;
+    unsigned control = fields->dpp.control;
+    if (control < AMD_DPP_ROW_SHL)
+        text_format(printer->text, " quad_perm:[%u,%u,%u,%u]", control & 3, control >> 2 & 3,
+                    control >> 4 & 3, control >> 6);
+    else if (control == AMD_DPP_ROW_MIRROR || control == AMD_DPP_ROW_HALF_MIRROR)
+        put(printer, control == AMD_DPP_ROW_MIRROR ? " row_mirror" : " row_half_mirror");
+    else
+        text_format(printer->text, " row_%s:%u", rows[control >> 4 & 7], control & 0xf);
+    text_format(printer->text, " row_mask:0x%x bank_mask:0x%x", fields->dpp.row_mask, fields->dpp.bank_mask);
+    put_if(printer, fields->dpp.bound_control, " bound_ctrl:1");
+    put_if(printer, fields->dpp.fetch_inactive, " fi:1");
+}
+
+static void print_vector_arithmetic(Printer *printer)
+{
+    static const char *const output_modifiers[] = {"", " mul:2", " mul:4", " div:2"};
+    const AmdInstruction *instruction = printer->instruction;
+    const AmdFields *fields = printer->fields;
+    if (fields->extension)
+        put(printer, fields->extension == AMD_SDWA ? "_sdwa" : "_dpp");
+    else if (amd_info(instruction)->format < AMD_VOP3 && !amd_has(instruction->opcode, AMD_ONE_FORM))
+        put(printer, instruction->format == AMD_VOP3 ? "_e64" : "_e32");
+    print_operands(printer);
+    if (instruction->format >= AMD_VOP3)
+        print_half_selection(printer);
+    put_if(printer, fields->clamp, " clamp");
+    put(printer, output_modifiers[fields->omod]);
+    if (fields->extension == AMD_SDWA)
+        print_sdwa(printer);
+    else if (fields->extension == AMD_DPP)
+        print_dpp(printer);
+}
+
+static void print_interpolation(Printer *printer)
+{
+    static const char *const parameters[4] = {", p10", ", p20", ", p0"};
+    put(printer, "_e32");
+    print_operands(printer);
+    if (printer->instruction->opcode == AMD_V_INTERP_MOV_F32)
+        put(printer, parameters[printer->instruction->sources[0] & 3]);
+    unsigned channel = printer->fields->immediate;
+    text_format(printer->text, ", attr%u.%c", channel / 4, "xyzw"[channel % 4]);
+}
+
+static void print_offset(Printer *printer, const char *name, int offset)
+{
+    if (offset)
+        text_format(printer->text, " %s:%d", name, offset);
+}
+
+static void print_cache_policy(Printer *printer)
+{
+    put_if(printer, printer->fields->memory.glc, " glc");
+    put_if(printer, printer->fields->memory.slc, " slc");
+    put_if(printer, printer->fields->memory.dlc, " dlc");
+}
+
+static void print_scalar_memory(Printer *printer)
+{
+    const AmdInstruction *instruction = printer->instruction;
+    int offset = printer->fields->immediate;
+    print_operand(printer, instruction->destination, amd_destination_size(instruction));
+    if (!amd_source_size(instruction, 0))
+        return;
+    print_source(printer, 0);
+    if (instruction->sources[1] != AMD_NULL || !offset)
+        print_source(printer, 1);
+    if (offset)
+        text_format(printer->text, instruction->sources[1] == AMD_NULL ? ", 0x%x" : " offset:0x%x", offset);
+    print_cache_policy(printer);
+}
+
+static void print_shared_memory(Printer *printer)
+{
+    int offset = printer->fields->immediate;
+    print_operands(printer);
+    if (amd_has(printer->instruction->opcode, AMD_TWO_OFFSETS)) {
+        print_offset(printer, "offset0", offset & 0xff);
+        print_offset(printer, "offset1", offset >> 8);
+    } else {
+        print_offset(printer, "offset", offset);
+    }
+}
+
+static void print_buffer_format(Printer *printer)
+{
+    static const char *const kinds[] = {"UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "FLOAT"};
+    AmdBufferFormat format = amd_unpack_buffer_format(printer->fields->memory.format);
+    if (format.bits == 8 && format.channels == 1 && format.kind == AMD_UNORM)
+        return; /* the assembler's default */
+    put(printer, " format:[BUF_FMT_");
+    put_if(printer, format.bits == 10, "2_10_10_10_");
+    put_if(printer, format.bits == 11, "10_11_11_");
+    for (unsigned i = 0; i < format.channels && format.bits % 8 == 0; i++)
+        text_format(printer->text, "%u_", format.bits);
+    text_format(printer->text, "%s]", kinds[format.kind]);
+}
+
+static void print_buffer(Printer *printer)
+{
+    const AmdInstruction *instruction = printer->instruction;
+    const AmdFields *fields = printer->fields;
+    if (!amd_destination_size(instruction))
+        return;
+    print_operand(printer, instruction->destination, amd_destination_size(instruction));
+    print_operand_or_off(printer, instruction->sources[0], amd_source_size(instruction, 0));
+    print_source(printer, 1);
+    print_source(printer, 2);
+    if (instruction->format == AMD_MTBUF)
+        print_buffer_format(printer);
+    put_if(printer, fields->memory.has_index, " idxen");
+    put_if(printer, fields->memory.has_offset, " offen");
+    print_offset(printer, "offset", fields->immediate);
+    print_cache_policy(printer);
+}
+
+static void print_flat(Printer *printer)
+{
+    const AmdInstruction *instruction = printer->instruction;
+    AmdAccesses accesses = amd_accesses(instruction);
+    if (accesses.write_count)
+        print_operand(printer, instruction->destination, accesses.writes[0].count);
+    print_operand_or_off(printer, instruction->sources[0], amd_source_size(instruction, 0));
+    if (amd_has(instruction->opcode, AMD_STORES | AMD_ATOMIC))
+        print_operand(printer, instruction->destination, amd_destination_size(instruction));
+    print_operand_or_off(printer, instruction->sources[1], amd_source_size(instruction, 1));
+    print_offset(printer, "offset", printer->fields->immediate);
+    print_cache_policy(printer);
+}
+
+static void print_image(Printer *printer)
+{
+    static const char *const dimensions[] = {"1D",       "2D",       "3D",      "CUBE",
+                                             "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"};
+    const AmdInstruction *instruction = printer->instruction;
+    const AmdFields *fields = printer->fields;
+    print_operand(printer, instruction->destination, amd_destination_size(instruction));
+    if (instruction->address_words) {
+        for (unsigned i = 0; i < amd_address_count(instruction); i++)
+            text_format(printer->text, i ? ", v%u" : ", [v%u",
+                        amd_address_register(instruction, i) - AMD_VGPR);
+        put(printer, "]");
+    } else {
+        print_source(printer, 0);
+    }
+    print_source(printer, 1);
+    print_source(printer, 2);
+    text_format(printer->text, " dmask:0x%x dim:SQ_RSRC_IMG_%s", fields->memory.mask,
+                dimensions[fields->memory.dimension]);
+    put_if(printer, fields->memory.unnormalized, " unorm");
+    print_cache_policy(printer);
+    put_if(printer, fields->memory.residency, " tfe");
+}
+
+static void print_export(Printer *printer)
+{
+    const AmdFields *fields = printer->fields;
+    int target = fields->immediate;
+    if (target >= AMD_EXPORT_PARAMETER)
+        text_format(printer->text, " param%d", target - AMD_EXPORT_PARAMETER);
+    else if (target >= AMD_EXPORT_POSITION)
+        text_format(printer->text, " pos%d", target - AMD_EXPORT_POSITION);
+    else if (target >= AMD_EXPORT_DEPTH)
+        put(printer, target == AMD_EXPORT_DEPTH ? " mrtz" : " null");
+    else
+        text_format(printer->text, " mrt%d", target);
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned source = printer->instruction->sources[fields->export.compressed ? i / 2 : i];
+        print_operand_or_off(printer, source, fields->export.mask >> i & 1);
+    }
+    put_if(printer, fields->export.done, " done");
+    put_if(printer, fields->export.compressed, " compr");
+    put_if(printer, fields->export.valid_mask, " vm");
+}
+
+void amd_print_instruction(Text *text, const AmdInstruction *instruction, const char *label)
+{
+    Printer printer = {.text = text, .instruction = instruction, .fields = &instruction->fields};
+    uint32_t start = text->count;
+    put(&printer, amd_info(instruction)->name);
+    for (char *letter = text->items + start; *letter; letter++)
+        *letter += *letter >= 'A' && *letter <= 'Z' ? 'a' - 'A' : 0;
+
+    switch (instruction->format) {
+    case AMD_SOP1:
+    case AMD_SOP2:
+    case AMD_SOPC: print_operands(&printer); break;
+    case AMD_SOPK: print_scalar_immediate(&printer); break;
+    case AMD_SOPP: print_control(&printer, label); break;
+    case AMD_SMEM: print_scalar_memory(&printer); break;
+    case AMD_VINTRP: print_interpolation(&printer); break;
+    case AMD_DS: print_shared_memory(&printer); break;
+    case AMD_MUBUF:
+    case AMD_MTBUF: print_buffer(&printer); break;
+    case AMD_MIMG: print_image(&printer); break;
+    case AMD_GLOBAL:
+    case AMD_SCRATCH: print_flat(&printer); break;
+    case AMD_EXP_FORMAT: print_export(&printer); break;
+    default: print_vector_arithmetic(&printer);
+    }
+}

@@ -1,0 +1,184 @@
+/* After allocation, when it is known which blocks stayed empty: removes the branches and the writes of exec
+ * that do nothing. The graph's edges stay, and still cover every path. */
+#include "amd/program.h"
+
+#include <string.h>
+
+/* An arm of at most so many cheap instructions costs less to run with no lane than to skip. */
+enum { MAX_UNSKIPPED = 12, ROUNDS = 3 };
+
+typedef struct {
+    MachineProgram *machine;
+    MachineBlock **landing; /* for each block and one more, the first from there on that is not empty */
+    bool *is_target;
+    bool *needs_exec;
+} Simplifier;
+
+static bool is_opcode(const MachineInstruction *instruction, unsigned opcode)
+{
+    return instruction && amd_opcode(instruction) == opcode;
+}
+
+static bool falls_through(const MachineBlock *block)
+{
+    return !is_opcode(block->last, AMD_S_BRANCH) && !is_opcode(block->last, AMD_S_ENDPGM);
+}
+
+/* Going backward, a forward jump's target has been threaded already. */
+static void thread_jumps(Simplifier *simplifier)
+{
+    machine_foreach_block_reverse (block, simplifier->machine) {
+        MachineBlock *next = simplifier->landing[block->index + 1];
+        while (block->last && block->last->target && block->last->target->index > block->index) {
+            MachineInstruction *branch = block->last;
+            branch->target = simplifier->landing[branch->target->index];
+            const MachineInstruction *onward = branch->target->first;
+            if (branch->target != next && is_opcode(onward, AMD_S_BRANCH))
+                branch->target = onward->target;
+            if (branch->target != next)
+                break;
+            machine_remove(branch);
+        }
+        simplifier->landing[block->index] = block->first ? block : next;
+    }
+}
+
+static void remove_unreachable(Simplifier *simplifier)
+{
+    memset(simplifier->is_target, 0, simplifier->machine->blocks.count * sizeof(bool));
+    bool is_reached = true;
+    machine_foreach_block (block, simplifier->machine) {
+        is_reached |= simplifier->is_target[block->index];
+        machine_foreach_instruction_safe (instruction, block) {
+            if (!is_reached)
+                machine_remove(instruction);
+            else if (instruction->target)
+                simplifier->is_target[simplifier->landing[instruction->target->index]->index] = true;
+        }
+        is_reached &= falls_through(block);
+    }
+}
+
+AmdOpcode amd_opposite_branch(AmdOpcode opcode)
+{
+    switch (opcode) {
+    case AMD_S_CBRANCH_SCC0: return AMD_S_CBRANCH_SCC1;
+    case AMD_S_CBRANCH_SCC1: return AMD_S_CBRANCH_SCC0;
+    case AMD_S_CBRANCH_EXECZ: return AMD_S_CBRANCH_EXECNZ;
+    default: return AMD_S_CBRANCH_EXECZ;
+    }
+}
+
+/* Whether the wave may run from `start` up to `end` with no lane on. Scalar loads and reads of a lane could
+ * then see anything, and a loop might not end. */
+static bool is_cheap_to_run(const Simplifier *simplifier, MachineBlock *start, const MachineBlock *end)
+{
+    unsigned count = 0;
+    for (MachineBlock *block = start; block->index < end->index;
+         block = simplifier->landing[block->index + 1]) {
+        machine_foreach_instruction (instruction, block) {
+            AmdFormat format = amd_format(instruction);
+            bool is_arithmetic =
+                amd_is_vector_alu(format) || (amd_is_scalar_alu(format) && format != AMD_SOPP);
+            if (++count > MAX_UNSKIPPED || !is_arithmetic ||
+                amd_opcodes[amd_opcode(instruction)].result == AMD_S32)
+                return false;
+        }
+    }
+    return true;
+}
+
+static void simplify_branch(Simplifier *simplifier, MachineInstruction *branch)
+{
+    MachineBlock *next = simplifier->landing[branch->block->index + 1],
+                 *target = simplifier->landing[branch->target->index];
+    if (is_opcode(branch, AMD_S_BRANCH) || target->index <= branch->block->index)
+        return;
+    if (is_opcode(next->first, AMD_S_BRANCH) && !simplifier->is_target[next->index] &&
+        simplifier->landing[next->index + 1] == target) {
+        amd_set_opcode(branch, amd_opposite_branch(amd_opcode(branch)));
+        branch->target = next->first->target;
+        machine_remove(next->first);
+    } else if (is_opcode(branch, AMD_S_CBRANCH_EXECZ) && is_cheap_to_run(simplifier, next, target)) {
+        machine_remove(branch);
+    }
+}
+
+/* Saving exec, running an empty arm and switching to the other lanes is one instruction. */
+static void fuse_empty_break(const Simplifier *simplifier, MachineInstruction *save)
+{
+    MachineBlock *next = simplifier->landing[save->block->index + 1];
+    MachineInstruction *inversion = next ? next->first : NULL;
+    if (!inversion || !(amd_details(inversion)->marks & AMD_ENDS_BREAK) ||
+        simplifier->is_target[next->index] ||
+        !amd_same_source(amd_result(save), inversion->operands[0], true) ||
+        !amd_same_source(save->operands[0], inversion->operands[1], true))
+        return;
+    inversion->operands[0] = amd_exec();
+    machine_remove(save);
+}
+
+static bool reads_exec(const MachineInstruction *instruction)
+{
+    AmdFormat format = amd_format(instruction);
+    unsigned opcode = amd_opcode(instruction);
+    if (format > AMD_SMEM || amd_has(opcode, AMD_SETS_EXEC) || opcode == AMD_S_CBRANCH_EXECZ ||
+        opcode == AMD_S_CBRANCH_EXECNZ)
+        return true;
+    machine_foreach_operand (operand, instruction) {
+        if (machine_is_register(operand) && operand->reg == AMD_EXEC)
+            return true;
+    }
+    return false;
+}
+
+static void remove_dead_exec_writes(Simplifier *simplifier)
+{
+    bool is_needed = false;
+    machine_foreach_block_reverse (block, simplifier->machine) {
+        machine_foreach_instruction_reverse (instruction, block) {
+            const MachineBlock *target = instruction->target;
+            if (is_opcode(instruction, AMD_S_BRANCH) || is_opcode(instruction, AMD_S_ENDPGM))
+                is_needed = false;
+            if (target)
+                is_needed |= target->index <= block->index || simplifier->needs_exec[target->index];
+            if (instruction->definition_count && instruction->definitions[0].file == AMD_SCALAR_FILE &&
+                instruction->definitions[0].reg == AMD_EXEC) {
+                bool is_tested = is_opcode(instruction->next, AMD_S_CBRANCH_SCC0);
+                if (!is_needed && !is_tested) {
+                    machine_remove(instruction);
+                    continue;
+                }
+                is_needed = false;
+            }
+            is_needed |= reads_exec(instruction);
+        }
+        simplifier->needs_exec[block->index] = is_needed;
+    }
+}
+
+void amd_simplify_branches(AmdProgram *program)
+{
+    MachineProgram *machine = program->machine;
+    uint32_t count = machine->blocks.count;
+    Simplifier simplifier = {machine, arena_array(machine->scratch, MachineBlock *, count + 1),
+                             arena_array(machine->scratch, bool, count),
+                             arena_array(machine->scratch, bool, count)};
+    for (unsigned round = 0; round < (count > 1 ? ROUNDS : 1); round++) {
+        thread_jumps(&simplifier);
+        remove_unreachable(&simplifier);
+        thread_jumps(&simplifier);
+        remove_unreachable(&simplifier);
+        machine_foreach_block_reverse (block, machine) {
+            if (block->last && block->last->target)
+                simplify_branch(&simplifier, block->last);
+            else if (is_opcode(block->last, AMD_S_AND_SAVEEXEC_B64) ||
+                     is_opcode(block->last, AMD_S_ANDN1_SAVEEXEC_B64))
+                fuse_empty_break(&simplifier, block->last);
+            simplifier.landing[block->index] = block->first ? block : simplifier.landing[block->index + 1];
+        }
+        remove_dead_exec_writes(&simplifier);
+    }
+    thread_jumps(&simplifier);
+    arena_reset(machine->scratch);
+}

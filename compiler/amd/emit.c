@@ -1,0 +1,148 @@
+/* Builds RDNA2 instructions in the machine IR. */
+#include "amd/program.h"
+
+MachineClass amd_class(unsigned file, unsigned size)
+{
+    unsigned alignment = file == AMD_VECTOR_FILE ? 1 : size > 2 ? 4 : size;
+    return (MachineClass){.file = file, .size = size, .alignment = alignment};
+}
+
+MachineOperand amd_new_value(MachineProgram *machine, unsigned file, unsigned size)
+{
+    return machine_use(machine, machine_new_value(machine, amd_class(file, size)));
+}
+
+MachineOperand amd_result(const MachineInstruction *instruction)
+{
+    const MachineDefinition *definition = &instruction->definitions[0];
+    if (!definition->value || instruction->block->program->is_allocated)
+        return machine_register(definition->file, definition->reg, definition->size);
+    return machine_use(instruction->block->program, definition->value);
+}
+
+MachineOperand amd_word(MachineOperand operand, unsigned index)
+{
+    operand.size = 1;
+    if (operand.kind == MACHINE_OPERAND_CONSTANT)
+        operand.bits = (uint32_t)(operand.bits >> 32 * index);
+    if (operand.kind == MACHINE_OPERAND_VALUE)
+        operand.offset += index;
+    if (machine_is_register(&operand))
+        operand.reg += index;
+    return operand;
+}
+
+bool amd_same_source(MachineOperand a, MachineOperand b, bool is_allocated)
+{
+    if (!machine_is_register(&a) || !machine_is_register(&b))
+        return a.kind == b.kind && a.bits == b.bits;
+    if (a.size != b.size || a.file != b.file)
+        return false;
+    if (is_allocated || (!a.value && !b.value))
+        return a.reg == b.reg;
+    return a.value == b.value && a.offset == b.offset;
+}
+
+AmdOpcode amd_inverse_comparison(AmdOpcode opcode)
+{
+    const AmdOpcodeInfo *info = &amd_opcodes[opcode];
+    /* The unordered half of the 16-bit comparisons lies 0x20 above the ordered one, the others' 8. */
+    unsigned other_half = info->sources[0] == AMD_F16 ? 0x20 : amd_type_is_float(info->sources[0]) ? 8 : 0;
+    return amd_find_opcode(AMD_VOPC, info->number ^ 7 ^ other_half);
+}
+
+static bool is_exec(MachineOperand operand)
+{
+    return operand.kind == MACHINE_OPERAND_REGISTER && operand.file == AMD_SCALAR_FILE &&
+           operand.reg >= AMD_EXEC;
+}
+
+MachineInstruction *amd_emit_list(MachineBuilder *builder, unsigned opcode, MachineOperand result,
+                                  const MachineOperand *operands, unsigned count)
+{
+    bool is_real = opcode < AMD_OPCODE_COUNT;
+    bool has_result = machine_is_register(&result), carries = is_real && amd_has(opcode, AMD_CARRIES);
+    MachineProgram *machine = builder->program;
+    MachineInstruction *instruction =
+        machine_emit(builder, MACHINE_FIRST_TARGET_OPCODE + opcode, has_result + carries, count);
+    if (has_result && result.value && !machine->is_allocated)
+        machine_set_definition(instruction, 0, result.value);
+    else if (has_result)
+        instruction->definitions[0] = machine_register_definition(result.file, result.reg, result.size);
+    if (carries)
+        machine_define(instruction, 1, amd_class(AMD_SCALAR_FILE, 2));
+
+    for (unsigned i = 0; i < count; i++) {
+        instruction->operands[i] = operands[i];
+        if (is_exec(operands[i]))
+            instruction->reads |= AMD_ORDER_EXEC;
+    }
+    if (is_exec(result) || (is_real && amd_has(opcode, AMD_SETS_EXEC)))
+        instruction->writes |= AMD_ORDER_EXEC;
+    if (is_real && amd_opcodes[opcode].format == AMD_VOPC)
+        instruction->reads |= AMD_ORDER_EXEC;
+    return instruction;
+}
+
+MachineInstruction *amd_emit_immediate(MachineBuilder *builder, unsigned opcode, int32_t immediate)
+{
+    MachineInstruction *instruction = amd_emit_list(builder, opcode, amd_absent(), NULL, 0);
+    amd_fields(instruction)->immediate = immediate;
+    return instruction;
+}
+
+MachineOperand amd_compute_list(MachineBuilder *builder, AmdOpcode opcode, const MachineOperand *operands,
+                                unsigned count)
+{
+    const AmdOpcodeInfo *info = &amd_opcodes[opcode];
+    bool is_scalar = info->format <= AMD_SMEM || info->result == AMD_MASK || info->result == AMD_S32;
+    MachineOperand result = amd_new_value(builder->program, is_scalar ? AMD_SCALAR_FILE : AMD_VECTOR_FILE,
+                                          amd_type_size(info->result));
+    amd_emit_list(builder, opcode, result, operands, count);
+    return result;
+}
+
+static MachineOperand copy_word(MachineBuilder *builder, unsigned file, MachineOperand word)
+{
+    if (word.kind == MACHINE_OPERAND_UNDEFINED)
+        word = amd_constant(0);
+    AmdOpcode opcode = file == AMD_VECTOR_FILE ? AMD_V_MOV_B32
+                       : amd_is_vector(word)   ? AMD_V_READFIRSTLANE_B32
+                                               : AMD_S_MOV_B32;
+    MachineOperand copy = amd_new_value(builder->program, file, 1);
+    MachineInstruction *instruction = amd_emit(builder, opcode, copy, word);
+    if (word.kind == MACHINE_OPERAND_CONSTANT)
+        instruction->flags |= MACHINE_REMATERIALIZABLE;
+    if (opcode == AMD_V_READFIRSTLANE_B32)
+        instruction->flags |= MACHINE_CONVERGENT;
+    return copy;
+}
+
+MachineOperand amd_copy_to(MachineBuilder *builder, unsigned file, MachineOperand operand)
+{
+    if (machine_is_register(&operand) && operand.file == file)
+        return operand;
+    uint32_t modifiers = operand.modifiers;
+    operand.modifiers = 0;
+    MachineOperand copy;
+    if (operand.size == 2) {
+        MachineOperand words[2];
+        for (unsigned i = 0; i < 2; i++)
+            words[i] = copy_word(builder, file, amd_word(operand, i));
+        copy = machine_use(builder->program, machine_collect(builder, amd_class(file, 2), words, 2));
+    } else {
+        copy = copy_word(builder, file, operand);
+    }
+    copy.modifiers = modifiers;
+    return copy;
+}
+
+void amd_set_dpp(MachineInstruction *instruction, unsigned control, bool zero_outside)
+{
+    AmdFields *fields = amd_fields(instruction);
+    fields->extension = AMD_DPP;
+    fields->dpp.control = control;
+    fields->dpp.row_mask = fields->dpp.bank_mask = 0xf;
+    fields->dpp.bound_control = zero_outside;
+    instruction->flags |= MACHINE_CONVERGENT;
+}

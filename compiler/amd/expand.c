@@ -1,0 +1,173 @@
+/* After allocation: adds the prologue, and replaces macros by instructions. */
+#include "amd/program.h"
+
+typedef struct {
+    AmdProgram *program;
+    MachineBlock *early_exit;
+    /* The instruction that last set scc in this block, while the registers that it tells about are unchanged.
+     */
+    const MachineInstruction *scc_source;
+} Expander;
+
+static bool overlaps(const MachineDefinition *definition, MachineOperand operand)
+{
+    return machine_is_register(&operand) && definition->file == operand.file &&
+           definition->reg < operand.reg + operand.size && operand.reg < definition->reg + definition->size;
+}
+
+static bool is_test(const MachineInstruction *instruction)
+{
+    return !instruction->definition_count || instruction->definitions[0].reg == AMD_NULL;
+}
+
+/* Logic and shifts set scc to whether their result is not zero. */
+static bool tests_own_result(AmdOpcode opcode)
+{
+    return (opcode >= AMD_S_AND_B32 && opcode <= AMD_S_ASHR_I64) ||
+           (opcode >= AMD_S_NOT_B32 && opcode <= AMD_S_BCNT1_I32_B64) || opcode == AMD_S_BFE_U32 ||
+           opcode == AMD_S_BFE_I32;
+}
+
+static void track_scc(Expander *expander, const MachineInstruction *instruction)
+{
+    const MachineInstruction *source = expander->scc_source;
+    AmdOpcode opcode = amd_opcode(instruction);
+    if (amd_format(instruction) < AMD_FORMAT_COUNT && amd_has(opcode, AMD_SETS_SCC)) {
+        expander->scc_source = is_test(instruction) || tests_own_result(opcode) ? instruction : NULL;
+        return;
+    }
+    for (unsigned i = 0; source && i < instruction->definition_count; i++) {
+        const MachineDefinition *definition = &instruction->definitions[i];
+        if (is_test(source)
+                ? overlaps(definition, source->operands[0]) || overlaps(definition, source->operands[1])
+                : overlaps(definition, amd_result(source)))
+            expander->scc_source = NULL;
+    }
+}
+
+/* Sets scc for a macro whose test has these operands. Returns whether scc holds the opposite. */
+static bool emit_test(Expander *expander, MachineBuilder *builder, AmdOpcode opcode,
+                      const MachineOperand *operands)
+{
+    const MachineInstruction *source = expander->scc_source;
+    if (source && is_test(source)) {
+        if (amd_opcode(source) == opcode && amd_same_source(source->operands[0], operands[0], true) &&
+            amd_same_source(source->operands[1], operands[1], true))
+            return false;
+    } else if (source && amd_same_source(amd_result(source), operands[0], true) &&
+               amd_is_constant(operands[1], 0)) {
+        if (opcode == AMD_S_CMP_LG_U32 || opcode == AMD_S_CMP_LG_U64 || opcode == AMD_S_CMP_EQ_U32)
+            return opcode == AMD_S_CMP_EQ_U32;
+    }
+    MachineOperand result = amd_opcodes[opcode].result ? amd_sgpr(AMD_NULL, 2) : amd_absent();
+    expander->scc_source = amd_emit_list(builder, opcode, result, operands, 2);
+    return false;
+}
+
+static void emit_branch(MachineBuilder *builder, AmdOpcode opcode, MachineBlock *target)
+{
+    amd_emit_immediate(builder, opcode, 0)->target = target;
+}
+
+/* A wave with no live lane must still export, to tell the hardware that it is done. */
+static MachineBlock *early_exit(Expander *expander)
+{
+    if (!expander->early_exit) {
+        MachineBuilder builder = {.program = expander->program->machine};
+        builder.block = expander->early_exit = machine_new_block(builder.program);
+        amd_emit(&builder, AMD_S_MOV_B64, amd_exec(), amd_lanes(false));
+        AmdFields *fields = amd_fields(amd_emit_immediate(&builder, AMD_EXP, AMD_EXPORT_NULL));
+        fields->export.done = fields->export.valid_mask = true;
+        amd_emit_immediate(&builder, AMD_S_ENDPGM, 0);
+    }
+    return expander->early_exit;
+}
+
+static void guard_live_lanes(MachineInstruction *instruction)
+{
+    MachineBuilder before = machine_before(instruction), after = machine_after(instruction);
+    MachineOperand saved = amd_sgpr(AMD_SPARE_PAIR, 2);
+    amd_emit(&before, AMD_S_AND_SAVEEXEC_B64, saved, instruction->operands[--instruction->operand_count]);
+    amd_emit(&after, AMD_S_MOV_B64, amd_exec(), saved);
+}
+
+static void expand(Expander *expander, MachineInstruction *macro)
+{
+    MachineBuilder builder = machine_before(macro);
+    const MachineOperand *operands = macro->operands;
+    AmdOpcode test = amd_details(macro)->test;
+    bool is_inverted;
+    switch (amd_opcode(macro)) {
+    case AMD_SELECT:
+        is_inverted = emit_test(expander, &builder, test, operands + 2);
+        track_scc(expander,
+                  amd_emit(&builder, macro->definitions[0].size == 2 ? AMD_S_CSELECT_B64 : AMD_S_CSELECT_B32,
+                           amd_result(macro), operands[is_inverted], operands[!is_inverted]));
+        break;
+    case AMD_BRANCH_IF:
+        is_inverted = emit_test(expander, &builder, test, operands);
+        emit_branch(&builder,
+                    amd_fields(macro)->immediate != is_inverted ? AMD_S_CBRANCH_SCC1 : AMD_S_CBRANCH_SCC0,
+                    macro->target);
+        break;
+    case AMD_REMOVE_LANES:
+        track_scc(expander, amd_emit_list(&builder, AMD_S_ANDN2_B64, amd_result(macro), operands, 2));
+        emit_branch(&builder, AMD_S_CBRANCH_SCC0, early_exit(expander));
+        break;
+    default: amd_expand_reduction(macro); expander->scc_source = NULL;
+    }
+    machine_remove(macro);
+}
+
+static MachineOperand argument_register(const AmdLaunch *launch, AmdArgumentKind kind)
+{
+    const AmdArgument *argument = amd_find_argument(launch, kind, 0, 0);
+    return amd_sgpr(argument->reg, argument->size);
+}
+
+/* First of all, while the arguments are still in place. */
+static void emit_prologue(const AmdProgram *program)
+{
+    MachineBlock *entry = program->machine->blocks.items[0];
+    MachineBuilder builder = {program->machine, entry, entry->first, 0};
+    const AmdLaunch *launch = &program->launch;
+    if (program->lowering->stage == VKREFIT_STAGE_FRAGMENT && launch->parameter_count)
+        amd_emit(&builder, AMD_S_MOV_B32, amd_sgpr(AMD_M0, 1),
+                 argument_register(launch, AMD_ARGUMENT_PRIMITIVE_MASK));
+    if (!launch->scratch_size)
+        return;
+    MachineOperand base = argument_register(launch, AMD_ARGUMENT_SCRATCH_BASE),
+                   sum = amd_sgpr(AMD_SPARE_PAIR, 2);
+    amd_emit(&builder, AMD_S_ADD_U32, amd_word(sum, 0), amd_word(base, 0),
+             argument_register(launch, AMD_ARGUMENT_SCRATCH_OFFSET));
+    amd_emit(&builder, AMD_S_ADDC_U32, amd_word(sum, 1), amd_word(base, 1), amd_constant(0));
+    for (unsigned i = 0; i < 2; i++) {
+        MachineInstruction *set = amd_emit(&builder, AMD_S_SETREG_B32, amd_absent(), amd_absent(),
+                                           amd_absent(), amd_absent(), amd_word(sum, i));
+        amd_fields(set)->immediate = i ? AMD_FLAT_SCRATCH_HIGH : AMD_FLAT_SCRATCH_LOW;
+    }
+}
+
+void amd_expand_macros(AmdProgram *program)
+{
+    Expander expander = {.program = program};
+    machine_foreach_block (block, program->machine) {
+        expander.scc_source = NULL;
+        machine_foreach_instruction_safe (instruction, block) {
+            unsigned opcode = amd_opcode(instruction);
+            if (opcode == AMD_PSEUDO) {
+                machine_remove(instruction);
+            } else if (opcode >= AMD_OPCODE_COUNT && opcode != AMD_FENCE) {
+                expand(&expander, instruction);
+            } else if (amd_details(instruction)->marks & AMD_LIVE_LANES_ONLY) {
+                guard_live_lanes(instruction);
+                expander.scc_source = NULL;
+            } else {
+                track_scc(&expander, instruction);
+            }
+        }
+    }
+    if (expander.early_exit)
+        machine_place_block(expander.early_exit);
+    emit_prologue(program);
+}

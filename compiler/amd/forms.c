@@ -1,0 +1,189 @@
+/* Turns an allocated instruction into the fields of its shortest encoding. */
+#include "amd/program.h"
+
+static unsigned register_number(unsigned file, unsigned reg)
+{
+    return file == AMD_VECTOR_FILE ? AMD_VGPR + reg : reg;
+}
+
+static unsigned source_number(AmdInstruction *result, MachineOperand operand, AmdType type)
+{
+    if (machine_is_register(&operand))
+        return register_number(operand.file, operand.reg);
+    unsigned source = amd_inline_constant(operand.bits, type);
+    if (source == AMD_LITERAL)
+        result->literal = type == AMD_F64 ? operand.bits >> 32 : operand.bits;
+    return source;
+}
+
+/* What goes in a field that has no operand. */
+static unsigned absent_source(const MachineInstruction *instruction, unsigned index)
+{
+    enum { PARAMETER_P0 = 2 };
+    AmdFormat format = amd_format(instruction);
+    if (format == AMD_SCRATCH && index == 1)
+        return machine_is_register(&instruction->operands[0]) ? AMD_NULL : AMD_SCRATCH_NO_ADDRESS;
+    if ((format == AMD_SMEM || format == AMD_GLOBAL) && index == 1)
+        return AMD_NULL;
+    return amd_opcode(instruction) == AMD_V_INTERP_MOV_F32 && index == 0 ? PARAMETER_P0 : 0;
+}
+
+/* The opcode that gives the same result with its first two sources exchanged, or AMD_OPCODE_COUNT. */
+static AmdOpcode exchanged_opcode(AmdOpcode opcode)
+{
+    enum { LESS = 1, GREATER = 4 };
+    const AmdOpcodeInfo *info = &amd_opcodes[opcode];
+    if (info->format == AMD_VOPC) {
+        bool is_symmetric = !(info->number & LESS) == !(info->number & GREATER);
+        return is_symmetric ? opcode : amd_find_opcode(AMD_VOPC, info->number ^ (LESS | GREATER));
+    }
+    switch (opcode) {
+    case AMD_V_SUB_F16: return AMD_V_SUBREV_F16;
+    case AMD_V_SUB_F32: return AMD_V_SUBREV_F32;
+    case AMD_V_SUB_NC_U32: return AMD_V_SUBREV_NC_U32;
+    default: return info->properties & AMD_COMMUTES ? opcode : AMD_OPCODE_COUNT;
+    }
+}
+
+static void exchange_sources(AmdInstruction *instruction)
+{
+    uint16_t first = instruction->sources[0];
+    instruction->sources[0] = instruction->sources[1];
+    instruction->sources[1] = first;
+}
+
+static void shorten_multiply_add(AmdInstruction *instruction)
+{
+    uint16_t *sources = instruction->sources;
+    if (sources[1] < AMD_VGPR)
+        exchange_sources(instruction);
+    bool is_single = instruction->opcode == AMD_V_FMA_F32;
+    if (sources[1] >= AMD_VGPR && sources[2] == instruction->destination) {
+        instruction->opcode = is_single                              ? AMD_V_FMAC_F32
+                              : instruction->opcode == AMD_V_FMA_F16 ? AMD_V_FMAC_F16
+                                                                     : AMD_V_FMAC_LEGACY_F32;
+        sources[2] = 0;
+    } else if (is_single && sources[1] >= AMD_VGPR && sources[2] == AMD_LITERAL) {
+        instruction->opcode = AMD_V_FMAAK_F32;
+    } else if (is_single && sources[2] >= AMD_VGPR &&
+               (sources[0] == AMD_LITERAL) != (sources[1] == AMD_LITERAL)) {
+        if (sources[0] == AMD_LITERAL)
+            exchange_sources(instruction);
+        instruction->opcode = AMD_V_FMAMK_F32;
+    }
+    instruction->format = amd_info(instruction)->format;
+}
+
+/* The short formats have no modifiers, a VGPR as second source, and vcc for every mask. */
+static void shorten_vector(AmdInstruction *instruction)
+{
+    AmdFields *fields = &instruction->fields;
+    bool is_addition = instruction->opcode == AMD_V_ADD_F32 || instruction->opcode == AMD_V_ADD_F16;
+    if (is_addition && (fields->negate == 1 || fields->negate == 2)) {
+        bool is_single = instruction->opcode == AMD_V_ADD_F32;
+        if (fields->negate == 1 && !fields->absolute) {
+            exchange_sources(instruction);
+            fields->negate = 2;
+        }
+        if (fields->negate == 2) {
+            instruction->opcode = is_single ? AMD_V_SUB_F32 : AMD_V_SUB_F16;
+            fields->negate = 0;
+        }
+    }
+
+    const AmdOpcodeInfo *info = amd_info(instruction);
+    AmdOpcode opcode = instruction->opcode;
+    instruction->format = AMD_VOP3;
+    if (fields->negate || fields->absolute || fields->clamp || fields->omod || fields->opsel)
+        return;
+    if (opcode == AMD_V_FMA_F32 || opcode == AMD_V_FMA_F16 || opcode == AMD_V_FMA_LEGACY_F32) {
+        shorten_multiply_add(instruction);
+        return;
+    }
+    if (info->format == AMD_VOP3 || (info->result == AMD_MASK && instruction->destination != AMD_VCC) ||
+        (info->sources[2] == AMD_MASK && instruction->sources[2] != AMD_VCC) ||
+        (info->properties & AMD_CARRIES && instruction->carry != AMD_VCC))
+        return;
+    if (info->format != AMD_VOP1 && instruction->sources[1] < AMD_VGPR) {
+        if (instruction->sources[0] < AMD_VGPR || exchanged_opcode(opcode) == AMD_OPCODE_COUNT)
+            return;
+        instruction->opcode = exchanged_opcode(opcode);
+        exchange_sources(instruction);
+    }
+    instruction->format = info->format;
+}
+
+static void take_modifiers(AmdInstruction *result, const MachineInstruction *instruction)
+{
+    AmdFields *fields = &result->fields;
+    for (unsigned i = 0; i < MIN(instruction->operand_count, 3); i++) {
+        MachineOperand operand = instruction->operands[i];
+        fields->negate |= !!(operand.modifiers & AMD_NEGATE) << i;
+        fields->absolute |= !!(operand.modifiers & AMD_ABSOLUTE) << i;
+        if (fields->extension == AMD_SDWA) {
+            fields->sdwa.select[i] = amd_part(operand);
+            fields->sdwa.sign_extend |= !!(operand.modifiers & AMD_SIGN_EXTEND) << i;
+            fields->sdwa.result_select = AMD_DWORD;
+        } else if (operand.modifiers >= AMD_FROM_HALF) {
+            fields->opsel |= (amd_part(operand) == AMD_WORD_1) << i;
+            fields->opsel_high |= !!(operand.modifiers & AMD_FROM_HALF) << i;
+        }
+    }
+    if (fields->extension == AMD_SDWA && result->format == AMD_VOP1)
+        result->sources[1] = AMD_VGPR;
+}
+
+static void shorten_scalar(AmdInstruction *instruction)
+{
+    bool is_short = (int16_t)instruction->literal == (int32_t)instruction->literal;
+    if (instruction->opcode == AMD_S_MOV_B32 && instruction->sources[0] == AMD_LITERAL && is_short)
+        *instruction = (AmdInstruction){.opcode = AMD_S_MOVK_I32,
+                                        .format = AMD_SOPK,
+                                        .destination = instruction->destination,
+                                        .fields.immediate = instruction->literal & 0xffff};
+}
+
+static void take_addresses(AmdInstruction *result, const MachineInstruction *instruction)
+{
+    unsigned count = instruction->operand_count - AMD_DATA_OPERAND - 1;
+    bool is_consecutive = true;
+    for (unsigned i = 0; i < count; i++) {
+        result->addresses[i] = instruction->operands[AMD_DATA_OPERAND + 1 + i].reg;
+        is_consecutive &= result->addresses[i] == instruction->operands[0].reg + 1 + i;
+    }
+    result->address_words = is_consecutive ? 0 : (count + 3) / 4;
+}
+
+AmdInstruction amd_choose_form(const MachineInstruction *instruction)
+{
+    AmdInstruction result = {.opcode = amd_opcode(instruction),
+                             .format = amd_format(instruction),
+                             .fields = *amd_fields(instruction)};
+    const AmdOpcodeInfo *info = amd_info(&result);
+    bool is_export = result.format == AMD_EXP_FORMAT;
+    for (unsigned i = 0; i < (is_export ? 4U : 3U); i++) {
+        if (i < instruction->operand_count && instruction->operands[i].kind != MACHINE_OPERAND_UNDEFINED)
+            result.sources[i] =
+                source_number(&result, instruction->operands[i], is_export ? AMD_B32 : info->sources[i]);
+        else
+            result.sources[i] = absent_source(instruction, i);
+    }
+    if (instruction->definition_count)
+        result.destination =
+            register_number(instruction->definitions[0].file, instruction->definitions[0].reg);
+    else if (instruction->operand_count > AMD_DATA_OPERAND && !is_export)
+        result.destination = register_number(instruction->operands[AMD_DATA_OPERAND].file,
+                                             instruction->operands[AMD_DATA_OPERAND].reg);
+    if (info->properties & AMD_CARRIES)
+        result.carry = instruction->definitions[1].reg;
+
+    if (result.format >= AMD_VOP1 && result.format <= AMD_VOP3P)
+        take_modifiers(&result, instruction);
+    if (result.format >= AMD_VOP1 && result.format <= AMD_VOP3 && !result.fields.extension)
+        shorten_vector(&result);
+    else if (result.format == AMD_SOP1)
+        shorten_scalar(&result);
+    else if (result.format == AMD_MIMG)
+        take_addresses(&result, instruction);
+    return result;
+}

@@ -1,0 +1,234 @@
+/* RDNA2 in the machine IR, and the passes of the code generator.
+ *
+ * An instruction's first three operands are the sources of isa.h, undefined where absent. Then come the data
+ * of a store or atomic (or an export's last source, or the accumulator), and an image's further addresses.
+ * Until expansion, scc never holds a value between instructions: what tests it is a macro with the test
+ * inside, so the scheduler and the allocator need not know of it. */
+#pragma once
+
+#include "amd/launch.h"
+#include "backend/machine/passes.h"
+
+enum { AMD_SCALAR_FILE, AMD_VECTOR_FILE };
+
+enum {
+    AMD_DATA_OPERAND = 3,
+    /* s103 and s[104:105] are never allocated: macros, spills and long branches use them. */
+    AMD_SPARE_SGPR = AMD_SGPR_COUNT - 3,
+    AMD_SPARE_PAIR = AMD_SGPR_COUNT - 2,
+    /* Kept above the allocated VGPRs for reductions, which write inactive lanes. */
+    AMD_WHOLE_WAVE_VGPRS = 3,
+};
+
+typedef enum {
+    AMD_SELECT = AMD_OPCODE_COUNT, /* (if true, if false, two operands of `test`) */
+    AMD_BRANCH_IF,                 /* (two operands of `test`): jumps if scc equals `immediate` */
+    AMD_REMOVE_LANES,              /* (lanes, those to drop) -> the rest; ends the wave if none is left */
+    AMD_FENCE,                     /* waits for the memory of the AmdOrder bits in `immediate` */
+    /* (value, lanes that take part, identity) with the operation `test`. */
+    AMD_REDUCE, /* over clusters of `immediate` lanes */
+    AMD_INCLUSIVE_SCAN,
+    AMD_EXCLUSIVE_SCAN,
+    AMD_PSEUDO, /* stands for each of the machine IR's own */
+} AmdMacro;
+
+typedef enum {
+    AMD_ORDER_EXEC = 1 << 0,
+    AMD_ORDER_MEMORY = 1 << 1, /* buffers and images, which may alias */
+    AMD_ORDER_SHARED = 1 << 2,
+    AMD_ORDER_SCRATCH = 1 << 3,
+    AMD_ORDER_EXPORT = 1 << 4,
+} AmdOrder;
+
+/* MachineOperand.modifiers */
+typedef enum {
+    AMD_NEGATE = 1 << 0,
+    AMD_ABSOLUTE = 1 << 1,
+    AMD_SIGN_EXTEND = 1 << 2,
+    AMD_FROM_HALF = 1 << 3, /* v_fma_mix_f32 converts this operand from 16 bits */
+    AMD_PART_SHIFT = 4,     /* from here: one more than the AmdSelect that is read, or 0 for all */
+} AmdModifier;
+
+typedef enum {
+    AMD_KEEPS_SPECIALS = 1 << 0,  /* signed zero, infinity and NaN must be preserved */
+    AMD_LIVE_LANES_ONLY = 1 << 1, /* helpers must not run it; the last operand is the mask of the others */
+    AMD_ENDS_BREAK = 1 << 2,      /* the last reader of the exec mask that a breaking arm saved */
+} AmdMark;
+
+/* MachineInstruction.fields */
+typedef struct __attribute__((may_alias)) {
+    AmdFields fields; /* but for what operands say in their modifiers */
+    uint16_t test;    /* a macro's AmdOpcode */
+    uint8_t marks;    /* AmdMark bits */
+} AmdDetails;
+
+_Static_assert(sizeof(AmdDetails) <= MACHINE_FIELDS * sizeof(uint32_t), "the details must fit");
+
+/* Where an instruction lies in the code. */
+typedef struct {
+    uint32_t offset; /* in words */
+    const MachineInstruction *instruction;
+    const MachineBlock *target; /* if it jumps there */
+} AmdPlacement;
+
+typedef struct {
+    BackendJob *job;
+    Lowering *lowering;
+    MachineProgram *machine;
+    AmdLaunch launch;
+    bool needs_whole_wave_vgprs;
+    MachineDemand demand_before_scheduling;
+    ARRAY(AmdPlacement) placements;
+} AmdProgram;
+
+/* ---- The passes, in running order ---- */
+
+void amd_prepare_images(Lowering *lowering);
+void amd_plan_launch(AmdProgram *program);
+void amd_select_instructions(AmdProgram *program);
+void amd_combine_instructions(AmdProgram *program);
+void amd_legalize_operands(AmdProgram *program);
+void amd_schedule(AmdProgram *program);
+void amd_allocate_registers(AmdProgram *program);
+void amd_expand_macros(AmdProgram *program);
+void amd_simplify_branches(AmdProgram *program);
+void amd_insert_waits(AmdProgram *program);
+void amd_form_clauses(AmdProgram *program);
+void amd_assemble(AmdProgram *program);
+void amd_count_statistics(AmdProgram *program);
+void amd_write_listing(AmdProgram *program);
+
+/* ---- The chip: target.c and timing.c ---- */
+
+extern const MachineTarget amd_machine_target;
+
+/* The first of the VGPRs that lie above the allocated ones. */
+unsigned amd_whole_wave_vgpr(const MachineProgram *machine);
+/* How many must fit, for one workgroup to run. */
+unsigned amd_least_waves(const Lowering *lowering);
+/* The most that let so many waves share a SIMD. */
+unsigned amd_vgprs_for_waves(unsigned waves);
+MachineTiming amd_timing(AmdOpcode opcode);
+/* Of 64 lanes, on one SIMD. */
+unsigned amd_waves_per_simd(const Lowering *lowering, unsigned vgpr_count);
+unsigned amd_allocated_vgprs(unsigned vgpr_count);
+unsigned amd_allocated_lds(const Lowering *lowering);
+
+/* Replaces AMD_REDUCE and the scans, after allocation. */
+void amd_expand_reduction(MachineInstruction *macro);
+/* The instruction in its shortest encoding, after allocation. */
+AmdInstruction amd_choose_form(const MachineInstruction *instruction);
+
+AmdInstruction amd_decode_placed(const AmdProgram *program, const AmdPlacement *placement);
+
+/* An IR operation that is one vector instruction, whose AmdOpcode is its literal. */
+enum { AMD_INTRINSIC_INSTRUCTION = LOWER_FIRST_TARGET_INTRINSIC };
+
+/* ---- Instructions: emit.c ---- */
+
+/* An AmdOpcode or AmdMacro. */
+static inline unsigned amd_opcode(const MachineInstruction *instruction)
+{
+    return machine_is_pseudo(instruction) ? AMD_PSEUDO : instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+}
+
+static inline void amd_set_opcode(MachineInstruction *instruction, unsigned opcode)
+{
+    instruction->opcode = MACHINE_FIRST_TARGET_OPCODE + opcode;
+}
+
+/* AMD_FORMAT_COUNT for a macro or pseudo-instruction. */
+static inline AmdFormat amd_format(const MachineInstruction *instruction)
+{
+    unsigned opcode = amd_opcode(instruction);
+    return opcode < AMD_OPCODE_COUNT ? amd_opcodes[opcode].format : AMD_FORMAT_COUNT;
+}
+
+static inline AmdDetails *amd_details(const MachineInstruction *instruction)
+{
+    return (AmdDetails *)instruction->fields;
+}
+
+static inline AmdFields *amd_fields(const MachineInstruction *instruction)
+{
+    return &amd_details(instruction)->fields;
+}
+
+static inline MachineOperand amd_constant(uint32_t bits)
+{
+    return machine_constant(bits, 1);
+}
+
+static inline MachineOperand amd_lanes(bool all)
+{
+    return machine_constant(all ? UINT64_MAX : 0, 2);
+}
+
+static inline MachineOperand amd_sgpr(unsigned reg, unsigned size)
+{
+    return machine_register(AMD_SCALAR_FILE, reg, size);
+}
+
+static inline MachineOperand amd_vgpr(unsigned reg)
+{
+    return machine_register(AMD_VECTOR_FILE, reg, 1);
+}
+
+static inline MachineOperand amd_exec(void)
+{
+    return amd_sgpr(AMD_EXEC, 2);
+}
+
+static inline MachineOperand amd_absent(void)
+{
+    return machine_undefined(0);
+}
+
+static inline bool amd_is_vector(MachineOperand operand)
+{
+    return machine_is_register(&operand) && operand.file == AMD_VECTOR_FILE;
+}
+
+static inline bool amd_is_constant(MachineOperand operand, uint64_t bits)
+{
+    return operand.kind == MACHINE_OPERAND_CONSTANT && operand.bits == bits && !operand.modifiers;
+}
+
+static inline unsigned amd_part_modifier(AmdSelect part)
+{
+    return part == AMD_DWORD ? 0 : (part + 1) << AMD_PART_SHIFT;
+}
+
+static inline AmdSelect amd_part(MachineOperand operand)
+{
+    return operand.modifiers >> AMD_PART_SHIFT ? (operand.modifiers >> AMD_PART_SHIFT) - 1 : AMD_DWORD;
+}
+
+MachineClass amd_class(unsigned file, unsigned size);
+MachineOperand amd_new_value(MachineProgram *machine, unsigned file, unsigned size);
+/* The first definition, as an operand. */
+MachineOperand amd_result(const MachineInstruction *instruction);
+/* One register of a wider operand, or half of a 64-bit constant. */
+MachineOperand amd_word(MachineOperand operand, unsigned index);
+/* Whether both read the same thing, modifiers aside. */
+bool amd_same_source(MachineOperand a, MachineOperand b, bool is_allocated);
+/* The comparison that passes exactly where `opcode` fails. */
+AmdOpcode amd_inverse_comparison(AmdOpcode opcode);
+AmdOpcode amd_opposite_branch(AmdOpcode opcode);
+
+#define AMD_OPERANDS(...) (MachineOperand[]){__VA_ARGS__}, ARRAY_SIZE(((MachineOperand[]){__VA_ARGS__}))
+
+/* `result` is a value, a register or absent. */
+MachineInstruction *amd_emit_list(MachineBuilder *builder, unsigned opcode, MachineOperand result,
+                                  const MachineOperand *operands, unsigned count);
+#define amd_emit(builder, opcode, result, ...)                                                               \
+    amd_emit_list(builder, opcode, result, AMD_OPERANDS(__VA_ARGS__))
+/* Without result or operands. */
+MachineInstruction *amd_emit_immediate(MachineBuilder *builder, unsigned opcode, int32_t immediate);
+/* Into a new value of the class that the opcode gives. */
+MachineOperand amd_compute_list(MachineBuilder *builder, AmdOpcode opcode, const MachineOperand *operands,
+                                unsigned count);
+#define amd_compute(builder, opcode, ...) amd_compute_list(builder, opcode, AMD_OPERANDS(__VA_ARGS__))
+/* Copies an operand of one or two registers to `file`, unless it is there. Keeps its modifiers. */
+MachineOperand amd_copy_to(MachineBuilder *builder, unsigned file, MachineOperand operand);
+void amd_set_dpp(MachineInstruction *instruction, unsigned control, bool zero_outside);

@@ -1,0 +1,183 @@
+/* Instruction selection: values, and the choice of who selects each instruction. */
+#include "amd/select.h"
+
+static unsigned register_count(const IrType *type)
+{
+    return type->bit_size == 1 || type->bit_size == 64 ? 2 : 1;
+}
+
+MachineOperand amd_get(AmdSelector *selector, const IrValue *value)
+{
+    if (value->op == IR_UNDEFINED)
+        return machine_constant(0, register_count(value->type));
+    if (value->op == IR_CONSTANT)
+        return value->type->bit_size == 1 ? amd_lanes(value->bits)
+                                          : machine_constant(value->bits, register_count(value->type));
+    return selector->values[value->index].operand;
+}
+
+MachineOperand amd_get_vector(AmdSelector *selector, const IrValue *value)
+{
+    return amd_copy_to(&selector->builder, AMD_VECTOR_FILE, amd_get(selector, value));
+}
+
+MachineOperand amd_get_scalar(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand operand = amd_get(selector, value);
+    return amd_is_vector(operand) ? amd_copy_to(&selector->builder, AMD_SCALAR_FILE, operand) : operand;
+}
+
+MachineOperand amd_get_float(AmdSelector *selector, const IrValue *value)
+{
+    enum { MAX_MODIFIERS = 4 };
+    unsigned modifiers = 0;
+    for (unsigned i = 0; i < MAX_MODIFIERS && (value->op == IR_FNEG || value->op == IR_FABS); i++) {
+        if (!(modifiers & AMD_ABSOLUTE))
+            modifiers ^= value->op == IR_FNEG ? AMD_NEGATE : AMD_ABSOLUTE;
+        value = ir_operand(value, 0);
+    }
+    MachineOperand operand = amd_get(selector, value);
+    operand.modifiers = modifiers;
+    return operand;
+}
+
+void amd_set(AmdSelector *selector, const IrValue *value, MachineOperand operand)
+{
+    selector->values[value->index].operand = operand;
+}
+
+MachineOperand *amd_lanes_of(AmdSelector *selector, const IrValue *value)
+{
+    AmdSelected *selected = &selector->values[value->index];
+    if (!selected->lanes) {
+        bool is_scalar = value->type->lanes == 1;
+        selected->lanes = is_scalar ? &selected->operand
+                                    : arena_array(selector->machine->scratch, MachineOperand, IR_MAX_LANES);
+    }
+    return selected->lanes;
+}
+
+MachineOperand amd_argument(AmdSelector *selector, AmdArgumentKind kind, uint32_t index, uint32_t component)
+{
+    const AmdLaunch *launch = &selector->program->launch;
+    const AmdArgument *argument = amd_find_argument(launch, kind, index, component);
+    if (!argument)
+        machine_internal_error(selector->machine, "argument %d (%u, %u) was not planned", kind, index,
+                               component);
+    MachineOperand *operand = &selector->arguments[argument - launch->arguments.items];
+    if (!operand->value) {
+        MachineClass class =
+            amd_class(argument->reg >= AMD_VGPR ? AMD_VECTOR_FILE : AMD_SCALAR_FILE, argument->size);
+        *operand = machine_use(selector->machine,
+                               machine_add_input(selector->machine, class, argument->reg % AMD_VGPR));
+    }
+    return *operand;
+}
+
+MachineOperand amd_collect(AmdSelector *selector, unsigned file, const MachineOperand *words, unsigned count)
+{
+    if (count == 1)
+        return amd_copy_to(&selector->builder, file, words[0]);
+    return machine_use(selector->machine,
+                       machine_collect(&selector->builder, amd_class(file, count), words, count));
+}
+
+void amd_split(AmdSelector *selector, MachineOperand vector, MachineOperand *words)
+{
+    MachineValue parts[16];
+    if (vector.size == 1 || vector.kind != MACHINE_OPERAND_VALUE) {
+        for (unsigned i = 0; i < vector.size; i++)
+            words[i] = amd_word(vector, i);
+        return;
+    }
+    machine_split(&selector->builder, vector.value, amd_class(vector.file, 1), parts);
+    for (unsigned i = 0; i < vector.size; i++)
+        words[i] = machine_use(selector->machine, parts[i]);
+}
+
+static void select_instruction_intrinsic(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand operands[3];
+    for (unsigned i = 0; i < value->operand_count; i++)
+        operands[i] = amd_get_float(selector, ir_operand(value, i));
+    amd_set(selector, value,
+            amd_compute_list(&selector->builder, lower_literal(value, 0), operands, value->operand_count));
+}
+
+static void select_buffer_size(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand records = amd_word(amd_get(selector, ir_operand(value, 0)), 2);
+    amd_set(selector, value, amd_compute(&selector->builder, AMD_S_MOV_B32, records));
+}
+
+static void select_intrinsic(AmdSelector *selector, const IrValue *value)
+{
+    unsigned id = lower_id(value);
+    switch (id) {
+    case AMD_INTRINSIC_INSTRUCTION: select_instruction_intrinsic(selector, value); break;
+    case LOWER_OUTPUT: break; /* exported together, at the end */
+    case LOWER_DESCRIPTOR: amd_select_descriptor(selector, value); break;
+    case LOWER_LOAD:
+    case LOWER_STORE:
+    case LOWER_ATOMIC: amd_select_access(selector, value); break;
+    case LOWER_BUFFER_SIZE: select_buffer_size(selector, value); break;
+    case LOWER_BARRIER: amd_select_barrier(selector, value); break;
+    case LOWER_DISCARD:
+    case LOWER_DEMOTE: amd_select_discard(selector, value); break;
+    case LOWER_IS_HELPER: amd_select_is_helper(selector, value); break;
+    default:
+        if (id < LOWER_OUTPUT)
+            amd_select_input(selector, value);
+        else if (id >= LOWER_SAMPLE && id <= LOWER_IMAGE_SAMPLES)
+            amd_select_image(selector, value);
+        else
+            amd_select_across_lanes(selector, value);
+    }
+}
+
+static void select_instruction(AmdSelector *selector, const IrValue *value)
+{
+    if (value->op == IR_INTRINSIC) {
+        select_intrinsic(selector, value);
+    } else if (value->op == IR_EXTRACT) {
+        amd_set(selector, value, amd_lanes_of(selector, ir_operand(value, 0))[value->member]);
+    } else if (!ir_op_is_arithmetic(value->op)) {
+        machine_internal_error(selector->machine, "%s was not lowered", ir_op_name(value->op));
+    } else if (value->type->bit_size == 1 || value->op == IR_BCSEL) {
+        amd_select_boolean(selector, value);
+    } else {
+        amd_select_arithmetic(selector, value);
+    }
+}
+
+void amd_select_block(AmdSelector *selector, IrBlock *block)
+{
+    ir_foreach_instruction (instruction, block) {
+        selector->builder.location = instruction->location;
+        if (instruction->op != IR_PHI && instruction != block->last)
+            select_instruction(selector, instruction);
+        if (instruction == selector->last_helper_use)
+            selector->last_helper_use = NULL;
+    }
+}
+
+void amd_select_instructions(AmdProgram *program)
+{
+    MachineProgram *machine = program->machine;
+    AmdSelector *selector = arena_new(machine->scratch, AmdSelector);
+    selector->program = program;
+    selector->lowering = program->lowering;
+    selector->machine = machine;
+    selector->builder = (MachineBuilder){.program = machine, .block = machine->blocks.items[0]};
+    selector->values = arena_array(machine->scratch, AmdSelected, program->job->shader->value_count);
+    selector->arguments = arena_array(machine->scratch, MachineOperand, program->launch.arguments.count);
+    selector->epoch = 1;
+
+    amd_start_helpers(selector);
+    amd_fetch_attributes(selector);
+    amd_select_function(selector);
+    amd_export_outputs(selector);
+    amd_emit_immediate(&selector->builder, AMD_S_ENDPGM, 0)->flags |= MACHINE_TERMINATOR;
+    arena_reset(machine->scratch);
+    machine_check(machine, "amd_select");
+}

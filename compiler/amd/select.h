@@ -1,0 +1,128 @@
+/* Instruction selection: what its files share.
+ *
+ * A value is in an SGPR if the scalar unit can compute it from other SGPRs, and else in a VGPR, uniform or
+ * not. A boolean is a lane mask, whose bits for inactive lanes mean nothing. A 16-bit value is the low half
+ * of a register, whose high half means nothing. */
+#pragma once
+
+#include "amd/program.h"
+
+/* What an IR value has become. */
+typedef struct {
+    MachineOperand operand;
+    MachineOperand *lanes; /* of a vector */
+    bool is_full;          /* a mask of all zeros or all ones */
+    uint32_t clean_epoch;  /* a mask that has no bit outside exec, while Selector.epoch is this */
+} AmdSelected;
+
+/* A scalar instruction that sets scc to a condition, or to its opposite. */
+typedef struct {
+    AmdOpcode opcode;
+    MachineOperand a, b;
+    bool is_inverted;
+} AmdTest;
+
+typedef struct AmdScope AmdScope;
+
+typedef struct {
+    AmdProgram *program;
+    Lowering *lowering;
+    MachineProgram *machine;
+    MachineBuilder builder;
+    AmdSelected *values;       /* by IrValue.index */
+    MachineOperand *arguments; /* for each of the launch's */
+    MachineOperand attributes[LOWER_LOCATION_COUNT][4];
+    uint32_t epoch; /* grows whenever exec may change */
+
+    AmdScope *scope; /* the innermost if or loop; NULL outside all */
+    /* While exec may include helpers, `live_lanes` is the variable that leaves them out. They are needed up
+     * to the instruction `last_helper_use` and to the end of the constructs around it. */
+    bool has_helpers;
+    MachineOperand live_lanes;
+    const IrValue *last_helper_use;
+} AmdSelector;
+
+/* ---- select.c ---- */
+
+/* Undefined values are zero. */
+MachineOperand amd_get(AmdSelector *selector, const IrValue *value);
+MachineOperand amd_get_vector(AmdSelector *selector, const IrValue *value);
+/* Of a value that is the same in all active lanes. */
+MachineOperand amd_get_scalar(AmdSelector *selector, const IrValue *value);
+/* Looks through negations and absolute values, which become modifiers. */
+MachineOperand amd_get_float(AmdSelector *selector, const IrValue *value);
+void amd_set(AmdSelector *selector, const IrValue *value, MachineOperand operand);
+/* Gives the array to fill with the lanes of a scalar or vector result. */
+MachineOperand *amd_lanes_of(AmdSelector *selector, const IrValue *value);
+MachineOperand amd_argument(AmdSelector *selector, AmdArgumentKind kind, uint32_t index, uint32_t component);
+/* Single registers to one value and back. */
+MachineOperand amd_collect(AmdSelector *selector, unsigned file, const MachineOperand *words, unsigned count);
+void amd_split(AmdSelector *selector, MachineOperand vector, MachineOperand *words);
+void amd_select_block(AmdSelector *selector, IrBlock *block);
+
+/* ---- select_arithmetic.c ---- */
+
+/* The vector instruction `opcode`, or its scalar twin if it has one and no operand is in a VGPR. */
+MachineOperand amd_integer_list(AmdSelector *selector, AmdOpcode opcode, const MachineOperand *operands,
+                                unsigned count);
+#define amd_integer(selector, opcode, ...) amd_integer_list(selector, opcode, AMD_OPERANDS(__VA_ARGS__))
+MachineOperand amd_add_constant(AmdSelector *selector, MachineOperand operand, uint32_t addend);
+MachineOperand amd_bit_field(AmdSelector *selector, MachineOperand base, unsigned offset, unsigned size,
+                             bool is_signed);
+void amd_select_arithmetic(AmdSelector *selector, const IrValue *value);
+
+/* ---- select_boolean.c ---- */
+
+AmdTest amd_test(AmdSelector *selector, const IrValue *condition);
+MachineOperand amd_choose(AmdSelector *selector, AmdTest test, MachineOperand if_true,
+                          MachineOperand if_false);
+/* The mask of a condition, with no bit outside exec. */
+MachineOperand amd_active_mask(AmdSelector *selector, const IrValue *condition);
+/* Comparisons, logic and IR_BCSEL. */
+void amd_select_boolean(AmdSelector *selector, const IrValue *value);
+
+/* ---- select_control.c and select_helpers.c ---- */
+
+void amd_select_function(AmdSelector *selector);
+void amd_start_helpers(AmdSelector *selector);
+/* Takes the helpers out of exec, if this is a place from which on nothing needs them. */
+void amd_try_to_stop_helpers(AmdSelector *selector);
+/* Emits an instruction with a side effect, which helpers skip. `operands` has room for one more. */
+MachineInstruction *amd_emit_for_live_lanes(AmdSelector *selector, AmdOpcode opcode, MachineOperand result,
+                                            MachineOperand *operands, unsigned count);
+void amd_select_discard(AmdSelector *selector, const IrValue *value);
+void amd_select_is_helper(AmdSelector *selector, const IrValue *value);
+
+/* ---- The intrinsics ---- */
+
+/* From a 64-bit address or a buffer descriptor. `offset` is an SGPR or a constant. */
+MachineOperand amd_load_scalar(AmdSelector *selector, MachineOperand base, MachineOperand offset,
+                               uint32_t constant_offset, unsigned size);
+MachineOperand amd_load_from_table(AmdSelector *selector, uint32_t offset, unsigned size);
+void amd_select_descriptor(AmdSelector *selector, const IrValue *value);
+/* Returns false if the load needs the vector unit. */
+bool amd_select_scalar_load(AmdSelector *selector, const IrValue *value, const LowerAccess *access);
+/* The descriptor or address that an access is relative to. */
+MachineOperand amd_access_base(AmdSelector *selector, const LowerAccess *access);
+
+typedef struct {
+    AmdOpcode opcode;
+    MachineOperand *operands; /* with room for one more */
+    unsigned operand_count;
+    unsigned size; /* of the result, if there is one */
+    AmdOrder order;
+    unsigned flags; /* LowerAccessFlag bits */
+} AmdAccess;
+
+/* Emits the load, store or atomic for `value`, with its cache policy and its place in the order. */
+MachineInstruction *amd_emit_access(AmdSelector *selector, const IrValue *value, AmdAccess *access);
+AmdOpcode amd_buffer_atomic(LowerAtomic atomic, unsigned size);
+/* Among the atomics of one family, as the opcode table orders them from the swap on. */
+unsigned amd_atomic_rank(LowerAtomic atomic);
+void amd_select_access(AmdSelector *selector, const IrValue *value);
+void amd_select_barrier(AmdSelector *selector, const IrValue *value);
+void amd_select_image(AmdSelector *selector, const IrValue *value);
+void amd_select_across_lanes(AmdSelector *selector, const IrValue *value);
+void amd_fetch_attributes(AmdSelector *selector);
+void amd_select_input(AmdSelector *selector, const IrValue *value);
+void amd_export_outputs(AmdSelector *selector);

@@ -1,0 +1,401 @@
+/* Selects arithmetic and conversions. */
+#include "amd/select.h"
+
+#include "ir/float_bits.h"
+
+#include <math.h>
+
+typedef struct {
+    uint16_t half, single, twice; /* for floats of 16, 32 and 64 bits; 0 where there is none */
+} FloatOpcodes;
+
+static const FloatOpcodes float_opcodes[IR_OP_COUNT] = {
+    [IR_FADD] = {AMD_V_ADD_F16, AMD_V_ADD_F32, AMD_V_ADD_F64},
+    [IR_FMUL] = {AMD_V_MUL_F16, AMD_V_MUL_F32, AMD_V_MUL_F64},
+    [IR_FFMA] = {AMD_V_FMA_F16, AMD_V_FMA_F32, AMD_V_FMA_F64},
+    [IR_FMULZ] = {0, AMD_V_MUL_LEGACY_F32, 0},
+    [IR_FFMAZ] = {0, AMD_V_FMA_LEGACY_F32, 0},
+    [IR_FMIN] = {AMD_V_MIN_F16, AMD_V_MIN_F32, AMD_V_MIN_F64},
+    [IR_NMIN] = {AMD_V_MIN_F16, AMD_V_MIN_F32, AMD_V_MIN_F64},
+    [IR_FMAX] = {AMD_V_MAX_F16, AMD_V_MAX_F32, AMD_V_MAX_F64},
+    [IR_NMAX] = {AMD_V_MAX_F16, AMD_V_MAX_F32, AMD_V_MAX_F64},
+    [IR_FFLOOR] = {AMD_V_FLOOR_F16, AMD_V_FLOOR_F32, AMD_V_FLOOR_F64},
+    [IR_FCEIL] = {AMD_V_CEIL_F16, AMD_V_CEIL_F32, AMD_V_CEIL_F64},
+    [IR_FTRUNC] = {AMD_V_TRUNC_F16, AMD_V_TRUNC_F32, AMD_V_TRUNC_F64},
+    [IR_FROUND_EVEN] = {AMD_V_RNDNE_F16, AMD_V_RNDNE_F32, AMD_V_RNDNE_F64},
+    [IR_FFRACT] = {AMD_V_FRACT_F16, AMD_V_FRACT_F32, AMD_V_FRACT_F64},
+    [IR_FRCP] = {AMD_V_RCP_F16, AMD_V_RCP_F32, AMD_V_RCP_F64},
+    [IR_FSQRT] = {AMD_V_SQRT_F16, AMD_V_SQRT_F32, AMD_V_SQRT_F64},
+    [IR_FRSQ] = {AMD_V_RSQ_F16, AMD_V_RSQ_F32, AMD_V_RSQ_F64},
+    [IR_FEXP2] = {AMD_V_EXP_F16, AMD_V_EXP_F32, 0},
+    [IR_FLOG2] = {AMD_V_LOG_F16, AMD_V_LOG_F32, 0},
+    [IR_FSIN] = {AMD_V_SIN_F16, AMD_V_SIN_F32, 0},
+    [IR_FCOS] = {AMD_V_COS_F16, AMD_V_COS_F32, 0},
+};
+
+static const uint16_t integer_opcodes[IR_OP_COUNT] = {
+    [IR_IADD] = AMD_V_ADD_NC_U32,      [IR_ISUB] = AMD_V_SUB_NC_U32,
+    [IR_IMUL] = AMD_V_MUL_LO_U32,      [IR_UMUL_HIGH] = AMD_V_MUL_HI_U32,
+    [IR_IMUL_HIGH] = AMD_V_MUL_HI_I32, [IR_IMIN] = AMD_V_MIN_I32,
+    [IR_IMAX] = AMD_V_MAX_I32,         [IR_UMIN] = AMD_V_MIN_U32,
+    [IR_UMAX] = AMD_V_MAX_U32,         [IR_IAND] = AMD_V_AND_B32,
+    [IR_IOR] = AMD_V_OR_B32,           [IR_IXOR] = AMD_V_XOR_B32,
+    [IR_INOT] = AMD_V_NOT_B32,         [IR_BIT_REVERSE] = AMD_V_BFREV_B32,
+    [IR_FIND_LSB] = AMD_V_FFBL_B32,
+};
+
+static const uint16_t scalar_twins[AMD_OPCODE_COUNT] = {
+    [AMD_V_ADD_NC_U32] = AMD_S_ADD_U32,    [AMD_V_SUB_NC_U32] = AMD_S_SUB_U32,
+    [AMD_V_MUL_LO_U32] = AMD_S_MUL_I32,    [AMD_V_MUL_HI_U32] = AMD_S_MUL_HI_U32,
+    [AMD_V_MUL_HI_I32] = AMD_S_MUL_HI_I32, [AMD_V_MIN_I32] = AMD_S_MIN_I32,
+    [AMD_V_MAX_I32] = AMD_S_MAX_I32,       [AMD_V_MIN_U32] = AMD_S_MIN_U32,
+    [AMD_V_MAX_U32] = AMD_S_MAX_U32,       [AMD_V_AND_B32] = AMD_S_AND_B32,
+    [AMD_V_OR_B32] = AMD_S_OR_B32,         [AMD_V_XOR_B32] = AMD_S_XOR_B32,
+    [AMD_V_NOT_B32] = AMD_S_NOT_B32,       [AMD_V_BFREV_B32] = AMD_S_BREV_B32,
+    [AMD_V_FFBL_B32] = AMD_S_FF1_I32_B32,  [AMD_V_FFBH_U32] = AMD_S_FLBIT_I32_B32,
+    [AMD_V_FFBH_I32] = AMD_S_FLBIT_I32,    [AMD_V_BFM_B32] = AMD_S_BFM_B32,
+    [AMD_V_LSHLREV_B32] = AMD_S_LSHL_B32,  [AMD_V_LSHRREV_B32] = AMD_S_LSHR_B32,
+    [AMD_V_ASHRREV_I32] = AMD_S_ASHR_I32,
+};
+
+MachineOperand amd_integer_list(AmdSelector *selector, AmdOpcode opcode, const MachineOperand *operands,
+                                unsigned count)
+{
+    bool is_scalar = scalar_twins[opcode];
+    for (unsigned i = 0; i < count; i++)
+        is_scalar &= !amd_is_vector(operands[i]);
+    if (!is_scalar)
+        return amd_compute_list(&selector->builder, opcode, operands, count);
+    if (opcode == AMD_V_LSHLREV_B32 || opcode == AMD_V_LSHRREV_B32 || opcode == AMD_V_ASHRREV_I32)
+        return amd_compute(&selector->builder, scalar_twins[opcode], operands[1], operands[0]);
+    return amd_compute_list(&selector->builder, scalar_twins[opcode], operands, count);
+}
+
+MachineOperand amd_add_constant(AmdSelector *selector, MachineOperand operand, uint32_t addend)
+{
+    if (operand.kind == MACHINE_OPERAND_CONSTANT)
+        return amd_constant(operand.bits + addend);
+    return addend ? amd_integer(selector, AMD_V_ADD_NC_U32, amd_constant(addend), operand) : operand;
+}
+
+MachineOperand amd_bit_field(AmdSelector *selector, MachineOperand base, unsigned offset, unsigned size,
+                             bool is_signed)
+{
+    if (size >= 32)
+        return base;
+    if (offset == 0 && !is_signed)
+        return amd_integer(selector, AMD_V_AND_B32, amd_constant((1U << size) - 1), base);
+    if (!amd_is_vector(base))
+        return amd_compute(&selector->builder, is_signed ? AMD_S_BFE_I32 : AMD_S_BFE_U32, base,
+                           amd_constant(size << 16 | offset % 32));
+    return amd_compute(&selector->builder, is_signed ? AMD_V_BFE_I32 : AMD_V_BFE_U32, base,
+                       amd_constant(offset), amd_constant(size));
+}
+
+_Noreturn static void refuse(AmdSelector *selector, const IrValue *value)
+{
+    machine_fail(selector->machine, VKREFIT_UNSUPPORTED, "%s at %u bits", ir_op_name(value->op),
+                 value->type->bit_size);
+}
+
+/* ---- Floats ---- */
+
+/* The operation `op`, as a step of computing `value`. */
+static MachineOperand float_step_list(AmdSelector *selector, const IrValue *value, IrOp op,
+                                      const MachineOperand *operands, unsigned count)
+{
+    enum { IGNORES_SPECIALS = IR_FREEDOM_NSZ | IR_FREEDOM_NINF | IR_FREEDOM_NNAN };
+    unsigned bit_size = value->type->bit_size;
+    FloatOpcodes opcodes = float_opcodes[op];
+    AmdOpcode opcode = bit_size == 16 ? opcodes.half : bit_size == 32 ? opcodes.single : opcodes.twice;
+    if (!opcode)
+        refuse(selector, value);
+    MachineOperand result = amd_compute_list(&selector->builder, opcode, operands, count);
+    if ((value->freedoms & IGNORES_SPECIALS) != IGNORES_SPECIALS)
+        amd_details(selector->builder.block->last)->marks |= AMD_KEEPS_SPECIALS;
+    return result;
+}
+
+#define float_step(selector, value, op, ...) float_step_list(selector, value, op, AMD_OPERANDS(__VA_ARGS__))
+
+static MachineOperand float_constant(const IrValue *value, double number)
+{
+    return machine_constant(ir_float_to_bits(number, value->type->bit_size),
+                            value->type->bit_size == 64 ? 2 : 1);
+}
+
+static MachineOperand negated(MachineOperand operand)
+{
+    operand.modifiers ^= AMD_NEGATE;
+    return operand;
+}
+
+/* For the readers that take no modifiers. */
+static MachineOperand apply_modifiers(AmdSelector *selector, const IrValue *value)
+{
+    unsigned bit_size = value->type->bit_size;
+    MachineOperand source = amd_get_float(selector, value);
+    if (bit_size == 64 || ir_float_mode(selector->lowering->shader, bit_size) & IR_FLOAT_FLUSH_DENORMALS)
+        return float_step(selector, value, IR_FMUL, float_constant(value, 1), source);
+    uint32_t sign = 1U << (bit_size - 1), modifiers = source.modifiers;
+    source.modifiers = 0;
+    switch (modifiers) {
+    case AMD_NEGATE: return amd_integer(selector, AMD_V_XOR_B32, amd_constant(sign), source);
+    case AMD_ABSOLUTE: return amd_integer(selector, AMD_V_AND_B32, amd_constant(sign - 1), source);
+    case AMD_NEGATE | AMD_ABSOLUTE: return amd_integer(selector, AMD_V_OR_B32, amd_constant(sign), source);
+    default: return source;
+    }
+}
+
+static MachineOperand select_sign(AmdSelector *selector, const IrValue *value, MachineOperand source)
+{
+    MachineBuilder *builder = &selector->builder;
+    unsigned bit_size = value->type->bit_size;
+    MachineOperand sign;
+    if (bit_size == 64) {
+        MachineOperand is_positive = amd_compute(builder, AMD_V_CMP_LT_F64, machine_constant(0, 2), source);
+        MachineOperand is_negative = amd_compute(builder, AMD_V_CMP_GT_F64, machine_constant(0, 2), source);
+        sign = amd_compute(builder, AMD_V_CNDMASK_B32, amd_constant(0), amd_constant(1), is_positive);
+        sign = amd_compute(builder, AMD_V_CNDMASK_B32, sign, amd_constant(-1), is_negative);
+        return amd_compute(builder, AMD_V_CVT_F64_I32, sign);
+    }
+    /* Adding 0 turns -0 into +0. The bits, as an integer, then have the float's sign. */
+    sign = float_step(selector, value, IR_FADD, amd_constant(0), source);
+    if (bit_size == 16)
+        sign = amd_bit_field(selector, sign, 0, 16, true);
+    sign = amd_compute(builder, AMD_V_MED3_I32, amd_constant(-1), sign, amd_constant(1));
+    sign = amd_compute(builder, AMD_V_CVT_F32_I32, sign);
+    return bit_size == 16 ? amd_compute(builder, AMD_V_CVT_F16_F32, sign) : sign;
+}
+
+static MachineOperand quotient(AmdSelector *selector, const IrValue *value, MachineOperand a,
+                               MachineOperand b)
+{
+    return float_step(selector, value, IR_FMUL, a, float_step(selector, value, IR_FRCP, b));
+}
+
+static MachineOperand scaled(AmdSelector *selector, const IrValue *value, double factor,
+                             MachineOperand operand)
+{
+    return float_step(selector, value, IR_FMUL, float_constant(value, factor), operand);
+}
+
+/* Rules lower much of this first, unless their options are switched off. */
+static MachineOperand select_float(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand sources[3] = {0};
+    for (unsigned i = 0; i < value->operand_count; i++)
+        sources[i] = amd_get_float(selector, ir_operand(value, i));
+    MachineOperand a = sources[0], b = sources[1], step;
+    switch (value->op) {
+    case IR_FNEG:
+    case IR_FABS: return apply_modifiers(selector, value);
+    case IR_FSUB: return float_step(selector, value, IR_FADD, a, negated(b));
+    case IR_FDIV: return quotient(selector, value, a, b);
+    case IR_FSIGN: return select_sign(selector, value, a);
+    case IR_FSAT:
+        step = float_step(selector, value, IR_NMAX, a, a);
+        amd_fields(selector->builder.block->last)->clamp = true;
+        return step;
+    case IR_FMOD:
+    case IR_FREM:
+        step = float_step(selector, value, value->op == IR_FMOD ? IR_FFLOOR : IR_FTRUNC,
+                          quotient(selector, value, a, b));
+        return float_step(selector, value, IR_FFMA, negated(b), step, a);
+    case IR_FLRP:
+        step = float_step(selector, value, IR_FFMA, negated(a), sources[2], a);
+        return float_step(selector, value, IR_FFMA, b, sources[2], step);
+    case IR_FPOW:
+        step = float_step(selector, value, IR_FMUL, b, float_step(selector, value, IR_FLOG2, a));
+        return float_step(selector, value, IR_FEXP2, step);
+    case IR_FEXP: return float_step(selector, value, IR_FEXP2, scaled(selector, value, M_LOG2E, a));
+    case IR_FLOG: return scaled(selector, value, M_LN2, float_step(selector, value, IR_FLOG2, a));
+    case IR_FSIN: /* the chip's angles are in turns */
+    case IR_FCOS: return float_step(selector, value, value->op, scaled(selector, value, 0.5 * M_1_PI, a));
+    default: return float_step_list(selector, value, value->op, sources, value->operand_count);
+    }
+}
+
+/* ---- Conversions ---- */
+
+static MachineOperand convert_float(AmdSelector *selector, MachineOperand source, unsigned from, unsigned to)
+{
+    if (from != 32 && from != to)
+        source = amd_compute(&selector->builder, from == 16 ? AMD_V_CVT_F32_F16 : AMD_V_CVT_F32_F64, source);
+    if (to != 32 && from != to)
+        source = amd_compute(&selector->builder, to == 16 ? AMD_V_CVT_F16_F32 : AMD_V_CVT_F64_F32, source);
+    return source;
+}
+
+static MachineOperand select_conversion(AmdSelector *selector, const IrValue *value)
+{
+    MachineBuilder *builder = &selector->builder;
+    const IrValue *operand = ir_operand(value, 0);
+    unsigned from = operand->type->bit_size, to = value->type->bit_size;
+    bool is_signed = value->op == IR_F2I || value->op == IR_I2F || value->op == IR_I2I;
+    MachineOperand source = amd_get_float(selector, operand);
+    if (value->op == IR_F2F)
+        return from == to ? amd_get(selector, operand) : convert_float(selector, source, from, to);
+    if (value->op == IR_F2I || value->op == IR_F2U) {
+        if (from == 64)
+            return amd_compute(builder, is_signed ? AMD_V_CVT_I32_F64 : AMD_V_CVT_U32_F64, source);
+        return amd_compute(builder, is_signed ? AMD_V_CVT_I32_F32 : AMD_V_CVT_U32_F32,
+                           convert_float(selector, source, from, 32));
+    }
+    source = amd_bit_field(selector, source, 0, from, is_signed);
+    if (value->op == IR_I2I || value->op == IR_U2U)
+        return source;
+    if (to == 64)
+        return amd_compute(builder, is_signed ? AMD_V_CVT_F64_I32 : AMD_V_CVT_F64_U32, source);
+    return convert_float(
+        selector, amd_compute(builder, is_signed ? AMD_V_CVT_F32_I32 : AMD_V_CVT_F32_U32, source), 32, to);
+}
+
+/* ---- Integers ---- */
+
+static bool is_below_32(const IrValue *size)
+{
+    if (size->op == IR_CONSTANT)
+        return size->bits < 32;
+    for (unsigned i = 0; i < 2 && (size->op == IR_IAND || size->op == IR_UMIN); i++) {
+        if (ir_operand(size, i)->op == IR_CONSTANT && ir_operand(size, i)->bits < 32)
+            return true;
+    }
+    return false;
+}
+
+/* The chip takes a field's size modulo 32, where SPIR-V allows 32 itself. */
+static MachineOperand allow_whole_field(AmdSelector *selector, const IrValue *size, MachineOperand field,
+                                        MachineOperand whole)
+{
+    if (is_below_32(size))
+        return field;
+    MachineOperand is_whole =
+        amd_compute(&selector->builder, AMD_V_CMP_LE_U32, amd_constant(32), amd_get(selector, size));
+    return amd_compute(&selector->builder, AMD_V_CNDMASK_B32, field, whole, is_whole);
+}
+
+static MachineOperand select_extraction(AmdSelector *selector, const IrValue *value,
+                                        const MachineOperand *sources)
+{
+    bool is_signed = value->op == IR_IBFE;
+    if (sources[1].kind == MACHINE_OPERAND_CONSTANT && sources[2].kind == MACHINE_OPERAND_CONSTANT)
+        return amd_bit_field(selector, sources[0], sources[1].bits, sources[2].bits, is_signed);
+    MachineOperand field =
+        amd_compute_list(&selector->builder, is_signed ? AMD_V_BFE_I32 : AMD_V_BFE_U32, sources, 3);
+    return allow_whole_field(selector, ir_operand(value, 2), field, sources[0]);
+}
+
+static MachineOperand select_insertion(AmdSelector *selector, const IrValue *value,
+                                       const MachineOperand *sources)
+{
+    MachineOperand base = sources[0], offset = sources[2], size = sources[3], mask, field = sources[1];
+    if (offset.kind == MACHINE_OPERAND_CONSTANT && size.kind == MACHINE_OPERAND_CONSTANT)
+        mask = amd_constant(((1U << size.bits % 32) - 1) << offset.bits % 32);
+    else
+        mask = amd_integer(selector, AMD_V_BFM_B32, size, offset);
+    if (!amd_is_constant(offset, 0))
+        field = amd_integer(selector, AMD_V_LSHLREV_B32, offset, field);
+
+    MachineOperand result;
+    if (amd_is_vector(base) || amd_is_vector(field) || amd_is_vector(mask)) {
+        result = amd_compute(&selector->builder, AMD_V_BFI_B32, mask, field, base);
+    } else {
+        MachineOperand rest = amd_compute(&selector->builder, AMD_S_ANDN2_B32, base, mask);
+        result = amd_integer(selector, AMD_V_OR_B32, rest, amd_integer(selector, AMD_V_AND_B32, field, mask));
+    }
+    return allow_whole_field(selector, ir_operand(value, 3), result, sources[1]);
+}
+
+/* The chip counts from the top, and gives -1 if there is no bit. */
+static MachineOperand select_highest_bit(AmdSelector *selector, AmdOpcode count, MachineOperand source)
+{
+    MachineOperand position =
+        amd_integer(selector, AMD_V_XOR_B32, amd_constant(31), amd_integer(selector, count, source));
+    return amd_integer(selector, AMD_V_MAX_I32, amd_constant(-1), position);
+}
+
+static MachineOperand select_short_multiply(AmdSelector *selector, const IrValue *value, MachineOperand a,
+                                            MachineOperand b)
+{
+    bool is_signed = value->op == IR_IMUL24;
+    if (value->op == IR_UMUL16) {
+        a = amd_bit_field(selector, a, 0, 16, false);
+        b = amd_bit_field(selector, b, 0, 16, false);
+    }
+    return amd_compute(&selector->builder, is_signed ? AMD_V_MUL_I32_I24 : AMD_V_MUL_U32_U24, a, b);
+}
+
+static MachineOperand select_shifted_multiply_add(AmdSelector *selector, const MachineOperand *sources)
+{
+    MachineOperand high = amd_integer(selector, AMD_V_AND_B32, amd_constant(0xffff0000), sources[1]);
+    return amd_integer(selector, AMD_V_ADD_NC_U32, amd_integer(selector, AMD_V_MUL_LO_U32, sources[0], high),
+                       sources[2]);
+}
+
+static MachineOperand select_integer(AmdSelector *selector, const IrValue *value)
+{
+    MachineBuilder *builder = &selector->builder;
+    MachineOperand sources[IR_MAX_ARITHMETIC_OPERANDS] = {0};
+    for (unsigned i = 0; i < value->operand_count; i++)
+        sources[i] = amd_get(selector, ir_operand(value, i));
+    MachineOperand a = sources[0], b = sources[1];
+    switch (value->op) {
+    case IR_INEG: return amd_integer(selector, AMD_V_SUB_NC_U32, amd_constant(0), a);
+    case IR_IABS:
+        if (!amd_is_vector(a))
+            return amd_compute(builder, AMD_S_ABS_I32, a);
+        return amd_compute(builder, AMD_V_MAX_I32, a,
+                           amd_compute(builder, AMD_V_SUB_NC_U32, amd_constant(0), a));
+    case IR_ISIGN:
+        return amd_integer(selector, AMD_V_MIN_I32, amd_constant(1),
+                           amd_integer(selector, AMD_V_MAX_I32, amd_constant(-1), a));
+    case IR_ISHL: return amd_integer(selector, AMD_V_LSHLREV_B32, b, a);
+    case IR_ISHR: return amd_integer(selector, AMD_V_ASHRREV_I32, b, a);
+    case IR_USHR: return amd_integer(selector, AMD_V_LSHRREV_B32, b, a);
+    case IR_UBFE:
+    case IR_IBFE: return select_extraction(selector, value, sources);
+    case IR_BFI: return select_insertion(selector, value, sources);
+    case IR_BIT_COUNT:
+        if (!amd_is_vector(a))
+            return amd_compute(builder, AMD_S_BCNT1_I32_B32, a);
+        return amd_compute(builder, AMD_V_BCNT_U32_B32, a, amd_constant(0));
+    case IR_UFIND_MSB: return select_highest_bit(selector, AMD_V_FFBH_U32, a);
+    case IR_IFIND_MSB: return select_highest_bit(selector, AMD_V_FFBH_I32, a);
+    case IR_UMUL16:
+    case IR_UMUL24:
+    case IR_IMUL24: return select_short_multiply(selector, value, a, b);
+    case IR_IMAD_SHIFT: return select_shifted_multiply_add(selector, sources);
+    default:
+        if (!integer_opcodes[value->op] || value->type->bit_size != 32)
+            refuse(selector, value);
+        return amd_integer_list(selector, integer_opcodes[value->op], sources, value->operand_count);
+    }
+}
+
+static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand words[2], source = amd_get(selector, ir_operand(value, 0));
+    switch (value->op) {
+    case IR_FLOAT_BITS:
+    case IR_BITS_FLOAT: return source;
+    case IR_LOW32:
+    case IR_HIGH32: amd_split(selector, source, words); return words[value->op == IR_HIGH32];
+    case IR_PACK64:
+        words[0] = source;
+        words[1] = amd_get(selector, ir_operand(value, 1));
+        return amd_collect(
+            selector, amd_is_vector(words[0]) || amd_is_vector(words[1]) ? AMD_VECTOR_FILE : AMD_SCALAR_FILE,
+            words, 2);
+    default:
+        if (ir_op_is_conversion(value->op))
+            return select_conversion(selector, value);
+        return value->type->kind == IR_TYPE_FLOAT ? select_float(selector, value)
+                                                  : select_integer(selector, value);
+    }
+}
+
+void amd_select_arithmetic(AmdSelector *selector, const IrValue *value)
+{
+    amd_set(selector, value, select_value(selector, value));
+}

@@ -1,0 +1,94 @@
+/* Whole-quad mode, discard and demotion.
+ *
+ * A fragment shader runs in two phases. In the first, exec may include helpers: the lanes that complete a
+ * quad, and those that were discarded. A variable holds the live lanes, and only these run stores. The phase
+ * ends outside all control flow, after the last derivative and the last discard inside control flow. From
+ * then on exec holds live lanes only, and a discard takes lanes straight out of it. */
+#include "amd/select.h"
+
+static bool needs_helpers(const IrValue *instruction)
+{
+    switch (lower_id(instruction)) {
+    case LOWER_SAMPLE: return ir_effects(instruction) & IR_EFFECT_CONVERGENT;
+    case LOWER_QUERY_LOD:
+    case LOWER_DERIVATIVE:
+    case LOWER_QUAD_BROADCAST:
+    case LOWER_QUAD_SWAP:
+    case LOWER_IS_HELPER: return true;
+    case LOWER_DISCARD:
+    case LOWER_DEMOTE: return instruction->block->header || instruction->block->construct == IR_LOOP;
+    default: return false;
+    }
+}
+
+static const IrValue *find_last_helper_use(const IrFunction *function)
+{
+    ir_foreach_block_reverse (block, function) {
+        ir_foreach_instruction_reverse (instruction, block) {
+            if (needs_helpers(instruction))
+                return instruction;
+        }
+    }
+    return NULL;
+}
+
+void amd_start_helpers(AmdSelector *selector)
+{
+    if (selector->lowering->stage != VKREFIT_STAGE_FRAGMENT)
+        return;
+    selector->last_helper_use = find_last_helper_use(selector->lowering->function);
+    selector->has_helpers = selector->last_helper_use;
+    if (!selector->has_helpers)
+        return;
+    selector->live_lanes = amd_compute(&selector->builder, AMD_S_MOV_B64, amd_exec());
+    if (selector->lowering->usage.needs_helpers)
+        amd_emit(&selector->builder, AMD_S_WQM_B64, amd_exec(), amd_exec());
+}
+
+void amd_try_to_stop_helpers(AmdSelector *selector)
+{
+    if (!selector->has_helpers || selector->last_helper_use || selector->scope)
+        return;
+    amd_emit(&selector->builder, AMD_S_MOV_B64, amd_exec(), selector->live_lanes);
+    selector->has_helpers = false;
+    selector->epoch++;
+}
+
+MachineInstruction *amd_emit_for_live_lanes(AmdSelector *selector, AmdOpcode opcode, MachineOperand result,
+                                            MachineOperand *operands, unsigned count)
+{
+    amd_try_to_stop_helpers(selector);
+    if (selector->has_helpers)
+        operands[count++] = selector->live_lanes;
+    MachineInstruction *instruction = amd_emit_list(&selector->builder, opcode, result, operands, count);
+    if (selector->has_helpers)
+        amd_details(instruction)->marks |= AMD_LIVE_LANES_ONLY;
+    return instruction;
+}
+
+void amd_select_discard(AmdSelector *selector, const IrValue *value)
+{
+    const IrValue *condition = ir_operand(value, 0);
+    MachineOperand lanes = selector->has_helpers ? selector->live_lanes : amd_exec();
+    MachineOperand dropped =
+        selector->scope ? amd_active_mask(selector, condition) : amd_get(selector, condition);
+    bool ends_helpers = !selector->scope && !selector->last_helper_use;
+    MachineInstruction *removal =
+        amd_emit(&selector->builder, AMD_REMOVE_LANES, ends_helpers ? amd_exec() : lanes, lanes, dropped);
+    removal->writes |= AMD_ORDER_MEMORY | AMD_ORDER_EXPORT;
+    if (selector->scope)
+        return;
+    if (ends_helpers)
+        selector->has_helpers = false;
+    else /* quads with no live lane stop */
+        amd_emit(&selector->builder, selector->lowering->usage.needs_helpers ? AMD_S_WQM_B64 : AMD_S_MOV_B64,
+                 amd_exec(), lanes);
+    selector->epoch++;
+}
+
+void amd_select_is_helper(AmdSelector *selector, const IrValue *value)
+{
+    amd_set(selector, value,
+            selector->has_helpers ? amd_compute(&selector->builder, AMD_S_NOT_B64, selector->live_lanes)
+                                  : amd_lanes(false));
+}

@@ -1,0 +1,189 @@
+/* Selects sampling, and the loads, stores, atomics and queries of images and texel buffers. */
+#include "amd/select.h"
+
+typedef struct {
+    AmdSelector *selector;
+    const IrValue *value;
+    LowerImage image;
+    MachineOperand operands[AMD_DATA_OPERAND + AMD_MAX_ADDRESSES + 1];
+    unsigned address_count;
+    unsigned mask; /* of the channels read or written */
+} ImageAccess;
+
+static void add_address(ImageAccess *access, MachineOperand address)
+{
+    unsigned index = access->address_count++;
+    access->operands[index ? AMD_DATA_OPERAND + index : 0] =
+        amd_copy_to(&access->selector->builder, AMD_VECTOR_FILE, address);
+}
+
+static void add_addresses(ImageAccess *access, IrValue *const *values, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (values[i])
+            add_address(access, amd_get(access->selector, values[i]));
+    }
+}
+
+static bool is_zero(const IrValue *value)
+{
+    return !value || (value->op == IR_CONSTANT && value->bits == 0);
+}
+
+static AmdDimension dimension_of(const LowerImage *image)
+{
+    if (image->is_multisampled)
+        return image->is_array ? AMD_DIM_2D_MSAA_ARRAY : AMD_DIM_2D_MSAA;
+    switch (image->dimension) {
+    case LOWER_1D: return image->is_array && image->id != LOWER_QUERY_LOD ? AMD_DIM_1D_ARRAY : AMD_DIM_1D;
+    case LOWER_2D: return image->is_array && image->id != LOWER_QUERY_LOD ? AMD_DIM_2D_ARRAY : AMD_DIM_2D;
+    case LOWER_3D: return AMD_DIM_3D;
+    default: return AMD_DIM_CUBE;
+    }
+}
+
+static AmdLevelMode level_mode(const LowerImage *image)
+{
+    if (image->lod || image->id == LOWER_GATHER)
+        return is_zero(image->lod) ? AMD_LEVEL_ZERO : AMD_LEVEL_EXPLICIT;
+    AmdLevelMode mode = image->ddx[0]          ? AMD_LEVEL_GRADIENTS
+                        : is_zero(image->bias) ? AMD_LEVEL_IMPLICIT
+                                               : AMD_LEVEL_BIAS;
+    return mode + (image->min_lod != NULL);
+}
+
+static AmdOpcode prepare_sample(ImageAccess *access)
+{
+    const LowerImage *image = &access->image;
+    AmdLevelMode level = level_mode(image);
+    unsigned number = (image->id == LOWER_GATHER ? AMD_GATHER : AMD_SAMPLE) | level;
+    number |= (image->compare ? AMD_SAMPLE_COMPARE : 0) | (is_zero(image->offset[0]) ? 0 : AMD_SAMPLE_OFFSET);
+    add_addresses(access, image->offset, !is_zero(image->offset[0]));
+    add_addresses(access, &image->bias, level == AMD_LEVEL_BIAS || level == AMD_LEVEL_BIAS_CLAMP);
+    add_addresses(access, &image->compare, 1);
+    add_addresses(access, image->ddx, 3);
+    add_addresses(access, image->ddy, 3);
+    add_addresses(access, image->coordinates, 3);
+    add_addresses(access, &image->layer, image->id != LOWER_QUERY_LOD || image->dimension == LOWER_CUBE);
+    add_addresses(access, &image->lod, level == AMD_LEVEL_EXPLICIT);
+    add_addresses(access, &image->min_lod, level != AMD_LEVEL_EXPLICIT && level != AMD_LEVEL_ZERO);
+    access->operands[2] = amd_get(access->selector, image->sampler);
+    return image->id == LOWER_QUERY_LOD ? AMD_IMAGE_GET_LOD : amd_find_opcode(AMD_MIMG, number);
+}
+
+static void prepare_data(ImageAccess *access)
+{
+    MachineOperand words[4];
+    unsigned count = 0;
+    for (; count < 4 && access->image.data[count]; count++)
+        words[count] = amd_get(access->selector, access->image.data[count]);
+    if (count) {
+        access->operands[AMD_DATA_OPERAND] = amd_collect(access->selector, AMD_VECTOR_FILE, words, count);
+        access->mask = (1U << count) - 1;
+    }
+}
+
+static AmdOpcode prepare_texel(ImageAccess *access)
+{
+    const LowerImage *image = &access->image;
+    bool has_level = !is_zero(image->lod) && !image->is_multisampled;
+    add_addresses(access, image->coordinates, 3);
+    add_addresses(access, &image->layer, 1);
+    add_addresses(access, &image->sample, 1);
+    add_addresses(access, &image->lod, has_level);
+    prepare_data(access);
+    if (image->dimension == LOWER_BUFFER) {
+        unsigned count = 32 - __builtin_clz(access->mask);
+        access->mask = (1U << count) - 1;
+        access->operands[2] = amd_constant(0);
+        if (image->id == LOWER_IMAGE_ATOMIC)
+            return amd_buffer_atomic(image->atomic, 4);
+        return (image->id == LOWER_IMAGE_STORE ? AMD_BUFFER_STORE_FORMAT_X : AMD_BUFFER_LOAD_FORMAT_X) +
+               count - 1;
+    }
+    if (image->id == LOWER_IMAGE_ATOMIC)
+        return AMD_IMAGE_ATOMIC_SWAP + amd_atomic_rank(image->atomic);
+    if (image->id == LOWER_IMAGE_STORE)
+        return has_level ? AMD_IMAGE_STORE_MIP : AMD_IMAGE_STORE;
+    return has_level ? AMD_IMAGE_LOAD_MIP : AMD_IMAGE_LOAD;
+}
+
+/* Fills `channels` at the bits of access->mask. */
+static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *channels)
+{
+    const LowerImage *image = &access->image;
+    bool may_change = image->id >= LOWER_IMAGE_LOAD && image->id <= LOWER_IMAGE_ATOMIC;
+    AmdAccess machine = {opcode,
+                         access->operands,
+                         AMD_DATA_OPERAND + access->address_count,
+                         __builtin_popcount(access->mask),
+                         AMD_ORDER_MEMORY,
+                         may_change ? image->flags : LOWER_ACCESS_READ_ONLY};
+    MachineInstruction *instruction = amd_emit_access(access->selector, access->value, &machine);
+    AmdFields *fields = amd_fields(instruction);
+    if (image->dimension == LOWER_BUFFER) {
+        fields->memory.has_index = true;
+    } else {
+        fields->memory.dimension = dimension_of(image);
+        fields->memory.mask =
+            image->id == LOWER_GATHER ? 1U << (image->compare ? 0 : image->component) : access->mask;
+        fields->memory.unnormalized = !image->sampler;
+    }
+    if (image->sampler)
+        instruction->flags |= MACHINE_CONVERGENT;
+    if (!instruction->definition_count)
+        return;
+    MachineOperand words[4];
+    amd_split(access->selector, amd_result(instruction), words);
+    for (unsigned i = 0, next = 0; i < 4; i++) {
+        if (access->mask >> i & 1)
+            channels[i] = words[next++];
+    }
+}
+
+/* image_get_resinfo gives width, height or layers, depth or layers, and levels. */
+static void select_query(ImageAccess *access, MachineOperand *channels)
+{
+    enum { RECORDS_WORD = 2, LEVELS_WORD = 3, LAST_LEVEL_BIT = 16, LEVELS_CHANNEL = 3 };
+    AmdSelector *selector = access->selector;
+    const LowerImage *image = &access->image;
+    if (image->dimension == LOWER_BUFFER) {
+        channels[0] =
+            amd_compute(&selector->builder, AMD_S_MOV_B32, amd_word(access->operands[1], RECORDS_WORD));
+        return;
+    }
+    if (image->id == LOWER_IMAGE_SAMPLES) { /* the last level of such an image is their logarithm */
+        MachineOperand shift =
+            amd_bit_field(selector, amd_word(access->operands[1], LEVELS_WORD), LAST_LEVEL_BIT, 4, false);
+        channels[0] = amd_compute(&selector->builder, AMD_S_LSHL_B32, amd_constant(1), shift);
+        return;
+    }
+    if (image->id == LOWER_IMAGE_LEVELS)
+        access->mask = 1 << LEVELS_CHANNEL;
+    add_address(access, image->lod ? amd_get(selector, image->lod) : amd_constant(0));
+    emit_image(access, AMD_IMAGE_GET_RESINFO, channels);
+    if (image->id == LOWER_IMAGE_LEVELS)
+        channels[0] = channels[LEVELS_CHANNEL];
+    else if (image->dimension == LOWER_CUBE && access->mask & 4) /* faces to cubes */
+        channels[2] =
+            amd_compute(&selector->builder, AMD_V_MUL_HI_U32, channels[2], amd_constant(UINT32_MAX / 6 + 1));
+}
+
+void amd_select_image(AmdSelector *selector, const IrValue *value)
+{
+    ImageAccess access = {.selector = selector, .value = value, .image = lower_image(value)};
+    MachineOperand channels[4] = {0};
+    access.operands[1] = amd_get(selector, access.image.image);
+    access.mask = access.image.id == LOWER_GATHER ? 0xf : lower_used_lanes(value) | !value->uses;
+    if (access.image.id >= LOWER_IMAGE_SIZE)
+        select_query(&access, channels);
+    else
+        emit_image(&access, access.image.sampler ? prepare_sample(&access) : prepare_texel(&access),
+                   channels);
+
+    for (unsigned i = 0; i < value->type->lanes; i++) {
+        bool is_half = value->type->bit_size == 16 && channels[i].value;
+        amd_lanes_of(selector, value)[i] =
+            is_half ? amd_compute(&selector->builder, AMD_V_CVT_F16_F32, channels[i]) : channels[i];
+    }
+}

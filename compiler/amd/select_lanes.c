@@ -1,0 +1,136 @@
+/* Selects what reads other lanes: derivatives, and quad and subgroup operations. */
+#include "amd/select.h"
+
+static unsigned quad_control(unsigned a, unsigned b, unsigned c, unsigned d)
+{
+    return a | b << 2 | c << 4 | d << 6;
+}
+
+static MachineOperand permute_quads(AmdSelector *selector, MachineOperand source, unsigned control)
+{
+    if (!amd_is_vector(source))
+        return source;
+    MachineOperand result = amd_compute(&selector->builder, AMD_V_MOV_B32, source);
+    amd_set_dpp(selector->builder.block->last, control, true);
+    return result;
+}
+
+/* A quad's lanes are top left, top right, bottom left and bottom right. */
+static MachineOperand select_derivative(AmdSelector *selector, const IrValue *value)
+{
+    unsigned step = lower_literal(value, 0) ? 2 : 1, other_axis = lower_literal(value, 1) ? 3 - step : 0;
+    unsigned near = quad_control(0, 1 & other_axis, 2 & other_axis, other_axis),
+             far = near | quad_control(step, step, step, step);
+    MachineOperand source = amd_get_vector(selector, ir_operand(value, 0));
+    MachineOperand result =
+        amd_compute(&selector->builder, AMD_V_SUB_F32, source, permute_quads(selector, source, near));
+    amd_set_dpp(selector->builder.block->last, far, true);
+    return result;
+}
+
+/* Lanes that were discarded may go on as helpers, but no longer count. */
+static MachineOperand counting_lanes(AmdSelector *selector)
+{
+    if (selector->has_helpers && selector->lowering->usage.intrinsics & UINT64_C(1) << LOWER_DISCARD)
+        return amd_compute(&selector->builder, AMD_S_AND_B64, amd_exec(), selector->live_lanes);
+    return amd_exec();
+}
+
+static AmdOpcode reduction_opcode(IrOp op)
+{
+    switch (op) {
+    case IR_IADD: return AMD_V_ADD_NC_U32;
+    case IR_IMUL: return AMD_V_MUL_LO_U32;
+    case IR_IMIN: return AMD_V_MIN_I32;
+    case IR_IMAX: return AMD_V_MAX_I32;
+    case IR_UMIN: return AMD_V_MIN_U32;
+    case IR_UMAX: return AMD_V_MAX_U32;
+    case IR_IAND: return AMD_V_AND_B32;
+    case IR_IOR: return AMD_V_OR_B32;
+    case IR_IXOR: return AMD_V_XOR_B32;
+    case IR_FADD: return AMD_V_ADD_F32;
+    case IR_FMUL: return AMD_V_MUL_F32;
+    case IR_NMIN: return AMD_V_MIN_F32;
+    default: return AMD_V_MAX_F32;
+    }
+}
+
+static MachineOperand select_reduction(AmdSelector *selector, const IrValue *value, AmdMacro macro)
+{
+    IrOp op = lower_literal(value, 0);
+    unsigned cluster = macro == AMD_REDUCE && lower_literal(value, 1)
+                           ? MIN(lower_literal(value, 1), AMD_WAVE_SIZE)
+                           : AMD_WAVE_SIZE;
+    bool is_uniform = macro == AMD_REDUCE && cluster == AMD_WAVE_SIZE;
+    MachineOperand source = amd_get_vector(selector, ir_operand(value, 0));
+    MachineOperand result =
+        amd_new_value(selector->machine, is_uniform ? AMD_SCALAR_FILE : AMD_VECTOR_FILE, 1);
+    MachineInstruction *instruction =
+        amd_emit(&selector->builder, macro, result, source, counting_lanes(selector),
+                 amd_constant(lower_identity(op, 32)));
+    instruction->flags |= MACHINE_CONVERGENT;
+    amd_details(instruction)->test = reduction_opcode(op);
+    amd_fields(instruction)->immediate = cluster;
+    selector->program->needs_whole_wave_vgprs = true;
+    return result;
+}
+
+static MachineOperand read_lane(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand source = amd_get(selector, ir_operand(value, 0));
+    if (!amd_is_vector(source))
+        return source;
+    MachineOperand result = lower_id(value) == LOWER_READ_FIRST
+                                ? amd_compute(&selector->builder, AMD_V_READFIRSTLANE_B32, source)
+                                : amd_compute(&selector->builder, AMD_V_READLANE_B32, source,
+                                              amd_get_scalar(selector, ir_operand(value, 1)));
+    selector->builder.block->last->reads |= AMD_ORDER_EXEC;
+    return result;
+}
+
+static void select_vote(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand lanes = counting_lanes(selector), mask = amd_get(selector, ir_operand(value, 0));
+    if (lower_id(value) == LOWER_BALLOT) {
+        amd_split(selector, amd_compute(&selector->builder, AMD_S_AND_B64, mask, lanes),
+                  amd_lanes_of(selector, value));
+        return;
+    }
+    bool is_all = lower_id(value) == LOWER_ALL;
+    AmdTest test = {is_all ? AMD_S_ANDN2_B64 : AMD_S_AND_B64, lanes, mask, is_all};
+    amd_set(selector, value, amd_choose(selector, test, amd_lanes(true), amd_lanes(false)));
+    selector->values[value->index].is_full = true;
+}
+
+static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
+{
+    MachineBuilder *builder = &selector->builder;
+    unsigned lane = lower_literal(value, 0);
+    switch (lower_id(value)) {
+    case LOWER_DERIVATIVE: return select_derivative(selector, value);
+    case LOWER_ELECT:
+        return amd_compute(builder, AMD_S_LSHL_B64, machine_constant(1, 2),
+                           amd_compute(builder, AMD_S_FF1_I32_B64, counting_lanes(selector)));
+    case LOWER_READ_FIRST:
+    case LOWER_READ_LANE: return read_lane(selector, value);
+    case LOWER_QUAD_BROADCAST:
+        return permute_quads(selector, amd_get(selector, ir_operand(value, 0)),
+                             quad_control(lane, lane, lane, lane));
+    case LOWER_QUAD_SWAP:
+        return permute_quads(selector, amd_get(selector, ir_operand(value, 0)),
+                             quad_control(lane, 1 ^ lane, 2 ^ lane, 3 ^ lane));
+    case LOWER_REDUCE: return select_reduction(selector, value, AMD_REDUCE);
+    case LOWER_INCLUSIVE_SCAN: return select_reduction(selector, value, AMD_INCLUSIVE_SCAN);
+    case LOWER_EXCLUSIVE_SCAN: return select_reduction(selector, value, AMD_EXCLUSIVE_SCAN);
+    default: machine_fail(selector->machine, VKREFIT_UNSUPPORTED, "%s", value->intrinsic->info->name);
+    }
+}
+
+void amd_select_across_lanes(AmdSelector *selector, const IrValue *value)
+{
+    unsigned id = lower_id(value);
+    if (id == LOWER_ANY || id == LOWER_ALL || id == LOWER_BALLOT)
+        select_vote(selector, value);
+    else
+        amd_set(selector, value, select_value(selector, value));
+}

@@ -1,0 +1,295 @@
+/* What each vector instruction computes in one lane. */
+#include "wave.h"
+
+#include "ir/evaluate.h"
+#include "ir/float_bits.h"
+
+#include <math.h>
+
+static unsigned bit_size_of(AmdType type)
+{
+    return type == AMD_F16 || type == AMD_B16 || type == AMD_PAIR ? 16 : 32 * amd_type_size(type);
+}
+
+static unsigned mode_of(const Wave *wave, unsigned bit_size)
+{
+    AmdFloatMode mode = wave->program->launch->float_modes[bit_size != 32];
+    return (mode.keeps_denormals ? 0 : IR_FLOAT_FLUSH_DENORMALS) |
+           (mode.rounds_to_zero ? IR_FLOAT_ROUND_TO_ZERO : 0);
+}
+
+static double flush(const Wave *wave, double value, unsigned bit_size)
+{
+    double least = bit_size == 16 ? 0x1p-14 : bit_size == 32 ? 0x1p-126 : 0x1p-1022;
+    return mode_of(wave, bit_size) & IR_FLOAT_FLUSH_DENORMALS && fabs(value) < least ? copysign(0, value)
+                                                                                     : value;
+}
+
+static double to_float(const Wave *wave, uint64_t bits, unsigned bit_size)
+{
+    return flush(wave, ir_float_from_bits(bits & ir_mask(bit_size), bit_size), bit_size);
+}
+
+/* The operations that IEEE 754 defines exactly, in any rounding mode. */
+static uint64_t rounded(const Wave *wave, IrOp op, unsigned from, unsigned to, const uint64_t *sources,
+                        unsigned extra_mode)
+{
+    IrEvaluation evaluation = {op, from, to, mode_of(wave, from), mode_of(wave, to) | extra_mode, {0}};
+    for (unsigned i = 0; i < 3; i++)
+        evaluation.operands[i] = sources[i] & ir_mask(from);
+    uint64_t result = ir_float_to_bits(NAN, to);
+    ir_evaluate(&evaluation, &result);
+    return result;
+}
+
+/* These drop a NaN, and put -0 below +0. */
+static double minimum(double a, double b)
+{
+    return a == b ? (signbit(a) ? a : b) : fmin(a, b);
+}
+
+static double maximum(double a, double b)
+{
+    return -minimum(-a, -b);
+}
+
+static double cube_coordinate(AmdOpcode opcode, double x, double y, double z)
+{
+    unsigned axis = fabs(z) >= fabs(x) && fabs(z) >= fabs(y) ? 2 : fabs(y) >= fabs(x) ? 1 : 0;
+    double major = axis == 2 ? z : axis == 1 ? y : x;
+    switch (opcode) {
+    case AMD_V_CUBEID_F32: return 2 * axis + (major < 0);
+    case AMD_V_CUBESC_F32: return axis == 2 ? (z < 0 ? -x : x) : axis == 1 ? x : x < 0 ? z : -z;
+    case AMD_V_CUBETC_F32: return axis == 1 ? (y < 0 ? -z : z) : -y;
+    default: return 2 * major;
+    }
+}
+
+#define ANY_SIZE(name) AMD_V_##name##_F16 : case AMD_V_##name##_F32 : case AMD_V_##name##_F64
+#define SHORT_SIZES(name) AMD_V_##name##_F16 : case AMD_V_##name##_F32
+
+static double float_function(Wave *wave, AmdOpcode opcode, double a, double b, double c, unsigned bit_size)
+{
+    switch (opcode) {
+    case AMD_V_PK_MIN_F16:
+    case ANY_SIZE(MIN): return minimum(a, b);
+    case AMD_V_PK_MAX_F16:
+    case ANY_SIZE(MAX): return maximum(a, b);
+    case SHORT_SIZES(MIN3): return minimum(minimum(a, b), c);
+    case SHORT_SIZES(MAX3): return maximum(maximum(a, b), c);
+    case SHORT_SIZES(MED3):
+        if (isnan(a) || isnan(b) || isnan(c))
+            return minimum(minimum(a, b), c);
+        return maximum(minimum(a, b), minimum(maximum(a, b), c));
+    case ANY_SIZE(TRUNC): return trunc(a);
+    case ANY_SIZE(CEIL): return ceil(a);
+    case ANY_SIZE(FLOOR): return floor(a);
+    case ANY_SIZE(RNDNE): return nearbyint(a);
+    case ANY_SIZE(FRACT):
+        return isfinite(a)
+                   ? fmin(a - floor(a), ir_float_from_bits(ir_float_to_bits(1, bit_size) - 1, bit_size))
+                   : NAN;
+    case AMD_V_RCP_IFLAG_F32:
+    case ANY_SIZE(RCP): return 1 / a;
+    case ANY_SIZE(RSQ): return 1 / sqrt(a);
+    case ANY_SIZE(SQRT): return sqrt(a);
+    case SHORT_SIZES(EXP): return exp2(a);
+    case SHORT_SIZES(LOG): return log2(a);
+    case SHORT_SIZES(SIN): return sin(2 * M_PI * fmod(a, 1));
+    case SHORT_SIZES(COS): return cos(2 * M_PI * fmod(a, 1));
+    case AMD_V_CUBEID_F32:
+    case AMD_V_CUBESC_F32:
+    case AMD_V_CUBETC_F32:
+    case AMD_V_CUBEMA_F32: return cube_coordinate(opcode, a, b, c);
+    default: wave_fail(wave, "the simulator lacks it");
+    }
+}
+
+static uint64_t compute_float(Wave *wave, AmdOpcode opcode, const uint64_t *sources, unsigned size)
+{
+    double a = to_float(wave, sources[0], size), b = to_float(wave, sources[1], size),
+           c = to_float(wave, sources[2], size);
+    switch (opcode) {
+    case AMD_V_PK_ADD_F16:
+    case ANY_SIZE(ADD): return rounded(wave, IR_FADD, size, size, sources, 0);
+    case SHORT_SIZES(SUB): return rounded(wave, IR_FSUB, size, size, sources, 0);
+    case SHORT_SIZES(SUBREV):
+        return rounded(wave, IR_FSUB, size, size, (uint64_t[]){sources[1], sources[0], 0}, 0);
+    case AMD_V_MUL_LEGACY_F32: return a == 0 || b == 0 ? 0 : rounded(wave, IR_FMUL, size, size, sources, 0);
+    case AMD_V_PK_MUL_F16:
+    case ANY_SIZE(MUL): return rounded(wave, IR_FMUL, size, size, sources, 0);
+    case AMD_V_FMA_LEGACY_F32:
+    case AMD_V_FMAC_LEGACY_F32:
+        return rounded(wave, IR_FFMA, size, size, a == 0 || b == 0 ? (uint64_t[]){0, 0, sources[2]} : sources,
+                       0);
+    case AMD_V_FMAAK_F32:
+    case AMD_V_FMAMK_F32:
+    case AMD_V_FMA_MIX_F32:
+    case AMD_V_PK_FMA_F16:
+    case SHORT_SIZES(FMAC):
+    case ANY_SIZE(FMA): return rounded(wave, IR_FFMA, size, size, sources, 0);
+    default: return ir_float_to_bits(flush(wave, float_function(wave, opcode, a, b, c, size), size), size);
+    }
+}
+
+static double saturate(double value, double low, double high)
+{
+    return isnan(value) ? 0 : fmin(fmax(value, low), high);
+}
+
+static uint64_t convert(Wave *wave, const AmdInstruction *instruction, const uint64_t *sources)
+{
+    const AmdOpcodeInfo *info = amd_info(instruction);
+    unsigned from = bit_size_of(info->sources[0]), to = bit_size_of(info->result);
+    switch (instruction->opcode) {
+    case AMD_V_CVT_F32_I32:
+    case AMD_V_CVT_F64_I32: return rounded(wave, IR_I2F, from, to, sources, 0);
+    case AMD_V_CVT_F32_U32:
+    case AMD_V_CVT_F64_U32: return rounded(wave, IR_U2F, from, to, sources, 0);
+    case AMD_V_CVT_I32_F32:
+    case AMD_V_CVT_I32_F64: return (int64_t)saturate(to_float(wave, sources[0], from), INT32_MIN, INT32_MAX);
+    case AMD_V_CVT_U32_F32:
+    case AMD_V_CVT_U32_F64: return (uint64_t)saturate(to_float(wave, sources[0], from), 0, UINT32_MAX);
+    case AMD_V_CVT_F32_UBYTE0:
+    case AMD_V_CVT_F32_UBYTE1:
+    case AMD_V_CVT_F32_UBYTE2:
+    case AMD_V_CVT_F32_UBYTE3:
+        return ir_float_to_bits(sources[0] >> 8 * (instruction->opcode - AMD_V_CVT_F32_UBYTE0) & 0xff, 32);
+    case AMD_V_CVT_PKRTZ_F16_F32:
+        return rounded(wave, IR_F2F, 32, 16, sources, IR_FLOAT_ROUND_TO_ZERO) |
+               rounded(wave, IR_F2F, 32, 16, (uint64_t[]){sources[1], 0, 0}, IR_FLOAT_ROUND_TO_ZERO) << 16;
+    default: return rounded(wave, IR_F2F, from, to, sources, 0);
+    }
+}
+
+/* The opcode's low bits are the outcomes that pass. */
+static bool compare(Wave *wave, const AmdOpcodeInfo *info, uint64_t a, uint64_t b)
+{
+    enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8, UNSIGNED = 0x40, UNORDERED_F16 = 0x20 };
+    unsigned size = bit_size_of(info->sources[0]);
+    if (info->sources[0] != info->sources[1])
+        wave_fail(wave, "the simulator lacks it");
+    if (!amd_type_is_float(info->sources[0])) {
+        bool is_less = info->number & UNSIGNED ? a < b : ir_sign_extend(a, size) < ir_sign_extend(b, size);
+        return info->number & (a == b ? EQUAL : is_less ? LESS : GREATER);
+    }
+    double x = to_float(wave, a, size), y = to_float(wave, b, size);
+    return info->number & (x < y        ? LESS
+                           : x == y     ? EQUAL
+                           : x > y      ? GREATER
+                           : size == 16 ? UNORDERED_F16
+                                        : UNORDERED);
+}
+
+uint32_t wave_reverse_bits(uint32_t bits)
+{
+    uint32_t reversed = 0;
+    for (unsigned i = 0; i < 32; i++)
+        reversed |= (bits >> i & 1) << (31 - i);
+    return reversed;
+}
+
+static int64_t median(int64_t a, int64_t b, int64_t c)
+{
+    return MAX(MIN(a, b), MIN(MAX(a, b), c));
+}
+
+/* A carry is bit 32 of the result. */
+static uint64_t compute_integer(Wave *wave, AmdOpcode opcode, const uint64_t *sources, unsigned lane)
+{
+    uint64_t a = sources[0], b = sources[1], c = sources[2];
+    int64_t x = (int32_t)a, y = (int32_t)b, z = (int32_t)c;
+    switch (opcode) {
+    case AMD_V_MOV_B32: return a;
+    case AMD_V_ADD_CO_U32:
+    case AMD_V_ADD_NC_U32: return a + b;
+    case AMD_V_SUB_CO_U32:
+    case AMD_V_SUB_NC_U32: return a - b;
+    case AMD_V_SUBREV_NC_U32: return b - a;
+    case AMD_V_ADD_CO_CI_U32: return a + b + (c >> lane & 1);
+    case AMD_V_SUB_CO_CI_U32: return a - b - (c >> lane & 1);
+    case AMD_V_MUL_LO_U32: return a * b;
+    case AMD_V_MUL_HI_U32: return a * b >> 32;
+    case AMD_V_MUL_HI_I32: return x * y >> 32;
+    case AMD_V_MUL_U32_U24:
+    case AMD_V_MAD_U32_U24: return (a & 0xffffff) * (b & 0xffffff) + c;
+    case AMD_V_MUL_I32_I24:
+    case AMD_V_MAD_I32_I24: return ir_sign_extend(a, 24) * ir_sign_extend(b, 24) + c;
+    case AMD_V_MIN_I32: return MIN(x, y);
+    case AMD_V_MAX_I32: return MAX(x, y);
+    case AMD_V_MIN_U32: return MIN(a, b);
+    case AMD_V_MAX_U32: return MAX(a, b);
+    case AMD_V_MIN3_I32: return MIN(MIN(x, y), z);
+    case AMD_V_MAX3_I32: return MAX(MAX(x, y), z);
+    case AMD_V_MIN3_U32: return MIN(MIN(a, b), c);
+    case AMD_V_MAX3_U32: return MAX(MAX(a, b), c);
+    case AMD_V_MED3_I32: return median(x, y, z);
+    case AMD_V_MED3_U32: return median(a, b, c);
+    case AMD_V_AND_B32:
+    case AMD_V_AND_OR_B32: return (a & b) | c;
+    case AMD_V_OR_B32:
+    case AMD_V_OR3_B32: return a | b | c;
+    case AMD_V_XOR_B32:
+    case AMD_V_XOR3_B32: return a ^ b ^ c;
+    case AMD_V_XNOR_B32: return ~(a ^ b);
+    case AMD_V_NOT_B32: return ~a;
+    case AMD_V_LSHLREV_B32: return b << a % 32;
+    case AMD_V_LSHRREV_B32: return b >> a % 32;
+    case AMD_V_ASHRREV_I32: return y >> a % 32;
+    case AMD_V_LSHLREV_B64: return b << a % 64;
+    case AMD_V_LSHRREV_B64: return b >> a % 64;
+    case AMD_V_ASHRREV_I64: return (int64_t)b >> a % 64;
+    case AMD_V_ADD3_U32: return a + b + c;
+    case AMD_V_LSHL_ADD_U32: return (a << b % 32) + c;
+    case AMD_V_ADD_LSHL_U32: return (a + b) << c % 32;
+    case AMD_V_LSHL_OR_B32: return a << b % 32 | c;
+    case AMD_V_XAD_U32: return (a ^ b) + c;
+    case AMD_V_BFE_U32: return a >> b % 32 & ir_mask(c % 32);
+    case AMD_V_BFE_I32: return c % 32 ? ir_sign_extend(x >> b % 32, c % 32) : 0;
+    case AMD_V_BFI_B32: return (a & b) | (~a & c);
+    case AMD_V_BFM_B32: return ir_mask(a % 32) << b % 32;
+    case AMD_V_ALIGNBIT_B32: return (a << 32 | b) >> c % 32;
+    case AMD_V_BFREV_B32: return wave_reverse_bits(a);
+    case AMD_V_BCNT_U32_B32: return __builtin_popcount(a) + b;
+    case AMD_V_FFBL_B32: return __builtin_ffs(a) - 1;
+    case AMD_V_FFBH_U32: return a ? __builtin_clz(a) : -1;
+    case AMD_V_FFBH_I32: return x == 0 || x == -1 ? -1 : __builtin_clz(x < 0 ? ~x : x);
+    case AMD_V_MBCNT_LO_U32_B32: return __builtin_popcount(a & ir_mask(lane)) + b;
+    case AMD_V_MBCNT_HI_U32_B32: return __builtin_popcount(a & ir_mask(lane) >> 32) + b;
+    case AMD_V_PACK_B32_F16: return (a & 0xffff) | b << 16;
+    default: wave_fail(wave, "the simulator lacks it");
+    }
+}
+
+static uint64_t apply_output_modifiers(const Wave *wave, const AmdFields *fields, uint64_t bits,
+                                       unsigned size)
+{
+    static const double factors[] = {1, 2, 4, 0.5};
+    if (fields->omod && mode_of(wave, size) & IR_FLOAT_FLUSH_DENORMALS)
+        bits = ir_float_to_bits(flush(wave, to_float(wave, bits, size) * factors[fields->omod], size) + 0.0,
+                                size);
+    if (fields->clamp)
+        bits = ir_float_to_bits(saturate(to_float(wave, bits, size), 0, 1) + 0.0, size);
+    return bits;
+}
+
+uint64_t wave_compute_lane(Wave *wave, const AmdInstruction *instruction, const uint64_t *sources,
+                           unsigned lane)
+{
+    const AmdOpcodeInfo *info = amd_info(instruction);
+    AmdOpcode opcode = instruction->opcode;
+    bool is_float = amd_type_is_float(info->result) || info->result == AMD_PAIR;
+    uint64_t bits;
+    if (info->format == AMD_VOPC)
+        return compare(wave, info, sources[0], sources[1]);
+    if (opcode >= AMD_V_CVT_F32_I32 && opcode <= AMD_V_CVT_PKRTZ_F16_F32)
+        bits = convert(wave, instruction, sources);
+    else if (is_float)
+        bits = compute_float(wave, opcode, sources, bit_size_of(info->result));
+    else
+        bits = compute_integer(wave, opcode, sources, lane);
+    if (!is_float && (instruction->fields.clamp || instruction->fields.omod))
+        wave_fail(wave, "the simulator lacks integer clamping");
+    return is_float ? apply_output_modifiers(wave, &instruction->fields, bits, bit_size_of(info->result))
+                    : bits;
+}

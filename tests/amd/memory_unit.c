@@ -1,0 +1,256 @@
+/* The simulator's loads, stores and atomics. */
+#include "wave.h"
+
+#include "ir/evaluate.h"
+
+#include <string.h>
+
+/* Where one lane's access goes. */
+typedef struct {
+    enum { IN_DRIVER, IN_RESOURCE, IN_TEXELS, IN_VERTICES, IN_BYTES } kind;
+    SimulatorResource resource;
+    uint32_t index; /* of a texel or vertex */
+    uint64_t offset;
+    uint8_t *bytes; /* outside `size`, reads give zero and writes are dropped */
+    uint32_t size;
+} Place;
+
+static uint32_t load(Wave *wave, const Place *place, unsigned word, unsigned size)
+{
+    uint64_t offset = place->offset + 4 * word;
+    uint32_t bits = 0;
+    if (offset % size)
+        wave_fail(wave, "a misaligned access");
+    switch (place->kind) {
+    case IN_DRIVER: return driver_load(wave, offset, size);
+    case IN_RESOURCE: return simulator_load(wave->simulation, place->resource, offset, size);
+    case IN_TEXELS:
+        return simulator_load_texel(
+            wave->simulation, &(SimulatorTexel){.image = place->resource, .coordinates = {place->index}},
+            word);
+    case IN_VERTICES: return simulator_attribute(wave->simulation, place->index, offset / 16, offset / 4 % 4);
+    default:
+        if (offset + size <= place->size)
+            memcpy(&bits, place->bytes + offset, size);
+        return bits;
+    }
+}
+
+static void store(Wave *wave, const Place *place, unsigned word, unsigned size, uint32_t bits)
+{
+    uint64_t offset = place->offset + 4 * word;
+    if (offset % size)
+        wave_fail(wave, "a misaligned access");
+    if (place->kind == IN_TEXELS)
+        simulator_store_texel(wave->simulation,
+                              &(SimulatorTexel){.image = place->resource, .coordinates = {place->index}},
+                              word, bits);
+    else if (place->kind != IN_BYTES)
+        simulator_store(wave->simulation,
+                        place->kind == IN_DRIVER ? SIMULATOR_GLOBAL_MEMORY : place->resource, offset, size,
+                        bits & ir_mask(8 * size));
+    else if (offset + size <= place->size)
+        memcpy(place->bytes + offset, &bits, size);
+}
+
+static Place buffer_place(Wave *wave, unsigned descriptor_register, uint32_t index, uint32_t offset)
+{
+    const Words *constants = &wave->program->launch->lowering->constant_data;
+    Descriptor descriptor = driver_read_descriptor(wave, descriptor_register, 4);
+    Place place = {.resource = descriptor.resource, .index = index, .offset = offset};
+    switch (descriptor.kind) {
+    case DESCRIPTOR_BUFFER: place.kind = IN_RESOURCE; return place;
+    case DESCRIPTOR_TEXELS: place.kind = IN_TEXELS; return place;
+    case DESCRIPTOR_VERTICES: place.kind = IN_VERTICES; return place;
+    case DESCRIPTOR_CONSTANTS:
+        return (Place){.kind = IN_BYTES,
+                       .offset = offset,
+                       .bytes = (uint8_t *)constants->items,
+                       .size = 4 * constants->count};
+    default: wave_fail(wave, "the descriptor is not a buffer's");
+    }
+}
+
+static uint64_t source(Wave *wave, const AmdInstruction *instruction, unsigned index, unsigned lane)
+{
+    unsigned size = amd_source_size(instruction, index);
+    return size ? wave_read_source(wave, instruction, instruction->sources[index],
+                                   size == 2 ? AMD_B64 : AMD_B32, lane)
+                : 0;
+}
+
+static Place lane_place(Wave *wave, const AmdInstruction *instruction, unsigned lane)
+{
+    const AmdLaunch *launch = wave->program->launch;
+    const AmdFields *fields = &instruction->fields;
+    uint64_t address = source(wave, instruction, 0, lane);
+    switch (instruction->format) {
+    case AMD_GLOBAL:
+        return (Place){.kind = IN_DRIVER,
+                       .offset = address + source(wave, instruction, 1, lane) + fields->immediate};
+    case AMD_SCRATCH:
+        if (wave->flat_scratch_halves != 3)
+            wave_fail(wave, "FLAT_SCRATCH is not set");
+        return (Place){.kind = IN_BYTES,
+                       .offset = (uint32_t)(address + source(wave, instruction, 1, lane) + fields->immediate),
+                       .bytes = wave->scratch + lane * launch->scratch_size,
+                       .size = launch->scratch_size};
+    default:
+        return buffer_place(wave, instruction->sources[1], fields->memory.has_index ? address : 0,
+                            (address >> 32 * fields->memory.has_index) + source(wave, instruction, 2, lane) +
+                                fields->immediate);
+    }
+}
+
+static void load_scalars(Wave *wave, const AmdInstruction *instruction)
+{
+    uint32_t words[16], offset = source(wave, instruction, 1, 0) + instruction->fields.immediate;
+    unsigned count = amd_destination_size(instruction);
+    Place place = amd_source_size(instruction, 0) == 4
+                      ? buffer_place(wave, instruction->sources[0], 0, offset)
+                      : (Place){.kind = IN_DRIVER, .offset = source(wave, instruction, 0, 0) + offset};
+    if (instruction->destination % MIN(count, 4))
+        wave_fail(wave, "misaligned SGPRs");
+    for (unsigned i = 0; i < count; i++)
+        words[i] = load(wave, &place, i, 4);
+    for (unsigned i = 0; i < count; i++)
+        wave_write(wave, instruction->destination + i, 0, words[i]);
+}
+
+static bool has_part(const AmdInstruction *instruction, const char *part)
+{
+    return strstr(amd_info(instruction)->name, part);
+}
+
+LowerAtomic wave_atomic_kind(Wave *wave, const AmdInstruction *instruction)
+{
+    static const struct {
+        const char *part;
+        LowerAtomic atomic;
+    } kinds[] = {
+        {"_CMP", LOWER_ATOMIC_COMPARE_EXCHANGE},
+        {"_SWAP", LOWER_ATOMIC_EXCHANGE},
+        {"_WRXCHG", LOWER_ATOMIC_EXCHANGE},
+        {"_ADD", LOWER_ATOMIC_ADD},
+        {"_SMIN", LOWER_ATOMIC_IMIN},
+        {"_SMAX", LOWER_ATOMIC_IMAX},
+        {"_UMIN", LOWER_ATOMIC_UMIN},
+        {"_UMAX", LOWER_ATOMIC_UMAX},
+        {"_AND", LOWER_ATOMIC_AND},
+        {"_OR", LOWER_ATOMIC_OR},
+        {"_XOR", LOWER_ATOMIC_XOR},
+    };
+    bool is_float = has_part(instruction, "_F"), is_signed = has_part(instruction, "_I");
+    for (unsigned i = 0; i < ARRAY_SIZE(kinds) && !is_float; i++) {
+        if (has_part(instruction, kinds[i].part))
+            return kinds[i].atomic;
+    }
+    if (has_part(instruction, "DS_MIN") && !is_float)
+        return is_signed ? LOWER_ATOMIC_IMIN : LOWER_ATOMIC_UMIN;
+    if (has_part(instruction, "DS_MAX") && !is_float)
+        return is_signed ? LOWER_ATOMIC_IMAX : LOWER_ATOMIC_UMAX;
+    wave_fail(wave, "the simulator lacks it");
+}
+
+static uint64_t run_atomic(Wave *wave, const AmdInstruction *instruction, const Place *place, unsigned words,
+                           unsigned data, unsigned comparand, unsigned lane)
+{
+    AmdType type = words == 2 ? AMD_B64 : AMD_B32;
+    LowerAtomic kind = wave_atomic_kind(wave, instruction);
+    uint64_t old = load(wave, place, 0, 4) | (words == 2 ? (uint64_t)load(wave, place, 1, 4) << 32 : 0);
+    uint64_t expected = kind == LOWER_ATOMIC_COMPARE_EXCHANGE
+                            ? wave_read_source(wave, instruction, comparand, type, lane)
+                            : 0;
+    uint64_t next = simulator_atomic(kind, 32 * words, old,
+                                     wave_read_source(wave, instruction, data, type, lane), expected);
+    for (unsigned i = 0; i < words; i++)
+        store(wave, place, i, 4, next >> 32 * i);
+    return old;
+}
+
+/* Moves `count` registers, or part of one if the opcode names a byte or a half. */
+static void transfer(Wave *wave, const AmdInstruction *instruction, const Place *place, unsigned reg,
+                     unsigned count, unsigned lane)
+{
+    unsigned size = has_part(instruction, "BYTE") || has_part(instruction, "_U8") ||
+                            has_part(instruction, "_I8") || has_part(instruction, "_B8")
+                        ? 1
+                    : has_part(instruction, "SHORT") || has_part(instruction, "16") ? 2
+                                                                                    : 4;
+    bool is_signed = has_part(instruction, "LOAD_S") || has_part(instruction, "READ_I");
+    for (unsigned i = 0; i < count; i++) {
+        /* A register may be spilled before it is written. */
+        bool is_scratch = instruction->format == AMD_SCRATCH && place->offset / 4 + i < place->size / 4;
+        uint64_t none = 0, *unwritten = is_scratch ? &wave->scratch_unwritten[place->offset / 4 + i] : &none,
+                 bit = UINT64_C(1) << lane;
+        if (amd_has(instruction->opcode, AMD_STORES)) {
+            *unwritten = wave_is_written(wave, reg + i, lane) ? *unwritten & ~bit : *unwritten | bit;
+            store(wave, place, i, size,
+                  is_scratch ? wave_peek(wave, reg + i, lane) : wave_read(wave, reg + i, lane));
+        } else {
+            uint32_t bits = load(wave, place, i, size);
+            wave_write(wave, reg + i, lane, is_signed ? (uint32_t)ir_sign_extend(bits, 8 * size) : bits);
+            wave->written[reg + i] &= ~(*unwritten & bit);
+        }
+    }
+}
+
+static void access_shared(Wave *wave, const AmdInstruction *instruction, unsigned lane)
+{
+    const uint16_t *sources = instruction->sources;
+    uint32_t address = source(wave, instruction, 0, lane), immediate = instruction->fields.immediate;
+    Place place = {.kind = IN_BYTES,
+                   .offset = address + immediate,
+                   .bytes = wave->shared,
+                   .size = wave->program->launch->lowering->shared_size};
+    unsigned results = amd_destination_size(instruction), data = amd_source_size(instruction, 1);
+    if (amd_has(instruction->opcode, AMD_ATOMIC)) { /* the comparand comes first */
+        uint64_t old = run_atomic(wave, instruction, &place, data,
+                                  sources[amd_source_size(instruction, 2) ? 2 : 1], sources[1], lane);
+        wave_write_wide(wave, instruction->destination, results, lane, old);
+        return;
+    }
+    unsigned parts = amd_has(instruction->opcode, AMD_TWO_OFFSETS) ? 2 : 1,
+             words = results ? results / parts : data;
+    for (unsigned part = 0; part < parts; part++) {
+        if (parts == 2)
+            place.offset = address + 4 * words * (immediate >> 8 * part & 0xff);
+        if (words > 1 && place.offset % (words == 2 ? 8 : 16))
+            wave_fail(wave, "a misaligned access");
+        transfer(wave, instruction, &place,
+                 results ? instruction->destination + part * words : sources[1 + part], words, lane);
+    }
+}
+
+static void access_memory(Wave *wave, const AmdInstruction *instruction, unsigned lane)
+{
+    Place place = lane_place(wave, instruction, lane);
+    unsigned size = amd_destination_size(instruction), data = instruction->destination;
+    bool is_typed = has_part(instruction, "FORMAT");
+    if (instruction->format == AMD_MTBUF)
+        simulator_skip(wave->simulation, "vertex formats");
+    if (!amd_has(instruction->opcode, AMD_ATOMIC)) {
+        if (is_typed != (place.kind == IN_TEXELS))
+            wave_fail(wave, "the descriptor is of another kind");
+        transfer(wave, instruction, &place, data, size, lane);
+        return;
+    }
+    unsigned words = amd_has(instruction->opcode, AMD_COMPARES) ? size / 2 : size;
+    uint64_t old = run_atomic(wave, instruction, &place, words, data, data + words, lane);
+    wave_write_wide(wave, data, instruction->fields.memory.glc ? words : 0, lane, old);
+}
+
+void wave_execute_memory(Wave *wave, const AmdInstruction *instruction)
+{
+    if (!amd_info(instruction)->sources[0]) /* there are no caches to invalidate */
+        return;
+    if (instruction->format == AMD_SMEM) {
+        load_scalars(wave, instruction);
+        return;
+    }
+    if (amd_has(instruction->opcode, AMD_STORES | AMD_ATOMIC) && instruction->format != AMD_SCRATCH &&
+        wave_exec(wave) & ~wave->started)
+        wave_fail(wave, "a helper writes memory");
+    wave_foreach_lane(lane, wave)(instruction->format == AMD_DS ? access_shared
+                                                                : access_memory)(wave, instruction, lane);
+}

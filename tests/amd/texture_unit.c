@@ -1,0 +1,206 @@
+/* The simulator's image instructions and exports. */
+#include "wave.h"
+
+#include "ir/float_bits.h"
+
+#include <math.h>
+
+typedef struct {
+    Wave *wave;
+    const AmdInstruction *instruction;
+    unsigned lane, next;
+} Addresses;
+
+static uint32_t next_integer(Addresses *addresses)
+{
+    return wave_read(addresses->wave, amd_address_register(addresses->instruction, addresses->next++),
+                     addresses->lane);
+}
+
+static float next_float(Addresses *addresses)
+{
+    return ir_float_from_bits(next_integer(addresses), 32);
+}
+
+static SimulatorResource resource(Wave *wave, unsigned reg, DescriptorKind kind)
+{
+    Descriptor descriptor = driver_read_descriptor(wave, reg, kind == DESCRIPTOR_IMAGE ? 8 : 4);
+    if (descriptor.kind != kind)
+        wave_fail(wave, "s%u holds another kind of descriptor", reg);
+    return descriptor.resource;
+}
+
+static int32_t whole_layer(float layer)
+{
+    return layer > 0 ? (int32_t)fminf(layer, 0x1p30F) : 0;
+}
+
+/* From a face and a place on it, from 1 to 2, back to a direction: Vulkan's "Cube Map Face Selection". */
+static void read_cube_point(Addresses *addresses, SimulatorSample *sample)
+{
+    float s = 2 * next_float(addresses) - 3, t = 2 * next_float(addresses) - 3;
+    int32_t slice = whole_layer(next_float(addresses));
+    const float directions[8][3] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t},
+                                    {s, -1, -t}, {s, -t, 1},  {-s, -t, -1}};
+    for (unsigned i = 0; i < 3; i++)
+        sample->coordinates[i] = directions[slice % 8][i];
+    sample->layer = slice / 8;
+}
+
+static void read_coordinates(Addresses *addresses, SimulatorSample *sample, bool has_gradients)
+{
+    static const LowerDimension dimensions[8] = {LOWER_1D,   LOWER_2D, LOWER_3D,
+                                                 LOWER_CUBE, LOWER_1D, LOWER_2D};
+    AmdDimension dimension = addresses->instruction->fields.memory.dimension;
+    unsigned axes = amd_gradient_count(dimension) / 2;
+    sample->dimension = dimensions[dimension];
+    for (unsigned i = 0; has_gradients && i < 2 * axes; i++)
+        (i < axes ? sample->ddx : sample->ddy)[i % axes] = next_float(addresses);
+    if (dimension == AMD_DIM_CUBE) {
+        read_cube_point(addresses, sample);
+        return;
+    }
+    for (unsigned i = 0; i < axes; i++)
+        sample->coordinates[i] = next_float(addresses);
+    if (amd_coordinate_count(dimension) > axes)
+        sample->layer = whole_layer(next_float(addresses));
+}
+
+static void sample_lane(Addresses *addresses, uint32_t *channels)
+{
+    Wave *wave = addresses->wave;
+    const AmdInstruction *instruction = addresses->instruction;
+    unsigned number = amd_info(instruction)->number;
+    AmdLevelMode level = number & AMD_SAMPLE_LEVEL;
+    SimulatorSample sample = {
+        .image = resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE),
+        .sampler = resource(wave, instruction->sources[2], DESCRIPTOR_SAMPLER),
+        .is_lod_query = instruction->opcode == AMD_IMAGE_GET_LOD,
+        .is_gather = !(number & AMD_SAMPLE),
+    };
+    bool has_bias = level == AMD_LEVEL_BIAS || level == AMD_LEVEL_BIAS_CLAMP;
+    if ((level <= AMD_LEVEL_CLAMP || has_bias) && !wave->has_whole_quads)
+        wave_fail(wave, "derivatives without whole quads");
+    uint32_t offsets = number & AMD_SAMPLE_OFFSET ? next_integer(addresses) : 0;
+    for (unsigned i = 0; i < 3; i++)
+        sample.offset[i] = (int32_t)((offsets >> 8 * i & 0x3f) ^ 0x20) - 0x20;
+    sample.bias = has_bias ? next_float(addresses) : 0;
+    sample.compare = number & AMD_SAMPLE_COMPARE ? next_float(addresses) : 0;
+    read_coordinates(addresses, &sample, level == AMD_LEVEL_GRADIENTS || level == AMD_LEVEL_GRADIENTS_CLAMP);
+    if (addresses->next < amd_address_count(instruction))
+        *(level == AMD_LEVEL_EXPLICIT ? &sample.lod : &sample.min_lod) = next_float(addresses);
+    sample.component = sample.is_gather ? __builtin_ctz(instruction->fields.memory.mask) : 0;
+    for (unsigned i = 0; i < 4; i++)
+        channels[i] = simulator_sample(wave->simulation, &sample, i);
+}
+
+static void query_size(Addresses *addresses, uint32_t *channels)
+{
+    const AmdInstruction *instruction = addresses->instruction;
+    AmdDimension dimension = instruction->fields.memory.dimension;
+    SimulatorImageSize size = simulator_image_size(
+        resource(addresses->wave, instruction->sources[1], DESCRIPTOR_IMAGE), next_integer(addresses));
+    channels[0] = size.extent[0];
+    channels[1] = dimension == AMD_DIM_1D_ARRAY ? size.layers : size.extent[1];
+    channels[2] = dimension == AMD_DIM_3D     ? size.extent[2]
+                  : dimension == AMD_DIM_CUBE ? 6 * size.layers
+                                              : size.layers;
+    channels[3] = size.levels;
+}
+
+static void access_texel(Addresses *addresses, uint32_t *channels)
+{
+    Wave *wave = addresses->wave;
+    const AmdInstruction *instruction = addresses->instruction;
+    AmdDimension dimension = instruction->fields.memory.dimension;
+    bool is_multisampled = dimension >= AMD_DIM_2D_MSAA;
+    SimulatorTexel texel = {.image = resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE)};
+    for (unsigned i = 0; i < amd_coordinate_count(dimension) - is_multisampled; i++)
+        texel.coordinates[i] = next_integer(addresses);
+    if (addresses->next < amd_address_count(instruction))
+        *(is_multisampled ? &texel.sample : &texel.lod) = next_integer(addresses);
+
+    for (unsigned i = 0, reg = instruction->destination; i < 4; i++) {
+        if (!(instruction->fields.memory.mask >> i & 1))
+            continue;
+        if (amd_has(instruction->opcode, AMD_STORES))
+            simulator_store_texel(wave->simulation, &texel, i, wave_read(wave, reg++, addresses->lane));
+        else
+            channels[i] = simulator_load_texel(wave->simulation, &texel, i);
+    }
+    if (amd_has(instruction->opcode, AMD_ATOMIC)) {
+        uint32_t data = wave_read(wave, instruction->destination, addresses->lane);
+        uint32_t expected = amd_has(instruction->opcode, AMD_COMPARES)
+                                ? wave_read(wave, instruction->destination + 1, addresses->lane)
+                                : 0;
+        simulator_store_texel(
+            wave->simulation, &texel, 0,
+            simulator_atomic(wave_atomic_kind(wave, instruction), 32, channels[0], data, expected));
+    }
+}
+
+void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
+{
+    const AmdOpcodeInfo *info = amd_info(instruction);
+    unsigned mask = instruction->fields.memory.mask;
+    if (info->properties & (AMD_STORES | AMD_ATOMIC)) {
+        mask = info->properties & AMD_ATOMIC && instruction->fields.memory.glc;
+        if (wave_exec(wave) & ~wave->started)
+            wave_fail(wave, "a helper writes memory");
+    } else if (info->number >= AMD_GATHER && instruction->opcode != AMD_IMAGE_GET_LOD) {
+        mask = 0xf;
+    }
+    wave_foreach_lane(lane, wave)
+    {
+        Addresses addresses = {wave, instruction, lane, 0};
+        uint32_t channels[4] = {0};
+        (info->sources[2]                               ? sample_lane
+         : instruction->opcode == AMD_IMAGE_GET_RESINFO ? query_size
+                                                        : access_texel)(&addresses, channels);
+        for (unsigned i = 0, reg = instruction->destination; i < 4; i++) {
+            if (mask >> i & 1)
+                wave_write(wave, reg++, lane, channels[i]);
+        }
+    }
+}
+
+/* ---- Exports ---- */
+
+static void export_channel(Wave *wave, unsigned target, unsigned channel, unsigned lane, uint32_t bits)
+{
+    const AmdLaunch *launch = wave->program->launch;
+    Simulation *simulation = wave->simulation;
+    LowerSlot slot = target >= AMD_EXPORT_PARAMETER  ? launch->parameters[target - AMD_EXPORT_PARAMETER]
+                     : target >= AMD_EXPORT_POSITION ? launch->positions[target - AMD_EXPORT_POSITION]
+                                                     : target;
+    if (target == AMD_EXPORT_DEPTH) {
+        simulator_output(simulation, lane, LOWER_SLOT_DEPTH + channel, 0, bits);
+    } else if (slot != LOWER_SLOT_POINT_SIZE || channel == 0) {
+        simulator_output(simulation, lane, slot, channel, bits);
+    } else if (channel == 1) {
+        simulator_skip(simulation, "the shading rate is exported with less precision");
+    } /* the layer and the viewport are also parameters */
+}
+
+void wave_execute_export(Wave *wave, const AmdInstruction *instruction)
+{
+    const AmdFields *fields = &instruction->fields;
+    unsigned target = fields->immediate;
+    if (fields->export.compressed)
+        simulator_skip(wave->simulation, "attachment formats");
+    if (wave->has_final_export && target < AMD_EXPORT_PARAMETER)
+        wave_fail(wave, "an export after the last");
+    if (wave_exec(wave) & ~wave->started)
+        wave_fail(wave, "a helper exports");
+    wave->has_final_export |= fields->export.done;
+    wave_foreach_lane(lane, wave)
+    {
+        for (unsigned i = 0; i < 4; i++) {
+            if (fields->export.mask >> i & 1)
+                export_channel(wave, target, i, lane, wave_read(wave, instruction->sources[i], lane));
+        }
+    }
+    for (uint64_t lost = fields->export.valid_mask ? wave->started & ~wave_exec(wave) : 0; lost;
+         lost &= lost - 1)
+        simulator_discard(wave->simulation, __builtin_ctzll(lost));
+}

@@ -1,0 +1,222 @@
+/* The simulator's vector unit: operands, modifiers, and what moves between lanes. */
+#include "wave.h"
+
+#include "ir/evaluate.h"
+#include "ir/float_bits.h"
+
+#include <math.h>
+
+enum { ROW = 16, NO_LANE = -1, HALF_JUNK = 0xa5a50000 };
+
+static int dpp_source_lane(Wave *wave, unsigned control, unsigned lane)
+{
+    unsigned row = lane & ~(ROW - 1), within = lane % ROW, distance = control % ROW;
+    if (control < AMD_DPP_ROW_SHL)
+        return (lane & ~3) + (control >> 2 * (lane % 4) & 3);
+    if (control == AMD_DPP_ROW_MIRROR || control == AMD_DPP_ROW_HALF_MIRROR)
+        return lane ^ (control == AMD_DPP_ROW_MIRROR ? 15 : 7);
+    switch (control - distance) {
+    case AMD_DPP_ROW_SHL: return within + distance < ROW ? (int)(lane + distance) : NO_LANE;
+    case AMD_DPP_ROW_SHR: return within >= distance ? (int)(lane - distance) : NO_LANE;
+    case AMD_DPP_ROW_ROR: return row + (within - distance) % ROW;
+    case AMD_DPP_ROW_SHARE: return row + distance;
+    case AMD_DPP_ROW_XMASK: return lane ^ distance;
+    default: wave_fail(wave, "no such DPP control");
+    }
+}
+
+static uint64_t select_part(const AmdFields *fields, unsigned index, uint64_t bits)
+{
+    AmdSelect part = fields->sdwa.select[index];
+    unsigned size = part == AMD_DWORD ? 32 : part >= AMD_WORD_0 ? 16 : 8;
+    bits = bits >> (part == AMD_DWORD ? 0 : part % 4 * size) & ir_mask(size);
+    return fields->sdwa.sign_extend >> index & 1 ? (uint32_t)ir_sign_extend(bits, size) : bits;
+}
+
+static uint64_t read_operand(Wave *wave, const AmdInstruction *instruction, unsigned index, unsigned lane)
+{
+    const AmdFields *fields = &instruction->fields;
+    AmdType type = amd_info(instruction)->sources[index];
+    bool is_mixed_half = instruction->opcode == AMD_V_FMA_MIX_F32 && fields->opsel_high >> index & 1;
+    uint64_t bits = wave_read_source(wave, instruction, instruction->sources[index],
+                                     is_mixed_half ? AMD_F16 : type, lane);
+    if (fields->extension == AMD_SDWA && index < 2)
+        bits = select_part(fields, index, bits);
+    if (instruction->format >= AMD_VOP3 && (type == AMD_F16 || is_mixed_half) && fields->opsel >> index & 1)
+        bits >>= 16;
+    if (is_mixed_half)
+        bits = ir_float_to_bits(ir_float_from_bits(bits & 0xffff, 16), 32);
+    if (!amd_type_is_float(type) && (fields->negate | fields->absolute) >> index & 1)
+        wave_fail(wave, "a float modifier on an integer");
+    uint64_t sign = UINT64_C(1) << (type == AMD_F16 ? 15 : type == AMD_F64 ? 63 : 31);
+    return (fields->absolute >> index & 1 ? bits & ~sign : bits) ^ (fields->negate >> index & 1 ? sign : 0);
+}
+
+static uint32_t compute_packed(Wave *wave, const AmdInstruction *instruction, unsigned lane)
+{
+    const AmdFields *fields = &instruction->fields;
+    uint32_t result = 0;
+    for (unsigned half = 0; half < 2; half++) {
+        uint64_t sources[3] = {0};
+        for (unsigned i = 0; i < 3 && amd_info(instruction)->sources[i]; i++) {
+            uint64_t pair = wave_read_source(wave, instruction, instruction->sources[i], AMD_PAIR, lane);
+            sources[i] = pair >> 16 * ((half ? fields->opsel_high : fields->opsel) >> i & 1) & 0xffff;
+            sources[i] ^= ((half ? fields->absolute : fields->negate) >> i & 1) << 15;
+        }
+        result |= (uint32_t)wave_compute_lane(wave, instruction, sources, lane) << 16 * half;
+    }
+    return result;
+}
+
+static uint32_t interpolate(Wave *wave, const AmdInstruction *instruction, unsigned lane)
+{
+    const AmdLaunch *launch = wave->program->launch;
+    unsigned parameter = instruction->fields.immediate / 4, channel = instruction->fields.immediate % 4;
+    if (parameter >= launch->parameter_count || wave_read(wave, AMD_M0, 0) != PRIMITIVE_MASK)
+        wave_fail(wave, "no such parameter, or m0 is not the primitive mask");
+    bool is_second = instruction->opcode == AMD_V_INTERP_P2_F32;
+    uint32_t first = simulator_varying(wave->simulation, launch->parameters[parameter], channel, 0);
+    if (instruction->opcode == AMD_V_INTERP_MOV_F32)
+        return first;
+    uint32_t other =
+        simulator_varying(wave->simulation, launch->parameters[parameter], channel, 1 + is_second);
+    float slope = (float)ir_float_from_bits(other, 32) - (float)ir_float_from_bits(first, 32);
+    float start = ir_float_from_bits(is_second ? wave_read(wave, instruction->destination, lane) : first, 32);
+    return ir_float_to_bits(
+        fmaf(slope, ir_float_from_bits(wave_read(wave, instruction->sources[0], lane), 32), start), 32);
+}
+
+/* Returns false if the lane writes nothing. */
+static bool compute(Wave *wave, const AmdInstruction *instruction, unsigned lane, uint64_t *result)
+{
+    const AmdOpcodeInfo *info = amd_info(instruction);
+    const AmdFields *fields = &instruction->fields;
+    uint64_t sources[3] = {0};
+    int first_lane = lane;
+    if (fields->extension == AMD_DPP) {
+        first_lane = dpp_source_lane(wave, fields->dpp.control, lane);
+        if (first_lane != NO_LANE && !fields->dpp.fetch_inactive && !(wave_exec(wave) >> first_lane & 1))
+            first_lane = NO_LANE;
+        if (!(fields->dpp.row_mask >> lane / ROW & 1) || !(fields->dpp.bank_mask >> lane % ROW / 4 & 1) ||
+            (first_lane == NO_LANE && !fields->dpp.bound_control))
+            return false;
+    }
+
+    if (instruction->format == AMD_VINTRP) {
+        *result = interpolate(wave, instruction, lane);
+    } else if (info->result == AMD_PAIR) {
+        *result = compute_packed(wave, instruction, lane);
+    } else if (instruction->opcode == AMD_V_CNDMASK_B32) {
+        *result = read_operand(wave, instruction, read_operand(wave, instruction, 2, lane) >> lane & 1, lane);
+    } else if (instruction->opcode == AMD_V_PERMLANEX16_B32 || instruction->opcode == AMD_V_PERMLANE16_B32) {
+        unsigned within = read_operand(wave, instruction, 1 + lane % ROW / 8, lane) >> 4 * (lane % 8) & 0xf;
+        unsigned row = (lane & ~(ROW - 1)) ^ (instruction->opcode == AMD_V_PERMLANEX16_B32 ? ROW : 0);
+        *result = wave_read(wave, instruction->sources[0], row + within);
+    } else {
+        for (unsigned i = first_lane == NO_LANE; i < 3 && info->sources[i]; i++)
+            sources[i] = read_operand(wave, instruction, i, i ? lane : (unsigned)first_lane);
+        if (info->properties & AMD_ACCUMULATES)
+            sources[2] = wave_read(wave, instruction->destination, lane);
+        *result = wave_compute_lane(wave, instruction, sources, lane);
+    }
+    return true;
+}
+
+static void write_result(Wave *wave, const AmdInstruction *instruction, unsigned lane, uint64_t bits)
+{
+    const AmdFields *fields = &instruction->fields;
+    AmdType type = amd_info(instruction)->result;
+    /* The chip keeps the other half; junk there shows up any code that counts on zeros. */
+    uint32_t old = wave_is_written(wave, instruction->destination, lane)
+                       ? wave_peek(wave, instruction->destination, lane)
+                       : HALF_JUNK;
+    AmdSelect part = fields->extension == AMD_SDWA                          ? fields->sdwa.result_select
+                     : type != AMD_F16                                      ? AMD_DWORD
+                     : instruction->format == AMD_VOP3 && fields->opsel & 8 ? AMD_WORD_1
+                                                                            : AMD_WORD_0;
+    if (part != AMD_DWORD) {
+        unsigned size = part >= AMD_WORD_0 ? 16 : 8, shift = part % 4 * size;
+        bool keeps_rest = fields->extension != AMD_SDWA || fields->sdwa.unused_bits == AMD_UNUSED_PRESERVE;
+        bits = (bits & ir_mask(size)) << shift | (keeps_rest ? old & ~(ir_mask(size) << shift) : 0);
+    }
+    wave_write_wide(wave, instruction->destination, amd_type_size(type), lane, bits);
+}
+
+static void swap(Wave *wave, unsigned a, unsigned b)
+{
+    uint64_t differing = (wave->written[a] ^ wave->written[b]) & wave_exec(wave);
+    wave_foreach_lane(lane, wave)
+    {
+        uint32_t bits = wave->vectors[a - AMD_VGPR][lane];
+        wave->vectors[a - AMD_VGPR][lane] = wave->vectors[b - AMD_VGPR][lane];
+        wave->vectors[b - AMD_VGPR][lane] = bits;
+    }
+    wave->written[a] ^= differing;
+    wave->written[b] ^= differing;
+}
+
+/* Returns false if the instruction is not a plain move. */
+static bool move(Wave *wave, const AmdInstruction *instruction)
+{
+    unsigned to = instruction->destination, from = instruction->sources[0];
+    bool is_register = from >= AMD_VGPR || from < AMD_ZERO;
+    switch (instruction->opcode) {
+    case AMD_V_MOV_B32:
+        if (!is_register || instruction->fields.extension)
+            return false;
+        wave_foreach_lane(lane, wave) wave_copy(wave, to, lane, from, lane);
+        return true;
+    case AMD_V_SWAP_B32: swap(wave, to, from); return true;
+    case AMD_V_READFIRSTLANE_B32:
+        wave_copy(wave, to, 0, from, wave_exec(wave) ? __builtin_ctzll(wave_exec(wave)) : 0);
+        return true;
+    case AMD_V_READLANE_B32:
+        wave_copy(wave, to, 0, from, read_operand(wave, instruction, 1, 0) % AMD_WAVE_SIZE);
+        return true;
+    case AMD_V_WRITELANE_B32:
+        if (is_register)
+            wave_copy(wave, to, read_operand(wave, instruction, 1, 0) % AMD_WAVE_SIZE, from, 0);
+        else
+            wave_write(wave, to, read_operand(wave, instruction, 1, 0) % AMD_WAVE_SIZE,
+                       read_operand(wave, instruction, 0, 0));
+        return true;
+    default: return false;
+    }
+}
+
+static void check_constant_bus(Wave *wave, const AmdInstruction *instruction)
+{
+    const uint16_t *sources = instruction->sources;
+    unsigned count = 0;
+    for (unsigned i = 0; i < 3 && amd_source_size(instruction, i); i++) {
+        bool is_repeated = (i > 0 && sources[i] == sources[0]) || (i > 1 && sources[i] == sources[1]);
+        count += (sources[i] < AMD_ZERO || sources[i] == AMD_LITERAL) && !is_repeated;
+    }
+    if (count > 2)
+        wave_fail(wave, "three values on the constant bus");
+}
+
+/* Every lane reads before any writes. */
+void wave_execute_vector(Wave *wave, const AmdInstruction *instruction)
+{
+    const AmdOpcodeInfo *info = amd_info(instruction);
+    check_constant_bus(wave, instruction);
+    if (move(wave, instruction))
+        return;
+    uint64_t results[AMD_WAVE_SIZE], writing = 0, mask = 0;
+    wave_foreach_lane(lane, wave) writing |= (uint64_t)compute(wave, instruction, lane, &results[lane])
+                                             << lane;
+    wave_foreach_lane(lane, wave)
+    {
+        if (!(writing >> lane & 1))
+            continue;
+        mask |= (results[lane] >> (info->format == AMD_VOPC ? 0 : 32) & 1) << lane;
+        if (info->format != AMD_VOPC)
+            write_result(wave, instruction, lane, results[lane]);
+    }
+    if (info->format == AMD_VOPC)
+        wave_write_wide(wave, info->properties & AMD_SETS_EXEC ? AMD_EXEC : instruction->destination, 2, 0,
+                        mask);
+    else if (info->properties & AMD_CARRIES)
+        wave_write_wide(wave, instruction->carry, 2, 0, mask);
+}

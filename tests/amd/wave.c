@@ -1,0 +1,216 @@
+/* The waves of a run: their registers, their counters and the loop that steps them. */
+#include "wave.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { UNWRITTEN_BITS = 0x7badbad7 };
+
+void wave_fail(Wave *wave, const char *format, ...)
+{
+    char cause[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+
+    Text text = {.arena = wave->simulation->arena};
+    AmdInstruction instruction;
+    if (wave->offset < wave->program->word_count &&
+        amd_decode(wave->program->code + wave->offset, wave->program->word_count - wave->offset,
+                   &instruction))
+        amd_print_instruction(&text, &instruction, NULL);
+    simulator_fail(wave->simulation, "at byte %u, %s: %s", 4 * wave->offset, text_string(&text), cause);
+}
+
+static bool is_constant(unsigned source)
+{
+    return source >= AMD_ZERO && source < AMD_VGPR && source != AMD_SCC;
+}
+
+bool wave_is_written(const Wave *wave, unsigned source, unsigned lane)
+{
+    return is_constant(source) || source == AMD_NULL || wave->written[source] >> lane & 1;
+}
+
+uint32_t wave_peek(const Wave *wave, unsigned reg, unsigned lane)
+{
+    if (!wave_is_written(wave, reg, lane))
+        return UNWRITTEN_BITS;
+    return reg >= AMD_VGPR ? wave->vectors[reg - AMD_VGPR][lane] : wave->scalars[reg];
+}
+
+uint32_t wave_read(Wave *wave, unsigned reg, unsigned lane)
+{
+    if (!wave_is_written(wave, reg, lane) && !wave->program->has_undefined_values)
+        wave_fail(wave, "%c%u is unwritten in lane %u", reg >= AMD_VGPR ? 'v' : 's', reg % AMD_VGPR, lane);
+    return wave_peek(wave, reg, lane);
+}
+
+uint64_t wave_read_source(Wave *wave, const AmdInstruction *instruction, unsigned source, AmdType type,
+                          unsigned lane)
+{
+    if (is_constant(source))
+        return amd_constant_bits(source, instruction->literal, type);
+    uint64_t bits = wave_read(wave, source, lane);
+    if (amd_type_size(type) == 2 && source != AMD_NULL)
+        bits |= (uint64_t)wave_read(wave, source + 1, lane) << 32;
+    return bits;
+}
+
+void wave_write(Wave *wave, unsigned reg, unsigned lane, uint32_t bits)
+{
+    if (reg >= AMD_VGPR) {
+        wave->vectors[reg - AMD_VGPR][lane] = bits;
+        wave->written[reg] |= UINT64_C(1) << lane;
+    } else if (reg != AMD_NULL) {
+        wave->scalars[reg] = bits;
+        wave->written[reg] = UINT64_MAX;
+    }
+}
+
+void wave_write_wide(Wave *wave, unsigned reg, unsigned size, unsigned lane, uint64_t bits)
+{
+    for (unsigned i = 0; i < size && reg != AMD_NULL; i++)
+        wave_write(wave, reg + i, lane, bits >> 32 * i);
+}
+
+void wave_copy(Wave *wave, unsigned to, unsigned to_lane, unsigned from, unsigned from_lane)
+{
+    if (wave_is_written(wave, from, from_lane))
+        wave_write(wave, to, to_lane, wave_peek(wave, from, from_lane));
+    else
+        wave->written[to] &= to >= AMD_VGPR ? ~(UINT64_C(1) << to_lane) : 0;
+}
+
+static bool is_awaited(const Counter *counter, unsigned reg)
+{
+    return counter->last_use[reg] > counter->finished;
+}
+
+/* A load may overwrite the result of an earlier one on the same counter, which finishes first. */
+static void check_range(Wave *wave, AmdRange range, bool is_write, const Counter *own)
+{
+    const Counter *const counters[] = {&wave->vector_loads, &wave->shared_loads, &wave->scalar_loads,
+                                       &wave->exports};
+    if (range.first + range.count > AMD_VGPR + wave->program->launch->vgpr_count)
+        wave_fail(wave, "the wave has only %u VGPRs", wave->program->launch->vgpr_count);
+    for (unsigned reg = range.first; reg < range.first + range.count; reg++) {
+        for (unsigned i = 0; i < ARRAY_SIZE(counters) - !is_write; i++) {
+            if (is_awaited(counters[i], reg) &&
+                !(is_write && counters[i] == own && own != &wave->scalar_loads))
+                wave_fail(wave, "%c%u is still awaited", reg >= AMD_VGPR ? 'v' : 's', reg % AMD_VGPR);
+        }
+    }
+}
+
+static Counter *counter_of(Wave *wave, const AmdInstruction *instruction, const AmdAccesses *accesses)
+{
+    switch (instruction->format) {
+    case AMD_SMEM: return &wave->scalar_loads;
+    case AMD_DS: return &wave->shared_loads;
+    case AMD_EXP_FORMAT: return &wave->exports;
+    default:
+        return amd_is_vector_memory(instruction->format) && accesses->write_count ? &wave->vector_loads
+                                                                                  : NULL;
+    }
+}
+
+static void track_counters(Wave *wave, const AmdInstruction *instruction)
+{
+    AmdAccesses accesses = amd_accesses(instruction);
+    Counter *counter = counter_of(wave, instruction, &accesses);
+    for (unsigned i = 0; i < accesses.read_count; i++)
+        check_range(wave, accesses.reads[i], false, counter);
+    for (unsigned i = 0; i < accesses.write_count; i++)
+        check_range(wave, accesses.writes[i], true, counter);
+    if (!counter)
+        return;
+    counter->issued++;
+    bool reads_late = counter == &wave->exports;
+    for (unsigned i = 0; i < (reads_late ? accesses.read_count : accesses.write_count); i++) {
+        AmdRange range = reads_late ? accesses.reads[i] : accesses.writes[i];
+        for (unsigned reg = range.first; reg < range.first + range.count; reg++)
+            counter->last_use[reg] = counter->issued;
+    }
+}
+
+static void step(Wave *wave)
+{
+    const WaveProgram *program = wave->program;
+    AmdInstruction instruction;
+    wave->offset = wave->next_offset;
+    if (wave->offset >= program->word_count)
+        wave_fail(wave, "ran off the end");
+    unsigned size =
+        amd_decode(program->code + wave->offset, program->word_count - wave->offset, &instruction);
+    if (!size)
+        wave_fail(wave, "%08x does not decode", program->code[wave->offset]);
+    wave->next_offset += size;
+    track_counters(wave, &instruction);
+
+    if (amd_is_scalar_alu(instruction.format))
+        wave_execute_scalar(wave, &instruction);
+    else if (amd_is_vector_alu(instruction.format))
+        wave_execute_vector(wave, &instruction);
+    else if (instruction.format == AMD_MIMG)
+        wave_execute_image(wave, &instruction);
+    else if (instruction.format == AMD_EXP_FORMAT)
+        wave_execute_export(wave, &instruction);
+    else
+        wave_execute_memory(wave, &instruction);
+}
+
+/* Each wave runs up to its next barrier in turn. */
+void wave_run_program(Simulation *simulation, const void *opaque)
+{
+    const WaveProgram *program = opaque;
+    const AmdLaunch *launch = program->launch;
+    uint32_t count = (simulation->invocation_count + AMD_WAVE_SIZE - 1) / AMD_WAVE_SIZE;
+    Wave *waves = arena_array(simulation->arena, Wave, count);
+    uint8_t *shared = arena_array(simulation->arena, uint8_t, launch->lowering->shared_size + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        Wave *wave = &waves[i];
+        wave->simulation = simulation;
+        wave->program = program;
+        wave->first_invocation = i * AMD_WAVE_SIZE;
+        wave->shared = shared;
+        wave->scratch = arena_allocate(simulation->arena, launch->scratch_size + 1, AMD_WAVE_SIZE);
+        wave->scratch_unwritten = arena_array(simulation->arena, uint64_t, launch->scratch_size / 4 + 1);
+        driver_start_wave(wave);
+    }
+
+    uint64_t steps = 0;
+    for (bool is_running = true; is_running;) {
+        is_running = false;
+        for (Wave *wave = waves; wave < waves + count; wave++) {
+            for (wave->is_waiting = false; !wave->is_waiting && !wave->has_ended; steps++) {
+                if (steps > SIMULATOR_STEP_LIMIT)
+                    wave_fail(wave, "does not end");
+                step(wave);
+            }
+            is_running |= !wave->has_ended;
+        }
+    }
+}
+
+static bool has_undefined_phi(const IrFunction *function)
+{
+    ir_foreach_block (block, function) {
+        ir_foreach_phi (phi, block) {
+            for (uint32_t i = 0; i < phi->operand_count; i++) {
+                if (ir_operand(phi, i)->op == IR_UNDEFINED)
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+void wave_run_job(Simulation *simulation, const void *opaque)
+{
+    const BackendJob *job = opaque;
+    const AmdLaunch *launch = job->launch;
+    wave_run_program(simulation, &(WaveProgram){job->code.items, job->code.count, launch,
+                                                has_undefined_phi(launch->lowering->function)});
+}

@@ -1,0 +1,109 @@
+/* A simulator of RDNA2 waves. It executes encoded words, and fails on a register that is unwritten or still
+ * awaited. It is written from the ISA guide, and shares only the opcode tables and the decoder with the
+ * compiler. */
+#pragma once
+
+#include "amd/launch.h"
+#include "simulator/simulator.h"
+
+typedef struct {
+    const uint32_t *code;
+    size_t word_count;
+    const AmdLaunch *launch;
+    /* The shader may read a variable that it never set, so an unwritten register is no fault. */
+    bool has_undefined_values;
+} WaveProgram;
+
+/* Instructions are numbered from 1 on each counter; those up to `finished` are done. */
+typedef struct {
+    uint32_t issued, finished;
+    uint32_t last_use[AMD_REGISTER_COUNT];
+} Counter;
+
+typedef struct {
+    Simulation *simulation;
+    const WaveProgram *program;
+    uint32_t first_invocation;
+    uint32_t offset, next_offset; /* in words */
+    bool is_waiting, has_ended;
+
+    uint32_t scalars[AMD_VGPR]; /* with scc */
+    uint32_t vectors[AMD_VGPR_COUNT][AMD_WAVE_SIZE];
+    uint64_t written[AMD_REGISTER_COUNT]; /* a bit for each lane; all or none of a scalar */
+    Counter vector_loads, shared_loads, scalar_loads, exports;
+
+    uint64_t started;      /* exec at the start */
+    bool has_whole_quads;  /* s_wqm_b64 has run */
+    bool has_final_export; /* one marked `done` */
+    unsigned flat_scratch_halves;
+    uint8_t *shared, *scratch;
+    uint64_t *scratch_unwritten; /* for each word, the lanes that hold a spilled unwritten register */
+} Wave;
+
+/* A SimulatorRun for a BackendJob, and one for a WaveProgram. */
+void wave_run_job(Simulation *simulation, const void *job);
+void wave_run_program(Simulation *simulation, const void *program);
+
+_Noreturn void wave_fail(Wave *wave, const char *format, ...) PRINTF_LIKE(2);
+
+/* ---- Registers. A source may also be a constant ---- */
+
+bool wave_is_written(const Wave *wave, unsigned source, unsigned lane);
+/* Without the check that it was written. */
+uint32_t wave_peek(const Wave *wave, unsigned reg, unsigned lane);
+uint32_t wave_read(Wave *wave, unsigned reg, unsigned lane);
+uint64_t wave_read_source(Wave *wave, const AmdInstruction *instruction, unsigned source, AmdType type,
+                          unsigned lane);
+void wave_write(Wave *wave, unsigned reg, unsigned lane, uint32_t bits);
+void wave_write_wide(Wave *wave, unsigned reg, unsigned size, unsigned lane, uint64_t bits);
+/* Moves an unwritten register too, whose copy is then unwritten. */
+void wave_copy(Wave *wave, unsigned to, unsigned to_lane, unsigned from, unsigned from_lane);
+
+static inline uint64_t wave_exec(const Wave *wave)
+{
+    return wave->scalars[AMD_EXEC] | (uint64_t)wave->scalars[AMD_EXEC + 1] << 32;
+}
+
+#define wave_foreach_lane(lane, wave)                                                                        \
+    for (uint64_t lane##_rest = wave_exec(wave), lane;                                                       \
+         lane##_rest && (lane = __builtin_ctzll(lane##_rest), true); lane##_rest &= lane##_rest - 1)
+
+/* ---- The units ---- */
+
+void wave_execute_scalar(Wave *wave, const AmdInstruction *instruction);
+void wave_execute_vector(Wave *wave, const AmdInstruction *instruction);
+void wave_execute_memory(Wave *wave, const AmdInstruction *instruction);
+void wave_execute_image(Wave *wave, const AmdInstruction *instruction);
+void wave_execute_export(Wave *wave, const AmdInstruction *instruction);
+/* The operation of a buffer, global or image atomic. */
+LowerAtomic wave_atomic_kind(Wave *wave, const AmdInstruction *instruction);
+
+/* ---- The driver: driver.c ---- */
+
+typedef enum {
+    DESCRIPTOR_BUFFER = 1,
+    DESCRIPTOR_TEXELS,
+    DESCRIPTOR_IMAGE,
+    DESCRIPTOR_SAMPLER,
+    DESCRIPTOR_VERTICES,
+    DESCRIPTOR_CONSTANTS
+} DescriptorKind;
+
+typedef struct {
+    DescriptorKind kind;
+    SimulatorResource resource;
+} Descriptor;
+
+/* What interpolation expects in m0. */
+enum { PRIMITIVE_MASK = 0x1234 };
+
+void driver_start_wave(Wave *wave);
+uint32_t driver_load(Wave *wave, uint64_t address, unsigned size);
+Descriptor driver_read_descriptor(Wave *wave, unsigned reg, unsigned size);
+
+/* ---- One lane's arithmetic: lane_arithmetic.c ---- */
+
+/* The sources have their input modifiers applied, and an accumulator is the third. */
+uint64_t wave_compute_lane(Wave *wave, const AmdInstruction *instruction, const uint64_t *sources,
+                           unsigned lane);
+uint32_t wave_reverse_bits(uint32_t bits);

@@ -35,6 +35,7 @@ static AdrenoGenerator *begin(BackendJob *job)
         .lower_shuffles = true,
         .has_constant_data = true,
         .uniform_rows = true,
+        .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_SCRATCH,
         .select_array_limit = 16,
     };
     AdrenoGenerator *generator = arena_new(shader->arena, AdrenoGenerator);
@@ -118,8 +119,9 @@ static void generate(BackendJob *job)
 }
 
 static const char *const pass_names[] = {
-    "adreno_relaxed_precision", "adreno_fuse_again", "adreno_preamble", "adreno_promote_uniforms",
-    "adreno_prefetch",          "adreno_modifiers",  "adreno_repeats",  NULL,
+    "adreno_relaxed_precision", "adreno_fuse_again", "adreno_preamble",
+    "adreno_promote_uniforms",  "adreno_prefetch",   "adreno_modifiers",
+    "adreno_predication",       "adreno_repeats",    NULL,
 };
 
 static const AdrenoChip a660 = {
@@ -129,8 +131,8 @@ static const AdrenoChip a660 = {
     .has_buffer_offsets = true,
     .has_three_way_add = true,
     .has_fiber_id = true,
-    .nops_after_else = 4,
-    .nops_after_prede = 6,
+    .nops_after_else = 5,
+    .nops_after_prede = 7,
 };
 
 static const AdrenoChip a630 = {.register_budget = 96};

@@ -19,7 +19,8 @@ typedef struct {
     bool has_buffer_offsets; /* isam.v, and the offset of ldib and stib */
     bool has_three_way_add;  /* sad */
     bool has_fiber_id;       /* getfiberid and movs */
-    uint8_t nops_after_else; /* the second of predt and predf */
+    /* The cycles of padding that Turnip gives the second of predt and predf, and prede. */
+    uint8_t nops_after_else;
     uint8_t nops_after_prede;
 } AdrenoChip;
 

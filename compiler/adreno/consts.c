@@ -79,6 +79,7 @@ static void split_invariant_product(AdrenoGenerator *generator, IrValue *value)
 
 static void find_invariants(AdrenoGenerator *generator)
 {
+    uint32_t value_count = generator->shader->value_count;
     ir_foreach_block (block, generator->lowering->function) {
         ir_foreach_instruction_safe (value, block) {
             uint32_t leading = 0;
@@ -90,6 +91,8 @@ static void find_invariants(AdrenoGenerator *generator)
                 split_invariant_product(generator, value);
         }
     }
+    if (generator->shader->value_count != value_count)
+        lower_analyze(generator->lowering);
 }
 
 /* ---- Rows of uniform buffers ---- */

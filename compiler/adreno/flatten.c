@@ -3,6 +3,7 @@
 
 enum {
     SCRATCH_SHARED = A6_FIRST_SHARED + 4, /* after the workgroup id */
+    MOST_PREDICATED = 8,                  /* instructions in an if that costs less without its branches */
 };
 
 typedef struct {
@@ -206,6 +207,77 @@ static uint32_t flatten_branch(Flattener *flattener, const MachineBlock *block, 
     return following;
 }
 
+static void flatten_body(Flattener *flattener, const MachineBlock *block)
+{
+    machine_foreach_instruction (instruction, block) {
+        if (!machine_is_pseudo(instruction) && !(instruction->flags & MACHINE_TERMINATOR))
+            flatten_instruction(flattener, instruction);
+    }
+}
+
+/* Its instructions, or more than MOST_PREDICATED if one needs control flow of its own. */
+static uint32_t predicated_size(const MachineBlock *arm)
+{
+    uint32_t size = 0;
+    for (const MachineInstruction *member = arm->first; member && size <= MOST_PREDICATED;
+         member = member->next) {
+        unsigned opcode = adreno_opcode_of(member);
+        bool is_plain =
+            opcode < A6_OPCODE_COUNT && adreno_category(opcode) != 0 && adreno_category(opcode) != 7;
+        size += is_plain ? 1 : MOST_PREDICATED + 1;
+    }
+    return size;
+}
+
+static bool should_predicate(const Flattener *flattener, const MachineBlock *header)
+{
+    AdrenoInstruction branch = adreno_instruction(header->last);
+    if (branch.opcode != A6_BR || !branch.mode || branch.sources[0].value != A6_P0 ||
+        header->last->target->index != header->index + 2)
+        return false;
+    MachineBlock *const *arms = &header->program->blocks.items[header->index + 1];
+    uint32_t size = predicated_size(arms[0]) + predicated_size(arms[1]);
+    if (!size || size > MOST_PREDICATED || successor(arms[0], 0) != header->index + 3 ||
+        successor(arms[1], 0) != header->index + 3 ||
+        !adreno_pass_is_enabled(flattener->generator, "adreno_predication"))
+        return false;
+    /* Where the region has to be padded, only one arm in a loop is worth that. */
+    return !flattener->generator->chip->nops_after_prede ||
+           (header->loop_depth && (!arms[0]->first || !arms[1]->first));
+}
+
+static void emit_padding(Flattener *flattener, unsigned cycles)
+{
+    if (cycles)
+        emit(flattener, (AdrenoInstruction){.opcode = A6_NOP, .repeat = cycles - 1});
+}
+
+static void flatten_predicated(Flattener *flattener, const MachineBlock *header)
+{
+    const AdrenoChip *chip = flattener->generator->chip;
+    MachineBlock *const *arms = &header->program->blocks.items[header->index + 1];
+    AdrenoOperand predicate = adreno_instruction(header->last).sources[0];
+    bool is_first = true;
+    uint32_t label = 0;
+    for (unsigned i = 0; i < 2; i++) {
+        if (!arms[i]->first)
+            continue;
+        /* The branch would be taken to the second arm. */
+        AdrenoOpcode opcode = predicate.negate == (i == 0) ? A6_PREDT : A6_PREDF;
+        uint32_t next_label = emit_skip(flattener, opcode, is_first ? predicate : (AdrenoOperand){0});
+        if (!is_first) {
+            emit_label(flattener, label);
+            emit_padding(flattener, chip->nops_after_else);
+        }
+        flatten_body(flattener, arms[i]);
+        label = next_label;
+        is_first = false;
+    }
+    emit_label(flattener, label);
+    emit(flattener, (AdrenoInstruction){.opcode = A6_PREDE});
+    emit_padding(flattener, chip->nops_after_prede);
+}
+
 static void flatten_program(Flattener *flattener, const MachineProgram *program)
 {
     flattener->first_label = flattener->code.label_count;
@@ -215,12 +287,15 @@ static void flatten_program(Flattener *flattener, const MachineProgram *program)
     for (uint32_t index = flattener->destinations[0]; index < program->blocks.count;) {
         const MachineBlock *block = program->blocks.items[index];
         emit_label(flattener, flattener->first_label + index);
-        machine_foreach_instruction (instruction, block) {
-            if (!machine_is_pseudo(instruction) && !(instruction->flags & MACHINE_TERMINATOR))
-                flatten_instruction(flattener, instruction);
+        flatten_body(flattener, block);
+        bool is_header = block->successors[MACHINE_LOGICAL].count == 2;
+        if (is_header && should_predicate(flattener, block)) {
+            flatten_predicated(flattener, block);
+            block = program->blocks.items[index + 2];
+            is_header = false;
         }
-        index = next_laid_out(flattener, program, index);
-        if (block->successors[MACHINE_LOGICAL].count == 2)
+        index = next_laid_out(flattener, program, block->index);
+        if (is_header)
             index = flatten_branch(flattener, block, index);
         else if (block->successors[MACHINE_LOGICAL].count)
             emit_jump(flattener, flattener->destinations[successor(block, 0)], index);

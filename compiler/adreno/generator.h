@@ -126,6 +126,13 @@ static inline bool adreno_is_branch(const AdrenoInstruction *instruction)
     return instruction->opcode != A6_LABEL && adreno_has_trait(instruction->opcode, TRAIT_TARGET);
 }
 
+/* predt and predf have a label too: where the fibers that they switch off go on. */
+static inline bool adreno_has_label(const AdrenoInstruction *instruction)
+{
+    return adreno_is_branch(instruction) || instruction->opcode == A6_PREDT ||
+           instruction->opcode == A6_PREDF;
+}
+
 /* Lays both programs out as one, with the branches that this takes. `preamble` may be NULL. */
 AdrenoCode adreno_flatten(AdrenoGenerator *generator, MachineProgram *preamble, MachineProgram *body);
 

@@ -24,7 +24,7 @@ static uint32_t leave_control_flow(const AdrenoGenerator *generator, const Adren
     }
     for (uint32_t i = 0; i < code->lines.count; i++) {
         const AdrenoInstruction *instruction = &code->lines.items[i].instruction;
-        uint32_t target = adreno_is_branch(instruction) ? positions[instruction->offset] : i;
+        uint32_t target = adreno_has_label(instruction) ? positions[instruction->offset] : i;
         if (target != i && MIN(i, target) < line)
             line = MAX(line, MAX(i, target) + 1);
     }
@@ -93,7 +93,7 @@ void adreno_end_helpers(const AdrenoGenerator *generator, AdrenoCode *code)
             continue;
         if (instruction->opcode == A6_NOP)
             instruction->flags |= A6_EQ_HELPERS;
-        if (instruction->opcode == A6_NOP || adreno_is_branch(instruction))
+        if (instruction->opcode == A6_NOP || adreno_has_label(instruction))
             return;
     }
 }

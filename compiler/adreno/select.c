@@ -89,6 +89,7 @@ static void select_branch(Selector *selector, const IrValue *branch, MachineBloc
         count = 2;
     } else {
         predicates[0] = select_predicate(selector, condition, true);
+        machine_value(selector->program, predicates[0].value)->hint = 0; /* predication takes only p0.x */
     }
 
     MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 0, count);

@@ -224,8 +224,6 @@ static MachineOperand *select_storage_size(Selector *selector, const IrValue *va
     MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 1, A6_MAX_SOURCES);
     instruction->operands[SOURCE_DESCRIPTOR] = index;
     MachineOperand *lanes = select_define_lanes(selector, instruction, FULL, 3);
-    if (image->is_array && image->dimension == LOWER_1D)
-        lanes[1] = lanes[2];
     if (image->is_array && image->dimension == LOWER_CUBE) {
         MachineOperand product =
             select_alu(selector, A6_MULL_U, FULL, lanes[2], machine_constant(0xaaab, FULL));

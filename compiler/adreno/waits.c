@@ -305,9 +305,12 @@ static bool walk(Waiter *waiter, const AdrenoCode *code)
             continue;
         }
         append_instruction(waiter, line);
-        if (adreno_is_branch(&line.instruction))
+        if (adreno_has_label(&line.instruction))
             must_repeat |= flow_to(waiter, label) && bitset_has(&passed, label);
-        waiter->state.is_reached = line.instruction.opcode != A6_JUMP;
+        /* What has a label and no predicate sends every fiber there, as a jump and an else do. */
+        waiter->state.is_reached = !adreno_has_label(&line.instruction) ||
+                                   line.instruction.sources[0].kind != OPERAND_NONE ||
+                                   line.instruction.opcode == A6_SHPS || line.instruction.opcode == A6_GETONE;
     }
     return must_repeat;
 }

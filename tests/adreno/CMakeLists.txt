@@ -1,0 +1,13 @@
+add_library(adreno_simulator STATIC alu.c dispatch.c flow.c memory.c registers.c texture.c)
+target_link_libraries(adreno_simulator PUBLIC test_simulator)
+
+add_executable(simulate_adreno main.c)
+target_link_libraries(simulate_adreno PRIVATE adreno_simulator)
+
+vkrefit_add_test(adreno_isa isa.c)
+vkrefit_add_test(adreno_code code.c)
+vkrefit_add_test(adreno_simulator simulator.c LIBRARIES adreno_simulator)
+vkrefit_add_test(adreno_results results.c LIBRARIES adreno_simulator)
+
+add_test(NAME adreno_oracle COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oracle.sh $<TARGET_FILE:vkrefit>)
+set_tests_properties(adreno_oracle PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

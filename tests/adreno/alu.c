@@ -1,0 +1,342 @@
+/* Categories 1 to 4. */
+#include "adreno/wave.h"
+#include "ir/float_bits.h"
+
+#include <math.h>
+#include <string.h>
+
+/* f32 denormals are flushed. */
+float wave_to_float(uint32_t bits, bool is_half)
+{
+    if (is_half)
+        return (float)ir_float_from_bits(bits & 0xffff, 16);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return fpclassify(value) == FP_SUBNORMAL ? copysignf(0, value) : value;
+}
+
+uint32_t wave_from_float(float value, bool is_half)
+{
+    if (is_half)
+        return ir_float_to_bits(value, 16);
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return fpclassify(value) == FP_SUBNORMAL ? bits & 0x80000000 : bits;
+}
+
+static float rounded(float value, bool is_half)
+{
+    return wave_to_float(wave_from_float(value, is_half), is_half);
+}
+
+/* ---- Moves ---- */
+
+static double source_number(uint32_t bits, AdrenoType type)
+{
+    switch (type) {
+    case A6_F16:
+    case A6_F32: return wave_to_float(bits, type == A6_F16);
+    case A6_U16: return (uint16_t)bits;
+    case A6_S16: return (int16_t)bits;
+    case A6_U32: return bits;
+    case A6_S32: return (int32_t)bits;
+    default: return (int8_t)bits;
+    }
+}
+
+static uint32_t convert(const Wave *wave, uint32_t bits)
+{
+    static const double limits[][2] = {[A6_U16] = {0, UINT16_MAX},
+                                       [A6_U32] = {0, UINT32_MAX},
+                                       [A6_S16] = {INT16_MIN, INT16_MAX},
+                                       [A6_S32] = {INT32_MIN, INT32_MAX}};
+    const AdrenoInstruction *instruction = wave->instruction;
+    AdrenoType from = instruction->source_type, to = instruction->type;
+    if (from == to)
+        return bits;
+    if (instruction->mode > A6_ROUND_TO_EVEN || instruction->flags & A6_SAT)
+        wave_skip(wave);
+    double number = source_number(bits, from);
+    if (to <= A6_F32) {
+        unsigned size = to == A6_F16 ? 16 : 32;
+        uint32_t nearest = ir_float_to_bits(number, size);
+        return nearest - (instruction->mode == A6_ROUND_TO_ZERO &&
+                          fabs(ir_float_from_bits(nearest, size)) > fabs(number));
+    }
+    if (from <= A6_F32 && to <= A6_S32)
+        number = isnan(number) ? 0 : fmin(fmax(trunc(number), limits[to][0]), limits[to][1]);
+    return (uint32_t)(int64_t)number & (to >= A6_U8 ? 0xff : UINT32_MAX);
+}
+
+static void execute_swap(Wave *wave, unsigned lane)
+{
+    uint32_t values[2];
+    for (wave->step = 0; wave->step < 2; wave->step++)
+        values[wave->step] = wave_read(wave, lane, wave->step, 0);
+    for (wave->step = 0; wave->step < 2; wave->step++)
+        wave_write(wave, lane, wave->step ? wave->instruction->sources[2] : wave->instruction->destination, 0,
+                   values[wave->step]);
+}
+
+static uint32_t active_mask(const Wave *wave, unsigned word)
+{
+    uint32_t mask = 0;
+    wave_foreach_active(lane, wave) mask |= (uint32_t)(lane / 32 == word) << lane % 32;
+    return mask;
+}
+
+static uint32_t execute_move(Wave *wave, unsigned lane)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    if (instruction->opcode == A6_MOVMSK)
+        return active_mask(wave, wave->step);
+    uint32_t bits = wave_read(wave, lane, 0, 0);
+    if (instruction->opcode == A6_MOVS) {
+        if (!wave->core->launch->chip->has_fiber_id)
+            wave_fail(wave, "this chip has no movs");
+        bits = wave_peek(wave, wave_read(wave, lane, 1, 0) % wave->size, instruction->sources[0], 0);
+    }
+    return convert(wave, bits);
+}
+
+/* ---- Arithmetic ---- */
+
+static bool compare(AdrenoCondition condition, double a, double b)
+{
+    switch (condition) {
+    case A6_LT: return a < b;
+    case A6_LE: return a <= b;
+    case A6_GT: return a > b;
+    case A6_GE: return a >= b;
+    case A6_EQ: return a == b;
+    default: return a != b;
+    }
+}
+
+static float minimum(float a, float b)
+{
+    return a == b ? (signbit(a) ? a : b) : fminf(a, b);
+}
+
+static float float_result(const Wave *wave, float a, float b, float c, bool is_half)
+{
+    switch (wave->instruction->opcode) {
+    case A6_ADD_F: return a + b;
+    case A6_MIN_F: return minimum(a, b);
+    case A6_MAX_F: return -minimum(-a, -b);
+    case A6_MUL_F: return a * b;
+    case A6_SIGN_F: return a > 0 ? 1 : a < 0 ? -1 : 0;
+    case A6_ABSNEG_F: return a;
+    case A6_FLOOR_F: return floorf(a);
+    case A6_CEIL_F: return ceilf(a);
+    case A6_RNDNE_F: return nearbyintf(a);
+    case A6_TRUNC_F: return truncf(a);
+    case A6_MAD_F16:
+    case A6_MAD_F32: return rounded(a * b, is_half) + c;
+    case A6_RCP: return 1 / a;
+    case A6_RSQ:
+    case A6_HRSQ: return (float)(1 / sqrt((double)a));
+    case A6_LOG2:
+    case A6_HLOG2: return log2f(a);
+    case A6_EXP2:
+    case A6_HEXP2: return exp2f(a);
+    case A6_SIN: return sinf(a);
+    case A6_COS: return cosf(a);
+    case A6_SQRT: return sqrtf(a);
+    default: wave_skip(wave);
+    }
+}
+
+static uint32_t execute_float(Wave *wave, unsigned lane)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    bool is_half = instruction->sources[0].is_half;
+    float sources[A6_MAX_SOURCES] = {0};
+    for (unsigned i = 0; i < adreno_opcodes[instruction->opcode].source_count; i++) {
+        float value = wave_to_float(wave_read(wave, lane, i, 0), is_half);
+        value = instruction->sources[i].absolute ? fabsf(value) : value;
+        sources[i] = instruction->sources[i].negate ? -value : value;
+    }
+    if (instruction->opcode == A6_CMPS_F)
+        return compare(instruction->mode, sources[0], sources[1]);
+    float result = rounded(float_result(wave, sources[0], sources[1], sources[2], is_half), is_half);
+    if (instruction->flags & A6_SAT)
+        result = result > 0 ? fminf(result, 1) : 0;
+    return wave_from_float(result, instruction->destination.is_half);
+}
+
+static int64_t sign_extend(uint32_t bits, unsigned size)
+{
+    return (int32_t)(bits << (32 - size)) >> (32 - size);
+}
+
+static int64_t leading_zeros(uint32_t bits, unsigned size)
+{
+    return bits ? __builtin_clz(bits) - (32 - (int)size) : -1;
+}
+
+static uint32_t reverse_bits(uint32_t bits, unsigned size)
+{
+    uint32_t reversed = 0;
+    for (unsigned i = 0; i < size; i++)
+        reversed = reversed << 1 | (bits >> i & 1);
+    return reversed;
+}
+
+/* The sources come sign-extended to the signed opcodes. */
+static int64_t integer_result(const Wave *wave, int64_t a, int64_t b, int64_t c, unsigned size)
+{
+    switch (wave->instruction->opcode) {
+    case A6_ADD_U:
+    case A6_ADD_S: return (a + b) >> !!(wave->instruction->flags & A6_EI);
+    case A6_SUB_U:
+    case A6_SUB_S: return a - b;
+    case A6_CMPS_U:
+    case A6_CMPS_S: return compare(wave->instruction->mode, (double)a, (double)b);
+    case A6_MIN_U:
+    case A6_MIN_S: return MIN(a, b);
+    case A6_MAX_U:
+    case A6_MAX_S: return MAX(a, b);
+    case A6_ABSNEG_S: return a;
+    case A6_AND_B: return a & b;
+    case A6_OR_B: return a | b;
+    case A6_NOT_B: return ~a;
+    case A6_XOR_B: return a ^ b;
+    case A6_MUL_U24:
+    case A6_MAD_U24: return (a & 0xffffff) * (b & 0xffffff) + c;
+    case A6_MUL_S24:
+    case A6_MAD_S24: return sign_extend(a, 24) * sign_extend(b, 24) + c;
+    case A6_MULL_U: return (a & 0xffff) * (b & 0xffff);
+    case A6_MADSH_M16: return ((a & 0xffff) * (b >> 16) << 16) + c;
+    case A6_BFREV_B: return reverse_bits(a, size);
+    case A6_CLZ_S: return leading_zeros(a < 0 ? ~a : a, size);
+    case A6_CLZ_B: return leading_zeros(a, size);
+    case A6_SHL_B: return a << (b & (size - 1));
+    case A6_SHR_B:
+    case A6_ASHR_B: return a >> (b & (size - 1));
+    case A6_CBITS_B: return __builtin_popcount(a & 0xffff);
+    case A6_SEL_B16:
+    case A6_SEL_B32: return b ? a : c;
+    case A6_SAD_S16:
+    case A6_SAD_S32:
+        if (!wave->core->launch->chip->has_three_way_add)
+            wave_fail(wave, "this chip has no sad");
+        return a + b + c;
+    case A6_SHRM: return b >> (a & (size - 1)) & c;
+    case A6_SHLM: return b << (a & (size - 1)) & c;
+    case A6_SHRG: return b >> (a & (size - 1)) | c;
+    case A6_SHLG: return b << (a & (size - 1)) | c;
+    case A6_ANDG: return (b & a) | c;
+    default: wave_skip(wave);
+    }
+}
+
+static uint32_t execute_integer(Wave *wave, unsigned lane)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    AdrenoOpcode opcode = instruction->opcode;
+    bool is_signed = opcode == A6_ADD_S || opcode == A6_SUB_S || opcode == A6_CMPS_S || opcode == A6_MIN_S ||
+                     opcode == A6_MAX_S || opcode == A6_ABSNEG_S || opcode == A6_CLZ_S || opcode == A6_ASHR_B;
+    unsigned size = instruction->sources[0].is_half ? 16 : 32;
+    int64_t mask = (INT64_C(1) << size) - 1, sources[A6_MAX_SOURCES] = {0};
+    for (unsigned i = 0; i < adreno_opcodes[opcode].source_count; i++) {
+        AdrenoOperand operand = instruction->sources[i];
+        uint32_t bits = wave_read(wave, lane, i, 0);
+        int64_t value = is_signed ? sign_extend(bits, size) : bits;
+        value = operand.absolute && value < 0 ? -value : value;
+        if (operand.negate && adreno_has_trait(opcode, TRAIT_BITWISE))
+            value ^= mask;
+        else if (operand.negate && opcode != A6_ABSNEG_S && opcode != A6_SAD_S16 && opcode != A6_SAD_S32)
+            wave_skip(wave);
+        else if (operand.negate)
+            value = -value;
+        sources[i] = value;
+    }
+    int64_t result = integer_result(wave, sources[0], sources[1], sources[2], size);
+    if (instruction->flags & A6_SAT)
+        result = is_signed ? MIN(MAX(result, -mask / 2 - 1), mask / 2) : MIN(MAX(result, 0), mask);
+    return is_signed ? sign_extend(result, size) : result & mask;
+}
+
+/* ---- Varyings ---- */
+
+static const AdrenoVarying *varying_at(Wave *wave, uint32_t location)
+{
+    if (wave->has_ended_inputs)
+        wave_fail(wave, "a varying is read after (ei)");
+    wave->has_read_inputs = true;
+    if (location >= wave->core->launch->varyings.count)
+        wave_fail(wave, "there is no varying %u", location);
+    return &wave->core->launch->varyings.items[location];
+}
+
+uint32_t wave_interpolate(Wave *wave, uint32_t location, float i, float j)
+{
+    const AdrenoVarying *varying = varying_at(wave, location);
+    double corners[3];
+    for (unsigned corner = 0; corner < 3; corner++)
+        corners[corner] = wave_to_float(
+            simulator_varying(wave->core->simulation, varying->slot, varying->component, corner), false);
+    return wave_from_float(
+        (float)(corners[0] + i * (corners[1] - corners[0]) + j * (corners[2] - corners[0])), false);
+}
+
+static uint32_t execute_varying(Wave *wave, unsigned lane)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    uint32_t location = wave_read(wave, lane, 0, 0);
+    if (instruction->opcode == A6_FLAT_B) {
+        const AdrenoVarying *varying = varying_at(wave, location);
+        return simulator_varying(wave->core->simulation, varying->slot, varying->component, 0);
+    }
+    uint32_t bits = wave_interpolate(wave, location, wave_to_float(wave_read(wave, lane, 1, 0), false),
+                                     wave_to_float(wave_read(wave, lane, 1, 1), false));
+    return wave_from_float(wave_to_float(bits, false), instruction->destination.is_half);
+}
+
+static void check_operands(const Wave *wave)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    unsigned category = adreno_category(instruction->opcode), consts = 0, immediates = 0;
+    bool is_scalar = adreno_is_shared(instruction->destination);
+    for (unsigned i = 0; i < A6_MAX_SOURCES; i++) {
+        AdrenoOperand source = instruction->sources[i];
+        consts +=
+            source.kind == OPERAND_CONST || source.kind == OPERAND_RELATIVE_CONST || adreno_is_shared(source);
+        immediates += source.kind == OPERAND_IMMEDIATE || source.kind == OPERAND_FLOAT;
+    }
+    if (category == 2 && instruction->opcode != A6_FLAT_B && ((consts > 1 && !is_scalar) || immediates > 1))
+        wave_fail(wave, "two sources of one kind");
+    if (category == 3 && adreno_is_shared(instruction->sources[1]) && !is_scalar)
+        wave_fail(wave, "the middle source is shared");
+    if (category == 4 && (immediates || (consts && !is_scalar) || instruction->flags & A6_SAT))
+        wave_fail(wave, "category 4 takes plain registers and no (sat)");
+}
+
+void wave_execute_alu(Wave *wave)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    unsigned category = adreno_category(instruction->opcode);
+    bool is_varying = adreno_opcodes[instruction->opcode].format == FORMAT_VARYING;
+    uint32_t (*execute)(Wave *, unsigned) = category == 1 ? execute_move
+                                            : is_varying  ? execute_varying
+                                            : adreno_has_trait(instruction->opcode, TRAIT_FLOAT)
+                                                ? execute_float
+                                                : execute_integer;
+    check_operands(wave);
+    wave_foreach_active(lane, wave)
+    {
+        if (instruction->opcode == A6_SWZ) {
+            execute_swap(wave, lane);
+            continue;
+        }
+        for (wave->step = 0; wave->step <= instruction->repeat; wave->step++)
+            wave_write(wave, lane, instruction->destination, wave->step, execute(wave, lane));
+        if (category == 4 || adreno_is_shared(instruction->destination))
+            wave_hold_sources(wave, lane);
+        if (adreno_is_shared(instruction->destination))
+            break;
+    }
+    wave->step = 0;
+    wave->has_ended_inputs |= is_varying && instruction->flags & A6_EI;
+}

@@ -1,0 +1,274 @@
+/* A few lines of GLSL beside the a6xx instructions that must come of them. */
+#include "support/support.h"
+
+#define FRAGMENT(body) "frag", "layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;" body
+#define VERTEX(body) "vert", "layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;" body
+#define COMPUTE(body)                                                                                        \
+    "comp", "layout(local_size_x = 64) in; layout(binding = 0) buffer B { uint x[]; };"                      \
+            "uint i = gl_LocalInvocationID.x;" body
+
+typedef struct {
+    const char *target, *disabled_pass, *option;
+    uint32_t register_limit;
+} Settings;
+
+static const VkrefitProgram *try_compile(Settings settings, const char *stage, const char *source)
+{
+    VkrefitCompilerInfo info = {.disabled_passes = {&settings.disabled_pass, settings.disabled_pass != NULL},
+                                .options = {&settings.option, settings.option != NULL}};
+    VkrefitGenerateInfo request = {.target = settings.target ? settings.target : "a660",
+                                   .register_limit = settings.register_limit};
+    return test_generate(test_glsl(stage, source), &info, request);
+}
+
+static const VkrefitProgram *compile_with(Settings settings, const char *stage, const char *source)
+{
+    const VkrefitProgram *program = try_compile(settings, stage, source);
+    if (program->status != VKREFIT_OK)
+        fail_msg("%s", program->reason);
+    return program;
+}
+
+static const char *listing(const char *stage, const char *source)
+{
+    return compile_with((Settings){0}, stage, source)->listing;
+}
+
+static const char *listing_without(const char *pass, const char *stage, const char *source)
+{
+    return compile_with((Settings){.disabled_pass = pass}, stage, source)->listing;
+}
+
+static uint64_t statistic(const VkrefitProgram *program, const char *name)
+{
+    return test_counter(program->statistics, name);
+}
+
+#define MULTIPLY_AND_MAD                                                                                     \
+    COMPUTE("void main() { x[i] = x[i] * x[i + 64]; x[i + 64] = floatBitsToUint(float(i) * 3.0 + 7.0); }")
+
+static void mad_survives_an_integer_multiply(void **state)
+{
+    (void)state;
+    const char *code = listing(MULTIPLY_AND_MAD);
+    assert_count(code, "mull.u", 1);
+    assert_count(code, "madsh.m16", 2);
+    assert_count(code, "mad.f32", 1);
+    assert_lacks(listing_without("adreno_fuse_again", MULTIPLY_AND_MAD), "mad.f32");
+}
+
+static void known_zero_bits_save_partial_products(void **state)
+{
+    (void)state;
+    assert_count(listing(COMPUTE("void main() { x[i] = x[i] * (x[i + 64] >> 16); }")), "madsh.m16", 1);
+    assert_count(listing(COMPUTE("void main() { x[i] = x[i] * (x[i + 64] >> 15); }")), "madsh.m16", 2);
+    const char *code = listing(COMPUTE("void main() { x[i] = (x[i] >> 9) * (x[i + 64] >> 9) + i; }"));
+    assert_count(code, "mad.s24", 1);
+    assert_lacks(code, "madsh");
+}
+
+static void modifiers_fold(void **state)
+{
+    (void)state;
+#define MODIFIED VERTEX("void main() { o.x = clamp(-v.x * abs(v.y), 0.0, 1.0); }")
+    const char *code = listing(MODIFIED);
+    assert_contains(code, "mul.f (sat)");
+    assert_contains(code, "(abs)");
+    assert_lacks(code, "absneg.f");
+    assert_contains(listing_without("adreno_modifiers", MODIFIED), "absneg.f");
+    /* mad has no (abs), and category 4 no (sat). */
+    assert_count(listing(VERTEX("void main() { o.x = abs(v.x) * v.y + v.z; o.y = v.w * v.y + v.z; }")),
+                 "(abs)", 1);
+    assert_contains(listing(VERTEX("void main() { o.x = clamp(log2(v.x), 0.0, 1.0); }")), "max.f (sat)");
+}
+
+static void constants_become_immediates_or_literals(void **state)
+{
+    (void)state;
+    const char *code = listing(VERTEX("void main() { o.x = v.x * -0.5; o.y = v.y * 3.0; }"));
+    assert_contains(code, "(0.5)");
+    assert_contains(code, "; c0 = 0x40400000\n");
+    assert_lacks(code, "mov");
+}
+
+#define UNIFORM_WORK                                                                                         \
+    VERTEX("layout(binding = 0) uniform U { vec4 a, b; }; void main() { o = v * sqrt(a.x) + b; }")
+
+static void uniform_work_goes_to_the_preamble(void **state)
+{
+    (void)state;
+    const VkrefitProgram *program = compile_with((Settings){0}, UNIFORM_WORK);
+    assert_contains(program->listing, "ldc.4.k");
+    assert_count(program->listing, "stc.u32", 1);
+    assert_contains(program->listing, "(sy)(ss)shpe\n(jp)");
+    assert_int_equal(statistic(program, "Instruction Count"), 5);
+    assert_int_equal(statistic(program, "cat3 instructions"), 4);
+    assert_true(statistic(program, "Preamble Instruction Count") > 0);
+
+    assert_lacks(listing_without("adreno_preamble", UNIFORM_WORK), "stc");
+    assert_lacks(listing_without("adreno_promote_uniforms", UNIFORM_WORK), ".k");
+    assert_lacks(listing(VERTEX("layout(push_constant) uniform P { vec4 a; }; void main() { o = v * a; }")),
+                 "shps");
+}
+
+static void a_guarded_descriptor_is_not_read_early(void **state)
+{
+    (void)state;
+    assert_lacks(
+        listing(VERTEX(
+            "layout(binding = 0) uniform U { vec4 a; } u[4]; layout(push_constant) uniform P { int n; };"
+            "void main() { o = v; if (v.x > 0.0) o += u[n].a; }")),
+        "shps");
+}
+
+#define SAMPLE(coordinates)                                                                                  \
+    FRAGMENT("layout(binding = 0) uniform sampler2D t; void main() { o = texture(t, " coordinates "); }")
+
+static void plain_samples_are_prefetched(void **state)
+{
+    (void)state;
+    const char *code = listing(SAMPLE("v.xy"));
+    assert_contains(code, "prefetch");
+    assert_lacks(code, "sam.");
+    assert_contains(code, "bary.f (ei)r63.x");
+    assert_contains(code, "(sy)end");
+    assert_contains(listing(SAMPLE("v.yx")), "sam.");
+    assert_contains(listing_without("adreno_prefetch", SAMPLE("v.xy")), "sam.");
+}
+
+static void repeats_and_nops_fold(void **state)
+{
+    (void)state;
+#define VECTOR FRAGMENT("void main() { o = v; }")
+    assert_contains(listing(VECTOR), "(rpt3)bary.f (ei)");
+    assert_count(listing_without("adreno_repeats", VECTOR), "bary.f", 4);
+    const VkrefitProgram *program =
+        compile_with((Settings){0}, VERTEX("void main() { o.x = floor(v.x * v.y); }"));
+    assert_contains(program->listing, "(nop3) mul.f");
+    assert_int_equal(statistic(program, "Instruction Count"), 6);
+    assert_int_equal(statistic(program, "NOPs Count"), 3);
+    assert_int_equal(statistic(program, "cat0 instructions"), 4);
+    assert_int_equal(statistic(program, "Code size"), 32);
+}
+
+static void only_divergent_branches_have_join_points(void **state)
+{
+    (void)state;
+#define CHOICE(condition)                                                                                    \
+    COMPUTE("layout(push_constant) uniform P { uint n; }; void main() { if (" condition                      \
+            ") x[i] = 1; else atomicAdd(x[0], i); }")
+    assert_lacks(listing_without("adreno_preamble", CHOICE("n > 3")), "(jp)");
+    assert_count(listing(CHOICE("i > 3")), "(jp)", 2);
+    const VkrefitProgram *loop = compile_with(
+        (Settings){0}, COMPUTE("void main() { uint k = i; do { k = x[k]; } while (k > 9); x[i] = k; }"));
+    assert_count(loop->listing, "(jp)", 1);
+    assert_lacks(loop->listing, "jump");
+    assert_int_equal(statistic(loop, "Loops"), 1);
+}
+
+static void relaxed_precision_uses_half_registers(void **state)
+{
+    (void)state;
+#define RELAXED                                                                                              \
+    "frag", "#version 310 es\nprecision mediump float; layout(location = 0) in vec4 v; layout(location = "   \
+            "0) out vec4 o; void main() { o = v * v.wzyx + v.x; }"
+    assert_contains(listing(RELAXED), "mad.f16");
+    assert_lacks(listing(RELAXED), "cov");
+    assert_lacks(listing_without("adreno_relaxed_precision", RELAXED), "mad.f16");
+}
+
+/* The loads cannot pass the stores, so all of them are live at once. */
+static const char *many_live_values(unsigned count)
+{
+    return test_format("layout(local_size_x = 128) in; layout(binding = 0) volatile buffer B { uint x[]; };"
+                       "void main() { uint a[%u], i = gl_LocalInvocationID.x * 256;"
+                       "[[unroll]] for (int k = 0; k < a.length(); k++) a[k] = x[i + k];"
+                       "[[unroll]] for (int k = 0; k < a.length(); k++) x[i + k] = a[a.length() - 1 - k]; }",
+                       count);
+}
+
+static const VkrefitProgram *compile_live_values(Settings settings, unsigned count)
+{
+    return compile_with(
+        settings, "comp",
+        test_format("#extension GL_EXT_control_flow_attributes : require\n%s", many_live_values(count)));
+}
+
+static void registers_decide_waves_and_their_size(void **state)
+{
+    (void)state;
+    const VkrefitProgram *program = compile_live_values((Settings){0}, 29);
+    assert_int_equal(statistic(program, "Registers used"), 8);
+    assert_int_equal(program->subgroup_size, 128);
+    assert_int_equal(statistic(program, "Max Waves Per Core"), 8);
+
+    program = compile_live_values((Settings){0}, 33);
+    assert_int_equal(statistic(program, "Registers used"), 9);
+    assert_int_equal(program->subgroup_size, 64);
+    assert_int_equal(statistic(program, "Max Waves Per Core"), 14);
+
+    program = compile_live_values((Settings){.target = "a630"}, 20);
+    assert_in_range(statistic(program, "Registers used"), 9, 12);
+    assert_int_equal(program->subgroup_size, 128);
+}
+
+static void too_many_values_spill(void **state)
+{
+    (void)state;
+    assert_int_equal(statistic(compile_live_values((Settings){0}, 30), "STP Count"), 0);
+    const VkrefitProgram *program = compile_live_values((Settings){.register_limit = 16}, 30);
+    assert_int_equal(statistic(program, "Registers used"), 4);
+    assert_in_range(statistic(program, "STP Count"), 15, 20);
+    assert_in_range(statistic(program, "LDP Count"), 15, 20);
+}
+
+static void the_a630_lacks_newer_instructions(void **state)
+{
+    (void)state;
+#define THREE_WAY COMPUTE("void main() { x[i] = x[i + 1] + x[i + 200] + i; }")
+    assert_contains(listing(THREE_WAY), "sad.s32");
+    const char *code = compile_with((Settings){.target = "a630"}, THREE_WAY)->listing;
+    assert_lacks(code, "sad");
+    assert_lacks(code, "+1");
+}
+
+static void assert_unsupported(const char *reason, const char *stage, const char *source)
+{
+    const VkrefitProgram *program = try_compile((Settings){0}, stage, source);
+    assert_int_equal(program->status, VKREFIT_UNSUPPORTED);
+    assert_contains(program->reason, reason);
+}
+
+static void what_the_chip_lacks_is_named(void **state)
+{
+    (void)state;
+    assert_unsupported("Float64", VERTEX("void main() { o.x = float(double(v.x) * 1.1lf); }"));
+    assert_unsupported("descriptor set 5",
+                       VERTEX("layout(set = 5, binding = 0) uniform U { vec4 a; }; void main() { o = a; }"));
+    assert_unsupported("shared memory",
+                       COMPUTE("shared uint s[9000]; void main() { s[x[i]] = i; x[i] = s[i]; }"));
+    assert_unsupported(
+        "geometry", "geom",
+        "layout(points) in; layout(points, max_vertices = 1) out; void main() { EmitVertex(); }");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mad_survives_an_integer_multiply),
+        cmocka_unit_test(known_zero_bits_save_partial_products),
+        cmocka_unit_test(modifiers_fold),
+        cmocka_unit_test(constants_become_immediates_or_literals),
+        cmocka_unit_test(uniform_work_goes_to_the_preamble),
+        cmocka_unit_test(a_guarded_descriptor_is_not_read_early),
+        cmocka_unit_test(plain_samples_are_prefetched),
+        cmocka_unit_test(repeats_and_nops_fold),
+        cmocka_unit_test(only_divergent_branches_have_join_points),
+        cmocka_unit_test(relaxed_precision_uses_half_registers),
+        cmocka_unit_test(registers_decide_waves_and_their_size),
+        cmocka_unit_test(too_many_values_spill),
+        cmocka_unit_test(the_a630_lacks_newer_instructions),
+        cmocka_unit_test(what_the_chip_lacks_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

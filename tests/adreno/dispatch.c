@@ -1,0 +1,157 @@
+/* Plays the driver and the hardware around a shader: loads what its launch asks for, and runs its waves. */
+#include "adreno/wave.h"
+
+enum { GARBAGE = 0x7bad, DISPATCH_BASE = 1 };
+
+static uint32_t driver_value(const Simulation *simulation, AdrenoDriverValue value)
+{
+    if (value.value == LOWER_WORKGROUP_ID)
+        return DISPATCH_BASE;
+    if (value.value == LOWER_SUBGROUP_ID)
+        return __builtin_ctz(simulation->subgroup_size);
+    return simulator_system_value(simulation, 0, value.value, value.component);
+}
+
+static void load_consts(Core *core)
+{
+    const AdrenoLaunch *launch = core->launch;
+    for (uint32_t i = 0; i < CONST_COUNT; i++)
+        core->consts[i] = i < launch->push_words
+                              ? simulator_load(core->simulation, SIMULATOR_PUSH_CONSTANTS, 4 * i, 4)
+                              : GARBAGE * 0x10001;
+    for (uint32_t i = 0; i < launch->driver_values.count; i++)
+        core->consts[launch->push_words + i] = driver_value(core->simulation, launch->driver_values.items[i]);
+    for (uint32_t i = 0; i < launch->literals.count; i++)
+        core->consts[launch->first_literal + i] = launch->literals.items[i];
+}
+
+static uint32_t input_bits(Simulation *simulation, uint32_t invocation, const AdrenoPort *port,
+                           unsigned component)
+{
+    if (port->kind == ADRENO_INPUT_ATTRIBUTE)
+        return simulator_attribute(simulation,
+                                   simulator_system_value(simulation, invocation, LOWER_VERTEX_INDEX, 0),
+                                   port->index, component);
+    uint32_t bits = simulator_system_value(simulation, invocation, port->index, component);
+    if (port->index == LOWER_FRAG_COORD && component < 2)
+        return (uint32_t)(wave_to_float(bits, false) * 16);
+    return port->index == LOWER_FRONT_FACING ? bits - 1 : bits;
+}
+
+static void start_fiber(Wave *wave, unsigned lane)
+{
+    Simulation *simulation = wave->core->simulation;
+    const AdrenoLaunch *launch = wave->core->launch;
+    uint32_t invocation = wave->first_invocation + lane;
+    Fiber *fiber = &wave->fibers[lane];
+    fiber->state = FIBER_ACTIVE;
+    fiber->is_helper = invocation < 64 && simulation->helpers >> invocation & 1;
+    fiber->private_memory = arena_array(simulation->arena, uint8_t, launch->private_size);
+    for (unsigned i = 0; i < 8 * launch->footprint.registers; i++)
+        fiber->cells[i].bits = GARBAGE;
+
+    for (uint32_t i = 0; i < launch->inputs.count; i++) {
+        const AdrenoPort *port = &launch->inputs.items[i];
+        for (unsigned component = 0; port->kind != ADRENO_INPUT_PREFETCH && port->mask >> component;
+             component++)
+            wave_preload(wave, lane, adreno_register(port->first_register, port->is_half), component,
+                         input_bits(simulation, invocation, port, component), false);
+    }
+    for (uint32_t i = 0; i < launch->inputs.count; i++) {
+        if (launch->inputs.items[i].kind == ADRENO_INPUT_PREFETCH)
+            wave_prefetch(wave, lane, &launch->inputs.items[i]);
+    }
+}
+
+static void start_wave(Wave *wave, Core *core, uint32_t first_invocation)
+{
+    const Simulation *simulation = core->simulation;
+    wave->core = core;
+    wave->first_invocation = first_invocation;
+    wave->size = simulation->subgroup_size;
+    for (unsigned kind = 0; kind < WAIT_KINDS; kind++)
+        wave->waits[kind] = 1;
+    for (unsigned lane = 0; lane < MIN(wave->size, simulation->invocation_count - first_invocation); lane++)
+        start_fiber(wave, lane);
+    for (unsigned axis = 0; core->launch->workgroup_id_mask >> axis; axis++)
+        wave_preload(wave, 0, adreno_register(A6_FIRST_SHARED, false), axis,
+                     simulator_system_value(simulation, 0, LOWER_WORKGROUP_ID, axis) - DISPATCH_BASE, false);
+}
+
+static void collect_outputs(Wave *wave, unsigned lane)
+{
+    const AdrenoLaunch *launch = wave->core->launch;
+    for (uint32_t i = 0; i < launch->outputs.count; i++) {
+        const AdrenoPort *port = &launch->outputs.items[i];
+        for (unsigned component = 0; component < 4; component++) {
+            if (!(port->mask >> component & 1))
+                continue;
+            uint32_t bits =
+                wave_collect(wave, lane, adreno_register(port->first_register, port->is_half), component);
+            simulator_output(wave->core->simulation, wave->first_invocation + lane, port->index, component,
+                             port->is_half ? wave_from_float(wave_to_float(bits, true), false) : bits);
+        }
+    }
+}
+
+static Core *new_core(Simulation *simulation, const AdrenoProgram *program)
+{
+    Core *core = arena_new(simulation->arena, Core);
+    core->simulation = simulation;
+    core->program = program;
+    core->launch = program->launch;
+    core->shared_memory = arena_array(simulation->arena, uint8_t, program->launch->footprint.shared_size);
+    core->instructions = arena_array(simulation->arena, AdrenoInstruction, program->instruction_count);
+    for (uint32_t i = 0; i < program->instruction_count; i++) {
+        if (!adreno_decode((uint64_t)program->words[2 * i + 1] << 32 | program->words[2 * i],
+                           &core->instructions[i]))
+            simulator_skip(simulation, "word %u does not decode", i);
+    }
+    load_consts(core);
+    return core;
+}
+
+void adreno_run_program(Simulation *simulation, const void *program)
+{
+    Core *core = new_core(simulation, program);
+    uint32_t wave_count = (simulation->invocation_count - 1) / simulation->subgroup_size + 1;
+    Wave *waves = arena_array(simulation->arena, Wave, wave_count);
+    for (uint32_t i = 0; i < wave_count; i++)
+        start_wave(&waves[i], core, i * simulation->subgroup_size);
+
+    for (uint32_t running = wave_count; running;) {
+        for (Wave *wave = waves; wave < waves + wave_count; wave++) {
+            if (wave->is_done)
+                continue;
+            wave_run(wave);
+            running -= wave->is_done;
+        }
+    }
+    for (Wave *wave = waves; wave < waves + wave_count; wave++) {
+        wave_foreach_active(lane, wave) collect_outputs(wave, lane);
+    }
+}
+
+/* The shape of an image is in its descriptor, not in the code, so it is taken from the shader's IR. */
+AdrenoProgram adreno_job_program(Arena *arena, const BackendJob *job)
+{
+    const AdrenoLaunch *launch = job->launch;
+    LowerDimension *dimensions = arena_array(arena, LowerDimension, launch->bindings.count);
+    for (uint32_t i = 0; i < launch->bindings.count; i++)
+        dimensions[i] = WAVE_NO_IMAGE;
+    ir_foreach_block (block, job->shader->entry_points.items[0].function) {
+        ir_foreach_instruction (value, block) {
+            if (lower_id(value) < LOWER_SAMPLE || lower_id(value) > LOWER_IMAGE_SAMPLES)
+                continue;
+            LowerImage image = lower_image(value);
+            dimensions[lower_descriptor(image.image).binding] = image.dimension;
+        }
+    }
+    return (AdrenoProgram){job->code.items, job->code.count / 2, launch, dimensions};
+}
+
+void adreno_run_job(Simulation *simulation, const void *job)
+{
+    AdrenoProgram program = adreno_job_program(simulation->arena, job);
+    adreno_run_program(simulation, &program);
+}

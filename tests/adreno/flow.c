@@ -1,0 +1,218 @@
+/* Category 0 and the loop over instructions: which fibers run, and what the flags wait for. */
+#include "adreno/wave.h"
+
+#include <string.h>
+
+static uint32_t cycles(const AdrenoInstruction *instruction)
+{
+    AdrenoOpcode opcode = instruction->opcode;
+    if (adreno_category(opcode) >= 4 || opcode == A6_JUMP || (opcode >= A6_BR && opcode <= A6_BRAA))
+        return 0;
+    return instruction->nops + (opcode == A6_SWZ ? 2 : 1 + instruction->repeat);
+}
+
+static void park(Wave *wave, unsigned lane, uint32_t address)
+{
+    wave->fibers[lane].state = FIBER_PARKED;
+    wave->fibers[lane].parked_at = address;
+}
+
+static uint32_t first_parked_address(const Wave *wave)
+{
+    uint32_t first = UINT32_MAX;
+    for (unsigned lane = 0; lane < wave->size; lane++) {
+        if (wave->fibers[lane].state == FIBER_PARKED)
+            first = MIN(first, wave->fibers[lane].parked_at);
+    }
+    return first;
+}
+
+static void check_branch_stack(const Wave *wave)
+{
+    uint32_t addresses[MAX_FIBERS], count = 0;
+    for (unsigned lane = 0; lane < wave->size; lane++) {
+        if (wave->fibers[lane].state != FIBER_PARKED)
+            continue;
+        unsigned i = 0;
+        for (addresses[count] = wave->fibers[lane].parked_at; addresses[i] != addresses[count]; i++) {
+        }
+        count += i == count;
+    }
+    if (count > wave->core->launch->footprint.branch_stack)
+        wave_fail(wave, "the branch stack overflows");
+}
+
+/* The wave goes on at the lowest address that any fiber is bound for. */
+static uint32_t branch(Wave *wave, const bool *is_taken)
+{
+    uint32_t target = wave->address + wave->instruction->offset, next = first_parked_address(wave);
+    wave_foreach_active(lane, wave) next = MIN(next, is_taken[lane] ? target : wave->address + 1);
+    wave_foreach_active(lane, wave)
+    {
+        uint32_t destination = is_taken[lane] ? target : wave->address + 1;
+        if (destination == next)
+            continue;
+        park(wave, lane, destination);
+        wave->fibers[lane].clock += cycles(wave->instruction);
+    }
+    return next;
+}
+
+static void resume(Wave *wave)
+{
+    for (unsigned lane = 0; lane < wave->size; lane++) {
+        Fiber *fiber = &wave->fibers[lane];
+        if (fiber->state != FIBER_PARKED || fiber->parked_at != wave->address)
+            continue;
+        if (!(wave->instruction->flags & A6_JP))
+            wave_fail(wave, "missing (jp) where fibers are parked");
+        fiber->state = FIBER_ACTIVE;
+    }
+}
+
+static bool predicate(Wave *wave, unsigned lane, unsigned source)
+{
+    return (wave_read(wave, lane, source, 0) != 0) != wave->instruction->sources[source].negate;
+}
+
+static bool takes_branch(Wave *wave, unsigned lane)
+{
+    switch (wave->instruction->opcode) {
+    case A6_JUMP: return true;
+    case A6_SHPS: return wave->core->has_run_preamble;
+    case A6_GETONE: return lane != wave_next_active(wave, 0);
+    case A6_GETLAST: wave_skip(wave);
+    default: break;
+    }
+    bool first = predicate(wave, lane, 0);
+    if (wave->instruction->opcode != A6_BRAO && wave->instruction->opcode != A6_BRAA)
+        return first;
+    bool second = predicate(wave, lane, 1);
+    return wave->instruction->opcode == A6_BRAO ? first || second : first && second;
+}
+
+static uint32_t execute_branch(Wave *wave)
+{
+    AdrenoOpcode opcode = wave->instruction->opcode;
+    bool is_taken[MAX_FIBERS] = {0}, any = false, all = true;
+    if (wave->is_predicated)
+        wave_fail(wave, "a branch in a predicated region");
+    wave_foreach_active(lane, wave)
+    {
+        is_taken[lane] = takes_branch(wave, lane);
+        any |= is_taken[lane];
+        all &= is_taken[lane];
+    }
+    if (opcode == A6_BANY || opcode == A6_BALL)
+        memset(is_taken, opcode == A6_BANY ? any : all, sizeof is_taken);
+    if (opcode == A6_SHPS && !any)
+        wave->is_in_preamble = wave->core->has_run_preamble = true;
+    return branch(wave, is_taken);
+}
+
+static void execute_predication(Wave *wave)
+{
+    const AdrenoChip *chip = wave->core->launch->chip;
+    AdrenoOpcode opcode = wave->instruction->opcode;
+    for (unsigned lane = 0; lane < wave->size; lane++) {
+        Fiber *fiber = &wave->fibers[lane];
+        if (fiber->state != FIBER_ACTIVE && fiber->state != FIBER_MASKED)
+            continue;
+        if (!wave->is_predicated)
+            fiber->latched_predicate = wave_read_special(wave, lane, A6_P0);
+        fiber->clock++;
+        fiber->state = opcode == A6_PREDE || fiber->latched_predicate == (opcode == A6_PREDT) ? FIBER_ACTIVE
+                                                                                              : FIBER_MASKED;
+        fiber->clock -= fiber->state == FIBER_ACTIVE; /* the caller counts this cycle again */
+    }
+    wave->owed_nops = opcode == A6_PREDE    ? chip->nops_after_prede
+                      : wave->is_predicated ? chip->nops_after_else
+                                            : 0;
+    wave->is_predicated = opcode != A6_PREDE;
+}
+
+static void execute_kill(Wave *wave)
+{
+    wave_foreach_active(lane, wave)
+    {
+        if (!predicate(wave, lane, 0))
+            continue;
+        simulator_discard(wave->core->simulation, wave->first_invocation + lane);
+        wave->fibers[lane].is_helper = true;
+    }
+}
+
+/* Returns the next address. */
+static uint32_t execute_flow(Wave *wave)
+{
+    AdrenoOpcode opcode = wave->instruction->opcode;
+    if (adreno_has_trait(opcode, TRAIT_TARGET))
+        return execute_branch(wave);
+    if (opcode == A6_KILL)
+        execute_kill(wave);
+    else if (opcode >= A6_PREDT)
+        execute_predication(wave);
+    else if (opcode == A6_SHPE)
+        wave->is_in_preamble = false;
+    else if (opcode == A6_END)
+        wave->is_done = true;
+
+    if (opcode == A6_END && first_parked_address(wave) != UINT32_MAX)
+        wave_fail(wave, "fibers are still parked");
+    if (opcode == A6_END && wave->has_read_inputs && !wave->has_ended_inputs)
+        wave_fail(wave, "missing (ei)");
+    wave_foreach_active(lane, wave)
+    {
+        if (wave->instruction->flags & A6_EQ_HELPERS && wave->fibers[lane].is_helper)
+            wave->fibers[lane].state = FIBER_RELEASED;
+    }
+    return wave->address + 1;
+}
+
+static void wait_for_flags(Wave *wave)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    wave->waits[WAIT_SS] += !!(instruction->flags & A6_SS);
+    wave->waits[WAIT_SY] += !!(instruction->flags & A6_SY);
+    wave->waits[WAIT_EITHER] += !!(instruction->flags & (A6_SS | A6_SY));
+    wave->owed_flags &= ~instruction->flags;
+    if (instruction->opcode == A6_NOP) {
+        wave->owed_nops -= MIN(wave->owed_nops, instruction->repeat + 1U);
+        return;
+    }
+    if (wave->owed_flags)
+        wave_fail(wave, "missing (ss) or (sy) after a barrier");
+    if (wave->owed_nops)
+        wave_fail(wave, "missing nops after predication");
+}
+
+static uint32_t execute(Wave *wave)
+{
+    switch (adreno_category(wave->instruction->opcode)) {
+    case 0: return execute_flow(wave);
+    case 5: wave_execute_texture(wave); break;
+    case 6: wave_execute_memory(wave); break;
+    case 7: wave->owed_flags = A6_SS | A6_SY; break;
+    default: wave_execute_alu(wave);
+    }
+    return wave->address + 1;
+}
+
+void wave_run(Wave *wave)
+{
+    Core *core = wave->core;
+    do {
+        if (wave->address >= core->program->instruction_count || ++core->steps > SIMULATOR_STEP_LIMIT)
+            wave_fail(wave, "the program does not end");
+        wave->instruction = &core->instructions[wave->address];
+        resume(wave);
+        if (wave->address && adreno_has_trait(wave->instruction[-1].opcode, TRAIT_TARGET))
+            check_branch_stack(wave);
+        wait_for_flags(wave);
+
+        uint32_t duration = wave_is_scalar_alu(wave) ? wave->instruction->nops : cycles(wave->instruction);
+        uint32_t next = execute(wave);
+        wave_foreach_active(lane, wave) wave->fibers[lane].clock += duration;
+        wave->address = next;
+    } while (!wave->is_done && wave->instruction->opcode != A6_BAR);
+}

@@ -1,0 +1,8 @@
+/* Runs the modules on the command line in the a6xx simulator. */
+#include "adreno/wave.h"
+
+int main(int argument_count, char **arguments)
+{
+    return simulator_main(argument_count, arguments,
+                          (SimulatorSetup){.target = "a660", .run = adreno_run_job});
+}

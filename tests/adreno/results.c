@@ -1,0 +1,172 @@
+/* Runs compiled shaders in the simulator, on both chips, against the reference interpreter. */
+#include "adreno/wave.h"
+#include "support/support.h"
+
+#define EXTENSION(name) "#extension " name " : require\n"
+#define BUFFERS                                                                                              \
+    "layout(local_size_x = 96) in; layout(binding = 0) readonly buffer A { uint a[]; };"                     \
+    "layout(binding = 1) buffer X { uint x[]; }; uint i = gl_LocalInvocationID.x;"
+#define VARYINGS "layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;"
+#define SUBGROUPS                                                                                            \
+    EXTENSION("GL_KHR_shader_subgroup_ballot")                                                               \
+    EXTENSION("GL_KHR_shader_subgroup_vote") EXTENSION("GL_KHR_shader_subgroup_arithmetic")                  \
+        EXTENSION("GL_KHR_shader_subgroup_shuffle") EXTENSION("GL_KHR_shader_subgroup_quad")
+#define SMALL_TYPES EXTENSION("GL_EXT_shader_explicit_arithmetic_types")
+
+typedef struct {
+    const char *name, *stage, *source;
+} Shader;
+
+static const Shader shaders[] = {
+    {"bit operations", "comp",
+     BUFFERS "void main() { uint n = a[i] >> (i & 31); x[i * 4] = bitCount(n) + (findMSB(n) << 8) + "
+             "(findLSB(n) << 16);"
+             "x[i * 4 + 1] = findMSB(int(a[i]) >> (i & 31)) ^ bitfieldReverse(n); x[i * 4 + 2] = (n >> 3 & "
+             "63) | (n << 9) | (~n & i);"
+             "x[i * 4 + 3] = n * a[i + 1] + abs(int(n)) / 7; }"},
+    {"loops with divergent exits", "comp",
+     BUFFERS "void main() { uint sum = 0; for (uint k = 0; k < (a[i] & 7); k++) { if (((a[k] ^ i) & 3) == 1) "
+             "continue;"
+             "for (uint m = k; m < 9; m++) { if (a[m] % 5 == i % 5) break; if ((i & m) == 2) x[i + 96] = m; "
+             "sum += m; }"
+             "if (sum > 40) break; } x[i] = sum; }"},
+    {"a uniform branch inside a divergent one", "comp",
+     BUFFERS "layout(push_constant) uniform P { uint n; }; void main() { if (i > 20) { if ((n & 1) == 0) "
+             "x[i] = a[i]; }"
+             "else { x[i] = a[i + 1]; } if ((i & 1) == 0) { if ((n & 1) == 1) x[i + 96] = 1; } else x[i + "
+             "96] = 2; }"},
+    {"shared memory and atomics", "comp",
+     BUFFERS "shared uint s[96]; shared int t; void main() { s[i] = a[i]; if (i == 0) t = 0; barrier();"
+             "atomicMin(t, int(s[95 - i])); atomicAdd(x[500], i); barrier(); atomicCompSwap(s[i], a[i], i);"
+             "x[i] = t + s[i] + atomicCompSwap(x[i + 96], x[i + 96], 5) + atomicExchange(x[i + 200], i); }"},
+    {"private arrays and tables", "comp",
+     BUFFERS
+     "const uint table[20] = {9, 1, 88, 3, 4000, 5, 6, 77, 8, 9, 10, 1100, 12, 13, 14, 15, 160, 17, 18, 19};"
+     "void main() { uint p[40]; for (uint k = 0; k < 40; k++) p[k] = k * i; p[a[i] % 40] = 7;"
+     "x[i] = p[a[i + 1] % 40] + table[a[i] % 20]; }"},
+    {"indexed uniforms and push constants", "comp",
+     EXTENSION("GL_EXT_scalar_block_layout") BUFFERS
+     "layout(binding = 2) uniform U { uvec4 rows[600]; }; layout(binding = 3, scalar) uniform W { uvec3 "
+     "near[9]; uint far[3000]; };"
+     "layout(push_constant) uniform P { uint words[16]; };"
+     "void main() { x[i] = rows[a[i] % 600].y + rows[400].w + near[i % 9].z + far[a[i] % 3000] + words[i & "
+     "15] + words[3] * words[4]; }"},
+    {"arrays of descriptors", "comp",
+     EXTENSION("GL_EXT_nonuniform_qualifier") BUFFERS
+     "layout(binding = 2) buffer Y { uint y[]; } ys[300]; layout(set = 1, binding = 0) uniform texture2D "
+     "t[40];"
+     "layout(set = 2, binding = 0) uniform sampler s[3]; layout(set = 3, binding = 0) uniform sampler2D "
+     "c[20];"
+     "void main() { vec2 p = vec2(i) / 128; ys[nonuniformEXT(i % 7)].y[i] = ys[299].y[i]; vec4 sum = "
+     "textureLod(sampler2D(t[30], s[2]), p, 0)"
+     "+ textureLod(nonuniformEXT(sampler2D(t[i % 5], s[1])), p, 1) + textureLod(c[a[0] % 20], p, 0) + "
+     "textureLod(c[19], p, 2);"
+     "x[i] = floatBitsToUint(sum.x + sum.w); }"},
+    {"buffer addresses and 64-bit integers", "comp",
+     SMALL_TYPES EXTENSION("GL_EXT_buffer_reference") BUFFERS
+     "layout(buffer_reference, std430) buffer R { uint r[]; }; void main() { R p = R(0x1fffffe00ul + (a[0] & "
+     "0xf0));"
+     "p.r[i + 2000] = p.r[i] + uint(uint64_t(a[i]) * a[i + 1] >> 20); x[i] = atomicOr(p.r[i + 200], i); }"},
+    {"small types", "comp",
+     SMALL_TYPES BUFFERS "layout(binding = 2) buffer H { uint16_t h[200]; int8_t b[200]; float16_t f[200]; "
+                         "}; shared uint8_t s[96];"
+                         "void main() { s[i] = uint8_t(a[i]); barrier(); uint16_t n = h[i] * h[i] + (h[i] >> "
+                         "(i & 7)); h[i + 96] = n > 900us ? n : 700us;"
+                         "b[i + 96] = b[i] + int8_t(s[95 - i]); f[i] = i > 9 ? float16_t(n & 63us) * 0.25hf "
+                         "+ 3.0hf : float16_t(a[0] & 15); }"},
+    {"storage images", "comp",
+     BUFFERS
+     "layout(binding = 2, rgba32f) uniform image2DArray m; layout(binding = 3, r32ui) uniform uimage2D n;"
+     "layout(binding = 4, rgba32f) uniform imageCubeArray c;"
+     "void main() { imageStore(m, ivec3(i, 1, 2), imageLoad(m, ivec3(i, 0, 1)).wzyx); x[i] = "
+     "imageAtomicAdd(n, ivec2(i, 3), i)"
+     "+ imageSize(m).z + imageSize(c).z * 100 + a.length(); }"},
+    {"votes and ballots", "comp",
+     SUBGROUPS BUFFERS "void main() { x[i] = gl_SubgroupID + gl_SubgroupSize + gl_WorkGroupID.y * "
+                       "gl_NumWorkGroups.x; if (i % 5 == 0) return;"
+                       "uvec4 b = subgroupBallot((a[i] & 1) == 1); x[i + 96] = b.x ^ b.y ^ b.z ^ b.w ^ "
+                       "subgroupBallot(i > 500).x;"
+                       "x[i + 192] = uint(subgroupElect()) + 2 * uint(subgroupAny(i == 7)) + 4 * "
+                       "uint(subgroupAll(i != 70)) + 8 * subgroupBroadcastFirst(i); }"},
+    {"reductions and shuffles", "comp",
+     SUBGROUPS BUFFERS "void main() { x[i] = subgroupShuffleXor(a[i], 5) + subgroupShuffle(i * 3, a[i] & 15) "
+                       "+ subgroupBroadcast(a[i], 3) + subgroupQuadSwapDiagonal(i)"
+                       "+ subgroupQuadBroadcast(a[i], 2); if (i % 3 != 0) x[i + 96] = subgroupAdd(a[i]) ^ "
+                       "subgroupExclusiveMax(a[i]); }"},
+    {"vertex inputs", "vert",
+     VARYINGS "layout(binding = 0) uniform U { mat4 m, n; }; layout(binding = 1) uniform sampler2D t; "
+              "layout(location = 1) out ivec3 k;"
+              "void main() { gl_Position = m * n * v; o = textureGrad(t, v.xy, v.zw, v.wz) + sin(v.x * 9);"
+              "k = ivec3(gl_VertexIndex - gl_BaseVertex, gl_InstanceIndex, gl_DrawID); gl_PointSize = 2; }"},
+    {"sampling forms", "frag",
+     VARYINGS "layout(binding = 0) uniform sampler2D t; layout(binding = 1) uniform sampler2DArrayShadow s; "
+              "layout(binding = 2) uniform samplerCube c;"
+              "layout(binding = 3) uniform sampler1DArray l; layout(binding = 4) uniform sampler2DMS m; "
+              "layout(binding = 5) uniform samplerBuffer b;"
+              "void main() { ivec2 p = ivec2(gl_FragCoord); o = texture(t, v.xy) + textureOffset(t, v.zw, "
+              "ivec2(1, -2), v.x) + texture(s, v)"
+              "+ textureGrad(c, v.xyz, v.yzw, v.zwx) + texture(l, v.wx) + textureGather(t, v.yz, 2) + "
+              "texelFetch(t, p, 1) + texelFetch(m, p, 2)"
+              "+ texelFetch(b, p.x) + texelFetch(l, p, 0); o.x += textureSize(s, 1).z + textureSize(b) + "
+              "textureQueryLevels(t) + textureSamples(m); }"},
+    {"fragment inputs", "frag",
+     VARYINGS
+     "layout(location = 1) flat in int k; layout(location = 2) noperspective centroid in float n;"
+     "void main() { o = gl_FrontFacing ? gl_FragCoord : v; o.x += k + n + gl_SampleID + gl_SamplePosition.y;"
+     "o.y += dFdx(v.x) + dFdyFine(v.y) + interpolateAtOffset(v.z, vec2(0.25)); gl_FragDepth = v.w; }"},
+    {"discard and demote", "frag",
+     EXTENSION("GL_EXT_demote_to_helper_invocation") VARYINGS
+     "layout(binding = 0) buffer X { uint x[]; }; void main() { uint n = uint(gl_FragCoord.x) + 64 * "
+     "uint(gl_FragCoord.y);"
+     "if (n % 3 == 0) demote; o = dFdx(v) + float(helperInvocationEXT()); x[n] = 1;"
+     "for (uint k = 0; k < n % 4; k++) { if (x[k + 9000] % 4 == 0) discard; o.x += v.w; } }"},
+    {"relaxed precision", "frag",
+     "#version 310 es\nprecision mediump float;" VARYINGS
+     "layout(binding = 0) uniform U { vec4 u; }; layout(binding = 1) uniform sampler2D t;"
+     "void main() { o = texture(t, v.xy) * (u.x * u.y) + (v.z > 0.25 ? u : v) * inversesqrt(abs(v.w) + 1.0); "
+     "}"},
+};
+
+static SimulatorSetup setup_for(const char *target)
+{
+    return (SimulatorSetup){.target = target, .run = adreno_run_job};
+}
+
+static void gives_right_results(void **state)
+{
+    const Shader *shader = *state;
+    SpirvModule module = test_glsl(shader->stage, shader->source);
+    const SimulatorSetup setups[] = {setup_for("a660"), setup_for("a630")};
+    for (size_t i = 0; i < ARRAY_SIZE(setups); i++) {
+        SimulatorResult result = simulator_check_module(&setups[i], module);
+        if (result.verdict != SIMULATOR_RIGHT)
+            fail_msg("%s: %s", setups[i].target, result.detail);
+        assert_true(result.compared > 0);
+    }
+}
+
+static void random_shaders_are_right(void **state)
+{
+    (void)state;
+    SimulatorSetup a660 = setup_for("a660"), a630 = setup_for("a630");
+    simulator_assert_random(&a660, 1, 12);
+    simulator_assert_random(&a630, 101, 6);
+}
+
+static void spilling_keeps_results(void **state)
+{
+    (void)state;
+    SimulatorSetup setup = setup_for("a660");
+    setup.register_limit = 10;
+    simulator_assert_random(&setup, 201, 10);
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[ARRAY_SIZE(shaders) + 2] = {cmocka_unit_test(random_shaders_are_right),
+                                                        cmocka_unit_test(spilling_keeps_results)};
+    for (size_t i = 0; i < ARRAY_SIZE(shaders); i++)
+        tests[i + 2] = (struct CMUnitTest){
+            .name = shaders[i].name, .test_func = gives_right_results, .initial_state = (void *)&shaders[i]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,237 @@
+/* Category 5, and prefetched samples. */
+#include "adreno/wave.h"
+
+#include <math.h>
+
+SimulatorResource wave_resource(const Wave *wave, uint32_t set, uint32_t index, LowerDimension *dimension)
+{
+    const AdrenoLaunch *launch = wave->core->launch;
+    /* An index that runs past its array is the shader's fault, and goes to the nearest binding below. */
+    const AdrenoBinding *found = NULL;
+    for (uint32_t i = 0; i < launch->bindings.count; i++) {
+        const AdrenoBinding *binding = &launch->bindings.items[i];
+        if (binding->set == set && binding->first <= index)
+            found = binding;
+    }
+    if (!found)
+        wave_fail(wave, "set %u has no descriptor %u", set, index);
+    const LowerDimension *dimensions = wave->core->program->dimensions;
+    if (dimension)
+        *dimension = dimensions ? dimensions[found - launch->bindings.items] : WAVE_NO_IMAGE;
+    return (SimulatorResource){set, found->binding, (index - found->first) / found->stride};
+}
+
+/* Fills in the image, the sampler and the dimension. */
+static SimulatorSample find_descriptors(Wave *wave, unsigned lane)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    if (!(instruction->flags & A6_EXTENDED) || instruction->sources[SOURCE_DESCRIPTOR].is_half)
+        wave_skip(wave);
+    uint32_t texture = instruction->texture, sampler = instruction->sampler, sampler_set = instruction->base;
+    if (instruction->mode < A6_TEXTURE_IMMEDIATE) {
+        texture = wave_read(wave, lane, SOURCE_DESCRIPTOR, 0);
+        sampler = wave_read(wave, lane, SOURCE_DESCRIPTOR, 1);
+    }
+    if (adreno_reads_a1(instruction)) {
+        sampler_set = wave_read_special(wave, lane, A6_A1) % 8;
+        texture =
+            instruction->mode == A6_TEXTURE_A1_IMMEDIATE ? wave_read_special(wave, lane, A6_A1) / 8 : texture;
+    }
+    SimulatorSample sample = {0};
+    sample.image = wave_resource(wave, instruction->base, texture, &sample.dimension);
+    if (adreno_has_trait(instruction->opcode, TRAIT_SAMPLER) && instruction->opcode >= A6_SAM)
+        sample.sampler = wave_resource(wave, sampler_set, sampler, NULL);
+    return sample;
+}
+
+typedef struct {
+    Wave *wave;
+    unsigned lane, source, next;
+} Reader;
+
+static uint32_t next_bits(Reader *reader)
+{
+    return wave_read(reader->wave, reader->lane, reader->source, reader->next++);
+}
+
+static float next_float(Reader *reader)
+{
+    return wave_to_float(next_bits(reader), reader->wave->instruction->sources[reader->source].is_half);
+}
+
+/* What lies beyond the image's own dimensions is padding. */
+static void read_floats(Reader *reader, LowerDimension dimension, float *values)
+{
+    for (unsigned i = 0; i < (reader->wave->instruction->flags & A6_3D ? 3 : 2); i++) {
+        float value = next_float(reader);
+        values[i] = i < lower_coordinate_count(dimension) ? value : 0;
+    }
+}
+
+static void execute_sample(Wave *wave, unsigned lane, uint32_t *texel)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    AdrenoOpcode opcode = instruction->opcode;
+    SimulatorSample sample = find_descriptors(wave, lane);
+    Reader first = {wave, lane, SOURCE_ADDRESS, 0}, second = {wave, lane, SOURCE_DATA, 0};
+    if (instruction->flags & A6_PROJECTIVE)
+        wave_skip(wave);
+    read_floats(&first, sample.dimension, sample.coordinates);
+    if (instruction->flags & A6_SHADOW)
+        sample.compare = next_float(&first);
+    if (instruction->flags & A6_ARRAY)
+        sample.layer = (int32_t)fminf(fmaxf(next_float(&first), 0), 0x1p30F);
+    if (adreno_has_trait(opcode, TRAIT_GRADIENTS)) {
+        first.next = MAX(first.next, 4);
+        read_floats(&first, sample.dimension, sample.ddx);
+        read_floats(&first, sample.dimension, sample.ddy);
+    }
+    for (unsigned i = 0; instruction->flags & A6_OFFSETS && i < (instruction->flags & A6_3D ? 3 : 2); i++)
+        sample.offset[i] = (int32_t)next_bits(&second);
+    if (opcode == A6_SAML || opcode == A6_SAMB)
+        *(opcode == A6_SAML ? &sample.lod : &sample.bias) = next_float(&second);
+    if (instruction->flags & A6_CLAMP)
+        sample.min_lod = next_float(&second);
+    sample.is_gather = opcode >= A6_GATHER4R && opcode <= A6_GATHER4A;
+    sample.component = sample.is_gather ? opcode - A6_GATHER4R : 0;
+    sample.is_lod_query = opcode == A6_GETLOD;
+
+    for (unsigned channel = 0; channel < 4; channel++) {
+        if (instruction->write_mask >> channel & 1)
+            texel[channel] = simulator_sample(wave->core->simulation, &sample, channel);
+        if (sample.is_lod_query)
+            texel[channel] = (uint32_t)lrintf(wave_to_float(texel[channel], false) * 256);
+    }
+}
+
+static void execute_buffer_fetch(Wave *wave, unsigned lane, SimulatorResource buffer, uint32_t *texel)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    if (!wave->core->launch->chip->has_buffer_offsets)
+        wave_fail(wave, "this chip has no isam.v");
+    unsigned size = adreno_type_is_half(instruction->type) ? 2 : 4;
+    uint32_t element = wave_read(wave, lane, SOURCE_ADDRESS, 0) + instruction->offset;
+    for (unsigned i = 0; instruction->write_mask >> i; i++)
+        texel[i] = simulator_load(wave->core->simulation, buffer, (uint64_t)(element + i) * size, size);
+}
+
+static void execute_fetch(Wave *wave, unsigned lane, uint32_t *texel)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    SimulatorSample descriptors = find_descriptors(wave, lane);
+    if (instruction->flags & A6_VECTOR) {
+        execute_buffer_fetch(wave, lane, descriptors.image, texel);
+        return;
+    }
+    Reader first = {wave, lane, SOURCE_ADDRESS, 0}, second = {wave, lane, SOURCE_DATA, 0};
+    SimulatorTexel place = {.image = descriptors.image};
+    for (unsigned i = 0; i < (instruction->flags & A6_3D ? 3 : 2); i++)
+        place.coordinates[i] = next_bits(&first) + (instruction->flags & A6_OFFSETS ? next_bits(&second) : 0);
+    if (instruction->flags & A6_ARRAY)
+        place.coordinates[descriptors.dimension == LOWER_1D ? 1 : 2] = next_bits(&first);
+    if (instruction->opcode == A6_ISAMM)
+        place.sample = next_bits(&first);
+    if (instruction->opcode == A6_ISAML)
+        place.lod = next_bits(&second);
+    for (unsigned channel = 0; channel < 4; channel++) {
+        if (instruction->write_mask >> channel & 1)
+            texel[channel] = simulator_load_texel(wave->core->simulation, &place, channel);
+    }
+}
+
+static void execute_query(Wave *wave, unsigned lane, uint32_t *texel)
+{
+    AdrenoOpcode opcode = wave->instruction->opcode;
+    uint32_t level = opcode == A6_GETSIZE ? wave_read(wave, lane, SOURCE_ADDRESS, 0) : 0;
+    SimulatorImageSize size = simulator_image_size(find_descriptors(wave, lane).image, level);
+    texel[0] = size.extent[0];
+    texel[1] = size.extent[1];
+    texel[2] = opcode == A6_GETINFO ? size.levels : size.extent[2];
+    texel[3] = opcode == A6_GETINFO ? size.samples : size.layers;
+}
+
+static uint32_t read_neighbour(Wave *wave, unsigned lane)
+{
+    if (wave->fibers[lane].state == FIBER_RELEASED)
+        wave_fail(wave, "a helper is read after (eq)");
+    return wave_peek(wave, lane, wave->instruction->sources[SOURCE_ADDRESS], 0);
+}
+
+static uint32_t execute_in_quad(Wave *wave, unsigned lane)
+{
+    AdrenoOpcode opcode = wave->instruction->opcode;
+    wave_read(wave, lane, SOURCE_ADDRESS, 0);
+    if (opcode == A6_QUAD_BRCST)
+        return read_neighbour(wave, (lane & ~3U) | wave_read(wave, lane, SOURCE_DATA, 0) % 4);
+    if (opcode > A6_QUAD_BRCST)
+        return read_neighbour(wave, lane ^ (opcode - A6_QUAD_BRCST));
+    unsigned step = opcode == A6_DSX || opcode == A6_DSXPP ? 1 : 2;
+    unsigned origin = lane & ~(opcode == A6_DSX || opcode == A6_DSY ? 3 : step);
+    return wave_from_float(wave_to_float(read_neighbour(wave, origin + step), false) -
+                               wave_to_float(read_neighbour(wave, origin), false),
+                           false);
+}
+
+static void execute_lane(Wave *wave, unsigned lane, uint32_t *texel)
+{
+    AdrenoOpcode opcode = wave->instruction->opcode;
+    if (opcode == A6_BRCST || wave->instruction->type == A6_U8_32)
+        wave_skip(wave);
+    if (adreno_has_trait(opcode, TRAIT_HELPERS) && wave->fibers[lane ^ 1].state == FIBER_RELEASED)
+        wave_fail(wave, "a helper is needed after (eq)");
+
+    if (opcode <= A6_ISAMM) {
+        execute_fetch(wave, lane, texel);
+    } else if (adreno_has_trait(opcode, TRAIT_SAMPLER)) {
+        execute_sample(wave, lane, texel);
+    } else if (adreno_has_trait(opcode, TRAIT_TEXTURE)) {
+        execute_query(wave, lane, texel);
+    } else if (opcode == A6_RGETPOS) {
+        for (unsigned i = 0; i < 2; i++) {
+            uint32_t position = simulator_sample_position(wave_read(wave, lane, SOURCE_ADDRESS, 0), i);
+            texel[i] = wave_from_float(wave_to_float(position, false) - 0.5F, false);
+        }
+    } else {
+        texel[0] = execute_in_quad(wave, lane);
+    }
+}
+
+static uint32_t as_type(uint32_t bits, AdrenoType type)
+{
+    return type == A6_F16 ? wave_from_float(wave_to_float(bits, false), true) : bits;
+}
+
+void wave_execute_texture(Wave *wave)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    uint32_t texels[MAX_FIBERS][4] = {0};
+    wave_foreach_active(lane, wave) execute_lane(wave, lane, texels[lane]);
+    wave_foreach_active(lane, wave)
+    {
+        for (unsigned channel = 0; channel < 4; channel++) {
+            if (instruction->write_mask >> channel & 1)
+                wave_write(wave, lane, instruction->destination, channel,
+                           as_type(texels[lane][channel], instruction->type));
+        }
+        wave_hold_sources(wave, lane);
+    }
+}
+
+void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port)
+{
+    const AdrenoPrefetch *prefetch = &wave->core->launch->prefetches.items[port->index];
+    SimulatorSample sample = {.image = wave_resource(wave, prefetch->texture_set, prefetch->texture, NULL),
+                              .sampler = wave_resource(wave, prefetch->sampler_set, prefetch->sampler, NULL),
+                              .dimension = LOWER_2D};
+    float i = wave_to_float(wave_peek(wave, lane, adreno_register(0, false), 0), false);
+    float j = wave_to_float(wave_peek(wave, lane, adreno_register(0, false), 1), false);
+    for (unsigned axis = 0; axis < 2; axis++)
+        sample.coordinates[axis] =
+            wave_to_float(wave_interpolate(wave, prefetch->varying + axis, i, j), false);
+    for (unsigned channel = 0; channel < 4; channel++) {
+        if (port->mask >> channel & 1)
+            wave_preload(wave, lane, adreno_register(port->first_register, port->is_half), channel,
+                         as_type(simulator_sample(wave->core->simulation, &sample, channel), prefetch->type),
+                         true);
+    }
+}

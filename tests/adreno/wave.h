@@ -1,0 +1,112 @@
+/* A simulator of a6xx waves. It executes encoded words, and fails where the code relies on a result that the
+ * hardware would not have ready. It shares the decoder with the compiler, and none of its reasoning. */
+#pragma once
+
+#include "adreno/isa.h"
+#include "adreno/launch.h"
+#include "simulator/simulator.h"
+
+#define WAVE_NO_IMAGE ((LowerDimension)(LOWER_BUFFER + 1))
+
+typedef struct {
+    const uint32_t *words;
+    uint32_t instruction_count;
+    const AdrenoLaunch *launch;
+    /* What a descriptor would say of its image, for each of launch->bindings; NULL if none is one. */
+    const LowerDimension *dimensions;
+} AdrenoProgram;
+
+/* SimulatorRuns, of an AdrenoProgram and of a BackendJob. */
+void adreno_run_program(Simulation *simulation, const void *program);
+void adreno_run_job(Simulation *simulation, const void *job);
+AdrenoProgram adreno_job_program(Arena *arena, const BackendJob *job);
+
+/* ---- Inside the simulator ---- */
+
+enum { MAX_FIBERS = 2 * ADRENO_WAVE_SIZE, CONST_COUNT = 2048, SPECIAL_CELLS = A6_NO_REGISTER - A6_A0 };
+
+typedef enum { WAIT_SS, WAIT_SY, WAIT_EITHER, WAIT_KINDS } WaitKind;
+
+/* Sixteen bits of a register. A wait is pending while its entry equals the wave's count of that flag. */
+typedef struct {
+    uint16_t bits;
+    bool is_written_as_half, is_scalar_result;
+    uint32_t written_at; /* the cycle after an ALU wrote it; 0 if none did */
+    uint32_t result_waits[WAIT_EITHER], source_waits[WAIT_KINDS];
+} Cell;
+
+typedef struct {
+    Cell cells[2 * A6_REGISTER_COUNT], specials[SPECIAL_CELLS];
+    uint32_t clock;     /* advances only while the fiber is active, so every path has to keep the delays */
+    uint32_t parked_at; /* while it is parked */
+    enum { FIBER_ABSENT, FIBER_ACTIVE, FIBER_PARKED, FIBER_MASKED, FIBER_RELEASED } state;
+    bool is_helper, latched_predicate;
+    uint8_t *private_memory;
+} Fiber;
+
+typedef struct {
+    Simulation *simulation;
+    const AdrenoProgram *program;
+    const AdrenoLaunch *launch;
+    AdrenoInstruction *instructions;
+    uint32_t consts[CONST_COUNT], const_waits[CONST_COUNT][WAIT_EITHER];
+    uint8_t *shared_memory;
+    bool has_run_preamble;
+    uint64_t steps;
+} Core;
+
+typedef struct {
+    Core *core;
+    uint32_t first_invocation, size;
+    uint32_t address;
+    const AdrenoInstruction *instruction;
+    unsigned step; /* of a repeated instruction */
+    uint32_t waits[WAIT_KINDS];
+    uint32_t owed_nops, owed_flags;
+    bool has_ended_inputs, has_read_inputs, is_in_preamble, is_predicated, is_done;
+    Cell shared[2 * (A6_SHARED_END - A6_FIRST_SHARED)];
+    Fiber fibers[MAX_FIBERS];
+} Wave;
+
+#define wave_foreach_active(lane, wave)                                                                      \
+    for (unsigned lane = wave_next_active(wave, 0); lane < (wave)->size;                                     \
+         lane = wave_next_active(wave, lane + 1))
+
+static inline unsigned wave_next_active(const Wave *wave, unsigned lane)
+{
+    while (lane < wave->size && wave->fibers[lane].state != FIBER_ACTIVE)
+        lane++;
+    return lane;
+}
+
+/* Names the instruction. */
+_Noreturn void wave_fail(const Wave *wave, const char *format, ...) PRINTF_LIKE(2);
+_Noreturn void wave_skip(const Wave *wave);
+
+/* Component `component` of a source of the current instruction, without its modifiers. */
+uint32_t wave_read(Wave *wave, unsigned lane, unsigned source, unsigned component);
+/* a0.x, a1.x or a predicate. */
+uint32_t wave_read_special(Wave *wave, unsigned lane, unsigned number);
+bool wave_is_scalar_alu(const Wave *wave);
+void wave_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned component, uint32_t bits);
+void wave_write_const(Wave *wave, uint32_t index, uint32_t bits);
+/* Notes the sources that an asynchronous instruction has yet to read. Follows its writes. */
+void wave_hold_sources(Wave *wave, unsigned lane);
+/* These two are for the hardware around the shader, and for reading other fibers: they know no delay. */
+uint32_t wave_peek(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component);
+void wave_preload(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component, uint32_t bits,
+                  bool is_pending);
+uint32_t wave_collect(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component);
+
+void wave_execute_alu(Wave *wave);
+void wave_execute_texture(Wave *wave);
+void wave_execute_memory(Wave *wave);
+/* Runs up to the next barrier, or to the end. */
+void wave_run(Wave *wave);
+
+float wave_to_float(uint32_t bits, bool is_half);
+uint32_t wave_from_float(float value, bool is_half);
+uint32_t wave_interpolate(Wave *wave, uint32_t location, float i, float j);
+void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port);
+/* `dimension` may be NULL. */
+SimulatorResource wave_resource(const Wave *wave, uint32_t set, uint32_t index, LowerDimension *dimension);

@@ -74,19 +74,8 @@ static void split_store(Split *split, IrValue *store)
     ir_remove(store);
 }
 
-/* A variable that holds a device pointer needs a decoration that says whether it is aliased. */
-static bool holds_pointer(const IrType *type)
-{
-    for (uint32_t i = 0; type->kind == IR_TYPE_STRUCT && i < type->length; i++) {
-        if (holds_pointer(type->members[i]))
-            return true;
-    }
-    return type->kind == IR_TYPE_POINTER || (type->kind == IR_TYPE_ARRAY && holds_pointer(type->element));
-}
-
 bool opt_split_variables(IrFunction *function, Optimizer *optimizer)
 {
-    (void)optimizer;
     Arena *scratch = function->shader->scratch;
     IrValues pending = {0};
     ir_foreach_instruction (instruction, function->blocks.items[0]) {
@@ -98,7 +87,8 @@ bool opt_split_variables(IrFunction *function, Optimizer *optimizer)
     while (pending.count) {
         IrValue *variable = array_pop(&pending);
         const IrType *type = variable->type->element;
-        if (!should_split(variable) || (holds_pointer(type) && opt_survey_variable(variable).has_open_index))
+        /* A new variable for a device pointer would need to say whether that is aliased. */
+        if ((!opt_is_for_machine(optimizer) && opt_holds_pointer(type)) || !should_split(variable))
             continue;
         Split split = {variable, arena_array(scratch, IrValue *, type->length), &pending};
         ir_foreach_use (use, variable) {

@@ -14,7 +14,8 @@ typedef struct {
     IrValues stores; /* for each block that writes it, a whole store of the last value */
 } Local;
 
-/* Whether the variable is stored once, in front of all its loads, and so needs no phi. */
+/* Whether the variable is stored once, in front of all its loads, and so needs no phi and is never undefined.
+ * Each instruction's note must be its position. */
 static bool is_assigned_first(IrValue *variable, const VariableUses *uses)
 {
     if (uses->whole_stores != 1 || uses->partial_loads || uses->partial_stores)
@@ -23,13 +24,24 @@ static bool is_assigned_first(IrValue *variable, const VariableUses *uses)
     ir_foreach_use (use, variable)
         store = use->user->op == IR_STORE ? use->user : store;
     ir_foreach_use (use, variable) {
-        if (!ir_dominates(store->block, use->user->block))
+        if (!ir_dominates(store->block, use->user->block) || use->user->note.number < store->note.number)
             return false;
     }
     return true;
 }
 
-static bool can_promote(IrValue *variable, const Optimizer *optimizer)
+static void number_accesses(IrFunction *function)
+{
+    uint32_t position = 0;
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction (instruction, block) {
+            if (instruction->op == IR_LOAD || instruction->op == IR_STORE)
+                instruction->note.number = position++;
+        }
+    }
+}
+
+static bool can_promote(IrValue *variable, const Optimizer *optimizer, bool *is_numbered)
 {
     const IrType *type = variable->type->element;
     VariableUses uses = opt_survey_variable(variable);
@@ -37,7 +49,13 @@ static bool can_promote(IrValue *variable, const Optimizer *optimizer)
         return false;
     if (uses.has_open_lane && opt_is_for_machine(optimizer))
         return false;
-    return ssa_type_allows_phi(type) || is_assigned_first(variable, &uses);
+    /* Mesa crashes on an access through an OpUndef, even where it never runs. */
+    if (ssa_type_allows_phi(type) && (opt_is_for_machine(optimizer) || !opt_holds_pointer(type)))
+        return true;
+    if (!*is_numbered)
+        number_accesses(variable->block->function);
+    *is_numbered = true;
+    return is_assigned_first(variable, &uses);
 }
 
 /* OpVectorExtractDynamic or OpVectorInsertDynamic. */
@@ -143,14 +161,8 @@ static void connect_blocks(SsaBuilder *builder, const Local *local)
     for (uint32_t i = 0; local->loads.count && i < local->stores.count; i++)
         ssa_define(builder, local->stores.items[i]->block, ir_operand(local->stores.items[i], 1));
     /* One load's answer may be another load. As an operand it stays current while those are replaced. */
-    bool allows_phi = ssa_type_allows_phi(variable->type->element);
-    for (uint32_t i = 0; i < local->loads.count; i++) {
-        IrValue *load = local->loads.items[i];
-        bool is_unset = !allows_phi && load->block == local->stores.items[0]->block;
-        ir_set_operand(load, 0,
-                       is_unset ? ir_undefined(load->block->function->shader, load->type)
-                                : ssa_value_at_start(builder, load->block));
-    }
+    for (uint32_t i = 0; i < local->loads.count; i++)
+        ir_set_operand(local->loads.items[i], 0, ssa_value_at_start(builder, local->loads.items[i]->block));
     for (uint32_t i = 0; i < local->loads.count; i++)
         ir_replace(local->loads.items[i], ir_operand(local->loads.items[i], 0));
     for (uint32_t i = 0; i < local->stores.count; i++)
@@ -168,9 +180,10 @@ bool opt_variables_to_ssa(IrFunction *function, Optimizer *optimizer)
     }
     Local *locals = arena_array(scratch, Local, variables.count);
     uint32_t count = 0;
+    bool is_numbered = false;
     for (uint32_t i = 0; i < variables.count; i++) {
         IrValue *variable = variables.items[i];
-        variable->note.data = can_promote(variable, optimizer) ? &locals[count] : NULL;
+        variable->note.data = can_promote(variable, optimizer, &is_numbered) ? &locals[count] : NULL;
         if (variable->note.data)
             locals[count++].variable = variable;
     }

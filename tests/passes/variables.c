@@ -102,6 +102,19 @@ TEST(stores_reach_loads_unless_another_may_come_between)
     assert_count(optimized_without(module, "forward_stores"), "OpStore", 5);
 }
 
+TEST(a_device_pointer_is_never_undefined)
+{
+    const char *text = test_optimized_text(
+        compute_module(
+            "#extension GL_EXT_buffer_reference : require\n"
+            "layout(buffer_reference) buffer Node { int x; };\n"
+            "layout(binding = 2) uniform Root { Node root; };\n"
+            "void main() { Node set = root, late; if (u.i > 0) late.x = 1; late = set; set.x = 2; }"),
+        NULL);
+    assert_lacks(text, "OpUndef");
+    assert_count(text, "AliasedPointer", 1);
+}
+
 int run_variable_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +122,7 @@ int run_variable_tests(void)
         cmocka_unit_test(aggregates_split_around_an_open_index),
         cmocka_unit_test(an_open_lane_needs_no_memory),
         cmocka_unit_test(copies_vanish_through_vectors_and_structs),
+        cmocka_unit_test(a_device_pointer_is_never_undefined),
         cmocka_unit_test(dead_cycles_and_written_locals_go),
         cmocka_unit_test(a_dead_lane_frees_its_arithmetic),
         cmocka_unit_test(a_dead_lane_keeps_its_divisor),

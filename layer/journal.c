@@ -83,7 +83,6 @@ void journal_summarize(Journal *journal, bool quiet)
 
     json_object *event = log_event("summary");
     log_json_set(event, "pipelines", json_object_new_uint64(pipelines));
-    log_json_set(event, "stages", json_object_new_uint64(stages));
     log_json_set(event, "substituted", json_object_new_uint64(substituted));
     log_json_set(event, "passed_through", json_object_new_uint64(stages - substituted));
     log_json_set(event, "pending", json_object_new_uint64(pending));

@@ -117,7 +117,7 @@ typedef struct {
 
 static const Step round_steps[] = {
     {"split_phis", opt_split_phis, OPERANDS, ALL, true},
-    {"copy_propagation", opt_propagate_copies, OPERANDS | EDGES, OPERANDS | GARBAGE, false},
+    {"copy_propagation", opt_propagate_copies, OPERANDS | USES | EDGES, OPERANDS | GARBAGE, true},
     {"value_numbering", opt_number_values, OPERANDS | EDGES, OPERANDS, false},
     {"forward_stores", opt_forward_stores, ALL, OPERANDS | GARBAGE, true},
     {"dead_code", opt_remove_dead_code, GARBAGE, USES, false},

@@ -26,6 +26,13 @@ if(VKREFIT_BITS EQUAL 32 AND VKREFIT_ARCHITECTURE MATCHES "^(x86_64|i.86)$")
   set(VKREFIT_ARCHITECTURE i686)
 endif()
 
+# A loader older than this extension would list it and then refuse any program that enables it, vulkaninfo for
+# one. The headers' age stands for the loader's. Listed or not, the layer reads the extension's struct.
+file(STRINGS ${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h known REGEX "^#define VK_EXT_layer_settings ")
+if(known)
+  set(VKREFIT_INSTANCE_EXTENSIONS [[{"name": "VK_EXT_layer_settings", "spec_version": "2"}]])
+endif()
+
 configure_file(${PROJECT_SOURCE_DIR}/manifest/write.cmake.in write_manifests.cmake @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/manifest/layer.json.in)
 include(${CMAKE_CURRENT_BINARY_DIR}/write_manifests.cmake)

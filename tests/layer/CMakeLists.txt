@@ -1,0 +1,18 @@
+find_library(VULKAN_LIBRARY vulkan REQUIRED)
+
+add_library(mock_driver MODULE mock_driver.c)
+target_include_directories(mock_driver PRIVATE ${PROJECT_SOURCE_DIR}/layer)
+target_link_libraries(mock_driver PRIVATE Threads::Threads)
+file(GENERATE OUTPUT mock_driver.json CONTENT
+  [[{"file_format_version": "1.0.0", "ICD": {"library_path": "$<TARGET_FILE:mock_driver>", "api_version": "1.3.0"}}]])
+
+vkrefit_add_test(layer main.c launch.c game.c loading.c pipelines.c libraries.c substitution.c survival.c cache.c
+  settings.c executables.c lavapipe.c stress.c LIBRARIES vkrefit_log ${VULKAN_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(test_layer VkLayer_refit mock_driver)
+target_include_directories(test_layer PRIVATE ${PROJECT_SOURCE_DIR}/layer)
+get_directory_property(architecture DIRECTORY ${PROJECT_SOURCE_DIR}/layer DEFINITION VKREFIT_ARCHITECTURE)
+target_compile_definitions(test_layer PRIVATE
+  BUILD_DATA_FOLDER="${PROJECT_BINARY_DIR}/share"
+  LAYER_MANIFEST="${PROJECT_BINARY_DIR}/share/vulkan/implicit_layer.d/VkLayer_refit.${architecture}.json"
+  MOCK_LIBRARY="$<TARGET_FILE:mock_driver>"
+  MOCK_MANIFEST="${CMAKE_CURRENT_BINARY_DIR}/mock_driver.json")

@@ -19,6 +19,12 @@ bool output_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool output_is_pipe(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
 /* What an interrupted command has written stays under the temporary name. */
 static FILE *open_beside(Output *output, const char *path, const struct stat *old)
 {

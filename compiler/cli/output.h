@@ -26,3 +26,5 @@ void output_end(Output *output);
 
 bool output_is_same_file(const char *first, const char *second);
 bool output_is_folder(const char *path);
+/* Whether it can be read only once. */
+bool output_is_pipe(const char *path);

@@ -1,4 +1,5 @@
 #include "cli/launch.h"
+#include "cli/output.h"
 #include "cli/pending.h"
 #include "cli/settings.h"
 #include "log/capture.h"
@@ -59,6 +60,11 @@ static void export_settings(const Settings *settings, const char *mode)
         command_fail("--mode is log or substitute, not '%s'", mode);
     if (settings->check)
         command_fail("the layer has no checkers; use --check with `vkrefit compile` on the capture");
+    for (size_t i = 0; i < settings->rules.count; i++) {
+        if (output_is_pipe(settings->rules.items[i]))
+            command_fail("%s: the game must be able to read the rules too, so save them in a file",
+                         settings->rules.items[i]);
+    }
     /* The layer would go on without a bad setting. Here it can be mended before the game starts. */
     log_setup_destroy(settings_create(settings));
 

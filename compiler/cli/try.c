@@ -1,4 +1,5 @@
 #include "cli/batch.h"
+#include "cli/output.h"
 #include "cli/presentation.h"
 #include "cli/settings.h"
 
@@ -26,6 +27,29 @@ static FILE *open_scratch_file(void)
     return pool_require(fdopen(file, "w"));
 }
 
+static const char *path_of(FILE *scratch)
+{
+    return pool_format(command_pool(), "/proc/self/fd/%d", fileno(scratch));
+}
+
+/* Everything is read more than once, so what comes through a pipe is kept in a file. */
+static void save_pipes(Strings paths)
+{
+    for (size_t i = 0; i < paths.count; i++) {
+        if (!output_is_pipe(paths.items[i]))
+            continue;
+        size_t size;
+        VkrefitError error;
+        const void *bytes = module_read(command_pool(), paths.items[i], &size, &error);
+        if (!bytes)
+            command_fail("%s", error.message);
+        FILE *copy = open_scratch_file();
+        if (fwrite(bytes, 1, size, copy) != size || fflush(copy) != 0)
+            command_fail("a temporary file: %s", strerror(errno));
+        paths.items[i] = path_of(copy);
+    }
+}
+
 /* Returns whether an input was bad. */
 static bool compile_into(Log *log, Batch batch, const Settings *settings)
 {
@@ -36,10 +60,18 @@ static bool compile_into(Log *log, Batch batch, const Settings *settings)
     if (ferror(batch.log))
         command_fail("a temporary file: %s", strerror(errno));
     log_setup_destroy(setup);
-    if (!log_read(log, pool_format(command_pool(), "/proc/self/fd/%d", fileno(batch.log))))
+    if (!log_read(log, path_of(batch.log)))
         exit(EXIT_TROUBLE);
     log->path = batch.label;
     return batch.has_bad;
+}
+
+/* Selects no rule: this is how the library lists them. */
+static bool note_if_idle(void *names, const char *rule)
+{
+    if (log_names_find(names, rule) < 0)
+        command_error("rule %s never fired", rule);
+    return false;
 }
 
 static int compare(const Presentation *presentation, const Inputs *inputs, const Settings *without,
@@ -59,6 +91,9 @@ static int compare(const Presentation *presentation, const Inputs *inputs, const
 
     int status =
         after.pipelines.count ? presentation_write(presentation, &before, &after, operands) : EXIT_BAD_INPUT;
+    VkrefitRuleFile file = command_read_rules(operands.items[0]);
+    VkrefitError error;
+    vkrefit_prove(&(VkrefitProveInfo){&file, 1, note_if_idle, .user = &names}, &error);
     log_release(&before);
     log_release(&after);
     log_names_release(&names);
@@ -86,6 +121,8 @@ int command_try(int argc, char **argv)
                              false};
     Strings operands = command_parse(&command, argc, argv);
     presentation_check(&presentation, true);
+    save_pipes(operands);
+    save_pipes(without.rules);
     without.targets = presentation.options.targets;
     presentation.options.targets = (Strings){0};
 

@@ -1,6 +1,6 @@
 vkrefit_add_test(readers readers_test.c foz_test.c LIBRARIES vkrefit_reports)
 
-foreach(name reports)
+foreach(name commands run reports html)
   add_test(NAME cli_${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:vkrefit>)
   set_tests_properties(cli_${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endforeach()

@@ -153,11 +153,11 @@ test_disasm_agrees_with_the_log() {
 
 # A capture folder as the layer would leave it, with the record still pending.
 make_capture() {
-  fragment a.frag.spv 'a * b + a' -g
+  fragment a.frag.spv 'a * b + a' -g --target-env vulkan1.1
   vkrefit compile a.frag.spv >direct.jsonl
   mkdir capture
-  cp a.frag.spv "capture/$(jq -r '.stages[0].module' direct.jsonl).spv"
-  jq -c '{format, event: "name", pipeline, name: "water"}, (del(.source) | .stages[0] |= {stage, module, status: "pending"})' \
+  cp a.frag.spv "capture/$(jq -r '.stages[0]["module"]' direct.jsonl).spv"
+  jq -c '{format, event: "name", pipeline, name: "water"}, (del(.source) | .stages[0] |= {stage, "module": .["module"], status: "pending"})' \
     direct.jsonl >capture/game.jsonl
 }
 
@@ -200,14 +200,15 @@ test_try_proves_then_compares() {
   shader a.frag.spv 'layout(location = 0) flat in uint a; layout(location = 0) out uint color;
     void main() { color = (a * 7654321u) ^ 1234567u ^ a; }'
   echo 'longer: (ixor a@32 1234567) => (isub (ior a 1234567) (iand a 1234567))' >true.rules
-  echo 'wrong: (ixor a@32 1234567) => a' >false.rules
+  printf '%s\n' 'wrong: (ixor a@32 1234567) => a' 'idle: (ixor a@32 99) => (ixor 99 a)' >false.rules
   status 1 vkrefit try false.rules a.frag.spv
   has err "nothing was compiled"
   equal "$(cat out)" ""
   status 0 vkrefit try --no-prove false.rules a.frag.spv
   has out "Most helped"
   has out wrong
-  status 1 vkrefit try true.rules a.frag.spv --format fossil-db --fail-on 'Instrs>+0'
+  equal "$(cat err)" "vkrefit: rule idle never fired"
+  status 1 vkrefit try <(cat true.rules) a.frag.spv --format fossil-db --fail-on 'Instrs>+0'
   has_line out "Totals from 1 (100.00% of 1) affected shaders:"
   echo 'broken: (ixor a' >broken.rules
   status 2 vkrefit try broken.rules a.frag.spv

@@ -27,7 +27,11 @@ has() { grep -qF -- "$2" "$1" || fail "no '$2' in $1:"$'\n'"$(head -c 6000 "$1")
 has_line() { grep -qxF -- "$2" "$1" || fail "no line '$2' in $1:"$'\n'"$(head -c 6000 "$1")"; }
 lacks() { ! grep -qF -- "$2" "$1" || fail "'$2' is in $1:"$'\n'"$(head -c 6000 "$1")"; }
 equal() { [[ $1 == "$2" ]] || fail "'$1' is not '$2'"; }
-same() { cmp -- "$1" "$2" || fail "$1 and $2 differ"; }
+same() {
+  cat "$1" >"$scratch/same"
+  [[ -s $scratch/same ]] || fail "$1 is empty"
+  cmp -- "$scratch/same" "$2" || fail "$1 and $2 differ"
+}
 absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
 
 # shader FILE.STAGE.spv SOURCE [GLSLANG OPTIONS]

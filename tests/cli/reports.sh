@@ -162,6 +162,17 @@ capture,GRAPHICS,a,0,0,0,Fragment Shader,,110,24,44,100,32,40,navi21,shader a
 END
 }
 
+test_a_folder_gives_the_last_finished_record() {
+  mkdir -p 'all [*]/game'
+  amd a 100 8 >'all [*]/game/1.jsonl'
+  amd a 200 8 >'all [*]/game/2.jsonl'
+  echo '{"format": 1, "pipeline": "a", "stages": [{"status": "pending"}]}' >'all [*]/game/3.jsonl'
+  for folder in 'all [*]/game/' 'all [*]'; do
+    status 0 vkrefit report "$folder" --format csv
+    has out ",200,32,8,"
+  done
+}
+
 test_names_stay_text() {
   record 1 "$(printf '"=1+1,\\"x\\"\\u001b[2J\\n\\u009b\\u202e\xff</script><b>é"')" navi21 '"Instructions": 1' >log
   local shown='\x1b[2J\x0a\u009b\u202e�</script><b>é'

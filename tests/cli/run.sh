@@ -53,9 +53,9 @@ test_pending_pipelines_are_finished() {
   fragment a.frag.spv 'a * b + a'
   vkrefit compile --targets a660 --option fuse_ffma32=0 a.frag.spv >direct
   mkdir capture
-  cp a.frag.spv "capture/$(jq -r '.stages[0].module' direct).spv"
+  cp a.frag.spv "capture/$(jq -r '.stages[0]["module"]' direct).spv"
   jq -c '{format, event: "process", settings},
-    {format, pipeline, stages: [.stages[0] | {stage, module, status: "pending", substituted: true}]}' direct >left
+    {format, pipeline, stages: [.stages[0] | {stage, "module": .["module"], status: "pending", substituted: true}]}' direct >left
   status 0 vkrefit run --dir capture -- cp left capture/game.jsonl
   has err "1 stage, 1 optimized, 1 substituted"
   equal "$(jq -c '[.stages[0].targets[].hash]' capture/game-finished.jsonl)" "$(jq -c '[.stages[0].targets[].hash]' direct)"

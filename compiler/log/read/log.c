@@ -3,12 +3,13 @@
 #include "log/read/json.h"
 #include "log/read/logged.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -250,24 +251,27 @@ bool log_read_files(Log *log, Strings paths)
     return read && (log->pipelines.count || !log->damaged_lines);
 }
 
-static int is_log_name(const struct dirent *entry)
+static Strings find_logs(LogPool *pool, const char *folder, const char *pattern)
 {
-    const char *extension = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && extension && strcmp(extension, ".jsonl") == 0;
+    size_t length = strlen(folder);
+    char *literal = pool_array(pool, char, 2 * length + 1), *end = literal;
+    for (size_t i = 0; i < length && folder[i + strspn(folder + i, "/")]; i++) {
+        if (strchr("*?[\\", folder[i]))
+            *end++ = '\\';
+        *end++ = folder[i];
+    }
+    Strings paths = {0};
+    glob_t found = {0};
+    glob(pool_format(pool, "%s/%s", literal, pattern), 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        list_add(pool, &paths, pool_string(pool, found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
 }
 
 Strings log_list_folder(LogPool *pool, const char *folder)
 {
-    Strings paths = {0};
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_log_name, alphasort);
-    const char *separator = *folder && folder[strlen(folder) - 1] == '/' ? "" : "/";
-    for (int i = 0; i < count; i++) {
-        list_add(pool, &paths, pool_format(pool, "%s%s%s", folder, separator, entries[i]->d_name));
-        free(entries[i]);
-    }
-    free(entries);
-    return paths;
+    return find_logs(pool, folder, "*.jsonl");
 }
 
 bool log_read(Log *log, const char *path)
@@ -276,10 +280,14 @@ bool log_read(Log *log, const char *path)
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return log_read_files(log, (Strings){&path, 1});
-    errno = 0;
     Strings paths = log_list_folder(&log->pool, path);
     if (!paths.count)
-        log->complain("%s: %s", path, errno ? strerror(errno) : "the folder holds no log (*.jsonl)");
+        paths = find_logs(&log->pool, path, "*/*.jsonl");
+    if (!paths.count)
+        log->complain("%s: %s", path,
+                      access(path, R_OK)
+                          ? strerror(errno)
+                          : "the folder holds no log (*.jsonl); `vkrefit compile` makes one from modules");
     return paths.count && log_read_files(log, paths);
 }
 

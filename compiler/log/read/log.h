@@ -42,6 +42,7 @@ typedef struct {
     const char *program;  /* the process that made it */
     const char *settings; /* as JSON: what it was compiled with; NULL for the defaults */
     bool library;
+    bool shares_source; /* with other pipelines: it is an archive or a capture folder */
     LIST(LoggedStage) stages;
     const char *file; /* where the record is; `offset` is negative if it cannot be read again */
     off_t offset;
@@ -69,8 +70,8 @@ typedef struct {
     LogPool pool;
 } Log;
 
-/* Reads a file ("-" is standard input) or the *.jsonl files of a folder. Complains and returns false if it
- * cannot be read, is no log, or has a newer format. */
+/* Reads a file ("-" is standard input) or the *.jsonl files of a folder or else of its folders. Complains and
+ * returns false if it cannot be read, is no log, or has a newer format. */
 bool log_read(Log *log, const char *path);
 bool log_read_files(Log *log, Strings paths);
 void log_release(Log *log);

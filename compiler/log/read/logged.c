@@ -163,6 +163,8 @@ LoggedPipeline *logged_pipeline(Log *log, const Token *record, VkrefitError *err
         .library = token_flag(record, "library"),
         .stages = {pool_array(&log->pool, LoggedStage, stages->count), 0},
     };
+    pipeline->shares_source =
+        token_member(record, "link") || token_member(record, "device") || token_member(record, "state");
     token_foreach (stage, stages) {
         if (!read_stage(log, stage, &pipeline->stages.items[pipeline->stages.count++], error))
             return NULL;

@@ -5,10 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define MOST_STAGE_NAMES 5
+
 /* NULL if neither the game nor a file gave it one. */
 static const char *given_name(LogPool *pool, const LoggedPipeline *pipeline)
 {
-    enum { MOST_STAGE_NAMES = 5 };
     if (pipeline->name && *pipeline->name)
         return pipeline->name;
     Strings names = {0};
@@ -17,15 +18,34 @@ static const char *given_name(LogPool *pool, const LoggedPipeline *pipeline)
             !strings_contain(names, stage->name))
             list_add(pool, &names, stage->name);
     }
-    return names.count ? strings_join(pool, names, " + ") : pipeline->source;
+    if (names.count)
+        return strings_join(pool, names, " + ");
+    return pipeline->shares_source ? NULL : pipeline->source;
+}
+
+/* The modules' hashes show which pipelines share a shader, and name its file in a capture folder. */
+static const char *describe_modules(LogPool *pool, const LoggedPipeline *pipeline)
+{
+    Strings parts = {0};
+    list_foreach (LoggedStage, stage, &pipeline->stages) {
+        if (parts.count < MOST_STAGE_NAMES)
+            list_add(pool, &parts,
+                     pool_format(pool, "%s %.8s", stage->stage, stage->module ? stage->module : "?"));
+    }
+    const char *modules = parts.count ? strings_join(pool, parts, " + ") : "no shaders";
+    const char *extension = pipeline->source ? strrchr(pipeline->source, '.') : NULL;
+    bool in_archive = extension && strcasecmp(extension, ".foz") == 0;
+    return in_archive ? pool_format(pool, "%s: %s", basename(pipeline->source), modules) : modules;
 }
 
 const char *report_title(LogPool *pool, const LoggedPipeline *pipeline)
 {
-    const char *name = given_name(pool, pipeline);
-    if (!name)
-        name = pool_format(pool, "unnamed %s", pipeline->kind);
-    return pipeline->library ? pool_format(pool, "%s (library)", name) : name;
+    LogPool parts = {0};
+    const char *name = given_name(&parts, pipeline);
+    const char *title = pool_format(pool, "%s%s", name ? name : describe_modules(&parts, pipeline),
+                                    pipeline->library ? " (library)" : "");
+    log_pool_release(&parts);
+    return title;
 }
 
 static bool holds(const char *text, const char *part)

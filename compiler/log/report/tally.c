@@ -69,6 +69,8 @@ static void count_stage(const Report *report, RuleCount *counts, const ReportSta
 static int compare_rules(const void *first, const void *second)
 {
     const RuleTally *a = first, *b = second;
+    if (!a->before != !b->before)
+        return a->before ? 1 : -1;
     uint64_t a_change = MAX(a->before, a->after) - MIN(a->before, a->after);
     uint64_t b_change = MAX(b->before, b->after) - MIN(b->before, b->after);
     return a_change != b_change ? ORDER(b_change, a_change) : strcmp(a->name, b->name);

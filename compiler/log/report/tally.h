@@ -21,7 +21,7 @@ typedef struct {
 typedef LIST(RuleTally) RuleTallies;
 
 /* With one log, the rules that fired, most often first. With two, those whose count differs in the stages
- * that both have, by the difference. */
+ * that both have: the new ones, then the others, by the difference. */
 RuleTallies tally_rules(Report *report);
 
 typedef struct {

@@ -15,7 +15,8 @@ const isComment = line => /^\s*(;|\/\/)/.test(line);
 
 // Lines are aligned by their operation alone, because one change renumbers registers all through a program.
 function operationOf(line) {
-  return isComment(line) ? line : line.replace(/\(\w+\)/g, "").trim().split(/\s+/)[0];
+  const words = line.replace(/\(\w+\)/g, "").trim().split(/\s+/);
+  return words[isComment(line) ? 1 : 0] ?? "";
 }
 
 // Pairs of lines, with null beside a line that only one side has: a longest common subsequence.

@@ -16,6 +16,7 @@
  * is undefined. Booleans are vectors of one bit, but a comparison gives a Bool. `rm` is the rounding mode,
  * and the device picks the Bool `choice`. $N and $R are the sizes of operation and result, $n and $r one
  * less, $D is 2N - 1, $F and $G are the two sizes' float formats, and [text] is repeated for each bit $i.
+ * STEP() is an intermediate result, which is flushed if the mode says so.
  * `real` and `real_defined` say the same of floats taken as real numbers. */
 
 /* clang-format off */
@@ -24,6 +25,7 @@
 #define FLOAT(number) "((_ to_fp $F) RNE " number ")"
 #define FLOOR(value) "(fp.roundToIntegral RTN " value ")"
 #define TRUNCATE(value) "(fp.roundToIntegral RTZ " value ")"
+#define STEP(value) "(step$N " value ")"
 #define BELOW(p, q) "(or (fp.lt " p " " q ") (and (fp.isNegative " p ") (fp.isPositive " q ")))"
 #define PICK(drop_nan, a_wins) \
     "(ite (or (fp.isNaN a) (fp.isNaN b)) (ite (= (fp.isNaN a) " drop_nan ") b a) (ite " a_wins " a b))"
@@ -39,8 +41,7 @@
 #define HIGHEST_ONE(value) "[(ite (= (bvlshr " value " (_ bv$i $N)) " ONE ") (_ bv$i 32) ]#xffffffff[)]"
 #define HIGH_PRODUCT(extend) "((_ extract $D $N) (bvmul ((_ " extend " $N) a) ((_ " extend " $N) b)))"
 #define LOW24(extend, word) "((_ " extend " 8) ((_ extract 23 0) " word "))"
-#define POWER_OF_TWO(exponent) "((_ to_fp_unsigned 15 113) RNE (bvshl (_ bv1 72) (_ bv" exponent " 72)))"
-#define WIDE_TRUNCATE "((_ to_fp 15 113) RNE " TRUNCATE("a") ")"
+#define POWER_OF_TWO(exponent) "((_ to_fp_unsigned $F) RNE (bvshl (_ bv1 72) (_ bv" exponent " 72)))"
 #define TRANSCENDENTAL (IR_OP_APPROXIMATE | IR_OP_SPIRV_NOT_64)
 #define BIT_FIELD (IR_OP_SPIRV_32 | IR_OP_SPIRV_SCALAR)
 
@@ -108,20 +109,20 @@ FLOAT_OP(FTRUNC, ftrunc, "f", 'f', trunc(x),
 FLOAT_OP(FROUND_EVEN, fround_even, "f", 'f', round_even(x),
          .smt = "(fp.roundToIntegral RNE a)")
 FLOAT_OP(FFRACT, ffract, "f", 'f', x - floor(x),
-         .smt = "(fp.sub rm a " FLOOR("a") ")", .real = "(- a " REAL_FLOOR("a") ")")
+         .smt = "(fp.sub rm a " STEP(FLOOR("a")) ")", .real = "(- a " REAL_FLOOR("a") ")")
 FLOAT_OP(FMOD, fmod, "ff", 'f', y == 0 ? undefined(lane) : x - step(lane, y * floor(step(lane, x / y))),
          .properties = IR_OP_APPROXIMATE,
-         .smt = "(fp.sub rm a (step$N (fp.mul rm b " FLOOR("(step$N (fp.div rm a b))") ")))",
+         .smt = "(fp.sub rm a " STEP("(fp.mul rm b " STEP(FLOOR(STEP("(fp.div rm a b)"))) ")") ")",
          .smt_defined = "(not (fp.isZero b))",
          .real = "(- a (* b " REAL_FLOOR("(/ a b)") "))", .real_defined = "(distinct b 0.0)")
 FLOAT_OP(FREM, frem, "ff", 'f', y == 0 ? undefined(lane) : x - step(lane, y * trunc(step(lane, x / y))),
          .properties = IR_OP_APPROXIMATE,
-         .smt = "(fp.sub rm a (step$N (fp.mul rm b " TRUNCATE("(step$N (fp.div rm a b))") ")))",
+         .smt = "(fp.sub rm a " STEP("(fp.mul rm b " STEP(TRUNCATE(STEP("(fp.div rm a b)"))) ")") ")",
          .smt_defined = "(not (fp.isZero b))",
          .real = "(- a (* b " REAL_TRUNCATE("(/ a b)") "))", .real_defined = "(distinct b 0.0)")
 FLOAT_OP(FLRP, flrp, "fff", 'f', step(lane, x * step(lane, 1 - z)) + step(lane, y * z),
          .properties = IR_OP_APPROXIMATE,
-         .smt = "(fp.add rm (step$N (fp.mul rm a (step$N (fp.sub rm " FLOAT("1.0") " c)))) (step$N (fp.mul rm b c)))",
+         .smt = "(fp.add rm " STEP("(fp.mul rm a " STEP("(fp.sub rm " FLOAT("1.0") " c)") ")") " " STEP("(fp.mul rm b c)") ")",
          .real = "(+ (* a (- 1.0 c)) (* b c))")
 FLOAT_OP(FSQRT, fsqrt, "f", 'f', sqrt(x), .properties = IR_OP_INEXACT,
          .smt = "(fp.sqrt rm a)", .real = "(^ a 0.5)", .real_defined = "(>= a 0.0)")
@@ -201,10 +202,10 @@ BITS_OP(BCSEL, bcsel, "bxx", 'x', a ? b : c, .properties = IR_OP_MOVES_BITS,
 
 FLOAT_OP(F2F, f2f, "f", 'F', x, .smt = "((_ to_fp $G) rm a)", .real = "a")
 BITS_OP(F2I, f2i, "f", 'I', to_signed(lane, x), .smt = "((_ fp.to_sbv $R) RTZ a)",
-        .smt_defined = "(and (fp.geq " WIDE_TRUNCATE " (fp.neg " POWER_OF_TWO("$r") ")) "
-                       "(fp.lt " WIDE_TRUNCATE " " POWER_OF_TWO("$r") "))")
+        .smt_defined = "(and (not (fp.isInfinite a)) (fp.geq " TRUNCATE("a") " (fp.neg " POWER_OF_TWO("$r") ")) "
+                       "(fp.lt a " POWER_OF_TWO("$r") "))")
 BITS_OP(F2U, f2u, "f", 'I', to_unsigned(lane, x), .smt = "((_ fp.to_ubv $R) RTZ a)",
-        .smt_defined = "(and (fp.gt a (fp.neg " FLOAT("1.0") ")) (fp.lt " WIDE_TRUNCATE " " POWER_OF_TWO("$R") "))")
+        .smt_defined = "(and (fp.gt a (fp.neg " FLOAT("1.0") ")) (fp.lt a " POWER_OF_TWO("$R") "))")
 FLOAT_OP(I2F, i2f, "i", 'F', lane->result_size == 32 ? (float)sa : (double)sa, .smt = "((_ to_fp $G) rm a)",
          .real = "(to_real (ite (bvslt a " ZERO ") (- (bv2nat (bvneg a))) (bv2nat a)))")
 FLOAT_OP(U2F, u2f, "i", 'F', lane->result_size == 32 ? (float)a : (double)a,

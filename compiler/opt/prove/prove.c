@@ -140,7 +140,7 @@ static void prove_all(void *argument)
 
 bool vkrefit_prove(const VkrefitProveInfo *info, VkrefitError *error)
 {
-    Failure failure;
+    Failure failure = {0};
     Prover prover = {info, {.failure = &failure}, {.failure = &failure}};
     bool succeeded = failure_guard(&failure, prove_all, &prover);
     if (!succeeded)

@@ -37,7 +37,9 @@ bool prove_is_under_freedoms(const RuleInstance *instance, unsigned node);
 /* What the terms below refer to, for the modes of RuleInstance. */
 void smt_write_prelude(Text *text, const uint8_t *modes);
 void smt_write_constant(Text *text, RuleType type, uint64_t bits);
-/* An operation of the opcode table on the named terms. Its value, or whether it is defined. */
+/* `term` as the operation reads it: flushed, if its mode says so. */
+const char *smt_operand(Arena *arena, const IrEvaluation *operation, unsigned index, const char *term);
+/* An operation of the opcode table on such operands. Its value, or whether it is defined. */
 void smt_write_value(Text *text, const IrEvaluation *operation, bool over_reals, const char *const *operands,
                      const char *choice);
 void smt_write_defined(Text *text, const IrEvaluation *operation, bool over_reals,

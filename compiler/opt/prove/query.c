@@ -155,6 +155,14 @@ static void write_operands_defined(Query *query, unsigned copy, unsigned index)
     text_format(text, ")");
 }
 
+/* Flushing only once lets z3 see that the two sides share terms. */
+static bool is_flushed(const Query *query, unsigned index)
+{
+    const RuleNode *node = &query->rule->nodes[index];
+    return node->form == RULE_OPERATION && ir_op_is_float(node->op) &&
+           prove_evaluation(query->instance, index).result_mode & IR_FLOAT_FLUSH_DENORMALS;
+}
+
 static void define_node(Query *query, unsigned copy, unsigned index, const char *choice)
 {
     Text *text = &query->text;
@@ -168,11 +176,11 @@ static void define_node(Query *query, unsigned copy, unsigned index, const char 
     } else {
         Name names[IR_MAX_ARITHMETIC_OPERANDS];
         const char *operands[IR_MAX_ARITHMETIC_OPERANDS];
-        for (unsigned i = 0; i < IR_MAX_ARITHMETIC_OPERANDS; i++) {
-            names[i] = name_of('v', copy, node->operands[i]);
-            operands[i] = names[i].text;
-        }
         IrEvaluation operation = prove_evaluation(query->instance, index);
+        for (unsigned i = 0; i < ir_op_operand_count(node->op); i++) {
+            names[i] = name_of('v', copy, node->operands[i]);
+            operands[i] = is_flushed(query, node->operands[i]) ? names[i].text : smt_operand(text->arena, &operation, i, names[i].text);
+        }
         if (node->op == IR_FLOAT_BITS)
             text_format(text, "w%u_%u", copy, node->operands[0]);
         else

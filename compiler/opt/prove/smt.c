@@ -74,17 +74,23 @@ bool smt_has_meaning(IrOp op, bool over_reals)
     return over_reals && involves_floats(op) ? ir_op_table[op].real : ir_op_table[op].smt;
 }
 
+const char *smt_operand(Arena *arena, const IrEvaluation *operation, unsigned index, const char *term)
+{
+    if (!ir_op_is_float(operation->op) || ir_op_table[operation->op].operands[index] != 'f' ||
+        !(operation->mode & IR_FLOAT_FLUSH_DENORMALS))
+        return term;
+    Text flushed = {.arena = arena};
+    text_format(&flushed, "(flush%u %s)", operation->size, term);
+    return text_string(&flushed);
+}
+
 /* Opens a `let` that binds the operands. */
 static void bind_operands(Text *text, const IrEvaluation *operation, const char *const *operands)
 {
     const IrOpInfo *info = &ir_op_table[operation->op];
     text_format(text, "(let ((rm %s)", operation->result_mode & IR_FLOAT_ROUND_TO_ZERO ? "RTZ" : "RNE");
     for (unsigned i = 0; i < info->operand_count; i++) {
-        if (ir_op_is_float(operation->op) && info->operands[i] == 'f' &&
-            operation->mode & IR_FLOAT_FLUSH_DENORMALS)
-            text_format(text, " (%c (flush%u %s))", 'a' + i, operation->size, operands[i]);
-        else
-            text_format(text, " (%c %s)", 'a' + i, operands[i]);
+        text_format(text, " (%c %s)", 'a' + i, operands[i]);
     }
 }
 

@@ -1,7 +1,13 @@
 /* Turns byte offsets into what each memory instruction counts in. */
 #include "adreno/generator.h"
 
-enum { SEARCH_DEPTH = 4, BUFFER_OFFSET_LIMIT = 128, ADDRESS_OFFSET_LIMIT = 4096, ROW = 16 };
+enum {
+    SEARCH_DEPTH = 4,
+    BUFFER_OFFSET_LIMIT = 128,
+    ADDRESS_OFFSET_LIMIT = 4096,
+    ROW = 16,
+    PUSH_CONSTANT_SIZE = 256
+};
 
 static IrValue *integer(IrBuilder *builder, uint32_t bits)
 {
@@ -90,6 +96,15 @@ static void address_uniforms(IrBuilder *builder, LowerAccess *access)
         limit_constant(builder, access, ROW, 1);
 }
 
+static void note_push_constants(AdrenoLaunch *launch, const LowerAccess *access)
+{
+    uint64_t end = access->offset->op == IR_CONSTANT
+                       ? access->offset->bits + access->constant_offset + 4 * access->count
+                   : access->limit == UINT32_MAX ? PUSH_CONSTANT_SIZE
+                                                 : access->limit;
+    launch->push_words = MAX(launch->push_words, (end + ROW - 1) / ROW * 4);
+}
+
 static void address_global(IrBuilder *builder, LowerAccess *access, uint32_t limit)
 {
     limit_constant(builder, access, 1, limit);
@@ -106,6 +121,8 @@ static void address_global(IrBuilder *builder, LowerAccess *access, uint32_t lim
 static IrValue *build_access(const AdrenoGenerator *generator, IrBuilder *builder, LowerAccess access)
 {
     bool has_offset = access.id != LOWER_ATOMIC;
+    if (access.space == LOWER_SPACE_PUSH)
+        note_push_constants(generator->launch, &access);
     if (adreno_is_uniform_space(access.space)) {
         address_uniforms(builder, &access);
     } else if (access.space == LOWER_SPACE_STORAGE) {

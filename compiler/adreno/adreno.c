@@ -75,7 +75,9 @@ static void optimize(AdrenoGenerator *generator)
     OptOptions chosen = optimizer->options & ~OPT_BIT(HAS_LEGACY_MULTIPLY);
     optimizer->options = (chosen | NEEDED_OPTIONS) & ~OPT_BIT(LOWER_IMUL);
     lower_optimize(generator->lowering);
-    if (adreno_prepare(generator))
+    bool progress = adreno_prepare(generator);
+    progress |= adreno_flatten_invariant_branches(generator);
+    if (progress)
         opt_main(generator->shader, optimizer);
     opt_late(generator->shader, optimizer);
 

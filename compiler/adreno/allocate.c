@@ -1,8 +1,6 @@
 /* Chooses how many registers a shader may use, and runs the shared scheduler and allocator. */
 #include "adreno/machine.h"
 
-enum { VEC4 = 4 * FULL };
-
 uint32_t adreno_choose_wave_size(const AdrenoGenerator *generator, uint32_t registers)
 {
     if (generator->job->required_subgroup_size)
@@ -37,9 +35,10 @@ void adreno_allocate(AdrenoGenerator *generator, MachineProgram *program)
     uint32_t limit = register_limit(generator);
     generator->spill_register = limit / FULL - 1;
 
+    machine_number_values(program);
     machine_remove_dead_code(program);
     MachineDemand budget = program->limit;
-    budget.units[FILE_MAIN] = MIN(adreno_machine.headroom(program, FILE_MAIN, 0), limit);
+    budget.units[FILE_MAIN] = MIN(adreno_machine.headroom(program, FILE_MAIN, generator->used_units), limit);
     machine_reduce_demand(program, budget);
 
     /* Whatever might spill, halves beyond their reach too, gives up a register for the spill area's address.
@@ -49,10 +48,12 @@ void adreno_allocate(AdrenoGenerator *generator, MachineProgram *program)
         limit -= FULL;
     program->limit.units[FILE_MAIN] = limit;
 
-    budget.units[FILE_MAIN] = MIN(adreno_machine.headroom(program, FILE_MAIN, demand), limit);
+    budget.units[FILE_MAIN] =
+        MIN(adreno_machine.headroom(program, FILE_MAIN, MAX(demand, generator->used_units)), limit);
     machine_schedule(program, budget);
     machine_allocate(program);
     machine_reschedule(program);
+    generator->used_units = program->used.units[FILE_MAIN];
 }
 
 static uint8_t port_register(const AdrenoPort *port, unsigned unit)

@@ -31,70 +31,6 @@ static uint32_t round_up(uint32_t value, uint32_t multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
-/* ---- What is the same for a whole draw ---- */
-
-static bool is_invariant(const AdrenoGenerator *generator, const IrValue *value)
-{
-    return !value->block || generator->places[value->index] & PLACE_INVARIANT;
-}
-
-static bool is_fixed_descriptor(const IrValue *descriptor)
-{
-    return !descriptor || lower_descriptor(descriptor).element->op == IR_CONSTANT;
-}
-
-/* The preamble also runs what a branch would have skipped. That is safe for a descriptor that the shader
- * names outright, since it must be valid and the hardware checks bounds. */
-static bool can_run_early(const IrValue *value)
-{
-    if (ir_op_is_arithmetic(value->op) || value->op == IR_EXTRACT)
-        return true;
-    bool is_certain = adreno_is_top_level(value->block);
-    switch (lower_id(value)) {
-    case LOWER_DESCRIPTOR: return is_certain || is_fixed_descriptor(value);
-    case LOWER_LOAD: {
-        LowerAccess access = lower_access(value);
-        return adreno_is_uniform_space(access.space) ||
-               (access.flags == LOWER_ACCESS_READ_ONLY && (access.descriptor || is_certain));
-    }
-    case LOWER_SAMPLE: return lower_image(value).lod;
-    case ADRENO_DRIVER_VALUE:
-    case LOWER_BUFFER_SIZE:
-    case LOWER_FETCH:
-    case LOWER_IMAGE_SIZE:
-    case LOWER_IMAGE_LEVELS:
-    case LOWER_IMAGE_SAMPLES: return true;
-    default: return false;
-    }
-}
-
-/* mad rounds twice, so taking the product out of it changes nothing. */
-static void split_invariant_product(AdrenoGenerator *generator, IrValue *value)
-{
-    IrBuilder builder = ir_builder_before(value);
-    IrValue *product = ir_arithmetic(&builder, IR_FMUL, ir_operand(value, 0), ir_operand(value, 1));
-    generator->places[product->index] = PLACE_INVARIANT;
-    ir_replace(value, ir_arithmetic(&builder, IR_FADD, product, ir_operand(value, 2)));
-}
-
-static void find_invariants(AdrenoGenerator *generator)
-{
-    uint32_t value_count = generator->shader->value_count;
-    ir_foreach_block (block, generator->lowering->function) {
-        ir_foreach_instruction_safe (value, block) {
-            uint32_t leading = 0;
-            while (leading < value->operand_count && is_invariant(generator, ir_operand(value, leading)))
-                leading++;
-            if (leading == value->operand_count && can_run_early(value))
-                generator->places[value->index] = PLACE_INVARIANT;
-            else if (value->op == IR_FFMA && leading == 2)
-                split_invariant_product(generator, value);
-        }
-    }
-    if (generator->shader->value_count != value_count)
-        lower_analyze(generator->lowering);
-}
-
 /* ---- Rows of uniform buffers ---- */
 
 static bool is_same_chunk(const void *item, const void *key)
@@ -136,7 +72,7 @@ static void promote(Planner *planner, const IrValue *value)
     LowerAccess access = lower_access(value);
     uint32_t first, last, missing = 0;
     if ((access.space != LOWER_SPACE_UNIFORM && access.space != LOWER_SPACE_CONSTANT) ||
-        !is_fixed_descriptor(access.descriptor) || !find_extent(&access, &first, &last))
+        !adreno_is_fixed_descriptor(access.descriptor) || !find_extent(&access, &first, &last))
         return;
     for (uint32_t number = first; number <= last; number++)
         missing += !find_chunk(planner, access.descriptor, number)->item;
@@ -202,7 +138,7 @@ static bool is_free(const IrValue *value)
         return lower_id(value) == ADRENO_DRIVER_VALUE || lower_id(value) == LOWER_DESCRIPTOR;
     LowerAccess access = lower_access(value);
     return adreno_is_uniform_space(access.space) && access.offset->op == IR_CONSTANT &&
-           is_fixed_descriptor(access.descriptor);
+           adreno_is_fixed_descriptor(access.descriptor);
 }
 
 /* Users come first. Those that are not invariant, which include all phis, are in the main program. */
@@ -225,7 +161,7 @@ static void place_values(Planner *planner, bool promotes)
     AdrenoGenerator *generator = planner->generator;
     ir_foreach_block_reverse (block, generator->lowering->function) {
         ir_foreach_instruction_reverse (value, block) {
-            if (is_invariant(generator, value))
+            if (generator->places[value->index] & PLACE_INVARIANT)
                 place_invariant(planner, value);
             else
                 generator->places[value->index] = PLACE_MAIN;
@@ -235,31 +171,16 @@ static void place_values(Planner *planner, bool promotes)
     }
 }
 
-static uint32_t count_products(const IrFunction *function)
-{
-    uint32_t count = 0;
-    ir_foreach_block (block, function) {
-        ir_foreach_instruction (value, block)
-            count += value->op == IR_FFMA;
-    }
-    return count;
-}
-
 void adreno_plan_consts(AdrenoGenerator *generator)
 {
     AdrenoLaunch *launch = generator->launch;
     IrFunction *function = generator->lowering->function;
-    uint32_t value_count = generator->shader->value_count + 2 * count_products(function);
-    generator->places = arena_array(generator->arena, uint8_t, value_count);
-    generator->const_indices = arena_array(generator->arena, int32_t, value_count);
-
-    launch->push_words = round_up(generator->lowering->usage.push_size, 16) / 4;
+    adreno_find_invariants(generator);
+    generator->const_indices = arena_array(generator->arena, int32_t, generator->shader->value_count);
     uint32_t next = launch->push_words + launch->driver_values.count;
     if (next > CONST_FILE - LITERAL_RESERVE - CHUNK)
-        ir_unsupported(generator->shader, "%u bytes of push constants", generator->lowering->usage.push_size);
+        ir_unsupported(generator->shader, "%u bytes of push constants", 4 * launch->push_words);
     Planner planner = {generator, .room = CONST_FILE - LITERAL_RESERVE - CHUNK - next};
-    if (adreno_pass_is_enabled(generator, "adreno_preamble"))
-        find_invariants(generator);
     place_values(&planner, adreno_pass_is_enabled(generator, "adreno_promote_uniforms"));
 
     uint32_t first_stored = next;

@@ -41,6 +41,7 @@ typedef struct {
     HashSet literal_indices;
     Words input_values; /* the machine value of each of launch->inputs */
     bool has_barrier;
+    uint32_t used_units;     /* by the main program; the preamble may have as many */
     uint32_t spill_register; /* holds the address of the spill area */
     uint32_t spill_size;     /* in bytes */
 } AdrenoGenerator;
@@ -74,6 +75,15 @@ static inline bool adreno_is_uniform_space(LowerSpace space)
 {
     return space == LOWER_SPACE_PUSH || space == LOWER_SPACE_UNIFORM || space == LOWER_SPACE_CONSTANT;
 }
+
+/* True too for NULL, which stands for the constant data. */
+bool adreno_is_fixed_descriptor(const IrValue *descriptor);
+
+/* The preamble has no branches. So where an invariant condition picks between invariant values, this computes
+ * both and selects. */
+bool adreno_flatten_invariant_branches(AdrenoGenerator *generator);
+/* Starts `places`. */
+void adreno_find_invariants(AdrenoGenerator *generator);
 
 /* Moves the reads of varyings out of control flow and ahead of discards, and numbers the varyings. */
 void adreno_place_varyings(AdrenoGenerator *generator);

@@ -24,7 +24,7 @@ typedef struct {
 /* A 2D sample at two consecutive varyings, interpolated with perspective at the pixel's centre. */
 typedef struct {
     uint32_t varying;
-    uint32_t texture_set, texture, sampler_set, sampler;
+    uint32_t texture_base, texture, sampler_base, sampler;
     uint8_t type; /* AdrenoType */
 } AdrenoPrefetch;
 
@@ -33,10 +33,11 @@ typedef struct {
     bool is_flat;
 } AdrenoVarying;
 
-/* Each set is an array of descriptors. A combined image sampler takes two: the image, then the sampler. */
+/* Each bindless base is an array of descriptors: one set, but for the last, which holds all further sets in
+ * order. A combined image sampler takes two descriptors: the image, then the sampler. */
 typedef struct {
     uint32_t set, binding, count;
-    uint32_t first, stride;
+    uint32_t base, first, stride;
 } AdrenoBinding;
 
 /* A value that the driver writes to the const file. */

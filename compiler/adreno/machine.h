@@ -44,7 +44,9 @@ typedef enum {
     ORDER_PRIVATE = 1 << 2,
     ORDER_SPILLS = 1 << 3,
     ORDER_FIBERS = 1 << 4, /* which ones are alive */
-    ORDER_CONSTS = 1 << 5,
+    /* Nothing writes this. Reading it keeps value numbering from making a predicate or an address live
+       longer. */
+    ORDER_LOCAL = 1 << 5,
 } AdrenoOrder;
 
 enum {

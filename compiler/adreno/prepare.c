@@ -113,11 +113,12 @@ static void lay_out_descriptors(AdrenoGenerator *generator)
     uint64_t next = 0;
     for (uint32_t i = 0; i < lowering->bindings.count; i++) {
         const LowerBinding *binding = &lowering->bindings.items[i];
-        if (i && binding->set != binding[-1].set)
+        uint32_t base = MIN(binding->set, ADRENO_BINDLESS_BASES - 1);
+        if (i && base != generator->launch->bindings.items[i - 1].base)
             next = 0;
         uint32_t stride = binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? 2 : 1;
         array_push(generator->arena, &generator->launch->bindings,
-                   (AdrenoBinding){binding->set, binding->binding, binding->count, next, stride});
+                   (AdrenoBinding){binding->set, binding->binding, binding->count, base, next, stride});
         /* The count of an inline block is its size in bytes. */
         next +=
             binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? 1 : (uint64_t)stride * binding->count;
@@ -130,10 +131,6 @@ static void prepare_descriptor(AdrenoGenerator *generator, IrValue *value)
 {
     LowerDescriptor descriptor = lower_descriptor(value);
     const AdrenoBinding *binding = &generator->launch->bindings.items[descriptor.binding];
-    if (binding->set >= ADRENO_BINDLESS_BASES)
-        ir_unsupported(generator->shader, "descriptor set %u: the chip binds %d", binding->set,
-                       ADRENO_BINDLESS_BASES);
-
     IrBuilder builder = ir_builder_before(value);
     uint32_t first = binding->first + (descriptor.kind == LOWER_SAMPLER ? binding->stride - 1 : 0);
     IrValue *index = descriptor.element;

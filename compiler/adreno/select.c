@@ -9,6 +9,8 @@ static void select_intrinsic(Selector *selector, const IrValue *value)
     unsigned id = lower_id(value);
     switch (id) {
     case LOWER_OUTPUT:
+        selector->outputs[lower_literal(value, 0)][lower_literal(value, 1)] = ir_operand(value, 0);
+        break;
     case LOWER_DESCRIPTOR: break;
     case LOWER_SYSTEM_VALUE:
     case LOWER_ATTRIBUTE:

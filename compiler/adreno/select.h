@@ -28,6 +28,7 @@ typedef struct {
     /* 0 until needed. */
     MachineValue barycentrics[LOWER_SYSTEM_VALUE_COUNT];
     MachineValue attributes[LOWER_LOCATION_COUNT][4], system_values[LOWER_SYSTEM_VALUE_COUNT][4];
+    const IrValue *outputs[LOWER_SLOT_COUNT][4];
     MachineValue is_helper; /* a variable, if the shader asks */
 } Selector;
 
@@ -86,7 +87,7 @@ MachineOperand select_predicate(Selector *selector, const IrValue *condition, bo
 /* ---- Intrinsics ---- */
 
 typedef struct {
-    uint32_t set;
+    uint32_t base;
     bool is_non_uniform;
     MachineOperand index;
 } SelectDescriptor;

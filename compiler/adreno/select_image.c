@@ -44,12 +44,12 @@ MachineInstruction *select_emit_texture(Selector *selector, AdrenoInstruction fo
 {
     SelectDescriptor image = select_descriptor(selector, texture);
     SelectDescriptor filter = sampler ? select_descriptor(selector, sampler)
-                                      : (SelectDescriptor){image.set, false, machine_constant(0, FULL)};
+                                      : (SelectDescriptor){image.base, false, machine_constant(0, FULL)};
     MachineOperand operands[ADDRESS_OPERAND + 1] = {first, second};
-    bool is_one_set = image.set == filter.set;
+    bool is_one_base = image.base == filter.base;
     form.flags |= A6_EXTENDED;
-    form.base = image.set;
-    if (is_one_set && is_constant_below(image.index, SMALL_INDEX_LIMIT) &&
+    form.base = image.base;
+    if (is_one_base && is_constant_below(image.index, SMALL_INDEX_LIMIT) &&
         is_constant_below(filter.index, SMALL_INDEX_LIMIT)) {
         form.mode = A6_TEXTURE_IMMEDIATE;
         form.texture = image.index.bits;
@@ -59,16 +59,17 @@ MachineInstruction *select_emit_texture(Selector *selector, AdrenoInstruction fo
         form.mode = A6_TEXTURE_A1_IMMEDIATE;
         form.sampler = filter.index.bits;
         operands[ADDRESS_OPERAND] =
-            select_address(selector, FILE_A1, machine_constant(image.index.bits * 8 + filter.set, HALF));
+            select_address(selector, FILE_A1, machine_constant(image.index.bits * 8 + filter.base, HALF));
     } else {
         if (image.is_non_uniform || filter.is_non_uniform)
-            form.mode = is_one_set ? A6_TEXTURE_NONUNIFORM : A6_TEXTURE_A1_NONUNIFORM;
+            form.mode = is_one_base ? A6_TEXTURE_NONUNIFORM : A6_TEXTURE_A1_NONUNIFORM;
         else
-            form.mode = is_one_set ? A6_TEXTURE_UNIFORM : A6_TEXTURE_A1_UNIFORM;
+            form.mode = is_one_base ? A6_TEXTURE_UNIFORM : A6_TEXTURE_A1_UNIFORM;
         operands[SOURCE_DESCRIPTOR] =
             select_collect(selector, (MachineOperand[]){image.index, filter.index}, 2);
-        if (!is_one_set)
-            operands[ADDRESS_OPERAND] = select_address(selector, FILE_A1, machine_constant(filter.set, HALF));
+        if (!is_one_base)
+            operands[ADDRESS_OPERAND] =
+                select_address(selector, FILE_A1, machine_constant(filter.base, HALF));
     }
     MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 1, ARRAY_SIZE(operands));
     memcpy(instruction->operands, operands, sizeof operands);

@@ -154,7 +154,7 @@ MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const 
                        .is_half = form->destination.is_half};
     add_split_input(selector, port, parts);
     array_push(selector->generator->arena, &launch->prefetches,
-               (AdrenoPrefetch){varying_location(selector, u), texture.set, texture.index.bits, sampler.set,
+               (AdrenoPrefetch){varying_location(selector, u), texture.base, texture.index.bits, sampler.base,
                                 sampler.index.bits, form->type});
 
     MachineOperand *lanes = arena_array(selector->generator->arena, MachineOperand, IR_MAX_LANES);
@@ -192,7 +192,7 @@ void select_kill(Selector *selector, const IrValue *value)
 /* Returns a port with no component if the slot is not written. */
 static AdrenoPort select_output(Selector *selector, unsigned slot, MachineOperand *run)
 {
-    IrValue *const *values = selector->generator->lowering->usage.outputs[slot];
+    const IrValue *const *values = selector->outputs[slot];
     AdrenoPort port = {.index = slot, .is_half = true};
     for (unsigned i = 0; i < 4; i++) {
         if (values[i] && values[i]->op != IR_UNDEFINED) {

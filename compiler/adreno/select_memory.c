@@ -6,7 +6,7 @@ enum { IMMEDIATE_LIMIT = 256, RELATIVE_REACH = 512 };
 SelectDescriptor select_descriptor(Selector *selector, const IrValue *descriptor)
 {
     LowerDescriptor parts = lower_descriptor(descriptor);
-    return (SelectDescriptor){selector->generator->lowering->bindings.items[parts.binding].set,
+    return (SelectDescriptor){selector->generator->launch->bindings.items[parts.binding].base,
                               parts.is_non_uniform, select_operand(selector, parts.element)};
 }
 
@@ -21,7 +21,7 @@ MachineOperand select_bind(Selector *selector, AdrenoInstruction *form, const Ir
         return machine_constant(0, FULL);
     SelectDescriptor bound = select_descriptor(selector, descriptor);
     form->flags |= A6_BINDLESS;
-    form->base = bound.set;
+    form->base = bound.base;
     if (is_small_constant(bound.index))
         return bound.index;
     form->mode = bound.is_non_uniform ? A6_INDEX_NONUNIFORM : A6_INDEX_UNIFORM;

@@ -40,6 +40,7 @@ static MachineOperand emit_move(Selector *selector, AdrenoInstruction form, Mach
     move->operands[0] = source;
     if (source.kind != MACHINE_OPERAND_VALUE && class.file == FILE_MAIN)
         move->flags = MACHINE_REMATERIALIZABLE;
+    move->reads = class.file == FILE_MAIN ? 0 : ORDER_LOCAL;
     return machine_use(selector->program, machine_define(move, 0, class));
 }
 
@@ -220,6 +221,7 @@ MachineOperand select_emit(Selector *selector, AdrenoInstruction form, unsigned 
     MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 1, count);
     for (unsigned i = 0; i < count; i++)
         instruction->operands[i] = sources[i];
+    instruction->reads = result == TO_PREDICATE ? ORDER_LOCAL : 0;
     MachineClass class =
         result == TO_PREDICATE ? (MachineClass){FILE_PREDICATE, 1, 1, 0} : adreno_class(result, 1);
     return machine_use(selector->program, machine_define(instruction, 0, class));

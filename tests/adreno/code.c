@@ -243,8 +243,6 @@ static void what_the_chip_lacks_is_named(void **state)
 {
     (void)state;
     assert_unsupported("Float64", VERTEX("void main() { o.x = float(double(v.x) * 1.1lf); }"));
-    assert_unsupported("descriptor set 5",
-                       VERTEX("layout(set = 5, binding = 0) uniform U { vec4 a; }; void main() { o = a; }"));
     assert_unsupported("shared memory",
                        COMPUTE("shared uint s[9000]; void main() { s[x[i]] = i; x[i] = s[i]; }"));
     assert_unsupported(

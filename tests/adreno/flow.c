@@ -213,6 +213,7 @@ void wave_run(Wave *wave)
         uint32_t duration = wave_is_scalar_alu(wave) ? wave->instruction->nops : cycles(wave->instruction);
         uint32_t next = execute(wave);
         wave_foreach_active(lane, wave) wave->fibers[lane].clock += duration;
+        wave->is_done |= next == UINT32_MAX; /* (eq) has ended every fiber */
         wave->address = next;
     } while (!wave->is_done && wave->instruction->opcode != A6_BAR);
 }

@@ -9,8 +9,9 @@
 #define VARYINGS "layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;"
 #define SUBGROUPS                                                                                            \
     EXTENSION("GL_KHR_shader_subgroup_ballot")                                                               \
-    EXTENSION("GL_KHR_shader_subgroup_vote") EXTENSION("GL_KHR_shader_subgroup_arithmetic")                  \
-        EXTENSION("GL_KHR_shader_subgroup_shuffle") EXTENSION("GL_KHR_shader_subgroup_quad")
+    EXTENSION("GL_KHR_shader_subgroup_vote")                                                                 \
+    EXTENSION("GL_KHR_shader_subgroup_arithmetic") EXTENSION("GL_KHR_shader_subgroup_shuffle")               \
+        EXTENSION("GL_KHR_shader_subgroup_quad")
 #define SMALL_TYPES EXTENSION("GL_EXT_shader_explicit_arithmetic_types")
 
 typedef struct {
@@ -55,7 +56,7 @@ static const Shader shaders[] = {
      EXTENSION("GL_EXT_nonuniform_qualifier") BUFFERS
      "layout(binding = 2) buffer Y { uint y[]; } ys[300]; layout(set = 1, binding = 0) uniform texture2D "
      "t[40];"
-     "layout(set = 2, binding = 0) uniform sampler s[3]; layout(set = 3, binding = 0) uniform sampler2D "
+     "layout(set = 4, binding = 0) uniform sampler s[3]; layout(set = 6, binding = 0) uniform sampler2D "
      "c[20];"
      "void main() { vec2 p = vec2(i) / 128; ys[nonuniformEXT(i % 7)].y[i] = ys[299].y[i]; vec4 sum = "
      "textureLod(sampler2D(t[30], s[2]), p, 0)"

@@ -151,7 +151,7 @@ static SpirvModule module_of(const TurnipProgram *program)
 static SimulatorResult run(const TurnipProgram *program, SpirvModule module, const uint64_t *words)
 {
     AdrenoPort local_id = {ADRENO_INPUT_SYSTEM, LOWER_LOCAL_ID, .mask = 7};
-    AdrenoBinding bindings[] = {{0, 0, 1, 0, 1}, {0, 1, 1, 1, 1}, {0, 2, 1, 2, 1}};
+    AdrenoBinding bindings[] = {{0, 0, 1, 0, 0, 1}, {0, 1, 1, 0, 1, 1}, {0, 2, 1, 0, 2, 1}};
     AdrenoLaunch launch = {
         .chip = adreno_a660.chip,
         .footprint = {.registers = 4, .branch_stack = 2, .shared_size = 96 * 4},

@@ -3,22 +3,22 @@
 
 #include <math.h>
 
-SimulatorResource wave_resource(const Wave *wave, uint32_t set, uint32_t index, LowerDimension *dimension)
+SimulatorResource wave_resource(const Wave *wave, uint32_t base, uint32_t index, LowerDimension *dimension)
 {
     const AdrenoLaunch *launch = wave->core->launch;
     /* An index that runs past its array is the shader's fault, and goes to the nearest binding below. */
     const AdrenoBinding *found = NULL;
     for (uint32_t i = 0; i < launch->bindings.count; i++) {
         const AdrenoBinding *binding = &launch->bindings.items[i];
-        if (binding->set == set && binding->first <= index)
+        if (binding->base == base && binding->first <= index)
             found = binding;
     }
     if (!found)
-        wave_fail(wave, "set %u has no descriptor %u", set, index);
+        wave_fail(wave, "base %u has no descriptor %u", base, index);
     const LowerDimension *dimensions = wave->core->program->dimensions;
     if (dimension)
         *dimension = dimensions ? dimensions[found - launch->bindings.items] : WAVE_NO_IMAGE;
-    return (SimulatorResource){set, found->binding, (index - found->first) / found->stride};
+    return (SimulatorResource){found->set, found->binding, (index - found->first) / found->stride};
 }
 
 /* Fills in the image, the sampler and the dimension. */
@@ -27,20 +27,20 @@ static SimulatorSample find_descriptors(Wave *wave, unsigned lane)
     const AdrenoInstruction *instruction = wave->instruction;
     if (!(instruction->flags & A6_EXTENDED) || instruction->sources[SOURCE_DESCRIPTOR].is_half)
         wave_skip(wave);
-    uint32_t texture = instruction->texture, sampler = instruction->sampler, sampler_set = instruction->base;
+    uint32_t texture = instruction->texture, sampler = instruction->sampler, sampler_base = instruction->base;
     if (instruction->mode < A6_TEXTURE_IMMEDIATE) {
         texture = wave_read(wave, lane, SOURCE_DESCRIPTOR, 0);
         sampler = wave_read(wave, lane, SOURCE_DESCRIPTOR, 1);
     }
     if (adreno_reads_a1(instruction)) {
-        sampler_set = wave_read_special(wave, lane, A6_A1) % 8;
+        sampler_base = wave_read_special(wave, lane, A6_A1) % 8;
         texture =
             instruction->mode == A6_TEXTURE_A1_IMMEDIATE ? wave_read_special(wave, lane, A6_A1) / 8 : texture;
     }
     SimulatorSample sample = {0};
     sample.image = wave_resource(wave, instruction->base, texture, &sample.dimension);
     if (adreno_has_trait(instruction->opcode, TRAIT_SAMPLER) && instruction->opcode >= A6_SAM)
-        sample.sampler = wave_resource(wave, sampler_set, sampler, NULL);
+        sample.sampler = wave_resource(wave, sampler_base, sampler, NULL);
     return sample;
 }
 
@@ -220,8 +220,8 @@ void wave_execute_texture(Wave *wave)
 void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port)
 {
     const AdrenoPrefetch *prefetch = &wave->core->launch->prefetches.items[port->index];
-    SimulatorSample sample = {.image = wave_resource(wave, prefetch->texture_set, prefetch->texture, NULL),
-                              .sampler = wave_resource(wave, prefetch->sampler_set, prefetch->sampler, NULL),
+    SimulatorSample sample = {.image = wave_resource(wave, prefetch->texture_base, prefetch->texture, NULL),
+                              .sampler = wave_resource(wave, prefetch->sampler_base, prefetch->sampler, NULL),
                               .dimension = LOWER_2D};
     float i = wave_to_float(wave_peek(wave, lane, adreno_register(0, false), 0), false);
     float j = wave_to_float(wave_peek(wave, lane, adreno_register(0, false), 1), false);

@@ -109,4 +109,4 @@ uint32_t wave_from_float(float value, bool is_half);
 uint32_t wave_interpolate(Wave *wave, uint32_t location, float i, float j);
 void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port);
 /* `dimension` may be NULL. */
-SimulatorResource wave_resource(const Wave *wave, uint32_t set, uint32_t index, LowerDimension *dimension);
+SimulatorResource wave_resource(const Wave *wave, uint32_t base, uint32_t index, LowerDimension *dimension);

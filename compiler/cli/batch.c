@@ -109,10 +109,12 @@ static void work(void *context, void *argument)
     LogPool pool = {0};
     LogPipeline pipeline;
     VkrefitError error;
-    if (inputs_load(&pool, batch->inputs, job->input, &pipeline, &error))
-        compile(batch, job, &pipeline);
-    else if (!batch->quiet)
+    bool loaded = inputs_load(&pool, batch->inputs, job->input, &pipeline, &error);
+    if (!loaded && !batch->quiet)
         batch_complain(job, error.message);
+    /* A library may hold nothing but state. */
+    if (loaded && pipeline.info.stage_count)
+        compile(batch, job, &pipeline);
     log_pool_release(&pool);
 }
 

@@ -150,8 +150,12 @@ static void add_folder(Inputs *inputs, const char *folder)
     size_t count = inputs->list.count, log_count = inputs->logs.count;
     Strings archives = {0};
     walk_folder(inputs, folder, NULL, &archives);
-    if (inputs->list.count > count || inputs->logs.count > log_count)
+    if (inputs->list.count > count || inputs->logs.count > log_count) {
+        if (archives.count)
+            command_error("%s: archives among modules are compiled only if named, such as %s", folder,
+                          archives.items[0]);
         return;
+    }
     for (size_t i = 0; i < archives.count; i++)
         add_archive(inputs, archives.items[i]);
     if (archives.count)

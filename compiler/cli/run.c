@@ -102,6 +102,8 @@ static void explain_silence(const char *program, const char *folder)
     const char *disabled = getenv("VKREFIT_DISABLE");
     if (disabled && *disabled)
         command_error("nothing was captured, because VKREFIT_DISABLE is set");
+    else if (!log_make_folders(folder) || access(folder, W_OK) != 0)
+        command_error("nothing was captured: %s: %s", folder, strerror(errno));
     else
         command_error("nothing was captured in %s: did %s use Vulkan? An OpenGL program needs zink "
                       "(MESA_LOADER_DRIVER_OVERRIDE=zink)",

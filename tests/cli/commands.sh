@@ -60,6 +60,15 @@ test_compile_has_one_order_for_any_jobs_and_shards() {
   status 2 vkrefit compile --shard 4/3 in
 }
 
+test_only_a_terminal_gets_a_progress_bar() {
+  fragment in/a.frag.spv a
+  fragment in/b.frag.spv b
+  status 0 vkrefit compile in
+  equal "$(cat err)" ""
+  TERM=xterm VKREFIT_PATH=$vkrefit_path script -qec "\"\$VKREFIT_PATH\" compile in -o log" /dev/null >screen
+  has screen "compiling [############............] 1/2"
+}
+
 test_a_failure_loses_nothing() {
   fragment a.frag.spv 'a + b'
   cp a.frag.spv original

@@ -146,7 +146,7 @@ static off_t scan_entry(Scanner *scanner, off_t offset)
     else if (entry->size > LARGEST_ENTRY ||
              (entry->compressed && entry->size / BEST_ZLIB_RATIO > entry->stored_size))
         skip_entry(scanner, offset, &header, "its size when inflated is absurd");
-    else if (is_needed(entry->tag))
+    else if (is_needed(entry->tag) && entry->stored_size) /* Steam's lists of hashes have no payloads */
         list_add(scanner->pool, &scanner->archive->entries, *entry);
     return entry->offset + entry->stored_size;
 }

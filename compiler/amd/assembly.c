@@ -134,7 +134,7 @@ static void print_control(Printer *printer, const char *label)
     case AMD_S_CODE_END: break;
     case AMD_S_WAITCNT: print_wait(printer); break;
     case AMD_S_CLAUSE:
-    case AMD_S_ROUND_MODE:
+    case AMD_S_INST_PREFETCH:
     case AMD_S_WAITCNT_DEPCTR: text_format(printer->text, " 0x%x", immediate); break;
     default:
         if (label)

@@ -112,6 +112,19 @@ static DescriptorKind descriptor_kind(uint32_t vulkan_type, uint32_t offset)
     }
 }
 
+bool driver_has_descriptor(const Lowering *lowering, LowerDescriptor descriptor)
+{
+    static const DescriptorKind kinds[] = {
+        [LOWER_UNIFORM_BUFFER] = DESCRIPTOR_BUFFER, [LOWER_STORAGE_BUFFER] = DESCRIPTOR_BUFFER,
+        [LOWER_SAMPLED_IMAGE] = DESCRIPTOR_IMAGE,   [LOWER_SAMPLER] = DESCRIPTOR_SAMPLER,
+        [LOWER_STORAGE_IMAGE] = DESCRIPTOR_IMAGE,   [LOWER_UNIFORM_TEXELS] = DESCRIPTOR_TEXELS,
+        [LOWER_STORAGE_TEXELS] = DESCRIPTOR_TEXELS,
+    };
+    uint32_t offset = descriptor.kind == LOWER_SAMPLER ? AMD_IMAGE_DESCRIPTOR_SIZE : 0;
+    return descriptor_kind(lowering->bindings.items[descriptor.binding].type, offset) ==
+           kinds[descriptor.kind];
+}
+
 static uint32_t load_from_set(Wave *wave, uint32_t set, uint32_t offset)
 {
     const AmdLaunch *launch = wave->program->launch;

@@ -162,13 +162,24 @@ static uint64_t convert(Wave *wave, const AmdInstruction *instruction, const uin
     }
 }
 
+/* Signalling and quiet NaN, then from minus to plus infinity. */
+static unsigned float_class(uint64_t bits, unsigned bit_size)
+{
+    unsigned fraction_bits = bit_size == 16 ? 10 : 23;
+    uint64_t magnitude = bits & ir_mask(bit_size - 1), infinity = ir_float_to_bits(INFINITY, bit_size);
+    if (magnitude > infinity)
+        return bits >> (fraction_bits - 1) & 1;
+    unsigned rank = magnitude == infinity ? 3 : magnitude >> fraction_bits ? 2 : magnitude != 0;
+    return bits == magnitude ? 6 + rank : 5 - rank;
+}
+
 /* The opcode's low bits are the outcomes that pass. */
 static bool compare(Wave *wave, const AmdOpcodeInfo *info, uint64_t a, uint64_t b)
 {
     enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8, UNSIGNED = 0x40, UNORDERED_F16 = 0x20 };
     unsigned size = bit_size_of(info->sources[0]);
     if (info->sources[0] != info->sources[1])
-        wave_fail(wave, "the simulator lacks it");
+        return b >> float_class(a & ir_mask(size), size) & 1;
     if (!amd_type_is_float(info->sources[0])) {
         bool is_less = info->number & UNSIGNED ? a < b : ir_sign_extend(a, size) < ir_sign_extend(b, size);
         return info->number & (a == b ? EQUAL : is_less ? LESS : GREATER);

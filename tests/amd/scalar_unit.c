@@ -38,6 +38,14 @@ static bool compare(unsigned number, uint64_t a, uint64_t b)
     return outcomes[number % KINDS];
 }
 
+static uint64_t double_bits(uint32_t bits)
+{
+    uint64_t doubled = 0;
+    for (unsigned i = 0; i < 32; i++)
+        doubled |= UINT64_C(3) * (bits >> i & 1) << 2 * i;
+    return doubled;
+}
+
 static Outcome compute_logic(Wave *wave, AmdOpcode opcode, uint64_t a, uint64_t b, unsigned bit_size)
 {
     switch (opcode - (bit_size == 64)) { /* in the table, each 64-bit form follows its 32-bit one */
@@ -109,6 +117,7 @@ static Outcome compute(Wave *wave, const AmdInstruction *instruction, uint64_t a
     case AMD_S_ADDK_I32:
         return overflowing((int32_t)wave_read(wave, instruction->destination, 0) + immediate);
     case AMD_S_MULK_I32: return logic(wave_read(wave, instruction->destination, 0) * immediate);
+    case AMD_S_BITREPLICATE_B64_B32: return logic(double_bits(a));
     case AMD_S_GETPC_B64: return logic(4 * (uint64_t)wave->next_offset);
     default:
         return compute_logic(wave, opcode, a, b,

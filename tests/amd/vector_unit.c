@@ -172,6 +172,8 @@ static bool move(Wave *wave, const AmdInstruction *instruction)
         return true;
     case AMD_V_READLANE_B32:
         wave_copy(wave, to, 0, from, read_operand(wave, instruction, 1, 0) % AMD_WAVE_SIZE);
+        if (instruction->sources[1] < AMD_ZERO) /* a shuffle may name an inactive lane, and gets anything */
+            wave_write(wave, to, 0, wave_peek(wave, to, 0));
         return true;
     case AMD_V_WRITELANE_B32:
         if (is_register)

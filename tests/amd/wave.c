@@ -207,10 +207,24 @@ static bool has_undefined_phi(const IrFunction *function)
     return false;
 }
 
+static bool mixes_descriptor_kinds(const Lowering *lowering)
+{
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (instruction, block) {
+            if (lower_id(instruction) == LOWER_DESCRIPTOR &&
+                !driver_has_descriptor(lowering, lower_descriptor(instruction)))
+                return true;
+        }
+    }
+    return false;
+}
+
 void wave_run_job(Simulation *simulation, const void *opaque)
 {
     const BackendJob *job = opaque;
     const AmdLaunch *launch = job->launch;
+    if (mixes_descriptor_kinds(launch->lowering))
+        simulator_skip(simulation, "one binding is used as two kinds of descriptor");
     wave_run_program(simulation, &(WaveProgram){job->code.items, job->code.count, launch,
                                                 has_undefined_phi(launch->lowering->function)});
 }

@@ -98,6 +98,8 @@ typedef struct {
 enum { PRIMITIVE_MASK = 0x1234 };
 
 void driver_start_wave(Wave *wave);
+/* Whether the binding's type gives it a descriptor of that kind. */
+bool driver_has_descriptor(const Lowering *lowering, LowerDescriptor descriptor);
 uint32_t driver_load(Wave *wave, uint64_t address, unsigned size);
 Descriptor driver_read_descriptor(Wave *wave, unsigned reg, unsigned size);
 

@@ -1,0 +1,166 @@
+/* The opcode tables, the encoder, the decoder and the printer, against LLVM's. */
+#include "amd_test.h"
+
+#include <string.h>
+
+static AmdInstruction example(AmdOpcode opcode, AmdFormat format)
+{
+    const AmdOpcodeInfo *info = &amd_opcodes[opcode];
+    AmdInstruction instruction = {.opcode = opcode, .format = format};
+    bool is_scalar = format <= AMD_SMEM, is_short = format == AMD_VOP2 || format == AMD_VOPC;
+    if (info->result)
+        instruction.destination = is_scalar || info->result == AMD_S32 ? 16
+                                  : info->result == AMD_MASK           ? (is_short ? AMD_VCC : 16)
+                                                                       : AMD_VGPR + 16;
+    if (info->properties & AMD_CARRIES)
+        instruction.carry = is_short ? AMD_VCC : 20;
+    for (unsigned i = 0; i < 3 && info->sources[i]; i++) {
+        AmdType type = info->sources[i];
+        bool is_sgpr =
+            is_scalar || type == AMD_S32 || type == AMD_MASK || (amd_is_vector_memory(format) && i > 0);
+        instruction.sources[i] =
+            type == AMD_MASK && is_short ? AMD_VCC : (is_sgpr ? 32 : AMD_VGPR + 32) + 8 * i;
+    }
+    return instruction;
+}
+
+static void fill_fields(AmdInstruction *instruction)
+{
+    AmdOpcode opcode = instruction->opcode;
+    AmdFields *fields = &instruction->fields;
+    bool has_operands = amd_info(instruction)->sources[0];
+    switch (instruction->format) {
+    case AMD_SOPK:
+        fields->immediate = opcode == AMD_S_SETREG_B32 ? AMD_FLAT_SCRATCH_HIGH : 0x1234;
+        instruction->destination = opcode == AMD_S_WAITCNT_VSCNT ? AMD_NULL : 16;
+        break;
+    case AMD_SOPP:
+        fields->immediate =
+            opcode == AMD_S_ENDPGM || opcode == AMD_S_BARRIER || opcode == AMD_S_CODE_END ? 0 : 2;
+        break;
+    case AMD_VOP3P: fields->opsel_high = 7; break;
+    case AMD_MIMG:
+        fields->memory.mask = amd_has(opcode, AMD_COMPARES) ? 3 : 1;
+        fields->memory.dimension = AMD_DIM_2D_ARRAY;
+        break;
+    case AMD_MTBUF:
+        fields->memory.format =
+            amd_pack_buffer_format((AmdBufferFormat){4, 10, AMD_SNORM}); /* fall through */
+    case AMD_MUBUF: fields->memory.has_offset = has_operands;            /* fall through */
+    case AMD_SMEM:
+    case AMD_VINTRP:
+    case AMD_DS: fields->immediate = has_operands ? 0x34 : 0; break;
+    case AMD_GLOBAL: fields->immediate = -8; break;
+    case AMD_SCRATCH: instruction->sources[1] = AMD_NULL; break;
+    case AMD_EXP_FORMAT: fields->export.mask = 7; break;
+    default: break;
+    }
+    if (opcode == AMD_V_FMAMK_F32 || opcode == AMD_V_FMAAK_F32) {
+        instruction->sources[opcode == AMD_V_FMAMK_F32 ? 1 : 2] = AMD_LITERAL;
+        instruction->literal = 0x12345678;
+    }
+}
+
+/* The text is printed from the decoded words, and must equal that of the instruction itself. */
+static void keep_instruction(const AmdInstruction *instruction)
+{
+    uint32_t *words = arena_array(test_arena(), uint32_t, AMD_MAX_INSTRUCTION_WORDS);
+    unsigned count = amd_encode(instruction, words);
+    AmdInstruction decoded;
+    assert_int_equal(amd_decode(words, count, &decoded), count);
+    Text before = {.arena = test_arena()}, after = before;
+    amd_print_instruction(&before, instruction, NULL);
+    amd_print_instruction(&after, &decoded, NULL);
+    assert_string_equal(text_string(&before), text_string(&after));
+    assert_int_equal(amd_decode(words, count - 1, &decoded), 0);
+    keep_for_llvm(
+        (ListedCode){text_string(&after), test_format("    %s\n", text_string(&after)), words, count});
+}
+
+TEST(every_opcode_is_as_llvm_has_it)
+{
+    for (AmdOpcode opcode = 0; opcode < AMD_OPCODE_COUNT; opcode++) {
+        AmdFormat format = amd_opcodes[opcode].format;
+        AmdInstruction instruction = example(opcode, format);
+        fill_fields(&instruction);
+        if (opcode == AMD_S_WAITCNT_DEPCTR) /* LLVM spells out the operands that it knows */
+            instruction.fields.immediate = 0x60;
+        keep_instruction(&instruction);
+        if (format >= AMD_VOP1 && format <= AMD_VOP2 && !amd_has(opcode, AMD_ONE_FORM)) {
+            instruction = example(opcode, AMD_VOP3);
+            if (amd_has(opcode, AMD_SETS_EXEC))
+                instruction.destination = AMD_EXEC;
+            keep_instruction(&instruction);
+        }
+    }
+    assert_llvm_agrees_with_kept_code();
+}
+
+TEST(modifiers_are_as_llvm_has_them)
+{
+    uint64_t seed = 1;
+    for (unsigned i = 0; i < 400; i++) {
+        static const uint16_t sources[] = {
+            AMD_VGPR + 255, 5, AMD_VCC + 1, AMD_ZERO + 64, AMD_MINUS_ONE + 15, AMD_HALF + 3, AMD_HALF + 8};
+        static const uint16_t controls[] = {0x1b,
+                                            AMD_DPP_ROW_SHL + 3,
+                                            AMD_DPP_ROW_SHR + 15,
+                                            AMD_DPP_ROW_ROR + 1,
+                                            AMD_DPP_ROW_MIRROR,
+                                            AMD_DPP_ROW_HALF_MIRROR,
+                                            AMD_DPP_ROW_SHARE + 2,
+                                            AMD_DPP_ROW_XMASK + 8};
+        uint64_t bits = test_random(&seed);
+        AmdInstruction instruction =
+            example(i % 4 == 3 ? AMD_V_PK_ADD_F16 : AMD_V_ADD_F16, i % 4 == 0   ? AMD_VOP3
+                                                                   : i % 4 == 3 ? AMD_VOP3P
+                                                                                : AMD_VOP2);
+        AmdFields *fields = &instruction.fields;
+        *fields = (AmdFields){.extension = i % 4 % 3, .negate = bits & 3, .absolute = bits >> 2 & 3};
+        if (fields->extension == AMD_DPP) {
+            fields->dpp.control = controls[bits >> 8 & 7];
+            fields->dpp.row_mask = bits >> 12 & 0xf;
+            fields->dpp.bank_mask = bits >> 16 & 0xf;
+            fields->dpp.bound_control = bits >> 20 & 1;
+            fields->dpp.fetch_inactive = bits >> 21 & 1;
+        } else {
+            instruction.sources[bits >> 4 & 1] = sources[(bits >> 32) % ARRAY_SIZE(sources)];
+            fields->clamp = bits >> 5 & 1;
+            fields->omod = instruction.format == AMD_VOP3P ? 0 : bits >> 6 & 3;
+        }
+        if (fields->extension == AMD_SDWA) {
+            fields->sdwa.select[0] = (bits >> 8) % 7;
+            fields->sdwa.select[1] = (bits >> 16) % 7;
+            fields->sdwa.result_select = (bits >> 24) % 7;
+            fields->sdwa.unused_bits = (bits >> 40) % 3;
+        } else if (instruction.format == AMD_VOP3P) {
+            fields->opsel = bits >> 8 & 3;
+            fields->opsel_high = 4 | (bits >> 10 & 3);
+        }
+        keep_instruction(&instruction);
+    }
+    assert_llvm_agrees_with_kept_code();
+}
+
+TEST(inline_constants_give_their_bits_back)
+{
+    static const AmdType types[] = {AMD_F16, AMD_F32, AMD_F64};
+    for (unsigned i = 0; i < ARRAY_SIZE(types); i++) {
+        for (unsigned source = AMD_ZERO; source <= AMD_HALF + 8;
+             source = source == AMD_MINUS_ONE + 15 ? AMD_HALF : source + 1)
+            assert_int_equal(amd_inline_constant(amd_constant_bits(source, 0, types[i]), types[i]), source);
+    }
+    assert_int_equal(amd_inline_constant(65, AMD_B32), AMD_LITERAL);
+    assert_int_equal(amd_inline_constant(0x3f800000, AMD_F64), AMD_LITERAL);
+    assert_int_equal(amd_inline_constant(0x3c00, AMD_B16), AMD_LITERAL);
+}
+
+int run_encoding_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_opcode_is_as_llvm_has_it),
+        cmocka_unit_test(modifiers_are_as_llvm_has_them),
+        cmocka_unit_test(inline_constants_give_their_bits_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,193 @@
+/* What depends on the pipeline's state, and the statistics. */
+#include "amd_test.h"
+
+#include <string.h>
+
+/* VkFormat */
+enum {
+    R8G8B8_UNORM = 23,
+    R8G8B8A8_UNORM = 37,
+    B8G8R8A8_UNORM = 44,
+    A2B10G10R10_SNORM = 65,
+    R16G16_SINT = 82,
+    R16G16B16A16_UNORM = 91,
+    R32_SFLOAT = 100,
+    R32G32_SFLOAT = 103
+};
+
+static const char *listing_with(const char *stage, const char *source, VkrefitState state, uint32_t features)
+{
+    VkrefitStageInfo info = test_stage(test_glsl(stage, source));
+    return compile_pipeline(
+               &(VkrefitPipelineInfo){
+                   .stages = &info, .stage_count = 1, .state = state, .device.features = features})
+        ->listing;
+}
+
+static const char *fetching(VkrefitAttribute attribute, const char *type, const char *swizzle)
+{
+    const char *source =
+        test_format("layout(location = 0) in %s a; void main() { gl_Position = vec4(a.%s); }", type, swizzle);
+    return listing_with("vert", source, (VkrefitState){.attributes = &attribute, .attribute_count = 1}, 0);
+}
+
+TEST(attributes_are_fetched_in_their_formats)
+{
+    const char *listing =
+        fetching((VkrefitAttribute){.format = R32G32_SFLOAT, .offset = 12, .stride = 20}, "vec4", "xyzw");
+    assert_contains(listing, "buffer_load_dwordx2");
+    assert_contains(listing, "idxen offset:12");
+    assert_contains(listing, ", 1.0\n"); /* the missing w */
+    assert_contains(fetching((VkrefitAttribute){.format = A2B10G10R10_SNORM, .stride = 4}, "vec4", "xyzw"),
+                    "BUF_FMT_2_10_10_10_SNORM");
+    assert_contains(fetching((VkrefitAttribute){.format = R16G16_SINT, .stride = 4}, "ivec2", "y"),
+                    "tbuffer_load_format_xy ");
+    assert_contains(fetching((VkrefitAttribute){.format = R8G8B8A8_UNORM, .stride = 4}, "vec4", "x"),
+                    "tbuffer_load_format_x ");
+    assert_contains(fetching((VkrefitAttribute){.format = B8G8R8A8_UNORM, .stride = 4}, "vec4", "x"),
+                    "tbuffer_load_format_xyz ");
+}
+
+TEST(awkward_attributes_are_fetched_by_channel)
+{
+    assert_count(fetching((VkrefitAttribute){.format = R8G8B8_UNORM, .stride = 3}, "vec4", "xyzw"),
+                 "tbuffer_load_format_x ", 3);
+    assert_count(
+        fetching((VkrefitAttribute){.format = R16G16_SINT, .offset = 2, .stride = 6}, "ivec2", "xyxy"),
+        "BUF_FMT_16_SINT", 2);
+}
+
+TEST(instanced_attributes_use_the_instance_and_their_binding)
+{
+    const char *listing =
+        fetching((VkrefitAttribute){.binding = 2, .format = R32_SFLOAT, .offset = 5000, .per_instance = true},
+                 "vec2", "x");
+    assert_contains(listing, ", v3\n");
+    assert_contains(listing, "0x120\n");
+    assert_contains(listing, "offset:904");
+}
+
+static const char *exporting(uint32_t format, const char *type)
+{
+    const char *source = test_format(
+        "layout(location = 0) out %s color; void main() { color = %s(gl_FragCoord); }", type, type);
+    return listing_with("frag", source, (VkrefitState){.has_color_formats = true, .color_formats = {format}},
+                        0);
+}
+
+TEST(colours_are_exported_as_their_attachments_need)
+{
+    assert_count(exporting(B8G8R8A8_UNORM, "vec4"), "v_cvt_pkrtz_f16_f32", 2);
+    assert_contains(exporting(B8G8R8A8_UNORM, "vec4"), "done compr vm");
+    assert_contains(exporting(R16G16B16A16_UNORM, "vec4"), "v_cvt_pknorm_u16_f32");
+    assert_contains(exporting(R16G16_SINT, "ivec2"), "v_cvt_pk_i16_i32");
+    assert_contains(exporting(R32_SFLOAT, "vec4"), "off, off, v");
+    assert_lacks(exporting(0, "vec4"), "exp ");
+}
+
+TEST(descriptors_lie_where_the_layout_puts_them)
+{
+    enum { COMBINED_IMAGE_SAMPLER = 1, UNIFORM_BUFFER = 6 };
+    const VkrefitBinding bindings[] = {{1, 0, COMBINED_IMAGE_SAMPLER, 3}, {1, 4, UNIFORM_BUFFER, 1}};
+    const char *listing = listing_with(
+        "vert", "layout(set = 1, binding = 4) uniform U { vec4 v; }; void main() { gl_Position = v; }",
+        (VkrefitState){.bindings = bindings, .binding_count = 2}, 0);
+    assert_contains(listing, "descriptor set 1");
+    assert_contains(listing, "s[2:3], 0x90\n");
+}
+
+TEST(robust_access_keeps_offsets_in_the_bounds_check)
+{
+    const char *source = compute_source("", "words[c.u.x] = 1u;");
+    assert_lacks(listing_with("comp", source, (VkrefitState){0}, 0), "offen");
+    assert_contains(listing_with("comp", source, (VkrefitState){0}, VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS),
+                    "offen");
+}
+
+TEST(uniform_values_stay_in_the_scalar_unit)
+{
+    const char *listing = assert_computes(
+        "uint sum = 0u; for (uint k = 0u; k < (c.u.x & 7u); k++) sum = sum * 5u + c.u.y; U = sum;");
+    assert_contains(listing, "s_mul_i32");
+    assert_lacks(listing, "exec");
+    assert_count(assert_runs("vert",
+                             "layout(binding = 0) uniform U { mat4 m; }; layout(location = 0) in vec4 p;"
+                             "void main() { gl_Position = m * p; }"),
+                 "s_buffer_load_dwordx16", 1);
+}
+
+TEST(a_barrier_waits_for_what_it_orders)
+{
+    static const char *const shader = "layout(local_size_x = %u) in; shared uint s[256]; layout(binding = 0) "
+                                      "coherent buffer B { uint b[]; };"
+                                      "void main() { uint id = gl_LocalInvocationIndex; s[id] = id; b[id] = "
+                                      "1u; %s barrier(); b[id + 256u] = s[id ^ 1u]; }";
+    const char *listing = assert_runs("comp", test_format(shader, 256, ""));
+    assert_contains(listing, "s_barrier");
+    assert_contains(test_format("%.*s", (int)(strstr(listing, "s_barrier") - strstr(listing, "ds_write")),
+                                strstr(listing, "ds_write")),
+                    "lgkmcnt(0)");
+    assert_lacks(listing, "vscnt");
+    assert_lacks(assert_runs("comp", test_format(shader, 64, "")), "s_barrier");
+    listing = assert_runs("comp", test_format(shader, 64, "memoryBarrierBuffer();"));
+    assert_contains(listing, "s_waitcnt_vscnt null, 0x0\n    buffer_gl1_inv\n    buffer_gl0_inv");
+}
+
+TEST(statistics_count_the_listing)
+{
+    const VkrefitProgram *program =
+        assert_runs_with("comp", compute_source("", "if (u.x > c.u.x) F = sqrt(abs(f.x));"), 0);
+    const char *listing = program->listing;
+    assert_int_equal(test_counter(program->statistics, "Instructions"), test_count(listing, "\n    "));
+    assert_int_equal(test_counter(program->statistics, "Code size"), program->code_size);
+    assert_int_equal(test_counter(program->statistics, "VALU"), test_count(listing, "    v_"));
+    assert_int_equal(test_counter(program->statistics, "VMEM"), test_count(listing, "    buffer_"));
+    assert_int_equal(test_counter(program->statistics, "SMEM"),
+                     test_count(listing, "_load_dword") - test_count(listing, "    buffer_load"));
+    assert_int_equal(test_counter(program->statistics, "Branches"), 1);
+    assert_int_equal(test_counter(program->statistics, "VGPRs"), 8);
+    assert_int_equal(test_counter(program->statistics, "Subgroups per SIMD"), 32);
+    assert_in_range(test_counter(program->statistics, "Latency"), 320, 1000);
+}
+
+TEST(shared_memory_limits_occupancy)
+{
+    const VkrefitProgram *program = assert_runs_with(
+        "comp", compute_source("shared uint s[4000];", "s[id] = u.x; barrier(); U = s[id ^ 1u];"), 0);
+    assert_int_equal(test_counter(program->statistics, "LDS size"), 16384);
+    assert_int_equal(test_counter(program->statistics, "Subgroups per SIMD"), 4);
+}
+
+TEST(what_is_not_supported_is_named)
+{
+    VkrefitGenerateInfo request = {.target = "navi21"};
+    const VkrefitProgram *program =
+        test_generate(test_glsl("comp", compute_source("shared uint s[20000];", "s[id] = u.x; U = s[u.y];")),
+                      NULL, request);
+    assert_int_equal(program->status, VKREFIT_UNSUPPORTED);
+    assert_contains(program->reason, "shared memory");
+    program = test_generate(
+        test_glsl("geom",
+                  "layout(points) in; layout(points, max_vertices = 1) out; void main() { EmitVertex(); }"),
+        NULL, request);
+    assert_int_equal(program->status, VKREFIT_UNSUPPORTED);
+    assert_contains(program->reason, "geometry");
+}
+
+int run_interface_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(attributes_are_fetched_in_their_formats),
+        cmocka_unit_test(awkward_attributes_are_fetched_by_channel),
+        cmocka_unit_test(instanced_attributes_use_the_instance_and_their_binding),
+        cmocka_unit_test(colours_are_exported_as_their_attachments_need),
+        cmocka_unit_test(descriptors_lie_where_the_layout_puts_them),
+        cmocka_unit_test(robust_access_keeps_offsets_in_the_bounds_check),
+        cmocka_unit_test(uniform_values_stay_in_the_scalar_unit),
+        cmocka_unit_test(a_barrier_waits_for_what_it_orders),
+        cmocka_unit_test(statistics_count_the_listing),
+        cmocka_unit_test(shared_memory_limits_occupancy),
+        cmocka_unit_test(what_is_not_supported_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

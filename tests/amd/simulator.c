@@ -1,0 +1,108 @@
+/* The simulator itself: it runs another compiler's code right, and notices broken code. */
+#include "amd_test.h"
+
+#include "program.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const SimulatorSetup setup = {.target = "navi21", .run = wave_run_program};
+
+static char *read_example(const char *name, const char *suffix)
+{
+    enum { LIMIT = 1 << 14 };
+    FILE *file = fopen(test_format(ACO_EXAMPLES "/%s.%s", name, suffix), "r");
+    assert_non_null(file);
+    char *text = arena_array(test_arena(), char, LIMIT);
+    assert_in_range(fread(text, 1, LIMIT, file), 1, LIMIT - 1);
+    fclose(file);
+    return text;
+}
+
+static Words parse_words(char *text)
+{
+    Words words = {0};
+    while (*(text += strspn(text, " \n"))) {
+        if (*text == ';')
+            text += strcspn(text, "\n");
+        else
+            array_push(test_arena(), &words, strtoul(text, &text, 16));
+    }
+    return words;
+}
+
+/* RADV passes the low word of set 0's address in s2, and the local ID in v0. */
+static void assert_aco_example_runs(const char *name)
+{
+    enum { STORAGE_BUFFER = 7 };
+    LowerBinding bindings[] = {{0, 0, STORAGE_BUFFER, 1, true}, {0, 1, STORAGE_BUFFER, 1, true}};
+    AmdArgument arguments[] = {
+        {.kind = AMD_ARGUMENT_SET, .reg = 2, .size = 1},
+        {.kind = AMD_ARGUMENT_SYSTEM_VALUE, .index = LOWER_LOCAL_ID, .reg = AMD_VGPR, .size = 1}};
+    AmdLaunch launch = {
+        .lowering = &(Lowering){.shared_size = 1024, .bindings = {bindings, 2, 2}},
+        .arguments = {arguments, 2, 2},
+        .bindings = (AmdBindingPlace[]){{0, 16}, {16, 16}},
+        .vgpr_count = 32,
+    };
+    Words code = parse_words(read_example(name, "words"));
+    WaveProgram program = {code.items, code.count, &launch, false};
+    SimulatorResult result =
+        simulator_check(&setup, test_glsl("comp", read_example(name, "comp")), &program, AMD_WAVE_SIZE);
+    if (result.verdict != SIMULATOR_RIGHT)
+        fail_msg("%s: %s", name, result.detail);
+    assert_true(result.compared >= 400);
+}
+
+TEST(programs_from_aco_give_right_results)
+{
+    assert_aco_example_runs("integers");
+    assert_aco_example_runs("floats");
+    assert_aco_example_runs("control");
+    assert_aco_example_runs("lanes");
+}
+
+/* The verdict on a program whose last `opcode` is replaced by `replacement`, or by s_nop. */
+static const char *verdict_without(const char *body, AmdOpcode opcode, AmdOpcode replacement)
+{
+    SpirvModule module = test_glsl("comp", compute_source("", body));
+    const BackendJob *job = program_job(compile_module(module, NULL, 0));
+    uint32_t *code = arena_copy(test_arena(), job->code.items, job->code.count, sizeof *code), *last = NULL;
+    AmdInstruction instruction, found = {0};
+    for (uint32_t offset = 0, size; offset < job->code.count; offset += size) {
+        size = amd_decode(code + offset, job->code.count - offset, &instruction);
+        if (instruction.opcode == opcode && size == 1) {
+            last = code + offset;
+            found = instruction;
+        }
+    }
+    assert_non_null(last);
+    uint32_t words[AMD_MAX_INSTRUCTION_WORDS];
+    found.opcode = replacement;
+    found.format = amd_opcodes[replacement].format;
+    amd_encode(&found, words);
+    *last = words[0];
+    SimulatorResult result = simulator_check(
+        &setup, module, &(WaveProgram){code, job->code.count, job->launch, false}, AMD_WAVE_SIZE);
+    assert_int_equal(result.verdict, SIMULATOR_WRONG);
+    return test_format("%s", result.detail);
+}
+
+TEST(broken_programs_are_noticed)
+{
+    assert_contains(verdict_without("U = u.x ^ u.y;", AMD_S_WAITCNT, AMD_S_NOP), "is still awaited");
+    assert_contains(verdict_without("U = c.u.x;", AMD_S_WAITCNT, AMD_S_NOP), "is still awaited");
+    assert_contains(verdict_without("U = id; words[id + 64u] = id ^ 5u;", AMD_V_LSHLREV_B32, AMD_S_NOP),
+                    "is unwritten");
+    assert_contains(verdict_without("U = u.x ^ u.y;", AMD_V_XOR_B32, AMD_V_OR_B32), "interpreter");
+}
+
+int run_simulator_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(programs_from_aco_give_right_results),
+        cmocka_unit_test(broken_programs_are_noticed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -38,6 +38,10 @@ static const LoggedPipeline *choose_pipeline(const Log *log, const char *wanted)
     enum { MOST_SUGGESTIONS = 10 };
     Candidates candidates = {0};
     int best = 1;
+    for (size_t i = 0; i < log->copies.count; i++) {
+        if (equals(log->copies.items[i]->source, wanted))
+            return log->copies.items[i];
+    }
     for (size_t i = 0; i < log->pipelines.count; i++) {
         int rating = rate_match(log->pipelines.items[i], wanted);
         if (rating > best)

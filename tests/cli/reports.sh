@@ -112,6 +112,18 @@ test_an_edited_shader_is_matched_by_name_or_path() {
   has_line out "GAINED: 2"
 }
 
+test_one_of_two_equal_files_may_be_edited() {
+  file() { record "$1" "\"$2\"" navi21 "\"VGPRs\": $3" | sed 's/"name"/"source"/'; }
+  { file 01 a.spv 20; file 01 b.spv 20; } >equal
+  { file 02 a.spv 30; file 01 b.spv 20; } >first
+  { file 01 a.spv 20; file 02 b.spv 30; } >second
+  for log in first second; do
+    status 1 vkrefit report equal $log --fail-on 'VGPRs>+10%'
+    status 0 vkrefit report $log equal --fail-on 'lost>0'
+    has out "VGPRs: 30 -> 20"
+  done
+}
+
 test_limits_sorting_and_filters() {
   {
     record 1 '"spiller"' navi21 '"Inverse Throughput": 60, "Spilled VGPRs": 3, "VGPRs": 256'

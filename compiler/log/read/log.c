@@ -76,6 +76,9 @@ static void add_pipeline(Reader *reader, LoggedPipeline *pipeline)
     }
     /* A run that quit early takes nothing from what another run finished. */
     LoggedPipeline **earlier = &log->pipelines.items[(size_t)position];
+    const char *source = (*earlier)->source;
+    if (source && pipeline->source && !pipeline->shares_source && strcmp(source, pipeline->source) != 0)
+        list_add(&log->pool, &log->copies, *earlier);
     if ((*earlier)->file == pipeline->file || !log_is_pending(pipeline))
         *earlier = pipeline;
 }

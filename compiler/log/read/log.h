@@ -66,7 +66,9 @@ typedef struct {
     void (*complain)(const char *format, ...) FORMAT_AT(1);
     const char *path;
     LIST(LoggedPipeline *) pipelines; /* in the order of their first records */
-    size_t damaged_lines;             /* each was complained of, and left out */
+    LIST(LoggedPipeline *)
+    copies;               /* records that were replaced by that of another file with the same module */
+    size_t damaged_lines; /* each was complained of, and left out */
     LogPool pool;
 } Log;
 

@@ -1,34 +1,17 @@
 #include "log/report/report.h"
 
 #include "log/report/escape.h"
+#include "log/report/match.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-#define MOST_STAGE_NAMES 5
-
-/* NULL if neither the game nor a file gave it one. */
-static const char *given_name(LogPool *pool, const LoggedPipeline *pipeline)
-{
-    if (pipeline->name && *pipeline->name)
-        return pipeline->name;
-    Strings names = {0};
-    list_foreach (LoggedStage, stage, &pipeline->stages) {
-        if (stage->name && *stage->name && names.count < MOST_STAGE_NAMES &&
-            !strings_contain(names, stage->name))
-            list_add(pool, &names, stage->name);
-    }
-    if (names.count)
-        return strings_join(pool, names, " + ");
-    return pipeline->shares_source ? NULL : pipeline->source;
-}
 
 /* The modules' hashes show which pipelines share a shader, and name its file in a capture folder. */
 static const char *describe_modules(LogPool *pool, const LoggedPipeline *pipeline)
 {
     Strings parts = {0};
     list_foreach (LoggedStage, stage, &pipeline->stages) {
-        if (parts.count < MOST_STAGE_NAMES)
+        if (parts.count < MOST_STAGES_IN_NAME)
             list_add(pool, &parts,
                      pool_format(pool, "%s %.8s", stage->stage, stage->module ? stage->module : "?"));
     }
@@ -41,7 +24,7 @@ static const char *describe_modules(LogPool *pool, const LoggedPipeline *pipelin
 const char *report_title(LogPool *pool, const LoggedPipeline *pipeline)
 {
     LogPool parts = {0};
-    const char *name = given_name(&parts, pipeline);
+    const char *name = match_name(&parts, pipeline);
     const char *title = pool_format(pool, "%s%s", name ? name : describe_modules(&parts, pipeline),
                                     pipeline->library ? " (library)" : "");
     log_pool_release(&parts);
@@ -80,83 +63,6 @@ void report_print_rest(FILE *stream, size_t count)
 {
     if (count)
         fprintf(stream, "  and %zu more\n", count);
-}
-
-/* ---- Lining up two logs ---- */
-
-typedef enum {
-    KEY_HASH,
-    KEY_NAME,          /* an edited shader has a new hash */
-    KEY_RELATIVE_PATH, /* and may lie in another copy of the tree */
-    KEY_COUNT,
-} KeyKind;
-
-typedef struct {
-    const char *key;
-    size_t index;
-    bool is_after;
-} Key;
-
-typedef LIST(Key) Keys;
-
-static size_t common_folder_length(const Log *log)
-{
-    const char *first = NULL;
-    size_t length = 0;
-    for (size_t i = 0; i < log->pipelines.count; i++) {
-        const char *source = log->pipelines.items[i]->source;
-        if (source && !first) {
-            first = source;
-            length = strlen(source);
-        }
-        while (source && length && (first[length - 1] != '/' || strncmp(first, source, length) != 0))
-            length--;
-    }
-    return length;
-}
-
-static void add_keys(LogPool *pool, const Log *log, KeyKind kind, bool is_after, Keys *keys)
-{
-    size_t folder_length = kind == KEY_RELATIVE_PATH ? common_folder_length(log) : 0;
-    for (size_t i = 0; i < log->pipelines.count; i++) {
-        const LoggedPipeline *pipeline = log->pipelines.items[i];
-        const char *key = kind == KEY_HASH ? pipeline->id : given_name(pool, pipeline);
-        if (kind == KEY_RELATIVE_PATH)
-            key = key && key == pipeline->source ? key + folder_length : NULL;
-        if (key)
-            list_add(pool, keys, (Key){key, i, is_after});
-    }
-}
-
-static int compare_keys(const void *first, const void *second)
-{
-    const Key *a = first, *b = second;
-    int order = strcmp(a->key, b->key);
-    return order ? order : ORDER(a->is_after, b->is_after);
-}
-
-/* Pairs the pipelines whose key occurs once in each log. Returns how many pairs are new. */
-static size_t pair_by_key(const Report *report, KeyKind kind, ReportPipeline *pairs, bool *taken)
-{
-    LogPool pool = {0};
-    Keys keys = {0};
-    add_keys(&pool, report->before, kind, false, &keys);
-    add_keys(&pool, report->after, kind, true, &keys);
-    list_sort(&keys, compare_keys);
-    size_t count = 0;
-    for (size_t start = 0, end = 0; start < keys.count; start = end) {
-        while (end < keys.count && strcmp(keys.items[start].key, keys.items[end].key) == 0)
-            end++;
-        const Key *before = &keys.items[start], *after = &keys.items[end - 1];
-        if (end - start != 2 || before->is_after || !after->is_after || taken[before->index] ||
-            pairs[after->index].before)
-            continue;
-        taken[before->index] = true;
-        pairs[after->index].before = report->before->pipelines.items[before->index];
-        count++;
-    }
-    log_pool_release(&pool);
-    return count;
 }
 
 static void add_stage(Report *report, ReportPipeline *pipeline, ReportStage stage)
@@ -201,26 +107,6 @@ static void add_pipeline(Report *report, const LoggedPipeline *before, const Log
     pair_stages(report, &pipeline);
     if (pipeline.stages.count || !report->options.stage)
         list_add(&report->pool, &report->pipelines, pipeline);
-}
-
-static void pair_pipelines(Report *report)
-{
-    size_t before_count = report->before ? report->before->pipelines.count : 0;
-    size_t after_count = report->after->pipelines.count;
-    ReportPipeline *pairs = pool_array(&report->pool, ReportPipeline, after_count);
-    bool *taken = pool_array(&report->pool, bool, before_count);
-    size_t paired = 0;
-    for (KeyKind kind = 0; kind < KEY_COUNT && paired < MIN(before_count, after_count); kind++) {
-        size_t count = pair_by_key(report, kind, pairs, taken);
-        paired += count;
-        report->matched_by_name += kind == KEY_HASH ? 0 : count;
-    }
-    for (size_t i = 0; i < after_count; i++)
-        add_pipeline(report, pairs[i].before, report->after->pipelines.items[i]);
-    for (size_t i = 0; i < before_count; i++) {
-        if (!taken[i])
-            add_pipeline(report, report->before->pipelines.items[i], NULL);
-    }
 }
 
 /* ---- Targets ---- */
@@ -335,7 +221,10 @@ bool report_create(Report *report, const Log *before, const Log *after, ReportOp
     if (!check_limit(options.limited_by, error))
         return false;
 
-    pair_pipelines(report);
+    Matching matching = match_logs(&report->pool, before, after);
+    report->matched_by_name = matching.by_name;
+    list_foreach (Match, match, &matching.matches)
+        add_pipeline(report, match->before, match->after);
     for (size_t i = 0; i < logged.count; i++) {
         if (!options.targets.count || strings_contain(options.targets, logged.items[i]))
             add_target(report, logged.items[i]);

@@ -461,7 +461,7 @@ static void lower_and_check(void *argument)
 
 static SimulatorResult check_module(const SimulatorSetup *setup, SpirvModule module)
 {
-    Failure failure;
+    Failure failure = {0};
     Job job = {setup, module, {.failure = &failure}, {.failure = &failure}, {0}};
     if (!failure_guard(&failure, lower_and_check, &job)) {
         job.result.verdict = failure.status == VKREFIT_FAILED ? SIMULATOR_WRONG : SIMULATOR_NOT_RUN;

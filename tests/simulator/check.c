@@ -28,12 +28,15 @@ static void read_module(void *argument)
     Check *check = argument;
     check->shader = spirv_read(&check->arena, &check->scratch, &check->module, &(VkrefitStageInfo){0});
     const IrEntryPoint *entry = &check->shader->entry_points.items[0];
-    const IrExecutionMode *literal = ir_find_mode(entry, SpvExecutionModeLocalSize), *by_id = ir_find_mode(entry, SpvExecutionModeLocalSizeId);
+    const IrExecutionMode *literal = ir_find_mode(entry, SpvExecutionModeLocalSize),
+                          *by_id = ir_find_mode(entry, SpvExecutionModeLocalSizeId);
     Simulation *simulation = &check->simulation;
     *simulation = (Simulation){entry->stage, 1, check->subgroup_size, {1, 1, 1}, 0, &check->run_arena, NULL};
     for (unsigned axis = 0; axis < 3 && entry->stage == VKREFIT_STAGE_COMPUTE; axis++) {
         const IrValue *built_in = check->shader->workgroup_size;
-        simulation->workgroup_size[axis] = built_in ? ir_lane_bits(built_in, axis) : by_id ? by_id->operands.items[axis]->bits : literal->literals[axis];
+        simulation->workgroup_size[axis] = built_in ? ir_lane_bits(built_in, axis)
+                                           : by_id  ? by_id->operands.items[axis]->bits
+                                                    : literal->literals[axis];
         simulation->invocation_count *= simulation->workgroup_size[axis];
     }
     if (simulation->invocation_count - 1 >= MOST_INVOCATIONS)
@@ -44,16 +47,20 @@ static void run_once(void *argument)
 {
     Check *check = argument;
     Simulation *simulation = &check->simulation;
+    const WorldStyle *style = &world_styles[check->style];
     if (simulation->stage != VKREFIT_STAGE_COMPUTE)
-        simulation->invocation_count = WORLD_GRAPHICS_INVOCATIONS - (simulation->stage == VKREFIT_STAGE_VERTEX ? 5 : 0);
-    simulation->helpers = simulation->stage == VKREFIT_STAGE_FRAGMENT && check->style % 2 ? UINT64_C(0x0e00600100b00420) : 0;
+        simulation->invocation_count =
+            style->graphics_invocations - (simulation->stage == VKREFIT_STAGE_VERTEX ? 5 : 0);
+    simulation->helpers =
+        simulation->stage == VKREFIT_STAGE_FRAGMENT && style->is_displaced ? UINT64_C(0x0e00600100b00420) : 0;
 
     HashSet races = {0};
     unsigned rounds = 0;
     do {
         arena_reset(simulation->arena);
         simulation->world = arena_new(simulation->arena, World);
-        *simulation->world = (World){.seed = check->setup->seed, .style = check->style};
+        *simulation->world =
+            (World){.seed = check->setup->seed * WORLD_STYLES + check->style, .style = style};
         if (++rounds > MOST_RACE_ROUNDS)
             simulator_skip(simulation, "too many races");
     } while (!reference_run(simulation, check->shader, &races));
@@ -64,24 +71,29 @@ static void run_once(void *argument)
     uint32_t compared = world_compare(simulation, "the interpreter");
     if (!compared)
         simulator_skip(simulation, "no result is known well enough to compare");
-    if (check->setup->uses_lavapipe && !check->result.matches_lavapipe && world_take_from_lavapipe(simulation, check->shader, check->module))
+    if (check->setup->uses_lavapipe && !check->result.matches_lavapipe &&
+        world_take_from_lavapipe(simulation, check->shader, check->module))
         check->result.matches_lavapipe = world_compare(simulation, "lavapipe");
     check->result.compared += compared;
 }
 
-static void take_failure(SimulatorResult *result, VkrefitStatus status, const char *prefix, const char *reason)
+static void take_failure(SimulatorResult *result, VkrefitStatus status, const char *prefix,
+                         const char *reason)
 {
     result->verdict = status == VKREFIT_FAILED ? SIMULATOR_WRONG : SIMULATOR_NOT_RUN;
     snprintf(result->detail, sizeof result->detail, "%s%.900s", prefix, reason);
 }
 
-SimulatorResult simulator_check(const SimulatorSetup *setup, SpirvModule module, const void *program, uint32_t subgroup_size)
+SimulatorResult simulator_check(const SimulatorSetup *setup, SpirvModule module, const void *program,
+                                uint32_t subgroup_size)
 {
     Check check = {.setup = setup, .module = module, .program = program, .subgroup_size = subgroup_size};
     check.arena.failure = check.scratch.failure = check.run_arena.failure = &check.failure;
     unsigned runs = 0;
     bool is_read = failure_guard(&check.failure, read_module, &check);
-    for (; is_read && check.style < WORLD_STYLES && runs < WANTED_RUNS && check.failure.status != VKREFIT_FAILED; check.style++)
+    for (; is_read && check.style < WORLD_STYLES && runs < WANTED_RUNS &&
+           check.failure.status != VKREFIT_FAILED;
+         check.style++)
         runs += failure_guard(&check.failure, run_once, &check);
     if (!runs || check.failure.status == VKREFIT_FAILED)
         take_failure(&check.result, check.failure.status, "", check.failure.reason);
@@ -99,8 +111,10 @@ SimulatorResult simulator_check_module(const SimulatorSetup *setup, SpirvModule 
     if (!checking)
         checking = vkrefit_compiler_create(&(VkrefitCompilerInfo){.check = true}, &(VkrefitError){0});
     VkrefitStageInfo stage = test_stage(module);
-    VkrefitPipeline *pipeline = vkrefit_optimize(setup->compiler ? setup->compiler : checking, &(VkrefitPipelineInfo){.stages = &stage, .stage_count = 1});
-    VkrefitProgram *program = vkrefit_generate(pipeline, &(VkrefitGenerateInfo){.target = setup->target, .register_limit = setup->register_limit});
+    VkrefitPipeline *pipeline = vkrefit_optimize(setup->compiler ? setup->compiler : checking,
+                                                 &(VkrefitPipelineInfo){.stages = &stage, .stage_count = 1});
+    VkrefitProgram *program = vkrefit_generate(
+        pipeline, &(VkrefitGenerateInfo){.target = setup->target, .register_limit = setup->register_limit});
 
     SimulatorResult result = {0};
     if (program->status == VKREFIT_OK)
@@ -116,7 +130,8 @@ void simulator_assert_right(const SimulatorSetup *setup, const char *stage, cons
 {
     SimulatorResult result = simulator_check_module(setup, test_glsl(stage, source));
     if (result.verdict != SIMULATOR_RIGHT)
-        fail_msg("%s\n%s: %s", source, result.verdict == SIMULATOR_WRONG ? "wrong" : "not run", result.detail);
+        fail_msg("%s\n%s: %s", source, result.verdict == SIMULATOR_WRONG ? "wrong" : "not run",
+                 result.detail);
 }
 
 void simulator_assert_random(const SimulatorSetup *setup, uint64_t first, unsigned count)

@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const char usage[] = "Usage: %s [OPTION]... [MODULE or FOLDER]...\n"
                             "Compiles each module, runs its code in the simulator and checks the results.\n"
@@ -35,7 +38,8 @@ typedef struct {
 
 static void count(Tally *tally, const char *name, SimulatorResult result)
 {
-    bool is_not_compiled = result.verdict == SIMULATOR_NOT_RUN && strstr(result.detail, "not compiled: ") == result.detail;
+    bool is_not_compiled =
+        result.verdict == SIMULATOR_NOT_RUN && strstr(result.detail, "not compiled: ") == result.detail;
     tally->not_compiled += is_not_compiled;
     tally->verdicts[result.verdict] += !is_not_compiled;
     tally->on_lavapipe += result.matches_lavapipe;
@@ -44,6 +48,26 @@ static void count(Tally *tally, const char *name, SimulatorResult result)
     else if (tally->is_verbose)
         printf("right\t%s\t%u words\n", name, result.compared);
     fflush(stdout);
+}
+
+/* In a process of its own, so that a crash is one wrong result. */
+static SimulatorResult check_apart(const SimulatorSetup *setup, SpirvModule module)
+{
+    SimulatorResult *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    SimulatorResult result = {.verdict = SIMULATOR_WRONG, .detail = "crashed"};
+    if (shared == MAP_FAILED)
+        return (SimulatorResult){.verdict = SIMULATOR_NOT_RUN, .detail = "out of memory"};
+    *shared = result;
+    pid_t child = fork();
+    if (child == 0) {
+        *shared = simulator_check_module(setup, module);
+        _exit(0);
+    }
+    waitpid(child, NULL, 0);
+    result = *shared;
+    munmap(shared, sizeof *shared);
+    return result;
 }
 
 static void load_module(void *argument)
@@ -60,14 +84,15 @@ static void load_module(void *argument)
     tally->module = spirv_load(&tally->arena, bytes, size);
 }
 
-static void check_file(Tally *tally, const char *path)
+/* A lone module is checked in this process, for the debugger's sake. */
+static void check_file(Tally *tally, const char *path, bool is_alone)
 {
-    Failure failure;
+    Failure failure = {0};
     tally->arena = (Arena){.failure = &failure};
     tally->path = path;
     SimulatorResult result = {.verdict = SIMULATOR_NOT_RUN};
     if (failure_guard(&failure, load_module, tally))
-        result = simulator_check_module(&tally->setup, tally->module);
+        result = (is_alone ? simulator_check_module : check_apart)(&tally->setup, tally->module);
     else
         snprintf(result.detail, sizeof result.detail, "not compiled: %.900s", failure.reason);
     count(tally, path, result);
@@ -85,8 +110,9 @@ static void check_paths(Tally *tally, char **paths)
     FTS *tree = *paths ? fts_open(paths, FTS_LOGICAL, compare_names) : NULL;
     for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
         const char *extension = strrchr(entry->fts_name, '.');
-        if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP && (!entry->fts_level || (extension && !strcmp(extension, ".spv"))))
-            check_file(tally, entry->fts_path);
+        if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
+            (!entry->fts_level || (extension && !strcmp(extension, ".spv"))))
+            check_file(tally, entry->fts_path, !entry->fts_level && !paths[1]);
     }
     if (tree)
         fts_close(tree);
@@ -95,10 +121,15 @@ static void check_paths(Tally *tally, char **paths)
 int simulator_main(int argument_count, char **arguments, SimulatorSetup setup)
 {
     static const struct option options[] = {
-        {"target", required_argument, NULL, 't'}, {"registers", required_argument, NULL, 'r'},
-        {"seed", required_argument, NULL, 's'},   {"random", required_argument, NULL, 'n'},
-        {"disable-pass", required_argument, NULL, 'd'}, {"lavapipe", no_argument, NULL, 'l'},
-        {"verbose", no_argument, NULL, 'v'}, {"help", no_argument, NULL, 'h'}, {0},
+        {"target", required_argument, NULL, 't'},
+        {"registers", required_argument, NULL, 'r'},
+        {"seed", required_argument, NULL, 's'},
+        {"random", required_argument, NULL, 'n'},
+        {"disable-pass", required_argument, NULL, 'd'},
+        {"lavapipe", no_argument, NULL, 'l'},
+        {"verbose", no_argument, NULL, 'v'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     Tally tally = {.setup = setup};
     const char *disabled[MOST_DISABLED_PASSES];
@@ -110,8 +141,10 @@ int simulator_main(int argument_count, char **arguments, SimulatorSetup setup)
         case 'r': tally.setup.register_limit = strtoul(optarg, NULL, 0); break;
         case 's': tally.setup.seed = strtoul(optarg, NULL, 0); break;
         case 'n': random_count = strtoul(optarg, NULL, 0); break;
-        case 'd': disabled[MIN(info.disabled_passes.count, MOST_DISABLED_PASSES - 1)] = optarg;
-            info.disabled_passes.count += info.disabled_passes.count < MOST_DISABLED_PASSES; break;
+        case 'd':
+            disabled[MIN(info.disabled_passes.count, MOST_DISABLED_PASSES - 1)] = optarg;
+            info.disabled_passes.count += info.disabled_passes.count < MOST_DISABLED_PASSES;
+            break;
         case 'l': tally.setup.uses_lavapipe = true; break;
         case 'v': tally.is_verbose = true; break;
         default: printf(usage, arguments[0]); return option == 'h' ? 0 : 2;
@@ -130,8 +163,9 @@ int simulator_main(int argument_count, char **arguments, SimulatorSetup setup)
         SpirvModule module = test_glsl("comp", random_shader(seed, RANDOM_ALL, RANDOM_STATEMENTS));
         count(&tally, test_format("random shader %lu", seed), simulator_check_module(&tally.setup, module));
     }
-    printf("%u right (%u of them also as on lavapipe), %u wrong, %u not run; %u not compiled\n", tally.verdicts[SIMULATOR_RIGHT],
-           tally.on_lavapipe, tally.verdicts[SIMULATOR_WRONG], tally.verdicts[SIMULATOR_NOT_RUN], tally.not_compiled);
+    printf("%u right (%u of them also as on lavapipe), %u wrong, %u not run; %u not compiled\n",
+           tally.verdicts[SIMULATOR_RIGHT], tally.on_lavapipe, tally.verdicts[SIMULATOR_WRONG],
+           tally.verdicts[SIMULATOR_NOT_RUN], tally.not_compiled);
     vkrefit_compiler_destroy(compiler);
     return tally.verdicts[SIMULATOR_WRONG] != 0;
 }

@@ -13,7 +13,8 @@ void reference_refuse(Reference *reference)
 {
     const IrValue *instruction = reference->instruction;
     bool is_opaque = instruction->op == IR_SPIRV || instruction->op == IR_EXIT;
-    simulator_skip(reference->simulation, "the reference lacks %s", is_opaque ? instruction->spirv->name : ir_op_name(instruction->op));
+    simulator_skip(reference->simulation, "the reference lacks %s",
+                   is_opaque ? instruction->spirv->name : ir_op_name(instruction->op));
 }
 
 void reference_doubt(Reference *reference, uint32_t lane)
@@ -30,7 +31,8 @@ static Scalar *flatten_constant(const IrValue *value, Scalar *next)
         return next;
     }
     for (uint32_t i = 0; i < value->type->scalar_count; i++)
-        *next++ = value->op == IR_CONSTANT || value->op == IR_NULL ? (Scalar){.bits = value->bits} : UNKNOWN_SCALAR;
+        *next++ =
+            value->op == IR_CONSTANT || value->op == IR_NULL ? (Scalar){.bits = value->bits} : UNKNOWN_SCALAR;
     return next;
 }
 
@@ -102,7 +104,14 @@ static void execute_arithmetic(Reference *reference)
         Number operands[IR_MAX_ARITHMETIC_OPERANDS] = {0};
         for (uint32_t i = 0; i < instruction->operand_count; i++)
             operands[i] = number_operand(reference, i, lane);
-        result[lane] = number_compute(reference, instruction->op, instruction->type->bit_size, operands).scalar;
+        /* A test for NaN is not in doubt because of rounding. */
+        bool is_self_test = (instruction->op == IR_FNEU || instruction->op == IR_FEQ) &&
+                            ir_operand(instruction, 0) == ir_operand(instruction, 1);
+        if (is_self_test && !scalar_is_unknown(number_as_float(reference, operands[0]).scalar))
+            result[lane] = (Scalar){.bits = instruction->op == IR_FEQ};
+        else
+            result[lane] =
+                number_compute(reference, instruction->op, instruction->type->bit_size, operands).scalar;
     }
 }
 
@@ -123,7 +132,8 @@ static void execute_opaque(Reference *reference)
     else if (form->set && !strncmp(form->set, "NonSemantic.", strlen("NonSemantic.")))
         return;
     else if (form->is_glsl ? !reference_glsl(reference)
-                           : !reference_algebra(reference) && !reference_image(reference) && !reference_memory(reference))
+                           : !reference_algebra(reference) && !reference_image(reference) &&
+                                 !reference_memory(reference))
         reference_refuse(reference);
 }
 
@@ -146,13 +156,15 @@ static void execute_lane(Reference *reference)
         break;
     case IR_INSERT:
         copy_value(reference, result, first, reference->lane);
-        copy_value(reference, result + first_scalar(first->type, instruction->member), ir_operand(instruction, 1), reference->lane);
+        copy_value(reference, result + first_scalar(first->type, instruction->member),
+                   ir_operand(instruction, 1), reference->lane);
         break;
     case IR_COPY: copy_value(reference, result, first, reference->lane); break;
     case IR_VARIABLE:
         place = reference_place(reference, instruction);
         for (uint32_t i = 0, count = place.type->scalar_count; i < count; i++)
-            place.variable->scalars[reference->lane * count + i] = first ? reference_operand(reference, 0)[i] : UNKNOWN_SCALAR;
+            place.variable->scalars[reference->lane * count + i] =
+                first ? reference_operand(reference, 0)[i] : UNKNOWN_SCALAR;
         break;
     case IR_ACCESS:
         place = reference_place(reference, first);
@@ -190,8 +202,10 @@ static void execute(Reference *reference, const IrValue *instruction, Lanes lane
     for (uint32_t i = 0; i < lanes.count; i++) {
         reference->lane = lanes.items[i];
         for (uint32_t j = 0; instruction->op == IR_CALL && j < instruction->operand_count; j++)
-            copy_value(reference, reference_scalars(reference, instruction->function->parameters.items[j], reference->lane),
-                       ir_operand(instruction, j), reference->lane);
+            copy_value(
+                reference,
+                reference_scalars(reference, instruction->function->parameters.items[j], reference->lane),
+                ir_operand(instruction, j), reference->lane);
         if (instruction->op != IR_CALL && !ir_op_is_terminator(instruction->op))
             execute_lane(reference);
     }
@@ -242,7 +256,8 @@ static IrBlock *choose_successor(Reference *reference, const IrBlock *block, con
         return block->successors.items[0];
     case IR_RETURN:
         if (terminator->operand_count)
-            copy_value(reference, reference_scalars(reference, call, reference->lane), ir_operand(terminator, 0), reference->lane);
+            copy_value(reference, reference_scalars(reference, call, reference->lane),
+                       ir_operand(terminator, 0), reference->lane);
         return NULL;
     case IR_EXIT:
         if (terminator->spirv->opcode != SpvOpKill && terminator->spirv->opcode != SpvOpTerminateInvocation)
@@ -283,7 +298,8 @@ static void run_function(Reference *reference, IrFunction *function, Lanes lanes
         }
         if (!block)
             return;
-        for (const IrValue *instruction = ir_first_non_phi(block); instruction; instruction = instruction->next) {
+        for (const IrValue *instruction = ir_first_non_phi(block); instruction;
+             instruction = instruction->next) {
             execute(reference, instruction, active);
             if (instruction->op == IR_CALL)
                 drop_gone(reference, &active);

@@ -51,7 +51,7 @@ static void spoil(Reference *reference, SimulatorResource resource)
     note_race(reference, world_address(resource, UINT64_MAX), 1 << ACCESS_WRITE);
     reference->world->is_beyond_lavapipe = true;
     if (!world_is_among(&reference->world->spoiled, resource))
-    array_push(reference->arena, &reference->world->spoiled, resource);
+        array_push(reference->arena, &reference->world->spoiled, resource);
 }
 
 /* Returns the kinds of access that race at the address, if any do. */
@@ -59,11 +59,14 @@ static unsigned note_access(Reference *reference, Address address, unsigned kind
 {
     HashSlot *slot = find(reference->arena, &reference->accesses, &address);
     if (!slot->item)
-        slot->item = arena_copy(reference->arena, &(Access){.address = address, .lane = NOBODY}, 1, sizeof(Access));
+        slot->item =
+            arena_copy(reference->arena, &(Access){.address = address, .lane = NOBODY}, 1, sizeof(Access));
     Access *access = slot->item;
     if (access->epoch != reference->epoch)
         *access = (Access){address, reference->epoch, NOBODY, 0};
-    access->lane = access->lane == NOBODY || access->lane == (int32_t)reference->lane ? (int32_t)reference->lane : SEVERAL;
+    access->lane = access->lane == NOBODY || access->lane == (int32_t)reference->lane
+                       ? (int32_t)reference->lane
+                       : SEVERAL;
     access->kinds |= 1U << kind;
     if (access->lane == SEVERAL && access->kinds != 1 << ACCESS_READ)
         note_race(reference, address, access->kinds);
@@ -110,7 +113,8 @@ Variable *reference_variable(Reference *reference, const IrValue *declaration)
     if (copies * type->scalar_count > VARIABLE_SCALAR_LIMIT)
         simulator_skip(reference->simulation, "a variable is too large");
     variable->scalars = arena_array(reference->arena, Scalar, copies * type->scalar_count + 1);
-    const Scalar *initial = declaration->operand_count ? reference_scalars(reference, ir_operand(declaration, 0), 0) : NULL;
+    const Scalar *initial =
+        declaration->operand_count ? reference_scalars(reference, ir_operand(declaration, 0), 0) : NULL;
     for (uint32_t i = 0; i < copies * type->scalar_count; i++)
         variable->scalars[i] = initial ? initial[i % type->scalar_count] : UNKNOWN_SCALAR;
     if (declaration->type->storage == SpvStorageClassInput)
@@ -125,12 +129,15 @@ static bool is_array(const IrType *type)
 
 static Place place_of_variable(Reference *reference, const IrValue *declaration)
 {
-    Place place = {.variable = reference_variable(reference, declaration), .type = declaration->type->element};
+    Place place = {.variable = reference_variable(reference, declaration),
+                   .type = declaration->type->element};
     if (declaration->type->storage == SpvStorageClassPushConstant) {
         place.resource = SIMULATOR_PUSH_CONSTANTS;
     } else if (is_buffer(&place)) {
-        place.resource.set = ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationDescriptorSet, 0);
-        place.resource.binding = ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationBinding, 0);
+        place.resource.set =
+            ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationDescriptorSet, 0);
+        place.resource.binding =
+            ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationBinding, 0);
         place.chooses_descriptor = is_array(place.type);
     } else {
         place.resource = (SimulatorResource){SET_SHARED, declaration->index, 0};
@@ -152,7 +159,10 @@ Place reference_place(Reference *reference, const IrValue *pointer)
         return reference->values[pointer->index].places[reference->lane];
     Scalar scalar = *reference_scalars(reference, pointer, reference->lane);
     if (is_address(pointer->type))
-        return (Place){.type = pointer->type->element, .resource = SIMULATOR_GLOBAL_MEMORY, .offset = scalar.bits, .is_lost = scalar.error > 0};
+        return (Place){.type = pointer->type->element,
+                       .resource = SIMULATOR_GLOBAL_MEMORY,
+                       .offset = scalar.bits,
+                       .is_lost = scalar.error > 0};
     if (!scalar.bits)
         simulator_skip(reference->simulation, "a pointer or image is undefined");
     return *(const Place *)(uintptr_t)scalar.bits;
@@ -188,9 +198,11 @@ static void move_to(Place *place, int64_t index)
     } else if (type->kind == IR_TYPE_STRUCT) {
         place->offset += ir_decoration_literal(annotations, index, SpvDecorationOffset, 0);
         place->matrix_stride = ir_decoration_literal(annotations, index, SpvDecorationMatrixStride, 0);
-        place->is_row_major = place->matrix_stride && ir_find_decoration(annotations, index, SpvDecorationRowMajor);
+        place->is_row_major =
+            place->matrix_stride && ir_find_decoration(annotations, index, SpvDecorationRowMajor);
     } else if (is_array(type)) {
-        place->offset += index * ir_decoration_literal(annotations, IR_NO_MEMBER, SpvDecorationArrayStride, 0);
+        place->offset +=
+            index * ir_decoration_literal(annotations, IR_NO_MEMBER, SpvDecorationArrayStride, 0);
     } else {
         bool crosses_stride = (type->kind == IR_TYPE_MATRIX) != place->is_row_major;
         place->offset += index * (crosses_stride ? place->matrix_stride : scalar_bytes(type->element));
@@ -201,10 +213,13 @@ static void move_to(Place *place, int64_t index)
 static void choose_descriptor(Reference *reference, Place *place, uint32_t operand, int64_t index)
 {
     const IrValue *value = ir_operand(reference->instruction, operand);
-    Scalar first = world_resolve(reference->world, *reference_scalars(reference, value, reference->lanes.items[0]), USE_INDEX);
+    Scalar first = world_resolve(reference->world,
+                                 *reference_scalars(reference, value, reference->lanes.items[0]), USE_INDEX);
     if (place->is_lost || index >= (place->type->length ? place->type->length : 1024) ||
-        ((int64_t)first.bits != index && !ir_has_capability(reference->shader, SpvCapabilityShaderNonUniform)))
-        simulator_skip(reference->simulation, "a descriptor's index is unknown, out of bounds or not uniform");
+        ((int64_t)first.bits != index &&
+         !ir_has_capability(reference->shader, SpvCapabilityShaderNonUniform)))
+        simulator_skip(reference->simulation,
+                       "a descriptor's index is unknown, out of bounds or not uniform");
     place->resource.element = place->resource.element * place->type->length + index;
     place->sampler = place->resource;
     place->type = place->type->element;
@@ -226,7 +241,8 @@ void reference_step(Reference *reference, Place *place, uint32_t operand)
 
 static Address address_of(const Place *place)
 {
-    return place->is_texel ? world_texel_address(&place->texel, place->offset / 4) : world_address(place->resource, place->offset);
+    return place->is_texel ? world_texel_address(&place->texel, place->offset / 4)
+                           : world_address(place->resource, place->offset);
 }
 
 static bool is_lost(Reference *reference, const Place *place)
@@ -246,7 +262,9 @@ static Scalar *own_scalar(Reference *reference, const Place *place)
 
 static bool may_race(const Place *place)
 {
-    return is_shared(place) || (is_buffer(place) && !(place->variable && place->variable->declaration->flags & IR_FLAG_READ_ONLY));
+    return is_shared(place) || place->is_texel ||
+           (is_buffer(place) &&
+            !(place->variable && place->variable->declaration->flags & IR_FLAG_READ_ONLY));
 }
 
 static Scalar read_scalar(Reference *reference, const Place *place)
@@ -276,7 +294,8 @@ void reference_load(Reference *reference, const Place *place, Scalar *result)
     }
     if (ir_type_is_composite(place->type))
         return;
-    if (is_lost(reference, place) || (may_race(place) && note_access(reference, address_of(place), ACCESS_READ)))
+    if (is_lost(reference, place) ||
+        (may_race(place) && note_access(reference, address_of(place), ACCESS_READ)))
         *result = UNKNOWN_SCALAR;
     else
         *result = read_scalar(reference, place);
@@ -290,7 +309,8 @@ static bool begin_write(Reference *reference, const Place *place)
     if (!is_lost(reference, place))
         return true;
     if (is_shared(place))
-        simulator_skip(reference->simulation, "shared memory is written at an index that is unknown or out of bounds");
+        simulator_skip(reference->simulation,
+                       "shared memory is written at an index that is unknown or out of bounds");
     if (is_buffer(place))
         spoil(reference, place->is_texel ? place->texel.image : place->resource);
     else
@@ -305,7 +325,8 @@ static Scalar settle_race(Reference *reference, const Place *place, Scalar value
     if (race != 1 << ACCESS_WRITE)
         return UNKNOWN_SCALAR;
     Scalar earlier = read_scalar(reference, place);
-    bool agrees = earlier.bits == value.bits && earlier.origin == value.origin && earlier.error == value.error;
+    bool agrees =
+        earlier.bits == value.bits && earlier.origin == value.origin && earlier.error == value.error;
     return access->lane != SEVERAL || agrees ? value : UNKNOWN_SCALAR;
 }
 
@@ -358,15 +379,20 @@ static void modify(Reference *reference, const Place *place, SpvOp opcode)
     LowerAtomic atomic = atomic_of(opcode);
     Scalar data = {.bits = opcode == SpvOpAtomicIDecrement ? -1 : 1}, comparand = {0};
     if (instruction->operand_count > 3)
-        data = world_resolve(reference->world, *reference_operand(reference, opcode == SpvOpAtomicCompareExchange ? 4 : 3), USE_NUMBER);
+        data = world_resolve(reference->world,
+                             *reference_operand(reference, opcode == SpvOpAtomicCompareExchange ? 4 : 3),
+                             USE_NUMBER);
     if (opcode == SpvOpAtomicCompareExchange)
         comparand = world_resolve(reference->world, *reference_operand(reference, 5), USE_INDEX);
 
     unsigned race = note_access(reference, address_of(place), ACCESS_ATOMIC + atomic);
     Scalar old = world_resolve(reference->world, read_scalar(reference, place), USE_INDEX);
-    Scalar new = {.bits = simulator_atomic(atomic, place->type->bit_size, old.bits, opcode == SpvOpAtomicISub ? -data.bits : data.bits, comparand.bits)};
+    Scalar new = {.bits =
+                      simulator_atomic(atomic, place->type->bit_size, old.bits,
+                                       opcode == SpvOpAtomicISub ? -data.bits : data.bits, comparand.bits)};
     bool commutes = race == 1U << (ACCESS_ATOMIC + atomic) && atomic < LOWER_ATOMIC_EXCHANGE;
-    if (old.error + data.error + comparand.error > 0 || (race && !commutes) || reference->world->has_doubtful_branch)
+    if (old.error + data.error + comparand.error > 0 || (race && !commutes) ||
+        reference->world->has_doubtful_branch)
         new = UNKNOWN_SCALAR;
     write_scalar(reference, place, new);
     if (!race)
@@ -405,8 +431,10 @@ bool reference_memory(Reference *reference)
     case SpvOpInBoundsPtrAccessChain: offset_pointer(reference, &place); return true;
     case SpvOpArrayLength:
         move_to(&place, instruction->spirv->literals[0]);
-        *reference_result(reference) = (Scalar){.bits = (SIMULATOR_BUFFER_SIZE - place.offset) /
-                                                        ir_decoration_literal(place.type->annotations, IR_NO_MEMBER, SpvDecorationArrayStride, 1)};
+        *reference_result(reference) =
+            (Scalar){.bits = (SIMULATOR_BUFFER_SIZE - place.offset) /
+                             ir_decoration_literal(place.type->annotations, IR_NO_MEMBER,
+                                                   SpvDecorationArrayStride, 1)};
         return true;
     case SpvOpAtomicLoad: reference_load(reference, &place, reference_result(reference)); return true;
     case SpvOpAtomicStore: reference_store(reference, &place, reference_operand(reference, 3)); return true;

@@ -19,7 +19,9 @@ Number number_operand(Reference *reference, uint32_t index, uint32_t member)
 {
     const IrType *type = ir_operand(reference->instruction, index)->type;
     Scalar scalar = reference_operand(reference, index)[type->scalar_count == 1 ? 0 : member];
-    return (Number){scalar, type->kind == IR_TYPE_MATRIX ? type->element->bit_size : type->kind == IR_TYPE_POINTER ? 64 : type->bit_size};
+    return (Number){scalar, type->kind == IR_TYPE_MATRIX    ? type->element->bit_size
+                            : type->kind == IR_TYPE_POINTER ? 64
+                                                            : type->bit_size};
 }
 
 Number number_float(double value, unsigned size)
@@ -120,7 +122,8 @@ static double allowed_error(IrOp op, const double *x, double result, bool is_ine
 
 static bool has_steps(IrOp op)
 {
-    return ir_op_table[op].result == 'b' || ir_op_table[op].result == 'I' || (op >= IR_FSIGN && op <= IR_FROUND_EVEN);
+    return ir_op_table[op].result == 'b' || ir_op_table[op].result == 'I' ||
+           (op >= IR_FSIGN && op <= IR_FROUND_EVEN);
 }
 
 static bool only_picks(IrOp op)
@@ -129,7 +132,8 @@ static bool only_picks(IrOp op)
 }
 
 /* How far the result moves at the corners of its operands' bounds, which are doubled for a step. */
-static double spread(IrOp op, unsigned result_size, const double *x, const double *errors, unsigned count, uint64_t center)
+static double spread(IrOp op, unsigned result_size, const double *x, const double *errors, unsigned count,
+                     uint64_t center)
 {
     double distance = 0, margin = has_steps(op) ? 2 : 1;
     for (unsigned corner = 0; corner < 1U << count; corner++) {
@@ -140,7 +144,8 @@ static double spread(IrOp op, unsigned result_size, const double *x, const doubl
         if (!evaluate(op, result_size, moved, count, &bits))
             return INFINITY;
         double difference = fabs(ir_float_from_bits(bits, 64) - ir_float_from_bits(center, 64));
-        if (bits != center && (ir_op_table[op].result != 'f' ? has_steps(op) : has_steps(op) && difference > 0))
+        if (bits != center &&
+            (ir_op_table[op].result != 'f' ? has_steps(op) : has_steps(op) && difference > 0))
             return INFINITY;
         if (bits != center)
             distance = isnan(difference) ? INFINITY : fmax(distance, difference);
@@ -189,7 +194,30 @@ static Number compute_float(Reference *reference, IrOp op, unsigned result_size,
     if (size == 64 && !only_picks(op) && !has_steps(op))
         error += fabs(value) * (op >= IR_FSQRT || op == IR_FDIV ? 0x1p-21 : 0x1p-52);
     is_inexact |= rounding_error(value, false, precision) > 0;
-    return number_near(reference, value, error + allowed_error(op, x, value, is_inexact, precision), result_size);
+    return number_near(reference, value, error + allowed_error(op, x, value, is_inexact, precision),
+                       result_size);
+}
+
+static bool is_ordinary(Scalar scalar, double value)
+{
+    return !scalar.origin && (scalar.error == 0 || scalar.float_size == 32) && fabs(value) > 0x1p-60 &&
+           fabs(value) < 0x1p60;
+}
+
+/* Most of the work is this case of compute_float(). Returns false for any other. */
+static bool compute_quickly(const Reference *reference, IrOp op, const Number *operands, Number *result)
+{
+    Scalar a = operands[0].scalar, b = operands[1].scalar;
+    double x = float_of_bits(a.bits), y = float_of_bits(b.bits);
+    if (precision_of(reference, operands[0].size) != 32 || !is_ordinary(a, x) || !is_ordinary(b, y))
+        return false;
+    double value = op == IR_FMUL ? x * y : op == IR_FADD ? x + y : x - y;
+    double error =
+        op == IR_FMUL ? fabs(x) * b.error + fabs(y) * a.error + a.error * b.error : a.error + b.error;
+    if (error > 0 || (float)value != value)
+        error += 0x1p-23 * (fabs(value) + (op == IR_FMUL ? 0 : MAX(fabs(x), fabs(y))));
+    *result = (Number){{.bits = bits_of_float(value), .error = error, .float_size = 32}, 32};
+    return error < 0x1p120;
 }
 
 /* ---- Integers ---- */
@@ -200,7 +228,8 @@ static InputUse use_by(IrOp op, unsigned operand)
         return USE_BOUND;
     if (op == IR_IEQ || op == IR_INE)
         return USE_INDEX;
-    bool takes_bits = (op >= IR_IAND && op <= IR_INOT) || (op >= IR_UBFE && op <= IR_IFIND_MSB && operand == 0) ||
+    bool takes_bits = (op >= IR_IAND && op <= IR_INOT) ||
+                      (op >= IR_UBFE && op <= IR_IFIND_MSB && operand == 0) ||
                       ((op == IR_USHR || op == IR_ISHR) && operand == 0);
     return takes_bits ? USE_BITS : USE_NUMBER;
 }
@@ -209,16 +238,29 @@ static InputUse use_by(IrOp op, unsigned operand)
 static bool passes_through(IrOp op, Number mask, Number other, Number *result)
 {
     uint64_t ones = ir_mask(mask.size);
-    if ((op != IR_IAND && op != IR_IOR) || mask.scalar.origin || mask.scalar.error > 0 || (mask.scalar.bits && mask.scalar.bits != ones))
+    if ((op != IR_IAND && op != IR_IOR) || mask.scalar.origin || mask.scalar.error > 0 ||
+        (mask.scalar.bits && mask.scalar.bits != ones))
         return false;
     *result = (mask.scalar.bits == ones) == (op == IR_IAND) ? other : mask;
     return true;
 }
 
+/* Whether the operation only moves whole halves about, so that packed f16 keep their bounds. */
+static bool moves_halves(IrOp op, Scalar a, Scalar b)
+{
+    if (a.float_size != 16 || (b.error > 0 && b.float_size != 16))
+        return false;
+    if (op == IR_IOR || op == IR_IADD)
+        return (a.bits <= 0xffff && !(b.bits & 0xffff)) || (b.bits <= 0xffff && !(a.bits & 0xffff));
+    return b.error == 0 && (((op == IR_ISHL || op == IR_USHR) && b.bits == 16) ||
+                            (op == IR_IAND && b.bits == 0xffff) || op == IR_U2U);
+}
+
 static Number compute_integer(Reference *reference, IrOp op, unsigned result_size, const Number *operands)
 {
     Number result;
-    if (passes_through(op, operands[0], operands[1], &result) || passes_through(op, operands[1], operands[0], &result))
+    if (passes_through(op, operands[0], operands[1], &result) ||
+        passes_through(op, operands[1], operands[0], &result))
         return result;
     char kind = ir_op_table[op].result;
     unsigned size = operands[0].size;
@@ -231,15 +273,26 @@ static Number compute_integer(Reference *reference, IrOp op, unsigned result_siz
         is_unknown |= operand.error > 0;
     }
     uint64_t bits;
+    Scalar a = operands[0].scalar, b = operands[1].scalar;
+    if (is_unknown && size <= 32 && result_size >= 16 && result_size <= 32 && !b.origin &&
+        moves_halves(op, a, b) && ir_evaluate(&evaluation, &bits))
+        return (Number){{.bits = bits, .error = MAX(a.error, b.error), .float_size = 16}, result_size};
     if (is_unknown || !ir_evaluate(&evaluation, &bits))
         return unknown(result_size);
-    return kind == 'F' ? number_near(reference, ir_float_from_bits(bits, 64), 0, result_size) : exact(bits, result_size);
+    return kind == 'F' ? number_near(reference, ir_float_from_bits(bits, 64), 0, result_size)
+                       : exact(bits, result_size);
 }
 
 Number number_compute(Reference *reference, IrOp op, unsigned result_size, const Number *operands)
 {
     Number a = operands[0], b = operands[1];
     switch (op) {
+    case IR_FADD:
+    case IR_FSUB:
+    case IR_FMUL:
+        return compute_quickly(reference, op, operands, &a)
+                   ? a
+                   : compute_float(reference, op, result_size, operands);
     case IR_FLOAT_BITS:
     case IR_BITS_FLOAT: return a;
     case IR_BCSEL:
@@ -248,9 +301,12 @@ Number number_compute(Reference *reference, IrOp op, unsigned result_size, const
     case IR_FFMA: return compute(reference, IR_FADD, compute(reference, IR_FMUL, a, b), operands[2]);
     case IR_FMOD:
     case IR_FREM: {
-        Number whole = compute(reference, op == IR_FMOD ? IR_FFLOOR : IR_FTRUNC, compute(reference, IR_FDIV, a, b));
+        Number whole =
+            compute(reference, op == IR_FMOD ? IR_FFLOOR : IR_FTRUNC, compute(reference, IR_FDIV, a, b));
         return compute(reference, IR_FSUB, a, compute(reference, IR_FMUL, b, whole));
     }
-    default: return (ir_op_table[op].operands[0] == 'f' ? compute_float : compute_integer)(reference, op, result_size, operands);
+    default:
+        return (ir_op_table[op].operands[0] == 'f' ? compute_float : compute_integer)(reference, op,
+                                                                                      result_size, operands);
     }
 }

@@ -5,7 +5,7 @@
  * functions below, and compares what that wrote. Shared memory, scratch and constant data are the target's
  * own; a read of these that is out of bounds, or that nothing wrote, must not fail.
  *
- * A run is one workgroup, or up to 64 vertices, or 16 quads of one triangle. Invocation n is lane
+ * A run is one workgroup, or up to 64 vertices, or up to 16 quads of one triangle. Invocation n is lane
  * n % subgroup_size of wave n / subgroup_size; a quad is (0,0), (1,0), (0,1), (1,1). */
 #pragma once
 
@@ -71,7 +71,8 @@ uint32_t simulator_load(Simulation *simulation, SimulatorResource buffer, uint64
 void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t offset, unsigned size,
                      uint32_t bits);
 /* What an atomic of `bit_size` bits leaves in memory. */
-uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, uint64_t data, uint64_t comparand);
+uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, uint64_t data,
+                          uint64_t comparand);
 
 /* ---- Images. Every format has four channels of 32 bits; leave what does not apply zero ---- */
 
@@ -83,7 +84,8 @@ typedef struct {
 } SimulatorTexel;
 
 uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel);
-void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel, uint32_t bits);
+void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel,
+                           uint32_t bits);
 
 /* The texture is a smooth function of all of this. It ignores implicit derivatives, a cube's explicit ones,
  * and the length of a cube's direction. */

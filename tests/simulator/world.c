@@ -10,7 +10,8 @@
 
 enum { WORD_LIMIT = 1 << 20, BASE_VERTEX = 3, BASE_INSTANCE = 1 };
 
-_Noreturn static void stop(Simulation *simulation, VkrefitStatus status, const char *format, va_list arguments)
+_Noreturn static void stop(Simulation *simulation, VkrefitStatus status, const char *format,
+                           va_list arguments)
 {
     char reason[512];
     vsnprintf(reason, sizeof reason, format, arguments);
@@ -68,7 +69,8 @@ Word *world_word(Simulation *simulation, Address address, bool is_texel)
 {
     World *world = simulation->world;
     address.offset &= ~UINT64_C(3);
-    HashSlot *slot = hash_set_slot(simulation->arena, &world->words_by_address, world_hash(0, &address), has_address, &address);
+    HashSlot *slot = hash_set_slot(simulation->arena, &world->words_by_address, world_hash(0, &address),
+                                   has_address, &address);
     if (!slot->item) {
         if (world->words.count == WORD_LIMIT)
             simulator_skip(simulation, "the run touches too much memory");
@@ -102,32 +104,43 @@ Address world_output_address(uint32_t invocation, uint32_t slot, unsigned compon
 
 /* ---- Inputs ---- */
 
+const WorldStyle world_styles[WORLD_STYLES] = {
+    {{1, 8}, {0, 12}, {0, 3}, UINT32_MAX, 4, false, 64},
+    {{1, 40}, {70, 200}, {0, 3}, UINT32_MAX, 16, true, 64},
+    {{0, 3}, {0, 3}, {0, 2}, 0, 0, false, 64},
+    {{1, 4}, {2, 30}, {0, 2}, 0, 0, true, 64},
+    {{1, 1}, {2, 1}, {0, 1}, 0x01010101, 0, false, 8},
+    {{32, 1}, {64, 1}, {1, 1}, 0x03030303, 2, false, 8},
+    {{2, 3}, {300, 200}, {0, 2}, 0xffff, 0, false, 8},
+    {{256, 1}, {4, 4}, {0, 1}, 0, 8, false, 16},
+};
+
 /* Floats have few digits, so that much arithmetic on them is exact. */
 static double make_up_float(const World *world, uint32_t random)
 {
     double value = (random % 63 + 1) / 64.0;
     if (random / 64 % 4 == 0)
         value *= 4;
-    return world->style < 2 && random / 256 % (world->style ? 16 : 4) == 0 ? -value : value;
+    uint32_t ratio = world->style->negative_ratio;
+    return ratio && random / 256 % ratio == 0 ? -value : value;
 }
 
 static uint32_t make_up(const World *world, const Word *word, InputUse use)
 {
-    static const struct {
-        uint32_t least, count;
-    } numbers[WORLD_STYLES] = {{1, 8}, {1, 40}, {0, 3}, {1, 4}}, bounds[WORLD_STYLES] = {{0, 12}, {70, 200}, {0, 3}, {2, 30}};
-    uint32_t random = world_hash(world->seed * WORLD_STYLES + world->style, &word->address);
+    const WorldStyle *style = world->style;
+    uint32_t random = world_hash(world->seed, &word->address);
     switch (use) {
     case USE_FLOAT: return bits_of_float(make_up_float(world, random));
     case USE_HALVES:
- return ir_float_to_bits(make_up_float(world, random), 16) << 16 | ir_float_to_bits(make_up_float(world, random >> 16), 16);
-    case USE_BOUND: return bounds[world->style].least + random % bounds[world->style].count;
-    case USE_INDEX: return random % (world->style < 2 ? 3 : 2);
+        return ir_float_to_bits(make_up_float(world, random), 16) << 16 |
+               ir_float_to_bits(make_up_float(world, random >> 16), 16);
+    case USE_BOUND: return style->bounds.least + random % style->bounds.count;
+    case USE_INDEX: return style->indices.least + random % style->indices.count;
     case USE_ADDRESS: return random & 0xffff00;
     default:
-        if (use == USE_BITS && world->style < 2)
-            return random;
-        return numbers[world->style].least + random % numbers[world->style].count;
+        if (use == USE_BITS && style->bit_mask)
+            return random & style->bit_mask;
+        return style->numbers.least + random % style->numbers.count;
     }
 }
 
@@ -178,17 +191,18 @@ static Scalar load_double_word(Simulation *simulation, Address address, const Ir
     Word *low = world_word(simulation, address, false);
     address.offset += 4;
     Word *high = world_word(simulation, address, false);
-    uint32_t random = world_hash(world->seed + world->style, &address);
+    uint32_t random = world_hash(world->seed, &address);
     uint64_t bits = make_up(world, low, USE_NUMBER) * 16;
     if (type->kind == IR_TYPE_FLOAT)
         bits = ir_float_to_bits(make_up_float(world, random), 64);
     else if (type->kind == IR_TYPE_POINTER) /* just below a carry */
         bits = (uint64_t)(random % 4096 + 1) << 32 | 0xffffff00;
-    else if (world->style < 2)
+    else if (world->style->bit_mask == UINT32_MAX)
         bits |= (uint64_t)make_up(world, high, USE_BITS) << 32 | (random & ~15U);
     settle(low, bits);
     settle(high, bits >> 32);
-    if (low->unknown_bytes || high->unknown_bytes || (low->float_size != 64 && low->errors[0] + high->errors[0] > 0))
+    if (low->unknown_bytes || high->unknown_bytes ||
+        (low->float_size != 64 && low->errors[0] + high->errors[0] > 0))
         return UNKNOWN_SCALAR;
     bits = (uint64_t)overlay(high->initial, high->expected, high->expected_bytes) << 32 |
            overlay(low->initial, low->expected, low->expected_bytes);
@@ -211,7 +225,9 @@ Scalar world_load(Simulation *simulation, Address address, bool is_texel, const 
     if (word->unknown_bytes & bytes || (is_inexact && (word->float_size > 8 * size || size == 1)))
         return UNKNOWN_SCALAR;
     uint32_t bits = overlay(word->initial, word->expected, word->expected_bytes) >> address.offset % 4 * 8;
-    return (Scalar){.bits = bits & ir_mask(8 * size), .error = error, .float_size = word->float_size <= 8 * size ? word->float_size : 0};
+    return (Scalar){.bits = bits & ir_mask(8 * size),
+                    .error = error,
+                    .float_size = word->float_size <= 8 * size ? word->float_size : 0};
 }
 
 void world_store(Simulation *simulation, Address address, bool is_texel, unsigned size, Scalar value)
@@ -261,7 +277,8 @@ uint32_t simulator_load(Simulation *simulation, SimulatorResource buffer, uint64
     return load(simulation, world_address(buffer, offset), false, size);
 }
 
-void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t offset, unsigned size, uint32_t bits)
+void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t offset, unsigned size,
+                     uint32_t bits)
 {
     store(simulation, world_address(buffer, offset), false, size, bits);
 }
@@ -271,7 +288,8 @@ uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texe
     return load(simulation, world_texel_address(texel, channel), true, 4);
 }
 
-void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel, uint32_t bits)
+void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel,
+                           uint32_t bits)
 {
     store(simulation, world_texel_address(texel, channel), true, 4, bits);
 }
@@ -286,7 +304,8 @@ uint32_t simulator_varying(Simulation *simulation, LowerSlot slot, unsigned comp
     return load(simulation, world_varying_address(slot, component, corner), false, 4);
 }
 
-void simulator_output(Simulation *simulation, uint32_t invocation, LowerSlot slot, unsigned component, uint32_t bits)
+void simulator_output(Simulation *simulation, uint32_t invocation, LowerSlot slot, unsigned component,
+                      uint32_t bits)
 {
     store(simulation, world_output_address(invocation, slot, component), false, 4, bits);
 }
@@ -296,7 +315,8 @@ void simulator_discard(Simulation *simulation, uint32_t invocation)
     simulation->world->actual_discards |= UINT64_C(1) << invocation % 64;
 }
 
-uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, uint64_t data, uint64_t comparand)
+uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, uint64_t data,
+                          uint64_t comparand)
 {
     bool is_less = ir_sign_extend(data, bit_size) < ir_sign_extend(old, bit_size);
     switch (atomic) {
@@ -317,7 +337,7 @@ uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, u
 
 static uint32_t workgroup_id(const World *world, unsigned axis)
 {
-    return world->style % 2 ? (const uint32_t[]){1, 2, 0}[axis] + (world->style == 3 && axis == 2) : 0;
+    return world->style->is_displaced ? (const uint32_t[]){1, 2, world->seed / 2 % 2}[axis] : 0;
 }
 
 /* Linear across a quad, and different for each quad and each kind. */
@@ -335,26 +355,28 @@ static float fragment_coordinate(uint32_t invocation, unsigned component)
     return (const float[]){x + 0.5F, y + 0.5F, (x + y) / 64.0F, quad % 2 ? 0.5F : 2}[component];
 }
 
-uint32_t simulator_system_value(const Simulation *simulation, uint32_t invocation, LowerSystemValue value, unsigned component)
+uint32_t simulator_system_value(const Simulation *simulation, uint32_t invocation, LowerSystemValue value,
+                                unsigned component)
 {
     const uint32_t *size = simulation->workgroup_size;
-    unsigned style = simulation->world->style;
+    bool is_displaced = simulation->world->style->is_displaced;
     switch (value) {
-    case LOWER_VERTEX_INDEX: return (style % 2 ? BASE_VERTEX : 0) + invocation;
-    case LOWER_INSTANCE_INDEX: return BASE_INSTANCE + style % 2;
-    case LOWER_BASE_VERTEX: return style % 2 ? BASE_VERTEX : 0;
+    case LOWER_VERTEX_INDEX: return (is_displaced ? BASE_VERTEX : 0) + invocation;
+    case LOWER_INSTANCE_INDEX: return BASE_INSTANCE + is_displaced;
+    case LOWER_BASE_VERTEX: return is_displaced ? BASE_VERTEX : 0;
     case LOWER_BASE_INSTANCE: return BASE_INSTANCE;
     case LOWER_DRAW_INDEX: return 2;
     case LOWER_FRAG_COORD: return bits_of_float(fragment_coordinate(invocation, component));
-    case LOWER_FRONT_FACING: return (invocation / 4 + style) % 2;
+    case LOWER_FRONT_FACING: return (invocation / 4 + is_displaced) % 2;
     case LOWER_SAMPLE_ID: return 1;
     case LOWER_SAMPLE_MASK_IN: return simulation->helpers >> invocation % 64 & 1 ? 0 : 2;
     case LOWER_VIEW_INDEX:
     case LOWER_SHADING_RATE: return 0;
     case LOWER_LOCAL_ID:
-        return (const uint32_t[]){invocation % size[0], invocation / size[0] % size[1], invocation / size[0] / size[1]}[component];
+        return (const uint32_t[]){invocation % size[0], invocation / size[0] % size[1],
+                                  invocation / size[0] / size[1]}[component];
     case LOWER_WORKGROUP_ID: return workgroup_id(simulation->world, component);
-    case LOWER_WORKGROUP_COUNT: return workgroup_id(simulation->world, component) + 1 + style % 2;
+    case LOWER_WORKGROUP_COUNT: return workgroup_id(simulation->world, component) + 1 + is_displaced;
     case LOWER_SUBGROUP_ID: return invocation / simulation->subgroup_size;
     case LOWER_SUBGROUP_SIZE: return simulation->subgroup_size;
     case LOWER_SUBGROUP_LANE: return invocation % simulation->subgroup_size;
@@ -372,14 +394,16 @@ uint32_t simulator_sample_position(uint32_t sample, unsigned component)
 double world_texture(const World *world, const SimulatorSample *sample, unsigned channel)
 {
     uint32_t hash = hash_resource(hash_resource(world->seed, sample->image), sample->sampler);
-    hash = mix(mix(hash, sample->layer), channel + 4 * (sample->is_gather + 2 * sample->is_lod_query + 4 * sample->component));
+    hash = mix(mix(hash, sample->layer),
+               channel + 4 * (sample->is_gather + 2 * sample->is_lod_query + 4 * sample->component));
     for (unsigned i = 0; i < 3; i++)
         hash = mix(hash, (uint32_t)sample->offset[i]);
 
     const float *at = sample->coordinates;
     bool is_cube = sample->dimension == LOWER_CUBE;
     double scale = is_cube ? 1 / fmax(fmax(fabsf(at[0]), fabsf(at[1])), fabsf(at[2])) : 1;
-    double angle = hash % 1024 / 128.0 + 0.3 * sample->compare + 0.2 * sample->bias + 0.45 * sample->lod + 0.15 * sample->min_lod;
+    double angle = hash % 1024 / 128.0 + 0.3 * sample->compare + 0.2 * sample->bias + 0.45 * sample->lod +
+                   0.15 * sample->min_lod;
     for (unsigned i = 0; i < 3; i++) {
         angle += (1.3 - 0.35 * i) * at[i] * scale;
         if (!is_cube)
@@ -393,7 +417,7 @@ uint32_t simulator_sample(Simulation *simulation, const SimulatorSample *sample,
     const World *world = simulation->world;
     double texel = world_texture(world, sample, channel);
     if (!sample->is_lod_query && world_is_among(&world->integer_images, sample->image))
- return isnan(texel) ? 0 : (uint32_t)(texel * WORLD_INTEGER_TEXTURE_SCALE);
+        return isnan(texel) ? 0 : (uint32_t)(texel * WORLD_INTEGER_TEXTURE_SCALE);
     return bits_of_float(texel);
 }
 

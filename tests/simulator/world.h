@@ -39,21 +39,33 @@ typedef struct {
     bool is_texel;
     bool is_made_up;
     uint32_t initial;
-    uint32_t expected, actual;                /* of the bytes in the masks below */
-    uint8_t expected_bytes, actual_bytes;     /* written */
+    uint32_t expected, actual;            /* of the bytes in the masks below */
+    uint8_t expected_bytes, actual_bytes; /* written */
     uint8_t unknown_bytes;
     uint8_t float_size; /* with 64, this word is the low one */
     float errors[2];    /* the second is for the upper f16 */
     bool is_upper_half; /* of an f64 */
 } Word;
 
-enum { WORLD_STYLES = 4, WORLD_GRAPHICS_INVOCATIONS = 64 };
+/* One way to make up inputs. Where one leads to no result, such as by an early return, the next may. */
+typedef struct {
+    struct {
+        uint32_t least, count;
+    } numbers, bounds, indices;
+    uint32_t bit_mask;       /* for USE_BITS; 0 makes them numbers */
+    uint32_t negative_ratio; /* one float in so many is negative; 0 for none */
+    bool is_displaced;       /* it has a later workgroup, base vertex and instance, and helpers */
+    uint32_t graphics_invocations;
+} WorldStyle;
+
+enum { WORLD_STYLES = 8 };
+extern const WorldStyle world_styles[WORLD_STYLES];
 
 typedef ARRAY(SimulatorResource) Resources;
 
 struct World {
     uint64_t seed;
-    unsigned style; /* chooses the ranges of the inputs, and the workgroup */
+    const WorldStyle *style;
     HashSet words_by_address;
     ARRAY(Word *) words;
     Resources integer_images;
@@ -63,7 +75,7 @@ struct World {
     uint64_t expected_discards, actual_discards;
     uint64_t doubtful_fragments; /* took a branch that could have gone either way */
     bool has_doubtful_branch;
-    bool has_doubtful_loop; /* such a branch was in a loop, which may then never end */
+    bool has_doubtful_loop;  /* such a branch was in a loop, which may then never end */
     bool is_beyond_lavapipe; /* did something that the lavapipe runner lacks, or that is not safe there */
 };
 
@@ -90,7 +102,8 @@ uint32_t world_contents(const World *world, const Word *word, uint32_t bits, uns
 Scalar world_load(Simulation *simulation, Address address, bool is_texel, const IrType *type);
 void world_store(Simulation *simulation, Address address, bool is_texel, unsigned size, Scalar value);
 
-/* The texture before it is rounded, and how much it changes at most when each float of `sample` changes by 1. */
+/* The texture before it is rounded, and how much it changes at most when each float of `sample` changes by 1.
+ */
 double world_texture(const World *world, const SimulatorSample *sample, unsigned channel);
 #define WORLD_TEXTURE_SLOPE 0.6
 /* An integer texture is the float one times this, rounded down. */
@@ -107,5 +120,18 @@ bool world_take_from_lavapipe(Simulation *simulation, const IrShader *shader, Sp
 
 static inline uint32_t bits_of_float(float value)
 {
-    return (union { float value; uint32_t bits; }){value}.bits;
+    return (union {
+               float value;
+               uint32_t bits;
+           }){value}
+        .bits;
+}
+
+static inline float float_of_bits(uint32_t bits)
+{
+    return (union {
+               uint32_t bits;
+               float value;
+           }){bits}
+        .value;
 }

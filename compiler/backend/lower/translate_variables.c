@@ -9,8 +9,8 @@ enum {
 
 static bool is_local(const IrValue *value)
 {
-    return value->op == IR_VARIABLE &&
-           (value->type->storage == SpvStorageClassFunction || value->type->storage == SpvStorageClassPrivate);
+    return value->op == IR_VARIABLE && (value->type->storage == SpvStorageClassFunction ||
+                                        value->type->storage == SpvStorageClassPrivate);
 }
 
 static bool has_dynamic_index(const IrValue *access)
@@ -24,7 +24,8 @@ static bool has_dynamic_index(const IrValue *access)
 
 static bool indexes_local(IrValue *instruction)
 {
-    return instruction->op == IR_ACCESS && has_dynamic_index(instruction) && is_local(ir_pointer_root(instruction));
+    return instruction->op == IR_ACCESS && has_dynamic_index(instruction) &&
+           is_local(ir_pointer_root(instruction));
 }
 
 bool lower_has_indexed_locals(const Lowering *lowering)
@@ -179,12 +180,27 @@ uint32_t translate_access_flag(SpvDecoration decoration)
     }
 }
 
-static uint32_t variable_flags(const IrValue *declaration)
+static bool is_decorated(const IrValue *declaration, SpvDecoration kind)
 {
-    uint32_t flags = declaration->flags & IR_FLAG_READ_ONLY ? LOWER_ACCESS_READ_ONLY : 0;
+    return ir_find_decoration(declaration->annotations, IR_NO_MEMBER, kind);
+}
+
+/* IR_FLAG_READ_ONLY on an image is about the handle, not the texels. */
+static bool is_read_only(const IrValue *declaration, LowerDescriptorKind kind)
+{
+    if (kind <= LOWER_STORAGE_BUFFER)
+        return declaration->flags & IR_FLAG_READ_ONLY;
+    return is_decorated(declaration, SpvDecorationNonWritable) &&
+           !is_decorated(declaration, SpvDecorationAliased) &&
+           !is_decorated(declaration, SpvDecorationCoherent);
+}
+
+static uint32_t variable_flags(const IrValue *declaration, LowerDescriptorKind kind)
+{
+    uint32_t flags = is_read_only(declaration, kind) ? LOWER_ACCESS_READ_ONLY : 0;
     if (declaration->flags & IR_FLAG_VOLATILE)
         flags |= translate_access_flag(SpvDecorationVolatile);
-    if (ir_find_decoration(declaration->annotations, IR_NO_MEMBER, SpvDecorationCoherent))
+    if (is_decorated(declaration, SpvDecorationCoherent))
         flags |= LOWER_ACCESS_COHERENT;
     return flags;
 }
@@ -244,7 +260,7 @@ static void place_resource(Translator *translator, Pointer *pointer)
     pointer->variable->kind = kind <= LOWER_STORAGE_BUFFER ? VARIABLE_MEMORY : VARIABLE_HANDLE;
     pointer->layout = LAYOUT_EXPLICIT;
     pointer->space = kind == LOWER_UNIFORM_BUFFER ? LOWER_SPACE_UNIFORM : LOWER_SPACE_STORAGE;
-    pointer->flags = variable_flags(pointer->variable->declaration);
+    pointer->flags = variable_flags(pointer->variable->declaration, kind);
     if (kind == LOWER_UNIFORM_BUFFER)
         pointer->flags = LOWER_ACCESS_READ_ONLY;
     pointer->is_descriptor_array =
@@ -287,7 +303,8 @@ Pointer translate_variable(Translator *translator, IrValue *declaration)
 /* ---- Loads and stores ---- */
 
 /* A local variable of the scalar's own type, made when first needed. */
-static IrValue *scalar_variable(Translator *translator, Variable *variable, uint32_t index, const IrType *type)
+static IrValue *scalar_variable(Translator *translator, Variable *variable, uint32_t index,
+                                const IrType *type)
 {
     if (!variable->scalars[index])
         variable->scalars[index] = ir_local_variable(translator->lowering->function, type);
@@ -299,7 +316,8 @@ static const Leaf *candidates_of(Translator *translator, const Pointer *pointer)
 {
     Variable *variable = pointer->variable;
     if (pointer->index && !variable->leaves)
-        variable->leaves = translate_leaves(translator, &(Pointer){.type = variable->declaration->type->element});
+        variable->leaves =
+            translate_leaves(translator, &(Pointer){.type = variable->declaration->type->element});
     return pointer->index ? variable->leaves : NULL;
 }
 
@@ -356,11 +374,13 @@ static void write_scalar(Translator *translator, const Pointer *pointer, const L
             continue;
         IrValue *local = scalar_variable(translator, pointer->variable, index, leaf->type);
         ir_store(builder, local,
-                 emit(builder, IR_BCSEL, emit_int(builder, IR_IEQ, pointer->index, i), value, ir_load(builder, local)));
+                 emit(builder, IR_BCSEL, emit_int(builder, IR_IEQ, pointer->index, i), value,
+                      ir_load(builder, local)));
     }
 }
 
-void translate_store(Translator *translator, const Pointer *pointer, IrValue **scalars, const IrValue *instruction)
+void translate_store(Translator *translator, const Pointer *pointer, IrValue **scalars,
+                     const IrValue *instruction)
 {
     const Variable *variable = pointer->variable;
     if (!variable || variable->kind == VARIABLE_MEMORY) {

@@ -27,9 +27,10 @@ if(VKREFIT_BITS EQUAL 32 AND VKREFIT_ARCHITECTURE MATCHES "^(x86_64|i.86)$")
 endif()
 
 # A loader older than this extension would list it and then refuse any program that enables it, vulkaninfo for
-# one. The headers' age stands for the loader's. Listed or not, the layer reads the extension's struct.
-file(STRINGS ${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h known REGEX "^#define VK_EXT_layer_settings ")
-if(known)
+# one. Listed or not, the layer reads the extension's struct.
+find_library(VULKAN_LIBRARY vulkan)
+get_filename_component(loader ${VULKAN_LIBRARY} REALPATH)
+if(loader MATCHES "\\.so\\.([0-9.]+)$" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 1.3.275)
   set(VKREFIT_INSTANCE_EXTENSIONS [[{"name": "VK_EXT_layer_settings", "spec_version": "2"}]])
 endif()
 

@@ -1,13 +1,39 @@
-/* Usage: test_layer [PATTERN], where the pattern chooses tests by name. */
+/* Usage: test_layer [SUITE...] */
 #include "suites.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    int (*run)(void);
+} suites[] = {
+    {"loading", test_loading},     {"pipelines", test_pipelines},
+    {"libraries", test_libraries}, {"substitution", test_substitution},
+    {"survival", test_survival},   {"cache", test_cache},
+    {"settings", test_settings},   {"executables", test_executables},
+    {"lavapipe", test_lavapipe},   {"stress", test_stress},
+};
+
+/* NULL runs them all. */
+static bool run(const char *name)
+{
+    int failures = 0, found = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(suites); i++) {
+        if (!name || strcmp(name, suites[i].name) == 0) {
+            failures += suites[i].run();
+            found++;
+        }
+    }
+    if (!found)
+        fprintf(stderr, "there is no suite named %s\n", name);
+    return found && !failures;
+}
 
 int main(int argc, char **argv)
 {
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
     shaders_set_up();
-    int failures = test_loading() + test_pipelines() + test_libraries() + test_substitution() +
-                   test_survival() + test_cache() + test_settings() + test_executables() + test_lavapipe() +
-                   test_stress();
-    return failures != 0;
+    bool passed = argc > 1 || run(NULL);
+    for (int i = 1; i < argc; i++)
+        passed &= run(argv[i]);
+    return !passed;
 }

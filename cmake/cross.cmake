@@ -1,0 +1,11 @@
+# A toolchain file for Debian's cross compilers. CROSS_ARCHITECTURE is i686 or aarch64, and CROSS_ROOT is a folder
+# in which that architecture's development packages are unpacked. scripts/check-layer uses it.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR ${CROSS_ARCHITECTURE})
+set(CMAKE_C_COMPILER ${CROSS_ARCHITECTURE}-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER ${CROSS_ARCHITECTURE}-linux-gnu-g++)
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CROSS_ARCHITECTURE CROSS_ROOT)
+set(CMAKE_FIND_ROOT_PATH ${CROSS_ROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)

@@ -1,5 +1,15 @@
 #include "backend/target.h"
 
 const char *const backend_pass_names[] = {
-    "fold_offsets", "merge_accesses", "hoist_discards", "relaxed_precision", "sink", "machine_value_numbering", "machine_reduce_demand", "machine_schedule", "machine_reschedule", NULL,
+    "find_read_only",
+    "fold_offsets",
+    "merge_accesses",
+    "hoist_discards",
+    "relaxed_precision",
+    "sink",
+    "machine_value_numbering",
+    "machine_reduce_demand",
+    "machine_schedule",
+    "machine_reschedule",
+    NULL,
 };

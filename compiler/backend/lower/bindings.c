@@ -66,7 +66,8 @@ LowerDescriptorKind lower_descriptor_kind(IrShader *shader, const IrValue *varia
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER: return LOWER_UNIFORM_TEXELS;
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return LOWER_STORAGE_TEXELS;
     default:
-        ir_unsupported(shader, "%s", type->kind == IR_TYPE_OPAQUE ? type->spirv->name : "a uniform outside a block");
+        ir_unsupported(shader, "%s",
+                       type->kind == IR_TYPE_OPAQUE ? type->spirv->name : "a uniform outside a block");
     }
 }
 
@@ -133,7 +134,7 @@ void lower_find_bindings(Lowering *lowering)
     for (size_t i = 0; state && i < state->binding_count; i++) {
         const VkrefitBinding *given = &state->bindings[i];
         array_push(arena, &lowering->bindings,
-                   (LowerBinding){given->set, given->binding, given->type, given->count, false});
+                   (LowerBinding){given->set, given->binding, given->type, given->count, false, false});
     }
     tidy_bindings(lowering);
 

@@ -30,7 +30,8 @@ static void read_workgroup_size(Lowering *lowering, const IrEntryPoint *entry)
 {
     const IrExecutionMode *literal = ir_find_mode(entry, SpvExecutionModeLocalSize);
     const IrExecutionMode *by_id = ir_find_mode(entry, SpvExecutionModeLocalSizeId);
-    const IrValue *built_in = lowering->stage == VKREFIT_STAGE_COMPUTE ? lowering->shader->workgroup_size : NULL;
+    const IrValue *built_in =
+        lowering->stage == VKREFIT_STAGE_COMPUTE ? lowering->shader->workgroup_size : NULL;
     uint64_t total = 1;
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t size = literal ? literal->literals[axis] : 1;
@@ -41,7 +42,8 @@ static void read_workgroup_size(Lowering *lowering, const IrEntryPoint *entry)
         lowering->workgroup_size[axis] = size;
         total *= size;
         if (!total || total > WORKGROUP_LIMIT)
-            ir_unsupported(lowering->shader, "a workgroup of no or more than %d invocations", WORKGROUP_LIMIT);
+            ir_unsupported(lowering->shader, "a workgroup of no or more than %d invocations",
+                           WORKGROUP_LIMIT);
     }
 }
 
@@ -49,7 +51,8 @@ Lowering *lower_begin(BackendJob *job, const LowerOptions *options)
 {
     IrShader *shader = job->shader;
     const IrEntryPoint *entry = &shader->entry_points.items[0];
-    if (entry->stage != VKREFIT_STAGE_VERTEX && entry->stage != VKREFIT_STAGE_FRAGMENT && entry->stage != VKREFIT_STAGE_COMPUTE)
+    if (entry->stage != VKREFIT_STAGE_VERTEX && entry->stage != VKREFIT_STAGE_FRAGMENT &&
+        entry->stage != VKREFIT_STAGE_COMPUTE)
         ir_unsupported(shader, "the %s stage", vkrefit_stage_name(entry->stage));
 
     Lowering *lowering = arena_new(shader->arena, Lowering);
@@ -70,6 +73,7 @@ Lowering *lower_begin(BackendJob *job, const LowerOptions *options)
     run(lowering, "translation", lower_translate);
     run_required(lowering, opt_variables_to_ssa);
     run_required(lowering, opt_remove_dead_code);
+    run_optional(lowering, "find_read_only", lower_find_read_only);
     return lowering;
 }
 
@@ -87,7 +91,8 @@ static bool lower_types(Lowering *lowering)
 {
     if (!lowering->options.has_float64)
         refuse_float64(lowering);
-    bool progress = lowering->options.relaxed_to_16_bits && run_optional(lowering, "relaxed_precision", lower_relaxed_precision);
+    bool progress = lowering->options.relaxed_to_16_bits &&
+                    run_optional(lowering, "relaxed_precision", lower_relaxed_precision);
     progress |= run(lowering, "widening", lower_widen_integers);
     progress |= run(lowering, "conversions", lower_conversions);
     progress |= run(lowering, "division", lower_variable_division);
@@ -122,7 +127,8 @@ static bool rebuild_control_flow(Lowering *lowering)
 
 static bool remove_undefined_outputs(Lowering *lowering)
 {
-    ir_foreach_instruction_safe (instruction, lowering->function->blocks.items[lowering->function->blocks.count - 1]) {
+    ir_foreach_instruction_safe (instruction,
+                                 lowering->function->blocks.items[lowering->function->blocks.count - 1]) {
         if (lower_id(instruction) == LOWER_OUTPUT && ir_operand(instruction, 0)->op == IR_UNDEFINED)
             ir_remove(instruction);
     }
@@ -137,8 +143,9 @@ void lower_finish(Lowering *lowering)
     run_required(lowering, opt_remove_dead_code);
     run_optional(lowering, "sink", lower_sink);
     run(lowering, "closing loops", lower_close_loops);
-    lower_analyze(lowering);
+    lower_find_divergence(lowering);
     run(lowering, "opening loops", lower_open_uniform_loops);
+    lower_find_usage(lowering);
     if (lowering->job->optimizer->check)
         lower_check(lowering);
 }

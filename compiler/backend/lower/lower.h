@@ -44,7 +44,7 @@ typedef struct {
     bool relaxed_to_16_bits; /* computes RelaxedPrecision floats, and samples and writes them, as f16 */
     bool lower_scans;        /* no reduction or scan is left: they become loops over LOWER_READ_LANE */
     bool lower_shuffles;     /* likewise for LOWER_SHUFFLE */
-    bool lower_non_uniform; /* lower_finish() puts each use of a non-uniform descriptor in a loop */
+    bool lower_non_uniform;  /* lower_finish() puts each use of a non-uniform descriptor in a loop */
     bool has_constant_data;  /* else constant tables too large for selects are copied to scratch */
     bool uniform_rows;       /* a uniform-buffer load stays within one aligned row of 16 bytes */
     /* The bits 1 << LowerSpace of those where the chip adds `constant_offset` modulo 2^32. */
@@ -55,9 +55,10 @@ typedef struct {
 
 typedef struct {
     uint32_t set, binding;
-    uint32_t type;  /* VkDescriptorType */
-    uint32_t count; /* a runtime array in a derived layout has LOWER_RUNTIME_DESCRIPTORS */
-    bool is_used;   /* from lower_analyze() */
+    uint32_t type;   /* VkDescriptorType */
+    uint32_t count;  /* a runtime array in a derived layout has LOWER_RUNTIME_DESCRIPTORS */
+    bool is_used;    /* from lower_analyze() */
+    bool may_change; /* written by the shader, or declared to overlap others */
 } LowerBinding;
 
 enum { LOWER_RUNTIME_DESCRIPTORS = 1024 };
@@ -100,7 +101,7 @@ Lowering *lower_begin(BackendJob *job, const LowerOptions *options);
 /* Runs opt_main() and opt_lower(), narrows and widens types, and merges loads and stores. */
 void lower_optimize(Lowering *lowering);
 
-/* Normalizes control flow, moves code to where it is best run, and calls lower_analyze(). */
+/* Normalizes control flow, moves code to where it is best run, and analyzes the result. */
 void lower_finish(Lowering *lowering);
 
 /* Computes usage and divergence. May run again after changes that keep the control flow's form. */

@@ -25,6 +25,7 @@ LowerPass lower_control_flow; /* to the normal form */
 LowerPass lower_lane_loops;  /* subgroup operations that the target lacks */
 LowerPass lower_non_uniform; /* descriptors that differ between invocations */
 
+LowerPass lower_find_read_only;
 LowerPass lower_hoist_discards; /* `if (a) discard(b)` becomes discard(a && b) */
 LowerPass lower_widen_integers;
 LowerPass lower_conversions;

@@ -185,19 +185,9 @@ static bool is_decorated(const IrValue *declaration, SpvDecoration kind)
     return ir_find_decoration(declaration->annotations, IR_NO_MEMBER, kind);
 }
 
-/* IR_FLAG_READ_ONLY on an image is about the handle, not the texels. */
-static bool is_read_only(const IrValue *declaration, LowerDescriptorKind kind)
+static uint32_t variable_flags(const IrValue *declaration)
 {
-    if (kind <= LOWER_STORAGE_BUFFER)
-        return declaration->flags & IR_FLAG_READ_ONLY;
-    return is_decorated(declaration, SpvDecorationNonWritable) &&
-           !is_decorated(declaration, SpvDecorationAliased) &&
-           !is_decorated(declaration, SpvDecorationCoherent);
-}
-
-static uint32_t variable_flags(const IrValue *declaration, LowerDescriptorKind kind)
-{
-    uint32_t flags = is_read_only(declaration, kind) ? LOWER_ACCESS_READ_ONLY : 0;
+    uint32_t flags = 0;
     if (declaration->flags & IR_FLAG_VOLATILE)
         flags |= translate_access_flag(SpvDecorationVolatile);
     if (is_decorated(declaration, SpvDecorationCoherent))
@@ -260,9 +250,16 @@ static void place_resource(Translator *translator, Pointer *pointer)
     pointer->variable->kind = kind <= LOWER_STORAGE_BUFFER ? VARIABLE_MEMORY : VARIABLE_HANDLE;
     pointer->layout = LAYOUT_EXPLICIT;
     pointer->space = kind == LOWER_UNIFORM_BUFFER ? LOWER_SPACE_UNIFORM : LOWER_SPACE_STORAGE;
-    pointer->flags = variable_flags(pointer->variable->declaration, kind);
+    pointer->flags = variable_flags(pointer->variable->declaration);
+    /* On an image, the flag is about the handle and not the texels. */
+    if (kind == LOWER_STORAGE_BUFFER && pointer->variable->declaration->flags & IR_FLAG_READ_ONLY)
+        pointer->flags |= LOWER_ACCESS_READ_ONLY;
     if (kind == LOWER_UNIFORM_BUFFER)
         pointer->flags = LOWER_ACCESS_READ_ONLY;
+    if (is_decorated(pointer->variable->declaration, SpvDecorationAliased))
+        translator->lowering->bindings
+            .items[lower_binding_index(translator->lowering, pointer->variable->declaration)]
+            .may_change = true;
     pointer->is_descriptor_array =
         pointer->type->kind == IR_TYPE_ARRAY || pointer->type->kind == IR_TYPE_RUNTIME_ARRAY;
 }

@@ -9,12 +9,14 @@ enum { ALL_LANES = (1 << IR_MAX_LANES) - 1 };
 typedef struct {
     Arena *scratch;
     bool tracks_lanes;
+    uint32_t unmarked; /* instructions that are dead so far, jumps aside */
     IrValues pending, pointers;
 } Marker;
 
 static inline void mark_lanes(Marker *marker, IrValue *value, unsigned lanes)
 {
     if (value->block && lanes & ~value->note.number) {
+        marker->unmarked -= !value->note.number && value->op != IR_JUMP;
         value->note.number |= lanes;
         array_push(marker->scratch, &marker->pending, value);
     }
@@ -102,7 +104,7 @@ static bool leaves_construct(const IrBlock *block)
 static bool is_root(IrValue *instruction)
 {
     const IrBlock *block = instruction->block;
-    if (ir_op_is_arithmetic(instruction->op))
+    if (ir_op_is_arithmetic(instruction->op) || instruction->op <= IR_ACCESS)
         return false;
     if (instruction == block->last && block->successors.count) {
         if (block->construct)
@@ -135,6 +137,7 @@ bool opt_remove_dead_code(IrFunction *function, Optimizer *optimizer)
     ir_foreach_block (block, function) {
         ir_foreach_instruction (instruction, block) {
             instruction->note.number = 0;
+            marker.unmarked += instruction->op != IR_JUMP;
             if (is_root(instruction))
                 mark(&marker, instruction);
         }
@@ -143,10 +146,12 @@ bool opt_remove_dead_code(IrFunction *function, Optimizer *optimizer)
         mark_dependencies(&marker, array_pop(&marker.pending));
 
     bool progress = false;
-    ir_foreach_block (block, function) {
+    for (IrBlock *block = function->blocks.items[0]; block && marker.unmarked;
+         block = ir_block_at(function, block->index + 1)) {
         ir_foreach_instruction_safe (instruction, block) {
             if (!instruction->note.number && instruction != block->last) {
                 remove_dead(instruction);
+                marker.unmarked--;
                 progress = true;
             }
         }

@@ -32,7 +32,6 @@ static AdrenoGenerator *begin(BackendJob *job)
         .has_int16 = true,
         .relaxed_to_16_bits = opt_pass_is_enabled(job->optimizer, "adreno_relaxed_precision"),
         .lower_scans = true,
-        .lower_shuffles = true,
         .has_constant_data = true,
         .uniform_rows = true,
         .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_SCRATCH,

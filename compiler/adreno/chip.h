@@ -18,7 +18,7 @@ typedef struct {
     bool has_16_bit_storage;
     bool has_buffer_offsets; /* isam.v, and the offset of ldib and stib */
     bool has_three_way_add;  /* sad */
-    bool has_fiber_id;       /* getfiberid and movs */
+    bool has_fiber_id;       /* getfiberid, movs and quad_shuffle */
     /* The cycles of padding that Turnip gives the second of predt and predf, and prede. */
     uint8_t nops_after_else;
     uint8_t nops_after_prede;

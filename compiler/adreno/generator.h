@@ -57,6 +57,7 @@ typedef enum {
     ADRENO_DRIVER_VALUE = LOWER_FIRST_TARGET_INTRINSIC, /* [index in AdrenoLaunch.driver_values] */
     /* [LowerSystemValue, component] as the hardware loads it, where Vulkan wants something else. */
     ADRENO_RAW_INPUT = LOWER_FIRST_TARGET_INTRINSIC | LOWER_TARGET_DIVERGENT,
+    ADRENO_SHUFFLE, /* (value) [AdrenoShuffle, distance] */
 } AdrenoIntrinsic;
 
 /* Rewrites intrinsics into the chip's terms. Afterwards a descriptor's element is its index in its set. */

@@ -21,7 +21,7 @@ typedef struct {
     bool is_half;
 } AdrenoPort;
 
-/* A 2D sample at two consecutive varyings, interpolated with perspective at the pixel's centre. */
+/* A 2D sample at two consecutive varyings. */
 typedef struct {
     uint32_t varying;
     uint32_t texture_base, texture, sampler_base, sampler;
@@ -58,7 +58,8 @@ typedef struct {
 
     ARRAY(AdrenoPort) inputs, outputs;
     ARRAY(AdrenoPrefetch) prefetches;
-    ARRAY(AdrenoVarying) varyings; /* by the location that bary.f names */
+    LowerSystemValue prefetch_barycentrics; /* in r0.x */
+    ARRAY(AdrenoVarying) varyings;          /* by the location that bary.f names */
     ARRAY(AdrenoBinding) bindings;
     Words constant_data; /* uniform buffer 0, which is not bindless */
 

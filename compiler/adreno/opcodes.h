@@ -154,7 +154,7 @@
     X(STP, "stp", STORE, ADDRESS_BITS(5), 2, TRAIT_STORE)                                                    \
     ADRENO_ATOMICS(X, SHARED_ATOMIC, "atomic.", SHARED_ATOMIC, ADDRESS_BITS, TRAIT_SS)                       \
     ADRENO_ATOMICS(X, GLOBAL_ATOMIC, "atomic.g.", GLOBAL_ATOMIC, ADDRESS_BITS, TRAIT_SY | TRAIT_GLOBAL)      \
-    X(SHFL, "shfl", SHUFFLE, ADDRESS_BITS(27), 2, TRAIT_SS)                                                  \
+    X(SHFL, "shfl", SHUFFLE, ADDRESS_BITS(27), 2, TRAIT_SS | TRAIT_HELPERS)                                  \
     X(STC, "stc", CONST_STORE, ADDRESS_BITS(28), 1, TRAIT_SS | TRAIT_STORE)                                  \
     X(BAR, "bar", BARRIER, MAD_BITS(0), 0, 0)                                                                \
     X(FENCE, "fence", BARRIER, MAD_BITS(1), 0, 0)

@@ -1,5 +1,8 @@
 /* Rewrites the lowered IR into the chip's terms while the optimizer can still clean up after it. */
 #include "adreno/generator.h"
+#include "backend/lower/passes.h"
+#include "ir/cfg.h"
+#include "opt/passes.h"
 
 #include <math.h>
 #include <vulkan/vulkan_core.h>
@@ -8,6 +11,8 @@ enum { MAX_DESCRIPTORS = 1 << 24 };
 
 static const IrIntrinsicInfo driver_value_info = {"driver_value", 0, ADRENO_DRIVER_VALUE};
 static const IrIntrinsicInfo raw_input_info = {"raw_input", 0, ADRENO_RAW_INPUT};
+
+static const IrIntrinsicInfo shuffle_info = {"shfl", IR_EFFECT_CONVERGENT | IR_EFFECT_READS, ADRENO_SHUFFLE};
 
 static IrValue *integer(IrBuilder *builder, uint32_t bits)
 {
@@ -171,6 +176,41 @@ static void reduce_angle(IrValue *value)
     ir_set_operand(value, 0, ir_arithmetic(&builder, IR_FADD, excess, angle));
 }
 
+/* shfl moves all values by one distance. Returns false for any other shuffle. */
+static bool prepare_shuffle(IrValue *value)
+{
+    const IrValue *lane = ir_operand(value, 1);
+    if ((lane->op != IR_IXOR && lane->op != IR_IADD) || ir_operand(lane, 1)->op != IR_CONSTANT ||
+        lower_id(ir_operand(lane, 0)) != LOWER_SYSTEM_VALUE ||
+        lower_literal(ir_operand(lane, 0), 0) != LOWER_SUBGROUP_LANE)
+        return false;
+    uint32_t distance = ir_operand(lane, 1)->bits;
+    AdrenoShuffle mode = lane->op == IR_IXOR     ? A6_SHUFFLE_XOR
+                         : (int32_t)distance < 0 ? A6_ROTATE_UP
+                                                 : A6_ROTATE_DOWN;
+    IrIntrinsic shuffle = {&shuffle_info,
+                           {mode, (mode == A6_ROTATE_UP ? -distance : distance) % (2 * ADRENO_WAVE_SIZE)}};
+    IrBuilder builder = ir_builder_before(value);
+    ir_replace(value, ir_intrinsic(&builder, &shuffle, value->type, 1, (IrValue *[]){ir_operand(value, 0)}));
+    return true;
+}
+
+static bool prepare_shuffles(Lowering *lowering)
+{
+    bool needs_loops = false;
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction_safe (value, block)
+            needs_loops |= lower_id(value) == LOWER_SHUFFLE && !prepare_shuffle(value);
+    }
+    lowering->options.lower_shuffles = true;
+    if (!needs_loops)
+        return false;
+    lower_lane_loops(lowering);
+    lower_control_flow(lowering);
+    opt_run_pass(lowering->function, lowering->job->optimizer, "lowering", opt_variables_to_ssa);
+    return true;
+}
+
 /* Returns whether the optimizer may find something to clean up. */
 static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
 {
@@ -208,7 +248,8 @@ static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
 
 bool adreno_prepare(AdrenoGenerator *generator)
 {
-    bool progress = false;
+    bool progress = prepare_shuffles(generator->lowering);
+    ir_order_blocks(generator->lowering->function);
     lay_out_descriptors(generator);
     ir_foreach_block (block, generator->lowering->function) {
         ir_foreach_instruction_safe (value, block)

@@ -80,6 +80,9 @@ MachineOperand select_narrow(Selector *selector, MachineOperand source);
 /* The same of a value, which may be a boolean; made once in a block. */
 MachineOperand select_half(Selector *selector, const IrValue *value);
 
+/* Whether this makes an f16 and may round either way. Only a cov is known to round to nearest. */
+bool select_is_loose_narrowing(const Selector *selector, const IrValue *value);
+
 MachineOperand select_arithmetic(Selector *selector, const IrValue *value);
 /* A boolean in p0. With `may_negate`, the result may have MODIFIER_NEGATE. */
 MachineOperand select_predicate(Selector *selector, const IrValue *condition, bool may_negate);

@@ -176,12 +176,19 @@ static AdrenoType type_of(const IrValue *value, bool is_signed)
     return select_width(value) == HALF ? full - 1 : full;
 }
 
-/* An instruction can write a float of the other width. How it rounds is not known, so it must not matter. */
+bool select_is_loose_narrowing(const Selector *selector, const IrValue *value)
+{
+    return value->op == IR_F2F && select_width(value) == HALF && selector->folds_modifiers &&
+           (value->flags & IR_FLAG_RELAXED ||
+            (value->freedoms && !(ir_float_mode(selector->generator->shader, 16) & IR_FLOAT_ROUND_TO_EVEN)));
+}
+
+/* An instruction can write a float of the other width. */
 static bool fold_resize(Selector *selector, const IrValue *value, MachineOperand *result)
 {
     const IrValue *source = ir_operand(value, 0);
     MachineInstruction *producer = private_producer(selector, source);
-    if (!producer || (select_width(value) == HALF && !(value->flags & IR_FLAG_RELAXED)))
+    if (!producer || (select_width(value) == HALF && !select_is_loose_narrowing(selector, value)))
         return false;
     AdrenoInstruction form = adreno_form(producer);
     if (form.opcode != A6_BARY_F &&
@@ -200,7 +207,9 @@ static MachineOperand select_conversion(Selector *selector, const IrValue *value
     bool is_signed = value->op == IR_F2I || value->op == IR_I2F || value->op == IR_I2I;
     AdrenoType from = type_of(source, is_signed), to = type_of(value, is_signed);
     MachineOperand result = select_operand(selector, source);
-    if (from == to || (value->op == IR_F2F && fold_resize(selector, value, &result)))
+    /* A sample may have come as a half already. */
+    if (from == to || (value->op == IR_F2F && result.size == select_width(value)) ||
+        (value->op == IR_F2F && fold_resize(selector, value, &result)))
         return result;
     if ((value->op == IR_I2I || value->op == IR_U2U) && select_width(value) == HALF)
         return select_narrow(selector, result);

@@ -160,9 +160,23 @@ static Run second_source(Selector *selector, const LowerImage *image, AdrenoInst
     return run;
 }
 
+static bool is_only_narrowed(const Selector *selector, const IrValue *texel)
+{
+    for (const IrUse *use = texel->uses; use; use = use->next) {
+        const IrValue *lane = use->user;
+        if (lane->op != IR_EXTRACT || !ir_has_one_use(lane) ||
+            !select_is_loose_narrowing(selector, lane->uses->user) ||
+            selector->generator->places[lane->index] & PLACE_STORED)
+            return false;
+    }
+    return texel->uses;
+}
+
 static MachineOperand *select_sample(Selector *selector, const IrValue *value, const LowerImage *image)
 {
-    AdrenoType type = image->id == LOWER_QUERY_LOD ? A6_S32 : texel_type(value->type);
+    AdrenoType type = image->id == LOWER_QUERY_LOD        ? A6_S32
+                      : is_only_narrowed(selector, value) ? A6_F16
+                                                          : texel_type(value->type);
     AdrenoInstruction form =
         texture_form(sample_opcode(selector, image), image, type, lower_used_lanes(value));
     Run first = first_source(selector, image, &form), second = second_source(selector, image, &form);

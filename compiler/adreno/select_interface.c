@@ -123,9 +123,16 @@ MachineOperand select_input(Selector *selector, const IrValue *value)
     }
 }
 
-static bool is_plain_varying(const IrValue *value)
+/* All prefetches share one pair of barycentrics. */
+static bool is_plain_pair(const Selector *selector, const IrValue *u, const IrValue *v)
 {
-    return lower_id(value) == LOWER_INTERPOLATE && lower_literal(value, 2) == LOWER_PERSPECTIVE_CENTER;
+    const AdrenoLaunch *launch = selector->generator->launch;
+    if (lower_id(u) != LOWER_INTERPOLATE || lower_id(v) != LOWER_INTERPOLATE)
+        return false;
+    LowerSystemValue kind = lower_literal(u, 2);
+    return (kind == LOWER_PERSPECTIVE_CENTER || kind == LOWER_LINEAR_CENTER) && lower_literal(v, 2) == kind &&
+           (!launch->prefetches.count || launch->prefetch_barycentrics == kind) &&
+           varying_location(selector, v) == varying_location(selector, u) + 1;
 }
 
 MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const LowerImage *image,
@@ -136,15 +143,14 @@ MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const 
     SelectDescriptor texture = select_descriptor(selector, image->image),
                      sampler = select_descriptor(selector, image->sampler);
     if (launch->prefetches.count == ADRENO_MAX_PREFETCHES || !adreno_is_top_level(value->block) ||
-        !is_plain_varying(u) || !is_plain_varying(v) ||
-        varying_location(selector, v) != varying_location(selector, u) + 1 ||
-        texture.index.kind != MACHINE_OPERAND_CONSTANT || sampler.index.kind != MACHINE_OPERAND_CONSTANT ||
-        texture.index.bits > UINT16_MAX || sampler.index.bits > UINT16_MAX ||
-        !adreno_pass_is_enabled(selector->generator, "adreno_prefetch"))
+        !is_plain_pair(selector, u, v) || texture.index.kind != MACHINE_OPERAND_CONSTANT ||
+        sampler.index.kind != MACHINE_OPERAND_CONSTANT || texture.index.bits > UINT16_MAX ||
+        sampler.index.bits > UINT16_MAX || !adreno_pass_is_enabled(selector->generator, "adreno_prefetch"))
         return NULL;
 
     /* The hardware interpolates the coordinates with the pair in r0.x, which it expects there. */
-    MachineValue pair = barycentrics(selector, LOWER_PERSPECTIVE_CENTER).value;
+    launch->prefetch_barycentrics = lower_literal(u, 2);
+    MachineValue pair = barycentrics(selector, launch->prefetch_barycentrics).value;
     machine_foreach_definition (definition, selector->program->blocks.items[0]->first) {
         if (definition->value == pair)
             definition->is_fixed = true;

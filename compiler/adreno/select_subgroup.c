@@ -16,6 +16,8 @@ static MachineInstruction *emit_exchange(Selector *selector, AdrenoInstruction f
 static MachineOperand select_texture_unit(Selector *selector, AdrenoOpcode opcode, AdrenoType type,
                                           const IrValue *source, MachineOperand second)
 {
+    if (opcode >= A6_QUAD_BRCST && !selector->generator->chip->has_fiber_id)
+        ir_unsupported(selector->generator->shader, "GroupNonUniformQuad");
     AdrenoInstruction form = {.opcode = opcode, .type = type, .write_mask = 1};
     MachineInstruction *instruction =
         emit_exchange(selector, form, select_register(selector, source), second);
@@ -71,6 +73,12 @@ MachineOperand select_fiber_operation(Selector *selector, const IrValue *value)
     case LOWER_QUAD_BROADCAST:
         return select_texture_unit(selector, A6_QUAD_BRCST, A6_U32, source,
                                    select_in_register(selector, machine_constant(literal, FULL)));
+    case ADRENO_SHUFFLE: {
+        AdrenoInstruction form = {.opcode = A6_SHFL, .type = A6_U32, .mode = literal};
+        MachineOperand distance = machine_constant(lower_literal(value, 1), FULL);
+        return select_define_lanes(
+            selector, emit_exchange(selector, form, select_register(selector, source), distance), FULL, 1)[0];
+    }
     case LOWER_ELECT: return select_macro(selector, value, MACRO_ELECT, none, none);
     case LOWER_ANY:
         return select_macro(selector, value, MACRO_ANY, select_predicate(selector, source, true), none);

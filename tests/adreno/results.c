@@ -10,8 +10,8 @@
 #define SUBGROUPS                                                                                            \
     EXTENSION("GL_KHR_shader_subgroup_ballot")                                                               \
     EXTENSION("GL_KHR_shader_subgroup_vote")                                                                 \
-    EXTENSION("GL_KHR_shader_subgroup_arithmetic") EXTENSION("GL_KHR_shader_subgroup_shuffle")               \
-        EXTENSION("GL_KHR_shader_subgroup_quad")
+    EXTENSION("GL_KHR_shader_subgroup_arithmetic")                                                           \
+    EXTENSION("GL_KHR_shader_subgroup_shuffle") EXTENSION("GL_KHR_shader_subgroup_quad")
 #define SMALL_TYPES EXTENSION("GL_EXT_shader_explicit_arithmetic_types")
 
 typedef struct {
@@ -91,8 +91,10 @@ static const Shader shaders[] = {
                        "uint(subgroupAll(i != 70)) + 8 * subgroupBroadcastFirst(i); }"},
     {"reductions and shuffles", "comp",
      SUBGROUPS BUFFERS "void main() { x[i] = subgroupShuffleXor(a[i], 5) + subgroupShuffle(i * 3, a[i] & 15) "
-                       "+ subgroupBroadcast(a[i], 3) + subgroupQuadSwapDiagonal(i)"
-                       "+ subgroupQuadBroadcast(a[i], 2); if (i % 3 != 0) x[i + 96] = subgroupAdd(a[i]) ^ "
+                       "+ subgroupBroadcast(a[i], 3); uint up = subgroupShuffleUp(a[i], 2), down = "
+                       "subgroupShuffleDown(a[i], 3);"
+                       "if (gl_SubgroupInvocationID - 2 < 20) x[i + 200] = up * 3 + down; if (i % 3 != 0) "
+                       "x[i + 96] = subgroupAdd(a[i]) ^ "
                        "subgroupExclusiveMax(a[i]); }"},
     {"vertex inputs", "vert",
      VARYINGS "layout(binding = 0) uniform U { mat4 m, n; }; layout(binding = 1) uniform sampler2D t; "
@@ -146,6 +148,17 @@ static void gives_right_results(void **state)
     }
 }
 
+static void quad_operations_need_the_a660(void **state)
+{
+    (void)state;
+    const char *source =
+        SUBGROUPS BUFFERS "void main() { x[i] = subgroupQuadSwapDiagonal(i) + subgroupQuadSwapVertical(a[i]) "
+                          "* subgroupQuadBroadcast(a[i], 2); }";
+    SimulatorSetup a660 = setup_for("a660"), a630 = setup_for("a630");
+    simulator_assert_right(&a660, "comp", source);
+    assert_contains(simulator_check_module(&a630, test_glsl("comp", source)).detail, "GroupNonUniformQuad");
+}
+
 static void random_shaders_are_right(void **state)
 {
     (void)state;
@@ -164,10 +177,11 @@ static void spilling_keeps_results(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_SIZE(shaders) + 2] = {cmocka_unit_test(random_shaders_are_right),
+    struct CMUnitTest tests[ARRAY_SIZE(shaders) + 3] = {cmocka_unit_test(quad_operations_need_the_a660),
+                                                        cmocka_unit_test(random_shaders_are_right),
                                                         cmocka_unit_test(spilling_keeps_results)};
     for (size_t i = 0; i < ARRAY_SIZE(shaders); i++)
-        tests[i + 2] = (struct CMUnitTest){
+        tests[i + 3] = (struct CMUnitTest){
             .name = shaders[i].name, .test_func = gives_right_results, .initial_state = (void *)&shaders[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

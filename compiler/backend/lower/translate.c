@@ -12,7 +12,8 @@ void translate_refuse(const Translator *translator)
         ir_unsupported(translator->shader, "%s", instruction->spirv->name);
     if (instruction->op == IR_CALL)
         ir_unsupported(translator->shader, "a call that cannot be inlined");
-    ir_unsupported(translator->shader, "%s of a variable pointer, image or sampler", ir_op_name(instruction->op));
+    ir_unsupported(translator->shader, "%s of a variable pointer, image or sampler",
+                   ir_op_name(instruction->op));
 }
 
 static bool is_address(const IrType *type)
@@ -223,14 +224,16 @@ static bool translate_fragment_control(Translator *translator, IrValue **result)
 static IrValue **translate_opaque(Translator *translator, const IrValue *instruction)
 {
     const IrSpirvForm *form = instruction->spirv;
-    if (form->opcode == SpvOpNop || (form->set && !strncmp(form->set, "NonSemantic.", strlen("NonSemantic."))))
+    if (form->opcode == SpvOpNop ||
+        (form->set && !strncmp(form->set, "NonSemantic.", strlen("NonSemantic."))))
         return NULL;
     IrValue **result = translate_new_scalars(translator, instruction->type);
-    bool is_known = form->is_glsl ? translate_glsl(translator, result)
-                                  : translate_algebra(translator, result) || translate_image(translator, result) ||
-                                        translate_memory(translator, result) ||
-                                        translate_fragment_control(translator, result) ||
-                                        translate_subgroup(translator, result);
+    bool is_known = form->is_glsl
+                        ? translate_glsl(translator, result)
+                        : translate_algebra(translator, result) || translate_image(translator, result) ||
+                              translate_memory(translator, result) ||
+                              translate_fragment_control(translator, result) ||
+                              translate_subgroup(translator, result);
     if (!is_known)
         translate_refuse(translator);
     return result[0] ? result : NULL;
@@ -274,14 +277,16 @@ static bool stays(const IrValue *instruction)
 {
     if (ir_op_is_terminator(instruction->op))
         return instruction->op != IR_EXIT;
-    return instruction->type->lanes == 1 && (instruction->op == IR_PHI || ir_op_is_arithmetic(instruction->op));
+    return instruction->type->lanes == 1 &&
+           (instruction->op == IR_PHI || ir_op_is_arithmetic(instruction->op));
 }
 
 static void initialize(Translator *translator, IrValue *variable)
 {
     translator->instruction = variable;
     if (variable->operand_count && (variable->uses || variable->type->storage == SpvStorageClassOutput))
-        translate_store(translator, translate_pointer(translator, variable), translate_operand(translator, 0), NULL);
+        translate_store(translator, translate_pointer(translator, variable), translate_operand(translator, 0),
+                        NULL);
 }
 
 static void initialize_globals(Translator *translator)
@@ -342,7 +347,7 @@ bool lower_translate(Lowering *lowering)
         .layouts = arena_array(shader->scratch, TypeLayout, shader->type_count),
     };
     IrValues work = list_work(&translator);
-    translate_survey_variables(&translator);
+    translate_survey_variables(&translator, &work);
     initialize_globals(&translator);
     for (uint32_t i = 0; i < work.count; i++) {
         IrValue *instruction = work.items[i];

@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
     IrValue *declaration;
     VariableKind kind;
-    bool is_indexed, is_mutable;
-    IrValue **scalars; /* local variables or a table's constants, each NULL until it is needed */
+    bool is_indexed, is_mutable, is_read;
+    IrValue **scalars;  /* local variables or a table's constants, each NULL until it is needed */
     const Leaf *leaves; /* made for the first dynamic index */
     InterfaceScalar *interface;
     bool is_placed;
@@ -121,7 +121,8 @@ Leaf *translate_leaves(Translator *translator, const Pointer *pointer);
 
 /* ---- translate_variables.c ---- */
 
-void translate_survey_variables(Translator *translator);
+/* `work` has all instructions on pointers, in order. */
+void translate_survey_variables(Translator *translator, const IrValues *work);
 Pointer translate_variable(Translator *translator, IrValue *declaration);
 /* The LowerAccessFlag that a decoration stands for, or 0. */
 uint32_t translate_access_flag(SpvDecoration decoration);

@@ -72,8 +72,10 @@ static bool find_first_scalar(Translator *translator, const IrValue *pointer, ui
     return pointer->op == IR_VARIABLE;
 }
 
-/* What was never written is undefined, so a scalar that only gets one constant may always have had it. */
-static void note_store(Translator *translator, Variable *variable, const IrValue *pointer, IrValue *value)
+/* What was never written is undefined, so a scalar that only gets one constant may always have had it. A
+ * store that `overwrites` comes before every load, on every path. */
+static void note_store(Translator *translator, Variable *variable, const IrValue *pointer, IrValue *value,
+                       bool overwrites)
 {
     uint32_t first;
     if (!is_constant(value) || !find_first_scalar(translator, pointer, &first)) {
@@ -84,49 +86,56 @@ static void note_store(Translator *translator, Variable *variable, const IrValue
     for (uint32_t i = 0; i < value->type->scalar_count; i++) {
         IrValue **entry = &variable->scalars[first + i];
         if (scalars[i]->op != IR_UNDEFINED) {
-            variable->is_mutable |= *entry && *entry != scalars[i];
+            variable->is_mutable |= *entry && *entry != scalars[i] && !overwrites;
             *entry = scalars[i];
         }
     }
 }
 
-static void survey_writes(Translator *translator, Variable *variable)
+static void note_indexing(Translator *translator, IrValue *declaration)
 {
-    IrValue *declaration = variable->declaration;
+    Variable *variable = find_variable(translator, declaration);
+    if (variable->is_indexed)
+        return;
+    variable->is_indexed = true;
     variable->is_mutable = declaration->type->element->scalar_count > TRANSLATE_SCALAR_LIMIT;
     if (variable->is_mutable)
         return;
     variable->scalars = translate_new_scalars(translator, declaration->type->element);
     if (declaration->operand_count)
-        note_store(translator, variable, declaration, ir_operand(declaration, 0));
-
-    IrValues pointers = {0};
-    array_push(translator->arena, &pointers, declaration);
-    while (pointers.count && !variable->is_mutable) {
-        IrValue *pointer = array_pop(&pointers);
-        ir_foreach_use (use, pointer) {
-            IrValue *user = use->user;
-            if (user->op == IR_ACCESS)
-                array_push(translator->arena, &pointers, user);
-            else if (user->op == IR_STORE)
-                note_store(translator, variable, pointer, ir_operand(user, 1));
-            else if (user->op != IR_LOAD)
-                variable->is_mutable = true;
-        }
-    }
+        note_store(translator, variable, declaration, ir_operand(declaration, 0), true);
 }
 
-void translate_survey_variables(Translator *translator)
+static void note_use(Translator *translator, const IrValue *user, IrValue *pointer)
 {
-    ir_foreach_block (block, translator->lowering->function) {
-        ir_foreach_instruction (instruction, block) {
-            if (!indexes_local(instruction))
-                continue;
-            translator->instruction = instruction;
-            Variable *variable = find_variable(translator, ir_pointer_root(instruction));
-            if (!variable->is_indexed)
-                survey_writes(translator, variable);
-            variable->is_indexed = true;
+    Variable *variable = translator->values[ir_pointer_root(pointer)->index].variable;
+    if (!variable || variable->is_mutable || user->op == IR_ACCESS)
+        return;
+    bool is_always_run_once = !user->block->header && user->block->construct != IR_LOOP;
+    if (user->op == IR_STORE)
+        note_store(translator, variable, pointer, ir_operand(user, 1),
+                   is_always_run_once && !variable->is_read);
+    else if (user->op == IR_LOAD)
+        variable->is_read = true;
+    else
+        variable->is_mutable = true;
+}
+
+void translate_survey_variables(Translator *translator, const IrValues *work)
+{
+    bool has_indexing = false;
+    for (uint32_t i = 0; i < work->count; i++) {
+        translator->instruction = work->items[i];
+        if (indexes_local(work->items[i])) {
+            note_indexing(translator, ir_pointer_root(work->items[i]));
+            has_indexing = true;
+        }
+    }
+    for (uint32_t i = 0; has_indexing && i < work->count; i++) {
+        const IrValue *user = translator->instruction = work->items[i];
+        for (uint32_t j = 0; j < user->operand_count; j++) {
+            if (ir_operand(user, j)->type->kind == IR_TYPE_POINTER)
+                note_use(translator, user, ir_operand(user, j));
         }
     }
 }

@@ -11,7 +11,8 @@
     EXTENSION("GL_KHR_shader_subgroup_ballot")                                                               \
     EXTENSION("GL_KHR_shader_subgroup_vote")                                                                 \
     EXTENSION("GL_KHR_shader_subgroup_arithmetic")                                                           \
-    EXTENSION("GL_KHR_shader_subgroup_shuffle") EXTENSION("GL_KHR_shader_subgroup_quad")
+    EXTENSION("GL_KHR_shader_subgroup_shuffle")                                                              \
+    EXTENSION("GL_KHR_shader_subgroup_shuffle_relative") EXTENSION("GL_KHR_shader_subgroup_quad")
 #define SMALL_TYPES EXTENSION("GL_EXT_shader_explicit_arithmetic_types")
 
 typedef struct {

@@ -32,8 +32,9 @@ static uint32_t register_limit(const AdrenoGenerator *generator)
 
 void adreno_allocate(AdrenoGenerator *generator, MachineProgram *program)
 {
-    uint32_t limit = register_limit(generator);
-    generator->spill_register = limit / FULL - 1;
+    /* The last register is kept for the address of the spill area, and costs nothing unless that is used. */
+    uint32_t limit = program->limit.units[FILE_MAIN] = register_limit(generator) - FULL;
+    generator->spill_register = limit / FULL;
 
     machine_number_values(program);
     machine_remove_dead_code(program);
@@ -41,13 +42,7 @@ void adreno_allocate(AdrenoGenerator *generator, MachineProgram *program)
     budget.units[FILE_MAIN] = MIN(adreno_machine.headroom(program, FILE_MAIN, generator->used_units), limit);
     machine_reduce_demand(program, budget);
 
-    /* Whatever might spill, halves beyond their reach too, gives up a register for the spill area's address.
-     */
     uint32_t demand = program->demand.units[FILE_MAIN];
-    if (demand > limit || limit > A6_REGISTER_COUNT || generator->spill_size)
-        limit -= FULL;
-    program->limit.units[FILE_MAIN] = limit;
-
     budget.units[FILE_MAIN] =
         MIN(adreno_machine.headroom(program, FILE_MAIN, MAX(demand, generator->used_units)), limit);
     machine_schedule(program, budget);
@@ -65,7 +60,7 @@ void adreno_record_ports(AdrenoGenerator *generator, const MachineProgram *progr
 {
     AdrenoLaunch *launch = generator->launch;
     const MachineInstruction *entry = program->blocks.items[0]->first;
-    uint32_t count = entry->opcode == MACHINE_INPUT ? entry->definition_count : 0;
+    uint32_t count = entry && entry->opcode == MACHINE_INPUT ? entry->definition_count : 0;
     /* Inputs that nothing reads are gone. The others are still in order, and known by their values. */
     uint32_t source = 0;
     for (uint32_t i = 0; i < count; i++) {

@@ -2,6 +2,7 @@
 
 const char *const backend_pass_names[] = {
     "find_read_only",
+    "promote_memory",
     "fold_offsets",
     "merge_accesses",
     "hoist_discards",

@@ -1,31 +1,57 @@
 /* Turns branches to a discard or demotion into its condition. */
 #include "backend/lower/passes.h"
 
-static bool hoist_from(IrBlock *block, unsigned side)
+/* An arm may hold so many instructions besides, which then run for all. */
+enum { SPECULATION_LIMIT = 6 };
+
+static bool is_discard(const IrValue *instruction)
+{
+    return lower_id(instruction) == LOWER_DISCARD || lower_id(instruction) == LOWER_DEMOTE;
+}
+
+static bool only_discards(const IrBlock *arm)
+{
+    unsigned others = 0;
+    bool has_discard = false;
+    for (const IrValue *instruction = arm->first; instruction != arm->last; instruction = instruction->next) {
+        if (is_discard(instruction))
+            has_discard = true;
+        else if (instruction->op == IR_PHI || ir_effects(instruction) || ++others > SPECULATION_LIMIT)
+            return false;
+    }
+    return has_discard && arm->predecessors.count == 1;
+}
+
+static void hoist_from(IrBlock *block, unsigned side)
 {
     IrBlock *arm = block->successors.items[side];
-    IrValue *discard = arm->first;
-    unsigned id = lower_id(discard);
-    if ((id != LOWER_DISCARD && id != LOWER_DEMOTE) || discard->next != arm->last || arm->predecessors.count != 1)
-        return false;
     IrBuilder builder = ir_builder_before(block->last);
-    IrValue *condition = ir_operand(block->last, 0), *own = ir_operand(discard, 0);
+    IrValue *is_taken = ir_operand(block->last, 0);
     if (side == 1)
-        condition = emit(&builder, IR_INOT, condition);
-    if (own != emit_bool(&builder, true))
-        condition = emit(&builder, IR_IAND, condition, own);
-    ir_unlink(discard);
-    ir_insert(block, block->last, discard);
-    ir_set_operand(discard, 0, condition);
-    return true;
+        is_taken = emit(&builder, IR_INOT, is_taken);
+    while (arm->first != arm->last) {
+        IrValue *instruction = arm->first;
+        if (is_discard(instruction)) {
+            IrValue *own = ir_operand(instruction, 0);
+            ir_set_operand(instruction, 0,
+                           own == emit_bool(&builder, true) ? is_taken
+                                                            : emit(&builder, IR_IAND, is_taken, own));
+        }
+        ir_unlink(instruction);
+        ir_insert(block, block->last, instruction);
+    }
 }
 
 bool lower_hoist_discards(Lowering *lowering)
 {
     bool progress = false;
-    ir_foreach_block (block, lowering->function) {
-        for (unsigned side = 0; side < 2 && block->last->op == IR_BRANCH; side++)
-            progress |= hoist_from(block, side);
+    ir_foreach_block_reverse (block, lowering->function) {
+        for (unsigned side = 0; side < 2 && block->last->op == IR_BRANCH; side++) {
+            if (only_discards(block->successors.items[side])) {
+                hoist_from(block, side);
+                progress = true;
+            }
+        }
     }
     return progress;
 }

@@ -104,6 +104,10 @@ void lower_optimize(Lowering *lowering)
 {
     Optimizer *optimizer = lowering->job->optimizer;
     opt_main(lowering->shader, optimizer);
+    if (run_optional(lowering, "promote_memory", lower_promote_memory)) {
+        run_required(lowering, opt_variables_to_ssa);
+        opt_main(lowering->shader, optimizer);
+    }
     if (run_optional(lowering, "fold_offsets", lower_fold_offsets))
         opt_run_pass(lowering->function, optimizer, "value_numbering", opt_number_values);
     run_optional(lowering, "merge_accesses", lower_merge_accesses);

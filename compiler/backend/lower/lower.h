@@ -86,6 +86,7 @@ typedef struct {
     uint32_t workgroup_size[3];
     uint32_t shared_size, scratch_size; /* in bytes; scratch for each invocation */
     Words constant_data;
+    Words variable_starts[2]; /* the offsets of the variables in shared memory, and in scratch */
     uint32_t clip_distance_count, cull_distance_count;
     bool has_dual_source, has_early_fragment_tests;
     /* The pipeline's whole layout, or else the module's descriptors; in order of set and binding. */

@@ -20,6 +20,7 @@ bool lower_has_indexed_locals(const Lowering *lowering);
 /* These leave scalar local variables behind, for the SSA pass. */
 LowerPass lower_translate;    /* to scalars and intrinsics; includes lower_control_flow() */
 LowerPass lower_control_flow; /* to the normal form */
+LowerPass lower_promote_memory;
 
 /* These leave control flow that only lower_control_flow() accepts. */
 LowerPass lower_lane_loops;  /* subgroup operations that the target lacks */

@@ -299,12 +299,12 @@ static void initialize_globals(Translator *translator)
         if (variable->type->storage != SpvStorageClassWorkgroup) {
             initialize(translator, variable);
         } else if (variable->operand_count && variable->uses) {
-            initialize(translator, variable);
-            uint32_t kinds = LOWER_BARRIER_WORKGROUP | LOWER_BARRIER_ACQUIRE | LOWER_BARRIER_RELEASE;
-            lower_build(translator->builder, LOWER_BARRIER, NULL,
-                        (LowerArguments){.literals = {kinds, 1 << LOWER_SPACE_SHARED}});
+            translator->instruction = variable;
+            translate_pointer(translator, variable);
         }
     }
+    if (translator->lowering->shared_size)
+        translate_clear_shared(translator);
 }
 
 static IrValues list_work(Translator *translator)

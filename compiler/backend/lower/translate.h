@@ -134,6 +134,8 @@ void translate_store(Translator *translator, const Pointer *pointer, IrValue **s
 /* ---- translate_memory.c ---- */
 
 IrValue *translate_descriptor(Translator *translator, const Pointer *pointer, LowerDescriptorKind kind);
+/* Zeroes the shared memory that is placed so far. Vulkan allows no other initializer. */
+void translate_clear_shared(Translator *translator);
 IrValue *translate_address(Translator *translator, const Pointer *pointer);
 IrValue **translate_load_memory(Translator *translator, const Pointer *pointer, const IrValue *instruction);
 void translate_store_memory(Translator *translator, const Pointer *pointer, IrValue **scalars,
@@ -144,6 +146,7 @@ void translate_store_memory(Translator *translator, const Pointer *pointer, IrVa
 void translate_lay_out_interface(Translator *translator, Variable *variable);
 /* Reads as the present instruction asks: it may be one of the InterpolateAt functions. */
 IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar);
+IrValue *translate_local_index(Translator *translator);
 void translate_write_outputs(Translator *translator);
 
 /* ---- Opaque instructions. Each returns false if the present instruction is not one of its own, and else

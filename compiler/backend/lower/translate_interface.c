@@ -133,7 +133,7 @@ static IrValue *local_id(Translator *translator, unsigned axis)
     return emit_system_value(translator->builder, LOWER_LOCAL_ID, axis);
 }
 
-static IrValue *local_index(Translator *translator)
+IrValue *translate_local_index(Translator *translator)
 {
     IrBuilder *builder = translator->builder;
     IrValue *index = local_id(translator, 2);
@@ -222,7 +222,7 @@ static IrValue *built_in_input(Translator *translator, SpvBuiltIn built_in, unsi
         return lower_build(builder, LOWER_IS_HELPER, ir_bool_type(builder->shader), (LowerArguments){0});
     case SpvBuiltInWorkgroupSize: return emit_word(builder, size[index]);
     case SpvBuiltInLocalInvocationId: return local_id(translator, index);
-    case SpvBuiltInLocalInvocationIndex: return local_index(translator);
+    case SpvBuiltInLocalInvocationIndex: return translate_local_index(translator);
     case SpvBuiltInGlobalInvocationId:
         return emit(
             builder, IR_IADD,

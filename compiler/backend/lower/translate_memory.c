@@ -14,7 +14,8 @@ IrValue *translate_descriptor(Translator *translator, const Pointer *pointer, Lo
 
 static IrValue *dynamic_offset(IrBuilder *builder, const Pointer *pointer)
 {
-    return pointer->index ? emit_int(builder, IR_IMUL, pointer->index, pointer->stride) : emit_word(builder, 0);
+    return pointer->index ? emit_int(builder, IR_IMUL, pointer->index, pointer->stride)
+                          : emit_word(builder, 0);
 }
 
 IrValue *translate_address(Translator *translator, const Pointer *pointer)
@@ -22,7 +23,8 @@ IrValue *translate_address(Translator *translator, const Pointer *pointer)
     IrBuilder *builder = translator->builder;
     IrValue *address = pointer->address;
     if (pointer->index)
-        address = emit(builder, IR_IADD, address, emit_convert(builder, IR_U2U, 64, dynamic_offset(builder, pointer)));
+        address = emit(builder, IR_IADD, address,
+                       emit_convert(builder, IR_U2U, 64, dynamic_offset(builder, pointer)));
     return emit_int(builder, IR_IADD, address, pointer->constant);
 }
 
@@ -48,7 +50,8 @@ static void apply_memory_operands(Place *place, const IrValue *instruction)
         place->alignment = MAX(instruction->spirv->literals[1], 1);
 }
 
-static Place find_place(Translator *translator, const Pointer *pointer, LowerIntrinsic id, const IrValue *instruction)
+static Place find_place(Translator *translator, const Pointer *pointer, LowerIntrinsic id,
+                        const IrValue *instruction)
 {
     IrBuilder *builder = translator->builder;
     if (pointer->is_descriptor_array)
@@ -64,7 +67,8 @@ static Place find_place(Translator *translator, const Pointer *pointer, LowerInt
         place.alignment = 1;
     } else if (pointer->space == LOWER_SPACE_UNIFORM || pointer->space == LOWER_SPACE_STORAGE) {
         place.access.descriptor = translate_descriptor(
-            translator, pointer, pointer->space == LOWER_SPACE_UNIFORM ? LOWER_UNIFORM_BUFFER : LOWER_STORAGE_BUFFER);
+            translator, pointer,
+            pointer->space == LOWER_SPACE_UNIFORM ? LOWER_UNIFORM_BUFFER : LOWER_STORAGE_BUFFER);
     }
     apply_memory_operands(&place, instruction);
     return place;
@@ -83,8 +87,10 @@ static LowerAccess access_at(const Place *place, const Leaf *leaf, uint32_t offs
     access.size = size;
     access.alignment = MAX(alignment_at(place, offset), size);
     access.flags |= leaf->flags;
-    uint64_t limit = (uint64_t)offset + size + (pointer->index ? (uint64_t)(pointer->count - 1) * pointer->stride : 0);
-    access.limit = pointer->address || (pointer->index && !pointer->count) ? UINT32_MAX : MIN(limit, UINT32_MAX);
+    uint64_t limit =
+        (uint64_t)offset + size + (pointer->index ? (uint64_t)(pointer->count - 1) * pointer->stride : 0);
+    access.limit =
+        pointer->address || (pointer->index && !pointer->count) ? UINT32_MAX : MIN(limit, UINT32_MAX);
     if (access.flags & LOWER_ACCESS_VOLATILE)
         access.flags &= ~LOWER_ACCESS_READ_ONLY;
     if (access.space != LOWER_SPACE_STORAGE && access.space != LOWER_SPACE_GLOBAL)
@@ -152,8 +158,8 @@ IrValue **translate_load_memory(Translator *translator, const Pointer *pointer, 
         LowerAccess access = access_at(&place, &leaves[i], start, 4);
         IrValue *word = lower_build_access(builder, &access);
         for (; together--; i++)
-            scalars[i] = emit_from_bits(builder, emit_int(builder, IR_USHR, word, (leaves[i].offset - start) * 8),
-                                        leaves[i].type);
+            scalars[i] = emit_from_bits(
+                builder, emit_int(builder, IR_USHR, word, (leaves[i].offset - start) * 8), leaves[i].type);
     }
     return scalars;
 }
@@ -179,7 +185,8 @@ void translate_store_memory(Translator *translator, const Pointer *pointer, IrVa
             words[0] = emit(builder, IR_IOR, words[0], more);
         }
         for (unsigned j = 0; j < word_count; j++) {
-            LowerAccess access = access_at(&place, first, first->offset + 4 * j, together ? 4 : MIN(leaf_bytes(first), 4));
+            LowerAccess access =
+                access_at(&place, first, first->offset + 4 * j, together ? 4 : MIN(leaf_bytes(first), 4));
             access.data[0] = words[j];
             lower_build_access(builder, &access);
         }
@@ -208,7 +215,8 @@ static void build_barrier(Translator *translator, uint32_t kinds, SpvScope scope
         spaces |= 1 << LOWER_SPACE_IMAGE;
     if (spaces && scope != SpvScopeWorkgroup && scope != SpvScopeSubgroup)
         kinds |= LOWER_BARRIER_DEVICE;
-    if (semantics & SpvMemorySemanticsWorkgroupMemoryMask && translator->lowering->stage == VKREFIT_STAGE_COMPUTE)
+    if (semantics & SpvMemorySemanticsWorkgroupMemoryMask &&
+        translator->lowering->stage == VKREFIT_STAGE_COMPUTE)
         spaces |= 1 << LOWER_SPACE_SHARED;
     if (!spaces || !(kinds & BOTH_WAYS) || scope == SpvScopeInvocation) {
         kinds &= LOWER_BARRIER_WORKGROUP;
@@ -216,6 +224,36 @@ static void build_barrier(Translator *translator, uint32_t kinds, SpvScope scope
     }
     if (kinds)
         lower_build(translator->builder, LOWER_BARRIER, NULL, (LowerArguments){.literals = {kinds, spaces}});
+}
+
+/* The invocations share the work. Those that would run past the end clear the last words again. */
+void translate_clear_shared(Translator *translator)
+{
+    IrBuilder *builder = translator->builder;
+    Lowering *lowering = translator->lowering;
+    const uint32_t *size = lowering->workgroup_size;
+    uint32_t total = lowering->shared_size = (lowering->shared_size + 15) & ~15U,
+             round = 16 * size[0] * size[1] * size[2];
+    IrValue *own = emit_int(builder, IR_ISHL, translate_local_index(translator), 4),
+            *zero = emit_word(builder, 0);
+    for (uint32_t start = 0; start < total; start += round) {
+        LowerAccess access = {
+            .id = LOWER_STORE,
+            .space = LOWER_SPACE_SHARED,
+            .offset = start + round <= total ? own : emit_int(builder, IR_UMIN, own, total - start - 16),
+            .constant_offset = start,
+            .size = 4,
+            .count = 4,
+            .alignment = 16,
+            .limit = total,
+            .data = {zero, zero, zero, zero},
+        };
+        lower_build_access(builder, &access);
+    }
+    /* These stores make one variable of all. */
+    lowering->variable_starts[0].count = MIN(lowering->variable_starts[0].count, 1);
+    build_barrier(translator, LOWER_BARRIER_WORKGROUP | BOTH_WAYS, SpvScopeWorkgroup,
+                  ORDERED | SpvMemorySemanticsWorkgroupMemoryMask);
 }
 
 static void control_barrier(Translator *translator)
@@ -238,8 +276,12 @@ static LowerAtomic atomic_operation(Translator *translator, IrValue **data)
     const IrValue *instruction = translator->instruction;
     data[0] = ir_operand(instruction, instruction->operand_count - 1);
     switch (instruction->spirv->opcode) {
-    case SpvOpAtomicIIncrement: data[0] = ir_constant(translator->shader, instruction->type, 1); return LOWER_ATOMIC_ADD;
-    case SpvOpAtomicIDecrement: data[0] = ir_constant(translator->shader, instruction->type, -1); return LOWER_ATOMIC_ADD;
+    case SpvOpAtomicIIncrement:
+        data[0] = ir_constant(translator->shader, instruction->type, 1);
+        return LOWER_ATOMIC_ADD;
+    case SpvOpAtomicIDecrement:
+        data[0] = ir_constant(translator->shader, instruction->type, -1);
+        return LOWER_ATOMIC_ADD;
     case SpvOpAtomicISub: data[0] = emit(translator->builder, IR_INEG, data[0]); return LOWER_ATOMIC_ADD;
     case SpvOpAtomicIAdd: return LOWER_ATOMIC_ADD;
     case SpvOpAtomicSMin: return LOWER_ATOMIC_IMIN;
@@ -266,7 +308,8 @@ static IrValue *modify_atomically(Translator *translator, const Pointer *pointer
     LowerAtomic atomic = atomic_operation(translator, data);
     const IrType *type = data[0]->type;
     if (type->bit_size < 32 || (pointer->texel && type->bit_size > 32))
-        ir_unsupported(translator->shader, "%s of %u bits", translator->instruction->spirv->name, type->bit_size);
+        ir_unsupported(translator->shader, "%s of %u bits", translator->instruction->spirv->name,
+                       type->bit_size);
     unsigned size = emit_to_words(builder, data[0], words);
     if (data[1])
         emit_to_words(builder, data[1], words + size);
@@ -327,9 +370,11 @@ static IrValue *array_length(Translator *translator)
         translate_refuse(translator);
     translate_step(translator, &pointer, emit_word(builder, translator->instruction->spirv->literals[0]));
     IrValue *descriptor = translate_descriptor(translator, &pointer, LOWER_STORAGE_BUFFER);
-    IrValue *size = lower_build(builder, LOWER_BUFFER_SIZE, descriptor->type, (LowerArguments){.operands = {descriptor}});
+    IrValue *size =
+        lower_build(builder, LOWER_BUFFER_SIZE, descriptor->type, (LowerArguments){.operands = {descriptor}});
     if (pointer.constant)
-        size = emit_int(builder, IR_IADD, emit_int(builder, IR_UMAX, size, pointer.constant), -pointer.constant);
+        size =
+            emit_int(builder, IR_IADD, emit_int(builder, IR_UMAX, size, pointer.constant), -pointer.constant);
     return emit_int(builder, IR_UDIV, size, translate_stride(translator, &pointer));
 }
 
@@ -368,7 +413,8 @@ bool translate_memory(Translator *translator, IrValue **result)
     case SpvOpCopyMemory: {
         const Pointer *source = translate_pointer(translator, ir_operand(instruction, 1));
         IrValue **scalars = translate_load(translator, source, NULL);
-        translate_store(translator, translate_pointer(translator, ir_operand(instruction, 0)), scalars, instruction);
+        translate_store(translator, translate_pointer(translator, ir_operand(instruction, 0)), scalars,
+                        instruction);
         return true;
     }
     case SpvOpPtrAccessChain:
@@ -383,7 +429,8 @@ bool translate_memory(Translator *translator, IrValue **result)
         return true;
     case SpvOpControlBarrier: control_barrier(translator); return true;
     case SpvOpMemoryBarrier:
-        build_barrier(translator, BOTH_WAYS, translate_constant(translator, 0), translate_constant(translator, 1));
+        build_barrier(translator, BOTH_WAYS, translate_constant(translator, 0),
+                      translate_constant(translator, 1));
         return true;
     default:
         if (opcode < SpvOpAtomicLoad || opcode > SpvOpAtomicXor)

@@ -219,6 +219,8 @@ static void place_in_memory(Translator *translator, Pointer *pointer, LowerSpace
     pointer->layout = LAYOUT_PACKED;
     pointer->space = space;
     pointer->constant = (*total + alignment - 1) & ~(alignment - 1);
+    array_push(translator->shader->arena, &translator->lowering->variable_starts[space - LOWER_SPACE_SHARED],
+               pointer->constant);
     reserve(translator, total, (pointer->constant + layout->size + 3) & ~3U);
 }
 

@@ -1,0 +1,85 @@
+/* Takes variables out of shared and scratch memory again, once optimizing has shown that nothing reads them
+ * or, for scratch, that all their indices are constant. Runs before offsets are folded, while the constant
+ * offset of an access still lies in its variable. */
+#include "backend/lower/passes.h"
+
+typedef struct {
+    bool is_read, needs_memory;
+} Verdict;
+
+/* NULL for all other instructions. */
+static Verdict *find_verdict(const Lowering *lowering, Verdict *verdicts, const IrValue *instruction,
+                             LowerAccess *access)
+{
+    if (lower_id(instruction) < LOWER_LOAD || lower_id(instruction) > LOWER_ATOMIC)
+        return NULL;
+    *access = lower_access(instruction);
+    if (access->space != LOWER_SPACE_SHARED && access->space != LOWER_SPACE_SCRATCH)
+        return NULL;
+    const Words *starts = &lowering->variable_starts[access->space - LOWER_SPACE_SHARED];
+    uint32_t low = 0;
+    for (uint32_t high = starts->count; high - low > 1;) {
+        uint32_t middle = (low + high) / 2;
+        *(starts->items[middle] <= access->constant_offset ? &low : &high) = middle;
+    }
+    return &verdicts[2 * low + (access->space - LOWER_SPACE_SHARED)];
+}
+
+static bool is_constant_word(const Lowering *lowering, const LowerAccess *access)
+{
+    return access->space == LOWER_SPACE_SCRATCH && access->size == 4 && access->offset->op == IR_CONSTANT &&
+           access->offset->bits + access->constant_offset < lowering->scratch_size;
+}
+
+static void promote(const Lowering *lowering, IrValue *instruction, const LowerAccess *access,
+                    IrValue **words)
+{
+    IrBuilder builder = ir_builder_before(instruction);
+    IrValue **word = &words[(access->offset->bits + access->constant_offset) / 4];
+    if (!*word)
+        *word = ir_local_variable(lowering->function, access->offset->type);
+    ir_replace(instruction, access->id == LOWER_LOAD ? ir_load(&builder, *word)
+                                                     : ir_store(&builder, *word, access->data[0]));
+}
+
+/* Gives back the memory of the last variables, where they are gone. */
+static void shrink(const Words *starts, const Verdict *verdicts, uint32_t *size)
+{
+    for (uint32_t i = starts->count; i-- > 0 && !(verdicts[2 * i].is_read && verdicts[2 * i].needs_memory);)
+        *size = starts->items[i];
+}
+
+bool lower_promote_memory(Lowering *lowering)
+{
+    if (!lowering->shared_size && !lowering->scratch_size)
+        return false;
+    Arena *scratch = lowering->shader->scratch;
+    const Words *starts = lowering->variable_starts;
+    Verdict *verdicts = arena_array(scratch, Verdict, 2 * (starts[0].count + starts[1].count + 1));
+    IrValues accesses = {0};
+    LowerAccess access;
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (instruction, block) {
+            Verdict *verdict = find_verdict(lowering, verdicts, instruction, &access);
+            if (!verdict)
+                continue;
+            verdict->is_read |= access.id != LOWER_STORE;
+            verdict->needs_memory |= !is_constant_word(lowering, &access);
+            array_push(scratch, &accesses, instruction);
+        }
+    }
+
+    bool progress = false;
+    IrValue **words = arena_array(scratch, IrValue *, lowering->scratch_size / 4 + 1);
+    for (uint32_t i = 0; i < accesses.count; i++) {
+        const Verdict *verdict = find_verdict(lowering, verdicts, accesses.items[i], &access);
+        if (!verdict->is_read)
+            ir_remove(accesses.items[i]);
+        else if (!verdict->needs_memory)
+            promote(lowering, accesses.items[i], &access, words);
+        progress |= !verdict->is_read || !verdict->needs_memory;
+    }
+    shrink(&starts[0], &verdicts[0], &lowering->shared_size);
+    shrink(&starts[1], &verdicts[1], &lowering->scratch_size);
+    return progress;
+}

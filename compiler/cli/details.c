@@ -14,20 +14,21 @@ typedef struct {
 } Candidate;
 
 typedef struct {
-    Report *report;
-    Replayer replayer;
-    LIST(Candidate) candidates;
-    size_t next;
-    const char **details;
-    Progress progress;
-} Collector;
-
-typedef struct {
     size_t index;
     Replay before, after;
     LogPool pool;
     const char *packed;
 } Job;
+
+typedef struct {
+    Report *report;
+    Replayer replayer;
+    LIST(Candidate) candidates;
+    LIST(Job) jobs;
+    size_t next;
+    const char **details;
+    Progress progress;
+} Collector;
 
 static int compare_candidates(const void *first, const void *second)
 {
@@ -58,19 +59,21 @@ static void rate_pipelines(Collector *collector, const ReportTarget *target)
     }
 }
 
+static void add_job(Collector *collector, size_t index)
+{
+    const ReportPipeline *pipeline = &collector->report->pipelines.items[index];
+    Job job = {.index = index};
+    if (pipeline->before)
+        job.before = replay_prepare(&collector->replayer, pipeline->before);
+    if (pipeline->after)
+        job.after = replay_prepare(&collector->replayer, pipeline->after);
+    list_add(&collector->report->pool, &collector->jobs, job);
+}
+
 static void *next_job(void *context)
 {
     Collector *collector = context;
-    if (collector->next == collector->candidates.count)
-        return NULL;
-    Job *job = pool_require(calloc(1, sizeof *job));
-    job->index = collector->candidates.items[collector->next++].index;
-    const ReportPipeline *pipeline = &collector->report->pipelines.items[job->index];
-    if (pipeline->before)
-        job->before = replay_prepare(&collector->replayer, pipeline->before);
-    if (pipeline->after)
-        job->after = replay_prepare(&collector->replayer, pipeline->after);
-    return job;
+    return collector->next < collector->jobs.count ? &collector->jobs.items[collector->next++] : NULL;
 }
 
 /* The record's own stages, if `compile --listings` made it. */
@@ -128,7 +131,6 @@ static void finish(void *context, void *argument)
     collector->details[job->index] = pool_string(&collector->report->pool, job->packed);
     progress_step(&collector->progress);
     log_pool_release(&job->pool);
-    free(job);
 }
 
 const char **details_collect(Report *report, uint32_t count, uint32_t threads)
@@ -142,10 +144,10 @@ const char **details_collect(Report *report, uint32_t count, uint32_t threads)
         rate_pipelines(&collector, target);
     }
     list_sort(&collector.candidates, compare_candidates);
-    if (collector.candidates.count > count)
-        collector.candidates.count = count;
+    for (size_t i = 0; i < count && i < collector.candidates.count; i++)
+        add_job(&collector, collector.candidates.items[i].index);
 
-    collector.progress = progress_start("listings", collector.candidates.count);
+    collector.progress = progress_start("listings", collector.jobs.count);
     jobs_run(&(Jobs){next_job, work, finish, &collector, threads});
     progress_hide(&collector.progress);
     replay_release(&collector.replayer);

@@ -22,7 +22,7 @@ typedef struct {
     const ReplaySetup *setup;
 } Replay;
 
-/* For one thread at a time. */
+/* Not while any replay runs. */
 Replay replay_prepare(Replayer *replayer, const LoggedPipeline *pipeline);
 void replay_release(Replayer *replayer);
 

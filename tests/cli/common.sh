@@ -8,6 +8,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset "${!VKREFIT_M@}" VKREFIT_DIR VKREFIT_DISABLE VKREFIT_RULES VKREFIT_TARGETS
 
+# A sanitizer's usual status, 1, would pass for that of a bad input.
+export ASAN_OPTIONS=exitcode=99:${ASAN_OPTIONS:-} UBSAN_OPTIONS=exitcode=99:${UBSAN_OPTIONS:-}
+
 vkrefit() { "$vkrefit_path" "$@"; }
 
 fail() {

@@ -30,7 +30,6 @@ static void collect(const char *format, ...)
 static int begin_archive(void **state)
 {
     (void)state;
-    log_pool_release(&pool);
     size = 16;
     memcpy(bytes, "\201FOSSILIZEDB\0\0\0\6", size + 1);
     return 0;

@@ -234,9 +234,9 @@ static void samples_form_a_clause_as_far_as_the_budget_allows(Toy *toy)
         sums[i + 1] = mix(toy, VALUES(samples[i], sums[i]));
     }
     store(toy, VALUES(sums[3]));
-    machine_schedule(toy->program, (MachineDemand){{18}});
+    machine_schedule(toy->program, (MachineDemand){{22}});
     assert_order(toy, VALUES(samples[0], samples[1], sums[1], samples[2], sums[2], sums[3]));
-    machine_schedule(toy->program, (MachineDemand){{24}});
+    machine_schedule(toy->program, (MachineDemand){{32}});
     assert_order(toy, VALUES(samples[0], samples[1], samples[2], sums[1], sums[2], sums[3]));
 }
 
@@ -248,7 +248,7 @@ static void a_load_stays_behind_a_store(Toy *toy)
     MachineValue sampled = compute(toy, TOY_SAMPLE, TOY_FULL(1), NONE);
     store(toy, VALUES(loaded, sampled));
     machine_schedule(toy->program, toy->program->limit);
-    assert_order(toy, VALUES(stored, sampled, loaded));
+    assert_order(toy, VALUES(sampled, stored, loaded));
 }
 
 static void early_loads_sink_to_their_uses(Toy *toy)

@@ -36,7 +36,7 @@ static void optimize(MachineProgram *program, uint64_t expected, unsigned slack)
     machine_schedule(program, budget);
     expect_result(program, expected, "scheduling");
     for (unsigned file = 0; file < TOY_FILES; file++) {
-        if (program->demand.units[file] > budget.units[file])
+        if (program->demand.units[file] > budget.units[file] * 3 / 2)
             machine_internal_error(program, "scheduling needs %u units, not %u", program->demand.units[file],
                                    budget.units[file]);
     }

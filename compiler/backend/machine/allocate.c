@@ -1,11 +1,7 @@
-/* Register allocation on SSA form, in one walk over the blocks (Hack, "Register Allocation for Programs in
- * SSA Form"; Braun et al., "Preference-Guided Register Assignment"). Spilling has made sure that everything
- * fits. Where a vector or a fixed register finds no room, values move; copies on the edges reconcile the
- * blocks. */
-#include "backend/machine/affinity.h"
-
-/* For how many instructions the registers of an asynchronous one are avoided. */
-enum { BUSY_DISTANCE = 24 };
+/* Register allocation on SSA form, in one walk over the blocks. Spilling has made sure that everything fits,
+ * and a plan says where values need no copies. Where a vector or a fixed register finds no room, values move;
+ * copies on the edges reconcile the blocks. */
+#include "backend/machine/plan.h"
 
 typedef struct {
     uint16_t *entry;                 /* the registers of live_in */
@@ -27,7 +23,7 @@ typedef struct {
 typedef struct {
     MachineProgram *program;
     MachineRegisters registers;
-    MachineAffinities affinities;
+    const MachineMember *members;
     const MachineInterval *intervals;
     BlockRegisters *blocks;
     uint16_t *exit_registers; /* by value, at the end of one predecessor */
@@ -126,15 +122,36 @@ static bool try_hint(Allocator *allocator, uint32_t id, MachineValue value)
     return true;
 }
 
+static MachineGroup *group_of(const Allocator *allocator, MachineValue value)
+{
+    return allocator->members[allocator->members[value].parent].group;
+}
+
+static int planned_register(const Allocator *allocator, MachineValue value)
+{
+    const MachineGroup *group = group_of(allocator, value);
+    return group && group->has_base ? group->base + allocator->members[value].offset : MACHINE_NO_REGISTER;
+}
+
+/* A group goes where its first value does, planned or not. */
+static void begin_group(const Allocator *allocator, const MachineDefinition *definition)
+{
+    MachineGroup *group = group_of(allocator, definition->value);
+    if (!group || group->has_begun || definition->reg >= allocator->registers.bound.units[definition->file])
+        return;
+    group->has_begun = true;
+    group->base = definition->reg - allocator->members[definition->value].offset;
+}
+
 static void choose_register(Allocator *allocator, uint32_t id, MachineValue value,
                             const MachineOperand *liked)
 {
-    const MachineAffinities *affinities = &allocator->affinities;
-    const MachineTenant *tenant = tenant_of(allocator, id);
-    if (try_register(allocator, id, machine_planned_register(affinities, value, tenant)) ||
-        try_hint(allocator, id, value) ||
-        try_register(allocator, id, machine_register_in_vector(affinities, value, tenant)) ||
-        (liked && try_operand(allocator, id, liked, 0)))
+    if (try_hint(allocator, id, value))
+        return;
+    if (liked && liked->value &&
+        machine_is_harmless(&allocator->registers, tenant_of(allocator, id),
+                            tenant_of(allocator, liked->value)->reg) &&
+        try_operand(allocator, id, liked, 0))
         return;
     machine_house(&allocator->registers, id);
 }
@@ -304,7 +321,10 @@ static void place_definitions(Allocator *allocator, MachineInstruction *instruct
         machine_house_displaced(&allocator->registers);
     if (machine_is_copy(instruction))
         keep_in_place(allocator, instruction);
-
+    for (unsigned i = 0; i < instruction->definition_count; i++) {
+        if (needs_register(allocator, ids[i]))
+            try_register(allocator, ids[i], planned_register(allocator, instruction->definitions[i].value));
+    }
     for (unsigned i = 0; i < instruction->definition_count; i++) {
         const MachineDefinition *definition = &instruction->definitions[i];
         if (needs_register(allocator, ids[i]))
@@ -367,18 +387,15 @@ static void commit_definitions(Allocator *allocator, MachineInstruction *instruc
         if (definition->value && !definition->is_unused) {
             reset_tenant(allocator, definition->value, definition->value, MACHINE_THROUGH);
             machine_occupy(registers, definition->value, definition->reg);
+            begin_group(allocator, definition);
         }
-    }
-    machine_foreach_definition (definition, instruction) {
-        if (definition->value && !definition->is_unused)
-            machine_make_plans(&allocator->affinities, definition->value);
     }
 }
 
 static void mark_busy(MachineRegisters *registers, unsigned file, unsigned reg, unsigned size)
 {
     for (unsigned i = 0; i < size; i++)
-        registers->units[file][reg + i].busy_until = registers->position + BUSY_DISTANCE;
+        registers->units[file][reg + i].busy_until = registers->position + MACHINE_BUSY_DISTANCE;
 }
 
 static void allocate_instruction(Allocator *allocator, MachineInstruction *instruction)
@@ -461,7 +478,12 @@ static void enter_block(Allocator *allocator, MachineBlock *block)
     inherit_registers(allocator, block, MACHINE_LINEAR);
     machine_foreach_phi (phi, block) {
         reset_tenant(allocator, phi->definitions->value, phi->definitions->value, MACHINE_THROUGH);
-        try_phi_operands(allocator, phi);
+        try_register(allocator, phi->definitions->value,
+                     planned_register(allocator, phi->definitions->value));
+    }
+    machine_foreach_phi (phi, block) {
+        if (needs_register(allocator, phi->definitions->value))
+            try_phi_operands(allocator, phi);
     }
     machine_foreach_phi (phi, block) {
         if (needs_register(allocator, phi->definitions->value))
@@ -475,7 +497,7 @@ static void enter_block(Allocator *allocator, MachineBlock *block)
         MachineDefinition *definition = phi->definitions;
         definition->reg = tenant_of(allocator, definition->value)->reg;
         note_used(allocator->program, definition);
-        machine_make_plans(&allocator->affinities, definition->value);
+        begin_group(allocator, definition);
         if (definition->is_unused)
             machine_vacate(registers, definition->value, MACHINE_THROUGH);
     }
@@ -571,9 +593,10 @@ static void start_allocator(Allocator *allocator, MachineProgram *program)
         .exit_registers = arena_array(scratch, uint16_t, program->values.count),
         .definition_tenants = arena_array(scratch, uint32_t, widest),
     };
-    allocator->affinities = machine_find_affinities(&allocator->registers, allocator->intervals);
+    allocator->members = machine_coalesce(program);
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
         machine_raise_bound(&allocator->registers, file, needed.units[file]);
+    machine_plan_registers(&allocator->registers, allocator->members);
 }
 
 void machine_allocate(MachineProgram *program)

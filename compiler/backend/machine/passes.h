@@ -22,7 +22,7 @@ void machine_compute_liveness(MachineProgram *program);
 void machine_reduce_demand(MachineProgram *program, MachineDemand goal);
 
 /* "machine_schedule": reorders each block to hide latency and form clauses. No block's demand grows past
- * `budget` or program->limit. */
+ * program->limit, nor past `budget` unless it would wait for many loads one by one: then by half at most. */
 void machine_schedule(MachineProgram *program, MachineDemand budget);
 
 /* Brings the demand in `file` down to program->limit, and sets its `spill_area` and `spilled_values`. Only

@@ -10,29 +10,48 @@ void machine_raise_bound(MachineRegisters *registers, unsigned file, unsigned de
     registers->bound.units[file] = MAX(registers->bound.units[file], MIN(bound, limit));
 }
 
-unsigned machine_harm(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg)
+static uint32_t next_reservation(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg)
 {
-    const MachineUnit *units = &registers->units[tenant->class.file][reg];
-    bool is_wanted = false;
-    bool is_busy = false;
+    MachineUnit *units = &registers->units[tenant->class.file][reg];
+    uint32_t start = UINT32_MAX;
     for (unsigned i = 0; i < tenant->class.size; i++) {
-        is_wanted |= units[i].wanted_at > registers->position && units[i].wanted_at < tenant->end;
-        is_busy |= units[i].busy_until > registers->position;
+        while (units[i].reservations && units[i].reservations->start <= registers->position)
+            units[i].reservations = units[i].reservations->next;
+        if (units[i].reservations)
+            start = MIN(start, units[i].reservations->start);
     }
-    return is_wanted * MACHINE_COPY_COST + is_busy;
+    return start;
+}
+
+bool machine_is_harmless(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg)
+{
+    return next_reservation(registers, tenant, reg) >= tenant->end;
+}
+
+/* Of the gaps between reservations that are long enough, the shortest leaves most for others. If none is, the
+ * longest puts the copy off. */
+static uint64_t harm(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg)
+{
+    uint32_t start = next_reservation(registers, tenant, reg);
+    uint64_t is_busy = registers->units[tenant->class.file][reg].busy_until > registers->position;
+    if (start < tenant->end)
+        return (MACHINE_COPY_COST + is_busy) << 32 | (tenant->end - start);
+    return is_busy << 32 | (start - tenant->end);
 }
 
 static unsigned find_free(const MachineRegisters *registers, const MachineTenant *tenant)
 {
+    enum { SNUG = 8 };
     unsigned best = MACHINE_NO_REGISTER;
-    unsigned least = UINT32_MAX;
+    uint64_t least = UINT64_MAX;
     unsigned bound = machine_class_bound(registers, tenant->class);
-    for (unsigned reg = 0; least && reg + tenant->class.size <= bound; reg += tenant->class.alignment) {
+    for (unsigned reg = 0; least > SNUG && reg + tenant->class.size <= bound;
+         reg += tenant->class.alignment) {
         if (!machine_is_free(registers, tenant, reg))
             continue;
-        unsigned harm = machine_harm(registers, tenant, reg);
-        if (harm < least) {
-            least = harm;
+        uint64_t cost = harm(registers, tenant, reg);
+        if (cost < least) {
+            least = cost;
             best = reg;
         }
     }

@@ -22,10 +22,20 @@ typedef struct {
     uint32_t end;    /* the position of its last use */
 } MachineTenant;
 
+/* For how many instructions the operands of an asynchronous one had better stay as they are. */
+enum { MACHINE_BUSY_DISTANCE = 24 };
+
+typedef struct MachineReservation {
+    struct MachineReservation *next;
+    uint32_t start, end, busy_until;
+} MachineReservation;
+
 typedef struct {
     uint32_t before, after; /* tenants; 0 if free */
-    uint32_t wanted_at;     /* the position of a coming definition that would save a copy by being here */
     uint32_t busy_until;    /* the position up to which an asynchronous instruction may still use it */
+    MachineReservation
+        *reservations;          /* in the order of their starts; the allocator drops those it has passed */
+    MachineReservation *recent; /* while planning: the last one that is past */
 } MachineUnit;
 
 typedef struct {
@@ -91,13 +101,13 @@ static inline bool machine_is_free(const MachineRegisters *registers, const Mach
     return true;
 }
 
-/* What one copy costs, in the units of machine_harm(). */
+/* What one copy costs, where a wait for a busy register costs 1. */
 enum { MACHINE_COPY_COST = 4 };
 
-/* What it costs others if the tenant takes a free register. */
-unsigned machine_harm(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg);
+/* Whether a tenant in `reg` would be gone before the next reservation there. */
+bool machine_is_harmless(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg);
 
-/* Gives a tenant without a register the least harmful free one, moving others if there is none. */
+/* Gives a tenant without a register the best free one, moving others if there is none. */
 void machine_house(MachineRegisters *registers, uint32_t id);
 
 /* Puts a tenant in `reg`. Those in the way wait for machine_house_displaced(). */

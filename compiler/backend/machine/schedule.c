@@ -10,17 +10,23 @@ enum {
     MOST_CANDIDATES = 24,
     LONG_LATENCY = 10, /* from here on, the hardware waits; below, the code may have to be padded */
     MEMORY_LATENCY = 20,
+    PADDING_WEIGHT = 12,   /* a cycle of padding is code, so it counts as so many of waiting */
+    MOST_LONELY_WAITS = 6, /* in one block, before occupancy gives way */
     QUEUES = 4,
+    NO_LOAD = (1 << 24) - 1,
     SCHEDULED = INT32_MIN / 2, /* a level that no sum makes matter */
 };
 
+/* Why an instruction would go early. Filling padding may use the last free register; nothing else may. */
+typedef enum { TO_SAVE_TIME, TO_SAVE_CODE, REASONS } Reason;
+
 typedef struct {
-    uint32_t height;          /* cycles from its start to the block's end */
-    uint32_t padded_until;    /* in issue cycles */
-    uint32_t waits_until;     /* in cycles that include waiting */
-    uint32_t awaited[QUEUES]; /* the number of the last producer in each queue */
-    uint32_t blocked_by;      /* 1 + a node that has no room for its results */
-    bool leads_to_memory;
+    uint32_t height;              /* cycles from its start to the block's end */
+    uint32_t load;                /* the first load that needs its result, or that it is; else NO_LOAD */
+    uint32_t padded_until;        /* in issue cycles */
+    uint32_t waits_until;         /* in cycles that include waiting */
+    uint32_t awaited[QUEUES];     /* the number of the last producer in each queue */
+    uint32_t blocked_by[REASONS]; /* 1 + a node that has no room for its results */
 } Progress;
 
 typedef struct {
@@ -31,6 +37,7 @@ typedef struct {
 typedef struct {
     MachineDependencies graph;
     MachineDemand budget;
+    MachineDemand ceiling; /* for the budget */
     bool has_budget;
     ARRAY(Progress) progress;
     ARRAY(int32_t)
@@ -38,6 +45,8 @@ typedef struct {
     Bitset ready;
 
     uint32_t oldest;
+    uint32_t load_blocked_by[MACHINE_MAX_FILES]; /* until then, free registers are saved up for that load */
+    uint32_t lonely_waits[MACHINE_MAX_FILES];    /* for memory, while another load had no room */
     uint32_t issue_cycle, cycle;
     uint32_t work_left; /* issue cycles */
     unsigned clause;
@@ -59,7 +68,7 @@ static void find_heights(Scheduler *scheduler)
         bool has_result = graph->nodes.items[i].instruction->definition_count;
         progress[i] = (Progress){
             .height = has_result ? timing.latency : timing.issue,
-            .leads_to_memory = has_result && timing.latency >= MEMORY_LATENCY,
+            .load = has_result && timing.latency >= MEMORY_LATENCY ? i : NO_LOAD,
         };
         scheduler->work_left += timing.issue;
     }
@@ -67,7 +76,8 @@ static void find_heights(Scheduler *scheduler)
         const MachineEdge *edge = &graph->edges.items[i];
         unsigned distance = MAX(edge->latency, graph->nodes.items[edge->from].timing.issue);
         progress[edge->from].height = MAX(progress[edge->from].height, progress[edge->to].height + distance);
-        progress[edge->from].leads_to_memory |= progress[edge->to].leads_to_memory && edge->carries_value;
+        if (edge->carries_value)
+            progress[edge->from].load = MIN(progress[edge->from].load, progress[edge->to].load);
     }
 }
 
@@ -107,37 +117,58 @@ static uint64_t rank(const Scheduler *scheduler, uint32_t index)
     if (node->instruction->opcode == MACHINE_SPLIT)
         return UINT64_MAX;
 
-    /* Padding is code, and waiting is not. */
     uint32_t padding = cycles_until(scheduler->issue_cycle, progress->padded_until);
     uint32_t waiting = waiting_time(scheduler, progress);
-    uint64_t stall = MIN(UINT16_MAX - 1, padding * 4 + waiting);
+    uint64_t stall = MIN(UINT16_MAX - 1, padding * PADDING_WEIGHT + waiting);
     bool joins_clause = node->timing.clause && node->timing.clause == scheduler->clause;
-    bool is_urgent = progress->leads_to_memory || progress->height * 2 >= scheduler->work_left;
-    return (UINT16_MAX - stall) << 40 | (uint64_t)joins_clause << 32 | (is_urgent ? progress->height : 0);
+    bool is_urgent = progress->load != NO_LOAD || progress->height * 2 >= scheduler->work_left;
+    return (UINT16_MAX - stall) << 48 | (uint64_t)joins_clause << 47 |
+           (uint64_t)(NO_LOAD - progress->load) << 20 |
+           (is_urgent ? MIN(progress->height, (1 << 20) - 1) : 0);
+}
+
+/* The allocator needs an eighth to keep vectors whole, and loads have a better claim than other work. */
+static int32_t allowance(const Scheduler *scheduler, uint32_t index, unsigned file, Reason reason)
+{
+    int32_t budget = scheduler->budget.units[file];
+    uint32_t load = scheduler->progress.items[index].load;
+    if (reason == TO_SAVE_CODE)
+        return budget;
+    if (scheduler->load_blocked_by[file] > scheduler->oldest)
+        return 0;
+    bool needs_room_for_load = load != NO_LOAD && load != index;
+    return budget - budget / 8 - (needs_room_for_load ? scheduler->graph.nodes.items[load].born[file] : 0);
 }
 
 /* If `index` cannot go first, returns 1 + the node to wait for. */
-static uint32_t find_obstacle(const Scheduler *scheduler, uint32_t index)
+static uint32_t find_obstacle(Scheduler *scheduler, uint32_t index, Reason reason)
 {
     const MachineDependencies *graph = &scheduler->graph;
     const MachineNode *node = &graph->nodes.items[index];
     int32_t change[MACHINE_MAX_FILES];
     machine_demand_change(graph, node, change);
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
-        const int32_t *levels = scheduler->levels[file].items;
-        int32_t budget = scheduler->budget.units[file];
-        for (uint32_t i = index; change[file] > 0 && i-- > scheduler->oldest;) {
-            if (levels[i] + change[file] > budget)
-                return i + 1;
-        }
         int32_t peak = machine_peak_at(graph, node, file, change[file]);
-        if (peak > budget && peak > (int32_t)graph->demand.units[file])
-            return scheduler->oldest + 1;
+        if (peak <= (int32_t)graph->demand.units[file])
+            continue;
+        const int32_t *levels = scheduler->levels[file].items;
+        int32_t allowed = allowance(scheduler, index, file, reason);
+        uint32_t obstacle = change[file] > 0 ? index : scheduler->oldest;
+        while (obstacle > scheduler->oldest && levels[obstacle - 1] + change[file] <= allowed)
+            obstacle--;
+        if (obstacle == scheduler->oldest && peak <= allowed)
+            continue;
+        obstacle = MAX(obstacle, scheduler->oldest + 1);
+        if (!allowed)
+            return MAX(scheduler->oldest + 1, MIN(obstacle, scheduler->load_blocked_by[file]));
+        if (scheduler->progress.items[index].load == index && reason == TO_SAVE_TIME)
+            scheduler->load_blocked_by[file] = obstacle;
+        return obstacle;
     }
     return 0;
 }
 
-static uint32_t best_candidate(const Scheduler *scheduler)
+static uint32_t best_candidate(const Scheduler *scheduler, Reason reason)
 {
     uint32_t best = scheduler->oldest;
     uint64_t highest = rank(scheduler, best);
@@ -145,7 +176,7 @@ static uint32_t best_candidate(const Scheduler *scheduler)
     unsigned count = 1;
     for (uint32_t i = bitset_next(&window, best + 1); i < window.size && count < MOST_CANDIDATES;
          i = bitset_next(&window, i + 1)) {
-        if (scheduler->progress.items[i].blocked_by > scheduler->oldest)
+        if (scheduler->progress.items[i].blocked_by[reason] > scheduler->oldest)
             continue;
         count++;
         uint64_t value = rank(scheduler, i);
@@ -157,16 +188,24 @@ static uint32_t best_candidate(const Scheduler *scheduler)
     return best;
 }
 
-static uint32_t choose(Scheduler *scheduler)
+static uint32_t choose_for(Scheduler *scheduler, Reason reason)
 {
     for (;;) {
-        uint32_t best = best_candidate(scheduler);
+        uint32_t best = best_candidate(scheduler, reason);
         uint32_t obstacle =
-            scheduler->has_budget && best != scheduler->oldest ? find_obstacle(scheduler, best) : 0;
+            scheduler->has_budget && best != scheduler->oldest ? find_obstacle(scheduler, best, reason) : 0;
         if (!obstacle)
             return best;
-        scheduler->progress.items[best].blocked_by = obstacle;
+        scheduler->progress.items[best].blocked_by[reason] = obstacle;
     }
+}
+
+static uint32_t choose(Scheduler *scheduler)
+{
+    uint32_t best = choose_for(scheduler, TO_SAVE_TIME);
+    if (scheduler->has_budget && scheduler->progress.items[best].padded_until > scheduler->issue_cycle)
+        return choose_for(scheduler, TO_SAVE_CODE);
+    return best;
 }
 
 static void update_levels(Scheduler *scheduler, uint32_t index)
@@ -186,7 +225,10 @@ static void pass_time(Scheduler *scheduler, const Progress *progress)
     uint32_t padding = cycles_until(scheduler->issue_cycle, progress->padded_until);
     scheduler->issue_cycle += padding;
     scheduler->cycle += padding;
-    scheduler->cycle += waiting_time(scheduler, progress);
+    uint32_t waiting = waiting_time(scheduler, progress);
+    scheduler->cycle += waiting;
+    for (unsigned file = 0; waiting >= LONG_LATENCY && file < MACHINE_MAX_FILES; file++)
+        scheduler->lonely_waits[file] += scheduler->load_blocked_by[file] > scheduler->oldest;
     for (unsigned i = 1; i < QUEUES; i++) {
         if (progress->awaited[i] > scheduler->queues[i].completed)
             scheduler->queues[i].completed = scheduler->queues[i].issued;
@@ -221,23 +263,68 @@ static void issue(Scheduler *scheduler, uint32_t index)
         scheduler->clause = timing.clause;
 }
 
-static void schedule_block(Scheduler *scheduler, MachineBlock *block)
+static bool overlaps(const MachineProgram *program, const MachineDefinition *definition,
+                     const MachineOperand *operand)
+{
+    if (!program->is_allocated)
+        return operand->value && operand->value == definition->value;
+    return machine_is_register(operand) && operand->file == definition->file &&
+           operand->reg < definition->reg + definition->size &&
+           definition->reg < operand->reg + operand->size;
+}
+
+/* Tells the first readers of a result from an earlier block how long it still takes. */
+static void inherit_result(Scheduler *scheduler, const MachineInstruction *producer, unsigned latency,
+                           unsigned elapsed)
+{
+    const MachineDependencies *graph = &scheduler->graph;
+    const MachineTarget *target = graph->program->target;
+    for (uint32_t i = 0; i < MIN(graph->nodes.count, MOST_CANDIDATES); i++) {
+        const MachineInstruction *reader = graph->nodes.items[i].instruction;
+        for (unsigned j = 0; !machine_is_pseudo(reader) && j < reader->operand_count; j++) {
+            if (!overlaps(graph->program, producer->definitions, &reader->operands[j]))
+                continue;
+            unsigned cycles = target->latency ? target->latency(producer, reader, j) : latency;
+            uint32_t *until = &scheduler->progress.items[i].padded_until;
+            *until = MAX(*until, scheduler->issue_cycle + cycles - MIN(cycles, elapsed));
+        }
+    }
+}
+
+static void inherit_delays(Scheduler *scheduler, const MachineBlock *from)
+{
+    enum { LOOK_BACK = 4 };
+    unsigned elapsed = 0;
+    unsigned count = 0;
+    machine_foreach_instruction_reverse (producer, from) {
+        if (machine_is_pseudo(producer) || producer->flags & MACHINE_TERMINATOR)
+            continue;
+        MachineTiming timing = from->program->target->timing(producer);
+        elapsed += timing.issue;
+        if (producer->definition_count && !is_long(timing) && timing.latency > elapsed)
+            inherit_result(scheduler, producer, timing.latency, elapsed);
+        if (++count == LOOK_BACK)
+            break;
+    }
+}
+
+static void find_order(Scheduler *scheduler)
 {
     MachineDependencies *graph = &scheduler->graph;
-    if (block->first == block->last)
-        return;
-    machine_find_dependencies(graph, block);
-    array_reserve(graph->program->scratch, &scheduler->progress, graph->nodes.count);
-    scheduler->ready = bitset_new(graph->program->scratch, graph->nodes.count);
     find_heights(scheduler);
     if (scheduler->has_budget)
         find_levels(scheduler);
+    const MachineBlocks *predecessors = &graph->block->predecessors[MACHINE_LINEAR];
+    for (uint32_t i = 0; i < predecessors->count; i++)
+        inherit_delays(scheduler, predecessors->items[i]);
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         if (!graph->nodes.items[i].waiting_for)
             bitset_add(&scheduler->ready, i);
     }
 
     scheduler->clause = 0;
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
+        scheduler->load_blocked_by[file] = scheduler->lonely_waits[file] = 0;
     for (scheduler->oldest = 0; scheduler->oldest < graph->nodes.count;
          scheduler->oldest = bitset_next(&scheduler->ready, scheduler->oldest)) {
         uint32_t next = choose(scheduler);
@@ -247,6 +334,35 @@ static void schedule_block(Scheduler *scheduler, MachineBlock *block)
         bitset_remove(&scheduler->ready, next);
         issue(scheduler, next);
     }
+}
+
+/* Gives up one step of occupancy, if that lets loads overlap that now wait for each other. */
+static bool stretch_budget(Scheduler *scheduler)
+{
+    const MachineProgram *program = scheduler->graph.program;
+    for (unsigned file = 0; program->target->headroom && file < MACHINE_MAX_FILES; file++) {
+        uint32_t *budget = &scheduler->budget.units[file];
+        if (scheduler->lonely_waits[file] < MOST_LONELY_WAITS || *budget >= scheduler->ceiling.units[file])
+            continue;
+        uint32_t next = program->target->headroom(program, file, *budget + 1);
+        if (next > *budget && next <= scheduler->ceiling.units[file]) {
+            *budget = next;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void schedule_block(Scheduler *scheduler, MachineBlock *block)
+{
+    MachineDependencies *graph = &scheduler->graph;
+    if (block->first == block->last)
+        return;
+    machine_find_dependencies(graph, block);
+    array_reserve(graph->program->scratch, &scheduler->progress, graph->nodes.count);
+    scheduler->ready = bitset_new(graph->program->scratch, graph->nodes.count);
+    for (find_order(scheduler); stretch_budget(scheduler); find_order(scheduler))
+        machine_undo_order(graph);
     machine_apply_order(graph);
 }
 
@@ -256,8 +372,11 @@ void machine_schedule(MachineProgram *program, MachineDemand budget)
         return;
     machine_compute_liveness(program);
     Scheduler scheduler = {.graph = machine_start_dependencies(program), .has_budget = true};
-    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
-        scheduler.budget.units[file] = MIN(budget.units[file], machine_spill_threshold(program, file));
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
+        uint32_t most = machine_spill_threshold(program, file);
+        scheduler.budget.units[file] = MIN(budget.units[file], most);
+        scheduler.ceiling.units[file] = MIN(budget.units[file] * 3 / 2, most);
+    }
     machine_foreach_block (block, program)
         schedule_block(&scheduler, block);
     machine_check(program, "scheduling");

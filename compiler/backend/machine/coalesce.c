@@ -1,0 +1,263 @@
+#include "backend/machine/coalesce.h"
+
+/* Keeps the time linear. */
+enum { MOST_SEGMENTS = 96 };
+
+typedef struct {
+    MachineProgram *program;
+    MachineMember *members;
+    uint32_t position;
+} Coalescer;
+
+/* ---- Groups of one ---- */
+
+static void make_group(const Coalescer *coalescer, MachineValue value)
+{
+    if (!value || coalescer->members[value].group)
+        return;
+    MachineClass class = machine_value(coalescer->program, value)->class;
+    MachineGroup *group = coalescer->members[value].group =
+        arena_new(coalescer->program->scratch, MachineGroup);
+    group->member_count = 1;
+    group->high = class.size;
+    group->limit = (class.limit ? class.limit : MACHINE_MAX_UNITS) - class.size;
+    group->file = class.file;
+    group->alignment = class.alignment;
+}
+
+static bool is_binding_tie(const MachineDefinition *definition)
+{
+    return definition->tie && !definition->is_tie_optional;
+}
+
+static void make_groups(const Coalescer *coalescer, const MachineInstruction *instruction)
+{
+    const MachineProgram *program = coalescer->program;
+    bool is_link = instruction->opcode == MACHINE_PHI || machine_is_copy(instruction);
+    machine_foreach_definition (definition, instruction) {
+        const MachineFile *file = &program->target->files[definition->file];
+        bool is_fixed = definition->is_fixed && definition->reg < file->allocatable;
+        if (is_binding_tie(definition))
+            make_group(coalescer, instruction->operands[definition->tie - 1].value);
+        if (is_link || is_fixed || is_binding_tie(definition) || definition->size > file->widest_move ||
+            machine_value(program, definition->value)->is_variable)
+            make_group(coalescer, definition->value);
+        if (is_fixed && definition->value) {
+            coalescer->members[definition->value].group->has_base = true;
+            coalescer->members[definition->value].group->base = definition->reg;
+        }
+    }
+    for (unsigned i = 0; is_link && i < instruction->operand_count; i++)
+        make_group(coalescer, instruction->operands[i].value);
+}
+
+static void open_segment(const Coalescer *coalescer, MachineValue value, uint32_t start)
+{
+    MachineGroup *group = coalescer->members[value].group;
+    if (!group)
+        return;
+    if (!group->segments.count)
+        group->start = start;
+    else if (group->segments.items[group->segments.count - 1].end == start)
+        return;
+    array_push(coalescer->program->scratch, &group->segments,
+               (MachineSegment){start, start + 1, 0, group->high, false});
+}
+
+static void close_segment(const Coalescer *coalescer, MachineValue value, const MachineInstruction *reader)
+{
+    MachineGroup *group = coalescer->members[value].group;
+    if (!group)
+        return;
+    MachineSegment *segment = &group->segments.items[group->segments.count - 1];
+    segment->end = coalescer->position;
+    segment->is_read_late =
+        reader && !machine_is_pseudo(reader) && coalescer->program->target->timing(reader).is_asynchronous;
+}
+
+static void find_segments(Coalescer *coalescer, const MachineBlock *block)
+{
+    uint32_t start = coalescer->position;
+    for (uint32_t i = 0; i < block->live_in.count; i++)
+        open_segment(coalescer, block->live_in.items[i], start);
+    machine_foreach_instruction (instruction, block) {
+        bool is_phi = instruction->opcode == MACHINE_PHI;
+        machine_foreach_operand (operand, instruction) {
+            if (operand->is_killed && !is_phi)
+                close_segment(coalescer, operand->value, instruction);
+        }
+        machine_foreach_definition (definition, instruction) {
+            if (!definition->is_unused || !machine_is_copy(instruction))
+                open_segment(coalescer, definition->value, is_phi ? start : coalescer->position);
+        }
+        coalescer->position++;
+    }
+    for (uint32_t i = 0; i < block->live_out.count; i++)
+        close_segment(coalescer, block->live_out.items[i], NULL);
+}
+
+/* ---- Merging ---- */
+
+/* Makes the value that names the group the member's parent. */
+static const MachineMember *find(MachineMember *members, MachineValue value)
+{
+    MachineMember *member = &members[value];
+    while (members[member->parent].parent != member->parent) {
+        member->offset += members[member->parent].offset;
+        member->parent = members[member->parent].parent;
+    }
+    return member;
+}
+
+/* `shift` is the distance from the base of `a` to that of `b`, here and below. */
+static bool interfere(const MachineGroup *a, const MachineGroup *b, int shift)
+{
+    for (uint32_t j = 0; j < b->segments.count; j++) {
+        MachineSegment theirs = b->segments.items[j];
+        for (uint32_t i = 0; i < a->segments.count; i++) {
+            const MachineSegment *ours = &a->segments.items[i];
+            if (ours->start < theirs.end && theirs.start < ours->end &&
+                ours->offset < theirs.offset + shift + theirs.size &&
+                theirs.offset + shift < ours->offset + ours->size)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A group that grows past half the demand would be hard to place. */
+static bool can_merge(const MachineProgram *program, const MachineGroup *a, const MachineGroup *b, int shift)
+{
+    int low = MIN(a->low, b->low + shift);
+    int high = MAX(a->high, b->high + shift);
+    int growth = high - low - MAX(a->high - a->low, b->high - b->low);
+    bool has_base = a->has_base || b->has_base;
+    int base = a->has_base ? a->base : b->base - shift;
+    if (a->file != b->file || shift % b->alignment || a->limit + low < 0 || b->limit - shift + low < 0 ||
+        (growth && high - low > (int)program->demand.units[a->file] / 2))
+        return false;
+    if (has_base &&
+        (base + low < 0 || base % a->alignment || base + high > (int)program->demand.units[a->file] ||
+         (b->has_base && b->base != base + shift)))
+        return false;
+    return a->segments.count + b->segments.count <= MOST_SEGMENTS && !interfere(a, b, shift);
+}
+
+static void add_segment(const Coalescer *coalescer, MachineGroup *group, MachineSegment segment)
+{
+    for (uint32_t i = group->segments.count; i--;) {
+        const MachineSegment *other = &group->segments.items[i];
+        if (other->offset != segment.offset || other->size != segment.size ||
+            (other->end != segment.start && other->start != segment.end))
+            continue;
+        segment.is_read_late = other->end > segment.end ? other->is_read_late : segment.is_read_late;
+        segment.start = MIN(segment.start, other->start);
+        segment.end = MAX(segment.end, other->end);
+        MachineSegment last = array_pop(&group->segments);
+        group->segments.items[i] = last;
+    }
+    array_push(coalescer->program->scratch, &group->segments, segment);
+}
+
+static void absorb(const Coalescer *coalescer, MachineGroup *a, const MachineGroup *b, int shift)
+{
+    for (uint32_t i = 0; i < b->segments.count; i++) {
+        MachineSegment segment = b->segments.items[i];
+        segment.offset += shift;
+        add_segment(coalescer, a, segment);
+    }
+    a->start = MIN(a->start, b->start);
+    a->member_count += b->member_count;
+    a->low = MIN(a->low, b->low + shift);
+    a->high = MAX(a->high, b->high + shift);
+    a->limit = MIN(a->limit, b->limit - shift);
+    if (b->has_base) {
+        a->has_base = true;
+        a->base = b->base - shift;
+    }
+}
+
+/* Tries to have `definition` start `distance` units after `operand` does. */
+static void link(const Coalescer *coalescer, const MachineOperand *operand,
+                 const MachineDefinition *definition, int distance)
+{
+    if (!operand->value || !operand->is_killed || !definition->value || definition->is_unused)
+        return;
+    const MachineMember *from = find(coalescer->members, operand->value);
+    const MachineMember *to = find(coalescer->members, definition->value);
+    MachineMember *a = &coalescer->members[from->parent];
+    MachineMember *b = &coalescer->members[to->parent];
+    int shift = from->offset + operand->offset + distance - to->offset;
+    if (a == b)
+        return;
+    /* The base must suit the strictest alignment. */
+    if (a->group->alignment != b->group->alignment ? a->group->alignment < b->group->alignment
+                                                   : a->group->member_count < b->group->member_count) {
+        MachineMember *larger = b;
+        b = a;
+        a = larger;
+        shift = -shift;
+    }
+    if (!can_merge(coalescer->program, a->group, b->group, shift))
+        return;
+    absorb(coalescer, a->group, b->group, shift);
+    *b = (MachineMember){.parent = a->parent, .offset = shift};
+}
+
+/* In the order in which they are tried. */
+typedef enum { PARTS, BACK_EDGES, OTHER_EDGES, VECTORS, LINK_KINDS } LinkKind;
+
+static void link_instruction(const Coalescer *coalescer, const MachineInstruction *instruction, LinkKind kind)
+{
+    const MachineOperand *operands = instruction->operands;
+    const MachineDefinition *definitions = instruction->definitions;
+    int offset = 0;
+    if (instruction->opcode == MACHINE_PHI) {
+        const MachineBlocks *predecessors = &instruction->block->predecessors[machine_phi_graph(instruction)];
+        for (unsigned i = 0; i < instruction->operand_count; i++) {
+            if (kind ==
+                (predecessors->items[i]->index >= instruction->block->index ? BACK_EDGES : OTHER_EDGES))
+                link(coalescer, &operands[i], definitions, 0);
+        }
+    } else if (instruction->opcode == MACHINE_COLLECT) {
+        for (unsigned i = 0; kind == VECTORS && i < instruction->operand_count; offset += operands[i++].size)
+            link(coalescer, &operands[i], definitions, -offset);
+    } else {
+        for (unsigned i = 0; kind == PARTS && i < instruction->definition_count;
+             offset += definitions[i++].size) {
+            if (instruction->opcode == MACHINE_SPLIT)
+                link(coalescer, operands, &definitions[i], offset);
+            else if (instruction->opcode == MACHINE_COPY)
+                link(coalescer, &operands[i], &definitions[i], 0);
+            else if (is_binding_tie(&definitions[i]))
+                link(coalescer, &operands[definitions[i].tie - 1], &definitions[i], 0);
+        }
+    }
+}
+
+MachineMember *machine_coalesce(MachineProgram *program)
+{
+    Coalescer coalescer = {program, arena_array(program->scratch, MachineMember, program->values.count), 1};
+    for (MachineValue value = 0; value < program->values.count; value++)
+        coalescer.members[value].parent = value;
+    ARRAY(const MachineInstruction *) links = {0};
+    machine_foreach_block (block, program) {
+        machine_foreach_instruction (instruction, block) {
+            make_groups(&coalescer, instruction);
+            bool is_link = instruction->opcode == MACHINE_PHI || machine_is_copy(instruction);
+            machine_foreach_definition (definition, instruction)
+                is_link |= is_binding_tie(definition);
+            if (is_link)
+                array_push(program->scratch, &links, instruction);
+        }
+    }
+    machine_foreach_block (block, program)
+        find_segments(&coalescer, block);
+    for (LinkKind kind = 0; kind < LINK_KINDS; kind++) {
+        for (uint32_t i = 0; i < links.count; i++)
+            link_instruction(&coalescer, links.items[i], kind);
+    }
+    for (MachineValue value = 0; value < program->values.count; value++)
+        find(coalescer.members, value);
+    return coalescer.members;
+}

@@ -26,6 +26,7 @@
     X(HAS_MUL24, has_mul24)                                                                                  \
     X(HAS_LEGACY_MULTIPLY, has_legacy_multiply)                                                              \
     X(UNFUSED_FFMA, unfused_ffma) /* ffma rounds twice, so forming one changes no value */                   \
+    X(UNROLL_LOADS, unroll_loads) /* unroll longer straight loops with loads, to overlap them */             \
     X(MACHINE_CODE, machine_code) /* set for every code generator, never for emitted SPIR-V */
 
 typedef enum {

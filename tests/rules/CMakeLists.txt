@@ -10,3 +10,6 @@ if(VKREFIT_SANITIZE MATCHES fuzzer)
   target_link_libraries(fuzz_rules PRIVATE fuzz_rules_entry)
   target_link_options(fuzz_rules PRIVATE -fsanitize=fuzzer)
 endif()
+
+add_test(NAME prove COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/prove.sh $<TARGET_FILE:vkrefit>)
+set_tests_properties(prove PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Tests `vkrefit prove`: prove.sh VKREFIT DOCS-PAGE
+# Tests `vkrefit prove`: prove.sh VKREFIT
+# shellcheck disable=SC2016 # the rules have dollar signs, and the manual backticks
 set -euo pipefail
 vkrefit=$1
-page=$2
+root=$(dirname "$0")/../..
 if ! command -v z3 >/dev/null; then
     echo "z3 is not installed"
     exit 77
@@ -72,7 +73,10 @@ expect 3 '(error "no")' 'r: (iadd a 0) => a'
 stand_in 'kill -9 $$'
 expect 3 unproved 'r: (iadd a 0) => a'
 
-# The rules with weaker evidence are just those that the manual lists. Only the verdicts' kind matters here.
+# The manual lists just the rules with weaker evidence, and their samples hold. scripts/prove-rules does the rest.
+listed=$(sed -n '/^### Rules with weaker evidence/,/^## /p' "$root/docs/rules.md" | grep '^|' | grep -o '`[a-z0-9_]*`' |
+    tr -d '`' | sort)
+diff <(echo "$listed") <(grep -o '{"[a-z0-9_]*"' "$root/compiler/opt/prove/exceptions.c" | tr -d '{"' | sort)
 stand_in 'echo unsat'
-diff <(PATH=$solver_path "$vkrefit" prove | sed -n 's/^[^ ]* \(.*\): tested.*/\1/p' | sort) \
-    <(sed -n '/^### Rules with weaker evidence/,/^## /p' "$page" | grep '^|' | grep -o '`[a-z0-9_]*`' | tr -d '`' | sort)
+diff <(echo "$listed") <(PATH=$solver_path "$vkrefit" prove --only "$(paste -sd , <<<"$listed")" |
+    sed -n 's/^[^ ]* \([^ ]*\): tested.*/\1/p' | sort)

@@ -19,6 +19,7 @@ const ProveException prove_exceptions[] = {
     {"fpow_three", 0},
     {"fpow_two", 0},
     {"fpow_zero", 0},
+    {"frcp_fexp2", 0},
     {"lower_fexp", 0},
     {"lower_flog", 0},
     {"lower_fpow", 0},
@@ -33,6 +34,14 @@ const ProveException prove_exceptions[] = {
     {"idiv_negative", 8},
     {"lower_imul_high", 8},
     {"imul_ishl", 8},
+    {"udiv_power_of_two", 32},
+    {"umod_power_of_two", 32},
+    {"udiv_shifted_one", 32},
+    {"umod_shifted_one", 32},
+    {"idiv_power_of_two", 32},
+    {"imod_power_of_two", 32},
+
+    {"ishl_imul", 8},
     {"lower_umul_high", 0},
     {0},
 };

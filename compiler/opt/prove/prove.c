@@ -44,7 +44,7 @@ static Outcome solve(Prover *prover, const RuleInstance *instance)
     }
     if (!output)
         return unproved(prover, instance, "z3 ran out of time", -1);
-    if (starts_with_line(output, "unknown") || !*output)
+    if (starts_with_line(output, "unknown") || starts_with_line(output, ""))
         return unproved(prover, instance, "z3 gave up", -1);
     return unproved(prover, instance, output, (int)strcspn(output, "\r\n"));
 }

@@ -67,25 +67,28 @@ static bool has_integer_multiply(const IrFunction *function)
 }
 
 /* Integer multiplies are lowered last, to catch those that addressing makes. The main phase cleans up after
- * that, but it also splits multiply-adds, so the late phase has to run again. */
+ * that, but it also splits multiply-adds, so the late phase has to follow it. */
 static void optimize(AdrenoGenerator *generator)
 {
+    IrShader *shader = generator->shader;
     Optimizer *optimizer = generator->job->optimizer;
-    OptOptions chosen = optimizer->options & ~OPT_BIT(HAS_LEGACY_MULTIPLY);
-    optimizer->options = (chosen | NEEDED_OPTIONS) & ~OPT_BIT(LOWER_IMUL);
+    OptOptions options = (optimizer->options | NEEDED_OPTIONS) & ~OPT_BIT(HAS_LEGACY_MULTIPLY);
+    optimizer->options = options & ~OPT_BIT(LOWER_IMUL);
     lower_optimize(generator->lowering);
     bool progress = adreno_prepare(generator);
     progress |= adreno_flatten_invariant_branches(generator);
-    if (progress)
-        opt_main(generator->shader, optimizer);
-    opt_late(generator->shader, optimizer);
 
-    optimizer->options = chosen | NEEDED_OPTIONS;
-    if (chosen & OPT_BIT(LOWER_IMUL) && has_integer_multiply(generator->lowering->function)) {
-        opt_lower(generator->shader, optimizer);
-        if (adreno_pass_is_enabled(generator, "adreno_fuse_again"))
-            opt_late(generator->shader, optimizer);
-    }
+    optimizer->options = options;
+    bool multiplies = options & OPT_BIT(LOWER_IMUL) && has_integer_multiply(generator->lowering->function);
+    bool fuses_too_early = multiplies && !adreno_pass_is_enabled(generator, "adreno_fuse_again");
+    if (fuses_too_early)
+        opt_late(shader, optimizer);
+    if (multiplies)
+        opt_lower(shader, optimizer);
+    else if (progress)
+        opt_main(shader, optimizer);
+    if (!fuses_too_early)
+        opt_late(shader, optimizer);
     lower_finish(generator->lowering);
     generator->launch->constant_data = generator->lowering->constant_data;
 }

@@ -143,14 +143,15 @@ static void a_linked_pipeline_has_its_libraries_stages(void **state)
     const char *links = "'pNext':[{'sType':1000290000,'libraries':[%s]}]";
     add_module(1);
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 10,
-               "'flags':2048,'stages':[{'stage':1,'module':'1'}]");
+               "'flags':2048,'pNext':[{'sType':1000044002}],'stages':[{'stage':1,'module':'1'}]");
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 11,
                "'flags':2048,'pNext':[{'sType':1000044002,'colorAttachmentFormats':[37]}]");
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 12, test_format(links, "'a','b'"));
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 13,
                test_format(links, "'d','d','d','d','d','d','d','d'"));
     const Foz *archive = open_archive();
-    assert_true(load(archive, 0).library && !load(archive, 0).info.link);
+    LogPipeline library = load(archive, 0);
+    assert_true(library.library && !library.info.link && !library.info.state.has_color_formats);
     LogPipeline linked = load(archive, 2);
     assert_true(linked.info.link && linked.info.stage_count == 1 && linked.stages[0].library == 10);
     assert_int_equal(linked.info.state.color_formats[0], 37);

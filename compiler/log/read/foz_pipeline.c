@@ -263,13 +263,18 @@ static void load_vertex_input(Loader *loader, json_object *input)
     }
 }
 
+static bool is_library(json_object *pipeline)
+{
+    return json_number(pipeline, "flags") & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+}
+
 static void load_color_formats(Loader *loader, json_object *pipeline)
 {
     json_object *pass = load_object(loader, FOZ_RENDER_PASS, hash_at(pipeline, "renderPass"), NULL);
     json_object *rendering = find_chained(pipeline, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
     json_object *formats = json_object_object_get(rendering, "colorAttachmentFormats");
     /* A library without the fragment output state may have a rendering info that names no formats. */
-    if (!pass && (!rendering || (!formats && loader->state->has_color_formats)))
+    if (!pass && (!rendering || (!json_length(formats) && is_library(pipeline))))
         return;
 
     json_object *attachments = json_object_object_get(pass, "attachments");
@@ -307,7 +312,7 @@ static bool load_part(Loader *loader, json_object *part, uint64_t library)
 }
 
 /* A pipeline is made of its own state and that of its libraries, and of theirs. */
-static bool load_parts(Loader *loader, const FozEntry *entry, bool *is_library)
+static bool load_parts(Loader *loader, const FozEntry *entry, bool *library)
 {
     LIST(uint64_t) parts = {0};
     list_add(loader->pool, &parts, entry->hash);
@@ -316,7 +321,7 @@ static bool load_parts(Loader *loader, const FozEntry *entry, bool *is_library)
         if (!part || !load_part(loader, part, i ? parts.items[i] : 0))
             return false;
         if (i == 0)
-            *is_library = json_number(part, "flags") & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+            *library = is_library(part);
 
         json_object *info = json_object_object_get(part, "libraryInfo");
         if (!info)

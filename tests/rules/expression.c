@@ -15,7 +15,8 @@ Program *program_start(Setup setup)
     static Program program;
     arena_free(&program.arena);
     arena_free(&program.scratch);
-    program = (Program){.setup = setup, .arena = {.failure = &program.failure}, .scratch = {.failure = &program.failure}};
+    program = (Program){
+        .setup = setup, .arena = {.failure = &program.failure}, .scratch = {.failure = &program.failure}};
     program.setup.size = setup.size ? setup.size : 32;
     program.setup.lanes = setup.lanes ? setup.lanes : 1;
 
@@ -44,7 +45,8 @@ IrValue *program_parameter(Program *program, const char *name, RuleType type)
             return parameters->items[i];
     }
     IrValue *parameter = ir_new_value(program->shader, IR_PARAMETER, type_of(program, type), 0);
-    parameter->annotations = arena_copy(&program->arena, &(IrAnnotations){.name = name}, 1, sizeof(IrAnnotations));
+    parameter->annotations =
+        arena_copy(&program->arena, &(IrAnnotations){.name = name}, 1, sizeof(IrAnnotations));
     parameter->member = parameters->count;
     array_push(&program->arena, parameters, parameter);
     return parameter;
@@ -68,8 +70,9 @@ IrValue *program_build(Program *program, const RuleInstance *instance, IrValue *
         else if (node->form == RULE_OPERATION)
             values[i] = ir_build(&builder, node->op, type, ir_op_operand_count(node->op), operands);
         else
-            values[i] = ir_constant(program->shader, type,
-                                    rule_literal_bits(node, type->bit_size, instance->types[rule->sizing].size));
+            values[i] =
+                ir_constant(program->shader, type,
+                            rule_literal_bits(node, type->bit_size, instance->types[rule->sizing].size));
     }
     return values[rule->pattern];
 }
@@ -91,7 +94,8 @@ static IrValue *build_text(Program *program, const char *expression)
     RuleInstances instances = prove_list_instances(&program->arena, rules.items[0]);
     assert_true(instances.count > 0);
     const RuleInstance *instance = instances.items;
-    while (instance + 1 < instances.items + instances.count && instance[1].largest_size <= program->setup.size)
+    while (instance + 1 < instances.items + instances.count &&
+           instance[1].largest_size <= program->setup.size)
         instance++;
 
     IrValue *variables[RULE_MAX_NODES] = {0};
@@ -127,7 +131,8 @@ static void optimize(void *argument)
     const RuleSet *rules = built_in_rules();
     if (setup->rules || setup->disabled_rule) {
         VkrefitRuleFile file = {"user.rules", setup->rules, setup->rules ? strlen(setup->rules) : 0};
-        rules = rules_load(&program->arena, &file, 1, (VkrefitNames){&setup->disabled_rule, !!setup->disabled_rule});
+        rules = rules_load(&program->arena, &file, 1,
+                           (VkrefitNames){&setup->disabled_rule, !!setup->disabled_rule});
     }
     bool is_free = setup->is_fast || (setup->options & MACHINE && !setup->is_strict);
     program->optimizer = (Optimizer){
@@ -222,24 +227,27 @@ static Result run_instruction(const Program *program, const IrValue *instruction
 {
     if (instruction->op == IR_BCSEL && operands[0].is_defined)
         return operands[operands[0].bits ? 1 : 2];
-    /* The original must not depend on a NaN's bits, nor hide an undefined value behind a mask. */
-    bool is_original = !program->optimizer.rules;
-    uint64_t covering = instruction->op == IR_IOR ? ir_mask(instruction->type->bit_size) : 0;
-    for (unsigned i = 0; i < 2 && (instruction->op == IR_IAND || instruction->op == IR_IOR); i++) {
-        if (!is_original && operands[i].is_defined && operands[i].bits == covering)
-            return operands[i];
-    }
     const IrType *sizing = ir_operand(instruction, ir_op_sizing_operand(instruction->op))->type;
-    IrEvaluation evaluation = {instruction->op, sizing->bit_size, instruction->type->bit_size, program->setup.mode,
-                               instruction->type->scalar_kind == IR_TYPE_FLOAT ? program->setup.mode : 0, {0}};
+    IrEvaluation evaluation = {instruction->op,
+                               sizing->bit_size,
+                               instruction->type->bit_size,
+                               program->setup.mode,
+                               instruction->type->scalar_kind == IR_TYPE_FLOAT ? program->setup.mode : 0,
+                               {0}};
     Result result = {.is_defined = true};
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         evaluation.operands[i] = operands[i].bits;
         result.is_defined &= operands[i].is_defined;
     }
-    result.is_defined &= ir_evaluate(&evaluation, &result.bits);
-    if (is_original && instruction->op == IR_FLOAT_BITS && isnan(ir_float_from_bits(result.bits, evaluation.size)))
-        result.is_defined = false;
+    bool is_defined = ir_evaluate(&evaluation, &result.bits);
+    /* The original must depend on no undefined value and on no NaN's bits. The optimized program may compute
+     * one, if that does no harm. */
+    if (program->optimizer.rules)
+        return (Result){
+            is_defined ? result.bits : UINT64_C(0x5a5a5a5a5a5a5a5b) & ir_mask(evaluation.result_size), true};
+    bool reads_nan =
+        instruction->op == IR_FLOAT_BITS && isnan(ir_float_from_bits(result.bits, evaluation.size));
+    result.is_defined &= is_defined && !reads_nan;
     return result;
 }
 

@@ -15,13 +15,16 @@ static void rules_hold_at_every_size_unless_they_name_one(void **state)
     (void)state;
     for (unsigned size = 16; size <= 64; size *= 2) {
         assert_becomes("(fadd a 0.1)", "a", .rules = "r: (fadd a 0.1) => a", .size = size, .lanes = 3);
-        assert_becomes("(fsin a)", size == 32 ? "a" : "(fsin a)", .rules = "r: (fsin a@32) => a", .size = size);
-        assert_becomes("(flt a b)", size == 16 ? "(flt a b)" : "true", .rules = "r: (flt@32,64 a b) => true", .size = size);
+        assert_becomes("(fsin a)", size == 32 ? "a" : "(fsin a)", .rules = "r: (fsin a@32) => a",
+                       .size = size);
+        assert_becomes("(flt a b)", size == 16 ? "(flt a b)" : "true", .rules = "r: (flt@32,64 a b) => true",
+                       .size = size);
     }
     assert_becomes("(iadd a -1)", "a", .rules = "r: (iadd a 255) => a", .size = 8);
     assert_stays("(iadd a -1)", .rules = "r: (iadd a 0xffff) => a", .size = 8);
     assert_stays("(fadd a 0.0)", .rules = "r: (fadd a 1e-20) => a", .size = 16);
-    assert_becomes("(ishr a 15)", "(iadd a 32767)", .rules = "r: (ishr a $top_bit) => (iadd a $int_max)", .size = 16);
+    assert_becomes("(ishr a 15)", "(iadd a 32767)", .rules = "r: (ishr a $top_bit) => (iadd a $int_max)",
+                   .size = 16);
 }
 
 static void guards_hold_rules_back(void **state)
@@ -52,14 +55,17 @@ static void options_are_tested_at_the_rules_size(void **state)
     const char *rule = "r: (fsin a) => a  if fuse_ffma !lower_fsat";
     assert_becomes("(fsin a)", "a", .rules = rule, .size = 16, .options = OPT_BIT(FUSE_FFMA16));
     assert_stays("(fsin a)", .rules = rule, .size = 32, .options = OPT_BIT(FUSE_FFMA16));
-    assert_stays("(fsin a)", .rules = rule, .size = 16, .options = OPT_BIT(FUSE_FFMA16) | OPT_BIT(LOWER_FSAT));
-    assert_becomes("(fsin a)", "a", .rules = "r: (fsin a) => a  if fuse_ffma64", .options = OPT_BIT(FUSE_FFMA64));
+    assert_stays("(fsin a)", .rules = rule, .size = 16,
+                 .options = OPT_BIT(FUSE_FFMA16) | OPT_BIT(LOWER_FSAT));
+    assert_becomes("(fsin a)", "a", .rules = "r: (fsin a) => a  if fuse_ffma64",
+                   .options = OPT_BIT(FUSE_FFMA64));
 }
 
 static void the_users_rules_come_first_and_are_counted(void **state)
 {
     (void)state;
-    Program *program = program_parse("(fabs (fsub a b))", (Setup){.rules = "mine: (fabs (fsub a b)) => (fmax a b)"});
+    Program *program =
+        program_parse("(fabs (fsub a b))", (Setup){.rules = "mine: (fabs (fsub a b)) => (fmax a b)"});
     assert_null(program_optimize(program));
     assert_string_equal(program_text(program), "(fmax a b)");
     assert_int_equal(program_rule_count(program, "mine"), 1);
@@ -70,7 +76,8 @@ static void the_users_rules_come_first_and_are_counted(void **state)
     assert_int_equal(program_rule_count(program, "mul_one"), 2);
 
     assert_becomes("(fsin (fcos a))", "a", .rules = "first: (fsin (fcos a)) => a\nsecond: (fsin a) => a");
-    assert_becomes("(fsin (fcos a))", "(fcos a)", .rules = "first: (fsin a) => a\nsecond: (fsin (fcos a)) => a");
+    assert_becomes("(fsin (fcos a))", "(fcos a)",
+                   .rules = "first: (fsin a) => a\nsecond: (fsin (fcos a)) => a");
 }
 
 static void thousands_of_rules_each_find_their_constant(void **state)
@@ -85,15 +92,23 @@ static void thousands_of_rules_each_find_their_constant(void **state)
 static void loops_are_stopped_and_named(void **state)
 {
     (void)state;
-    const char *rules = "settles: (fexp a) => (fsin a)\nthere: (fsin a) => (fcos a)\nback: (fcos a) => (fsin a)";
+    const char *rules =
+        "settles: (fexp a) => (fsin a)\nthere: (fsin a) => (fcos a)\nback: (fcos a) => (fsin a)";
     const char *reason = optimized("(fexp a)", (Setup){.rules = rules});
     assert_contains(reason, "these rules loop");
     assert_contains(reason, "there (user.rules:2)");
     assert_contains(reason, "back (user.rules:3)");
     assert_lacks(reason, "settles");
-    assert_contains(optimized("(fadd a b)", (Setup){.rules = "swap: (fadd a b) => (fadd b a)"}), "loop: swap");
-    assert_contains(optimized("(fsin a)", (Setup){.rules = "grow: (fsin a) => (fsin (fsin a))"}), "loop: grow");
-    assert_contains(optimized("(fsub a b)", (Setup){.rules = "undo: (fadd a (fneg b)) => (fsub a b)"}), "sub_to_add");
+    /* Each turn of this loop takes a sweep, because the second rule fires below the first. */
+    rules = "[late]\nouter: (fabs (fsin a)) => (fabs (fcos a))\ninner: (fcos a) => (fsin a)";
+    assert_contains(optimized("(fabs (fsin a))", (Setup){.rules = rules}),
+                    "loop: outer (user.rules:2), inner");
+    assert_contains(optimized("(fadd a b)", (Setup){.rules = "swap: (fadd a b) => (fadd b a)"}),
+                    "loop: swap");
+    assert_contains(optimized("(fsin a)", (Setup){.rules = "grow: (fsin a) => (fsin (fsin a))"}),
+                    "loop: grow");
+    assert_contains(optimized("(fsub a b)", (Setup){.rules = "undo: (fadd a (fneg b)) => (fsub a b)"}),
+                    "sub_to_add");
 }
 
 static void rules_and_folding_can_be_switched_off(void **state)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tests `vkrefit prove`: prove.sh VKREFIT
-# shellcheck disable=SC2016 # the rules have dollar signs, and the manual backticks
+# shellcheck disable=SC2016 # the backticks are the manual's
 set -euo pipefail
 vkrefit=$1
 root=$(dirname "$0")/../..
@@ -35,7 +35,7 @@ expect 2 "there is no rule 'd'" 'c: (iadd a 0) => a' --only d
 expect 0 proved 'r: (fsub 0.0 a) => (fneg a)  needs nsz'
 expect 1 'a = NaN' 'r: (fmul a 0.0) => 0.0  needs nsz ninf'
 expect 1 'gives -0.0' 'r: (fmul a 0.0) => 0.0  needs nnan ninf'
-expect 1 'inf' 'r: (flt a@16 $inf) => true  needs nnan nsz'
+expect 1 'inf' 'r: (flt a@16 inf) => true  needs nnan nsz'
 expect 1 'at 16 bits' 'r: (fadd (fadd a b) c) => (fadd a (fadd b c))'
 expect 0 proved 'r: (fadd (fadd a b) c) => (fadd a (fadd b c))  needs reassoc'
 expect 0 proved 'r: (fdiv a 10.0) => (fmul a 0.1)  needs recip'
@@ -45,7 +45,7 @@ expect 1 'over the reals' 'r: (fadd (fmul a b) c) => (ffma a c b)  needs contrac
 expect 1 'at 64 bits' 'r: (ushr (ushr a 31) 7) => 0'
 expect 0 proved 'r: (fmul a@16 1.0) => a  also rtz'
 expect 1 'with denormals flushed' 'r: (fmul a 1.0) => a  also ftz'
-expect 1 'rounding toward zero' 'r: (fadd a@16 $inf) => (fadd a (fadd 65504.0 65504.0))  also rtz'
+expect 1 'rounding toward zero' 'r: (fadd a@16 inf) => (fadd a (fadd 65504.0 65504.0))  also rtz'
 
 # A replacement may narrow a device's choices and define the undefined, but not the other way round.
 expect 0 proved 'r: (fmin a@16 b) => (nmin a b)'

@@ -50,7 +50,8 @@ static void errors_give_place_and_cause(void **state)
         {"r: (fadd a $pi) => a", "f:1:12: unknown constant"},
         {"r: (fneg a) => (i2f (f2i a))", "f:1:21: nothing says how many bits this has"},
         {"r: (scaled_reciprocal a b) => a", "f:1:5: scaled_reciprocal is never an instruction"},
-        {"r: (fneg a)\xc2\xa0=> a", "f:1:12: expected '=>', but found the byte 0xC2"},
+        {"r: (fneg a) \xe2\x87\x92 a", "f:1:13: expected '=>', but found the byte 0xE2"},
+        {"r: (fadd a NaN) => a", "f:1:12: there is no NaN literal"},
         {"[early]", "f:1:2: expected a phase"},
         {"[late", "f:1:6: expected ']'"},
         {"[late] r", "f:1:8: expected the end of the line"},
@@ -59,7 +60,8 @@ static void errors_give_place_and_cause(void **state)
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
         assert_contains(error_in(cases[i][0], strlen(cases[i][0])), cases[i][1]);
-    assert_contains(error_in("r: (fneg \0) => a", 16), "f:1:10: expected a variable, a number or '(', but found the byte 0x00");
+    assert_contains(error_in("r: (fneg \0) => a", 16),
+                    "f:1:10: expected a variable, a number or '(', but found the byte 0x00");
 }
 
 static const char *nested(const char *opening, unsigned depth)
@@ -94,6 +96,7 @@ static void files_are_read_as_editors_save_them(void **state)
         "\xef\xbb\xbf[late]\r\n\r\nr: (fsin a) => (fcos a) needs nsz nnan\r\n",
         "[late]\rr: (fsin a) => (fcos a) needs nsz nnan\r",
         "\t[ late ]\t# caf\xc3\xa9\n\tr\t:\t( fsin\ta )\t=>\t(fcos a)\tneeds nsz, nnan\t# \xe9\n \n",
+        "[late]\nr:\xc2\xa0(fsin a) =>\xc2\xa0(fcos a) needs\xc2\xa0nsz nnan\xc2\xa0",
         "[late]\nr:(fsin a)=>(fcos a)needs nsz needs nnan#",
     };
     for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
@@ -109,7 +112,10 @@ static void numbers_have_several_spellings(void **state)
     (void)state;
     static const char *const spellings[] = {"2", "2.", "2.0", "+2.0", "20e-1", ".2E1", "0x1p1"};
     for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
-        assert_becomes("(fmul a 2.0)", "(fadd a a)", .rules = test_format("r: (fmul a %s) => (fadd a a)", spellings[i]));
+        assert_becomes("(fmul a 2.0)", "(fadd a a)",
+                       .rules = test_format("r: (fmul a %s) => (fadd a a)", spellings[i]));
+    assert_stays("(fpow a b)", .rules = "r: (fpow a inf) => a");
+    assert_becomes("(fpow a -inf)", "a", .rules = "r: (fpow a -infinity) => a");
     assert_becomes("(iadd a 10)", "a", .rules = "r: (iadd a 010) => a");
     assert_becomes("(iadd a@32 -2)", "a", .rules = "r: (iadd a 0xFFFFFFFE) => a");
 }

@@ -4,13 +4,13 @@
 #include "util/text.h"
 
 enum {
-    /* A sweep may free a guard on uses in code that it has passed. Real shaders settle in two or three. */
-    SWEEP_LIMIT = 8,
-    /* Rules that settle stay far below this many rewrites. */
-    REWRITES_PER_VALUE = 32,
+    /* A sweep may open matches in code that it has passed. Real shaders settle in two or three. */
+    SWEEP_LIMIT = 16,
+    /* Rules that settle rewrite one instruction, and what they make of it, far less often. */
     SPARE_REWRITES = 4096,
-    /* The rules of the last rewrites before the limit are the ones that loop. */
+    /* The rules of the last rewrites before a limit are the ones that loop. */
     WITNESS_REWRITES = 512,
+    WITNESS_SWEEPS = 4,
 };
 
 typedef struct {
@@ -20,31 +20,37 @@ typedef struct {
     uint32_t rule_limit;
     bool folds;
     bool progress;
-    uint64_t rewrites_left;
-    Rules looping;
+    uint32_t first_new_value;
+    uint32_t rewrites_left; /* until the sweep must reach an instruction that is not new */
+    bool is_among_last;
+    ARRAY(const Rule *) looping;
     IrValues dying;
 } Sweep;
 
-static void stop_if_looping(Sweep *sweep, Rule *rule)
+static _Noreturn void report_loop(const Sweep *sweep)
 {
-    if (--sweep->rewrites_left > WITNESS_REWRITES)
-        return;
     IrShader *shader = sweep->matcher.shader;
-    Rules *looping = &sweep->looping;
-    uint32_t place = 0;
-    while (place < looping->count && looping->items[place] != rule)
-        place++;
-    if (place == looping->count)
-        array_push(shader->scratch, looping, rule);
-    if (sweep->rewrites_left)
-        return;
-
     Text names = {.arena = shader->scratch};
-    for (uint32_t i = 0; i < looping->count; i++) {
-        rule = looping->items[i];
+    for (uint32_t i = 0; i < sweep->looping.count; i++) {
+        const Rule *rule = sweep->looping.items[i];
         text_format(&names, "%s%s (%s:%u)", i ? ", " : "", rule->name, rule->file, rule->line);
     }
     ir_fail(shader, VKREFIT_FAILED, "these rules loop: %s", text_string(&names));
+}
+
+static void watch_for_loop(Sweep *sweep, const IrValue *instruction, const Rule *rule)
+{
+    if (instruction->index < sweep->first_new_value)
+        sweep->rewrites_left = sweep->first_new_value + SPARE_REWRITES;
+    if (--sweep->rewrites_left > WITNESS_REWRITES && !sweep->is_among_last)
+        return;
+    uint32_t place = 0;
+    while (place < sweep->looping.count && sweep->looping.items[place] != rule)
+        place++;
+    if (place == sweep->looping.count)
+        array_push(sweep->matcher.shader->scratch, &sweep->looping, rule);
+    if (!sweep->rewrites_left)
+        report_loop(sweep);
 }
 
 /* Guards count uses, so what a rewrite leaves unread goes at once. */
@@ -128,7 +134,7 @@ static IrValue *rewrite_arithmetic(Sweep *sweep, IrValue *instruction)
             return NULL;
         replacement = build_replacement(instruction, &match);
         sweep->optimizer->rule_counts[match.rule->counter]++;
-        stop_if_looping(sweep, sweep->optimizer->rules->rules.items[match.rule->index]);
+        watch_for_loop(sweep, instruction, match.rule);
     }
     return replace(sweep, instruction, previous, replacement);
 }
@@ -173,7 +179,8 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
         .optimizer = optimizer,
         .index = rules->indexes[phase],
         .folds = opt_pass_is_enabled(optimizer, "fold_constants"),
-        .rewrites_left = REWRITES_PER_VALUE * (uint64_t)shader->value_count + SPARE_REWRITES,
+        .first_new_value = shader->value_count,
+        .rewrites_left = shader->value_count + SPARE_REWRITES,
     };
 
     /* The user's rules see the code before the built-in ones respell it. */
@@ -185,13 +192,17 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
     sweep.rule_limit = rules->rules.count;
     for (unsigned round = 0; round < SWEEP_LIMIT; round++) {
         sweep.progress = sweep.matcher.waits_for_uses = false;
+        sweep.is_among_last = round >= SWEEP_LIMIT - WITNESS_SWEEPS;
         (phase == RULE_PHASE_MAIN ? sweep_forward : sweep_backward)(&sweep, function);
         progress |= sweep.progress;
         /* The built-in rules of the other phases are written to need one sweep. */
         bool may_match_more =
             phase == RULE_PHASE_MAIN ? sweep.matcher.waits_for_uses : rules->user_rule_count;
         if (!sweep.progress || !may_match_more)
-            break;
+            return progress;
     }
+    /* In the main phase a long chain of guards may be to blame, and the next round goes on with it. */
+    if (phase != RULE_PHASE_MAIN)
+        report_loop(&sweep);
     return progress;
 }

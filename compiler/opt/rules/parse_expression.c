@@ -52,6 +52,11 @@ static double read_float(Scanner *scanner, const char *text, char **end)
     return number;
 }
 
+static bool is_infinity(Word word)
+{
+    return word_is(word, "inf") || word_is(word, "Inf") || word_is(word, "INF") || word_is(word, "infinity");
+}
+
 static void parse_number(Scanner *scanner, RuleNode *node)
 {
     const char *start = scanner->next;
@@ -64,6 +69,10 @@ static void parse_number(Scanner *scanner, RuleNode *node)
     bool is_hex = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
     bool is_too_large;
 
+    if (is_infinity((Word){digits, (int)strlen(digits)})) {
+        set_float(node, is_negative ? -INFINITY : INFINITY);
+        return;
+    }
     if (strpbrk(digits, is_hex ? ".pP" : ".eE")) {
         set_float(node, read_float(scanner, text, &end));
         is_too_large = isinf(node->number) || (errno == ERANGE && node->number == 0);
@@ -84,23 +93,19 @@ static void parse_number(Scanner *scanner, RuleNode *node)
         scanner_error(scanner, start, "%.40s does not fit in 64 bits", text);
 }
 
-static void parse_named_constant(Scanner *scanner, RuleNode *node, bool is_negative)
+static void parse_named_constant(Scanner *scanner, RuleNode *node)
 {
     static const char *const names[] = {"int_min", "int_max", "bits", "top_bit"};
     Word word = scanner_word(scanner);
-    if (word_is(word, "inf")) {
-        set_float(node, is_negative ? -INFINITY : INFINITY);
-        return;
-    }
-    for (size_t i = 0; i < ARRAY_SIZE(names) && !is_negative; i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         if (word_is(word, names[i])) {
             node->form = RULE_INT_MIN + i;
             node->kinds = RULE_KIND_INT;
             return;
         }
     }
-    scanner_error(scanner, word.text - 1 - is_negative,
-                  "unknown constant; there are $inf, -$inf, $int_min, $int_max, $bits and $top_bit");
+    scanner_error(scanner, word.text - 1,
+                  "unknown constant; there are $int_min, $int_max, $bits and $top_bit");
 }
 
 uint64_t rule_literal_bits(const RuleNode *literal, unsigned size, unsigned rule_size)
@@ -178,6 +183,12 @@ static void parse_name(Scanner *scanner, RuleNode *node, bool is_pattern)
         node->kinds = RULE_KIND_BOOL;
         return;
     }
+    if (is_infinity(word)) {
+        set_float(node, INFINITY);
+        return;
+    }
+    if (word_is(word, "nan") || word_is(word, "NaN") || word_is(word, "NAN"))
+        scanner_error(scanner, word.text, "there is no NaN literal; (fneu a a) says that a is one");
     node->form = RULE_VARIABLE;
     const Rule *rule = scanner->rule;
     for (unsigned i = 0; i < rule->node_count; i++) {
@@ -241,9 +252,7 @@ static void parse_operation(Scanner *scanner, RuleNode *node, bool is_pattern, u
 static void parse_leaf(Scanner *scanner, RuleNode *node, bool is_pattern)
 {
     if (scanner_take(scanner, "$"))
-        parse_named_constant(scanner, node, false);
-    else if (scanner_take(scanner, "-$"))
-        parse_named_constant(scanner, node, true);
+        parse_named_constant(scanner, node);
     else if (!scanner_at_end(scanner) && *scanner->next && strchr("+-.0123456789", *scanner->next))
         parse_number(scanner, node);
     else

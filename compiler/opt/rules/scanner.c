@@ -18,9 +18,14 @@ void rule_error(Arena *arena, const Rule *rule, uint32_t column, const char *for
 
 bool scanner_at_end(Scanner *scanner)
 {
-    while (scanner->next < scanner->end && (*scanner->next == ' ' || *scanner->next == '\t'))
-        scanner->next++;
-    return scanner->next == scanner->end || *scanner->next == '#';
+    for (; scanner->next < scanner->end; scanner->next++) {
+        /* Text pasted from a web page has no-break spaces. */
+        if (*scanner->next == '\xc2' && scanner->next + 1 < scanner->end && scanner->next[1] == '\xa0')
+            scanner->next++;
+        else if (*scanner->next != ' ' && *scanner->next != '\t')
+            return *scanner->next == '#';
+    }
+    return true;
 }
 
 bool scanner_take(Scanner *scanner, const char *punctuation)

@@ -1,10 +1,12 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_program(GLSLANG glslangValidator REQUIRED)
+set(VKREFIT_GLSL_CACHE ${CMAKE_CURRENT_BINARY_DIR}/glsl CACHE PATH "Where tests keep compiled GLSL")
+file(MAKE_DIRECTORY ${VKREFIT_GLSL_CACHE})
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(test_support PRIVATE GLSLANG="${GLSLANG}")
+target_compile_definitions(test_support PRIVATE GLSLANG="${GLSLANG}" GLSL_CACHE="${VKREFIT_GLSL_CACHE}")
 target_link_libraries(test_support PUBLIC vkrefit_compiler ${CMOCKA_LIBRARY})
 
 # vkrefit_add_test(NAME SOURCE... [LIBRARIES LIBRARY...]): one cmocka program.

@@ -1,10 +1,12 @@
 #include "support/support.h"
 
+#include <inttypes.h>
 #include <spirv-tools/libspirv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 /* Holds what tests never free where the leak checker can see it. */
 static void *keep(void *object)
@@ -70,20 +72,23 @@ SpirvModule test_load(const char *path)
     return spirv_load(arena, code, size);
 }
 
+/* glslang takes longer to start than most tests take to run, so its output is kept between runs. */
 SpirvModule test_glsl_with(const char *options, const char *stage, const char *source)
 {
-    char path[] = "/tmp/vkrefit-test-XXXXXX";
-    close(mkstemp(path));
-    FILE *glslang = popen(test_format(GLSLANG " --stdin --quiet %s -S %s -o %s", options, stage, path), "w");
+    const char *command = test_format("'%s' --stdin --quiet %s -S %s", GLSLANG, options, stage);
+    uint64_t key = XXH3_64bits_withSeed(source, strlen(source), XXH3_64bits(command, strlen(command)));
+    const char *path = test_format("%s/%016" PRIx64 ".spv", GLSL_CACHE, key);
+    if (access(path, F_OK) == 0)
+        return test_load(path);
+
+    const char *unfinished = test_format("%s.%d", path, getpid());
+    FILE *glslang = popen(test_format("%s -o '%s'", command, unfinished), "w");
     assert_non_null(glslang);
     fprintf(glslang, "%s%s\n", strstr(source, "#version") ? "" : "#version 460\n", source);
-    if (pclose(glslang) != 0) {
-        unlink(path);
+    if (pclose(glslang) != 0)
         fail_msg("glslang refused:\n%s", source);
-    }
-    SpirvModule module = test_load(path);
-    unlink(path);
-    return module;
+    assert_int_equal(rename(unfinished, path), 0);
+    return test_load(path);
 }
 
 SpirvModule test_glsl(const char *stage, const char *source)

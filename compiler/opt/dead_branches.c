@@ -136,7 +136,7 @@ static bool catch_up(IrBlock *block, bool folds)
     return true;
 }
 
-bool opt_remove_dead_branches(IrFunction *function, Optimizer *optimizer)
+static bool decide_branches(IrFunction *function, const Optimizer *optimizer)
 {
     bool folds =
         opt_pass_is_enabled(optimizer, "fold_constants") && opt_pass_is_enabled(optimizer, "algebraic");
@@ -153,4 +153,14 @@ bool opt_remove_dead_branches(IrFunction *function, Optimizer *optimizer)
             progress |= drop_loop_that_runs_once(block);
     }
     return progress;
+}
+
+bool opt_remove_dead_branches(IrFunction *function, Optimizer *optimizer)
+{
+    if (!decide_branches(function, optimizer))
+        return false;
+    /* With the dead breaks and back edges gone, their constructs can go too. */
+    ir_order_blocks(function);
+    decide_branches(function, optimizer);
+    return true;
 }

@@ -116,17 +116,17 @@ typedef struct {
 } Step;
 
 static const Step round_steps[] = {
+    {"dead_branches", opt_remove_dead_branches, ALL, ALL, true},
+    {"merge_blocks", opt_merge_blocks, ALL, EDGES, false},
     {"split_phis", opt_split_phis, OPERANDS, ALL, true},
     {"copy_propagation", opt_propagate_copies, OPERANDS | USES | EDGES, OPERANDS | GARBAGE, true},
-    {"value_numbering", opt_number_values, OPERANDS | EDGES, OPERANDS, false},
-    {"forward_stores", opt_forward_stores, ALL, OPERANDS | GARBAGE, true},
+    {"value_numbering", opt_number_values, OPERANDS, OPERANDS, false},
     {"dead_code", opt_remove_dead_code, GARBAGE, USES, false},
-    {"algebraic", apply_main_rules, OPERANDS | USES, OPERANDS | GARBAGE, false},
-    {"dead_branches", opt_remove_dead_branches, ALL, ALL, true},
     {"if_to_select", opt_if_to_select, ALL, ALL, false},
-    {"merge_blocks", opt_merge_blocks, ALL, EDGES, false},
+    {"algebraic", apply_main_rules, OPERANDS | USES, OPERANDS | GARBAGE, false},
     {"split_variables", opt_split_variables, OPERANDS | USES, OPERANDS | GARBAGE, false},
     {"variables_to_ssa", opt_variables_to_ssa, OPERANDS | USES, OPERANDS | GARBAGE, false},
+    {"forward_stores", opt_forward_stores, ALL, OPERANDS | GARBAGE, true},
 };
 
 /* Runs each pass that has not yet seen the changes it looks for. Returns whether one made progress. */

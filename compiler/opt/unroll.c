@@ -9,24 +9,29 @@
 
 enum {
     MOST_COUNTING_VALUES = 16,
+    MOST_INSTRUCTIONS = 1 << 14, /* of one unrolled loop */
     MOST_VALUES_IN_SHADER = 1 << 20,
 };
 
-typedef struct {
-    uint32_t trips, instructions; /* after unrolling */
-} Budget;
+/* For machine code, the limits of Mesa's loop unrolling, so that the statistics stand for a driver's. */
+enum {
+    USUAL_TRIPS = 32,
+    TRIPS_FOR_LOADS = 128,
+    ASKED_TRIPS = 1024,
+    COST_PER_TRIP = 30, /* Mesa has 26, but counts before addresses become arithmetic */
+};
 
 /* Drivers unroll by themselves, knowing their registers, so emitted SPIR-V loses only the tiniest loops. */
-static const Budget spirv_budget = {4, 64};
-static const Budget machine_budget = {32, 1024};
-/* Where the shader asks for it, or where it may turn an array into registers. */
-static const Budget generous_budget = {64, 8192};
+enum { SPIRV_TRIPS = 4, SPIRV_INSTRUCTIONS = 64 };
 
 typedef struct {
     IrBlock *header, *latch;
     uint32_t entry_edge;
-    uint32_t size;
-    bool indexes_variable;
+    uint32_t size;         /* in instructions */
+    uint32_t cost;         /* in scalar operations that each copy keeps */
+    uint32_t array_length; /* of a local array that the counter indexes */
+    uint32_t branches;
+    bool has_loads; /* from buffers or images */
 } Loop;
 
 /* The values that decide an exit. The header's phis may come anywhere, all else after its operands. */
@@ -52,13 +57,17 @@ static uint32_t position_of(const Counter *counter, const IrValue *value)
     return position;
 }
 
+static bool starts_constant(const Loop *loop, const IrValue *phi)
+{
+    return phi->block == loop->header && ir_operand(phi, loop->entry_edge)->op == IR_CONSTANT;
+}
+
 static bool add_to_counter(Counter *counter, IrValue *value, unsigned depth)
 {
     if (value->op == IR_CONSTANT || position_of(counter, value) < counter->count)
         return true;
     if (value->op == IR_PHI) {
-        if (value->block != counter->loop->header ||
-            ir_operand(value, counter->loop->entry_edge)->op != IR_CONSTANT)
+        if (!starts_constant(counter->loop, value))
             return false;
     } else if (!ir_op_is_arithmetic(value->op) || depth == MOST_COUNTING_VALUES) {
         return false;
@@ -156,41 +165,111 @@ static bool has_plain_shape(const IrBlock *header)
                                  only_goes_on_or_breaks(source, header->merge)));
 }
 
-static bool is_open_access_to_local(const IrValue *instruction)
+/* During measure(), an instruction's note says whether each copy of it will be a constant. */
+static bool will_be_constant(const Loop *loop, const IrValue *value)
 {
-    if (instruction->op != IR_ACCESS || instruction->type->storage != SpvStorageClassFunction)
+    return value->op == IR_CONSTANT || (is_inside(loop, value->block) && value->note.number);
+}
+
+static bool is_counted(const Loop *loop, const IrValue *phi)
+{
+    const IrValue *next = ir_operand(phi, !loop->entry_edge);
+    if (!starts_constant(loop, phi) || !ir_op_is_arithmetic(next->op))
         return false;
-    for (uint32_t i = 1; i < instruction->operand_count; i++) {
-        if (ir_operand(instruction, i)->block)
-            return true;
+    for (uint32_t i = 0; i < next->operand_count; i++) {
+        if (ir_operand(next, i) != phi && ir_operand(next, i)->op != IR_CONSTANT)
+            return false;
     }
-    return false;
+    return true;
+}
+
+static uint32_t cost_of(const IrValue *instruction)
+{
+    switch (instruction->op) {
+    case IR_FLOAT_BITS:
+    case IR_BITS_FLOAT: return 0;
+    case IR_LOAD:
+    case IR_STORE:
+    case IR_INTRINSIC: return 1;
+    case IR_FLRP: return 3 * instruction->type->lanes;
+    case IR_SPIRV:
+        return instruction->operand_count ? 2 * MIN(ir_operand(instruction, 0)->type->scalar_count, 16) : 1;
+    default: return ir_op_is_arithmetic(instruction->op) ? instruction->type->lanes : 0;
+    }
+}
+
+static void note_indexed_array(Loop *loop, const IrValue *access)
+{
+    const IrType *type = ir_operand(access, 0)->type->element;
+    for (uint32_t i = 1; i < access->operand_count; i++) {
+        const IrValue *index = ir_operand(access, i);
+        if (index->block && will_be_constant(loop, index))
+            loop->array_length = MAX(loop->array_length, type->length);
+        type = ir_member_type(type, type->kind == IR_TYPE_STRUCT ? index->bits : 0);
+    }
+}
+
+static bool is_buffer(SpvStorageClass storage)
+{
+    return storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer ||
+           storage == SpvStorageClassPhysicalStorageBuffer;
+}
+
+static void measure_instruction(Loop *loop, IrValue *instruction)
+{
+    bool has_constant_operands = true;
+    for (uint32_t i = 0; instruction->op != IR_PHI && i < instruction->operand_count; i++)
+        has_constant_operands &= will_be_constant(loop, ir_operand(instruction, i));
+    instruction->note.number = instruction->op == IR_PHI
+                                   ? instruction->block == loop->header && is_counted(loop, instruction)
+                                   : has_constant_operands && ir_op_is_arithmetic(instruction->op);
+    loop->size += instruction->op != IR_PHI && instruction->op != IR_JUMP;
+    loop->cost += instruction->note.number ? 0 : cost_of(instruction);
+    loop->branches += instruction->op == IR_BRANCH || instruction->op == IR_SWITCH;
+    if (instruction->op == IR_ACCESS && (instruction->type->storage == SpvStorageClassFunction ||
+                                         instruction->type->storage == SpvStorageClassPrivate))
+        note_indexed_array(loop, instruction);
+    bool is_memory_access =
+        instruction->op == IR_INTRINSIC || instruction->op == IR_SPIRV ||
+        (instruction->op == IR_LOAD && is_buffer(ir_operand(instruction, 0)->type->storage));
+    loop->has_loads |= is_memory_access && instruction->uses && ir_effects(instruction) & IR_EFFECT_GUARDED;
 }
 
 static void measure(Loop *loop)
 {
     const IrFunction *function = loop->header->function;
-    for (uint32_t i = loop->header->index; i < loop->header->merge->index; i++) {
-        ir_foreach_instruction (instruction, function->blocks.items[i]) {
-            loop->size += instruction->op != IR_PHI && instruction->op != IR_JUMP;
-            loop->indexes_variable |= is_open_access_to_local(instruction);
-            if (loop->size > generous_budget.instructions)
-                return;
-        }
+    for (uint32_t i = loop->header->index; i < loop->header->merge->index && loop->size <= MOST_INSTRUCTIONS;
+         i++) {
+        ir_foreach_instruction (instruction, function->blocks.items[i])
+            measure_instruction(loop, instruction);
     }
+}
+
+static uint32_t control_of(const Loop *loop)
+{
+    return loop->header->control.count ? loop->header->control.items[0] : 0;
 }
 
 static uint32_t most_trips(const Loop *loop, const Optimizer *optimizer)
 {
-    uint32_t control = loop->header->control.count ? loop->header->control.items[0] : 0;
-    bool is_for_machine = opt_is_for_machine(optimizer);
-    if (control & SpvLoopControlDontUnrollMask ||
-        (!is_for_machine && loop->header->merge->predecessors.count > 1))
-        return 0;
-    Budget budget = is_for_machine ? machine_budget : spirv_budget;
-    if (is_for_machine && (control & SpvLoopControlUnrollMask || loop->indexes_variable))
-        budget = generous_budget;
-    return MIN(budget.trips, budget.instructions / MAX(loop->size, 1));
+    uint32_t size = MAX(loop->size, 1);
+    if (!opt_is_for_machine(optimizer))
+        return loop->header->merge->predecessors.count > 1 ? 0 : MIN(SPIRV_TRIPS, SPIRV_INSTRUCTIONS / size);
+    uint32_t trips = USUAL_TRIPS;
+    if (control_of(loop) & SpvLoopControlUnrollMask)
+        trips = ASKED_TRIPS;
+    else if (optimizer->options & OPT_BIT(UNROLL_LOADS) && loop->has_loads && loop->branches == 1)
+        trips = TRIPS_FOR_LOADS;
+    return MIN(trips, MOST_INSTRUCTIONS / size);
+}
+
+/* A loop over a whole local array is worth any cost, since the array can then live in registers. */
+static bool is_worth_it(const Loop *loop, uint32_t trips, const Optimizer *optimizer)
+{
+    if (!opt_is_for_machine(optimizer) || control_of(loop) & SpvLoopControlUnrollMask ||
+        trips == loop->array_length)
+        return true;
+    return trips * loop->cost <= MAX(most_trips(loop, optimizer), USUAL_TRIPS) * COST_PER_TRIP;
 }
 
 /* ---- Unrolling ---- */
@@ -233,7 +312,8 @@ static void unroll(const Loop *loop, const IrBlock *test, uint32_t test_count)
 static bool try_to_unroll(IrBlock *header, const Optimizer *optimizer)
 {
     Loop loop = {header, .latch = cfg_back_edge(header)};
-    if (!loop.latch || !has_plain_shape(header) || header->first->op != IR_PHI)
+    if (!loop.latch || !has_plain_shape(header) || header->first->op != IR_PHI ||
+        control_of(&loop) & SpvLoopControlDontUnrollMask)
         return false;
     loop.entry_edge = !ir_predecessor_index(header, loop.latch);
     measure(&loop);
@@ -243,8 +323,8 @@ static bool try_to_unroll(IrBlock *header, const Optimizer *optimizer)
         if (test != header && test->header != header)
             continue;
         /* A test in front of the body runs once more than the body does. */
-        uint32_t count = count_tests(&loop, test, trips + (test != loop.latch));
-        if (count) {
+        uint32_t extra = test != loop.latch, count = count_tests(&loop, test, trips + extra);
+        if (count && is_worth_it(&loop, count - extra, optimizer)) {
             unroll(&loop, test, count);
             return true;
         }

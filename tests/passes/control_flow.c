@@ -1,5 +1,7 @@
 #include "passes_test.h"
 
+#include "util/text.h"
+
 TEST(constant_branches_leave_one_block)
 {
     SpirvModule module =
@@ -89,6 +91,28 @@ TEST(longer_loops_are_unrolled_for_machine_code_only)
     assert_int_equal(count_instructions(shader, IR_STORE, 0), 13);
 }
 
+TEST(a_target_can_ask_for_longer_loops_with_loads)
+{
+    SpirvModule module = compute_module("void main() {\n"
+                                        "    float sum = 0.0;\n"
+                                        "    for (int i = 0; i < 40; i++) sum += b.f[i & 15];\n"
+                                        "    for (int i = 0; i < 40; i++) sum *= sum;\n"
+                                        "    b.f[0] = sum;\n"
+                                        "}");
+    assert_int_equal(count_loops(optimized_ir(module, OPT_BIT(MACHINE_CODE))), 2);
+    assert_int_equal(count_loops(optimized_ir(module, OPT_BIT(MACHINE_CODE) | OPT_BIT(UNROLL_LOADS))), 1);
+}
+
+TEST(a_row_of_dependent_branches_is_decided_whole)
+{
+    Text source = {.arena = test_arena()};
+    text_format(&source, "void main() { int k = 0;\n");
+    for (int i = 0; i < 100; i++)
+        text_format(&source, "if (k == %d) { k++; b.i[0] += k; }\n", i);
+    text_format(&source, "}");
+    assert_count(optimized_compute(text_string(&source)), "OpLabel", 1);
+}
+
 TEST(hints_against_unrolling_and_flattening_hold)
 {
     const char *text = optimized_compute("#extension GL_EXT_control_flow_attributes : require\n"
@@ -110,6 +134,8 @@ int run_control_flow_tests(void)
         cmocka_unit_test(an_if_keeps_guarding_loads_and_divisions),
         cmocka_unit_test(a_short_loop_is_unrolled_and_frees_its_array),
         cmocka_unit_test(longer_loops_are_unrolled_for_machine_code_only),
+        cmocka_unit_test(a_target_can_ask_for_longer_loops_with_loads),
+        cmocka_unit_test(a_row_of_dependent_branches_is_decided_whole),
         cmocka_unit_test(hints_against_unrolling_and_flattening_hold),
     };
     return cmocka_run_group_tests_name("control flow", tests, NULL, NULL);

@@ -22,12 +22,17 @@ static uint32_t leave_control_flow(const AdrenoGenerator *generator, const Adren
         if (code->lines.items[i].instruction.opcode == A6_LABEL)
             positions[code->lines.items[i].instruction.offset] = i;
     }
+    /* By line: the farthest end of the branches, forward or back, that begin there. */
+    uint32_t *reaches = arena_array(generator->arena, uint32_t, code->lines.count);
     for (uint32_t i = 0; i < code->lines.count; i++) {
         const AdrenoInstruction *instruction = &code->lines.items[i].instruction;
-        uint32_t target = adreno_has_label(instruction) ? positions[instruction->offset] : i;
-        if (target != i && MIN(i, target) < line)
-            line = MAX(line, MAX(i, target) + 1);
+        if (!adreno_has_label(instruction))
+            continue;
+        uint32_t target = positions[instruction->offset], *reach = &reaches[MIN(i, target)];
+        *reach = MAX(*reach, MAX(i, target) + 1);
     }
+    for (uint32_t i = 0; i < line; i++)
+        line = MAX(line, reaches[i]);
     return line;
 }
 

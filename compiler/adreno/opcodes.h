@@ -144,7 +144,7 @@
     X(RESINFO, "resinfo.b", RESOURCE_INFO, DESCRIPTOR_BITS(15), 0, TRAIT_SS)                                 \
     X(LDC, "ldc", UNIFORM_LOAD, DESCRIPTOR_BITS(30), 1, TRAIT_SY)                                            \
     X(LDC_K, "ldc", UNIFORM_COPY, DESCRIPTOR_BITS(30), 1, TRAIT_SY | TRAIT_STORE)                            \
-    X(GETFIBERID, "getfiberid", FIBER_ID, DESCRIPTOR_BITS(38), 0, TRAIT_SY)                                  \
+    X(GETFIBERID, "getfiberid", FIBER_ID, DESCRIPTOR_BITS(38), 0, TRAIT_SS)                                  \
     ADRENO_ATOMICS(X, BUFFER_ATOMIC, "atomic.b.", BUFFER_ATOMIC, DESCRIPTOR_BITS, TRAIT_SY)                  \
     X(LDG, "ldg", LOAD, ADDRESS_BITS(0), 1, TRAIT_SY | TRAIT_GLOBAL)                                         \
     X(LDL, "ldl", LOAD, ADDRESS_BITS(1), 1, TRAIT_SS)                                                        \

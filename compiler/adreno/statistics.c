@@ -70,7 +70,7 @@ static void count_stalls(Counts *counts, const AdrenoInstruction *instruction, u
     }
     counts->ss_outstanding -= MIN(counts->ss_outstanding, cycles);
     counts->sy_outstanding -= MIN(counts->sy_outstanding, cycles);
-    if (adreno_has_trait(instruction->opcode, TRAIT_SS))
+    if (adreno_category(instruction->opcode) == 4 || instruction->opcode == A6_LDL)
         counts->ss_outstanding = SS_CYCLES;
     if (adreno_has_trait(instruction->opcode, TRAIT_SY))
         counts->sy_outstanding = sy_cycles(instruction, is_vertex);

@@ -1,6 +1,8 @@
 /* A few lines of GLSL beside the a6xx instructions that must come of them. */
 #include "support/support.h"
 
+#include <string.h>
+
 #define FRAGMENT(body) "frag", "layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;" body
 #define VERTEX(body) "vert", "layout(location = 0) in vec4 v; layout(location = 0) out vec4 o;" body
 #define COMPUTE(body)                                                                                        \
@@ -166,6 +168,46 @@ static void only_divergent_branches_have_join_points(void **state)
     assert_int_equal(statistic(loop, "Loops"), 1);
 }
 
+static void short_branches_are_predicated(void **state)
+{
+    (void)state;
+#define SHORT_IF COMPUTE("void main() { if (i > 3) x[i] = i; }")
+    const char *code = compile_with((Settings){.target = "a630"}, SHORT_IF)->listing;
+    assert_count(code, "pred", 2);
+    assert_lacks(code, "(jp)");
+    assert_lacks(compile_with((Settings){"a630", "adreno_predication", NULL, 0}, SHORT_IF)->listing, "pred");
+    /* The a660 pads the region, which pays only in a loop. */
+    assert_lacks(listing(SHORT_IF), "pred");
+    assert_contains(
+        listing(COMPUTE("void main() { for (uint k = 0; k < x[0]; k++) { if (i > k) x[i] = k; } }")),
+        "prede\n(rpt6)nop");
+}
+
+static void an_invariant_branch_goes_to_the_preamble(void **state)
+{
+    (void)state;
+    const char *code =
+        listing(VERTEX("layout(binding = 0) uniform U { vec4 a; }; layout(binding = 1) uniform sampler2D t;"
+                       "void main() { o = v * (a.x > 0.0 ? textureLod(t, a.yz, 0.0).x : a.w); }"));
+    assert_lacks(code, "br ");
+    assert_contains(strstr(code, "saml"), "shpe");
+}
+
+static void every_option_leaves_code_for_the_chip(void **state)
+{
+    (void)state;
+    for (size_t i = 0; vkrefit_option_name(i / 2); i++) {
+        Settings settings = {.option = test_format("%s=%zu", vkrefit_option_name(i / 2), i % 2)};
+        compile_with(
+            settings,
+            VERTEX(
+                "layout(location = 1) in uvec4 n; void main() { uint high, low; umulExtended(n.x, n.y, high, "
+                "low);"
+                "o = vec4(mix(v.x, v.y, v.z) / pow(v.w, v.x), clamp(fract(v.y) - v.z, 0.0, 1.0),"
+                "v.x == 0.0 || v.y == 0.0 ? 0.0 : v.x * v.y, bitfieldExtract(high, 3, int(n.z)) - low); }"));
+    }
+}
+
 static void relaxed_precision_uses_half_registers(void **state)
 {
     (void)state;
@@ -262,6 +304,9 @@ int main(void)
         cmocka_unit_test(plain_samples_are_prefetched),
         cmocka_unit_test(repeats_and_nops_fold),
         cmocka_unit_test(only_divergent_branches_have_join_points),
+        cmocka_unit_test(short_branches_are_predicated),
+        cmocka_unit_test(an_invariant_branch_goes_to_the_preamble),
+        cmocka_unit_test(every_option_leaves_code_for_the_chip),
         cmocka_unit_test(relaxed_precision_uses_half_registers),
         cmocka_unit_test(registers_decide_waves_and_their_size),
         cmocka_unit_test(too_many_values_spill),

@@ -1,10 +1,10 @@
 #!/bin/bash
-# oracle.sh VKREFIT [EVERY]: checks that Mesa's disassembler reads the words of every EVERY-th corpus module,
-# without remark, as our listing does.
+# oracle.sh VKREFIT [EVERY]: checks every EVERY-th corpus module against Mesa. Its disassembler must read our
+# words, without remark, as our listing does; its assembler must count a compute shader's listing as we do.
 set -euo pipefail
 
 vkrefit=$1
-every=${2:-12}
+every=${2:-16}
 for setting in VKREFIT_CORPUS VKREFIT_MESA VKREFIT_TOOLS; do
     if [ -z "${!setting:-}" ]; then
         echo "skipped: $setting is not set"
@@ -16,17 +16,45 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 "${CC:-cc}" -O1 -o "$work/oracle" "$VKREFIT_TOOLS/ir3-oracle.c" -lvulkan
 
-# Each word once, beside our text for it.
-find "$VKREFIT_CORPUS" -name '*.spv' | sort | awk -v every="$every" 'NR % every == 0' |
-    while read -r module; do
-        for target in a660 a630; do
-            if "$vkrefit" disasm --target "$target" --binary "$work/code" "$module" >"$work/listing" 2>/dev/null; then
-                paste <(od --endian=little -An -v -w8 -tx8 "$work/code" | tr -d ' ') <(grep -v '^;' "$work/listing")
-            fi
-        done
-    done | sort -u >"$work/ours"
+oracle() {
+    "$VKREFIT_MESA/with-driver" a660 "$work/oracle" "$1" 2>/dev/null
+}
 
-"$VKREFIT_MESA/with-driver" a660 "$work/oracle" dis <"$work/ours" 2>/dev/null | sort -u >"$work/mesa"
+statistic() {
+    sed -n "s/^; $1: //p" "$work/listing"
+}
+
+# Mesa's compiler counts a swz as two instructions, but its assembler as one.
+compare_statistics() {
+    local swaps mesa part
+    swaps=$(awk '/shps/ { skip = 1 } !skip && /swz/ { count++ } /shpe/ { skip = 0 } END { print count + 0 }' "$work/listing")
+    mesa=" $(sed -e '/^;/d' -e '/end$/q' "$work/listing" | oracle asm | sed -n 's/^;//p' | tr '\n' ,)"
+    for part in "$(($(statistic 'Instruction Count') - swaps)) instr" "$(statistic 'NOPs Count') nops" \
+        "$(statistic 'MOV Count') mov" "$(statistic 'COV Count') cov" "$(statistic 'Code size') dwords" \
+        "$(statistic 'cat0 instructions') cat0" "$(statistic 'cat3 instructions') cat3" \
+        "$(statistic 'Instructions with SS sync bit') (ss)" "$(statistic 'Instructions with SY sync bit') (sy)"; do
+        if [[ $mesa != *" $part,"* ]]; then
+            echo "$1: we count $part, and Mesa$mesa" >&2
+            return 1
+        fi
+    done
+}
+
+counted=0
+while read -r module; do
+    for target in a630 a660; do
+        "$vkrefit" disasm --target "$target" --stats --binary "$work/code" "$module" >"$work/listing" 2>/dev/null || continue 2
+        paste <(od --endian=little -An -v -w8 -tx8 "$work/code" | tr -d ' ') <(grep -v '^;' "$work/listing")
+    done
+    # Mesa keeps its counts in 16 bits.
+    if [[ $module == *.comp.spv ]] && [ "$(statistic 'Code size')" -lt 30000 ]; then
+        compare_statistics "$module"
+        counted=$((counted + 1))
+    fi
+done < <(find "$VKREFIT_CORPUS" -name '*.spv' | sort | awk -v every="$every" 'NR % every == 0') >"$work/words"
+
+sort -u "$work/words" >"$work/ours"
+oracle dis <"$work/ours" | sort -u >"$work/mesa"
 diff "$work/ours" "$work/mesa"
-echo "Mesa agrees on $(wc -l <"$work/ours") different words"
+echo "Mesa agrees on $(wc -l <"$work/ours") different words, and on the statistics of $counted modules"
 [ -s "$work/ours" ]

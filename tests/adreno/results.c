@@ -118,6 +118,25 @@ static const Shader shaders[] = {
      "layout(location = 1) flat in int k; layout(location = 2) noperspective centroid in float n;"
      "void main() { o = gl_FrontFacing ? gl_FragCoord : v; o.x += k + n + gl_SampleID + gl_SamplePosition.y;"
      "o.y += dFdx(v.x) + dFdyFine(v.y) + interpolateAtOffset(v.z, vec2(0.25)); gl_FragDepth = v.w; }"},
+    {"an interpolation in a loop", "frag",
+     VARYINGS "void main() { o = v; for (int k = 0; k < 9; k++) { if (k > int(gl_FragCoord.x) % 4) break; "
+              "o.x += interpolateAtSample(v.y, k & 3); } }"},
+    {"short branches in a loop", "comp",
+     BUFFERS "void main() { for (uint k = 0; k < a[0] % 4 + 2; k++) { if ((a[i] >> k & 1) == 1) x[i] = k;"
+             "if ((a[i] >> k & 2) == 2) x[i + 96] = k; else atomicAdd(x[200], k); } }"},
+    {"more results than stc reaches", "comp",
+     EXTENSION("GL_EXT_control_flow_attributes") BUFFERS
+     "layout(binding = 2) uniform U { uvec4 u[250]; }; void main() { uvec4 sum = uvec4(i);"
+     "[[unroll]] for (int k = 0; k < 250; k++) sum = sum + (u[k] >> 3) ^ i; x[i] = sum.x ^ sum.y ^ sum.z ^ "
+     "sum.w; }"},
+    {"more halves than their registers reach", "comp",
+     EXTENSION("GL_EXT_control_flow_attributes") SMALL_TYPES BUFFERS
+     "layout(binding = 2) volatile buffer V { uint v[]; }; void main() { uint16_t h[210]; uint w[60];"
+     "[[unroll]] for (int k = 0; k < 60; k++) w[k] = v[i * 512 + k];"
+     "[[unroll]] for (int k = 0; k < 210; k++) h[k] = uint16_t(v[i * 512 + 100 + k]) * 3us; uint16_t sum = "
+     "uint16_t(v[i * 512]);"
+     "[[unroll]] for (int k = 0; k < 210; k++) { sum = sum * 5us + h[209 - k]; if (k < 60) v[i * 512 + k] = "
+     "w[k] + sum; } x[i] = sum; }"},
     {"discard and demote", "frag",
      EXTENSION("GL_EXT_demote_to_helper_invocation") VARYINGS
      "layout(binding = 0) buffer X { uint x[]; }; void main() { uint n = uint(gl_FragCoord.x) + 64 * "

@@ -5,7 +5,7 @@
 
 /* In scalar operations, for both arms together. A driver knows better what a branch costs it, so emitted
  * SPIR-V loses only the ifs that every driver would flatten. */
-enum { SPIRV_BUDGET = 2, MACHINE_BUDGET = 12, ASKED_BUDGET = 64, TOO_COSTLY = 1000 };
+enum { SPIRV_BUDGET = 2, MACHINE_BUDGET = 16, ASKED_BUDGET = 64, TOO_COSTLY = 1000 };
 
 static unsigned cost_of(const IrValue *instruction)
 {

@@ -6,7 +6,9 @@
 
 enum {
     MOST_MEMBERS = 4096,
-    MOST_SCALARS_COPIED = 512, /* each whole load or store becomes one for each member */
+    /* Each whole load or store becomes one for each member. */
+    MOST_SCALARS_IN_A_COPY = 512,
+    MOST_SCALARS_COPIED = 1 << 16,
 };
 
 typedef struct {
@@ -23,7 +25,9 @@ static bool should_split(IrValue *variable)
     VariableUses uses = opt_survey_variable(variable);
     if (uses.escapes || uses.has_open_first_index)
         return false;
-    if (uses.whole_loads + uses.whole_stores && type->scalar_count > MOST_SCALARS_COPIED)
+    uint64_t copies = uses.whole_loads + uses.whole_stores;
+    if (copies &&
+        (type->scalar_count > MOST_SCALARS_IN_A_COPY || copies * type->scalar_count > MOST_SCALARS_COPIED))
         return false;
     return uses.partial_stores || uses.has_open_index || (uses.partial_loads && uses.whole_stores > 1);
 }

@@ -222,6 +222,9 @@ static void compute_again(IrValue *value, IrUse *use)
 
 static bool can_compute_again(const IrValue *value)
 {
+    /* Through a parameter, a load of an image is not known to be from read-only memory. */
+    if (value->op == IR_LOAD && ir_operand(value, 0)->type->storage == SpvStorageClassUniformConstant)
+        return true;
     return value->op != IR_PHI && !(ir_effects(value) & ~IR_EFFECT_GUARDED);
 }
 

@@ -6,7 +6,6 @@ static const LowerOptions lower_options = {
     .subgroup_size = AMD_WAVE_SIZE,
     .ballot_words = 2,
     .has_float64 = true,
-    .lower_shuffles = true, /* in wave64, ds_bpermute_b32 reaches only its own half of the wave */
     .lower_non_uniform = true,
     .has_constant_data = true,
     .wrapping_spaces = 1 << LOWER_SPACE_SHARED,
@@ -17,7 +16,10 @@ static Lowering *lower(BackendJob *job)
 {
     if (job->required_subgroup_size && job->required_subgroup_size != AMD_WAVE_SIZE)
         ir_unsupported(job->shader, "subgroup size %u", job->required_subgroup_size);
-    Lowering *lowering = lower_begin(job, &lower_options);
+    LowerOptions options = lower_options;
+    options.lower_shuffles = job->shader->entry_points.items[0].stage != VKREFIT_STAGE_COMPUTE;
+    Lowering *lowering = lower_begin(job, &options);
+    amd_prepare_shuffles(lowering);
     amd_prepare_images(lowering);
     lower_optimize(lowering);
     opt_late(job->shader, job->optimizer);
@@ -39,6 +41,7 @@ static void generate(BackendJob *job)
     amd_combine_instructions(program);
     amd_legalize_operands(program);
     machine_number_values(program->machine);
+    amd_pair_shared_accesses(program);
     machine_remove_dead_code(program->machine);
     amd_schedule(program);
     amd_allocate_registers(program);
@@ -62,7 +65,7 @@ const Target amd_navi21 = {
     .options = OPT_BIT(MACHINE_CODE) | OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) |
                OPT_BIT(FUSE_FFMA32) | OPT_BIT(FUSE_FFMA64) | OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) |
                OPT_BIT(LOWER_FLRP64) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(HAS_MUL24) |
-               OPT_BIT(HAS_LEGACY_MULTIPLY),
+               OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS),
     .pass_names = pass_names,
     .generate = generate,
 };

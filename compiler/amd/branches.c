@@ -80,8 +80,7 @@ static bool is_cheap_to_run(const Simplifier *simplifier, MachineBlock *start, c
             AmdFormat format = amd_format(instruction);
             bool is_arithmetic =
                 amd_is_vector_alu(format) || (amd_is_scalar_alu(format) && format != AMD_SOPP);
-            if (++count > MAX_UNSKIPPED || !is_arithmetic ||
-                amd_opcodes[amd_opcode(instruction)].result == AMD_S32)
+            if (++count > MAX_UNSKIPPED || !is_arithmetic || amd_opcode_info(instruction)->result == AMD_S32)
                 return false;
         }
     }

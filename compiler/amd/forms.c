@@ -119,18 +119,19 @@ static void take_modifiers(AmdInstruction *result, const MachineInstruction *ins
     for (unsigned i = 0; i < MIN(instruction->operand_count, 3); i++) {
         MachineOperand operand = instruction->operands[i];
         fields->negate |= !!(operand.modifiers & AMD_NEGATE) << i;
-        fields->absolute |= !!(operand.modifiers & AMD_ABSOLUTE) << i;
-        if (fields->extension == AMD_SDWA) {
+        fields->absolute |= !!(operand.modifiers & (AMD_ABSOLUTE | AMD_NEGATE_HIGH)) << i;
+        if (fields->extension == AMD_SDWA && operand.kind != MACHINE_OPERAND_UNDEFINED) {
             fields->sdwa.select[i] = amd_part(operand);
             fields->sdwa.sign_extend |= !!(operand.modifiers & AMD_SIGN_EXTEND) << i;
-            fields->sdwa.result_select = AMD_DWORD;
-        } else if (operand.modifiers >= AMD_FROM_HALF) {
+            fields->sdwa.result_select =
+                fields->sdwa.unused_bits == AMD_UNUSED_PRESERVE ? AMD_WORD_1 : AMD_DWORD;
+        } else if (operand.modifiers >= AMD_OPSEL_HIGH) {
             fields->opsel |= (amd_part(operand) == AMD_WORD_1) << i;
-            fields->opsel_high |= !!(operand.modifiers & AMD_FROM_HALF) << i;
+            fields->opsel_high |= !!(operand.modifiers & AMD_OPSEL_HIGH) << i;
         }
     }
-    if (fields->extension == AMD_SDWA && result->format == AMD_VOP1)
-        result->sources[1] = AMD_VGPR;
+    if (amd_info(result)->result == AMD_PAIR && instruction->operand_count == 2)
+        fields->opsel_high |= 4; /* as assemblers set the unused bit */
 }
 
 static void shorten_scalar(AmdInstruction *instruction)

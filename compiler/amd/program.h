@@ -45,8 +45,11 @@ typedef enum {
     AMD_NEGATE = 1 << 0,
     AMD_ABSOLUTE = 1 << 1,
     AMD_SIGN_EXTEND = 1 << 2,
-    AMD_FROM_HALF = 1 << 3, /* v_fma_mix_f32 converts this operand from 16 bits */
-    AMD_PART_SHIFT = 4,     /* from here: one more than the AmdSelect that is read, or 0 for all */
+    /* In v_fma_mix_f32, the operand has 16 bits. In packed arithmetic, the high result reads the high half.
+     */
+    AMD_OPSEL_HIGH = 1 << 3,
+    AMD_NEGATE_HIGH = 1 << 4,
+    AMD_PART_SHIFT = 5, /* from here: one more than the AmdSelect that is read, or 0 for all */
 } AmdModifier;
 
 typedef enum {
@@ -83,11 +86,13 @@ typedef struct {
 
 /* ---- The passes, in running order ---- */
 
+void amd_prepare_shuffles(Lowering *lowering);
 void amd_prepare_images(Lowering *lowering);
 void amd_plan_launch(AmdProgram *program);
 void amd_select_instructions(AmdProgram *program);
 void amd_combine_instructions(AmdProgram *program);
 void amd_legalize_operands(AmdProgram *program);
+void amd_pair_shared_accesses(AmdProgram *program);
 void amd_schedule(AmdProgram *program);
 void amd_allocate_registers(AmdProgram *program);
 void amd_expand_macros(AmdProgram *program);
@@ -135,6 +140,12 @@ static inline unsigned amd_opcode(const MachineInstruction *instruction)
 static inline void amd_set_opcode(MachineInstruction *instruction, unsigned opcode)
 {
     instruction->opcode = MACHINE_FIRST_TARGET_OPCODE + opcode;
+}
+
+/* Of an instruction that is neither macro nor pseudo-instruction. */
+static inline const AmdOpcodeInfo *amd_opcode_info(const MachineInstruction *instruction)
+{
+    return &amd_opcodes[instruction->opcode - MACHINE_FIRST_TARGET_OPCODE];
 }
 
 /* AMD_FORMAT_COUNT for a macro or pseudo-instruction. */

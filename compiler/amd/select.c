@@ -171,6 +171,7 @@ void amd_select_instructions(AmdProgram *program)
     selector->builder = (MachineBuilder){.program = machine, .block = machine->blocks.items[0]};
     selector->values = arena_array(machine->scratch, AmdSelected, program->job->shader->value_count);
     selector->arguments = arena_array(machine->scratch, MachineOperand, program->launch.arguments.count);
+    selector->facts.arena = machine->scratch;
     selector->epoch = 1;
 
     amd_start_helpers(selector);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "amd/program.h"
+#include "ir/facts.h"
 
 /* What an IR value has become. */
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     AmdSelected *values;       /* by IrValue.index */
     MachineOperand *arguments; /* for each of the launch's */
     MachineOperand attributes[LOWER_LOCATION_COUNT][4];
+    IrFactsCache facts;
     uint32_t epoch; /* grows whenever exec may change */
 
     AmdScope *scope; /* the innermost if or loop; NULL outside all */

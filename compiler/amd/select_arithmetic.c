@@ -147,40 +147,7 @@ static MachineOperand apply_modifiers(AmdSelector *selector, const IrValue *valu
     }
 }
 
-static MachineOperand select_sign(AmdSelector *selector, const IrValue *value, MachineOperand source)
-{
-    MachineBuilder *builder = &selector->builder;
-    unsigned bit_size = value->type->bit_size;
-    MachineOperand sign;
-    if (bit_size == 64) {
-        MachineOperand is_positive = amd_compute(builder, AMD_V_CMP_LT_F64, machine_constant(0, 2), source);
-        MachineOperand is_negative = amd_compute(builder, AMD_V_CMP_GT_F64, machine_constant(0, 2), source);
-        sign = amd_compute(builder, AMD_V_CNDMASK_B32, amd_constant(0), amd_constant(1), is_positive);
-        sign = amd_compute(builder, AMD_V_CNDMASK_B32, sign, amd_constant(-1), is_negative);
-        return amd_compute(builder, AMD_V_CVT_F64_I32, sign);
-    }
-    /* Adding 0 turns -0 into +0. The bits, as an integer, then have the float's sign. */
-    sign = float_step(selector, value, IR_FADD, amd_constant(0), source);
-    if (bit_size == 16)
-        sign = amd_bit_field(selector, sign, 0, 16, true);
-    sign = amd_compute(builder, AMD_V_MED3_I32, amd_constant(-1), sign, amd_constant(1));
-    sign = amd_compute(builder, AMD_V_CVT_F32_I32, sign);
-    return bit_size == 16 ? amd_compute(builder, AMD_V_CVT_F16_F32, sign) : sign;
-}
-
-static MachineOperand quotient(AmdSelector *selector, const IrValue *value, MachineOperand a,
-                               MachineOperand b)
-{
-    return float_step(selector, value, IR_FMUL, a, float_step(selector, value, IR_FRCP, b));
-}
-
-static MachineOperand scaled(AmdSelector *selector, const IrValue *value, double factor,
-                             MachineOperand operand)
-{
-    return float_step(selector, value, IR_FMUL, float_constant(value, factor), operand);
-}
-
-/* Rules lower much of this first, unless their options are switched off. */
+/* Rules lower division, powers and interpolation first, unless their options are switched off. */
 static MachineOperand select_float(AmdSelector *selector, const IrValue *value)
 {
     MachineOperand sources[3] = {0};
@@ -191,27 +158,21 @@ static MachineOperand select_float(AmdSelector *selector, const IrValue *value)
     case IR_FNEG:
     case IR_FABS: return apply_modifiers(selector, value);
     case IR_FSUB: return float_step(selector, value, IR_FADD, a, negated(b));
-    case IR_FDIV: return quotient(selector, value, a, b);
-    case IR_FSIGN: return select_sign(selector, value, a);
+    case IR_FDIV: return float_step(selector, value, IR_FMUL, a, float_step(selector, value, IR_FRCP, b));
     case IR_FSAT:
         step = float_step(selector, value, IR_NMAX, a, a);
         amd_fields(selector->builder.block->last)->clamp = true;
         return step;
-    case IR_FMOD:
-    case IR_FREM:
-        step = float_step(selector, value, value->op == IR_FMOD ? IR_FFLOOR : IR_FTRUNC,
-                          quotient(selector, value, a, b));
-        return float_step(selector, value, IR_FFMA, negated(b), step, a);
     case IR_FLRP:
         step = float_step(selector, value, IR_FFMA, negated(a), sources[2], a);
         return float_step(selector, value, IR_FFMA, b, sources[2], step);
     case IR_FPOW:
         step = float_step(selector, value, IR_FMUL, b, float_step(selector, value, IR_FLOG2, a));
         return float_step(selector, value, IR_FEXP2, step);
-    case IR_FEXP: return float_step(selector, value, IR_FEXP2, scaled(selector, value, M_LOG2E, a));
-    case IR_FLOG: return scaled(selector, value, M_LN2, float_step(selector, value, IR_FLOG2, a));
     case IR_FSIN: /* the chip's angles are in turns */
-    case IR_FCOS: return float_step(selector, value, value->op, scaled(selector, value, 0.5 * M_1_PI, a));
+    case IR_FCOS:
+        return float_step(selector, value, value->op,
+                          float_step(selector, value, IR_FMUL, float_constant(value, 0.5 * M_1_PI), a));
     default: return float_step_list(selector, value, value->op, sources, value->operand_count);
     }
 }
@@ -253,22 +214,16 @@ static MachineOperand select_conversion(AmdSelector *selector, const IrValue *va
 
 /* ---- Integers ---- */
 
-static bool is_below_32(const IrValue *size)
+static bool is_below(AmdSelector *selector, const IrValue *value, uint32_t limit)
 {
-    if (size->op == IR_CONSTANT)
-        return size->bits < 32;
-    for (unsigned i = 0; i < 2 && (size->op == IR_IAND || size->op == IR_UMIN); i++) {
-        if (ir_operand(size, i)->op == IR_CONSTANT && ir_operand(size, i)->bits < 32)
-            return true;
-    }
-    return false;
+    return ir_value_facts(&selector->facts, value).high < limit;
 }
 
 /* The chip takes a field's size modulo 32, where SPIR-V allows 32 itself. */
 static MachineOperand allow_whole_field(AmdSelector *selector, const IrValue *size, MachineOperand field,
                                         MachineOperand whole)
 {
-    if (is_below_32(size))
+    if (is_below(selector, size, 32))
         return field;
     MachineOperand is_whole =
         amd_compute(&selector->builder, AMD_V_CMP_LE_U32, amd_constant(32), amd_get(selector, size));
@@ -326,11 +281,19 @@ static MachineOperand select_short_multiply(AmdSelector *selector, const IrValue
     return amd_compute(&selector->builder, is_signed ? AMD_V_MUL_I32_I24 : AMD_V_MUL_U32_U24, a, b);
 }
 
-static MachineOperand select_shifted_multiply_add(AmdSelector *selector, const MachineOperand *sources)
+/* A full multiplication takes four times as long as one of 24 bits, or as a shift with an addition. */
+static MachineOperand select_multiply(AmdSelector *selector, const IrValue *value, MachineOperand a,
+                                      MachineOperand b)
 {
-    MachineOperand high = amd_integer(selector, AMD_V_AND_B32, amd_constant(0xffff0000), sources[1]);
-    return amd_integer(selector, AMD_V_ADD_NC_U32, amd_integer(selector, AMD_V_MUL_LO_U32, sources[0], high),
-                       sources[2]);
+    if (!amd_is_vector(a) && !amd_is_vector(b))
+        return amd_compute(&selector->builder, AMD_S_MUL_I32, a, b);
+    if (is_below(selector, ir_operand(value, 0), 1 << 24) &&
+        is_below(selector, ir_operand(value, 1), 1 << 24))
+        return amd_compute(&selector->builder, AMD_V_MUL_U32_U24, a, b);
+    if (b.kind == MACHINE_OPERAND_CONSTANT && __builtin_popcountll(b.bits) == 2 && b.bits & 1)
+        return amd_compute(&selector->builder, AMD_V_LSHL_ADD_U32, a,
+                           amd_constant(__builtin_ctzll(b.bits - 1)), a);
+    return amd_compute(&selector->builder, AMD_V_MUL_LO_U32, a, b);
 }
 
 static MachineOperand select_integer(AmdSelector *selector, const IrValue *value)
@@ -347,9 +310,6 @@ static MachineOperand select_integer(AmdSelector *selector, const IrValue *value
             return amd_compute(builder, AMD_S_ABS_I32, a);
         return amd_compute(builder, AMD_V_MAX_I32, a,
                            amd_compute(builder, AMD_V_SUB_NC_U32, amd_constant(0), a));
-    case IR_ISIGN:
-        return amd_integer(selector, AMD_V_MIN_I32, amd_constant(1),
-                           amd_integer(selector, AMD_V_MAX_I32, amd_constant(-1), a));
     case IR_ISHL: return amd_integer(selector, AMD_V_LSHLREV_B32, b, a);
     case IR_ISHR: return amd_integer(selector, AMD_V_ASHRREV_I32, b, a);
     case IR_USHR: return amd_integer(selector, AMD_V_LSHRREV_B32, b, a);
@@ -362,10 +322,10 @@ static MachineOperand select_integer(AmdSelector *selector, const IrValue *value
         return amd_compute(builder, AMD_V_BCNT_U32_B32, a, amd_constant(0));
     case IR_UFIND_MSB: return select_highest_bit(selector, AMD_V_FFBH_U32, a);
     case IR_IFIND_MSB: return select_highest_bit(selector, AMD_V_FFBH_I32, a);
+    case IR_IMUL: return select_multiply(selector, value, a, b);
     case IR_UMUL16:
     case IR_UMUL24:
     case IR_IMUL24: return select_short_multiply(selector, value, a, b);
-    case IR_IMAD_SHIFT: return select_shifted_multiply_add(selector, sources);
     default:
         if (!integer_opcodes[value->op] || value->type->bit_size != 32)
             refuse(selector, value);

@@ -65,6 +65,23 @@ static AmdWait needed_wait(const Pending *pending, const MachineInstruction *ins
     return wait;
 }
 
+/* Loads that were issued together arrive together, so one wait may as well serve the next few readers. */
+static AmdWait with_next_readers(const Pending *pending, const MachineInstruction *instruction, AmdWait wait)
+{
+    enum { READERS = 3, LOADS = 2 };
+    AmdWait own = wait;
+    for (unsigned i = 0;
+         i < READERS && (instruction = instruction->next) && amd_is_vector_alu(amd_format(instruction));
+         i++) {
+        AmdWait next = needed_wait(pending, instruction);
+        if (own.vm != no_wait.vm && next.vm + LOADS >= own.vm)
+            wait.vm = MIN(wait.vm, next.vm);
+        if (own.lgkm != no_wait.lgkm && next.lgkm + LOADS >= own.lgkm)
+            wait.lgkm = MIN(wait.lgkm, next.lgkm);
+    }
+    return wait;
+}
+
 static void finish_older(uint8_t *registers, unsigned count)
 {
     uint8_t newest_finished = NEWEST - count;
@@ -151,6 +168,7 @@ static void transfer(void *context, MachineBlock *block, void *state)
             pending->has_vector_store = false;
         AmdWait wait = needed_wait(pending, instruction);
         if (amd_pack_wait(wait) != amd_pack_wait(no_wait)) {
+            wait = with_next_readers(pending, instruction, wait);
             insert_wait(instruction, wait);
             apply_wait(pending, wait);
         }

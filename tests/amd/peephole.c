@@ -167,10 +167,43 @@ TEST(instructions_combine)
         {"U = clamp(i.x, -3, 70);", "v_med3_i32"},
         {"U = u.x ^ (u.y >> 24);", "src1_sel:BYTE_3"},
         {"U = (c.u.x << 2) + c.u.y;", "s_lshl2_add_u32"},
-        {"U = !(f.x < f.y) && f.z < f.w ? u.x : u.y;", "v_cmp_nlt_f32"},
+        {"bool a = !(f.x < f.y), b = f.z < f.w; U = a && b ? u.x : u.y;", "v_cmp_nlt_f32"},
     };
+    Text body = {.arena = test_arena()};
     for (unsigned i = 0; i < ARRAY_SIZE(cases); i++)
-        assert_contains(assert_computes(cases[i][0]), cases[i][1]);
+        text_format(&body, "id += 64u; f = inputs[id].f; i = inputs[id].i; u = inputs[id].u; %s\n",
+                    cases[i][0]);
+    const char *listing = assert_computes(text_string(&body));
+    for (unsigned i = 0; i < ARRAY_SIZE(cases); i++)
+        assert_contains(listing, cases[i][1]);
+}
+
+TEST(halves_are_packed)
+{
+    const char *halves =
+        "f16vec2 a = unpackFloat2x16(u.x & 0xbbffbbffu), b = unpackFloat2x16(u.y & 0xbbffbbffu);";
+    const char *listing = assert_computes(
+        test_format("%s U = packFloat2x16(max(a * b.yx - a.xx, f16vec2(0.25, -3.0)));", halves));
+    assert_count(listing, "v_pk_fma_f16", 1);
+    assert_count(listing, "v_pk_max_f16", 1);
+    assert_count(listing, "_f16", 2);
+    listing = assert_computes("f16vec2 a = f16vec2(f.xy), b = f16vec2(f.zw); a = clamp(a * b + 0.5hf, 0.0hf, "
+                              "1.0hf); F = float(a.x) - float(a.y);");
+    assert_contains(listing, "v_pk_fma_f16");
+    assert_contains(listing, "v_fma_mix_f32");
+    assert_contains(assert_computes(test_format(
+                        "%s U = packFloat2x16(f16vec2(fma(a.y, b.x, b.y), floor(a.y)));", halves)),
+                    "v_pack_b32_f16");
+    assert_contains(assert_computes(test_format("%s F = -abs(float(-a.y)) * f.x;", halves)), "v_fma_mix_f32");
+}
+
+TEST(shared_words_move_in_pairs)
+{
+    const char *listing = assert_runs(
+        "comp", compute_source("shared uint s[1024];", "s[id + 600u] = u.x; s[id + 664u] = u.y; barrier();"
+                                                       "U = s[id + 603u] ^ s[id + 650u];"));
+    assert_count(listing, "ds_write2_b32", 1);
+    assert_count(listing, "ds_read2_b32", 1);
 }
 
 TEST(the_constant_bus_carries_two_values)
@@ -198,6 +231,8 @@ int run_peephole_tests(void)
         cmocka_unit_test(omod_can_be_switched_off),
         cmocka_unit_test(legacy_multiplications_are_recognized),
         cmocka_unit_test(instructions_combine),
+        cmocka_unit_test(halves_are_packed),
+        cmocka_unit_test(shared_words_move_in_pairs),
         cmocka_unit_test(the_constant_bus_carries_two_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

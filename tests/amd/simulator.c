@@ -36,7 +36,8 @@ static Words parse_words(char *text)
 static void assert_aco_example_runs(const char *name)
 {
     enum { STORAGE_BUFFER = 7 };
-    LowerBinding bindings[] = {{0, 0, STORAGE_BUFFER, 1, true}, {0, 1, STORAGE_BUFFER, 1, true}};
+    LowerBinding bindings[] = {{.binding = 0, .type = STORAGE_BUFFER, .count = 1},
+                               {.binding = 1, .type = STORAGE_BUFFER, .count = 1}};
     AmdArgument arguments[] = {
         {.kind = AMD_ARGUMENT_SET, .reg = 2, .size = 1},
         {.kind = AMD_ARGUMENT_SYSTEM_VALUE, .index = LOWER_LOCAL_ID, .reg = AMD_VGPR, .size = 1}};

@@ -1,0 +1,64 @@
+/* Folds clamping, and multiplications by 2, 4 and 0.5, into the instruction that produces the operand. */
+#include "amd/combine.h"
+
+static bool takes_output_modifiers(const MachineInstruction *producer, AmdType type)
+{
+    AmdFormat format = amd_format(producer);
+    return amd_is_vector_alu(format) && format != AMD_VINTRP && amd_opcode_info(producer)->result == type &&
+           amd_fields(producer)->extension != AMD_DPP && producer->operand_count <= AMD_DATA_OPERAND;
+}
+
+static AmdOutputModifier output_modifier_for(uint64_t factor, AmdType type)
+{
+    unsigned source = amd_inline_constant(factor, type);
+    return source == AMD_HALF       ? AMD_OMOD_HALF
+           : source == AMD_HALF + 4 ? AMD_OMOD_TIMES_2
+           : source == AMD_HALF + 6 ? AMD_OMOD_TIMES_4
+                                    : AMD_OMOD_NONE;
+}
+
+/* omod acts as a legacy multiplication, which turns -0 into +0, and it is ignored while denormals are kept
+ * (the ISA guide, "Instruction Outputs"). */
+bool amd_fold_multiplication(AmdCombiner *combiner, MachineInstruction *multiply)
+{
+    AmdType type = amd_opcode_info(multiply)->result;
+    bool may_be_legacy = amd_opcode_info(multiply) == &amd_opcodes[AMD_V_MUL_LEGACY_F32] ||
+                         !(amd_details(multiply)->marks & AMD_KEEPS_SPECIALS);
+    unsigned constant = multiply->operands[1].kind == MACHINE_OPERAND_CONSTANT;
+    MachineOperand factor = multiply->operands[constant];
+    if (!combiner->may_use_omod || !may_be_legacy || factor.kind != MACHINE_OPERAND_CONSTANT ||
+        !amd_is_plain(multiply))
+        return false;
+    if (factor.bits == 0) {
+        MachineBuilder builder = machine_after(multiply);
+        MachineInstruction *zero = machine_emit(&builder, MACHINE_COPY, 1, 1);
+        zero->operands[0] = factor;
+        amd_absorb(zero, multiply);
+        return true;
+    }
+
+    AmdOutputModifier omod = output_modifier_for(factor.bits, type);
+    MachineInstruction *producer = amd_sole_producer_of(combiner, multiply, multiply->operands[!constant]);
+    if (!omod || amd_float_mode(&combiner->program->launch, type).keeps_denormals || !producer ||
+        !takes_output_modifiers(producer, type) || amd_format(producer) == AMD_VOP3P ||
+        amd_has_output_modifier(producer))
+        return false;
+    amd_fields(producer)->omod = omod;
+    amd_absorb(producer, multiply);
+    return true;
+}
+
+/* Saturation is selected as the clamped maximum of a value and itself. The chip clamps after omod. */
+bool amd_fold_clamp(AmdCombiner *combiner, MachineInstruction *maximum)
+{
+    MachineOperand *operands = maximum->operands;
+    if (!amd_fields(maximum)->clamp || operands[0].modifiers || operands[1].modifiers ||
+        !amd_same_source(operands[0], operands[1], false) || combiner->uses.items[operands[0].value] != 2)
+        return false;
+    MachineInstruction *producer = amd_producer_of(combiner, maximum, operands[0]);
+    if (!producer || !takes_output_modifiers(producer, amd_opcode_info(maximum)->result))
+        return false;
+    amd_fields(producer)->clamp = true;
+    amd_absorb(producer, maximum);
+    return true;
+}

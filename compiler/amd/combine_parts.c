@@ -1,0 +1,113 @@
+/* Lets instructions read bytes and halves of registers themselves. */
+#include "amd/combine.h"
+
+/* If `producer` only extracts a byte or a half, gives the operand that reads that part directly. */
+static bool extracted_part(const MachineInstruction *producer, MachineOperand *part)
+{
+    const MachineOperand *operands = producer->operands;
+    unsigned opcode = amd_opcode(producer), offset = 0, size = 0;
+    if (opcode == AMD_V_AND_B32) {
+        unsigned constant = operands[1].kind == MACHINE_OPERAND_CONSTANT;
+        size = amd_is_constant(operands[constant], 0xff)     ? 8
+               : amd_is_constant(operands[constant], 0xffff) ? 16
+                                                             : 0;
+        *part = operands[!constant];
+    } else if ((opcode == AMD_V_LSHRREV_B32 || opcode == AMD_V_ASHRREV_I32) && !operands[0].value) {
+        offset = operands[0].bits % 32;
+        size = 32 - offset;
+        *part = operands[1];
+    } else if ((opcode == AMD_V_BFE_U32 || opcode == AMD_V_BFE_I32) && !operands[1].value &&
+               !operands[2].value) {
+        offset = operands[1].bits % 32;
+        size = operands[2].bits;
+        *part = operands[0];
+    }
+    if ((size != 8 && size != 16) || offset % size || !part->value || !amd_is_plain(producer))
+        return false;
+    part->modifiers = amd_part_modifier(size == 8 ? AMD_BYTE_0 + offset / 8 : AMD_WORD_0 + offset / 16);
+    if (opcode == AMD_V_ASHRREV_I32 || opcode == AMD_V_BFE_I32)
+        part->modifiers |= AMD_SIGN_EXTEND;
+    return true;
+}
+
+/* SDWA has no literal, and is kept here to one SGPR. */
+static bool may_select_part(const MachineInstruction *reader, unsigned index, MachineOperand part)
+{
+    const AmdOpcodeInfo *info = amd_opcode_info(reader);
+    if (info->format == AMD_VOP3) /* op_sel picks a half */
+        return info->sources[index] == AMD_F16 && amd_part(part) >= AMD_WORD_0;
+    if ((info->format != AMD_VOP1 && info->format != AMD_VOP2) || info->sources[2] ||
+        info->properties & (AMD_ONE_FORM | AMD_ACCUMULATES) || amd_type_size(info->result) != 1 ||
+        amd_type_size(info->sources[0]) != 1 || amd_fields(reader)->extension == AMD_DPP)
+        return false;
+    if (amd_type_is_float(info->sources[index]) &&
+        (info->sources[index] != AMD_F16 || part.modifiers & AMD_SIGN_EXTEND))
+        return false;
+    if (reader->operand_count == 1)
+        return true;
+    MachineOperand other = reader->operands[!index];
+    if (other.kind == MACHINE_OPERAND_CONSTANT)
+        return amd_inline_constant(other.bits, info->sources[!index]) != AMD_LITERAL;
+    return amd_is_vector(other) || amd_is_vector(part);
+}
+
+void amd_fold_extractions(AmdCombiner *combiner, MachineInstruction *reader)
+{
+    if (amd_fields(reader)->extension || amd_format(reader) == AMD_VOP3P)
+        return;
+    for (unsigned i = 0; i < MIN(reader->operand_count, 3); i++) {
+        MachineOperand *operand = &reader->operands[i], part;
+        MachineInstruction *producer = amd_producer_of(combiner, reader, *operand);
+        if (!producer || !extracted_part(producer, &part) || !may_select_part(reader, i, part))
+            continue;
+        if (amd_part(part) == AMD_WORD_0 && amd_opcode_info(reader)->sources[i] == AMD_F16) {
+            part.modifiers = 0;
+        } else if (amd_opcode(reader) == AMD_V_CVT_F32_U32 && amd_part(part) < AMD_WORD_0 &&
+                   !(part.modifiers & AMD_SIGN_EXTEND)) {
+            amd_set_opcode(reader, AMD_V_CVT_F32_UBYTE0 + amd_part(part));
+            part.modifiers = 0;
+        } else if (amd_format(reader) == AMD_VOP3) {
+            part.modifiers &= ~AMD_SIGN_EXTEND;
+        } else {
+            amd_fields(reader)->extension = AMD_SDWA;
+        }
+        part.modifiers |= operand->modifiers;
+        amd_set_operand(combiner, operand, part, producer);
+    }
+}
+
+/* v_fma_mix_f32 widens any operand from 16 bits. A product adds -0, which keeps the sign of a zero. */
+void amd_fold_conversions(AmdCombiner *combiner, MachineInstruction *reader)
+{
+    enum { ONE = 0x3f800000 };
+    unsigned opcode = amd_opcode(reader);
+    if ((opcode != AMD_V_FMA_F32 && opcode != AMD_V_MUL_F32 && opcode != AMD_V_ADD_F32) ||
+        amd_fields(reader)->omod || amd_fields(reader)->extension)
+        return;
+    bool is_mixed = false;
+    for (MachineOperand *operand = reader->operands; operand < reader->operands + reader->operand_count;
+         operand++) {
+        MachineInstruction *producer = amd_producer_of(combiner, reader, *operand);
+        if (!producer || amd_opcode(producer) != AMD_V_CVT_F32_F16 || amd_has_output_modifier(producer))
+            continue;
+        MachineOperand half = producer->operands[0];
+        if (!half.value || amd_part(half) < AMD_WORD_0)
+            continue;
+        if (operand->modifiers & AMD_ABSOLUTE)
+            half.modifiers &= ~AMD_NEGATE;
+        half.modifiers =
+            ((half.modifiers | (operand->modifiers & AMD_ABSOLUTE)) ^ (operand->modifiers & AMD_NEGATE)) |
+            AMD_OPSEL_HIGH;
+        amd_set_operand(combiner, operand, half, producer);
+        is_mixed = true;
+    }
+    if (!is_mixed)
+        return;
+    MachineOperand operands[3] = {reader->operands[0], reader->operands[1], amd_constant(0)};
+    operands[2].modifiers = AMD_NEGATE;
+    if (opcode != AMD_V_MUL_F32)
+        operands[2] = reader->operands[reader->operand_count - 1];
+    if (opcode == AMD_V_ADD_F32)
+        operands[1] = amd_constant(ONE);
+    amd_replace(combiner, reader, AMD_V_FMA_MIX_F32, operands, 3);
+}

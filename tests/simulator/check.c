@@ -68,12 +68,12 @@ static void run_once(void *argument)
         simulator_skip(simulation, "a loop depends on an unknown value");
 
     check->setup->run(simulation, check->program);
-    uint32_t compared = world_compare(simulation, "the interpreter");
+    uint32_t compared = world_compare(simulation, "the interpreter", &check->result.unjudged);
     if (!compared)
         simulator_skip(simulation, "no result is known well enough to compare");
     if (check->setup->uses_lavapipe && !check->result.matches_lavapipe &&
         world_take_from_lavapipe(simulation, check->shader, check->module))
-        check->result.matches_lavapipe = world_compare(simulation, "lavapipe");
+        check->result.matches_lavapipe = world_compare(simulation, "lavapipe", &(uint32_t){0});
     check->result.compared += compared;
 }
 

@@ -79,7 +79,7 @@ static void describe(const Word *word, char *text, size_t size)
                  at->resource.element, (unsigned long)at->offset);
 }
 
-uint32_t world_compare(Simulation *simulation, const char *reference_name)
+uint32_t world_compare(Simulation *simulation, const char *reference_name, uint32_t *unjudged)
 {
     const World *world = simulation->world;
     uint64_t wrong = (world->expected_discards ^ world->actual_discards) & ~simulation->helpers &
@@ -98,7 +98,7 @@ uint32_t world_compare(Simulation *simulation, const char *reference_name)
         uint32_t expected = world_contents(world, word, word->expected, word->expected_bytes);
         uint32_t actual = world_contents(world, word, word->actual, word->actual_bytes);
         Finding finding = compare_word(simulation, word, expected, actual);
-        compared += finding == AGREES;
+        compared += finding == AGREES; *unjudged += finding == UNJUDGED && !word->is_upper_half;
         if (finding == DIFFERS) {
             char where[128];
             describe(word, where, sizeof where);

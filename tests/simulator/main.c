@@ -46,7 +46,7 @@ static void count(Tally *tally, const char *name, SimulatorResult result)
     if (result.verdict != SIMULATOR_RIGHT)
         printf("%s\t%s\t%s\n", result.verdict == SIMULATOR_WRONG ? "wrong" : "not run", name, result.detail);
     else if (tally->is_verbose)
-        printf("right\t%s\t%u words\n", name, result.compared);
+        printf("right\t%s\t%u words, and %u not judged\n", name, result.compared, result.unjudged);
     fflush(stdout);
 }
 

@@ -15,11 +15,13 @@ static Image find_image(Reference *reference, uint32_t first_optional)
 {
     const IrValue *instruction = reference->instruction;
     Image image = {.place = reference_place(reference, ir_operand(instruction, 0))};
-    const IrType *type = image.place.type->spirv->opcode == SpvOpTypeSampledImage ? image.place.type->element : image.place.type;
+    const IrType *type = image.place.type->spirv->opcode == SpvOpTypeSampledImage ? image.place.type->element
+                                                                                  : image.place.type;
     image.dimension = type->spirv->literals[0];
     image.is_array = type->spirv->literals[2];
     image.coordinate_count = image.dimension == SpvDim1D || image.dimension == SpvDimBuffer ? 1
-                             : image.dimension == SpvDim3D || image.dimension == SpvDimCube ? 3 : 2;
+                             : image.dimension == SpvDim3D || image.dimension == SpvDimCube ? 3
+                                                                                            : 2;
     uint32_t mask = instruction->spirv->literal_count ? instruction->spirv->literals[0] : 0;
     for (unsigned bit = 0; bit < ARRAY_SIZE(image.operands); bit++) {
         if (mask >> bit & 1) {
@@ -53,7 +55,9 @@ static void find_texel(Reference *reference, Image *image)
     for (unsigned i = 0; i < MIN(image->coordinate_count + image->is_array, 3); i++) {
         texel->coordinates[i] = take_integer(reference, image, 1, i) + take_offset(reference, image, i);
         if (image->dimension == SpvDimSubpassData) {
-            Number center = {{.bits = simulator_system_value(reference->simulation, reference->lane, LOWER_FRAG_COORD, i)}, 32};
+            Number center = {
+                {.bits = simulator_system_value(reference->simulation, reference->lane, LOWER_FRAG_COORD, i)},
+                32};
             texel->coordinates[i] += (uint32_t)number_value(center);
         }
     }
@@ -65,7 +69,8 @@ static void find_texel(Reference *reference, Image *image)
 static void access_texel(Reference *reference, bool writes)
 {
     Image image = find_image(reference, writes ? 3 : 2);
-    const IrType *type = writes ? reference->instruction->spirv->operand_types[2] : reference->instruction->type;
+    const IrType *type =
+        writes ? reference->instruction->spirv->operand_types[2] : reference->instruction->type;
     bool is_float = type->scalar_kind == IR_TYPE_FLOAT;
     if (type->bit_size == 64)
         reference_refuse(reference);
@@ -76,7 +81,11 @@ static void access_texel(Reference *reference, bool writes)
         if (!writes)
             reference_load(reference, &image.place, &channel.scalar);
         if (type->bit_size != 32)
-            channel = convert(reference, is_float ? IR_F2F : type->is_signed ? IR_I2I : IR_U2U, writes ? 32 : type->bit_size, channel);
+            channel = convert(reference,
+                              is_float          ? IR_F2F
+                              : type->is_signed ? IR_I2I
+                                                : IR_U2U,
+                              writes ? 32 : type->bit_size, channel);
         if (writes)
             reference_store(reference, &image.place, &channel.scalar);
         else
@@ -96,24 +105,31 @@ static float take_float(Reference *reference, Image *image, uint32_t operand, un
     return operand ? take_number(reference, image, number_operand(reference, operand, member)) : 0;
 }
 
-static float take_projected(Reference *reference, Image *image, uint32_t operand, unsigned member, bool projects)
+static float take_projected(Reference *reference, Image *image, uint32_t operand, unsigned member,
+                            bool projects)
 {
     Number number = number_operand(reference, operand, member);
-    return take_number(reference, image, projects ? compute(reference, IR_FDIV, number, number_operand(reference, 1, image->coordinate_count)) : number);
+    return take_number(
+        reference, image,
+        projects ? compute(reference, IR_FDIV, number, number_operand(reference, 1, image->coordinate_count))
+                 : number);
 }
 
 static void take_layer(Reference *reference, Image *image, SimulatorSample *sample)
 {
     Number layer = number_as_float(reference, number_operand(reference, 1, image->coordinate_count));
     double value = number_value(layer);
-    image->place.is_lost |= !(fabs(value - floor(value) - 0.5) > 2 * layer.scalar.error + 1e-4 && value < 2048);
+    image->place.is_lost |=
+        !(fabs(value - floor(value) - 0.5) > 2 * layer.scalar.error + 1e-4 && value < 2048);
     sample->layer = image->place.is_lost ? 0 : (int32_t)fmax(round(value), 0);
 }
 
 static SimulatorSample describe_sample(Reference *reference, Image *image, bool compares, bool projects)
 {
     static const LowerDimension dimensions[] = {LOWER_1D, LOWER_2D, LOWER_3D, LOWER_CUBE};
-    SimulatorSample sample = {.image = image->place.resource, .sampler = image->place.sampler, .dimension = dimensions[image->dimension % 4]};
+    SimulatorSample sample = {.image = image->place.resource,
+                              .sampler = image->place.sampler,
+                              .dimension = dimensions[image->dimension % 4]};
     sample.is_lod_query = reference->instruction->spirv->opcode == SpvOpImageQueryLod;
     double largest = 0;
     for (unsigned i = 0; i < image->coordinate_count; i++) {
@@ -139,27 +155,35 @@ static SimulatorSample describe_sample(Reference *reference, Image *image, bool 
     return sample;
 }
 
-static Scalar sample_channel(Reference *reference, const Image *image, const SimulatorSample *sample, unsigned channel)
+static Scalar sample_channel(Reference *reference, const Image *image, const SimulatorSample *sample,
+                             unsigned channel)
 {
     World *world = reference->world;
     const IrType *type = reference->instruction->type;
     double texel = world_texture(world, sample, channel), error = image->error * WORLD_TEXTURE_SLOPE;
+    /* Vulkan asks for only 4 bits after the point of a level of detail. Both chips have 8. */
+    if (sample->is_lod_query)
+        error += 1.0 / 256;
     if (type->scalar_kind == IR_TYPE_FLOAT)
         return number_near(reference, texel, image->place.is_lost ? INFINITY : error, type->bit_size).scalar;
 
     if (!world_is_among(&world->integer_images, sample->image))
         array_push(reference->arena, &world->integer_images, sample->image);
     double least = floor((texel - 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
-    bool is_known = !image->place.is_lost && least == floor((texel + 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
+    bool is_known =
+        !image->place.is_lost && least == floor((texel + 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
     return is_known ? (Scalar){.bits = least} : UNKNOWN_SCALAR;
 }
 
 static void sample_image(Reference *reference, SpvOp opcode)
 {
     bool gathers = opcode == SpvOpImageGather || opcode == SpvOpImageDrefGather;
-    bool compares = opcode == SpvOpImageDrefGather || opcode == SpvOpImageSampleDrefImplicitLod || opcode == SpvOpImageSampleDrefExplicitLod ||
-                    opcode == SpvOpImageSampleProjDrefImplicitLod || opcode == SpvOpImageSampleProjDrefExplicitLod;
-    bool projects = opcode >= SpvOpImageSampleProjImplicitLod && opcode <= SpvOpImageSampleProjDrefExplicitLod;
+    bool compares = opcode == SpvOpImageDrefGather || opcode == SpvOpImageSampleDrefImplicitLod ||
+                    opcode == SpvOpImageSampleDrefExplicitLod ||
+                    opcode == SpvOpImageSampleProjDrefImplicitLod ||
+                    opcode == SpvOpImageSampleProjDrefExplicitLod;
+    bool projects =
+        opcode >= SpvOpImageSampleProjImplicitLod && opcode <= SpvOpImageSampleProjDrefExplicitLod;
     Image image = find_image(reference, gathers || compares ? 3 : 2);
     SimulatorSample sample = describe_sample(reference, &image, compares, projects);
     sample.is_gather = gathers;
@@ -182,7 +206,8 @@ static void query(Reference *reference, SpvOp opcode)
         uint32_t answer = image.is_array && i == lanes - 1 ? size.layers : size.extent[i];
         if (opcode == SpvOpImageQueryLevels || opcode == SpvOpImageQuerySamples)
             answer = opcode == SpvOpImageQueryLevels ? size.levels : size.samples;
-        reference_result(reference)[i] = image.place.is_lost || lod >= size.levels ? UNKNOWN_SCALAR : (Scalar){.bits = answer};
+        reference_result(reference)[i] =
+            image.place.is_lost || lod >= size.levels ? UNKNOWN_SCALAR : (Scalar){.bits = answer};
     }
 }
 
@@ -214,7 +239,8 @@ bool reference_image(Reference *reference)
     case SpvOpImageQueryLevels:
     case SpvOpImageQuerySamples: query(reference, opcode); return true;
     default:
-        if (opcode != SpvOpImageQueryLod && (opcode < SpvOpImageSampleImplicitLod || opcode > SpvOpImageDrefGather))
+        if (opcode != SpvOpImageQueryLod &&
+            (opcode < SpvOpImageSampleImplicitLod || opcode > SpvOpImageDrefGather))
             return false;
         sample_image(reference, opcode);
         return true;

@@ -113,8 +113,9 @@ enum { WORLD_INTEGER_TEXTURE_SCALE = 16 };
  * returns false it has found more of them, and must run again in a new world. Skips what it cannot judge. */
 bool reference_run(Simulation *simulation, IrShader *shader, HashSet *races);
 
-/* Fails unless the machine's results are within the bounds, and returns how many had tight ones. */
-uint32_t world_compare(Simulation *simulation, const char *reference_name);
+/* Fails unless the machine's results are within the bounds, and returns how many had tight ones. Adds the
+ * others to `unjudged`. */
+uint32_t world_compare(Simulation *simulation, const char *reference_name, uint32_t *unjudged);
 /* Puts lavapipe's results in place of the interpreter's. Returns false if it cannot run the shader. */
 bool world_take_from_lavapipe(Simulation *simulation, const IrShader *shader, SpirvModule module);
 

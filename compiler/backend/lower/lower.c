@@ -2,6 +2,7 @@
 #include "backend/lower/passes.h"
 #include "ir/check.h"
 #include "opt/passes.h"
+#include "opt/rules.h"
 
 enum { WORKGROUP_LIMIT = 1 << 16 };
 
@@ -47,6 +48,17 @@ static void read_workgroup_size(Lowering *lowering, const IrEntryPoint *entry)
     }
 }
 
+/* A name that users know, in place of that of the first type or instruction. */
+static void refuse_ray_queries(const Lowering *lowering)
+{
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (instruction, block) {
+            if (ir_is_spirv(instruction, SpvOpRayQueryInitializeKHR))
+                ir_unsupported(lowering->shader, "ray queries");
+        }
+    }
+}
+
 Lowering *lower_begin(BackendJob *job, const LowerOptions *options)
 {
     IrShader *shader = job->shader;
@@ -66,8 +78,10 @@ Lowering *lower_begin(BackendJob *job, const LowerOptions *options)
     };
     read_workgroup_size(lowering, entry);
     opt_prepare(shader, job->optimizer);
+    if (ir_has_capability(shader, SpvCapabilityRayQueryKHR))
+        refuse_ray_queries(lowering);
     /* Unrolling may leave an array with constant indices, and so keep it out of memory. */
-    if (lower_has_indexed_locals(lowering))
+    if (lower_indexes_locals_in_loop(lowering))
         opt_main(shader, job->optimizer);
     lower_find_bindings(lowering);
     run(lowering, "translation", lower_translate);
@@ -100,6 +114,11 @@ static bool lower_types(Lowering *lowering)
     return progress;
 }
 
+static bool apply_lowering_rules(Lowering *lowering)
+{
+    return opt_apply_rules(lowering->function, lowering->job->optimizer, RULE_PHASE_LOWER);
+}
+
 void lower_optimize(Lowering *lowering)
 {
     Optimizer *optimizer = lowering->job->optimizer;
@@ -114,9 +133,10 @@ void lower_optimize(Lowering *lowering)
 
     bool progress = run_optional(lowering, "hoist_discards", lower_hoist_discards);
     progress |= lower_types(lowering);
+    /* As opt_lower(), with one clean-up for both. */
+    progress |= run(lowering, "the lowering rules", apply_lowering_rules);
     if (progress)
         opt_main(lowering->shader, optimizer);
-    opt_lower(lowering->shader, optimizer);
     if (run(lowering, "division", lower_division))
         opt_lower(lowering->shader, optimizer);
 }

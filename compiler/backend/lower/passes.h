@@ -14,8 +14,8 @@ uint32_t lower_binding_index(const Lowering *lowering, const IrValue *variable);
 /* What a variable's descriptors are, arrays aside. That of a combined image sampler is its image's. */
 LowerDescriptorKind lower_descriptor_kind(IrShader *shader, const IrValue *variable);
 
-/* Whether a local array or vector is indexed by something other than a constant. */
-bool lower_has_indexed_locals(const Lowering *lowering);
+/* Whether a loop indexes a local array or vector by something other than a constant. */
+bool lower_indexes_locals_in_loop(const Lowering *lowering);
 
 /* These leave scalar local variables behind, for the SSA pass. */
 LowerPass lower_translate;    /* to scalars and intrinsics; includes lower_control_flow() */

@@ -12,7 +12,8 @@ static IrValue *narrow(IrBuilder *builder, IrValue *value)
         return ir_operand(value, 0);
     if (value->op == IR_UNDEFINED)
         return ir_undefined(builder->shader, ir_float_type(builder->shader, 16));
-    return emit_convert(builder, IR_F2F, 16, value);
+    builder->flags |= IR_FLAG_RELAXED;
+return emit_convert(builder, IR_F2F, 16, value);
 }
 
 static bool is_widened_or_constant(const IrValue *value)

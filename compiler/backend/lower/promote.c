@@ -1,6 +1,6 @@
-/* Takes variables out of shared and scratch memory again, once optimizing has shown that nothing reads them
- * or, for scratch, that all their indices are constant. Runs before offsets are folded, while the constant
- * offset of an access still lies in its variable. */
+/* Takes variables out of memory again, once optimizing has shown that nothing reads them
+ * or, for scratch and constant data, that their indices are constant. Runs before offsets are folded, while
+ * the constant offset of an access still lies in its variable. */
 #include "backend/lower/passes.h"
 
 typedef struct {
@@ -49,27 +49,43 @@ static void shrink(const Words *starts, const Verdict *verdicts, uint32_t *size)
         *size = starts->items[i];
 }
 
+static bool fold_constant_data(const Lowering *lowering, IrValue *instruction)
+{
+    if (lower_id(instruction) != LOWER_LOAD)
+        return false;
+    LowerAccess access = lower_access(instruction);
+    uint64_t word = (access.offset->bits + access.constant_offset) / 4;
+    if (access.space != LOWER_SPACE_CONSTANT || access.offset->op != IR_CONSTANT ||
+        word >= lowering->constant_data.count)
+        return false;
+    ir_replace(instruction,
+               ir_constant(lowering->shader, instruction->type, lowering->constant_data.items[word]));
+    return true;
+}
+
 bool lower_promote_memory(Lowering *lowering)
 {
-    if (!lowering->shared_size && !lowering->scratch_size)
+    if (!lowering->shared_size && !lowering->scratch_size && !lowering->constant_data.count)
         return false;
     Arena *scratch = lowering->shader->scratch;
     const Words *starts = lowering->variable_starts;
     Verdict *verdicts = arena_array(scratch, Verdict, 2 * (starts[0].count + starts[1].count + 1));
     IrValues accesses = {0};
     LowerAccess access;
+    bool progress = false;
     ir_foreach_block (block, lowering->function) {
-        ir_foreach_instruction (instruction, block) {
+        ir_foreach_instruction_safe (instruction, block) {
             Verdict *verdict = find_verdict(lowering, verdicts, instruction, &access);
-            if (!verdict)
+            if (!verdict) {
+                progress |= fold_constant_data(lowering, instruction);
                 continue;
+            }
             verdict->is_read |= access.id != LOWER_STORE;
             verdict->needs_memory |= !is_constant_word(lowering, &access);
             array_push(scratch, &accesses, instruction);
         }
     }
 
-    bool progress = false;
     IrValue **words = arena_array(scratch, IrValue *, lowering->scratch_size / 4 + 1);
     for (uint32_t i = 0; i < accesses.count; i++) {
         const Verdict *verdict = find_verdict(lowering, verdicts, accesses.items[i], &access);

@@ -1,5 +1,5 @@
 /* Marks loads from bindings that the shader never writes. SPIR-V lets a compiler assume that two variables do
- * not overlap unless they are decorated Aliased. */
+ * not overlap unless they are decorated Aliased. A buffer address may lead anywhere. */
 #include "backend/lower/passes.h"
 
 static LowerBinding *binding_of(const Lowering *lowering, const IrValue *descriptor)
@@ -12,12 +12,12 @@ static bool is_unchanging(const Lowering *lowering, const IrValue *descriptor, u
     return descriptor && !flags && !binding_of(lowering, descriptor)->may_change;
 }
 
-static void mark_load(const Lowering *lowering, IrValue *load)
+static void mark_load(const Lowering *lowering, IrValue *load, bool writes_memory)
 {
     IrBuilder builder = ir_builder_before(load);
     if (lower_id(load) == LOWER_LOAD) {
         LowerAccess access = lower_access(load);
-        if (!is_unchanging(lowering, access.descriptor, access.flags))
+        if (access.space == LOWER_SPACE_GLOBAL ? writes_memory || access.flags : !is_unchanging(lowering, access.descriptor, access.flags))
             return;
         access.flags = LOWER_ACCESS_READ_ONLY;
         ir_replace(load, lower_build_access(&builder, &access));
@@ -48,7 +48,8 @@ bool lower_find_read_only(Lowering *lowering)
                 binding_of(lowering, written)->may_change = true;
         }
     }
-    for (uint32_t i = 0; i < loads.count; i++)
-        mark_load(lowering, loads.items[i]);
+    if (loads.count) lower_find_usage(lowering);
+for (uint32_t i = 0; i < loads.count; i++)
+        mark_load(lowering, loads.items[i], lowering->usage.writes_memory);
     return loads.count;
 }

@@ -336,6 +336,7 @@ static void write_output(Translator *translator, const InterfaceScalar *scalar, 
 {
     IrBuilder *builder = translator->builder;
     IrValue *words[2] = {ir_load(builder, local)};
+builder->flags = scalar->is_relaxed ? IR_FLAG_RELAXED : 0;
     unsigned count = 1;
     if (scalar->type->bit_size == 64)
         count = emit_to_words(builder, words[0], words);

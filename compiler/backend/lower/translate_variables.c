@@ -28,9 +28,12 @@ static bool indexes_local(IrValue *instruction)
            is_local(ir_pointer_root(instruction));
 }
 
-bool lower_has_indexed_locals(const Lowering *lowering)
+bool lower_indexes_locals_in_loop(const Lowering *lowering)
 {
+    ir_order_blocks(lowering->function);
     ir_foreach_block (block, lowering->function) {
+        if (!block->loop && block->construct != IR_LOOP)
+            continue;
         ir_foreach_instruction (instruction, block) {
             if (indexes_local(instruction))
                 return true;

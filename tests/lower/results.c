@@ -3,7 +3,6 @@
 #include "lower/execute.h"
 #include "support/support.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const char extensions[] = "#version 460\n"
@@ -56,11 +55,11 @@ static void assert_right(const char *stage, const char *source)
 {
     for (TestChip chip = TEST_CHIP_WIDE; chip <= TEST_CHIP_NARROW; chip++) {
         SimulatorSetup setup = test_lowered_setup(chip);
-        if (chip == TEST_CHIP_NARROW && strstr(source, "double")) continue;
-SimulatorResult result = simulator_check_module(&setup, test_glsl(stage, source));
-printf("U %u %u\n", result.compared, result.unjudged);
-if (result.verdict != SIMULATOR_RIGHT || result.unjudged > result.compared / 4)
-fail_msg("%s\n%s (%u words not judged)", source, result.detail, result.unjudged);
+        if (chip == TEST_CHIP_NARROW && strstr(source, "double"))
+            continue;
+        SimulatorResult result = simulator_check_module(&setup, test_glsl(stage, source));
+        if (result.verdict != SIMULATOR_RIGHT || result.unjudged > result.compared / 4)
+            fail_msg("%s\n%s (%u words not judged)", source, result.detail, result.unjudged);
     }
 }
 
@@ -137,7 +136,7 @@ static void wide_integers(void **state)
     compute(
         "",
         "double d = double(x.x) * y.y + double(int64_t(a) << 9); put(float(d)); put(float(double(a) / 3));"
-        "put(uint64_t(double(a) * 4096)); put(unpackDouble2x32(double(x.y)).y); "
+        "put(uint64_t(double(a) * 4096 + 0.5)); put(unpackDouble2x32(double(x.y)).y); "
         "put(float(float16_t(double(x.z))));");
 }
 
@@ -192,7 +191,7 @@ static void buffer_addresses(void **state)
 {
     (void)state;
     compute("layout(buffer_reference) buffer Node;"
-"layout(buffer_reference, buffer_reference_align = 16) buffer Node { vec4 v; Node next; uint "
+            "layout(buffer_reference, buffer_reference_align = 16) buffer Node { vec4 v; Node next; uint "
             "words[]; };"
             "layout(push_constant) uniform P { Node first, second; };",
             "Node node = i < 9 ? first : second; for (uint k = 0; k < (n & 3); k++) node = node.next;"
@@ -301,8 +300,10 @@ static void discards(void **state)
     (void)state;
     fragment(
         "",
-        "if (x.x > 0.5) { if (x.y > 0.6) discard; o[1] = x; } if (x.z < 0.3) demote; o[0] = dFdxFine(x * x);"
-        "for (int k = 0; k < n.x; k++) { for (int j = 0; j < n.y; j++) if (x.w * k * j > 9) discard; }");
+        "vec2 at = gl_FragCoord.xy; if (at.x > 9) { if (at.y > 15) discard; o[1] = x; } if (at.y < 11) "
+        "demote;"
+        "o[0] = dFdxFine(x * x); for (int k = 0; k < (n.x & 3); k++) { for (int j = 0; j < (n.y & 3); j++)"
+        "if (at.x == 7.5 + k + j) discard; } o[2] = x;");
 }
 
 static void images(void **state)

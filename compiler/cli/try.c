@@ -84,7 +84,7 @@ static int compare(const Presentation *presentation, const Inputs *inputs, const
     bool has_bad = compile_into(
         &before, (Batch){inputs, .log = first, .label = pool_format(command_pool(), "without %s", rules)},
         without);
-    has_bad |= compile_into(
+    bool has_failed = compile_into(
         &after,
         (Batch){inputs, .log = second, .label = pool_format(command_pool(), "with %s", rules), .quiet = true},
         with);
@@ -93,13 +93,15 @@ static int compare(const Presentation *presentation, const Inputs *inputs, const
         after.pipelines.count ? presentation_write(presentation, &before, &after, operands) : EXIT_BAD_INPUT;
     VkrefitRuleFile file = command_read_rules(operands.items[0]);
     VkrefitError error;
-    vkrefit_prove(&(VkrefitProveInfo){&file, 1, note_if_idle, .user = &names}, &error);
+    /* A failed compile counts no rule, not even one that loops. */
+    if (!has_failed)
+        vkrefit_prove(&(VkrefitProveInfo){&file, 1, note_if_idle, .user = &names}, &error);
     log_release(&before);
     log_release(&after);
     log_names_release(&names);
     fclose(first);
     fclose(second);
-    return status == EXIT_SUCCESS && has_bad ? EXIT_BAD_INPUT : status;
+    return status == EXIT_SUCCESS && (has_bad || has_failed) ? EXIT_BAD_INPUT : status;
 }
 
 int command_try(int argc, char **argv)

@@ -1,5 +1,6 @@
 /* Turns byte offsets into what each memory instruction counts in. */
 #include "adreno/generator.h"
+#include "backend/lower/emit.h"
 
 enum {
     SEARCH_DEPTH = 4,
@@ -9,16 +10,9 @@ enum {
     PUSH_CONSTANT_SIZE = 256
 };
 
-static IrValue *integer(IrBuilder *builder, uint32_t bits)
-{
-    return ir_constant(builder->shader, ir_int_type(builder->shader, 32), bits);
-}
-
 IrValue *adreno_add_constant(IrBuilder *builder, IrValue *value, uint32_t constant)
 {
-    if (value->op == IR_CONSTANT)
-        return integer(builder, value->bits + constant);
-    return constant ? ir_arithmetic(builder, IR_IADD, value, integer(builder, constant)) : value;
+    return constant ? emit_int(builder, IR_IADD, value, constant) : value;
 }
 
 static IrValue *constant_operand(const IrValue *value)
@@ -47,21 +41,18 @@ static bool is_multiple(const IrValue *value, uint32_t unit, unsigned depth)
 static IrValue *divide_multiple(IrBuilder *builder, IrValue *value, uint32_t unit)
 {
     if (value->op == IR_CONSTANT)
-        return integer(builder, (uint32_t)((int32_t)value->bits / (int32_t)unit));
+        return emit_word(builder, (uint32_t)((int32_t)value->bits / (int32_t)unit));
     IrValue *left = ir_operand(value, 0), *right = ir_operand(value, 1);
     unsigned shift = __builtin_ctz(unit);
     switch (value->op) {
-    case IR_ISHL:
-        return right->bits == shift
-                   ? left
-                   : ir_arithmetic(builder, IR_ISHL, left, integer(builder, right->bits - shift));
-    case IR_IMUL: return ir_arithmetic(builder, IR_IMUL, left, divide_multiple(builder, right, unit));
+    case IR_ISHL: return right->bits == shift ? left : emit_int(builder, IR_ISHL, left, right->bits - shift);
+    case IR_IMUL: return emit(builder, IR_IMUL, left, divide_multiple(builder, right, unit));
     case IR_IAND:
-        left = ir_arithmetic(builder, IR_ISHR, left, integer(builder, shift));
-        return ir_arithmetic(builder, IR_IAND, left, divide_multiple(builder, right, unit));
+        left = emit_int(builder, IR_ISHR, left, shift);
+        return emit(builder, IR_IAND, left, divide_multiple(builder, right, unit));
     default:
         left = divide_multiple(builder, left, unit);
-        return ir_arithmetic(builder, value->op, left, divide_multiple(builder, right, unit));
+        return emit(builder, value->op, left, divide_multiple(builder, right, unit));
     }
 }
 
@@ -71,7 +62,7 @@ static IrValue *divide(IrBuilder *builder, IrValue *offset, uint32_t unit)
         return offset;
     if (is_multiple(offset, unit, SEARCH_DEPTH))
         return divide_multiple(builder, offset, unit);
-    return ir_arithmetic(builder, IR_USHR, offset, integer(builder, __builtin_ctz(unit)));
+    return emit_int(builder, IR_USHR, offset, __builtin_ctz(unit));
 }
 
 /* Moves what the instruction cannot add into the offset. Neighbouring accesses then share that sum. */
@@ -110,12 +101,12 @@ static void address_global(IrBuilder *builder, LowerAccess *access, uint32_t lim
     limit_constant(builder, access, 1, limit);
     if (access->offset->op == IR_CONSTANT && !access->offset->bits)
         return;
-    IrValue *low = ir_arithmetic(builder, IR_IADD, access->address[0], access->offset);
-    IrValue *has_carry = ir_arithmetic(builder, IR_ULT, low, access->offset);
-    IrValue *carry = ir_arithmetic(builder, IR_BCSEL, has_carry, integer(builder, 1), integer(builder, 0));
+    IrValue *low = emit(builder, IR_IADD, access->address[0], access->offset);
+    IrValue *has_carry = emit(builder, IR_ULT, low, access->offset);
+
     access->address[0] = low;
-    access->address[1] = ir_arithmetic(builder, IR_IADD, access->address[1], carry);
-    access->offset = integer(builder, 0);
+    access->address[1] = emit(builder, IR_IADD, access->address[1], emit_bool_to_word(builder, has_carry));
+    access->offset = emit_word(builder, 0);
 }
 
 static IrValue *build_access(const AdrenoGenerator *generator, IrBuilder *builder, LowerAccess access)
@@ -150,32 +141,27 @@ static bool has_size(const AdrenoChip *chip, const LowerAccess *access)
 /* Reaches a byte or a half through its word. A store takes two atomics, as others may own the rest of it. */
 static IrValue *access_within_word(const AdrenoGenerator *generator, IrBuilder *builder, LowerAccess access)
 {
-    IrValue *mask = integer(builder, (1U << 8 * access.size) - 1);
+    IrValue *mask = emit_word(builder, (1U << 8 * access.size) - 1);
     IrValue *offset = adreno_add_constant(builder, access.offset, access.constant_offset);
     IrValue *shift;
     if (offset->op == IR_CONSTANT) {
-        shift = integer(builder, offset->bits % 4 * 8);
-        access.offset = integer(builder, 0);
+        shift = emit_word(builder, offset->bits % 4 * 8);
+        access.offset = emit_word(builder, 0);
         access.constant_offset = offset->bits & ~3U;
     } else {
-        shift = ir_arithmetic(builder, IR_IAND, ir_arithmetic(builder, IR_ISHL, offset, integer(builder, 3)),
-                              integer(builder, 24));
-        access.offset =
-            ir_arithmetic(builder, IR_ISHL, ir_arithmetic(builder, IR_USHR, offset, integer(builder, 2)),
-                          integer(builder, 2));
+        shift = emit(builder, IR_IAND, emit_int(builder, IR_ISHL, offset, 3), emit_word(builder, 24));
+        access.offset = emit(builder, IR_ISHL, emit_int(builder, IR_USHR, offset, 2), emit_word(builder, 2));
         access.constant_offset = 0;
     }
     access.size = access.alignment = 4;
     if (access.id == LOWER_LOAD)
-        return ir_arithmetic(builder, IR_IAND,
-                             ir_arithmetic(builder, IR_USHR, build_access(generator, builder, access), shift),
-                             mask);
+        return emit(builder, IR_IAND, emit(builder, IR_USHR, build_access(generator, builder, access), shift),
+                    mask);
 
-    IrValue *bits =
-        ir_arithmetic(builder, IR_ISHL, ir_arithmetic(builder, IR_IAND, access.data[0], mask), shift);
+    IrValue *bits = emit(builder, IR_ISHL, emit(builder, IR_IAND, access.data[0], mask), shift);
     access.id = LOWER_ATOMIC;
     access.atomic = LOWER_ATOMIC_AND;
-    access.data[0] = ir_arithmetic(builder, IR_INOT, ir_arithmetic(builder, IR_ISHL, mask, shift));
+    access.data[0] = emit(builder, IR_INOT, emit(builder, IR_ISHL, mask, shift));
     build_access(generator, builder, access);
     access.atomic = LOWER_ATOMIC_OR;
     access.data[0] = bits;

@@ -31,7 +31,6 @@ static AdrenoGenerator *begin(BackendJob *job)
         .ballot_words = 4,
         .has_int16 = true,
         .relaxed_to_16_bits = opt_pass_is_enabled(job->optimizer, "adreno_relaxed_precision"),
-        .lower_scans = true,
         .has_constant_data = true,
         .uniform_rows = true,
         .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_SCRATCH,
@@ -75,7 +74,8 @@ static void optimize(AdrenoGenerator *generator)
     OptOptions options = (optimizer->options | NEEDED_OPTIONS) & ~OPT_BIT(HAS_LEGACY_MULTIPLY);
     optimizer->options = options & ~OPT_BIT(LOWER_IMUL);
     lower_optimize(generator->lowering);
-    bool progress = adreno_prepare(generator);
+    bool progress = adreno_lower_subgroups(generator);
+    progress |= adreno_prepare(generator);
     progress |= adreno_flatten_invariant_branches(generator);
 
     optimizer->options = options;

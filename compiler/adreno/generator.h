@@ -60,6 +60,9 @@ typedef enum {
     ADRENO_SHUFFLE, /* (value) [AdrenoShuffle, distance] */
 } AdrenoIntrinsic;
 
+/* Leaves no shuffle, reduction or scan. */
+bool adreno_lower_subgroups(AdrenoGenerator *generator);
+
 /* Rewrites intrinsics into the chip's terms. Afterwards a descriptor's element is its index in its set. */
 bool adreno_prepare(AdrenoGenerator *generator);
 

@@ -1,8 +1,7 @@
 /* Rewrites the lowered IR into the chip's terms while the optimizer can still clean up after it. */
 #include "adreno/generator.h"
-#include "backend/lower/passes.h"
+#include "backend/lower/emit.h"
 #include "ir/cfg.h"
-#include "opt/passes.h"
 
 #include <math.h>
 #include <vulkan/vulkan_core.h>
@@ -11,13 +10,6 @@ enum { MAX_DESCRIPTORS = 1 << 24 };
 
 static const IrIntrinsicInfo driver_value_info = {"driver_value", 0, ADRENO_DRIVER_VALUE};
 static const IrIntrinsicInfo raw_input_info = {"raw_input", 0, ADRENO_RAW_INPUT};
-
-static const IrIntrinsicInfo shuffle_info = {"shfl", IR_EFFECT_CONVERGENT | IR_EFFECT_READS, ADRENO_SHUFFLE};
-
-static IrValue *integer(IrBuilder *builder, uint32_t bits)
-{
-    return ir_constant(builder->shader, ir_int_type(builder->shader, 32), bits);
-}
 
 static IrValue *build_integer_input(IrBuilder *builder, const IrIntrinsic *intrinsic)
 {
@@ -43,25 +35,19 @@ static IrValue *driver_value(AdrenoGenerator *generator, IrBuilder *builder, Low
         builder, &(IrIntrinsic){&driver_value_info, {adreno_driver_value(generator, value, component)}});
 }
 
-static IrValue *system_value(IrBuilder *builder, LowerSystemValue value, unsigned component)
-{
-    return lower_build(builder, LOWER_SYSTEM_VALUE, ir_int_type(builder->shader, 32),
-                       (LowerArguments){.literals = {value, component}});
-}
-
 /* Fibers fill the waves of a workgroup in this order. */
 static IrValue *local_index(const AdrenoGenerator *generator, IrBuilder *builder)
 {
     if (generator->lowering->stage != VKREFIT_STAGE_COMPUTE)
         ir_unsupported(generator->shader, "SubgroupLocalInvocationId outside a compute shader");
     const uint32_t *size = generator->lowering->workgroup_size;
-    IrValue *index = system_value(builder, LOWER_LOCAL_ID, 0);
+    IrValue *index = emit_system_value(builder, LOWER_LOCAL_ID, 0);
     for (uint32_t axis = 1, stride = size[0]; axis < 3; stride *= size[axis++]) {
         if (size[axis] == 1)
             continue;
-        IrValue *step = ir_arithmetic(builder, IR_IMUL, system_value(builder, LOWER_LOCAL_ID, axis),
-                                      integer(builder, stride));
-        index = ir_arithmetic(builder, IR_IADD, index, step);
+        IrValue *step = emit(builder, IR_IMUL, emit_system_value(builder, LOWER_LOCAL_ID, axis),
+                             emit_word(builder, stride));
+        index = emit(builder, IR_IADD, index, step);
     }
     return index;
 }
@@ -69,8 +55,8 @@ static IrValue *local_index(const AdrenoGenerator *generator, IrBuilder *builder
 static IrValue *lane_from_index(AdrenoGenerator *generator, IrBuilder *builder)
 {
     IrValue *size = driver_value(generator, builder, LOWER_SUBGROUP_SIZE, 0);
-    IrValue *mask = ir_arithmetic(builder, IR_IADD, size, integer(builder, UINT32_MAX));
-    return ir_arithmetic(builder, IR_IAND, local_index(generator, builder), mask);
+    IrValue *mask = emit_int(builder, IR_IADD, size, UINT32_MAX);
+    return emit(builder, IR_IAND, local_index(generator, builder), mask);
 }
 
 /* Returns NULL for what the hardware loads as Vulkan defines it. */
@@ -92,17 +78,17 @@ static IrValue *prepare_system_value(AdrenoGenerator *generator, IrValue *value)
             return NULL;
         IrValue *sixteenths = ir_convert(&builder, IR_U2F, 32, build_integer_input(&builder, &raw));
         builder.freedoms = IR_FREEDOM_ALL;
-        return ir_arithmetic(&builder, IR_FMUL, sixteenths,
-                             ir_float_constant(generator->shader, value->type, 1.0 / 16));
+        return emit(&builder, IR_FMUL, sixteenths,
+                    ir_float_constant(generator->shader, value->type, 1.0 / 16));
     case LOWER_WORKGROUP_ID: {
         /* The scalar ALU adds the base in place: see adreno_flatten(). */
         IrValue *base = driver_value(generator, &builder, kind, component),
                 *id = build_integer_input(&builder, &raw);
-        return generator->chip->has_scalar_alu ? id : ir_arithmetic(&builder, IR_IADD, id, base);
+        return generator->chip->has_scalar_alu ? id : emit(&builder, IR_IADD, id, base);
     }
     case LOWER_SUBGROUP_ID: {
         IrValue *shift = driver_value(generator, &builder, kind, 0);
-        return ir_arithmetic(&builder, IR_USHR, local_index(generator, &builder), shift);
+        return emit(&builder, IR_USHR, local_index(generator, &builder), shift);
     }
     case LOWER_SUBGROUP_LANE:
         if (generator->chip->has_fiber_id && generator->lowering->stage != VKREFIT_STAGE_COMPUTE)
@@ -140,10 +126,10 @@ static void prepare_descriptor(AdrenoGenerator *generator, IrValue *value)
     uint32_t first = binding->first + (descriptor.kind == LOWER_SAMPLER ? binding->stride - 1 : 0);
     IrValue *index = descriptor.element;
     if (index->op == IR_CONSTANT) {
-        index = integer(&builder, first + index->bits * binding->stride);
+        index = emit_word(&builder, first + index->bits * binding->stride);
     } else {
         if (binding->stride == 2)
-            index = ir_arithmetic(&builder, IR_ISHL, index, integer(&builder, 1));
+            index = emit_int(&builder, IR_ISHL, index, 1);
         index = adreno_add_constant(&builder, index, first);
     }
     ir_set_operand(value, 0, index);
@@ -156,8 +142,8 @@ static bool round_layer(IrValue *value)
     if (!image.layer)
         return false;
     IrBuilder builder = ir_builder_before(value);
-    image.layer = ir_arithmetic(&builder, IR_FADD, image.layer,
-                                ir_float_constant(builder.shader, image.layer->type, 0.5));
+    image.layer =
+        emit(&builder, IR_FADD, image.layer, ir_float_constant(builder.shader, image.layer->type, 0.5));
     ir_replace(value, lower_build_image(&builder, &image, value->type));
     return true;
 }
@@ -168,47 +154,10 @@ static void reduce_angle(IrValue *value)
     IrBuilder builder = ir_builder_before(value);
     IrShader *shader = builder.shader;
     IrValue *angle = ir_operand(value, 0);
-    IrValue *turns =
-        ir_arithmetic(&builder, IR_FMUL, angle, ir_float_constant(shader, value->type, 0.5 / M_PI));
-    IrValue *whole = ir_arithmetic(&builder, IR_FROUND_EVEN, turns);
-    IrValue *excess =
-        ir_arithmetic(&builder, IR_FMUL, whole, ir_float_constant(shader, value->type, -2 * M_PI));
-    ir_set_operand(value, 0, ir_arithmetic(&builder, IR_FADD, excess, angle));
-}
-
-/* shfl moves all values by one distance. Returns false for any other shuffle. */
-static bool prepare_shuffle(IrValue *value)
-{
-    const IrValue *lane = ir_operand(value, 1);
-    if ((lane->op != IR_IXOR && lane->op != IR_IADD) || ir_operand(lane, 1)->op != IR_CONSTANT ||
-        lower_id(ir_operand(lane, 0)) != LOWER_SYSTEM_VALUE ||
-        lower_literal(ir_operand(lane, 0), 0) != LOWER_SUBGROUP_LANE)
-        return false;
-    uint32_t distance = ir_operand(lane, 1)->bits;
-    AdrenoShuffle mode = lane->op == IR_IXOR     ? A6_SHUFFLE_XOR
-                         : (int32_t)distance < 0 ? A6_ROTATE_UP
-                                                 : A6_ROTATE_DOWN;
-    IrIntrinsic shuffle = {&shuffle_info,
-                           {mode, (mode == A6_ROTATE_UP ? -distance : distance) % (2 * ADRENO_WAVE_SIZE)}};
-    IrBuilder builder = ir_builder_before(value);
-    ir_replace(value, ir_intrinsic(&builder, &shuffle, value->type, 1, (IrValue *[]){ir_operand(value, 0)}));
-    return true;
-}
-
-static bool prepare_shuffles(Lowering *lowering)
-{
-    bool needs_loops = false;
-    ir_foreach_block (block, lowering->function) {
-        ir_foreach_instruction_safe (value, block)
-            needs_loops |= lower_id(value) == LOWER_SHUFFLE && !prepare_shuffle(value);
-    }
-    lowering->options.lower_shuffles = true;
-    if (!needs_loops)
-        return false;
-    lower_lane_loops(lowering);
-    lower_control_flow(lowering);
-    opt_run_pass(lowering->function, lowering->job->optimizer, "lowering", opt_variables_to_ssa);
-    return true;
+    IrValue *turns = emit(&builder, IR_FMUL, angle, ir_float_constant(shader, value->type, 0.5 / M_PI));
+    IrValue *whole = emit(&builder, IR_FROUND_EVEN, turns);
+    IrValue *excess = emit(&builder, IR_FMUL, whole, ir_float_constant(shader, value->type, -2 * M_PI));
+    ir_set_operand(value, 0, emit(&builder, IR_FADD, excess, angle));
 }
 
 /* Returns whether the optimizer may find something to clean up. */
@@ -237,9 +186,8 @@ static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
         if (generator->chip->has_fiber_id)
             return false;
         IrBuilder builder = ir_builder_before(value);
-        ir_set_operand(
-            value, 1,
-            ir_arithmetic(&builder, IR_IEQ, lane_from_index(generator, &builder), ir_operand(value, 1)));
+        ir_set_operand(value, 1,
+                       emit(&builder, IR_IEQ, lane_from_index(generator, &builder), ir_operand(value, 1)));
         return true;
     }
     default: return false;
@@ -248,7 +196,7 @@ static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
 
 bool adreno_prepare(AdrenoGenerator *generator)
 {
-    bool progress = prepare_shuffles(generator->lowering);
+    bool progress = false;
     ir_order_blocks(generator->lowering->function);
     lay_out_descriptors(generator);
     ir_foreach_block (block, generator->lowering->function) {

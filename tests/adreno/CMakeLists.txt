@@ -9,5 +9,6 @@ vkrefit_add_test(adreno_code code.c)
 vkrefit_add_test(adreno_simulator simulator.c LIBRARIES adreno_simulator)
 vkrefit_add_test(adreno_results results.c LIBRARIES adreno_simulator)
 
-add_test(NAME adreno_oracle COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oracle.sh $<TARGET_FILE:vkrefit>)
+add_test(NAME adreno_oracle COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oracle.sh $<TARGET_FILE:vkrefit>
+  $<TARGET_FILE:ir3-oracle>)
 set_tests_properties(adreno_oracle PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

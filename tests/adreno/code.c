@@ -208,6 +208,17 @@ static void every_option_leaves_code_for_the_chip(void **state)
     }
 }
 
+static void full_waves_reduce_without_a_loop(void **state)
+{
+    (void)state;
+#define REDUCTION(guard)                                                                                     \
+    "comp", "#extension GL_KHR_shader_subgroup_arithmetic : require\n"                                       \
+            "layout(local_size_x = 64) in; layout(binding = 0) buffer B { uint x[]; };"                      \
+            "void main() { uint i = gl_LocalInvocationID.x;" guard "x[i] = subgroupAdd(x[i]); }"
+    assert_count(listing(REDUCTION("")), "shfl.xor", 6);
+    assert_lacks(listing(REDUCTION("if (i > 5)")), "shfl");
+}
+
 static void relaxed_precision_uses_half_registers(void **state)
 {
     (void)state;
@@ -307,6 +318,7 @@ int main(void)
         cmocka_unit_test(short_branches_are_predicated),
         cmocka_unit_test(an_invariant_branch_goes_to_the_preamble),
         cmocka_unit_test(every_option_leaves_code_for_the_chip),
+        cmocka_unit_test(full_waves_reduce_without_a_loop),
         cmocka_unit_test(relaxed_precision_uses_half_registers),
         cmocka_unit_test(registers_decide_waves_and_their_size),
         cmocka_unit_test(too_many_values_spill),

@@ -1,11 +1,13 @@
 #!/bin/bash
-# oracle.sh VKREFIT [EVERY]: checks every EVERY-th corpus module against Mesa. Its disassembler must read our
-# words, without remark, as our listing does; its assembler must count a compute shader's listing as we do.
+# oracle.sh VKREFIT IR3_ORACLE [EVERY]: checks every EVERY-th corpus module against Mesa. Its disassembler must
+# read our words, without remark, as our listing does. Its assembler, which only the oracle in VKREFIT_TOOLS
+# reaches, must count a compute shader's listing as we do.
 set -euo pipefail
 
 vkrefit=$1
-every=${2:-16}
-for setting in VKREFIT_CORPUS VKREFIT_MESA VKREFIT_TOOLS; do
+disassembler=$2
+every=${3:-16}
+for setting in VKREFIT_CORPUS VKREFIT_MESA; do
     if [ -z "${!setting:-}" ]; then
         echo "skipped: $setting is not set"
         exit 77
@@ -14,10 +16,14 @@ done
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-"${CC:-cc}" -O1 -o "$work/oracle" "$VKREFIT_TOOLS/ir3-oracle.c" -lvulkan
+if [ -n "${VKREFIT_TOOLS:-}" ]; then
+    "${CC:-cc}" -O1 -o "$work/assembler" "$VKREFIT_TOOLS/ir3-oracle.c" -lvulkan
+else
+    echo "statistics skipped: VKREFIT_TOOLS is not set"
+fi
 
-oracle() {
-    "$VKREFIT_MESA/with-driver" a660 "$work/oracle" "$1" 2>/dev/null
+on_turnip() {
+    "$VKREFIT_MESA/with-driver" a660 "$@" 2>/dev/null
 }
 
 statistic() {
@@ -28,7 +34,7 @@ statistic() {
 compare_statistics() {
     local swaps mesa part
     swaps=$(awk '/shps/ { skip = 1 } !skip && /swz/ { count++ } /shpe/ { skip = 0 } END { print count + 0 }' "$work/listing")
-    mesa=" $(sed -e '/^;/d' -e '/end$/q' "$work/listing" | oracle asm | sed -n 's/^;//p' | tr '\n' ,)"
+    mesa=" $(sed -e '/^;/d' -e '/end$/q' "$work/listing" | on_turnip "$work/assembler" asm | sed -n 's/^;//p' | tr '\n' ,)"
     for part in "$(($(statistic 'Instruction Count') - swaps)) instr" "$(statistic 'NOPs Count') nops" \
         "$(statistic 'MOV Count') mov" "$(statistic 'COV Count') cov" "$(statistic 'Code size') dwords" \
         "$(statistic 'cat0 instructions') cat0" "$(statistic 'cat3 instructions') cat3" \
@@ -47,14 +53,14 @@ while read -r module; do
         paste <(od --endian=little -An -v -w8 -tx8 "$work/code" | tr -d ' ') <(grep -v '^;' "$work/listing")
     done
     # Mesa keeps its counts in 16 bits.
-    if [[ $module == *.comp.spv ]] && [ "$(statistic 'Code size')" -lt 30000 ]; then
+    if [[ $module == *.comp.spv && -e $work/assembler ]] && [ "$(statistic 'Code size')" -lt 30000 ]; then
         compare_statistics "$module"
         counted=$((counted + 1))
     fi
 done < <(find "$VKREFIT_CORPUS" -name '*.spv' | sort | awk -v every="$every" 'NR % every == 0') >"$work/words"
 
 sort -u "$work/words" >"$work/ours"
-oracle dis <"$work/ours" | sort -u >"$work/mesa"
+on_turnip "$disassembler" dis <"$work/ours" | sort -u >"$work/mesa"
 diff "$work/ours" "$work/mesa"
 echo "Mesa agrees on $(wc -l <"$work/ours") different words, and on the statistics of $counted modules"
 [ -s "$work/ours" ]

@@ -97,6 +97,18 @@ static const Shader shaders[] = {
                        "if (gl_SubgroupInvocationID - 2 < 20) x[i + 200] = up * 3 + down; if (i % 3 != 0) "
                        "x[i + 96] = subgroupAdd(a[i]) ^ "
                        "subgroupExclusiveMax(a[i]); }"},
+    {"reductions of full waves", "comp",
+     SUBGROUPS EXTENSION(
+         "GL_KHR_shader_subgroup_clustered") "layout(local_size_x = 128, local_size_y = 2) in; "
+                                             "layout(binding = 0) buffer X { uvec4 x[]; }; void main() { "
+                                             "uint i = gl_LocalInvocationIndex;"
+                                             "uvec4 n = x[i]; x[i] = uvec4(subgroupAdd(n.x), "
+                                             "subgroupInclusiveMax(int(n.y)), subgroupExclusiveMul(n.z | 1), "
+                                             "subgroupClusteredXor(n.w, 8)); }"},
+    {"reductions of a small workgroup", "comp",
+     SUBGROUPS "layout(local_size_x = 64) in; layout(binding = 0) buffer X { uvec2 x[]; }; void main() { "
+               "uint i = gl_LocalInvocationIndex;"
+               "x[i] = uvec2(subgroupAdd(float(x[i].x & 255)), subgroupExclusiveAdd(x[i].y)); }"},
     {"vertex inputs", "vert",
      VARYINGS "layout(binding = 0) uniform U { mat4 m, n; }; layout(binding = 1) uniform sampler2D t; "
               "layout(location = 1) out ivec3 k;"

@@ -1,0 +1,101 @@
+/* Shuffles, reductions and scans. shfl moves all values by one distance, and reads only active fibers. What
+ * cannot be built from that becomes a loop over the fibers. */
+#include "adreno/generator.h"
+#include "backend/lower/passes.h"
+#include "ir/cfg.h"
+#include "opt/passes.h"
+
+enum { LARGEST_WAVE = 2 * ADRENO_WAVE_SIZE };
+
+static const IrIntrinsicInfo shuffle_info = {"shfl", IR_EFFECT_CONVERGENT | IR_EFFECT_READS, ADRENO_SHUFFLE};
+
+static IrValue *shuffle(IrBuilder *builder, IrValue *value, AdrenoShuffle mode, uint32_t distance)
+{
+    return ir_intrinsic(builder, &(IrIntrinsic){&shuffle_info, {mode, distance % LARGEST_WAVE}}, value->type,
+                        1, &value);
+}
+
+/* The builders return NULL where a loop is needed. */
+static IrValue *build_shuffle(IrBuilder *builder, const IrValue *instruction)
+{
+    const IrValue *lane = ir_operand(instruction, 1);
+    if ((lane->op != IR_IXOR && lane->op != IR_IADD) || ir_operand(lane, 1)->op != IR_CONSTANT)
+        return NULL;
+    const IrValue *own = ir_operand(lane, 0);
+    if (lower_id(own) != LOWER_SYSTEM_VALUE || lower_literal(own, 0) != LOWER_SUBGROUP_LANE)
+        return NULL;
+    uint32_t distance = ir_operand(lane, 1)->bits;
+    AdrenoShuffle mode = lane->op == IR_IXOR     ? A6_SHUFFLE_XOR
+                         : (int32_t)distance < 0 ? A6_ROTATE_UP
+                                                 : A6_ROTATE_DOWN;
+    return shuffle(builder, ir_operand(instruction, 0), mode, mode == A6_ROTATE_UP ? -distance : distance);
+}
+
+/* The most fibers that a wave may have, if all of them are sure to run the block; else 0. */
+static uint32_t full_wave_size(const AdrenoGenerator *generator, const IrBlock *block)
+{
+    uint32_t fibers = generator->launch->footprint.workgroup_fibers,
+             size = adreno_choose_wave_size(generator, 0);
+    return fibers && fibers % size == 0 && adreno_is_top_level(block) ? size : 0;
+}
+
+/* `value` where a system value is at least `least`, else `otherwise`. */
+static IrValue *choose(IrBuilder *builder, LowerSystemValue kind, uint32_t least, IrValue *value,
+                       IrValue *otherwise)
+{
+    IrValue *number = emit_system_value(builder, kind, 0);
+    return emit(builder, IR_BCSEL, emit_int(builder, IR_UGE, number, least), value, otherwise);
+}
+
+/* Each step doubles the span of fibers whose values a fiber has combined. */
+static IrValue *build_scan(const AdrenoGenerator *generator, IrBuilder *builder, const IrValue *instruction)
+{
+    uint32_t span = full_wave_size(generator, instruction->block), cluster = lower_literal(instruction, 1);
+    if (!span)
+        return NULL;
+    IrOp op = lower_literal(instruction, 0);
+    IrValue *sum = ir_operand(instruction, 0);
+    IrValue *identity = ir_constant(builder->shader, sum->type, lower_identity(op, sum->type->bit_size));
+    if (lower_id(instruction) == LOWER_EXCLUSIVE_SCAN)
+        sum = choose(builder, LOWER_SUBGROUP_LANE, 1, shuffle(builder, sum, A6_ROTATE_UP, 1), identity);
+
+    bool is_reduction = lower_id(instruction) == LOWER_REDUCE;
+    for (uint32_t step = 1; step < (cluster ? MIN(cluster, span) : span); step *= 2) {
+        IrValue *next =
+            emit(builder, op, sum, shuffle(builder, sum, is_reduction ? A6_SHUFFLE_XOR : A6_ROTATE_UP, step));
+        if (!is_reduction)
+            sum = choose(builder, LOWER_SUBGROUP_LANE, step, next, sum);
+        else /* the wave's size is chosen last */
+            sum = step < ADRENO_WAVE_SIZE ? next
+                                          : choose(builder, LOWER_SUBGROUP_SIZE, LARGEST_WAVE, next, sum);
+    }
+    return sum;
+}
+
+bool adreno_lower_subgroups(AdrenoGenerator *generator)
+{
+    Lowering *lowering = generator->lowering;
+    bool progress = false, needs_loops = false;
+    ir_order_blocks(lowering->function);
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction_safe (instruction, block) {
+            unsigned id = lower_id(instruction);
+            if (id != LOWER_SHUFFLE && (id < LOWER_REDUCE || id > LOWER_EXCLUSIVE_SCAN))
+                continue;
+            IrBuilder builder = ir_builder_before(instruction);
+            IrValue *result = id == LOWER_SHUFFLE ? build_shuffle(&builder, instruction)
+                                                  : build_scan(generator, &builder, instruction);
+            if (result)
+                ir_replace(instruction, result);
+            needs_loops |= !result;
+            progress = true;
+        }
+    }
+    if (needs_loops) {
+        lowering->options.lower_scans = lowering->options.lower_shuffles = true;
+        lower_lane_loops(lowering);
+        lower_control_flow(lowering);
+        opt_run_pass(lowering->function, generator->job->optimizer, "lowering", opt_variables_to_ssa);
+    }
+    return progress;
+}

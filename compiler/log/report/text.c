@@ -28,8 +28,10 @@ static void print_totals(Report *report, FILE *stream)
                 tally.instructions_before, tally.instructions_after,
                 100 * ((double)tally.instructions_after / (double)tally.instructions_before - 1));
     if (tally.pending)
-        fputs("The program ended before the pending stages were compiled: `vkrefit compile` finishes them.\n",
-              stream);
+        fprintf(
+            stream,
+            "The program ended before all was compiled. For a whole log: vkrefit compile %s -o whole.jsonl\n",
+            escape_line(&report->pool, escape_word(&report->pool, report->after->path)));
 }
 
 static void print_cell(Report *report, FILE *stream, const LoggedProgram *program, const char *statistic,

@@ -126,6 +126,49 @@ void cfg_jump_instead(IrBlock *block, IrBlock *target)
     }
 }
 
+/* Whether the arm is one block that leaves its loop, switch or function. */
+static bool leaves_at_once(const IrBlock *arm)
+{
+    return !arm->construct && arm->successors.count <= 1 &&
+           !(arm->successors.count && arm->loop && arm->successors.items[0] == arm->loop->continue_target);
+}
+
+/* Whether no case falls through, so that any one of them can stand outside. */
+static bool has_separate_arms(const IrBlock *header, const Bitset *targets)
+{
+    for (uint32_t i = 0; i < header->successors.count; i++) {
+        const IrBlock *arm = header->successors.items[i];
+        if (!bitset_has(targets, arm->index) && arm->predecessors.count > 1)
+            return false;
+    }
+    return true;
+}
+
+bool cfg_supply_merges(IrFunction *function)
+{
+    Bitset targets = {0};
+    bool progress = false;
+    ir_foreach_block (header, function) {
+        if (header->construct != IR_SELECTION || header->merge)
+            continue;
+        if (!targets.words)
+            targets = cfg_construct_targets(function);
+        if (!has_separate_arms(header, &targets))
+            continue;
+        for (uint32_t i = 0; i < header->successors.count; i++) {
+            IrBlock *arm = header->successors.items[i];
+            if (!bitset_has(&targets, arm->index) && (!header->merge || !leaves_at_once(arm)))
+                header->merge = arm;
+        }
+        if (!header->merge && header->last->op == IR_BRANCH)
+            cfg_drop_construct(header);
+        progress |= header->merge || !header->construct;
+    }
+    function->is_ordered &= !progress;
+    ir_order_blocks(function);
+    return progress;
+}
+
 /* ---- Copying ---- */
 
 typedef struct {

@@ -29,6 +29,10 @@ IrBlock *cfg_gather_edges(IrBlock *target, IrBlock *const *sources, uint32_t sou
 void cfg_jump_instead(IrBlock *block, IrBlock *target);
 void cfg_drop_construct(IrBlock *header);
 
+/* Turns `if (c) { a; break; } else { b; continue; }` and the like, whose merge block is never reached, into
+ * `if (c) { a; break; } b; continue;`. Needs and leaves an ordered function. Returns whether it found one. */
+bool cfg_supply_merges(IrFunction *function);
+
 /* Appends to `into` a copy of the blocks of `from` with the indices `first` to `end` - 1, in their order, and
  * returns the first. Each original instruction's note.value is then its copy. Only the first block may be
  * entered from outside; its copy has no predecessors and no phis. For these phis, and for parameters, the

@@ -100,8 +100,9 @@ static void measure(Inliner *inliner, IrFunction *root)
 /* ---- One call ---- */
 
 /* A continue construct must always reach its back edge. */
-static bool fits_in_continue(const IrFunction *callee)
+static bool fits_in_continue(IrFunction *callee)
 {
+    cfg_supply_merges(callee);
     ir_foreach_block (block, callee) {
         if (block->last->op == IR_EXIT || block->last->op == IR_UNREACHABLE ||
             (block->construct && !block->merge))

@@ -51,9 +51,8 @@ static bool skip_empty_arm(IrBlock *header)
 
 bool opt_merge_blocks(IrFunction *function, Optimizer *optimizer)
 {
-    (void)optimizer;
+    bool progress = opt_is_for_machine(optimizer) && cfg_supply_merges(function);
     Bitset targets = cfg_construct_targets(function);
-    bool progress = false;
     ir_foreach_block (block, function) {
         while (block->last && can_absorb(block, &targets)) {
             absorb_successor(block);

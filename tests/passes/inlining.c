@@ -70,6 +70,18 @@ TEST(a_kill_stays_out_of_a_continue_construct)
     assert_count(text, "OpFunctionEnd", 2);
 }
 
+TEST(an_if_that_never_merges_fits_in_a_continue_construct)
+{
+    const char *text =
+        optimized_compute("int next(int i) {\n"
+                          "    for (;; i++) { if (b.i[i] > 0) break; else continue; }\n"
+                          "    return i + 1;\n"
+                          "}\n"
+                          "void main() { for (int i = 0; i < u.i; i = next(i)) b.f[i] = 1.0; }");
+    assert_count(text, "OpFunctionEnd", 1);
+    assert_lacks(text, "OpUnreachable");
+}
+
 static SpirvModule fragment_assembly(const char *functions)
 {
     return test_assemble(test_format("OpCapability Shader\n"
@@ -160,6 +172,7 @@ int run_inlining_tests(void)
         cmocka_unit_test(returns_leave_nested_loops_and_switches),
         cmocka_unit_test(very_many_returns_do_not_nest),
         cmocka_unit_test(a_kill_stays_out_of_a_continue_construct),
+        cmocka_unit_test(an_if_that_never_merges_fits_in_a_continue_construct),
         cmocka_unit_test(a_call_in_a_loop_header_of_a_function_in_ssa_form),
         cmocka_unit_test(a_return_beside_a_break_from_an_if),
         cmocka_unit_test(growth_past_the_limit_is_refused),

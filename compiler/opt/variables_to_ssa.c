@@ -193,7 +193,8 @@ bool opt_variables_to_ssa(IrFunction *function, Optimizer *optimizer)
     ir_foreach_block (block, function)
         forward_within(block);
     SsaBuilder *builder = ssa_new_builder(function);
-    for (uint32_t i = 0; i < count; i++)
+    /* New phis go in front, so this leaves them in the order of their variables. */
+    for (uint32_t i = count; i-- > 0;)
         connect_blocks(builder, &locals[i]);
     return true;
 }

@@ -8,7 +8,7 @@ static const LowerOptions lower_options = {
     .has_float64 = true,
     .lower_non_uniform = true,
     .has_constant_data = true,
-    .wrapping_spaces = 1 << LOWER_SPACE_SHARED,
+    .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_STORAGE,
     .select_array_limit = 64,
 };
 

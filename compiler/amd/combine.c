@@ -79,33 +79,28 @@ void amd_set_operand(AmdCombiner *combiner, MachineOperand *operand, MachineOper
     amd_drop_if_unused(combiner, producer);
 }
 
-static void combine(AmdCombiner *combiner, MachineInstruction *instruction)
+static bool combine_by_opcode(AmdCombiner *combiner, MachineInstruction *instruction)
 {
     switch (amd_opcode(instruction)) {
     case AMD_V_MUL_F16:
     case AMD_V_MUL_F32:
     case AMD_V_MUL_F64:
-    case AMD_V_MUL_LEGACY_F32: amd_fold_multiplication(combiner, instruction); return;
+    case AMD_V_MUL_LEGACY_F32: return amd_fold_multiplication(combiner, instruction);
     case AMD_V_MAX_F16:
     case AMD_V_MAX_F32:
-    case AMD_V_MAX_F64:
-        if (amd_fold_clamp(combiner, instruction))
-            return;
-        break;
-    case AMD_S_NOT_B64:
-        if (amd_fold_inversion(combiner, instruction))
-            return;
-        break;
-    case AMD_V_OR_B32:
-        if (amd_form_pack(combiner, instruction))
-            return;
-        break;
-    default: break;
+    case AMD_V_MAX_F64: return amd_fold_clamp(combiner, instruction);
+    case AMD_V_XOR_B32: return amd_fold_negation(combiner, instruction);
+    case AMD_V_OR_B32: return amd_form_pack(combiner, instruction);
+    case AMD_S_NOT_B64: return amd_fold_inversion(combiner, instruction);
+    default: return false;
     }
-    for (unsigned i = 0; instruction->operand_count <= 2 && i < instruction->operand_count; i++) {
-        if (amd_combine_operand(combiner, instruction, i))
-            return;
-    }
+}
+
+static void combine(AmdCombiner *combiner, MachineInstruction *instruction)
+{
+    bool is_done = combine_by_opcode(combiner, instruction) || instruction->operand_count > 2;
+    for (unsigned i = 0; !is_done && i < instruction->operand_count; i++)
+        is_done = amd_combine_operand(combiner, instruction, i);
 }
 
 bool amd_is_arithmetic(const MachineInstruction *instruction)

@@ -35,6 +35,7 @@ void amd_set_operand(AmdCombiner *combiner, MachineOperand *operand, MachineOper
 /* Each returns whether it changed or removed the instruction. */
 bool amd_fold_multiplication(AmdCombiner *combiner, MachineInstruction *multiply);
 bool amd_fold_clamp(AmdCombiner *combiner, MachineInstruction *maximum);
+bool amd_fold_negation(AmdCombiner *combiner, MachineInstruction *flip);
 bool amd_fold_inversion(AmdCombiner *combiner, MachineInstruction *inversion);
 bool amd_combine_operand(AmdCombiner *combiner, MachineInstruction *outer, unsigned index);
 bool amd_form_pack(AmdCombiner *combiner, MachineInstruction *join);

@@ -1,4 +1,5 @@
-/* Folds clamping, and multiplications by 2, 4 and 0.5, into the instruction that produces the operand. */
+/* Folds clamping, negation, and multiplications by 2, 4 and 0.5, into the instruction that produces the
+ * operand. */
 #include "amd/combine.h"
 
 static bool takes_output_modifiers(const MachineInstruction *producer, AmdType type)
@@ -60,5 +61,17 @@ bool amd_fold_clamp(AmdCombiner *combiner, MachineInstruction *maximum)
         return false;
     amd_fields(producer)->clamp = true;
     amd_absorb(producer, maximum);
+    return true;
+}
+
+/* A negation that no reader took as a modifier flips the sign bit. A product can negate a factor instead. */
+bool amd_fold_negation(AmdCombiner *combiner, MachineInstruction *flip)
+{
+    MachineInstruction *product = amd_sole_producer_of(combiner, flip, flip->operands[1]);
+    if (!amd_is_constant(flip->operands[0], UINT32_C(1) << 31) || !product ||
+        amd_opcode(product) != AMD_V_MUL_F32 || amd_has_output_modifier(product))
+        return false;
+    product->operands[0].modifiers ^= AMD_NEGATE;
+    amd_absorb(product, flip);
     return true;
 }

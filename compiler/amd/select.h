@@ -104,6 +104,9 @@ MachineOperand amd_load_from_table(AmdSelector *selector, uint32_t offset, unsig
 void amd_select_descriptor(AmdSelector *selector, const IrValue *value);
 /* Returns false if the load needs the vector unit. */
 bool amd_select_scalar_load(AmdSelector *selector, const IrValue *value, const LowerAccess *access);
+/* Whether the access counts on its two offsets being added modulo 2^32. The chip does that with an offset in
+ * a VGPR, but not with one in an SGPR. */
+bool amd_may_wrap(AmdSelector *selector, const LowerAccess *access);
 /* The descriptor or address that an access is relative to. */
 MachineOperand amd_access_base(AmdSelector *selector, const LowerAccess *access);
 

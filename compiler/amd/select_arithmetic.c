@@ -322,6 +322,10 @@ static MachineOperand select_integer(AmdSelector *selector, const IrValue *value
         return amd_compute(builder, AMD_V_BCNT_U32_B32, a, amd_constant(0));
     case IR_UFIND_MSB: return select_highest_bit(selector, AMD_V_FFBH_U32, a);
     case IR_IFIND_MSB: return select_highest_bit(selector, AMD_V_FFBH_I32, a);
+    case IR_IMAD_SHIFT:
+        b = amd_integer(selector, AMD_V_AND_B32, amd_constant(0xffff0000), b);
+        return amd_integer(selector, AMD_V_ADD_NC_U32, amd_integer(selector, AMD_V_MUL_LO_U32, a, b),
+                           sources[2]);
     case IR_IMUL: return select_multiply(selector, value, a, b);
     case IR_UMUL16:
     case IR_UMUL24:

@@ -22,6 +22,7 @@ struct AmdScope {
     MachineOperand saved;      /* exec on entry */
     MachineOperand condition;  /* of the arm that runs first, unless `is_inverted` */
     bool is_inverted;
+    bool is_swapped;     /* the true arm is empty, so the false one runs first */
     bool is_in_plain_if; /* this, or a scope between it and its loop, is a DIVERGENT_IF */
     bool has_break;      /* of a DIVERGENT_IF: lanes may leave the loop inside it */
     MachineOperand gone; /* of a loop: the variable for the lanes that broke out from inside such ifs */
@@ -162,8 +163,8 @@ static void select_merge_phis(Walk *walk, const IrBlock *merge, bool is_divergen
 /* The operand of a phi at an if's merge that exists before the if, which the mask can start as; or NULL. */
 static const IrValue *initial_mask(const AmdScope *scope, const IrValue *phi)
 {
-    for (uint32_t i = phi->operand_count; scope->kind == DIVERGENT_IF && i-- > 0;) {
-        const IrValue *operand = ir_operand(phi, i);
+    for (uint32_t i = 0; scope->kind == DIVERGENT_IF && i < 2; i++) {
+        const IrValue *operand = ir_operand(phi, i == scope->is_swapped); /* the second arm's first */
         if (!operand->block || operand->block->index <= scope->header->index)
             return operand;
     }
@@ -233,9 +234,10 @@ static void begin_divergent_if(Walk *walk, const IrBlock *header)
     AmdSelector *selector = walk->selector;
     const IrValue *condition = ir_operand(header->last, 0);
     AmdScope *scope = push_scope(walk, has_breaking_arm(header) ? DIVERGENT_BREAK : DIVERGENT_IF, header);
-    if (scope->kind == DIVERGENT_BREAK) /* only the arm that breaks gets blocks */
-        scope->is_inverted = header->merge->predecessors.items[0] == header->successors.items[0];
-    else
+    const IrBlock *if_true = header->successors.items[0];
+    scope->is_swapped = if_true->first == if_true->last && if_true->successors.items[0] == header->merge;
+    scope->is_inverted = scope->is_swapped;
+    if (scope->kind == DIVERGENT_IF) /* of a break, only that arm gets blocks */
         start_masks(selector, scope);
     if (condition->op == IR_INOT) {
         scope->is_inverted = !scope->is_inverted;
@@ -259,23 +261,34 @@ static MachineInstruction *invert_lanes(Walk *walk, AmdScope *scope)
                     amd_exec(), scope->saved, scope->condition);
 }
 
+static void begin_second_arm(Walk *walk, AmdScope *scope)
+{
+    invert_lanes(walk, scope);
+    drain_if_empty(walk, scope, scope->before);
+}
+
 static void end_arm(Walk *walk, const IrBlock *last)
 {
     AmdScope *scope = walk->selector->scope;
-    if (scope->kind == DIVERGENT_IF)
-        contribute_masks(walk->selector, scope, last);
-    else if (scope->kind == UNIFORM_IF)
+    const IrBlock *if_true = scope->header->successors.items[0];
+    if (scope->kind == UNIFORM_IF)
         branch(walk, AMD_S_BRANCH, scope->merge);
+    if (scope->kind != DIVERGENT_IF || (scope->is_swapped && last == if_true))
+        return;
+    contribute_masks(walk->selector, scope, last);
+    if (scope->is_swapped) {
+        begin_second_arm(walk, scope);
+        walk->ends[if_true->index] = current(walk);
+        contribute_masks(walk->selector, scope, if_true);
+    }
 }
 
 static void begin_false_arm(Walk *walk, AmdScope *scope)
 {
-    if (scope->kind == UNIFORM_IF) {
+    if (scope->kind == UNIFORM_IF)
         enter(walk, scope->second);
-    } else if (scope->kind == DIVERGENT_IF) {
-        invert_lanes(walk, scope);
-        drain_if_empty(walk, scope, scope->before);
-    }
+    else if (scope->kind == DIVERGENT_IF && !scope->is_swapped)
+        begin_second_arm(walk, scope);
 }
 
 static void add_merge_edges(Walk *walk, const AmdScope *scope, bool is_divergent)

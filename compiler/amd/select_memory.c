@@ -31,7 +31,9 @@ static MachineOperand split_offset(AmdSelector *selector, const LowerAccess *acc
 static Address buffer_address(AmdSelector *selector, const LowerAccess *access)
 {
     Address address = {{amd_absent(), amd_access_base(selector, access), amd_constant(0)}, 0};
-    MachineOperand offset = split_offset(selector, access, MAX_BUFFER_IMMEDIATE, &address.immediate);
+    bool must_add = !amd_is_vector(amd_get(selector, access->offset)) && amd_may_wrap(selector, access);
+    MachineOperand offset =
+        split_offset(selector, access, must_add ? 0 : MAX_BUFFER_IMMEDIATE, &address.immediate);
     /* The bounds check leaves the scalar offset out. */
     bool is_robust = selector->program->job->device.features & VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS;
     if (amd_is_constant(offset, 0))
@@ -121,6 +123,16 @@ static MachineOperand collect_data(AmdSelector *selector, IrValue *const *data, 
     for (unsigned i = 0; i < count; i++)
         words[i] = amd_get(selector, data[i]);
     return amd_collect(selector, AMD_VECTOR_FILE, words, count);
+}
+
+/* A store of a byte or a half ignores the bits above, so they need not be cleared. */
+static IrValue *without_extension(IrValue *data, unsigned size)
+{
+    uint64_t kept = ir_mask(8 * size);
+    if (data->op == IR_IAND && ir_operand(data, 1)->op == IR_CONSTANT &&
+        (ir_operand(data, 1)->bits & kept) == kept)
+        data = ir_operand(data, 0);
+    return size < 4 && (data->op == IR_U2U || data->op == IR_I2I) ? ir_operand(data, 0) : data;
 }
 
 MachineInstruction *amd_emit_access(AmdSelector *selector, const IrValue *value, AmdAccess *access)
@@ -282,6 +294,8 @@ void amd_select_access(AmdSelector *selector, const IrValue *value)
     LowerAccess access = lower_access(value);
     if (access.id == LOWER_LOAD && amd_select_scalar_load(selector, value, &access))
         return;
+    if (access.id == LOWER_STORE)
+        access.data[0] = without_extension(access.data[0], access.size);
     unsigned first = access.id == LOWER_LOAD ? trim_load(value, &access) : 0;
     if (access.space != LOWER_SPACE_SHARED) {
         select_vector_access(selector, value, &access, first);

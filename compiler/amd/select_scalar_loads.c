@@ -57,6 +57,23 @@ void amd_select_descriptor(AmdSelector *selector, const IrValue *value)
     amd_set(selector, value, amd_load_scalar(selector, base, offset, place.offset, size / 4));
 }
 
+bool amd_may_wrap(AmdSelector *selector, const LowerAccess *access)
+{
+    return access->space == LOWER_SPACE_STORAGE &&
+           ir_value_facts(&selector->facts, access->offset).high > INT32_MAX;
+}
+
+/* Where the sum may wrap, adds the constant to the offset first. */
+static MachineOperand load_words(AmdSelector *selector, const LowerAccess *access, uint32_t constant_offset,
+                                 unsigned size)
+{
+    MachineOperand base = amd_access_base(selector, access),
+                   offset = amd_get_scalar(selector, access->offset);
+    if (amd_may_wrap(selector, access))
+        return amd_load_scalar(selector, base, amd_add_constant(selector, offset, constant_offset), 0, size);
+    return amd_load_scalar(selector, base, offset, constant_offset, size);
+}
+
 MachineOperand amd_access_base(AmdSelector *selector, const LowerAccess *access)
 {
     if (access->space == LOWER_SPACE_PUSH)
@@ -156,10 +173,8 @@ static void load_with_neighbours(AmdSelector *selector, const IrValue *value, co
     Span spans[MAX_CANDIDATES];
     unsigned count = find_neighbours(selector, value, access, spans);
     Span whole = merge_spans(spans, count);
-    MachineOperand words[MAX_WORDS], base = amd_access_base(selector, access),
-                                     offset = amd_get_scalar(selector, access->offset);
-    amd_split(selector,
-              amd_load_scalar(selector, base, offset, 4 * whole.start, load_size(whole.end - whole.start)),
+    MachineOperand words[MAX_WORDS];
+    amd_split(selector, load_words(selector, access, 4 * whole.start, load_size(whole.end - whole.start)),
               words);
     for (const Span *span = spans; span < spans + count; span++) {
         for (uint32_t word = span->start; span->is_merged && word < span->end; word++)
@@ -169,12 +184,9 @@ static void load_with_neighbours(AmdSelector *selector, const IrValue *value, co
 
 static void load_exactly(AmdSelector *selector, const IrValue *value, const LowerAccess *access)
 {
-    MachineOperand base = amd_access_base(selector, access),
-                   offset = amd_get_scalar(selector, access->offset);
     for (unsigned done = 0, size; done < access->count; done += size) {
         size = access->count - done == 3 ? 2 : access->count - done;
-        MachineOperand words =
-            amd_load_scalar(selector, base, offset, access->constant_offset + 4 * done, size);
+        MachineOperand words = load_words(selector, access, access->constant_offset + 4 * done, size);
         amd_split(selector, words, amd_lanes_of(selector, value) + done);
     }
 }
@@ -188,7 +200,9 @@ bool amd_select_scalar_load(AmdSelector *selector, const IrValue *value, const L
         return false;
     if (selector->values[value->index].lanes || take_inline_push_words(selector, value, access))
         return true;
-    if (access->space == LOWER_SPACE_GLOBAL)
+    /* With robust access, a word before the buffer's start must not take its neighbours out of bounds. */
+    bool is_robust = selector->program->job->device.features & VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS;
+    if (access->space == LOWER_SPACE_GLOBAL || (is_robust && amd_may_wrap(selector, access)))
         load_exactly(selector, value, access);
     else
         load_with_neighbours(selector, value, access);

@@ -1,6 +1,9 @@
 /* RDNA2 as the shared scheduler and register allocator see it, and the calls to them. */
 #include "amd/program.h"
 
+/* Vectors need aligned runs of SGPRs, which a full file lacks. */
+enum { SGPR_SLACK = 8 };
+
 static const char *opcode_name(unsigned opcode)
 {
     static const char *const macros[] = {"SELECT", "BRANCH_IF",      "REMOVE_LANES",  "FENCE",
@@ -169,8 +172,7 @@ static void limit_vgprs(AmdProgram *program)
 /* Occupancy comes first; latency is hidden with the registers that it leaves. */
 void amd_schedule(AmdProgram *program)
 {
-    /* Vectors need aligned runs of SGPRs, which a full file lacks. */
-    enum { SGPR_SLACK = 8 };
+
     MachineProgram *machine = program->machine;
     limit_vgprs(program);
     MachineDemand budget = {{AMD_SPARE_SGPR - SGPR_SLACK, headroom(machine, AMD_VECTOR_FILE, 1)}};
@@ -184,7 +186,8 @@ void amd_schedule(AmdProgram *program)
 void amd_allocate_registers(AmdProgram *program)
 {
     MachineProgram *machine = program->machine;
-    machine_spill(machine, AMD_SCALAR_FILE);
+    if (program->demand_before_scheduling.units[AMD_SCALAR_FILE] > AMD_SPARE_SGPR - SGPR_SLACK)
+        machine_spill(machine, AMD_SCALAR_FILE);
     limit_vgprs(program);
     machine_allocate(machine);
 

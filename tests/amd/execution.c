@@ -44,6 +44,14 @@ TEST(booleans_merge_lane_by_lane)
                     "U = uint(found) + 2u * uint(odd);");
 }
 
+TEST(an_empty_true_arm_costs_nothing)
+{
+    const char *listing = assert_computes("bool a = id > 9u; F = float(a); if (id % 3u == 0u) {} else { "
+                                          "words[id + 64u] = 1u; a = u.x > u.y; } U = uint(a);");
+    assert_count(listing, "s_cbranch", 1);
+    assert_count(listing, "_b64 exec, ", 1);
+}
+
 TEST(uniform_float_conditions_branch)
 {
     assert_contains(assert_computes("if (c.f.x < c.f.y) U = 1u; else F = 2.0; words[id + 64u] = c.u.x > 3u "
@@ -131,6 +139,39 @@ TEST(buffer_addresses_scratch_and_push_constants_run)
     assert_contains(assert_computes("uint a[600]; for (uint k = 0u; k < 600u; k += 100u) a[k + id] = u.x + "
                                     "k; U = a[id % 6u * 100u + id];"),
                     "scratch_load_dword");
+}
+
+TEST(offsets_may_wrap)
+{
+    assert_computes("uint k = (c.u.x & 3u) - 200u; words[id - 64u + k + 500u] = words[k + 1000u] + inputs[k "
+                    "+ 300u].u.x;");
+}
+
+TEST(narrow_stores_need_no_mask)
+{
+    const char *buffers = "layout(binding = 4) buffer Halves { float16_t halves[]; }; layout(binding = 5) "
+                          "buffer Bytes { uint8_t bytes[]; };";
+    assert_lacks(
+        assert_runs("comp",
+                    compute_source(buffers, "halves[id] = float16_t(f.x); bytes[id] = uint8_t(u.x + u.y);")),
+        "v_and_b32");
+}
+
+TEST(every_option_gives_right_code)
+{
+    SpirvModule module = test_glsl(
+        "comp",
+        compute_source(
+            "", "F = mix(fma(f.x, f.y, -f.z), pow(abs(f.w) + 1.0, 1.5), 0.25) / 3.5 - clamp(f.y, 0.0, 1.0);"
+                "U = u.x * u.y - bitfieldExtract(u.z, 3, int(id % 9u)) + u.w / 7u;"));
+    for (size_t i = 0; i < 2 * (OPT_OPTION_COUNT - 1); i++) {
+        const char *option = test_format("%s=%zu", vkrefit_option_name(i / 2), i % 2);
+        SimulatorSetup changed = setup;
+        changed.compiler = test_compiler(&(VkrefitCompilerInfo){.options = {&option, 1}});
+        SimulatorResult result = simulator_check_module(&changed, module);
+        if (result.verdict != SIMULATOR_RIGHT)
+            fail_msg("%s: %s", option, result.detail);
+    }
 }
 
 TEST(sets_beyond_the_user_sgprs_come_from_the_table)
@@ -250,6 +291,7 @@ int run_execution_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(divergent_loops_break_from_any_depth),
         cmocka_unit_test(booleans_merge_lane_by_lane),
+        cmocka_unit_test(an_empty_true_arm_costs_nothing),
         cmocka_unit_test(uniform_float_conditions_branch),
         cmocka_unit_test(helpers_serve_derivatives_and_write_nothing),
         cmocka_unit_test(discarded_lanes_stop_writing),
@@ -257,6 +299,9 @@ int run_execution_tests(void)
         cmocka_unit_test(descriptor_arrays_may_be_non_uniform),
         cmocka_unit_test(storage_images_and_atomics_run),
         cmocka_unit_test(buffer_addresses_scratch_and_push_constants_run),
+        cmocka_unit_test(offsets_may_wrap),
+        cmocka_unit_test(narrow_stores_need_no_mask),
+        cmocka_unit_test(every_option_gives_right_code),
         cmocka_unit_test(sets_beyond_the_user_sgprs_come_from_the_table),
         cmocka_unit_test(subgroup_operations_run_on_some_lanes),
         cmocka_unit_test(every_size_of_number_runs),

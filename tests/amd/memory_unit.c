@@ -53,7 +53,7 @@ static void store(Wave *wave, const Place *place, unsigned word, unsigned size, 
         memcpy(place->bytes + offset, &bits, size);
 }
 
-static Place buffer_place(Wave *wave, unsigned descriptor_register, uint32_t index, uint32_t offset)
+static Place buffer_place(Wave *wave, unsigned descriptor_register, uint32_t index, uint64_t offset)
 {
     const Words *constants = &wave->program->launch->lowering->constant_data;
     Descriptor descriptor = driver_read_descriptor(wave, descriptor_register, 4);
@@ -97,14 +97,15 @@ static Place lane_place(Wave *wave, const AmdInstruction *instruction, unsigned 
                        .size = launch->scratch_size};
     default:
         return buffer_place(wave, instruction->sources[1], fields->memory.has_index ? address : 0,
-                            (address >> 32 * fields->memory.has_index) + source(wave, instruction, 2, lane) +
-                                fields->immediate);
+                            (uint32_t)((address >> 32 * fields->memory.has_index) + fields->immediate) +
+                                source(wave, instruction, 2, lane));
     }
 }
 
 static void load_scalars(Wave *wave, const AmdInstruction *instruction)
 {
-    uint32_t words[16], offset = source(wave, instruction, 1, 0) + instruction->fields.immediate;
+    uint32_t words[16];
+    uint64_t offset = source(wave, instruction, 1, 0) + instruction->fields.immediate;
     unsigned count = amd_destination_size(instruction);
     Place place = amd_source_size(instruction, 0) == 4
                       ? buffer_place(wave, instruction->sources[0], 0, offset)

@@ -26,6 +26,7 @@ expect 0 'my.rules:1: r: proved' 'r: (fsub a b) => (fadd a (fneg b))'
 expect 1 'a = +0.0: the pattern gives +0.0, but the replacement gives -0.0' 'r: (fsub 0.0 a) => (fneg a)'
 expect 2 "my.rules:2:5: unknown operation 'fsup'" $'# comment\nr: (fsup a b) => a'
 expect 3 'fsin has no SMT meaning' 'r: (fsin (fneg a)) => (fneg (fsin a))'
+expect 3 'too many ways, or in none' "r: (iadd $(printf '(u2u %.0s' {1..30})a$(printf ')%.0s' {1..30}) (u2u@8 b@8)) => 0"
 expect 1 '3 rules: 1 proved, 1 unproved, 1 false' $'a: (ineg a) => a\nb: (fsin a) => a\nc: (iadd a 0) => a'
 expect 0 '1 rule: 1 proved' $'a: (ineg a) => a\nc: (iadd a 0) => a' --only 'c*'
 expect 0 '1 rule: 1 proved' $'a: (ineg a) => a\nc: (iadd a 0) => a' --except a

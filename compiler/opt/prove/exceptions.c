@@ -37,6 +37,8 @@ const ProveException prove_exceptions[] = {
     {"imul_minus_power_of_two", 32},
     {"imul_to_umul24", 0},
     {"lower_imul", 0},
+    {"imul_by_small_negative", 0},
+    {"legacy_multiply_add_operands", 0},
     {"udiv_power_of_two", 32},
     {"umod_power_of_two", 32},
     {"udiv_shifted_one", 32},

@@ -2,10 +2,17 @@
 
 #include <string.h>
 
+enum {
+    MOST_INSTANCES = 1024,
+    /* A pattern of many conversions may have countless ways to go wrong at its last node. */
+    MOST_STEPS = 1000000,
+};
+
 typedef struct {
     Arena *arena;
     RuleInstance current;
     RuleInstances found;
+    uint32_t steps, most_wanted;
 } Listing;
 
 static unsigned mode_of(const RuleInstance *instance, RuleType type)
@@ -109,7 +116,7 @@ static bool sizes_matter(const Rule *rule)
 static void choose_types(Listing *listing, unsigned index)
 {
     RuleInstance *instance = &listing->current;
-    if (listing->found.count > (sizes_matter(instance->rule) ? PROVE_MOST_INSTANCES : 0))
+    if (++listing->steps > MOST_STEPS || listing->found.count > listing->most_wanted)
         return;
     if (index > instance->rule->pattern) {
         rule_complete_types(instance->rule, instance->types);
@@ -129,8 +136,11 @@ static void choose_types(Listing *listing, unsigned index)
 RuleInstances prove_list_instances(Arena *arena, const Rule *rule)
 {
     Listing listing = {.arena = arena, .current = {.rule = rule}};
+    listing.most_wanted = sizes_matter(rule) ? MOST_INSTANCES : 0;
     choose_types(&listing, 0);
     RuleInstances sorted = {0};
+    if (listing.steps > MOST_STEPS || listing.found.count > MOST_INSTANCES)
+        return sorted;
     for (unsigned size = 1; size <= 64; size *= 2) {
         for (uint32_t i = 0; i < listing.found.count; i++) {
             if (listing.found.items[i].largest_size == size)

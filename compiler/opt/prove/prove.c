@@ -104,9 +104,8 @@ static Outcome prove_rule(Prover *prover, const Rule *rule)
     }
     RuleInstances instances = prove_list_instances(&prover->scratch, rule);
     if (!instances.count)
-        return (Outcome){VKREFIT_UNPROVED, "no instruction has the types that it asks for"};
-    if (instances.count > PROVE_MOST_INSTANCES)
-        return (Outcome){VKREFIT_UNPROVED, "it has too many combinations of sizes; name some with @"};
+        return (Outcome){VKREFIT_UNPROVED,
+                         "its sizes combine in too many ways, or in none; name them with @"};
 
     for (uint32_t i = 0; i < instances.count; i++) {
         if (instances.items[i].largest_size > limit)

@@ -14,9 +14,7 @@ typedef struct {
 
 typedef ARRAY(RuleInstance) RuleInstances;
 
-enum { PROVE_MOST_INSTANCES = 1024 };
-
-/* Smallest first. Returns more than PROVE_MOST_INSTANCES if it gave up. */
+/* Smallest first. None if there are too many. */
 RuleInstances prove_list_instances(Arena *arena, const Rule *rule);
 /* Such as "32 bits, denormals flushed". */
 void prove_describe_instance(Text *text, const RuleInstance *instance);

@@ -179,7 +179,9 @@ static void define_node(Query *query, unsigned copy, unsigned index, const char 
         IrEvaluation operation = prove_evaluation(query->instance, index);
         for (unsigned i = 0; i < ir_op_operand_count(node->op); i++) {
             names[i] = name_of('v', copy, node->operands[i]);
-            operands[i] = is_flushed(query, node->operands[i]) ? names[i].text : smt_operand(text->arena, &operation, i, names[i].text);
+            operands[i] = is_flushed(query, node->operands[i])
+                              ? names[i].text
+                              : smt_operand(text->arena, &operation, i, names[i].text);
         }
         if (node->op == IR_FLOAT_BITS)
             text_format(text, "w%u_%u", copy, node->operands[0]);
@@ -249,6 +251,29 @@ static void assume_freedoms(Query *query)
     }
 }
 
+static bool is_product_or_quotient(const RuleNode *node)
+{
+    return node->form == RULE_OPERATION &&
+           (node->op == IR_FMUL || node->op == IR_FDIV || node->op == IR_FRCP);
+}
+
+/* Both rounding modes are symmetric about zero, so the magnitude of a product or quotient follows from those
+ * of its operands. z3 would take hours to find that out from two multipliers. */
+static void state_symmetry(Query *query, unsigned first, unsigned second)
+{
+    const RuleNode *a = &query->rule->nodes[first], *b = &query->rule->nodes[second];
+    if (!is_product_or_quotient(a) || b->form != RULE_OPERATION || a->op != b->op ||
+        query->instance->types[first].size != query->instance->types[second].size)
+        return;
+    for (unsigned swap = 0; swap <= ir_op_is_commutative(a->op); swap++) {
+        text_format(&query->text, "(assert (=> (and true");
+        for (unsigned i = 0; i < ir_op_operand_count(a->op); i++)
+            text_format(&query->text, " (= (fp.abs v0_%u) (fp.abs v0_%u))", a->operands[i],
+                        b->operands[i ^ swap]);
+        text_format(&query->text, ") (= (fp.abs v0_%u) (fp.abs v0_%u))))\n", first, second);
+    }
+}
+
 static void deny_pattern_copy(Query *query, unsigned copy)
 {
     const Rule *rule = query->rule;
@@ -293,6 +318,10 @@ const char *prove_write_query(Arena *arena, const RuleInstance *instance)
     for (unsigned copy = 0; copy < 1U << MIN(choices, MOST_CHOICES); copy++)
         deny_pattern_copy(&query, copy);
     assume_freedoms(&query);
+    for (unsigned i = 0; i <= rule->pattern && !query.over_reals; i++) {
+        for (unsigned j = rule->pattern + 1; j <= rule->replacement; j++)
+            state_symmetry(&query, i, j);
+    }
 
     text_format(&query.text, "(check-sat)\n");
     for (unsigned i = 0; i <= rule->pattern; i++) {

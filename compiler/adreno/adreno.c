@@ -101,11 +101,11 @@ static void generate(BackendJob *job)
     adreno_plan_consts(generator);
 
     MachineProgram *body = adreno_select_main(generator), *preamble = NULL;
-    adreno_allocate(generator, body);
+    adreno_allocate_main(generator, body);
     adreno_record_ports(generator, body);
     if (generator->has_preamble) {
         preamble = adreno_select_preamble(generator);
-        adreno_allocate(generator, preamble);
+        adreno_allocate_preamble(generator, preamble, body);
     }
 
     AdrenoCode code = adreno_flatten(generator, preamble, body);

@@ -1,6 +1,11 @@
 /* Chooses how many registers a shader may use, and runs the shared scheduler and allocator. */
 #include "adreno/machine.h"
 
+enum {
+    WORKING_UNITS = 9 * FULL,      /* for the largest instruction of a preamble */
+    SURE_SHARED_UNITS = 20 * FULL, /* spills take more room than they relieve */
+};
+
 uint32_t adreno_choose_wave_size(const AdrenoGenerator *generator, uint32_t registers)
 {
     if (generator->job->required_subgroup_size)
@@ -30,25 +35,84 @@ static uint32_t register_limit(const AdrenoGenerator *generator)
     return MIN(footprint.registers * 4, requested ? requested : UINT32_MAX) * FULL;
 }
 
-void adreno_allocate(AdrenoGenerator *generator, MachineProgram *program)
+/* The last register is kept for the address of the spill area, and costs nothing unless that is used. */
+static void set_limit(MachineProgram *program, uint32_t units)
 {
-    /* The last register is kept for the address of the spill area, and costs nothing unless that is used. */
-    uint32_t limit = program->limit.units[FILE_MAIN] = register_limit(generator) - FULL;
-    generator->spill_register = limit / FULL;
+    AdrenoContext *context = program->context;
+    program->limit.units[FILE_MAIN] = units - FULL;
+    context->spill_register = units / FULL - 1;
+}
 
+/* All the registers that cost no more occupancy than `units` do. */
+static MachineDemand budget_for(const MachineProgram *program, uint32_t units)
+{
+    MachineDemand budget = program->limit;
+    budget.units[FILE_MAIN] =
+        MIN(adreno_machine.headroom(program, FILE_MAIN, units), budget.units[FILE_MAIN]);
+    return budget;
+}
+
+static void reduce_demand(MachineProgram *program, uint32_t free_units)
+{
     machine_number_values(program);
     machine_remove_dead_code(program);
-    MachineDemand budget = program->limit;
-    budget.units[FILE_MAIN] = MIN(adreno_machine.headroom(program, FILE_MAIN, generator->used_units), limit);
-    machine_reduce_demand(program, budget);
+    machine_reduce_demand(program, budget_for(program, free_units));
+}
 
-    uint32_t demand = program->demand.units[FILE_MAIN];
-    budget.units[FILE_MAIN] =
-        MIN(adreno_machine.headroom(program, FILE_MAIN, MAX(demand, generator->used_units)), limit);
-    machine_schedule(program, budget);
+static void allocate(MachineProgram *program, uint32_t free_units)
+{
+    machine_schedule(program, budget_for(program, MAX(program->demand.units[FILE_MAIN], free_units)));
     machine_allocate(program);
     machine_reschedule(program);
-    generator->used_units = program->used.units[FILE_MAIN];
+}
+
+void adreno_allocate_main(AdrenoGenerator *generator, MachineProgram *program)
+{
+    set_limit(program, register_limit(generator));
+    reduce_demand(program, 0);
+    allocate(program, 0);
+}
+
+static uint32_t input_units(const AdrenoLaunch *launch)
+{
+    uint32_t end = 0;
+    for (uint32_t i = 0; i < launch->inputs.count; i++) {
+        const AdrenoPort *port = &launch->inputs.items[i];
+        end =
+            MAX(end, (port->first_register + adreno_mask_length(port->mask)) * (port->is_half ? HALF : FULL));
+    }
+    return end;
+}
+
+static bool has_halves(const MachineProgram *program)
+{
+    machine_foreach_instruction (instruction, program->blocks.items[0]) {
+        machine_foreach_definition (definition, instruction) {
+            if (definition->file == FILE_MAIN &&
+                machine_value(program, definition->value)->class.alignment == HALF)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The preamble's registers count for every wave. It has one fiber, so rather than take more than the main
+ * program it spills to the shared registers. */
+void adreno_allocate_preamble(AdrenoGenerator *generator, MachineProgram *program, const MachineProgram *body)
+{
+    AdrenoContext *context = program->context;
+    uint32_t limit = register_limit(generator), used = body->used.units[FILE_MAIN];
+    set_limit(program, limit);
+    reduce_demand(program, used);
+
+    uint32_t demand = program->demand.units[FILE_MAIN];
+    if (demand > budget_for(program, used).units[FILE_MAIN] && !has_halves(program)) {
+        uint32_t least =
+            MAX(input_units(generator->launch) + WORKING_UNITS, demand - MIN(demand, SURE_SHARED_UNITS));
+        context->shared_spill_units = (A6_SHARED_END - FIRST_FREE_SHARED) * FULL;
+        set_limit(program, MIN(limit, adreno_machine.headroom(program, FILE_MAIN, MAX(least, used))));
+    }
+    allocate(program, used);
 }
 
 static uint8_t port_register(const AdrenoPort *port, unsigned unit)

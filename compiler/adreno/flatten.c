@@ -2,8 +2,7 @@
 #include "adreno/machine.h"
 
 enum {
-    SCRATCH_SHARED = A6_FIRST_SHARED + 4, /* after the workgroup id */
-    MOST_PREDICATED = 8,                  /* instructions in an if that costs less without its branches */
+    MOST_PREDICATED = 8, /* instructions in an if that costs less without its branches */
 };
 
 typedef struct {
@@ -66,21 +65,21 @@ static void expand_vote(Flattener *flattener, AdrenoOperand result, AdrenoOpcode
 static void expand_ballot(Flattener *flattener, const AdrenoInstruction *macro)
 {
     for (unsigned i = 0; i < 4; i++)
-        emit_move(flattener, adreno_register(SCRATCH_SHARED + i, false), adreno_immediate(0, false));
+        emit_move(flattener, adreno_register(FIRST_FREE_SHARED + i, false), adreno_immediate(0, false));
     uint32_t label = emit_skip(flattener, A6_BR, opposite(macro->sources[0]));
     emit(flattener, (AdrenoInstruction){.opcode = A6_MOVMSK,
                                         .repeat = 3,
-                                        .destination = adreno_register(SCRATCH_SHARED, false)});
+                                        .destination = adreno_register(FIRST_FREE_SHARED, false)});
     emit_label(flattener, label);
     for (unsigned i = 0; i < 4; i++)
         emit_move(flattener, adreno_register(macro->destination.value + i, false),
-                  adreno_register(SCRATCH_SHARED + i, false));
+                  adreno_register(FIRST_FREE_SHARED + i, false));
 }
 
 /* A move to a shared register takes the first active fiber's value. */
 static void expand_read(Flattener *flattener, AdrenoInstruction macro)
 {
-    AdrenoOperand shared = adreno_register(SCRATCH_SHARED, false), result = macro.destination;
+    AdrenoOperand shared = adreno_register(FIRST_FREE_SHARED, false), result = macro.destination;
     if (macro.opcode == MACRO_READ_FIBER) {
         macro.sources[1].is_half = false;
         emit(flattener, (AdrenoInstruction){.opcode = A6_MOVS,
@@ -304,13 +303,16 @@ static void flatten_program(Flattener *flattener, const MachineProgram *program)
 
 /* ---- The whole program ---- */
 
-static void set_spill_address(Flattener *flattener)
+/* Spills follow the shader's own private memory. */
+static void set_spill_address(Flattener *flattener, const MachineProgram *program)
 {
-    const AdrenoGenerator *generator = flattener->generator;
-    if (generator->spill_size)
-        emit_move(
-            flattener, adreno_register(generator->spill_register, false),
-            adreno_immediate(generator->launch->private_size - generator->spill_size + SPILL_REACH, false));
+    const AdrenoContext *context = program->context;
+    AdrenoLaunch *launch = flattener->generator->launch;
+    uint32_t start = (flattener->generator->lowering->scratch_size + 3) / 4 * 4;
+    launch->private_size = MAX(launch->private_size, start + context->spill_size);
+    if (context->spill_size)
+        emit_move(flattener, adreno_register(context->spill_register, false),
+                  adreno_immediate(start + SPILL_REACH, false));
 }
 
 static void add_dispatch_base(Flattener *flattener)
@@ -332,19 +334,19 @@ static void add_dispatch_base(Flattener *flattener)
 AdrenoCode adreno_flatten(AdrenoGenerator *generator, MachineProgram *preamble, MachineProgram *body)
 {
     Flattener flattener = {.generator = generator};
-    generator->launch->private_size = (generator->lowering->scratch_size + 3) / 4 * 4 + generator->spill_size;
+
     if (preamble) {
         uint32_t label = emit_skip(&flattener, A6_SHPS, (AdrenoOperand){0});
         emit(&flattener, (AdrenoInstruction){.opcode = A6_GETONE, .offset = (int32_t)label})->is_divergent =
             true;
-        set_spill_address(&flattener);
+        set_spill_address(&flattener, preamble);
         flatten_program(&flattener, preamble);
         flattener.location = 0;
         emit(&flattener, (AdrenoInstruction){.opcode = A6_SHPE, .flags = A6_SS | A6_SY});
         emit_label(&flattener, label);
     }
     add_dispatch_base(&flattener);
-    set_spill_address(&flattener);
+    set_spill_address(&flattener, body);
     flatten_program(&flattener, body);
     emit(&flattener, (AdrenoInstruction){.opcode = A6_END});
     return flattener.code;

@@ -41,10 +41,15 @@ typedef struct {
     HashSet literal_indices;
     Words input_values; /* the machine value of each of launch->inputs */
     bool has_barrier;
-    uint32_t used_units;     /* by the main program; the preamble may have as many */
-    uint32_t spill_register; /* holds the address of the spill area */
-    uint32_t spill_size;     /* in bytes */
 } AdrenoGenerator;
+
+/* The context of a MachineProgram: the main one, or the preamble. */
+typedef struct {
+    AdrenoGenerator *generator;
+    uint32_t shared_spill_units; /* so many are spilled to shared registers, before private memory is used */
+    uint32_t spill_size;         /* bytes of private memory */
+    uint32_t spill_register;     /* holds their address */
+} AdrenoContext;
 
 static inline bool adreno_pass_is_enabled(const AdrenoGenerator *generator, const char *name)
 {
@@ -110,8 +115,10 @@ MachineProgram *adreno_select_main(AdrenoGenerator *generator);
 /* Needs the registers of the main program's inputs, which it must leave alone. */
 MachineProgram *adreno_select_preamble(AdrenoGenerator *generator);
 
-/* Schedules, and allocates registers. */
-void adreno_allocate(AdrenoGenerator *generator, MachineProgram *program);
+/* These schedule, and allocate registers. */
+void adreno_allocate_main(AdrenoGenerator *generator, MachineProgram *program);
+void adreno_allocate_preamble(AdrenoGenerator *generator, MachineProgram *program,
+                              const MachineProgram *body);
 /* Enters the registers of the inputs and outputs in the launch. */
 void adreno_record_ports(AdrenoGenerator *generator, const MachineProgram *program);
 

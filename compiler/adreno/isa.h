@@ -224,6 +224,12 @@ static inline bool adreno_is_shared(AdrenoOperand operand)
            operand.value < A6_SHARED_END;
 }
 
+/* Components up to the last that a mask has. */
+static inline unsigned adreno_mask_length(unsigned mask)
+{
+    return mask ? 32 - __builtin_clz(mask) : 0;
+}
+
 /* Returns false if a value does not fit its field. */
 bool adreno_encode(const AdrenoInstruction *instruction, uint64_t *word);
 /* Returns false for a word of an opcode that the table lacks. */

@@ -70,6 +70,9 @@ AdrenoInstruction adreno_instruction(const MachineInstruction *instruction)
         result.destination = physical_register(definition->file, definition->reg, result.destination.is_half);
     for (unsigned i = 0; i < MIN(instruction->operand_count, A6_MAX_SOURCES); i++)
         result.sources[i] = physical_operand(&instruction->operands[i]);
+    /* The shared registers are no file here, so a move into one has its number in `offset`. */
+    if (result.opcode == A6_MOV && !instruction->definition_count)
+        result.destination = adreno_register(result.offset, false);
     if (result.opcode == A6_SWZ)
         result.sources[2] = result.sources[0];
     return result;
@@ -122,7 +125,7 @@ static unsigned headroom(const MachineProgram *program, unsigned file, unsigned 
 {
     if (file != FILE_MAIN)
         return program->limit.units[file];
-    const AdrenoGenerator *generator = program->context;
+    const AdrenoGenerator *generator = ((const AdrenoContext *)program->context)->generator;
     uint32_t registers = MAX((demand + 4 * FULL - 1) / (4 * FULL), 1);
     uint32_t fibers = resident_fibers(generator, registers);
     while (registers < A6_REGISTER_COUNT / 4 && resident_fibers(generator, registers + 1) >= fibers)
@@ -207,13 +210,35 @@ static void swap(MachineBuilder *builder, MachineOperand a, MachineOperand b)
     reach_halves(builder, a, b, emit_swap);
 }
 
+static void transfer_shared(MachineBuilder *builder, AdrenoOpcode opcode, MachineOperand reg, uint32_t slot)
+{
+    for (unsigned done = 0; done < reg.size; done += FULL) {
+        uint32_t shared = FIRST_FREE_SHARED + (slot + done) / FULL;
+        MachineOperand part = machine_register(FILE_MAIN, reg.reg + done, FULL);
+        MachineOperand source = opcode == A6_STP ? part
+                                                 : (MachineOperand){.kind = MACHINE_OPERAND_SPECIAL,
+                                                                    .bits = SPECIAL_SHARED | shared};
+        AdrenoInstruction form = adreno_move_form(FULL, &source);
+        form.offset = opcode == A6_STP ? (int32_t)shared : 0;
+        MachineInstruction *instruction = adreno_emit(builder, &form, opcode == A6_LDP, 1);
+        instruction->operands[0] = source;
+        if (opcode == A6_LDP)
+            instruction->definitions[0] = define(part);
+        *(opcode == A6_LDP ? &instruction->reads : &instruction->writes) = ORDER_SPILLS;
+    }
+}
+
 static void transfer_spill(MachineBuilder *builder, AdrenoOpcode opcode, MachineOperand reg, uint32_t slot)
 {
-    AdrenoGenerator *generator = builder->program->context;
+    AdrenoContext *context = builder->program->context;
     if (reg.file != FILE_MAIN)
         machine_internal_error(builder->program, "a predicate or an address has to be spilled");
-    generator->spill_size = MAX(generator->spill_size, (slot + reg.size) * 2);
-    if (generator->spill_size > 2 * SPILL_REACH)
+    if (slot + reg.size <= context->shared_spill_units) {
+        transfer_shared(builder, opcode, reg, slot);
+        return;
+    }
+    context->spill_size = MAX(context->spill_size, (slot + reg.size) * 2);
+    if (context->spill_size > 2 * SPILL_REACH)
         machine_fail(builder->program, VKREFIT_UNSUPPORTED, "more than %d bytes of spilled registers",
                      2 * SPILL_REACH);
 
@@ -232,7 +257,7 @@ static void transfer_spill(MachineBuilder *builder, AdrenoOpcode opcode, Machine
         MachineInstruction *instruction =
             adreno_emit(builder, &form, opcode == A6_LDP, opcode == A6_LDP ? 1 : 2);
         instruction->operands[SOURCE_ADDRESS] =
-            machine_register(FILE_MAIN, generator->spill_register * FULL, FULL);
+            machine_register(FILE_MAIN, context->spill_register * FULL, FULL);
         if (opcode == A6_LDP) {
             instruction->definitions[0] = define(part);
             instruction->reads = ORDER_SPILLS;

@@ -32,7 +32,7 @@ typedef enum {
 /* The `bits` of a MACHINE_OPERAND_SPECIAL: a component of the const file, with these. */
 typedef enum {
     SPECIAL_INDEX = 0xffff,
-    SPECIAL_SHARED = 1 << 16,   /* no const, but a shared register that never changes */
+    SPECIAL_SHARED = 1 << 16,   /* no const, but a shared register */
     SPECIAL_RELATIVE = 1 << 17, /* plus a0.x */
     SPECIAL_WIDENED = 1 << 18,  /* an f16 that is kept as an f32 */
 } AdrenoSpecial;
@@ -52,8 +52,9 @@ typedef enum {
 enum {
     HALF = 1, /* sizes in FILE_MAIN */
     FULL = 2,
-    ADDRESS_OPERAND = A6_MAX_SOURCES, /* an operand after the sources, for a0.x or a1.x */
-    SPILL_REACH = 4096,               /* the offset of ldp and stp is signed */
+    ADDRESS_OPERAND = A6_MAX_SOURCES,        /* an operand after the sources, for a0.x or a1.x */
+    FIRST_FREE_SHARED = A6_FIRST_SHARED + 4, /* after the workgroup id */
+    SPILL_REACH = 4096,                      /* the offset of ldp and stp is signed */
 };
 
 extern const MachineTarget adreno_machine;

@@ -63,7 +63,8 @@ static Selector *new_selector(AdrenoGenerator *generator)
     Selector *selector = arena_new(arena, Selector);
     selector->generator = generator;
     selector->program = machine_new_program(generator->job, &adreno_machine);
-    selector->program->context = generator;
+    selector->program->context =
+        arena_copy(arena, &(AdrenoContext){.generator = generator}, 1, sizeof(AdrenoContext));
     selector->builder = (MachineBuilder){selector->program, selector->program->blocks.items[0], NULL, 0};
     selector->operands = arena_array(arena, MachineOperand, generator->shader->value_count);
     selector->lanes = arena_array(arena, MachineOperand *, generator->shader->value_count);
@@ -205,19 +206,25 @@ static void copy_range(Selector *selector, const AdrenoRange *range)
     memcpy(instruction->operands, operands, sizeof operands);
 }
 
-/* The main program's inputs are already loaded when the preamble runs, so they are live throughout. */
+/* The main program's inputs are already loaded when the preamble runs. They are live throughout, and a last
+ * copy brings back any that had to move. */
 static void end_preamble(Selector *selector)
 {
     const AdrenoLaunch *launch = selector->generator->launch;
+    uint32_t count = launch->inputs.count;
+    MachineInstruction *copy = count ? machine_emit(&selector->builder, MACHINE_COPY, count, count) : NULL;
     MachineInstruction *end =
-        adreno_emit(&selector->builder, &(AdrenoInstruction){.opcode = A6_END}, 0, launch->inputs.count);
+        adreno_emit(&selector->builder, &(AdrenoInstruction){.opcode = A6_END}, 0, count);
     end->flags = MACHINE_TERMINATOR;
-    for (uint32_t i = 0; i < launch->inputs.count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         const AdrenoPort *port = &launch->inputs.items[i];
-        unsigned width = port->is_half ? HALF : FULL;
-        MachineClass class = adreno_class(width, 32 - __builtin_clz(port->mask));
-        MachineValue input = machine_add_input(selector->program, class, port->first_register * width);
-        end->operands[i] = machine_use_fixed(selector->program, input, port->first_register * width);
+        unsigned width = port->is_half ? HALF : FULL, reg = port->first_register * width;
+        MachineClass class = adreno_class(width, adreno_mask_length(port->mask));
+        copy->flags = MACHINE_BARRIER;
+        copy->operands[i] = machine_use(selector->program, machine_add_input(selector->program, class, reg));
+        end->operands[i] = machine_use(selector->program, machine_define(copy, i, class));
+        copy->definitions[i].is_fixed = true;
+        copy->definitions[i].reg = reg;
     }
 }
 

@@ -97,7 +97,7 @@ static MachineOperand *define_texel(Selector *selector, MachineInstruction *inst
 {
     AdrenoInstruction form = adreno_form(instruction);
     return select_define_lanes(selector, instruction, form.destination.is_half ? HALF : FULL,
-                               32 - __builtin_clz(form.write_mask));
+                               adreno_mask_length(form.write_mask));
 }
 
 static bool is_zero(const IrValue *value)

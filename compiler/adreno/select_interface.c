@@ -1,15 +1,10 @@
 /* Instruction selection: inputs, outputs and discards. */
 #include "adreno/select.h"
 
-static unsigned component_count(unsigned mask)
-{
-    return 32 - __builtin_clz(mask);
-}
-
 static MachineValue add_input(Selector *selector, AdrenoPort port)
 {
     AdrenoGenerator *generator = selector->generator;
-    MachineClass class = adreno_class(port.is_half ? HALF : FULL, component_count(port.mask));
+    MachineClass class = adreno_class(port.is_half ? HALF : FULL, adreno_mask_length(port.mask));
     MachineValue value = machine_add_input(selector->program, class, MACHINE_NO_REGISTER);
     array_push(generator->arena, &generator->launch->inputs, port);
     array_push(generator->arena, &generator->input_values, value);
@@ -71,7 +66,7 @@ static MachineOperand select_attribute(Selector *selector, unsigned location, un
 {
     MachineValue *parts = selector->attributes[location];
     if (!parts[0]) {
-        unsigned count = component_count(selector->generator->lowering->usage.inputs[location]);
+        unsigned count = adreno_mask_length(selector->generator->lowering->usage.inputs[location]);
         add_split_input(selector, (AdrenoPort){ADRENO_INPUT_ATTRIBUTE, location, .mask = (1U << count) - 1},
                         parts);
     }
@@ -164,7 +159,7 @@ MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const 
                                 sampler.index.bits, form->type});
 
     MachineOperand *lanes = arena_array(selector->generator->arena, MachineOperand, IR_MAX_LANES);
-    for (unsigned i = 0; i < component_count(port.mask); i++)
+    for (unsigned i = 0; i < adreno_mask_length(port.mask); i++)
         lanes[i] = machine_use(selector->program, parts[i]);
     return lanes;
 }
@@ -216,7 +211,7 @@ static AdrenoPort select_output(Selector *selector, unsigned slot, MachineOperan
         if (parts[i].size == HALF && !port.is_half)
             parts[i] = select_convert(selector, A6_F16, A6_F32, parts[i]);
     }
-    *run = select_collect(selector, parts, component_count(port.mask));
+    *run = select_collect(selector, parts, adreno_mask_length(port.mask));
     return port;
 }
 

@@ -23,14 +23,9 @@ static void touch(Totals *totals, AdrenoOperand operand, unsigned count)
         totals->registers = MAX(totals->registers, last / (operand.is_half ? 8 : 4) + 1);
 }
 
-static unsigned mask_length(unsigned mask)
-{
-    return mask ? 32 - __builtin_clz(mask) : 0;
-}
-
 static void count_resources(Totals *totals, const AdrenoInstruction *instruction)
 {
-    touch(totals, instruction->destination, mask_length(adreno_written_mask(instruction)));
+    touch(totals, instruction->destination, adreno_mask_length(adreno_written_mask(instruction)));
     for (unsigned i = 0; i < A6_MAX_SOURCES; i++) {
         AdrenoOperand source = instruction->sources[i];
         if (source.kind == OPERAND_REGISTER)
@@ -47,7 +42,7 @@ static void count_resources(Totals *totals, const AdrenoInstruction *instruction
 static uint32_t sy_cycles(const AdrenoInstruction *instruction, bool is_vertex)
 {
     static const uint8_t samples[2][4] = {{29, 30, 38, 39}, {51, 53, 62, 64}};
-    unsigned components = MAX(mask_length(adreno_written_mask(instruction)), 1);
+    unsigned components = MAX(adreno_mask_length(adreno_written_mask(instruction)), 1);
     if (adreno_category(instruction->opcode) == 5)
         return samples[is_vertex][components - 1];
     if (instruction->opcode == A6_LDC)
@@ -123,7 +118,7 @@ void adreno_count_statistics(AdrenoGenerator *generator)
     Totals totals = count_code(generator);
     for (uint32_t i = 0; i < launch->inputs.count; i++) {
         const AdrenoPort *port = &launch->inputs.items[i];
-        touch(&totals, adreno_register(port->first_register, port->is_half), mask_length(port->mask));
+        touch(&totals, adreno_register(port->first_register, port->is_half), adreno_mask_length(port->mask));
     }
     launch->footprint.registers = totals.registers;
     launch->footprint.wave_size = adreno_choose_wave_size(generator, totals.registers);

@@ -150,7 +150,7 @@ static void need_outputs(const State *state, const AdrenoLaunch *launch, Needs *
     for (uint32_t i = 0; i < launch->outputs.count; i++) {
         const AdrenoPort *port = &launch->outputs.items[i];
         Span span =
-            span_of(adreno_register(port->first_register, port->is_half), 0, 32 - __builtin_clz(port->mask));
+            span_of(adreno_register(port->first_register, port->is_half), 0, adreno_mask_length(port->mask));
         for (unsigned unit = span.first; unit < span.end; unit++)
             needs->flags |= flags_for_result(state, unit);
     }

@@ -113,6 +113,17 @@ static void uniform_work_goes_to_the_preamble(void **state)
                  "shps");
 }
 
+static void the_preamble_costs_no_waves(void **state)
+{
+    (void)state;
+    const VkrefitProgram *program = compile_with(
+        (Settings){0},
+        FRAGMENT("layout(binding = 0) uniform U { mat4 m; }; void main() { o = v * determinant(m * m); }"));
+    assert_contains(program->listing, "mov.u32u32 r49.");
+    assert_int_equal(statistic(program, "STP Count"), 0);
+    assert_in_range(statistic(program, "Registers used"), 1, 6);
+}
+
 static void a_guarded_descriptor_is_not_read_early(void **state)
 {
     (void)state;
@@ -311,6 +322,7 @@ int main(void)
         cmocka_unit_test(modifiers_fold),
         cmocka_unit_test(constants_become_immediates_or_literals),
         cmocka_unit_test(uniform_work_goes_to_the_preamble),
+        cmocka_unit_test(the_preamble_costs_no_waves),
         cmocka_unit_test(a_guarded_descriptor_is_not_read_early),
         cmocka_unit_test(plain_samples_are_prefetched),
         cmocka_unit_test(repeats_and_nops_fold),

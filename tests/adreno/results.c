@@ -114,6 +114,9 @@ static const Shader shaders[] = {
               "layout(location = 1) out ivec3 k;"
               "void main() { gl_Position = m * n * v; o = textureGrad(t, v.xy, v.zw, v.wz) + sin(v.x * 9);"
               "k = ivec3(gl_VertexIndex - gl_BaseVertex, gl_InstanceIndex, gl_DrawID); gl_PointSize = 2; }"},
+    {"a preamble that spills", "frag",
+     VARYINGS "layout(binding = 0) uniform U { mat4 m, n; }; layout(binding = 1) uniform sampler2D t;"
+              "void main() { o = (m * n * m)[0] * v + texture(t, v.xy) * determinant(m * n); }"},
     {"sampling forms", "frag",
      VARYINGS "layout(binding = 0) uniform sampler2D t; layout(binding = 1) uniform sampler2DArrayShadow s; "
               "layout(binding = 2) uniform samplerCube c;"

@@ -26,6 +26,7 @@ static void optimize(MachineProgram *program, uint64_t expected, unsigned slack)
     machine_remove_dead_code(program);
     expect_result(program, expected, "value numbering or dead-code removal");
 
+    machine_compute_liveness(program);
     MachineDemand before = program->demand;
     machine_reduce_demand(program, (MachineDemand){0});
     MachineDemand budget = program->demand;
@@ -46,6 +47,8 @@ static void run_trial(Toy *toy, void *argument)
 {
     Trial *trial = argument;
     MachineProgram *program = toy->program;
+    /* The checker computes liveness anew, which would hide a pass that leaves it stale. */
+    toy->optimizer.check = trial->seed % 2;
     toy_generate(toy, trial->seed, trial->size);
     machine_check(program, "generation");
     uint64_t expected = toy_run(program);

@@ -143,17 +143,19 @@ static void begin_group(const Allocator *allocator, const MachineDefinition *def
     group->base = definition->reg - allocator->members[definition->value].offset;
 }
 
-static void choose_register(Allocator *allocator, uint32_t id, MachineValue value,
-                            const MachineOperand *liked)
+/* An optional tie is worth less than a copy. */
+static bool try_tie(Allocator *allocator, uint32_t id, const MachineOperand *tied)
 {
-    if (try_hint(allocator, id, value))
-        return;
-    if (liked && liked->value &&
-        machine_is_harmless(&allocator->registers, tenant_of(allocator, id),
-                            tenant_of(allocator, liked->value)->reg) &&
-        try_operand(allocator, id, liked, 0))
-        return;
-    machine_house(&allocator->registers, id);
+    const MachineTenant *tenant = tenant_of(allocator, id);
+    unsigned reg = tenant_of(allocator, tied->value)->reg + tied->offset;
+    return machine_is_in_bounds(&allocator->registers, tenant->class, reg) &&
+           machine_is_harmless(&allocator->registers, tenant, reg) && try_operand(allocator, id, tied, 0);
+}
+
+static void choose_register(Allocator *allocator, uint32_t id, MachineValue value, const MachineOperand *tied)
+{
+    if (!try_hint(allocator, id, value) && !(tied && try_tie(allocator, id, tied)))
+        machine_house(&allocator->registers, id);
 }
 
 /* The units of a collect's parts that are already where they belong, if the vector is in `reg`. */
@@ -563,21 +565,38 @@ static void replace_lone_phis(MachineBlock *block)
     }
 }
 
-static void start_allocator(Allocator *allocator, MachineProgram *program)
+/* Returns the most operands and definitions that an instruction has. Raises `needed` to the fixed definitions
+ * that are allocatable, and `named` to all registers that are fixed or hinted at. */
+static unsigned survey(const MachineProgram *program, MachineDemand *needed, MachineDemand *named)
 {
     unsigned widest = 0;
-    MachineDemand needed = program->demand;
     machine_foreach_block (block, program) {
         machine_foreach_instruction (instruction, block) {
             widest = MAX(widest, (unsigned)instruction->definition_count + instruction->operand_count);
+            machine_foreach_operand (operand, instruction) {
+                if (operand->is_fixed)
+                    named->units[operand->file] =
+                        MAX(named->units[operand->file], (uint32_t)operand->reg + operand->size);
+            }
             machine_foreach_definition (definition, instruction) {
-                uint32_t end = definition->reg + definition->size;
+                uint32_t reg =
+                    definition->is_fixed ? definition->reg : machine_value(program, definition->value)->hint;
+                uint32_t end = reg + definition->size;
+                if (reg != MACHINE_NO_REGISTER)
+                    named->units[definition->file] = MAX(named->units[definition->file], end);
                 if (definition->is_fixed && end <= program->target->files[definition->file].allocatable)
-                    needed.units[definition->file] = MAX(needed.units[definition->file], end);
+                    needed->units[definition->file] = MAX(needed->units[definition->file], end);
             }
         }
     }
+    return widest;
+}
 
+static void start_allocator(Allocator *allocator, MachineProgram *program)
+{
+    MachineDemand needed = program->demand;
+    MachineDemand named = program->limit;
+    unsigned widest = survey(program, &needed, &named);
     Arena *scratch = program->scratch;
     *allocator = (Allocator){
         .program = program,
@@ -585,7 +604,6 @@ static void start_allocator(Allocator *allocator, MachineProgram *program)
             {
                 .program = program,
                 .tenants = arena_array(scratch, MachineTenant, program->values.count + widest),
-                .units = arena_allocate(scratch, MACHINE_MAX_FILES, sizeof(MachineUnit[MACHINE_MAX_UNITS])),
                 .position = 1,
             },
         .intervals = machine_intervals(program),
@@ -594,8 +612,10 @@ static void start_allocator(Allocator *allocator, MachineProgram *program)
         .definition_tenants = arena_array(scratch, uint32_t, widest),
     };
     allocator->members = machine_coalesce(program);
-    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
+        allocator->registers.units[file] = arena_array(scratch, MachineUnit, named.units[file]);
         machine_raise_bound(&allocator->registers, file, needed.units[file]);
+    }
     machine_plan_registers(&allocator->registers, allocator->members);
 }
 
@@ -603,7 +623,7 @@ void machine_allocate(MachineProgram *program)
 {
     machine_foreach_block (block, program)
         replace_lone_phis(block);
-    machine_compute_liveness(program);
+    machine_need_liveness(program);
     /* Uniform files first, since spilling them can add to the others' demand. */
     for (MachineGraph graph = MACHINE_GRAPHS; graph--;) {
         for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {

@@ -63,6 +63,7 @@ static void drop_unused_inputs(const Marker *marker, MachineInstruction *input)
             input->definitions[count++] = *definition;
     }
     input->definition_count = count;
+    input->block->program->has_liveness = false;
 }
 
 void machine_remove_dead_code(MachineProgram *program)
@@ -94,7 +95,7 @@ void machine_remove_dead_code(MachineProgram *program)
     }
 
     for (uint32_t i = 0; i < doubtful.count; i++) {
-        if (doubtful.items[i]->opcode != MACHINE_INPUT && !is_needed(&marker, doubtful.items[i]))
+        if (!is_needed(&marker, doubtful.items[i]))
             machine_remove(doubtful.items[i]);
     }
     MachineInstruction *first = program->blocks.items[0]->first;

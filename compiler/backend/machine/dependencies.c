@@ -3,7 +3,6 @@
 enum {
     FIRST_CLASS = MACHINE_MAX_FILES * MACHINE_MAX_UNITS,
     FIRST_VALUE = FIRST_CLASS + 16,
-    FENCES = MACHINE_BARRIER | MACHINE_TERMINATOR | MACHINE_LOGICAL_END | MACHINE_LOGICAL_START,
 };
 
 MachineDependencies machine_start_dependencies(MachineProgram *program)
@@ -13,6 +12,7 @@ MachineDependencies machine_start_dependencies(MachineProgram *program)
         .program = program,
         .resources = arena_array(program->scratch, MachineResource, FIRST_VALUE + value_count),
         .replaced_phis = arena_array(program->scratch, MachineValue, value_count),
+        .live = arena_array(program->scratch, bool, value_count),
     };
     machine_foreach_block (block, program) {
         machine_foreach_phi (phi, block) {
@@ -207,12 +207,6 @@ static void add_live(MachineDependencies *graph, MachineValue value)
     graph->demand.units[class.file] += machine_footprint(class);
 }
 
-static bool is_fence(const MachineInstruction *instruction)
-{
-    return instruction->flags & FENCES || instruction->opcode == MACHINE_INPUT ||
-           instruction->opcode == MACHINE_SPILL || instruction->opcode == MACHINE_RELOAD;
-}
-
 void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block)
 {
     MachineProgram *program = graph->program;
@@ -242,7 +236,7 @@ void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block)
         order_by_classes(graph, instruction);
         if (fence)
             add_edge(graph, fence - 1, 0, false);
-        if (is_fence(instruction)) {
+        if (machine_is_fence(instruction)) {
             for (; fence < graph->nodes.count; fence++) {
                 if (!graph->nodes.items[fence].successors)
                     add_edge(graph, fence, 0, false);
@@ -286,9 +280,19 @@ void machine_undo_order(MachineDependencies *graph)
 
 void machine_apply_order(const MachineDependencies *graph)
 {
-    for (uint32_t i = 0; i < graph->order.count; i++) {
+    uint32_t first = 0;
+    while (first < graph->order.count && graph->order.items[first] == first)
+        first++;
+    if (first == graph->order.count)
+        return;
+    for (uint32_t i = first; i < graph->order.count; i++) {
         MachineInstruction *instruction = graph->nodes.items[graph->order.items[i]].instruction;
         machine_remove(instruction);
         machine_insert(graph->block, NULL, instruction);
+    }
+    /* What is live between blocks does not depend on the order within them. */
+    if (!graph->program->is_allocated) {
+        machine_measure_block(graph->block, graph->live);
+        graph->program->has_liveness = true;
     }
 }

@@ -55,6 +55,7 @@ typedef struct {
     MachineResource *resources;
     MachineValue *replaced_phis; /* for each value, the loop phi that it is the next value of */
     ARRAY(MachineLink) links;
+    bool *live; /* for machine_measure_block() */
     uint32_t stamp;
 } MachineDependencies;
 
@@ -87,5 +88,5 @@ static inline int32_t machine_peak_at(const MachineDependencies *graph, const Ma
 MachineDemand machine_append_node(MachineDependencies *graph, uint32_t index);
 /* Empties the new order again. */
 void machine_undo_order(MachineDependencies *graph);
-/* Gives the block the new order. Its `is_killed` and `demand` are then out of date. */
+/* Gives the block the new order and, before allocation, measures it again. */
 void machine_apply_order(const MachineDependencies *graph);

@@ -28,11 +28,18 @@ static inline bool machine_is_copy(const MachineInstruction *instruction)
     return instruction->opcode >= MACHINE_COPY && instruction->opcode <= MACHINE_SPLIT;
 }
 
+/* Whether nothing is scheduled across it. Spill slots are in no ordering class. */
+static inline bool machine_is_fence(const MachineInstruction *instruction)
+{
+    return instruction->flags &
+               (MACHINE_BARRIER | MACHINE_TERMINATOR | MACHINE_LOGICAL_END | MACHINE_LOGICAL_START) ||
+           (instruction->opcode >= MACHINE_INPUT && instruction->opcode <= MACHINE_RELOAD);
+}
+
 static inline bool machine_has_side_effect(const MachineInstruction *instruction)
 {
-    const unsigned flags = MACHINE_SIDE_EFFECT | MACHINE_BARRIER | MACHINE_TERMINATOR | MACHINE_LOGICAL_END |
-                           MACHINE_LOGICAL_START;
-    return instruction->flags & flags || instruction->writes || !instruction->definition_count;
+    return instruction->flags & MACHINE_SIDE_EFFECT || machine_is_fence(instruction) || instruction->writes ||
+           !instruction->definition_count;
 }
 
 /* Whether an operand or definition is in a file that is not uniform. */
@@ -54,6 +61,12 @@ typedef struct {
 } MachineOverhead;
 
 MachineOverhead machine_overhead(const MachineInstruction *instruction);
+
+/* Resets the scratch arena, and computes liveness unless it still holds. */
+void machine_need_liveness(MachineProgram *program);
+
+/* Sets program->demand from the blocks'. */
+void machine_sum_up_demand(MachineProgram *program);
 
 /* Sets one block's `is_killed`, `is_unused` and `demand` from its live_out. `live` has an entry for each
  * value, false before and after. */

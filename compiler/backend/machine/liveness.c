@@ -248,6 +248,13 @@ void machine_measure_block(MachineBlock *block, bool *live)
         live[block->live_in.items[i]] = false;
 }
 
+void machine_sum_up_demand(MachineProgram *program)
+{
+    program->demand = (MachineDemand){0};
+    machine_foreach_block (block, program)
+        raise_peak(&program->demand, &block->demand, &(MachineDemand){0});
+}
+
 void machine_compute_liveness(MachineProgram *program)
 {
     arena_reset(program->scratch);
@@ -268,11 +275,17 @@ void machine_compute_liveness(MachineProgram *program)
     find_loops(program);
 
     bool *live = arena_array(program->scratch, bool, program->values.count);
-    program->demand = (MachineDemand){0};
-    machine_foreach_block (block, program) {
+    machine_foreach_block (block, program)
         machine_measure_block(block, live);
-        raise_peak(&program->demand, &block->demand, &(MachineDemand){0});
-    }
+    machine_sum_up_demand(program);
+    program->has_liveness = true;
+}
+
+void machine_need_liveness(MachineProgram *program)
+{
+    if (!program->has_liveness)
+        machine_compute_liveness(program);
+    arena_reset(program->scratch);
 }
 
 static inline void extend(MachineInterval *interval, uint32_t position)

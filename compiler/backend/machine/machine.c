@@ -138,6 +138,7 @@ void machine_split(MachineBuilder *builder, MachineValue vector, MachineClass cl
 void machine_insert(MachineBlock *block, MachineInstruction *before, MachineInstruction *instruction)
 {
     MachineInstruction *previous = before ? before->previous : block->last;
+    block->program->has_liveness = false;
     instruction->block = block;
     instruction->previous = previous;
     instruction->next = before;
@@ -151,6 +152,7 @@ void machine_remove(MachineInstruction *instruction)
     *(instruction->previous ? &instruction->previous->next : &block->first) = instruction->next;
     *(instruction->next ? &instruction->next->previous : &block->last) = instruction->previous;
     instruction->block = NULL;
+    block->program->has_liveness = false;
 }
 
 MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph)

@@ -169,6 +169,7 @@ struct MachineProgram {
     MachineDemand spill_area; /* from spilling: its size */
     uint32_t spilled_values[MACHINE_MAX_FILES];
     MachineDemand used; /* from allocation: the end of the highest allocatable register in use */
+    bool has_liveness;  /* until an instruction is added or removed */
     bool is_allocated;
 };
 

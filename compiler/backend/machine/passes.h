@@ -14,7 +14,9 @@ void machine_remove_dead_code(MachineProgram *program);
 /* How often each value is an operand, in program->arena: for a target's peephole pass. */
 uint32_t *machine_count_uses(const MachineProgram *program);
 
-/* Sets live sets, loop depths, `is_killed`, `is_unused` and every `demand`. The passes below call it. */
+/* Sets live sets, loop depths, `is_killed`, `is_unused` and every `demand`. machine_reduce_demand() calls it,
+ * and the passes after that keep it up to date. A target that changes an operand in between must call it
+ * again. */
 void machine_compute_liveness(MachineProgram *program);
 
 /* "machine_reduce_demand": reorders the blocks that need more than `goal` so that they need less. Leaves

@@ -96,8 +96,7 @@ static bool is_better(const Reducer *reducer, MachineDemand old, MachineDemand g
     return reducer->peak.units[reducer->file] < old.units[reducer->file];
 }
 
-/* Returns whether the block changed. */
-static bool reduce_block(Reducer *reducer, MachineBlock *block, MachineDemand goal)
+static void reduce_block(Reducer *reducer, MachineBlock *block, MachineDemand goal)
 {
     MachineDependencies *graph = &reducer->graph;
     machine_find_dependencies(graph, block);
@@ -112,10 +111,8 @@ static bool reduce_block(Reducer *reducer, MachineBlock *block, MachineDemand go
     }
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         append_with_predecessors(reducer, i);
-    if (!is_better(reducer, block->demand, goal))
-        return false;
-    machine_apply_order(graph);
-    return true;
+    if (is_better(reducer, block->demand, goal))
+        machine_apply_order(graph);
 }
 
 void machine_reduce_demand(MachineProgram *program, MachineDemand goal)
@@ -124,19 +121,15 @@ void machine_reduce_demand(MachineProgram *program, MachineDemand goal)
     if (!opt_pass_is_enabled(program->job->optimizer, "machine_reduce_demand"))
         return;
     Reducer reducer = {0};
-    bool *live = arena_array(program->scratch, bool, program->values.count);
-    program->demand = (MachineDemand){0};
     machine_foreach_block (block, program) {
         for (reducer.file = 0; reducer.file < MACHINE_MAX_FILES; reducer.file++) {
             if (block->demand.units[reducer.file] <= goal.units[reducer.file])
                 continue;
             if (!reducer.graph.program)
                 reducer.graph = machine_start_dependencies(program);
-            if (reduce_block(&reducer, block, goal))
-                machine_measure_block(block, live);
+            reduce_block(&reducer, block, goal);
         }
-        for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
-            program->demand.units[file] = MAX(program->demand.units[file], block->demand.units[file]);
     }
+    machine_sum_up_demand(program);
     machine_check(program, "reducing the demand");
 }

@@ -41,15 +41,17 @@ static uint64_t harm(const MachineRegisters *registers, const MachineTenant *ten
 
 static unsigned find_free(const MachineRegisters *registers, const MachineTenant *tenant)
 {
-    enum { SNUG = 8 };
+    enum { HARMLESS_TRIES = 3 };
+    unsigned tries = 0;
     unsigned best = MACHINE_NO_REGISTER;
     uint64_t least = UINT64_MAX;
     unsigned bound = machine_class_bound(registers, tenant->class);
-    for (unsigned reg = 0; least > SNUG && reg + tenant->class.size <= bound;
+    for (unsigned reg = 0; tries < HARMLESS_TRIES && reg + tenant->class.size <= bound;
          reg += tenant->class.alignment) {
         if (!machine_is_free(registers, tenant, reg))
             continue;
         uint64_t cost = harm(registers, tenant, reg);
+        tries += cost <= UINT32_MAX;
         if (cost < least) {
             least = cost;
             best = reg;

@@ -41,8 +41,8 @@ typedef struct {
 typedef struct {
     MachineProgram *program;
     MachineTenant *tenants;
-    MachineUnit (*units)[MACHINE_MAX_UNITS]; /* for each file */
-    MachineDemand bound;                     /* grows toward program->limit only when it has to */
+    MachineUnit *units[MACHINE_MAX_FILES];
+    MachineDemand bound; /* grows toward program->limit only when it has to */
     uint32_t position;
     Words touched; /* tenants that were moved or fixed for this instruction */
     Words homeless;

@@ -353,10 +353,21 @@ static bool stretch_budget(Scheduler *scheduler)
     return false;
 }
 
+static bool has_choice(const MachineBlock *block)
+{
+    unsigned count = 0;
+    machine_foreach_instruction (instruction, block) {
+        count += instruction->opcode != MACHINE_PHI && !machine_is_fence(instruction);
+        if (count > 1)
+            return true;
+    }
+    return false;
+}
+
 static void schedule_block(Scheduler *scheduler, MachineBlock *block)
 {
     MachineDependencies *graph = &scheduler->graph;
-    if (block->first == block->last)
+    if (!has_choice(block))
         return;
     machine_find_dependencies(graph, block);
     array_reserve(graph->program->scratch, &scheduler->progress, graph->nodes.count);
@@ -370,7 +381,7 @@ void machine_schedule(MachineProgram *program, MachineDemand budget)
 {
     if (!opt_pass_is_enabled(program->job->optimizer, "machine_schedule"))
         return;
-    machine_compute_liveness(program);
+    machine_need_liveness(program);
     Scheduler scheduler = {.graph = machine_start_dependencies(program), .has_budget = true};
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
         uint32_t most = machine_spill_threshold(program, file);
@@ -379,6 +390,7 @@ void machine_schedule(MachineProgram *program, MachineDemand budget)
     }
     machine_foreach_block (block, program)
         schedule_block(&scheduler, block);
+    machine_sum_up_demand(program);
     machine_check(program, "scheduling");
 }
 

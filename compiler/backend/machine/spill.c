@@ -450,7 +450,7 @@ static void add_stores(Spiller *spiller, MachineBlock *block)
 
 void machine_spill(MachineProgram *program, unsigned file)
 {
-    machine_compute_liveness(program);
+    machine_need_liveness(program);
     if (!machine_must_spill(program, file))
         return;
     Spiller spiller = {

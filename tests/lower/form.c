@@ -90,7 +90,8 @@ static void places_arrays_by_size_and_use(void **state)
     assert_int_equal(lowering->constant_data.count, 6);
     assert_int_equal(lower_compute("shared vec3 s[10]; shared uint unread[9];",
                                    "s[i].x = 1; unread[i] = 1; b[i] = uint(s[1].x);")
-                         ->shared_size, 128);
+                         ->shared_size,
+                     128);
 }
 
 static void turns_branches_into_discard_conditions(void **state)
@@ -110,6 +111,21 @@ static void sinks_loads_into_branches_but_not_loops(void **state)
         find(lower_compute("", "uint v = u[2].x; if (i == 3) b[0] = v;"), LOWER_LOAD)->block->header);
     assert_null(find(lower_compute("", "uint v = u[2].x; for (uint k = 0; k < i; k++) b[k] = v;"), LOWER_LOAD)
                     ->block->loop);
+}
+
+static void limits_nesting(void **state)
+{
+    (void)state;
+    const char *exits = "";
+    for (unsigned i = 0; i < 100; i++)
+        exits = test_format("%s if (b[%u] == i) return; b[i] = %u;", exits, i, i);
+    const Lowering *lowering = lower_compute("", exits);
+    ir_foreach_block (block, lowering->function) {
+        unsigned depth = 0;
+        for (const IrBlock *header = block->header; header; header = header->header)
+            depth++;
+        assert_in_range(depth, 0, 20);
+    }
 }
 
 static bool stores_divergent_value(const char *body)
@@ -216,6 +232,7 @@ int main(void)
         cmocka_unit_test(places_arrays_by_size_and_use),
         cmocka_unit_test(turns_branches_into_discard_conditions),
         cmocka_unit_test(sinks_loads_into_branches_but_not_loops),
+        cmocka_unit_test(limits_nesting),
         cmocka_unit_test(finds_divergence),
         cmocka_unit_test(sums_up_usage),
         cmocka_unit_test(narrows_relaxed_precision),

@@ -273,6 +273,23 @@ static void control_flow(void **state)
     compute("", "uint k = 0; do { k += 2; } while (k < n); put(k); if (n > 999) { for (;;) put(1); }");
 }
 
+static void long_rows_of_exits(void **state)
+{
+    (void)state;
+    const char *cases = "", *exits = "";
+    for (unsigned i = 0; i < 45; i++) {
+        cases = test_format("%s case %u: sum = sum * 3 + inputs[%u].bits.x; %s", cases, i, i,
+                            i % 3 ? "break;" : "");
+        exits = test_format(
+            "%s sum += inputs[%u].bits.y; if (a %% 7 == %u) { put(sum); if (b %% 9 == 0) EXIT; next--; }",
+            exits, i, i % 7);
+    }
+    compute("", test_format("uint sum = 1; switch (a %% 50) { %s } put(sum);", cases));
+    compute("#define EXIT return", test_format("uint sum = 1; if (n != 2) { %s } put(sum);", exits));
+    compute("#define EXIT continue",
+            test_format("uint sum = 1; for (uint k = 0; k < (n & 3); k++, b++) { %s } put(sum);", exits));
+}
+
 static void varyings(void **state)
 {
     (void)state;
@@ -373,6 +390,7 @@ int main(void)
         cmocka_unit_test(shared_memory_and_atomics),
         cmocka_unit_test(subgroups),
         cmocka_unit_test(control_flow),
+        cmocka_unit_test(long_rows_of_exits),
         cmocka_unit_test(varyings),
         cmocka_unit_test(discards),
         cmocka_unit_test(images),

@@ -4,32 +4,7 @@
  * placed there. Any other is a label, placed after the code of its dominator. An edge to a label emits no
  * jump: control falls out of the ifs, or breaks out of the loop. Where edges to later labels fall the same
  * way, the label's code goes under an if on a flag. Phis and flags become local variables. */
-#include "backend/lower/passes.h"
-
-typedef struct Edge {
-    struct Edge *next;
-    IrBlock *source; /* a new block */
-} Edge;
-
-/* Of an old block, or of the function's end. */
-typedef struct Node {
-    IrBlock *block;
-    struct Node *loop; /* the innermost that repeats; not a header's own */
-    bool repeats;      /* the target of a back edge */
-    bool is_label;
-    uint32_t way_count;                      /* forward edges to here */
-    struct Node *labels, *labels_after_loop; /* the latest first */
-    struct Node *next_label, *parent;
-
-    IrBlock *start;         /* the new block in which its code begins */
-    uint32_t falling_count; /* edges that were falling then */
-    Edge *edges;
-    IrValue *flag;
-
-    /* Of a loop. */
-    IrBlock *header, *body;
-    uint32_t break_count, return_count;
-} Node;
+#include "backend/lower/control_flow.h"
 
 typedef enum {
     FALLS,
@@ -57,100 +32,6 @@ typedef struct {
     Node *loop;
     uint32_t falling_count; /* edges whose target is not yet placed, breaks of open loops aside */
 } Rebuild;
-
-/* ---- Preparing the old blocks ---- */
-
-static void demote_phis(IrBlock *block)
-{
-    ir_foreach_phi (phi, block) {
-        IrValue *variable = ir_local_variable(block->function, phi->type);
-        variable->flags |= phi->flags & IR_FLAG_RELAXED;
-        for (uint32_t i = 0; i < phi->operand_count; i++) {
-            IrBuilder builder = ir_builder_at_end(block->predecessors.items[i]);
-            ir_store(&builder, variable, ir_operand(phi, i));
-        }
-        IrBuilder builder = ir_builder_before(phi);
-        ir_replace(phi, ir_load(&builder, variable));
-    }
-}
-
-/* `conditions` has a NULL for each block, and is left so. */
-static void lower_switch(IrBlock *block, IrValue **conditions)
-{
-    IrValue *terminator = block->last, *selector = ir_operand(terminator, 0);
-    IrBuilder builder = ir_builder_before(terminator);
-    uint32_t count = block->successors.count;
-    IrBlock **targets = arena_copy(builder.shader->scratch, block->successors.items, count, sizeof *targets);
-    for (uint32_t i = 1; i < count; i++) {
-        if (targets[i] == targets[0])
-            continue;
-        IrValue **condition = &conditions[targets[i]->index];
-        IrValue *is_case = emit_int(&builder, IR_IEQ, selector, terminator->cases[i - 1]);
-        *condition = *condition ? emit(&builder, IR_IOR, *condition, is_case) : is_case;
-    }
-    ir_remove_terminator(block);
-    for (uint32_t i = 1; i < count; i++) {
-        IrValue **condition = &conditions[targets[i]->index];
-        if (*condition) {
-            IrBlock *next = ir_new_block(block->function);
-            ir_branch(block, *condition, targets[i], next);
-            block = next;
-            *condition = NULL;
-        }
-    }
-    ir_jump(block, targets[0]);
-}
-
-static void prepare(IrFunction *function)
-{
-    ir_order_blocks(function);
-    lower_gather_extracts(function);
-    uint32_t count = function->blocks.count;
-    IrValue **conditions = arena_array(function->shader->scratch, IrValue *, count);
-    ir_foreach_block (block, function)
-        demote_phis(block);
-    for (uint32_t i = 0; i < count; i++) {
-        if (function->blocks.items[i]->last->op == IR_SWITCH)
-            lower_switch(function->blocks.items[i], conditions);
-    }
-    ir_order_blocks(function);
-}
-
-static Node *innermost_loop(Node *node)
-{
-    return node->repeats ? node : node->loop;
-}
-
-static void find_nodes(Rebuild *rebuild)
-{
-    rebuild->nodes = arena_array(rebuild->arena, Node, rebuild->function->blocks.count);
-    ir_foreach_block (block, rebuild->function) {
-        Node *node = &rebuild->nodes[block->index];
-        node->block = block;
-        node->loop = block->loop ? innermost_loop(&rebuild->nodes[block->loop->index]) : NULL;
-        for (uint32_t i = 0; i < block->predecessors.count; i++) {
-            bool is_forward = block->predecessors.items[i]->index < block->index;
-            node->way_count += is_forward;
-            node->repeats |= !is_forward;
-        }
-        if (!block->dominator)
-            continue;
-
-        node->parent = &rebuild->nodes[block->dominator->index];
-        Node **list = &node->parent->labels, *left = innermost_loop(node->parent);
-        if (left != node->loop) {
-            if (!left || left->loop != node->loop)
-                ir_unsupported(rebuild->function->shader, "a branch out of two loops");
-            node->parent = left;
-            list = &left->labels_after_loop;
-        } else if (node->way_count == 1) {
-            continue;
-        }
-        node->is_label = true;
-        node->next_label = *list;
-        *list = node;
-    }
-}
 
 /* ---- Building the new blocks ---- */
 
@@ -424,9 +305,8 @@ bool lower_control_flow(Lowering *lowering)
     IrFunction *function = lowering->function;
     if (function->blocks.count == 1 && function->blocks.items[0]->last->op == IR_RETURN)
         return false;
-    prepare(function);
-    Rebuild rebuild = {.function = function, .arena = lowering->shader->scratch};
-    find_nodes(&rebuild);
+    Rebuild rebuild = {
+        .function = function, .arena = lowering->shader->scratch, .nodes = lower_plan_control_flow(lowering)};
     rebuild.end.parent = &rebuild.nodes[0];
 
     function->blocks = (IrBlocks){0};

@@ -92,6 +92,7 @@ typedef struct {
     /* The pipeline's whole layout, or else the module's descriptors; in order of set and binding. */
     ARRAY(LowerBinding) bindings;
 
+    bool is_rebuilt; /* its control flow has been brought into the normal form before */
     LowerUsage usage;
     Bitset divergent_values, divergent_loops, divergent_blocks;
 } Lowering;

@@ -124,7 +124,7 @@ static void limits_nesting(void **state)
         unsigned depth = 0;
         for (const IrBlock *header = block->header; header; header = header->header)
             depth++;
-        assert_in_range(depth, 0, 20);
+        assert_in_range(depth, 0, 44);
     }
 }
 

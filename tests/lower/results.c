@@ -277,14 +277,14 @@ static void long_rows_of_exits(void **state)
 {
     (void)state;
     const char *cases = "", *exits = "";
-    for (unsigned i = 0; i < 45; i++) {
+    for (unsigned i = 0; i < 70; i++) {
         cases = test_format("%s case %u: sum = sum * 3 + inputs[%u].bits.x; %s", cases, i, i,
                             i % 3 ? "break;" : "");
         exits = test_format(
             "%s sum += inputs[%u].bits.y; if (a %% 7 == %u) { put(sum); if (b %% 9 == 0) EXIT; next--; }",
             exits, i, i % 7);
     }
-    compute("", test_format("uint sum = 1; switch (a %% 50) { %s } put(sum);", cases));
+    compute("", test_format("uint sum = 1; switch (a %% 75) { %s } put(sum);", cases));
     compute("#define EXIT return", test_format("uint sum = 1; if (n != 2) { %s } put(sum);", exits));
     compute("#define EXIT continue",
             test_format("uint sum = 1; for (uint k = 0; k < (n & 3); k++, b++) { %s } put(sum);", exits));

@@ -4,7 +4,7 @@
 /* A row of early exits or of cases would nest as deep as it is long, and each level costs a register or a
  * stack entry. So past this depth a block becomes a label at the top of its loop. Later rebuilds allow twice
  * as much, so that they leave the first one's result alone. */
-enum { DEPTH_LIMIT = 16 };
+enum { DEPTH_LIMIT = 40, LATER_DEPTH_LIMIT = 56 };
 
 static void demote_phis(IrBlock *block)
 {
@@ -152,7 +152,7 @@ Node *lower_plan_control_flow(Lowering *lowering)
     uint32_t open_count = count_open_edges(nodes, nodes);
     for (Node *node = nodes + 1; node < nodes + function->blocks.count; node++) {
         node->open_count = open_count -= node->open_count;
-        choose_place(nodes, node, lowering->is_rebuilt ? 2 * DEPTH_LIMIT : DEPTH_LIMIT);
+        choose_place(nodes, node, lowering->is_rebuilt ? LATER_DEPTH_LIMIT : DEPTH_LIMIT);
         open_count += count_open_edges(nodes, node);
     }
     lowering->is_rebuilt = true;

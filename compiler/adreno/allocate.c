@@ -2,6 +2,9 @@
 #include "adreno/machine.h"
 
 enum {
+    /* With fewer, samples cannot overlap and delay slots stay empty, which the extra waves hardly make up
+       for. */
+    LEAST_BUDGET = 6 * 4 * FULL,
     WORKING_UNITS = 9 * FULL,      /* for the largest instruction of a preamble */
     SURE_SHARED_UNITS = 20 * FULL, /* spills take more room than they relieve */
 };
@@ -69,8 +72,8 @@ static void allocate(MachineProgram *program, uint32_t free_units)
 void adreno_allocate_main(AdrenoGenerator *generator, MachineProgram *program)
 {
     set_limit(program, register_limit(generator));
-    reduce_demand(program, 0);
-    allocate(program, 0);
+    reduce_demand(program, LEAST_BUDGET);
+    allocate(program, LEAST_BUDGET);
 }
 
 static uint32_t input_units(const AdrenoLaunch *launch)

@@ -2,6 +2,7 @@
 #include "adreno/machine.h"
 
 enum {
+    FRAME_LINES = 8,     /* around a program */
     MOST_PREDICATED = 8, /* instructions in an if that costs less without its branches */
 };
 
@@ -331,9 +332,23 @@ static void add_dispatch_base(Flattener *flattener)
     }
 }
 
+/* Enough, unless there are macros. */
+static uint32_t count_lines(const MachineProgram *program)
+{
+    uint32_t count = FRAME_LINES;
+    machine_foreach_block (block, program) {
+        count += 2;
+        machine_foreach_instruction (instruction, block)
+            count++;
+    }
+    return count;
+}
+
 AdrenoCode adreno_flatten(AdrenoGenerator *generator, MachineProgram *preamble, MachineProgram *body)
 {
     Flattener flattener = {.generator = generator};
+    array_reserve(generator->arena, &flattener.code.lines,
+                  count_lines(body) + (preamble ? count_lines(preamble) : 0));
 
     if (preamble) {
         uint32_t label = emit_skip(&flattener, A6_SHPS, (AdrenoOperand){0});

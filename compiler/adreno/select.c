@@ -59,18 +59,26 @@ static void select_instruction(Selector *selector, const IrValue *value)
 
 static Selector *new_selector(AdrenoGenerator *generator)
 {
-    Arena *arena = generator->arena;
-    Selector *selector = arena_new(arena, Selector);
+    Arena *arena = generator->arena, *scratch = generator->shader->scratch;
+    Selector *selector = arena_new(scratch, Selector);
     selector->generator = generator;
     selector->program = machine_new_program(generator->job, &adreno_machine);
     selector->program->context =
         arena_copy(arena, &(AdrenoContext){.generator = generator}, 1, sizeof(AdrenoContext));
     selector->builder = (MachineBuilder){selector->program, selector->program->blocks.items[0], NULL, 0};
-    selector->operands = arena_array(arena, MachineOperand, generator->shader->value_count);
-    selector->lanes = arena_array(arena, MachineOperand *, generator->shader->value_count);
-    selector->halves = arena_array(arena, MachineOperand, generator->shader->value_count);
+    selector->operands = arena_array(scratch, MachineOperand, generator->shader->value_count);
+    selector->lanes = arena_array(scratch, MachineOperand *, generator->shader->value_count);
+    selector->halves = arena_array(scratch, MachineValue, generator->shader->value_count);
     selector->folds_modifiers = adreno_pass_is_enabled(generator, "adreno_modifiers");
     return selector;
+}
+
+static MachineProgram *finish(Selector *selector)
+{
+    MachineProgram *program = selector->program;
+    arena_reset(program->scratch);
+    machine_check(program, "instruction selection");
+    return program;
 }
 
 /* ---- The main program ---- */
@@ -146,8 +154,7 @@ MachineProgram *adreno_select_main(AdrenoGenerator *generator)
         select_block(selector, block);
     ir_foreach_block (block, function)
         connect_block(selector, block);
-    machine_check(selector->program, "instruction selection");
-    return selector->program;
+    return finish(selector);
 }
 
 /* ---- The preamble ---- */
@@ -246,6 +253,5 @@ MachineProgram *adreno_select_preamble(AdrenoGenerator *generator)
     }
     flush_store(selector, &store);
     end_preamble(selector);
-    machine_check(selector->program, "instruction selection");
-    return selector->program;
+    return finish(selector);
 }

@@ -21,7 +21,7 @@ typedef struct {
     /* By value index. */
     MachineOperand *operands;
     MachineOperand **lanes; /* of vectors */
-    MachineOperand *halves; /* from select_half() */
+    MachineValue *halves;   /* from select_half() */
 
     SelectCopy copies[SELECT_COPIES], addresses[2];
     uint32_t next_copy;

@@ -341,14 +341,14 @@ MachineOperand select_predicate(Selector *selector, const IrValue *condition, bo
 
 MachineOperand select_half(Selector *selector, const IrValue *value)
 {
-    MachineOperand *half = &selector->halves[value->index];
-    if (half->kind == MACHINE_OPERAND_VALUE &&
-        machine_value(selector->program, half->value)->definition->block == selector->builder.block)
-        return *half;
+    MachineValue *known = &selector->halves[value->index];
+    if (*known && machine_value(selector->program, *known)->definition->block == selector->builder.block)
+        return machine_use(selector->program, *known);
     bool repeats = select_is_open(selector, value) && is_comparison(value);
-    *half = repeats ? select_plain(selector, value, HALF)
-                    : select_narrow(selector, select_operand(selector, value));
-    return *half;
+    MachineOperand half = repeats ? select_plain(selector, value, HALF)
+                                  : select_narrow(selector, select_operand(selector, value));
+    *known = half.value;
+    return half;
 }
 
 /* What is not zero where the condition holds, or where it fails if `is_negated` is flipped. */

@@ -158,7 +158,7 @@ MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const 
                (AdrenoPrefetch){varying_location(selector, u), texture.base, texture.index.bits, sampler.base,
                                 sampler.index.bits, form->type});
 
-    MachineOperand *lanes = arena_array(selector->generator->arena, MachineOperand, IR_MAX_LANES);
+    MachineOperand *lanes = arena_array(selector->program->scratch, MachineOperand, IR_MAX_LANES);
     for (unsigned i = 0; i < adreno_mask_length(port.mask); i++)
         lanes[i] = machine_use(selector->program, parts[i]);
     return lanes;

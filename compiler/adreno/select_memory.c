@@ -43,7 +43,7 @@ static MachineInstruction *emit_memory(Selector *selector, const AdrenoInstructi
 
 static MachineOperand *new_lanes(Selector *selector)
 {
-    return arena_array(selector->generator->arena, MachineOperand, IR_MAX_LANES);
+    return arena_array(selector->program->scratch, MachineOperand, IR_MAX_LANES);
 }
 
 /* `first` is the component of the const file at which the offset is zero. */

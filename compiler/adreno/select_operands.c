@@ -103,7 +103,7 @@ MachineOperand *select_define_lanes(Selector *selector, MachineInstruction *inst
     MachineValue parts[IR_MAX_LANES] = {machine_define(instruction, 0, adreno_class(width, count))};
     if (count > 1)
         machine_split(&selector->builder, parts[0], adreno_class(width, 1), parts);
-    MachineOperand *lanes = arena_array(selector->generator->arena, MachineOperand, IR_MAX_LANES);
+    MachineOperand *lanes = arena_array(selector->program->scratch, MachineOperand, IR_MAX_LANES);
     for (unsigned i = 0; i < IR_MAX_LANES; i++)
         lanes[i] = i < count ? machine_use(selector->program, parts[i]) : machine_undefined(width);
     return lanes;

@@ -167,11 +167,12 @@ bool log_capture_store_modules(LogCapture *capture, const LogPipeline *pipeline,
             continue;
         char path[PATH_MAX + 32];
         snprintf(path, sizeof path, MODULE_PATH, capture->folder, pipeline->stages[i].module);
-        /* A power cut can leave a file short. */
-        struct stat status;
-        if (stat(path, &status) == 0 && (uint64_t)status.st_size == stage->code_size)
-            continue;
-        if (!log_replace_file(path, stage->code, stage->code_size))
+        /* A power cut can leave a file short, or full of zeros. */
+        size_t size;
+        void *stored = log_read_file(path, stage->code_size, &size, error);
+        bool intact = stored && size == stage->code_size && memcmp(stored, stage->code, size) == 0;
+        free(stored);
+        if (!intact && !log_replace_file(path, stage->code, stage->code_size))
             return log_fail(error, "cannot write %s: %s", path, strerror(errno));
     }
     return true;

@@ -13,7 +13,7 @@ LogCapture *log_capture_open(const char *folder, const char *program, VkrefitErr
 void log_capture_close(LogCapture *capture);
 const char *log_capture_path(const LogCapture *capture);
 
-/* Stores the modules that the folder lacks. Any thread may call it. */
+/* Stores the modules that the folder lacks, or has in a damaged form. Any thread may call it. */
 bool log_capture_store_modules(LogCapture *capture, const LogPipeline *pipeline, VkrefitError *error);
 /* Appends a whole line or, on failure, nothing. One thread at a time may call it. */
 bool log_capture_append(LogCapture *capture, json_object *line, VkrefitError *error);

@@ -107,6 +107,13 @@ TEST(what_does_not_fit_in_the_queue_is_captured_for_later)
     assert_all_can_be_recompiled(outcome);
 }
 
+TEST(a_damaged_module_in_the_folder_is_stored_again)
+{
+    const char *name = test_format("capture/%s.spv", hash_text(shaders.compute.hash));
+    scratch_write(name, arena_allocate(test_arena(), shaders.compute.size, 1), shaders.compute.size);
+    assert_all_can_be_recompiled(launch(compute_game));
+}
+
 static void game_on_a_full_disk(void)
 {
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4000, 4000}), 0);
@@ -281,6 +288,7 @@ int test_survival(void)
         LAYER_TEST(an_exit_without_clean_up_finishes_the_log),
         LAYER_TEST(quitting_leaves_a_backlog_pending_and_accuses_no_module),
         LAYER_TEST(what_does_not_fit_in_the_queue_is_captured_for_later),
+        LAYER_TEST(a_damaged_module_in_the_folder_is_stored_again),
         LAYER_TEST(a_full_disk_costs_one_line_and_leaves_whole_records),
         LAYER_TEST(unwritable_folders_cost_one_line_and_substitution_goes_on),
         LAYER_TEST(a_fork_during_work_harms_neither_process),

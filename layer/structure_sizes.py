@@ -8,6 +8,7 @@ from pathlib import Path
 
 
 def rows(header: str) -> list[str]:
+    header = re.sub(r"#ifdef VK_ENABLE_BETA_EXTENSIONS.*?#endif", "", header, flags=re.DOTALL)
     # A struct and its type have the same name but for case and underscores.
     types = {name.replace("_", ""): name for name in re.findall(r"VK_STRUCTURE_TYPE_(\w+) = \d", header)}
     structs = re.findall(r"typedef struct Vk(\w+) \{\s*VkStructureType\s+sType;", header)

@@ -20,6 +20,7 @@ static void pinned_arithmetic_stays(void **state)
     assert_stays("(fmul a 1.0)", .flags = IR_FLAG_PINNED, .is_fast = true);
     assert_stays("(fadd a (fneg b))", .flags = IR_FLAG_NO_CONTRACTION);
     assert_stays("(fneg (fneg a))", .root_flags = IR_FLAG_PINNED);
+    assert_stays("(flt (fabs a) 0.0)", .flags = IR_FLAG_PINNED);
     assert_becomes("(iadd a 0)", "a", .flags = IR_FLAG_PINNED);
     assert_becomes("(fmul 2.0 3.0)", "6.0", .flags = IR_FLAG_PINNED);
     assert_stays("(fdiv 1.0 3.0)", .flags = IR_FLAG_PINNED, .is_fast = true);

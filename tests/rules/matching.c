@@ -116,6 +116,8 @@ static void rules_and_folding_can_be_switched_off(void **state)
     (void)state;
     assert_becomes("(iadd a (imul 2 3))", "(iadd a 6)", .size = 32);
     assert_stays("(iadd a (imul 2 3))", .disabled_pass = "fold_constants");
+    assert_becomes("(ult (iand a 7) 8)", "true", .size = 32);
+    assert_stays("(ult (iand a 7) 8)", .disabled_pass = "fold_constants");
     assert_stays("(imul a 1)", .disabled_rule = "imul_one");
     assert_stays("(imul a 1)", .disabled_rule = "imul_*");
     assert_becomes("(imul a 1)", "there is no rule 'imul_uno'", .disabled_rule = "imul_uno");

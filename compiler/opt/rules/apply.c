@@ -19,7 +19,7 @@ typedef struct {
     const RuleIndex *index;
     uint32_t rule_limit;
     bool folds;
-    bool progress;
+    bool progress, freed_a_guard;
     uint32_t first_new_value;
     uint32_t rewrites_left; /* until the sweep must reach an instruction that is not new */
     bool is_among_last;
@@ -60,6 +60,10 @@ static void remove_with_unread_operands(Sweep *sweep, IrValue *instruction)
     array_push(scratch, &sweep->dying, instruction);
     while (sweep->dying.count) {
         IrValue *value = array_pop(&sweep->dying);
+        const Bitset *awaited = &sweep->matcher.has_too_many_uses;
+        if (ir_has_one_use(value) && value->block && value->index < awaited->size &&
+            bitset_has(awaited, value->index))
+            sweep->freed_a_guard = true;
         if (!value->block || value->uses || !ir_op_is_arithmetic(value->op))
             continue;
         for (uint32_t i = 0; i < value->operand_count; i++)
@@ -126,8 +130,7 @@ static IrValue *build_replacement(IrValue *instruction, RuleMatch *match)
 static IrValue *rewrite_arithmetic(Sweep *sweep, IrValue *instruction)
 {
     IrValue *previous = instruction->previous;
-    bool may_fold = sweep->folds && ir_operand(instruction, 0)->op == IR_CONSTANT;
-    IrValue *replacement = may_fold ? rule_fold(&sweep->matcher, instruction) : NULL;
+    IrValue *replacement = sweep->folds ? rule_fold(&sweep->matcher, instruction) : NULL;
     if (!replacement) {
         RuleMatch match;
         if (!rule_index_find(sweep->index, &sweep->matcher, instruction, sweep->rule_limit, &match))
@@ -175,7 +178,9 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
         .matcher = {.shader = shader,
                     .optimizer = optimizer,
                     .is_machine_code = optimizer->options & OPT_BIT(MACHINE_CODE),
-                    .facts = {.arena = shader->scratch}},
+                    .folds_by_facts = phase == RULE_PHASE_MAIN,
+                    .facts = {.arena = shader->scratch},
+                    .has_too_many_uses = bitset_new(shader->scratch, 2 * shader->value_count)},
         .optimizer = optimizer,
         .index = rules->indexes[phase],
         .folds = opt_pass_is_enabled(optimizer, "fold_constants"),
@@ -191,13 +196,12 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
 
     sweep.rule_limit = rules->rules.count;
     for (unsigned round = 0; round < SWEEP_LIMIT; round++) {
-        sweep.progress = sweep.matcher.waits_for_uses = false;
+        sweep.progress = sweep.freed_a_guard = false;
         sweep.is_among_last = round >= SWEEP_LIMIT - WITNESS_SWEEPS;
         (phase == RULE_PHASE_MAIN ? sweep_forward : sweep_backward)(&sweep, function);
         progress |= sweep.progress;
         /* The built-in rules of the other phases are written to need one sweep. */
-        bool may_match_more =
-            phase == RULE_PHASE_MAIN ? sweep.matcher.waits_for_uses : rules->user_rule_count;
+        bool may_match_more = phase == RULE_PHASE_MAIN ? sweep.freed_a_guard : rules->user_rule_count;
         if (!sweep.progress || !may_match_more)
             return progress;
     }

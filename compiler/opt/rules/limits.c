@@ -175,13 +175,32 @@ IrFoldLevel rule_fold_level(const Matcher *matcher, unsigned flags)
     return matcher->optimizer->freedoms ? IR_FOLD_APPROXIMATE : IR_FOLD_IEEE;
 }
 
-IrValue *rule_fold(const Matcher *matcher, const IrValue *instruction)
+/* Those that known bits and ranges often decide. */
+static bool is_worth_analysing(IrOp op)
+{
+    return ir_op_table[op].result == 'b' || op == IR_IAND || op == IR_IOR || op == IR_ISHL || op == IR_USHR ||
+           op == IR_UBFE;
+}
+
+static IrValue *fold_by_facts(Matcher *matcher, const IrValue *instruction)
+{
+    bool is_kept =
+        !matcher->is_machine_code && instruction->flags & KEEPS_ARITHMETIC && ir_op_is_float(instruction->op);
+    if (is_kept)
+        return NULL;
+    IrFacts facts = ir_value_facts(&matcher->facts, instruction);
+    return ir_facts_are_constant(&facts) ? ir_constant(matcher->shader, instruction->type, facts.ones) : NULL;
+}
+
+IrValue *rule_fold(Matcher *matcher, const IrValue *instruction)
 {
     IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS] = {0};
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         operands[i] = ir_operand(instruction, i);
         if (operands[i]->op != IR_CONSTANT)
-            return NULL;
+            return matcher->folds_by_facts && is_worth_analysing(instruction->op)
+                       ? fold_by_facts(matcher, instruction)
+                       : NULL;
     }
     const IrType *type = instruction->type;
     if (has_own_rounding(instruction) ||

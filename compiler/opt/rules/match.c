@@ -14,13 +14,25 @@ static bool is_unsaturated(const IrValue *value)
     return false;
 }
 
-static bool bind(const Rule *rule, IrValue *const *preorder, RuleMatch *match)
+static bool guards_fit(Matcher *matcher, unsigned guards, const IrValue *value)
 {
+    if (guards & (value->op == IR_CONSTANT ? RULE_GUARD_VARYING : RULE_GUARD_CONST))
+        return false;
+    if (guards & RULE_GUARD_ONCE && !ir_has_one_use(value)) {
+        if (value->index < matcher->has_too_many_uses.size)
+            bitset_add(&matcher->has_too_many_uses, value->index);
+        return false;
+    }
+    return !(guards & RULE_GUARD_UNSATURATED) || is_unsaturated(value);
+}
+
+static bool bind(Matcher *matcher, IrValue *const *preorder, RuleMatch *match)
+{
+    const Rule *rule = match->rule;
     for (unsigned position = 0; position <= rule->pattern; position++) {
-        unsigned index = rule->preorder[position];
-        const RuleNode *node = &rule->nodes[index];
+        unsigned index = rule->preorder[position], guards = rule->nodes[index].guards;
         IrValue *value = match->values[index] = preorder[position];
-        if (node->guards & (value->op == IR_CONSTANT ? RULE_GUARD_VARYING : RULE_GUARD_CONST))
+        if (guards && !guards_fit(matcher, guards, value))
             return false;
         match->types[index] = (RuleType){value->type->scalar_kind, value->type->bit_size};
     }
@@ -49,19 +61,6 @@ static bool literals_fit(const RuleMatch *match)
         const IrValue *scalar = ir_splat_source(match->values[i]);
         if (!scalar || scalar->bits != literal_bits(match, i))
             return false;
-    }
-    return true;
-}
-
-static bool uses_fit(Matcher *matcher, const RuleMatch *match)
-{
-    for (unsigned i = 0; i <= match->rule->pattern; i++) {
-        unsigned guards = match->rule->nodes[i].guards;
-        if ((guards & RULE_GUARD_ONCE && !ir_has_one_use(match->values[i])) ||
-            (guards & RULE_GUARD_UNSATURATED && !is_unsaturated(match->values[i]))) {
-            matcher->waits_for_uses = true;
-            return false;
-        }
     }
     return true;
 }
@@ -170,10 +169,12 @@ static void plan_replacement(const Matcher *matcher, RuleMatch *match)
 
 bool rule_try(Matcher *matcher, const Rule *rule, IrValue *const *preorder, RuleMatch *match)
 {
+    if (!rule->is_required && rule->needs && preorder[0]->flags & IR_FLAG_PINNED)
+        return false; /* early, for speed: rule_may_change() would say the same */
     match->rule = rule;
-    if (!bind(rule, preorder, match) || !options_fit(matcher, match) ||
+    if (!bind(matcher, preorder, match) || !options_fit(matcher, match) ||
         !rule_complete_types(rule, match->types) || !literals_fit(match) ||
-        !meets_conditions(matcher, match) || !rule_may_change(matcher, match) || !uses_fit(matcher, match))
+        !meets_conditions(matcher, match) || !rule_may_change(matcher, match))
         return false;
     plan_replacement(matcher, match);
     return rule_may_build(matcher, match);

@@ -4,13 +4,15 @@
 #include "ir/arithmetic.h"
 #include "ir/facts.h"
 #include "opt/rules/rule.h"
+#include "util/bitset.h"
 
 typedef struct {
     IrShader *shader;
     const Optimizer *optimizer;
-    bool is_machine_code;
+    bool is_machine_code, folds_by_facts;
     IrFactsCache facts;
-    bool waits_for_uses; /* some guard failed that may pass once other instructions have changed */
+    /* By value: a guard failed that may pass once it has fewer uses. Leaves out values beyond its size. */
+    Bitset has_too_many_uses;
 } Matcher;
 
 typedef struct {
@@ -36,5 +38,5 @@ bool rule_may_change(const Matcher *matcher, RuleMatch *match);
 /* Whether the output can hold what the replacement adds. */
 bool rule_may_build(const Matcher *matcher, const RuleMatch *match);
 /* The constant that may stand for `instruction`, or NULL. */
-IrValue *rule_fold(const Matcher *matcher, const IrValue *instruction);
+IrValue *rule_fold(Matcher *matcher, const IrValue *instruction);
 IrFoldLevel rule_fold_level(const Matcher *matcher, unsigned flags);

@@ -174,7 +174,9 @@ void amd_simplify_branches(AmdProgram *program)
             else if (is_opcode(block->last, AMD_S_AND_SAVEEXEC_B64) ||
                      is_opcode(block->last, AMD_S_ANDN1_SAVEEXEC_B64))
                 fuse_empty_break(&simplifier, block->last);
-            simplifier.landing[block->index] = block->first ? block : simplifier.landing[block->index + 1];
+            MachineBlock *landing = block->first ? block : simplifier.landing[block->index + 1];
+            simplifier.landing[block->index] = landing;
+            simplifier.is_target[landing->index] |= simplifier.is_target[block->index];
         }
         remove_dead_exec_writes(&simplifier);
     }

@@ -134,6 +134,10 @@ static void emit_prologue(const AmdProgram *program)
     if (program->lowering->stage == VKREFIT_STAGE_FRAGMENT && launch->parameter_count)
         amd_emit(&builder, AMD_S_MOV_B32, amd_sgpr(AMD_M0, 1),
                  argument_register(launch, AMD_ARGUMENT_PRIMITIVE_MASK));
+    if (program->live_lanes_register)
+        amd_emit(&builder, AMD_S_MOV_B64, amd_sgpr(program->live_lanes_register, 2), amd_exec());
+    if (program->live_lanes_register && program->lowering->usage.needs_helpers)
+        amd_emit(&builder, AMD_S_WQM_B64, amd_exec(), amd_exec());
     if (!launch->scratch_size)
         return;
     MachineOperand base = argument_register(launch, AMD_ARGUMENT_SCRATCH_BASE),

@@ -80,6 +80,7 @@ typedef struct {
     MachineProgram *machine;
     AmdLaunch launch;
     bool needs_whole_wave_vgprs;
+    unsigned live_lanes_register; /* where the prologue saves exec; 0 if it need not */
     MachineDemand demand_before_scheduling;
     ARRAY(AmdPlacement) placements;
 } AmdProgram;

@@ -257,6 +257,9 @@ static MachineInstruction *invert_lanes(Walk *walk, AmdScope *scope)
     MachineBlock *between = new_block(walk);
     jump_linear(walk, between);
     enter_drain(walk, scope, between);
+    /* If no lane has left the arm, exec tells who took it, and the condition need not stay in a register. */
+    if (scope->kind == DIVERGENT_IF && !scope->has_break)
+        return amd_emit(&walk->selector->builder, AMD_S_ANDN2_B64, amd_exec(), scope->saved, amd_exec());
     return amd_emit(&walk->selector->builder, scope->is_inverted ? AMD_S_AND_B64 : AMD_S_ANDN2_B64,
                     amd_exec(), scope->saved, scope->condition);
 }

@@ -40,9 +40,13 @@ void amd_start_helpers(AmdSelector *selector)
     selector->has_helpers = selector->last_helper_use;
     if (!selector->has_helpers)
         return;
-    selector->live_lanes = amd_compute(&selector->builder, AMD_S_MOV_B64, amd_exec());
-    if (selector->lowering->usage.needs_helpers)
-        amd_emit(&selector->builder, AMD_S_WQM_B64, amd_exec(), amd_exec());
+    /* The prologue switches helpers on, so that the allocator cannot copy or spill an input without them. */
+    const AmdArgument *last =
+        amd_find_argument(&selector->program->launch, AMD_ARGUMENT_SCRATCH_OFFSET, 0, 0);
+    MachineClass mask = amd_class(AMD_SCALAR_FILE, 2);
+    unsigned reg = selector->program->live_lanes_register = (last->reg + 2) & ~1U;
+    MachineOperand started = machine_use(selector->machine, machine_add_input(selector->machine, mask, reg));
+    selector->live_lanes = machine_use(selector->machine, machine_copy(&selector->builder, mask, started));
 }
 
 void amd_try_to_stop_helpers(AmdSelector *selector)

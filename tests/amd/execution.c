@@ -242,6 +242,16 @@ TEST(spilled_values_come_back)
     assert_int_equal(test_counter(program->statistics, "Scratch size"), 0);
 }
 
+TEST(helpers_keep_their_spilled_inputs)
+{
+    const char *source =
+        "layout(location = 0) in vec4 v[3]; layout(location = 0) out vec4 color; layout(binding = 0) uniform "
+        "sampler2D t;"
+        "void main() { vec4 a = texture(t, v[0].xy), b = texture(t, a.xy), c = texture(t, a.zw + b.xy);"
+        "color = texture(t, c.xy) + a * b + c + dFdx(gl_FragCoord * c.x + v[1] * b.w); }";
+    assert_true(test_counter(assert_runs_with("frag", source, 10)->statistics, "Spilled VGPRs") > 0);
+}
+
 TEST(branches_reach_across_huge_programs)
 {
     Text body = {.arena = test_arena()};
@@ -306,6 +316,7 @@ int run_execution_tests(void)
         cmocka_unit_test(subgroup_operations_run_on_some_lanes),
         cmocka_unit_test(every_size_of_number_runs),
         cmocka_unit_test(spilled_values_come_back),
+        cmocka_unit_test(helpers_keep_their_spilled_inputs),
         cmocka_unit_test(branches_reach_across_huge_programs),
         cmocka_unit_test(vertex_shaders_export_every_output),
         cmocka_unit_test(fragment_shaders_see_every_input),

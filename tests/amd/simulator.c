@@ -35,17 +35,20 @@ static Words parse_words(char *text)
 /* RADV passes the low word of set 0's address in s2, and the local ID in v0. */
 static void assert_aco_example_runs(const char *name)
 {
-    enum { STORAGE_BUFFER = 7 };
-    LowerBinding bindings[] = {{.binding = 0, .type = STORAGE_BUFFER, .count = 1},
-                               {.binding = 1, .type = STORAGE_BUFFER, .count = 1}};
+    enum { SAMPLER = 0, SAMPLED_IMAGE = 2, STORAGE_BUFFER = 7, BINDINGS = 5 };
+    static const uint32_t types[BINDINGS] = {STORAGE_BUFFER, STORAGE_BUFFER, SAMPLER, SAMPLED_IMAGE,
+                                             SAMPLED_IMAGE};
+    LowerBinding bindings[BINDINGS];
+    for (unsigned i = 0; i < BINDINGS; i++)
+        bindings[i] = (LowerBinding){.binding = i, .type = types[i], .count = 1};
     AmdArgument arguments[] = {
         {.kind = AMD_ARGUMENT_SET, .reg = 2, .size = 1},
         {.kind = AMD_ARGUMENT_SYSTEM_VALUE, .index = LOWER_LOCAL_ID, .reg = AMD_VGPR, .size = 1}};
     AmdLaunch launch = {
-        .lowering = &(Lowering){.shared_size = 1024, .bindings = {bindings, 2, 2}},
+        .lowering = &(Lowering){.shared_size = 1024, .bindings = {bindings, BINDINGS, BINDINGS}},
         .arguments = {arguments, 2, 2},
-        .bindings = (AmdBindingPlace[]){{0, 16}, {16, 16}},
-        .vgpr_count = 32,
+        .bindings = (AmdBindingPlace[]){{0, 16}, {16, 16}, {32, 16}, {64, 64}, {128, 64}},
+        .vgpr_count = 64,
     };
     Words code = parse_words(read_example(name, "words"));
     WaveProgram program = {code.items, code.count, &launch, false};
@@ -62,6 +65,7 @@ TEST(programs_from_aco_give_right_results)
     assert_aco_example_runs("floats");
     assert_aco_example_runs("control");
     assert_aco_example_runs("lanes");
+    assert_aco_example_runs("images");
 }
 
 /* The verdict on a program whose last `opcode` is replaced by `replacement`, or by s_nop. */

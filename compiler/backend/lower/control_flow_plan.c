@@ -2,8 +2,8 @@
 #include "backend/lower/control_flow.h"
 
 /* A row of early exits or of cases would nest as deep as it is long, and each level costs a register or a
- * stack entry. So past this depth a block becomes a label at the top of its loop. Later rebuilds allow twice
- * as much, so that they leave the first one's result alone. */
+ * stack entry. So past this depth a block becomes a label at the top of its loop. Later rebuilds allow a
+ * little more, so that they leave the first one's result alone. */
 enum { DEPTH_LIMIT = 40, LATER_DEPTH_LIMIT = 56 };
 
 static void demote_phis(IrBlock *block)

@@ -7,7 +7,8 @@ IrValue *emit_folded(IrBuilder *builder, IrOp op, IrValue *const *operands)
     if (operands[0]->op == IR_CONSTANT) {
         if (op == IR_BCSEL)
             return operands[operands[0]->bits ? 1 : 2];
-        IrValue *folded = ir_fold(builder->shader, op, ir_arithmetic_type(builder->shader, op, operands), operands);
+        IrValue *folded =
+            ir_fold(builder->shader, op, ir_arithmetic_type(builder->shader, op, operands), operands);
         if (folded)
             return folded;
     }
@@ -20,7 +21,8 @@ IrValue *emit_folded(IrBuilder *builder, IrOp op, IrValue *const *operands)
 
 IrValue *emit_convert(IrBuilder *builder, IrOp op, unsigned bit_size, IrValue *value)
 {
-    if ((op == IR_FLOAT_BITS && value->op == IR_BITS_FLOAT) || (op == IR_BITS_FLOAT && value->op == IR_FLOAT_BITS))
+    if ((op == IR_FLOAT_BITS && value->op == IR_BITS_FLOAT) ||
+        (op == IR_BITS_FLOAT && value->op == IR_FLOAT_BITS))
         return ir_operand(value, 0);
     IrValue *converted = ir_convert(builder, op, bit_size, value);
     if (converted == value || value->op != IR_CONSTANT)
@@ -81,8 +83,23 @@ unsigned emit_to_words(IrBuilder *builder, IrValue *value, IrValue **words)
 
 IrValue *emit_from_words(IrBuilder *builder, IrValue *const *words, const IrType *type)
 {
-    return emit_from_bits(builder, type->bit_size == 64 ? emit(builder, IR_PACK64, words[0], words[1]) : words[0],
-                          type);
+    return emit_from_bits(
+        builder, type->bit_size == 64 ? emit(builder, IR_PACK64, words[0], words[1]) : words[0], type);
+}
+
+/* Both chips' drivers allow 65535 workgroups in y and z. RADV allows more in x. */
+static uint32_t bound_of(LowerSystemValue value, unsigned component)
+{
+    switch (value) {
+    case LOWER_WORKGROUP_ID:
+    case LOWER_WORKGROUP_COUNT: return component ? 1 << 16 : 0;
+    case LOWER_SUBGROUP_LANE: return 128;
+    case LOWER_SUBGROUP_SIZE: return 129;
+    case LOWER_SUBGROUP_ID: return 1 << 10;
+    case LOWER_SAMPLE_ID: return 16;
+    case LOWER_VIEW_INDEX: return 32;
+    default: return 0;
+    }
 }
 
 IrValue *emit_system_value(IrBuilder *builder, LowerSystemValue which, unsigned component)
@@ -92,5 +109,6 @@ IrValue *emit_system_value(IrBuilder *builder, LowerSystemValue which, unsigned 
         type = ir_bool_type(builder->shader);
     else if (which == LOWER_FRAG_COORD || (which >= LOWER_PERSPECTIVE_CENTER && which <= LOWER_LINEAR_SAMPLE))
         type = ir_float_type(builder->shader, 32);
-    return lower_build(builder, LOWER_SYSTEM_VALUE, type, (LowerArguments){.literals = {which, component}});
+    return lower_build(builder, LOWER_SYSTEM_VALUE, type,
+                       (LowerArguments){.literals = {which, component}, .bound = bound_of(which, component)});
 }

@@ -69,8 +69,9 @@ static const IrIntrinsicInfo image_load_volatile = {"image_load_volatile", WRITE
 
 IrValue *lower_build(IrBuilder *builder, LowerIntrinsic id, const IrType *type, LowerArguments arguments)
 {
-    IrIntrinsic intrinsic = {&infos[id],
-                             {arguments.literals[0], arguments.literals[1], arguments.literals[2]}};
+    IrIntrinsic intrinsic = {.info = &infos[id],
+                             .literals = {arguments.literals[0], arguments.literals[1], arguments.literals[2],
+                                          [IR_INTRINSIC_LITERALS - 1] = arguments.bound}};
     uint32_t count = arguments.operands[1] ? 2 : arguments.operands[0] != NULL;
     return ir_intrinsic(builder, &intrinsic, type, count, arguments.operands);
 }
@@ -109,8 +110,8 @@ IrValue *lower_build_descriptor(IrBuilder *builder, const LowerDescriptor *descr
 {
     bool is_indexed = descriptor->element->op != IR_CONSTANT;
     IrIntrinsic intrinsic = {
-        is_indexed ? &indexed_descriptor : &infos[LOWER_DESCRIPTOR],
-        {descriptor->binding, descriptor->kind, is_indexed && descriptor->is_non_uniform}};
+        .info = is_indexed ? &indexed_descriptor : &infos[LOWER_DESCRIPTOR],
+        .literals = {descriptor->binding, descriptor->kind, is_indexed && descriptor->is_non_uniform}};
     return ir_intrinsic(builder, &intrinsic, ir_int_type(builder->shader, 32), 1, &descriptor->element);
 }
 
@@ -158,9 +159,10 @@ static const IrIntrinsicInfo *access_info(const LowerAccess *access)
 
 IrValue *lower_build_access(IrBuilder *builder, const LowerAccess *access)
 {
-    IrIntrinsic intrinsic = {access_info(access),
-                             {access->space, access->constant_offset, access->size, access->count,
-                              access->alignment, access->limit + 1, access->flags, access->atomic}};
+    IrIntrinsic intrinsic = {.info = access_info(access),
+                             .literals = {access->space, access->constant_offset, access->size, access->count,
+                                          access->alignment, access->limit + 1, access->flags,
+                                          access->atomic}};
     IrValue *operands[7] = {access->offset};
     uint32_t count = 1;
     if (has_descriptor(access->space))
@@ -217,8 +219,9 @@ IrValue *lower_build_image(IrBuilder *builder, const LowerImage *image, const Ir
             present |= 1U << i;
         }
     }
-    IrIntrinsic intrinsic = {image_info(image),
-                             {image->dimension, image->is_array, image->is_multisampled, image->component,
-                              image->flags, image->atomic, image->data_count, present}};
+    IrIntrinsic intrinsic = {.info = image_info(image),
+                             .literals = {image->dimension, image->is_array, image->is_multisampled,
+                                          image->component, image->flags, image->atomic, image->data_count,
+                                          present}};
     return ir_intrinsic(builder, &intrinsic, type, count, operands);
 }

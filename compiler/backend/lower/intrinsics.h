@@ -143,6 +143,7 @@ static inline uint32_t lower_literal(const IrValue *intrinsic, unsigned index)
 typedef struct {
     IrValue *operands[2]; /* NULL where absent */
     uint32_t literals[3];
+    uint32_t bound; /* if not 0, a system value stays below this: ir_value_facts() reads it */
 } LowerArguments;
 
 /* Builds any intrinsic but descriptors, loads, stores, atomics and those of images. */

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-static IrValue *strided_dot(IrBuilder *builder, IrValue *const *a, unsigned stride, IrValue *const *b, unsigned count)
+static IrValue *strided_dot(IrBuilder *builder, IrValue *const *a, unsigned stride, IrValue *const *b,
+                            unsigned count)
 {
     /* From the end: a position's last coordinate is often 1, which then saves the one lone multiplication. */
     IrValue *sum = emit(builder, IR_FMUL, a[(count - 1) * stride], b[count - 1]);
@@ -19,7 +20,8 @@ IrValue *translate_dot(IrBuilder *builder, IrValue *const *a, IrValue *const *b,
 }
 
 /* The determinant of the rows and columns in two masks, by expanding the first column. */
-static IrValue *minor_of(IrBuilder *builder, IrValue *const *matrix, unsigned size, unsigned columns, unsigned rows)
+static IrValue *minor_of(IrBuilder *builder, IrValue *const *matrix, unsigned size, unsigned columns,
+                         unsigned rows)
 {
     IrValue *const *column = matrix + size * __builtin_ctz(columns);
     unsigned other_columns = columns & (columns - 1);
@@ -29,7 +31,8 @@ static IrValue *minor_of(IrBuilder *builder, IrValue *const *matrix, unsigned si
     for (unsigned row = 0, position = 0; row < size; row++) {
         if (!(rows >> row & 1))
             continue;
-        IrValue *term = emit(builder, IR_FMUL, column[row], minor_of(builder, matrix, size, other_columns, rows ^ 1U << row));
+        IrValue *term = emit(builder, IR_FMUL, column[row],
+                             minor_of(builder, matrix, size, other_columns, rows ^ 1U << row));
         sum = sum ? emit(builder, position % 2 ? IR_FSUB : IR_FADD, sum, term) : term;
         position++;
     }
@@ -61,7 +64,8 @@ static bool translate_matrix(Translator *translator, SpvOp opcode, IrValue **res
     IrBuilder *builder = translator->builder;
     const IrValue *instruction = translator->instruction;
     const IrType *left = ir_operand(instruction, 0)->type;
-    IrValue **a = translate_operand(translator, 0), **b = translate_operand(translator, instruction->operand_count - 1);
+    IrValue **a = translate_operand(translator, 0),
+            **b = translate_operand(translator, instruction->operand_count - 1);
     unsigned width = left->length, height = left->element->scalar_count;
     for (unsigned i = 0; i < instruction->type->scalar_count; i++) {
         switch (opcode) {
@@ -85,7 +89,8 @@ static const IrType *lane_type(Translator *translator, const IrType *type)
 }
 
 /* Joins or splits the bits of integers. */
-static IrValue *gather_bits(IrBuilder *builder, IrValue *const *parts, unsigned part_size, unsigned first, unsigned size)
+static IrValue *gather_bits(IrBuilder *builder, IrValue *const *parts, unsigned part_size, unsigned first,
+                            unsigned size)
 {
     IrValue *part = emit_to_bits(builder, parts[first / part_size]);
     if (size == 64 && part_size < 64)
@@ -110,7 +115,8 @@ void translate_bitcast(Translator *translator, IrValue **result)
     const IrType *type = translator->instruction->type, *lane = lane_type(translator, type);
     IrValue **parts = translate_operand(translator, 0);
     for (unsigned i = 0; i < type->scalar_count; i++) {
-        IrValue *bits = gather_bits(translator->builder, parts, parts[0]->type->bit_size, i * lane->bit_size, lane->bit_size);
+        IrValue *bits = gather_bits(translator->builder, parts, parts[0]->type->bit_size, i * lane->bit_size,
+                                    lane->bit_size);
         result[i] = emit_from_bits(translator->builder, bits, lane);
     }
 }
@@ -128,8 +134,10 @@ static IrValue *convert_directed(IrBuilder *builder, IrValue *x, unsigned bit_si
     IrValue *has_grown = emit(&exact, IR_FLT, emit(&exact, IR_FABS, x), emit(&exact, IR_FABS, back));
     IrValue *is_wrong = has_grown;
     if (mode != SpvFPRoundingModeRTZ)
-        is_wrong = mode == SpvFPRoundingModeRTP ? emit(&exact, IR_FLT, back, x) : emit(&exact, IR_FLT, x, back);
-    IrValue *neighbour = emit(&exact, IR_BCSEL, has_grown, emit_int(&exact, IR_IADD, bits, -1), emit_int(&exact, IR_IADD, bits, 1));
+        is_wrong =
+            mode == SpvFPRoundingModeRTP ? emit(&exact, IR_FLT, back, x) : emit(&exact, IR_FLT, x, back);
+    IrValue *neighbour = emit(&exact, IR_BCSEL, has_grown, emit_int(&exact, IR_IADD, bits, -1),
+                              emit_int(&exact, IR_IADD, bits, 1));
     return emit_from_bits(&exact, emit(&exact, IR_BCSEL, is_wrong, neighbour, bits), nearest->type);
 }
 
@@ -138,14 +146,17 @@ static IrValue *quantize_to_half(IrBuilder *builder, IrValue *x)
     IrBuilder exact = *builder;
     exact.freedoms = exact.flags = 0;
     IrValue *rounded = emit_convert(&exact, IR_F2F, 32, emit_convert(&exact, IR_F2F, 16, x));
-    IrValue *zero = emit_from_bits(&exact, emit_int(&exact, IR_IAND, emit_to_bits(&exact, x), 1U << 31), x->type);
-    return emit(&exact, IR_BCSEL, emit_float(&exact, IR_FLT, emit(&exact, IR_FABS, x), 0x1p-14), zero, rounded);
+    IrValue *zero =
+        emit_from_bits(&exact, emit_int(&exact, IR_IAND, emit_to_bits(&exact, x), 1U << 31), x->type);
+    return emit(&exact, IR_BCSEL, emit_float(&exact, IR_FLT, emit(&exact, IR_FABS, x), 0x1p-14), zero,
+                rounded);
 }
 
 IrValue *translate_derivative(IrBuilder *builder, IrValue *value, unsigned axis, bool is_fine)
 {
     IrValue *wide = emit_convert(builder, IR_F2F, 32, value);
-    IrValue *slope = lower_build(builder, LOWER_DERIVATIVE, wide->type, (LowerArguments){{wide}, {axis, is_fine}});
+    IrValue *slope = lower_build(builder, LOWER_DERIVATIVE, wide->type,
+                                 (LowerArguments){.operands = {wide}, .literals = {axis, is_fine}});
     return emit_convert(builder, IR_F2F, value->type->bit_size, slope);
 }
 
@@ -226,7 +237,8 @@ static void extended_arithmetic(Translator *translator, SpvOp opcode, IrValue **
     for (unsigned i = 0; i < lanes; i++) {
         if (opcode == SpvOpUMulExtended || opcode == SpvOpSMulExtended) {
             result[i] = emit(builder, IR_IMUL, a[i], b[i]);
-            result[lanes + i] = emit(builder, opcode == SpvOpUMulExtended ? IR_UMUL_HIGH : IR_IMUL_HIGH, a[i], b[i]);
+            result[lanes + i] =
+                emit(builder, opcode == SpvOpUMulExtended ? IR_UMUL_HIGH : IR_IMUL_HIGH, a[i], b[i]);
             continue;
         }
         bool is_sum = opcode == SpvOpIAddCarry;
@@ -241,9 +253,11 @@ static IrValue *add_saturating(IrBuilder *builder, IrValue *a, IrValue *b, bool 
     IrValue *sum = emit(builder, IR_IADD, a, b);
     unsigned bit_size = sum->type->bit_size;
     if (!is_signed)
-        return emit(builder, IR_BCSEL, emit(builder, IR_ULT, sum, a), ir_constant(builder->shader, a->type, -1), sum);
+        return emit(builder, IR_BCSEL, emit(builder, IR_ULT, sum, a),
+                    ir_constant(builder->shader, a->type, -1), sum);
     IrValue *changed = emit(builder, IR_IAND, emit(builder, IR_IXOR, sum, a), emit(builder, IR_IXOR, sum, b));
-    IrValue *bound = emit_int(builder, IR_IXOR, emit_int(builder, IR_ISHR, a, bit_size - 1), lower_identity(IR_IMIN, bit_size));
+    IrValue *bound = emit_int(builder, IR_IXOR, emit_int(builder, IR_ISHR, a, bit_size - 1),
+                              lower_identity(IR_IMIN, bit_size));
     return emit(builder, IR_BCSEL, emit_int(builder, IR_ILT, changed, 0), bound, sum);
 }
 
@@ -260,12 +274,14 @@ static IrValue *integer_dot(Translator *translator, SpvOp opcode)
             bool is_signed = signs == 0 || (signs == 2 && i == 0);
             IrValue *factor = translate_operand(translator, i)[lanes == 1 ? 0 : lane];
             if (lanes == 1)
-                factor = emit(builder, is_signed ? IR_IBFE : IR_UBFE, factor, emit_word(builder, 8 * lane), emit_word(builder, 8));
+                factor = emit(builder, is_signed ? IR_IBFE : IR_UBFE, factor, emit_word(builder, 8 * lane),
+                              emit_word(builder, 8));
             factors[i] = emit_convert(builder, is_signed ? IR_I2I : IR_U2U, sum->type->bit_size, factor);
         }
         sum = emit(builder, IR_IADD, sum, emit(builder, IR_IMUL, factors[0], factors[1]));
     }
-    return opcode >= SpvOpSDotAccSat ? add_saturating(builder, sum, ir_operand(instruction, 2), signs != 1) : sum;
+    return opcode >= SpvOpSDotAccSat ? add_saturating(builder, sum, ir_operand(instruction, 2), signs != 1)
+                                     : sum;
 }
 
 static IrValue *combine_lanes(Translator *translator, IrOp op)

@@ -130,7 +130,9 @@ static IrValue *local_id(Translator *translator, unsigned axis)
 {
     if (translator->lowering->workgroup_size[axis] == 1)
         return emit_word(translator->builder, 0);
-    return emit_system_value(translator->builder, LOWER_LOCAL_ID, axis);
+    return lower_build(translator->builder, LOWER_SYSTEM_VALUE, ir_int_type(translator->shader, 32),
+                       (LowerArguments){.literals = {LOWER_LOCAL_ID, axis},
+                                        .bound = translator->lowering->workgroup_size[axis]});
 }
 
 IrValue *translate_local_index(Translator *translator)
@@ -181,7 +183,7 @@ static IrValue *subgroup_mask(Translator *translator, SpvBuiltIn built_in, unsig
 static IrValue *sample_position(IrBuilder *builder, IrValue *sample, unsigned axis)
 {
     return lower_build(builder, LOWER_SAMPLE_POSITION, ir_float_type(builder->shader, 32),
-                       (LowerArguments){{sample}, {axis}});
+                       (LowerArguments){.operands = {sample}, .literals = {axis}});
 }
 
 /* NULL for those that come as varyings. */
@@ -259,8 +261,9 @@ static IrValue *interpolate_at(Translator *translator, uint32_t place, LowerSyst
             moved[i] = emit(builder, IR_FADD, moved[i], emit(builder, IR_FMUL, slope, offset[axis]));
         }
     }
-    return lower_build(builder, LOWER_INTERPOLATE_AT, moved[0]->type,
-                       (LowerArguments){{moved[0], moved[1]}, {place / 4, place % 4}});
+    return lower_build(
+        builder, LOWER_INTERPOLATE_AT, moved[0]->type,
+        (LowerArguments){.operands = {moved[0], moved[1]}, .literals = {place / 4, place % 4}});
 }
 
 static IrValue *interpolate(Translator *translator, const InterfaceScalar *scalar, uint32_t place)
@@ -336,7 +339,7 @@ static void write_output(Translator *translator, const InterfaceScalar *scalar, 
 {
     IrBuilder *builder = translator->builder;
     IrValue *words[2] = {ir_load(builder, local)};
-builder->flags = scalar->is_relaxed ? IR_FLAG_RELAXED : 0;
+    builder->flags = scalar->is_relaxed ? IR_FLAG_RELAXED : 0;
     unsigned count = 1;
     if (scalar->type->bit_size == 64)
         count = emit_to_words(builder, words[0], words);
@@ -350,7 +353,8 @@ builder->flags = scalar->is_relaxed ? IR_FLAG_RELAXED : 0;
 
     for (uint32_t i = 0, place = find_place(translator, scalar); i < count; i++, place++) {
         if (bitset_add(written, place))
-            lower_build(builder, LOWER_OUTPUT, NULL, (LowerArguments){{words[i]}, {place / 4, place % 4}});
+            lower_build(builder, LOWER_OUTPUT, NULL,
+                        (LowerArguments){.operands = {words[i]}, .literals = {place / 4, place % 4}});
     }
 }
 

@@ -8,7 +8,8 @@ IrValue *lower_find_ballot_bit(IrBuilder *builder, IrValue *const *words, unsign
     /* An empty word gives -1, which the or keeps, and which loses either comparison. */
     IrValue *found = NULL;
     for (unsigned i = 0; i < count; i++) {
-        IrValue *bit = emit_int(builder, IR_IOR, emit(builder, is_highest ? IR_UFIND_MSB : IR_FIND_LSB, words[i]), 32 * i);
+        IrValue *bit = emit_int(builder, IR_IOR,
+                                emit(builder, is_highest ? IR_UFIND_MSB : IR_FIND_LSB, words[i]), 32 * i);
         found = found ? emit(builder, is_highest ? IR_IMAX : IR_UMIN, found, bit) : bit;
     }
     return found;
@@ -16,16 +17,20 @@ IrValue *lower_find_ballot_bit(IrBuilder *builder, IrValue *const *words, unsign
 
 IrValue *lower_lanes_below(IrBuilder *builder, IrValue *lane, unsigned word)
 {
-    IrValue *count = word ? emit_int(builder, IR_IMAX, emit_int(builder, IR_IADD, lane, -32 * word), 0) : lane;
-    IrValue *some = emit(builder, IR_INOT, emit(builder, IR_ISHL, emit_word(builder, ~0U), emit_int(builder, IR_IAND, count, 31)));
+    IrValue *count =
+        word ? emit_int(builder, IR_IMAX, emit_int(builder, IR_IADD, lane, -32 * word), 0) : lane;
+    IrValue *some =
+        emit(builder, IR_INOT,
+             emit(builder, IR_ISHL, emit_word(builder, ~0U), emit_int(builder, IR_IAND, count, 31)));
     return emit(builder, IR_BCSEL, emit_int(builder, IR_ULT, count, 32), some, emit_word(builder, ~0U));
 }
 
 void lower_ballot(const Lowering *lowering, IrBuilder *builder, IrValue *condition, IrValue **words)
 {
     unsigned count = lowering->options.ballot_words;
-    IrValue *ballot = lower_build(builder, LOWER_BALLOT, ir_vector_type(builder->shader, IR_TYPE_INT, 32, count),
-                                  (LowerArguments){.operands = {condition}});
+    IrValue *ballot =
+        lower_build(builder, LOWER_BALLOT, ir_vector_type(builder->shader, IR_TYPE_INT, 32, count),
+                    (LowerArguments){.operands = {condition}});
     for (unsigned i = 0; i < BALLOT_WORDS; i++)
         words[i] = i < count ? ir_extract(builder, ballot, i) : emit_word(builder, 0);
 }
@@ -56,7 +61,8 @@ static IrValue *all_equal(Translator *translator, IrValue *value)
     IrBuilder *builder = translator->builder;
     IrValue **lanes = translate_scalars(translator, value), *is_same = emit_bool(builder, true);
     for (unsigned i = 0; i < value->type->lanes; i++) {
-        IrValue *first = lower_move_lanes(builder, LOWER_READ_FIRST, (LowerArguments){.operands = {lanes[i]}});
+        IrValue *first =
+            lower_move_lanes(builder, LOWER_READ_FIRST, (LowerArguments){.operands = {lanes[i]}});
         IrOp compare = value->type->scalar_kind == IR_TYPE_FLOAT ? IR_FEQ : IR_IEQ;
         is_same = emit(builder, IR_IAND, emit(builder, compare, first, lanes[i]), is_same);
     }
@@ -78,9 +84,11 @@ static IrValue **ballot_below(Translator *translator, IrValue *end)
 {
     IrBuilder *builder = translator->builder;
     const LowerOptions *options = &translator->lowering->options;
-    IrValue **words = arena_copy(translator->arena, translate_operand(translator, 1), BALLOT_WORDS, sizeof *words);
+    IrValue **words =
+        arena_copy(translator->arena, translate_operand(translator, 1), BALLOT_WORDS, sizeof *words);
     if (!end)
-        end = options->subgroup_size ? emit_word(builder, options->subgroup_size) : emit_system_value(builder, LOWER_SUBGROUP_SIZE, 0);
+        end = options->subgroup_size ? emit_word(builder, options->subgroup_size)
+                                     : emit_system_value(builder, LOWER_SUBGROUP_SIZE, 0);
     for (unsigned i = 0; i < options->ballot_words; i++)
         words[i] = emit(builder, IR_IAND, words[i], lower_lanes_below(builder, end, i));
     return words;
@@ -90,9 +98,10 @@ static IrValue *count_ballot_bits(Translator *translator)
 {
     IrBuilder *builder = translator->builder;
     SpvGroupOperation operation = translator->instruction->spirv->literals[0];
-    IrValue *end = operation == SpvGroupOperationReduce
-                       ? NULL
-                       : emit_int(builder, IR_IADD, own_lane(builder), operation == SpvGroupOperationInclusiveScan);
+    IrValue *end =
+        operation == SpvGroupOperationReduce
+            ? NULL
+            : emit_int(builder, IR_IADD, own_lane(builder), operation == SpvGroupOperationInclusiveScan);
     IrValue **words = ballot_below(translator, end), *count = emit(builder, IR_BIT_COUNT, words[0]);
     for (unsigned i = 1; i < translator->lowering->options.ballot_words; i++)
         count = emit(builder, IR_IADD, count, emit(builder, IR_BIT_COUNT, words[i]));
@@ -108,9 +117,11 @@ static IrValue *reduce(IrBuilder *builder, LowerIntrinsic id, IrOp op, uint32_t 
     if (type->kind == IR_TYPE_BOOL && id == LOWER_REDUCE && !cluster && op != IR_IXOR)
         return vote(builder, op == IR_IAND ? LOWER_ALL : LOWER_ANY, value);
 
-    IrValue *wide = type->kind == IR_TYPE_BOOL ? emit_bool_to_word(builder, value)
-                                               : emit_convert(builder, resize, MAX(type->bit_size, 32), value);
-    IrValue *result = lower_build(builder, id, wide->type, (LowerArguments){{wide}, {op, cluster}});
+    IrValue *wide = type->kind == IR_TYPE_BOOL
+                        ? emit_bool_to_word(builder, value)
+                        : emit_convert(builder, resize, MAX(type->bit_size, 32), value);
+    IrValue *result =
+        lower_build(builder, id, wide->type, (LowerArguments){.operands = {wide}, .literals = {op, cluster}});
     if (type->kind == IR_TYPE_BOOL)
         return emit_from_bits(builder, result, type);
     /* The first lane gets the wide identity, whose low bits are not the narrow one. */
@@ -137,12 +148,14 @@ static void translate_reduction(Translator *translator, IrValue **result)
     if (cluster >= (options->subgroup_size ? options->subgroup_size : 32 * options->ballot_words))
         cluster = 0;
     for (unsigned i = 0; i < instruction->type->lanes; i++)
-        result[i] = reduce(translator->builder, id, ops[instruction->spirv->opcode - SpvOpGroupNonUniformIAdd], cluster,
-                           translate_operand(translator, 1)[i]);
+        result[i] =
+            reduce(translator->builder, id, ops[instruction->spirv->opcode - SpvOpGroupNonUniformIAdd],
+                   cluster, translate_operand(translator, 1)[i]);
 }
 
 /* Chooses the intrinsic and all arguments but the value. Returns false if the instruction is no such move. */
-static bool plan_move(IrBuilder *builder, SpvOp opcode, IrValue *last, LowerIntrinsic *id, LowerArguments *arguments)
+static bool plan_move(IrBuilder *builder, SpvOp opcode, IrValue *last, LowerIntrinsic *id,
+                      LowerArguments *arguments)
 {
     IrValue **lane = &arguments->operands[1];
     if (opcode == SpvOpGroupNonUniformBroadcastFirst || opcode == SpvOpSubgroupFirstInvocationKHR) {
@@ -159,7 +172,9 @@ static bool plan_move(IrBuilder *builder, SpvOp opcode, IrValue *last, LowerIntr
     case SpvOpGroupNonUniformShuffle: *lane = last; return true;
     case SpvOpGroupNonUniformShuffleXor: *lane = emit(builder, IR_IXOR, own_lane(builder), last); return true;
     case SpvOpGroupNonUniformShuffleUp: *lane = emit(builder, IR_ISUB, own_lane(builder), last); return true;
-    case SpvOpGroupNonUniformShuffleDown: *lane = emit(builder, IR_IADD, own_lane(builder), last); return true;
+    case SpvOpGroupNonUniformShuffleDown:
+        *lane = emit(builder, IR_IADD, own_lane(builder), last);
+        return true;
     case SpvOpGroupNonUniformQuadBroadcast:
         if (last->op == IR_CONSTANT) {
             *id = LOWER_QUAD_BROADCAST;
@@ -214,12 +229,14 @@ bool translate_subgroup(Translator *translator, IrValue **result)
         result[0] = ballot_bit(translator, translate_operand(translator, 1), own_lane(builder));
         break;
     case SpvOpGroupNonUniformBallotBitExtract:
-        result[0] = ballot_bit(translator, translate_operand(translator, 1), emit_convert(builder, IR_U2U, 32, last));
+        result[0] =
+            ballot_bit(translator, translate_operand(translator, 1), emit_convert(builder, IR_U2U, 32, last));
         break;
     case SpvOpGroupNonUniformBallotBitCount: result[0] = count_ballot_bits(translator); break;
     case SpvOpGroupNonUniformBallotFindLSB:
     case SpvOpGroupNonUniformBallotFindMSB:
-        result[0] = lower_find_ballot_bit(builder, ballot_below(translator, NULL), translator->lowering->options.ballot_words,
+        result[0] = lower_find_ballot_bit(builder, ballot_below(translator, NULL),
+                                          translator->lowering->options.ballot_words,
                                           opcode == SpvOpGroupNonUniformBallotFindMSB);
         break;
     default:

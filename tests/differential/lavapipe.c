@@ -7,6 +7,16 @@
 
 #define check(call) assert_int_equal(call, VK_SUCCESS)
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* lavapipe 22 leaks a few bytes of its own. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return "leak:libvulkan_lvp.so\n";
+}
+#endif
+
 /* Kept for the whole test program, since starting the driver costs more than a run. */
 static VkInstance instance;
 static VkDevice device;

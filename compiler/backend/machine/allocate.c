@@ -408,6 +408,14 @@ static void allocate_instruction(Allocator *allocator, MachineInstruction *instr
     commit_operands(allocator, instruction);
     commit_definitions(allocator, instruction);
 
+    if (machine_splits_pending_result(instruction)) {
+        unsigned reg = instruction->operands->reg;
+        machine_foreach_definition (part, instruction) {
+            if (part->is_unused)
+                mark_busy(&allocator->registers, instruction->operands->file, reg, part->size);
+            reg += part->size;
+        }
+    }
     if (machine_is_pseudo(instruction) || !allocator->program->target->timing(instruction).is_asynchronous)
         return;
     machine_foreach_operand (operand, instruction) {

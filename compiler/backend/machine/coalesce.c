@@ -71,8 +71,21 @@ static void close_segment(const Coalescer *coalescer, MachineValue value, const 
         return;
     MachineSegment *segment = &group->segments.items[group->segments.count - 1];
     segment->end = coalescer->position;
-    segment->is_read_late =
+    segment->stays_busy =
         reader && !machine_is_pseudo(reader) && coalescer->program->target->timing(reader).is_asynchronous;
+}
+
+static void guard_unused_parts(const Coalescer *coalescer, const MachineInstruction *split)
+{
+    MachineGroup *group = coalescer->members[split->operands->value].group;
+    MachineSegment segment = {coalescer->position, coalescer->position, split->operands->offset, 0, true};
+    machine_foreach_definition (part, split) {
+        segment.offset += segment.size;
+        segment.size = part->size;
+        /* A variable's next life would be taken for a continuation. */
+        if (part->is_unused && !machine_value(coalescer->program, split->operands->value)->is_variable)
+            array_push(coalescer->program->scratch, &group->segments, segment);
+    }
 }
 
 static void find_segments(Coalescer *coalescer, const MachineBlock *block)
@@ -90,6 +103,8 @@ static void find_segments(Coalescer *coalescer, const MachineBlock *block)
             if (!definition->is_unused || !machine_is_copy(instruction))
                 open_segment(coalescer, definition->value, is_phi ? start : coalescer->position);
         }
+        if (machine_splits_pending_result(instruction))
+            guard_unused_parts(coalescer, instruction);
         coalescer->position++;
     }
     for (uint32_t i = 0; i < block->live_out.count; i++)
@@ -150,7 +165,7 @@ static void add_segment(const Coalescer *coalescer, MachineGroup *group, Machine
         if (other->offset != segment.offset || other->size != segment.size ||
             (other->end != segment.start && other->start != segment.end))
             continue;
-        segment.is_read_late = other->end > segment.end ? other->is_read_late : segment.is_read_late;
+        segment.stays_busy = other->end > segment.end ? other->stays_busy : segment.stays_busy;
         segment.start = MIN(segment.start, other->start);
         segment.end = MAX(segment.end, other->end);
         MachineSegment last = array_pop(&group->segments);

@@ -8,7 +8,7 @@ typedef struct {
     uint32_t start, end;
     int16_t offset;
     uint8_t size;
-    bool is_read_late; /* ends at an asynchronous instruction */
+    bool stays_busy; /* an asynchronous instruction may use it for a while after `end` */
 } MachineSegment;
 
 /* Values at fixed distances from one base register. No two of them need the same unit at the same time. */

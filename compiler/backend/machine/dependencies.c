@@ -106,6 +106,22 @@ static void write_resource(MachineDependencies *graph, MachineResource *resource
     *resource = (MachineResource){.stamp = graph->stamp, .writer = graph->nodes.count};
 }
 
+/* A real register may not be overwritten while an instruction that is still running reads or writes it. */
+static void await_register(MachineDependencies *graph, const MachineResource *resource)
+{
+    enum { LATE_READ = 8 };
+    if (resource->writer && !resource->readers) {
+        MachineTiming timing = graph->nodes.items[resource->writer - 1].timing;
+        if (machine_is_slow(timing))
+            add_edge(graph, resource->writer - 1, timing.latency, true);
+    }
+    for (uint32_t link = resource->readers; link; link = graph->links.items[link - 1].next) {
+        uint32_t reader = graph->links.items[link - 1].node;
+        if (graph->nodes.items[reader].timing.is_asynchronous)
+            add_edge(graph, reader, LATE_READ, false);
+    }
+}
+
 /* Passing another reader would cost these a copy of the operand. */
 static bool takes_over(const MachineInstruction *instruction, unsigned operand)
 {
@@ -188,8 +204,12 @@ static void order_by_registers(MachineDependencies *graph, MachineNode *node)
     machine_foreach_definition (definition, instruction) {
         if (definition->value && !is_allocated)
             write_value(graph, node, definition);
-        for (unsigned unit = 0; (is_allocated || definition->is_fixed) && unit < definition->size; unit++)
-            write_resource(graph, unit_at(graph, definition->file, definition->reg + unit));
+        for (unsigned unit = 0; (is_allocated || definition->is_fixed) && unit < definition->size; unit++) {
+            MachineResource *resource = unit_at(graph, definition->file, definition->reg + unit);
+            if (is_allocated)
+                await_register(graph, resource);
+            write_resource(graph, resource);
+        }
         has_overhead |= definition->is_unused | definition->is_early | (definition->tie != 0);
     }
     if (is_allocated || !has_overhead)

@@ -3,6 +3,8 @@
 
 #include "backend/machine/passes.h"
 
+enum { MACHINE_LONG_LATENCY = 10 };
+
 /* The units that a value of `class` keeps others from using, at worst. */
 static inline unsigned machine_footprint(MachineClass class)
 {
@@ -41,6 +43,15 @@ static inline bool machine_has_side_effect(const MachineInstruction *instruction
     return instruction->flags & MACHINE_SIDE_EFFECT || machine_is_fence(instruction) || instruction->writes ||
            !instruction->definition_count;
 }
+
+/* Whether the hardware waits for its results, rather than the code being padded. */
+static inline bool machine_is_slow(MachineTiming timing)
+{
+    return timing.queue || timing.latency >= MACHINE_LONG_LATENCY;
+}
+
+/* Whether it splits a result that may still be on its way: to overwrite an unused part is to wait for it. */
+bool machine_splits_pending_result(const MachineInstruction *instruction);
 
 /* Whether an operand or definition is in a file that is not uniform. */
 bool machine_is_per_invocation(const MachineInstruction *instruction);

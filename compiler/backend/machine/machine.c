@@ -197,6 +197,16 @@ bool machine_is_per_invocation(const MachineInstruction *instruction)
     return false;
 }
 
+bool machine_splits_pending_result(const MachineInstruction *instruction)
+{
+    if (instruction->opcode != MACHINE_SPLIT || !instruction->operands->value ||
+        !instruction->operands->is_killed)
+        return false;
+    const MachineProgram *program = instruction->block->program;
+    const MachineInstruction *producer = machine_value(program, instruction->operands->value)->definition;
+    return !machine_is_pseudo(producer) && machine_is_slow(program->target->timing(producer));
+}
+
 void machine_find_definitions(MachineProgram *program)
 {
     for (MachineValue value = 0; value < program->values.count; value++)

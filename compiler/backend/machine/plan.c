@@ -63,7 +63,7 @@ static void reserve(const MachineRegisters *registers, const MachineGroup *group
             link = &(*link)->next;
         reservations[i] =
             (MachineReservation){*link, segment->start, segment->end,
-                                 segment->end + (segment->is_read_late ? MACHINE_BUSY_DISTANCE : 0)};
+                                 segment->end + (segment->stays_busy ? MACHINE_BUSY_DISTANCE : 0)};
         *link = &reservations[i];
     }
 }

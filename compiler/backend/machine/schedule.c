@@ -6,11 +6,10 @@
 #include "util/bitset.h"
 
 enum {
-    WINDOW = 256, /* how far an instruction may move up */
-    MOST_CANDIDATES = 24,
-    LONG_LATENCY = 10, /* from here on, the hardware waits; below, the code may have to be padded */
+    WINDOW = 192, /* how far an instruction may move up */
+    MOST_CANDIDATES = 16,
     MEMORY_LATENCY = 20,
-    PADDING_WEIGHT = 12,   /* a cycle of padding is code, so it counts as so many of waiting */
+    PADDING_WEIGHT = 7,    /* a cycle of padding is code, so it counts as so many of waiting */
     MOST_LONELY_WAITS = 6, /* in one block, before occupancy gives way */
     QUEUES = 4,
     NO_LOAD = (1 << 24) - 1,
@@ -52,11 +51,6 @@ typedef struct {
     unsigned clause;
     Queue queues[QUEUES];
 } Scheduler;
-
-static bool is_long(MachineTiming timing)
-{
-    return timing.queue || timing.latency >= LONG_LATENCY;
-}
 
 static void find_heights(Scheduler *scheduler)
 {
@@ -127,7 +121,7 @@ static uint64_t rank(const Scheduler *scheduler, uint32_t index)
            (is_urgent ? MIN(progress->height, (1 << 20) - 1) : 0);
 }
 
-/* The allocator needs an eighth to keep vectors whole, and loads have a better claim than other work. */
+/* The allocator needs a sixteenth to keep vectors whole, and loads have a better claim than other work. */
 static int32_t allowance(const Scheduler *scheduler, uint32_t index, unsigned file, Reason reason)
 {
     int32_t budget = scheduler->budget.units[file];
@@ -137,7 +131,7 @@ static int32_t allowance(const Scheduler *scheduler, uint32_t index, unsigned fi
     if (scheduler->load_blocked_by[file] > scheduler->oldest)
         return 0;
     bool needs_room_for_load = load != NO_LOAD && load != index;
-    return budget - budget / 8 - (needs_room_for_load ? scheduler->graph.nodes.items[load].born[file] : 0);
+    return budget - budget / 16 - (needs_room_for_load ? scheduler->graph.nodes.items[load].born[file] : 0);
 }
 
 /* If `index` cannot go first, returns 1 + the node to wait for. */
@@ -227,7 +221,7 @@ static void pass_time(Scheduler *scheduler, const Progress *progress)
     scheduler->cycle += padding;
     uint32_t waiting = waiting_time(scheduler, progress);
     scheduler->cycle += waiting;
-    for (unsigned file = 0; waiting >= LONG_LATENCY && file < MACHINE_MAX_FILES; file++)
+    for (unsigned file = 0; waiting >= MACHINE_LONG_LATENCY && file < MACHINE_MAX_FILES; file++)
         scheduler->lonely_waits[file] += scheduler->load_blocked_by[file] > scheduler->oldest;
     for (unsigned i = 1; i < QUEUES; i++) {
         if (progress->awaited[i] > scheduler->queues[i].completed)
@@ -247,9 +241,10 @@ static void issue(Scheduler *scheduler, uint32_t index)
     for (uint32_t i = graph->nodes.items[index].successors; i; i = graph->edges.items[i - 1].next) {
         const MachineEdge *edge = &graph->edges.items[i - 1];
         Progress *later = &scheduler->progress.items[edge->to];
-        if (edge->latency && is_long(timing)) {
+        if (edge->latency && machine_is_slow(timing)) {
             later->waits_until = MAX(later->waits_until, scheduler->cycle + edge->latency);
-            later->awaited[timing.queue] = queue->issued;
+            if (edge->carries_value)
+                later->awaited[timing.queue] = queue->issued;
         } else if (edge->latency) {
             later->padded_until = MAX(later->padded_until, scheduler->issue_cycle + edge->latency);
         }
@@ -301,7 +296,7 @@ static void inherit_delays(Scheduler *scheduler, const MachineBlock *from)
             continue;
         MachineTiming timing = from->program->target->timing(producer);
         elapsed += timing.issue;
-        if (producer->definition_count && !is_long(timing) && timing.latency > elapsed)
+        if (producer->definition_count && !machine_is_slow(timing) && timing.latency > elapsed)
             inherit_result(scheduler, producer, timing.latency, elapsed);
         if (++count == LOOK_BACK)
             break;

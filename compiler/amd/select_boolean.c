@@ -171,7 +171,7 @@ static MachineOperand select_between_values(AmdSelector *selector, const IrValue
     if (value->type->bit_size == 32)
         return select_word(selector, condition, amd_get_float(selector, if_true),
                            amd_get_float(selector, if_false));
-    MachineOperand a = amd_get(selector, if_true), b = amd_get(selector, if_false), words[2];
+    MachineOperand a = amd_get(selector, if_true), b = amd_get(selector, if_false), words[2] = {0};
     for (unsigned i = 0; i < a.size; i++)
         words[i] = select_word(selector, condition, amd_word(a, i), amd_word(b, i));
     return amd_collect(selector, words[0].file, words, a.size);

@@ -7,6 +7,7 @@ const char *const backend_pass_names[] = {
     "merge_accesses",
     "hoist_discards",
     "relaxed_precision",
+    "hoist_invariants",
     "sink",
     "machine_value_numbering",
     "machine_reduce_demand",

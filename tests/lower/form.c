@@ -113,6 +113,15 @@ static void sinks_loads_into_branches_but_not_loops(void **state)
                     ->block->loop);
 }
 
+static void hoists_only_what_frees_a_register(void **state)
+{
+    (void)state;
+    const Lowering *lowering = lower_compute("", "uint v = b[i]; for (uint k = 0; k < i; k++) b[k] = v * v;");
+    assert_null(lower_access(find(lowering, LOWER_STORE)).data[0]->block->loop);
+    lowering = lower_compute("", "uint v = b[i]; for (uint k = 0; k < v; k++) b[k] = v * v;");
+    assert_non_null(lower_access(find(lowering, LOWER_STORE)).data[0]->block->loop);
+}
+
 static void limits_nesting(void **state)
 {
     (void)state;
@@ -232,6 +241,7 @@ int main(void)
         cmocka_unit_test(places_arrays_by_size_and_use),
         cmocka_unit_test(turns_branches_into_discard_conditions),
         cmocka_unit_test(sinks_loads_into_branches_but_not_loops),
+        cmocka_unit_test(hoists_only_what_frees_a_register),
         cmocka_unit_test(limits_nesting),
         cmocka_unit_test(finds_divergence),
         cmocka_unit_test(sums_up_usage),

@@ -77,7 +77,8 @@ static void find_divergent_blocks(Lowering *lowering)
     ir_foreach_block (block, lowering->function) {
         const IrBlock *header = block->header;
         if (lower_loop_is_divergent(lowering, block) ||
-            (header && (lower_block_is_divergent(lowering, header) || lower_is_divergent(lowering, header->last))))
+            (header &&
+             (lower_block_is_divergent(lowering, header) || lower_is_divergent(lowering, header->last))))
             bitset_add(&lowering->divergent_blocks, block->index);
     }
 }
@@ -111,18 +112,13 @@ void lower_find_divergence(Lowering *lowering)
 
 /* ---- Phis at the exits of loops ---- */
 
-static bool is_inside(const IrBlock *loop, const IrBlock *block)
-{
-    return block->index >= loop->index && block->index < loop->merge->index;
-}
-
 static void close_value(IrValue *value, IrBlock *loop)
 {
     IrValue *phi = NULL;
     ir_foreach_use (use, value) {
         IrValue *user = use->user;
         IrBlock *block = ir_use_block(use);
-        if (is_inside(loop, block))
+        if (lower_is_in_loop(loop, block))
             continue;
         IrValue *replacement = phi;
         if (lower_id(value) == LOWER_DESCRIPTOR) {
@@ -139,8 +135,8 @@ static void close_value(IrValue *value, IrBlock *loop)
 
 bool lower_close_loops(Lowering *lowering)
 {
-    /* Descriptors first, since a copy is one more use of the element. A new phi lies later in the order, so it
-     * is closed in turn. */
+    /* Descriptors first, since a copy is one more use of the element. A new phi lies later in the order, so
+     * it is closed in turn. */
     for (unsigned round = 0; round < 2; round++) {
         ir_foreach_block (block, lowering->function) {
             IrBlock *loop = block->construct == IR_LOOP ? block : block->loop;

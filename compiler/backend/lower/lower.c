@@ -165,6 +165,7 @@ void lower_finish(Lowering *lowering)
         run_required(lowering, opt_variables_to_ssa);
     run(lowering, "outputs", remove_undefined_outputs);
     run_required(lowering, opt_remove_dead_code);
+    run_optional(lowering, "hoist_invariants", lower_hoist_invariants);
     run_optional(lowering, "sink", lower_sink);
     run(lowering, "closing loops", lower_close_loops);
     lower_find_divergence(lowering);

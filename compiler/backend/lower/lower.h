@@ -122,7 +122,7 @@ static inline bool lower_loop_is_divergent(const Lowering *lowering, const IrBlo
     return bitset_has(&lowering->divergent_loops, header->index);
 }
 
-/* Whether the block may run for only some of the invocations that started. */
+/* Whether the block may run for only some of the invocations that are not discarded. */
 static inline bool lower_block_is_divergent(const Lowering *lowering, const IrBlock *block)
 {
     return bitset_has(&lowering->divergent_blocks, block->index);

@@ -36,11 +36,17 @@ LowerPass lower_division;
 LowerPass lower_relaxed_precision;
 LowerPass lower_fold_offsets;
 LowerPass lower_merge_accesses;
+LowerPass lower_hoist_invariants;
 LowerPass lower_sink;
 
 /* Gives each value that leaves a loop a phi in its merge; the second takes them back from uniform loops. */
 LowerPass lower_close_loops;
 LowerPass lower_open_uniform_loops;
+
+static inline bool lower_is_in_loop(const IrBlock *loop, const IrBlock *block)
+{
+    return block->index >= loop->index && block->index < loop->merge->index;
+}
 
 void lower_find_divergence(Lowering *lowering);
 void lower_find_usage(Lowering *lowering);

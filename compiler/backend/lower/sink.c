@@ -1,4 +1,4 @@
-/* Moves cheap instructions and loads of constants into the blocks that use them, where that cannot make more
+/* Moves conditions, casts and loads of constants into the blocks that use them, where that cannot make more
  * values live: they then hold no register on the way, and may not run at all. */
 #include "backend/lower/passes.h"
 
@@ -14,7 +14,10 @@ static bool is_worth_sinking(const IrValue *instruction)
     unsigned variables = 0;
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         variables += ir_operand(instruction, i)->block != NULL;
-    return variables <= 1;
+    /* Other arithmetic stays, since it fills the waits of the larger block. */
+    bool is_free = ir_op_has(instruction->op, IR_OP_MOVES_BITS) || instruction->op == IR_FNEG ||
+                   instruction->op == IR_FABS;
+    return variables <= 1 && (is_free || instruction->type->kind == IR_TYPE_BOOL);
 }
 
 static IrBlock *innermost_loop(IrBlock *block)
@@ -41,33 +44,18 @@ static IrBlock *find_target(const IrValue *value)
     return target;
 }
 
-static void move(IrValue *instruction, IrBlock *block, IrValue *before)
-{
-    ir_unlink(instruction);
-    ir_insert(block, before, instruction);
-}
-
-/* Both chips have few registers for conditions. */
-static void move_condition(IrBlock *block)
-{
-    IrValue *condition = ir_operand(block->last, 0);
-    if (ir_op_is_arithmetic(condition->op) && ir_has_one_use(condition) && condition->block &&
-        innermost_loop(condition->block) == innermost_loop(block))
-        move(condition, block, block->last);
-}
-
 bool lower_sink(Lowering *lowering)
 {
     IrValue **starts = arena_array(lowering->shader->scratch, IrValue *, lowering->function->blocks.count);
     ir_foreach_block_reverse (block, lowering->function) {
-        if (block->last->op == IR_BRANCH)
-            move_condition(block);
+
         ir_foreach_instruction_reverse (instruction, block) {
             IrBlock *target = is_worth_sinking(instruction) ? find_target(instruction) : NULL;
             if (!target || target == block)
                 continue;
             IrValue **start = &starts[target->index];
-            move(instruction, target, *start ? *start : ir_first_non_phi(target));
+            ir_unlink(instruction);
+            ir_insert(target, *start ? *start : ir_first_non_phi(target), instruction);
             *start = instruction;
         }
     }

@@ -1,0 +1,49 @@
+/* Moves what is the same on every trip in front of its loop, where it runs on each trip and cannot make more
+ * values live: it takes the place of operands that the loop no longer needs. */
+#include "backend/lower/passes.h"
+
+/* Keeps the time linear: a value with more uses is taken to be needed. */
+enum { USE_LIMIT = 8 };
+
+static bool is_only_user(const IrBlock *loop, const IrValue *user, const IrValue *value)
+{
+    unsigned count = 0;
+    for (const IrUse *use = value->uses; use; use = use->next) {
+        if (++count > USE_LIMIT || (use->user != user && ir_use_block(use)->index >= loop->index))
+            return false;
+    }
+    return true;
+}
+
+/* A condition or a modifier is cheapest beside its user. */
+static bool is_worth_hoisting(const IrBlock *loop, const IrValue *instruction)
+{
+    if (!ir_op_is_arithmetic(instruction->op) || instruction->type->kind == IR_TYPE_BOOL ||
+        instruction->op == IR_FNEG || instruction->op == IR_FABS)
+        return false;
+    bool frees_operand = false;
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        const IrValue *operand = ir_operand(instruction, i);
+        if (operand->block && lower_is_in_loop(loop, operand->block))
+            return false;
+        frees_operand |= operand->block && is_only_user(loop, instruction, operand);
+    }
+    return frees_operand;
+}
+
+bool lower_hoist_invariants(Lowering *lowering)
+{
+    ir_foreach_block (block, lowering->function) {
+        IrBlock *loop = block->loop;
+        if (!loop || block->header != loop || block->construct == IR_LOOP)
+            continue;
+        IrBlock *before = loop->predecessors.items[0];
+        ir_foreach_instruction_safe (instruction, block) {
+            if (is_worth_hoisting(loop, instruction)) {
+                ir_unlink(instruction);
+                ir_insert(before, before->last, instruction);
+            }
+        }
+    }
+    return true;
+}

@@ -18,10 +18,12 @@ unsigned reference_numbers(Reference *reference, uint32_t index, Number *numbers
 /* The sum may be taken in any order. */
 Number reference_dot(Reference *reference, const Number *a, const Number *b, unsigned count)
 {
-    Number forward = compute(reference, IR_FMUL, a[0], b[0]), backward = compute(reference, IR_FMUL, a[count - 1], b[count - 1]);
+    Number forward = compute(reference, IR_FMUL, a[0], b[0]),
+           backward = compute(reference, IR_FMUL, a[count - 1], b[count - 1]);
     for (unsigned i = 1; i < count; i++) {
         forward = compute(reference, IR_FADD, forward, compute(reference, IR_FMUL, a[i], b[i]));
-        backward = compute(reference, IR_FADD, backward, compute(reference, IR_FMUL, a[count - 1 - i], b[count - 1 - i]));
+        backward = compute(reference, IR_FADD, backward,
+                           compute(reference, IR_FMUL, a[count - 1 - i], b[count - 1 - i]));
     }
     return forward.scalar.error > backward.scalar.error ? forward : backward;
 }
@@ -29,27 +31,30 @@ Number reference_dot(Reference *reference, const Number *a, const Number *b, uns
 /* A vector is one row on the left, and one column on the right. */
 static void multiply_matrices(Reference *reference, unsigned inner)
 {
-    Number left[MOST_SCALARS], right[MOST_SCALARS], row[IR_MAX_LANES];
-    unsigned rows = reference_numbers(reference, 0, left) / inner, columns = reference_numbers(reference, 1, right) / inner;
+    Number left[MOST_SCALARS] = {0}, right[MOST_SCALARS] = {0}, row[IR_MAX_LANES] = {0};
+    unsigned rows = reference_numbers(reference, 0, left) / inner,
+             columns = reference_numbers(reference, 1, right) / inner;
     for (unsigned r = 0; r < rows; r++) {
         for (unsigned k = 0; k < inner; k++)
             row[k] = left[k * rows + r];
         for (unsigned c = 0; c < columns; c++)
-            reference_result(reference)[c * rows + r] = reference_dot(reference, row, &right[c * inner], inner).scalar;
+            reference_result(reference)[c * rows + r] =
+                reference_dot(reference, row, &right[c * inner], inner).scalar;
     }
 }
 
 void reference_bitcast(Reference *reference)
 {
     const IrType *type = reference->instruction->type;
-    Number parts[IR_MAX_LANES];
+    Number parts[IR_MAX_LANES] = {0};
     reference_numbers(reference, 0, parts);
     unsigned from = parts[0].size, to = type->kind == IR_TYPE_POINTER ? 64 : type->bit_size;
     for (unsigned i = 0; i < type->scalar_count; i++) {
         Scalar result = from == to ? parts[i].scalar : (Scalar){0};
         for (unsigned bit = 0; from != to && bit < to; bit += MIN(from, to)) {
             unsigned position = i * to + bit;
-            Scalar part = world_resolve(reference->world, parts[position / from].scalar, to == 64 ? USE_ADDRESS : USE_BITS);
+            Scalar part = world_resolve(reference->world, parts[position / from].scalar,
+                                        to == 64 ? USE_ADDRESS : USE_BITS);
             result.bits |= (part.bits >> position % from & ir_mask(MIN(from, to))) << bit;
             /* Halves keep their bounds when they are packed or unpacked. */
             if (part.float_size == 16 && MIN(from, to) == 16)
@@ -70,9 +75,11 @@ static Number as_word(Reference *reference, Number number)
 static Number round_directed(Reference *reference, Number x, unsigned size)
 {
     Number near = convert(reference, IR_F2F, size, x);
-    uint32_t mode = ir_decoration_literal(reference->instruction->annotations, IR_NO_MEMBER, SpvDecorationFPRoundingMode, 0);
+    uint32_t mode = ir_decoration_literal(reference->instruction->annotations, IR_NO_MEMBER,
+                                          SpvDecorationFPRoundingMode, 0);
     x = number_as_float(reference, x);
-    if (mode != SpvFPRoundingModeRTZ || x.scalar.error > 0 || scalar_is_unknown(near.scalar) || fabs(number_value(near)) < 0x1p-13)
+    if (mode != SpvFPRoundingModeRTZ || x.scalar.error > 0 || scalar_is_unknown(near.scalar) ||
+        fabs(number_value(near)) < 0x1p-13)
         return near;
     return (Number){{.bits = near.scalar.bits - (fabs(number_value(near)) > fabs(number_value(x)))}, size};
 }
@@ -89,18 +96,31 @@ static bool compute_member(Reference *reference, SpvOp opcode, unsigned member, 
     case SpvOpMatrixTimesScalar: *result = compute(reference, IR_FMUL, x[0], x[1]); break;
     case SpvOpFOrdNotEqual: *result = compute(reference, IR_FNEU, x[0], x[1]); break;
     case SpvOpFUnordEqual: *result = compute(reference, IR_FEQ, x[0], x[1]); break;
-    case SpvOpIsInf: *result = compute(reference, IR_FEQ, compute(reference, IR_FABS, x[0]), number_float(INFINITY, x[0].size)); break;
+    case SpvOpIsInf:
+        *result =
+            compute(reference, IR_FEQ, compute(reference, IR_FABS, x[0]), number_float(INFINITY, x[0].size));
+        break;
     case SpvOpUConvert:
     case SpvOpConvertPtrToU: *result = convert(reference, IR_U2U, size, x[0]); break;
     case SpvOpConvertUToPtr: *result = convert(reference, IR_U2U, 64, x[0]); break;
     case SpvOpSConvert: *result = convert(reference, IR_I2I, size, x[0]); break;
     case SpvOpFConvert: *result = round_directed(reference, x[0], size); break;
-    case SpvOpQuantizeToF16: *result = convert(reference, IR_F2F, 32, convert(reference, IR_F2F, 16, x[0])); break;
-    case SpvOpBitCount: *result = convert(reference, IR_U2U, size, compute(reference, IR_BIT_COUNT, x[0])); break;
+    case SpvOpQuantizeToF16:
+        *result = convert(reference, IR_F2F, 32, convert(reference, IR_F2F, 16, x[0]));
+        break;
+    case SpvOpBitCount:
+        *result = convert(reference, IR_U2U, size, compute(reference, IR_BIT_COUNT, x[0]));
+        break;
     case SpvOpBitReverse: *result = compute(reference, IR_BIT_REVERSE, x[0]); break;
-    case SpvOpBitFieldInsert: *result = compute(reference, IR_BFI, x[0], x[1], as_word(reference, x[2]), as_word(reference, x[3])); break;
-    case SpvOpBitFieldSExtract: *result = compute(reference, IR_IBFE, x[0], as_word(reference, x[1]), as_word(reference, x[2])); break;
-    case SpvOpBitFieldUExtract: *result = compute(reference, IR_UBFE, x[0], as_word(reference, x[1]), as_word(reference, x[2])); break;
+    case SpvOpBitFieldInsert:
+        *result = compute(reference, IR_BFI, x[0], x[1], as_word(reference, x[2]), as_word(reference, x[3]));
+        break;
+    case SpvOpBitFieldSExtract:
+        *result = compute(reference, IR_IBFE, x[0], as_word(reference, x[1]), as_word(reference, x[2]));
+        break;
+    case SpvOpBitFieldUExtract:
+        *result = compute(reference, IR_UBFE, x[0], as_word(reference, x[1]), as_word(reference, x[2]));
+        break;
     case SpvOpSelect: *result = compute(reference, IR_BCSEL, x[0], x[1], x[2]); break;
     default: *result = x[0]; return opcode == SpvOpCopyLogical;
     }
@@ -119,7 +139,8 @@ static void compute_extended(Reference *reference, SpvOp opcode)
         Number a = number_operand(reference, 0, i), b = number_operand(reference, 1, i), low, high;
         if (opcode == SpvOpIAddCarry || opcode == SpvOpISubBorrow) {
             low = compute(reference, opcode == SpvOpIAddCarry ? IR_IADD : IR_ISUB, a, b);
-            high = opcode == SpvOpIAddCarry ? compute(reference, IR_ULT, low, a) : compute(reference, IR_ULT, a, b);
+            high = opcode == SpvOpIAddCarry ? compute(reference, IR_ULT, low, a)
+                                            : compute(reference, IR_ULT, a, b);
         } else {
             low = compute(reference, IR_IMUL, a, b);
             high = compute(reference, opcode == SpvOpUMulExtended ? IR_UMUL_HIGH : IR_IMUL_HIGH, a, b);
@@ -134,9 +155,13 @@ static void index_vector(Reference *reference, bool inserts)
     Scalar *result = reference_result(reference), *vector = reference_operand(reference, 0);
     unsigned lanes = ir_operand(reference->instruction, 0)->type->lanes;
     int64_t index;
-    bool is_known = reference_integer(reference, inserts ? 2 : 1, 0, USE_INDEX, &index) && (uint64_t)index < lanes;
+    bool is_known =
+        reference_integer(reference, inserts ? 2 : 1, 0, USE_INDEX, &index) && (uint64_t)index < lanes;
     for (unsigned i = 0; i < (inserts ? lanes : 1); i++)
-        result[i] = !is_known ? UNKNOWN_SCALAR : !inserts ? vector[index] : i == index ? *reference_operand(reference, 1) : vector[i];
+        result[i] = !is_known    ? UNKNOWN_SCALAR
+                    : !inserts   ? vector[index]
+                    : i == index ? *reference_operand(reference, 1)
+                                 : vector[i];
 }
 
 bool reference_algebra(Reference *reference)
@@ -155,7 +180,8 @@ bool reference_algebra(Reference *reference)
     case SpvOpTranspose:
         for (unsigned column = 0; column < length; column++) {
             for (unsigned row = 0; row < instruction->type->length; row++)
-                result[row * length + column] = reference_operand(reference, 0)[column * instruction->type->length + row];
+                result[row * length + column] =
+                    reference_operand(reference, 0)[column * instruction->type->length + row];
         }
         return true;
     case SpvOpBitcast: reference_bitcast(reference); return true;
@@ -163,7 +189,8 @@ bool reference_algebra(Reference *reference)
     case SpvOpAll:
         number = number_operand(reference, 0, 0);
         for (unsigned i = 1; i < length; i++)
-            number = compute(reference, opcode == SpvOpAny ? IR_IOR : IR_IAND, number, number_operand(reference, 0, i));
+            number = compute(reference, opcode == SpvOpAny ? IR_IOR : IR_IAND, number,
+                             number_operand(reference, 0, i));
         *result = number.scalar;
         return true;
     case SpvOpVectorExtractDynamic:

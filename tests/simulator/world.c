@@ -401,7 +401,7 @@ double world_texture(const World *world, const SimulatorSample *sample, unsigned
 
     const float *at = sample->coordinates;
     bool is_cube = sample->dimension == LOWER_CUBE;
-    double scale = is_cube ? 1 / fmax(fmax(fabsf(at[0]), fabsf(at[1])), fabsf(at[2])) : 1;
+    double scale = is_cube ? 1.0 / fmaxf(fmaxf(fabsf(at[0]), fabsf(at[1])), fabsf(at[2])) : 1;
     double angle = hash % 1024 / 128.0 + 0.3 * sample->compare + 0.2 * sample->bias + 0.45 * sample->lod +
                    0.15 * sample->min_lod;
     for (unsigned i = 0; i < 3; i++) {

@@ -5,10 +5,8 @@ set_target_properties(vkrefit_compiler PROPERTIES OUTPUT_NAME vkrefit)
 target_include_directories(vkrefit_compiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(vkrefit_compiler PUBLIC spirv_tools m)
 
-file(GLOB generators CONFIGURE_DEPENDS */generate.cmake)
-foreach(generator ${generators})
-  include(${generator})
-endforeach()
+include(spirv/generate.cmake)
+include(opt/generate.cmake)
 
 # The .pc file finds the prefix from its own place, so an installed tree can be moved.
 file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})

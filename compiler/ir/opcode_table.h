@@ -211,6 +211,7 @@ FLOAT_OP(I2F, i2f, "i", 'F', lane->result_size == 32 ? (float)sa : (double)sa, .
 FLOAT_OP(U2F, u2f, "i", 'F', lane->result_size == 32 ? (float)a : (double)a,
          .smt = "((_ to_fp_unsigned $G) rm a)", .real = "(to_real (bv2nat a))")
 BITS_OP(I2I, i2i, "i", 'I', sa, .smt = "((_ extract $r 0) ((_ sign_extend 64) a))")
+/* NOLINTNEXTLINE(bugprone-branch-clone): three rows in a row just pass their bits on */
 BITS_OP(U2U, u2u, "i", 'I', a, .smt = "((_ extract $r 0) ((_ zero_extend 64) a))")
 BITS_OP(FLOAT_BITS, float_bits, "f", 'i', a, .properties = IR_OP_MOVES_BITS, .smt = "(fp.to_ieee_bv a)")
 BITS_OP(BITS_FLOAT, bits_float, "i", 'f', a, .properties = IR_OP_MOVES_BITS, .smt = "((_ to_fp $F) a)")

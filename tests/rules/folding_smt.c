@@ -49,7 +49,7 @@ static void add_case(Text *script, Evaluations *cases, const Operation *operatio
 static Evaluations write_cases(Text *script)
 {
     Evaluations cases = {0};
-    for (uint8_t flushes = 0; flushes <= IR_FLOAT_FLUSH_DENORMALS; flushes++) {
+    for (int flushes = 0; flushes <= IR_FLOAT_FLUSH_DENORMALS; flushes++) {
         uint64_t seed = 1;
         text_format(script, "(push)\n");
         smt_write_prelude(script, (uint8_t[]){flushes, flushes, flushes});

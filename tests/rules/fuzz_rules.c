@@ -19,7 +19,7 @@ static void parse_and_write(void *argument)
     for (uint32_t i = 0; i < rules.count; i++) {
         RuleInstances instances = prove_list_instances(&input->arena, rules.items[i]);
         if (instances.count && !prove_find_inexpressible(rules.items[i]))
-            prove_write_query(&input->arena, instances.items);
+            prove_write_query(&input->arena, instances.items, prove_has_symmetries(instances.items));
     }
     rule_index_new(&input->arena, &rules);
 }

@@ -48,6 +48,13 @@ expect 0 proved 'r: (fmul a@16 1.0) => a  also rtz'
 expect 1 'with denormals flushed' 'r: (fmul a 1.0) => a  also ftz'
 expect 1 'rounding toward zero' 'r: (fadd a@16 inf) => (fadd a (fadd 65504.0 65504.0))  also rtz'
 
+# The shortcut through symmetry proves no more than is true.
+expect 0 proved 'r: (fmul (fneg a@64) b) => (fneg (fmul b a))  also ftz'
+expect 1 FALSE 'r: (fmul (fneg a) (fneg b)) => (fneg (fmul a b))'
+expect 1 FALSE 'r: (fdiv (fneg a) b) => (fneg (fdiv b a))'
+expect 1 '0.0, but' 'r: (fadd (fneg a) (fneg b)) => (fneg (fadd a b))'
+expect 1 FALSE 'r: (fadd (fneg a) b) => (fneg (fadd a b))  needs nsz'
+
 # A replacement may narrow a device's choices and define the undefined, but not the other way round.
 expect 0 proved 'r: (fmin a@16 b) => (nmin a b)'
 expect 1 NaN 'r: (nmin a b) => (fmin a b)'

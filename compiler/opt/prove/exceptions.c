@@ -34,6 +34,7 @@ const ProveException prove_exceptions[] = {
     {"idiv_negative", 8},
     {"lower_imul_high", 8},
     {"imul_ishl", 8},
+    {"udiv_constant_small", 16},
     {"imul_minus_power_of_two", 32},
     {"imul_to_umul24", 0},
     {"lower_imul", 0},

@@ -32,8 +32,12 @@ static bool starts_with_line(const char *output, const char *line)
 
 static Outcome solve(Prover *prover, const RuleInstance *instance)
 {
-    const char *output =
-        prover->info->solve(prover->info->user, prove_write_query(&prover->scratch, instance));
+    const VkrefitProveInfo *info = prover->info;
+    const char *output = NULL;
+    if (prove_has_symmetries(instance))
+        output = info->solve(info->user, prove_write_query(&prover->scratch, instance, true));
+    if (!output || !starts_with_line(output, "unsat"))
+        output = info->solve(info->user, prove_write_query(&prover->scratch, instance, false));
     if (output && starts_with_line(output, "unsat"))
         return (Outcome){VKREFIT_PROVED, NULL};
     if (output && starts_with_line(output, "sat")) {

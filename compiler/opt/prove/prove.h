@@ -52,7 +52,15 @@ const char *prove_find_inexpressible(const Rule *rule);
 bool prove_drops_conditions(const Rule *rule);
 /* A script that is unsat if the instance holds. If sat, it prints one line for each variable, then for the
  * pattern, the replacement and whether that is defined. */
-const char *prove_write_query(Arena *arena, const RuleInstance *instance);
+const char *prove_write_query(Arena *arena, const RuleInstance *instance, bool by_symmetry);
+
+/* ---- A shortcut (symmetry.c) ----
+ * A query `by_symmetry` leaves open the values of the nodes that have a counterpart on the rule's other side, but for
+ * lemmas that relate the two. If it is sat, that shows nothing. */
+
+bool prove_has_counterpart(const RuleInstance *instance, unsigned node);
+bool prove_has_symmetries(const RuleInstance *instance);
+void prove_write_symmetries(Text *text, const RuleInstance *instance);
 
 /* ---- Counterexamples (counterexample.c) ---- */
 

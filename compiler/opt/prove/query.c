@@ -17,7 +17,7 @@ typedef struct {
     Text text;
     const RuleInstance *instance;
     const Rule *rule;
-    bool over_reals;
+    bool over_reals, by_symmetry;
 } Query;
 
 typedef struct {
@@ -167,6 +167,9 @@ static void define_node(Query *query, unsigned copy, unsigned index, const char 
 {
     Text *text = &query->text;
     const RuleNode *node = &query->rule->nodes[index];
+    bool is_open = query->by_symmetry && copy == 0 && prove_has_counterpart(query->instance, index);
+    if (is_open)
+        text_format(text, "(declare-const o%u Float%u)\n", index, query->instance->types[index].size);
     text_format(text, "(define-fun v%u_%u () ", copy, index);
     write_sort(query, index);
     text_format(text, " ");
@@ -183,7 +186,9 @@ static void define_node(Query *query, unsigned copy, unsigned index, const char 
                               ? names[i].text
                               : smt_operand(text->arena, &operation, i, names[i].text);
         }
-        if (node->op == IR_FLOAT_BITS)
+        if (is_open)
+            text_format(text, "(step%u o%u)", operation.size, index);
+        else if (node->op == IR_FLOAT_BITS)
             text_format(text, "w%u_%u", copy, node->operands[0]);
         else
             smt_write_value(text, &operation, query->over_reals, operands, choice);
@@ -251,29 +256,6 @@ static void assume_freedoms(Query *query)
     }
 }
 
-static bool is_product_or_quotient(const RuleNode *node)
-{
-    return node->form == RULE_OPERATION &&
-           (node->op == IR_FMUL || node->op == IR_FDIV || node->op == IR_FRCP);
-}
-
-/* Both rounding modes are symmetric about zero, so the magnitude of a product or quotient follows from those
- * of its operands. z3 would take hours to find that out from two multipliers. */
-static void state_symmetry(Query *query, unsigned first, unsigned second)
-{
-    const RuleNode *a = &query->rule->nodes[first], *b = &query->rule->nodes[second];
-    if (!is_product_or_quotient(a) || b->form != RULE_OPERATION || a->op != b->op ||
-        query->instance->types[first].size != query->instance->types[second].size)
-        return;
-    for (unsigned swap = 0; swap <= ir_op_is_commutative(a->op); swap++) {
-        text_format(&query->text, "(assert (=> (and true");
-        for (unsigned i = 0; i < ir_op_operand_count(a->op); i++)
-            text_format(&query->text, " (= (fp.abs v0_%u) (fp.abs v0_%u))", a->operands[i],
-                        b->operands[i ^ swap]);
-        text_format(&query->text, ") (= (fp.abs v0_%u) (fp.abs v0_%u))))\n", first, second);
-    }
-}
-
 static void deny_pattern_copy(Query *query, unsigned copy)
 {
     const Rule *rule = query->rule;
@@ -300,10 +282,10 @@ static void ask_for_value(Query *query, unsigned node)
                     node, size, node);
 }
 
-const char *prove_write_query(Arena *arena, const RuleInstance *instance)
+const char *prove_write_query(Arena *arena, const RuleInstance *instance, bool by_symmetry)
 {
     const Rule *rule = instance->rule;
-    Query query = {{.arena = arena}, instance, rule, prove_is_over_reals(rule)};
+    Query query = {{.arena = arena}, instance, rule, prove_is_over_reals(rule), by_symmetry};
     text_format(&query.text, "; %s, ", rule->name);
     prove_describe_instance(&query.text, instance);
     text_format(&query.text, "\n(set-option :pp.decimal true)\n");
@@ -318,10 +300,8 @@ const char *prove_write_query(Arena *arena, const RuleInstance *instance)
     for (unsigned copy = 0; copy < 1U << MIN(choices, MOST_CHOICES); copy++)
         deny_pattern_copy(&query, copy);
     assume_freedoms(&query);
-    for (unsigned i = 0; i <= rule->pattern && !query.over_reals; i++) {
-        for (unsigned j = rule->pattern + 1; j <= rule->replacement; j++)
-            state_symmetry(&query, i, j);
-    }
+    if (by_symmetry)
+        prove_write_symmetries(&query.text, instance);
 
     text_format(&query.text, "(check-sat)\n");
     for (unsigned i = 0; i <= rule->pattern; i++) {

@@ -141,6 +141,11 @@ static IrFacts facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigne
         return ir_constant_facts(is_float, value->type->bit_size, value->bits);
     if (value->index < cache->by_value.count && cache->by_value.items[value->index])
         return *cache->by_value.items[value->index];
+    /* The last literal of an intrinsic without operands, unless 0, is a bound that its result stays below. */
+    bool is_input = value->op == IR_INTRINSIC && !value->operand_count;
+    uint32_t bound = is_input ? value->intrinsic->literals[IR_INTRINSIC_LITERALS - 1] : 0;
+    if (bound)
+        return ir_integer_range_facts(value->type->bit_size, 0, bound - 1);
     IrFacts nothing = ir_no_facts(is_float, value->type->bit_size);
     bool is_arithmetic = has_facts(value->op);
     if (depth > DEPTH_LIMIT || !(is_arithmetic || repeats_operands(value)))

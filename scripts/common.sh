@@ -8,27 +8,36 @@ build_packages=(build-essential cmake python3 libvulkan-dev spirv-tools spirv-he
     libjson-c-dev zlib1g-dev)
 
 # install_packages NAME...: installs those that are missing on Debian and Ubuntu; elsewhere, lists them all.
+# A name that ends in "?" is one that only some tests need, and that not every release has.
 install_packages() {
     if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
-        echo "This needs what Debian calls: $*" >&2
+        echo "This needs what Debian calls: ${*%\?}" >&2
         return
     fi
-    local name missing=() as_root=()
+    local name missing=() offered=() as_root=()
     for name; do
-        [[ $(dpkg-query -W -f '${db:Status-Status} ' "$name" 2>/dev/null) =~ (^| )installed ]] || missing+=("$name")
+        [[ $(dpkg-query -W -f '${db:Status-Status} ' "${name%\?}" 2>/dev/null) =~ (^| )installed ]] ||
+            missing+=("$name")
     done
     ((${#missing[@]})) || return 0
-    echo "Installing the missing packages: ${missing[*]}" >&2
+    echo "Installing the missing packages: ${missing[*]%\?}" >&2
     if ((EUID)); then
         as_root=(sudo)
         command -v sudo >/dev/null || {
-            echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+            echo "There is no sudo here. As root, run: apt-get install ${missing[*]%\?}" >&2
             return 1
         }
     fi
     "${as_root[@]}" apt-get -qq update >&2
+    for name in "${missing[@]}"; do
+        if [[ $name != *\? ]] || apt-get --simulate install "${name%\?}" &>/dev/null; then
+            offered+=("${name%\?}")
+        else
+            echo "This release has no ${name%\?}; the tests that need it will skip." >&2
+        fi
+    done
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" >&2
+        apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${offered[@]}" >&2
 }
 
 # build FOLDER [CMAKE-OPTION...]

@@ -12,6 +12,7 @@ typedef struct {
     MachineOperand *literal;
     MachineOperand *on_bus[CONSTANT_BUS_SLOTS];
     unsigned bus_count;
+    bool refuses_literals;
 } Legalizer;
 
 static bool needs_literal(MachineOperand operand, AmdType type)
@@ -22,7 +23,8 @@ static bool needs_literal(MachineOperand operand, AmdType type)
 /* The literal is the high word of a 64-bit float. */
 static bool take_literal(Legalizer *legalizer, MachineOperand *operand, AmdType type)
 {
-    if (amd_type_size(type) == 2 && (type != AMD_F64 || (uint32_t)operand->bits))
+    if (legalizer->refuses_literals ||
+        (amd_type_size(type) == 2 && (type != AMD_F64 || (uint32_t)operand->bits)))
         return false;
     if (!legalizer->literal)
         legalizer->literal = operand;
@@ -71,7 +73,9 @@ static void legalize_vector(MachineInstruction *instruction)
     AmdOpcode opcode = amd_opcode(instruction);
     const AmdOpcodeInfo *info = &amd_opcodes[opcode];
     MachineOperand *operands = instruction->operands;
-    Legalizer legalizer = {.builder = machine_before(instruction)};
+    /* LLVM takes this instruction's literal to have 16 bits, whatever op_sel_hi says. */
+    Legalizer legalizer = {.builder = machine_before(instruction),
+                           .refuses_literals = opcode == AMD_V_FMA_MIX_F32};
     unsigned count = MIN(instruction->operand_count, 3);
     if (info->sources[2] == AMD_MASK) {
         if (operands[2].kind == MACHINE_OPERAND_CONSTANT)

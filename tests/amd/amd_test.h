@@ -16,7 +16,6 @@ const VkrefitProgram *compile_module(SpirvModule module, const VkrefitCompilerIn
                                      uint32_t register_limit);
 const VkrefitProgram *compile_pipeline(const VkrefitPipelineInfo *info);
 const char *listing_of(const char *stage, const char *source);
-const char *compute_listing(const char *body);
 
 /* Also simulates the shader, and fails unless its results are right. */
 const VkrefitProgram *assert_runs_with(const char *stage, const char *source, uint32_t register_limit);

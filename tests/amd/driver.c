@@ -1,6 +1,7 @@
 /* Plays the driver: fills a wave's arguments, and makes up the memory that holds descriptors. */
 #include "wave.h"
 
+#include "ir/evaluate.h"
 #include "ir/float_bits.h"
 
 /* The high words of the addresses that are the driver's own. That of set 0 is also where RADV keeps its sets.
@@ -59,7 +60,7 @@ void driver_start_wave(Wave *wave)
         for (unsigned lane = 0; lane < (argument->reg >= AMD_VGPR ? lanes : 1); lane++)
             wave_write_wide(wave, argument->reg, argument->size, lane, argument_value(wave, argument, lane));
     }
-    wave->started = UINT64_MAX >> (AMD_WAVE_SIZE - lanes) & ~wave->simulation->helpers;
+    wave->started = ir_mask(lanes) & ~wave->simulation->helpers;
     wave_write_wide(wave, AMD_EXEC, 2, 0, wave->started);
 }
 

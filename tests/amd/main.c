@@ -67,11 +67,6 @@ const char *listing_of(const char *stage, const char *source)
     return compile_module(test_glsl(stage, source), NULL, 0)->listing;
 }
 
-const char *compute_listing(const char *body)
-{
-    return listing_of("comp", compute_source("", body));
-}
-
 const VkrefitProgram *assert_runs_with(const char *stage, const char *source, uint32_t register_limit)
 {
     SpirvModule module = test_glsl(stage, source);

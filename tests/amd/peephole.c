@@ -194,7 +194,8 @@ TEST(halves_are_packed)
     assert_contains(assert_computes(test_format(
                         "%s U = packFloat2x16(f16vec2(fma(a.y, b.x, b.y), floor(a.y)));", halves)),
                     "v_pack_b32_f16");
-    assert_contains(assert_computes(test_format("%s F = -abs(float(-a.y)) * f.x;", halves)), "v_fma_mix_f32");
+    assert_contains(assert_computes(test_format("%s F = -abs(float(-a.y)) * 0.227 + f.x;", halves)),
+                    "v_fma_mix_f32");
 }
 
 TEST(shared_words_move_in_pairs)

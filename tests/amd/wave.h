@@ -41,8 +41,8 @@ typedef struct {
 } Wave;
 
 /* A SimulatorRun for a BackendJob, and one for a WaveProgram. */
-void wave_run_job(Simulation *simulation, const void *job);
-void wave_run_program(Simulation *simulation, const void *program);
+void wave_run_job(Simulation *simulation, const void *opaque);
+void wave_run_program(Simulation *simulation, const void *opaque);
 
 _Noreturn void wave_fail(Wave *wave, const char *format, ...) PRINTF_LIKE(2);
 

@@ -221,12 +221,6 @@ static void order_by_registers(MachineDependencies *graph, MachineNode *node)
     }
 }
 
-static void add_live(MachineDependencies *graph, MachineValue value)
-{
-    MachineClass class = machine_value(graph->program, value)->class;
-    graph->demand.units[class.file] += machine_footprint(class);
-}
-
 void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block)
 {
     MachineProgram *program = graph->program;
@@ -234,17 +228,12 @@ void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block)
     graph->stamp++;
     graph->nodes.count = graph->edges.count = graph->lives.count = 0;
     graph->reads.count = graph->links.count = graph->order.count = 0;
-    graph->demand = (MachineDemand){0};
-    for (uint32_t i = 0; !program->is_allocated && i < block->live_in.count; i++)
-        add_live(graph, block->live_in.items[i]);
+    graph->demand = block->entry_demand;
 
     uint32_t fence = 0; /* 1 + the last */
     machine_foreach_instruction (instruction, block) {
-        if (instruction->opcode == MACHINE_PHI) {
-            if (!instruction->definitions->is_unused)
-                add_live(graph, instruction->definitions->value);
+        if (instruction->opcode == MACHINE_PHI)
             continue;
-        }
         array_push(program->scratch, &graph->nodes,
                    (MachineNode){.instruction = instruction,
                                  .first_edge = graph->edges.count,

@@ -202,6 +202,7 @@ static void measure_phis(MachineBlock *block, bool *live, MachineDemand *demand)
             unused.units[definition->file] +=
                 machine_footprint(machine_value(block->program, definition->value)->class);
     }
+    block->entry_demand = *demand;
     raise_peak(&block->demand, demand, &unused);
     machine_foreach_phi (phi, block)
         set_live(block->program, live, demand, phi->definitions->value, false);

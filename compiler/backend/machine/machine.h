@@ -145,12 +145,13 @@ struct MachineBlock {
     MachineBlocks predecessors[MACHINE_GRAPHS], successors[MACHINE_GRAPHS];
     uint32_t flags, offset; /* the target's */
 
-    /* From machine_compute_liveness(). */
+    /* From machine_compute_liveness(). The sets are sorted. */
     uint32_t loop_depth;
     uint32_t loop_end; /* of a loop header, the index after its last back edge; else 0 */
     Words live_in;     /* without the block's own phis */
     Words live_out;    /* with the operands of its successors' phis */
     MachineDemand demand;
+    MachineDemand entry_demand; /* after its phis */
 };
 
 struct MachineProgram {

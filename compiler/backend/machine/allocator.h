@@ -1,0 +1,74 @@
+/* The register allocator's state, and its work on one instruction. */
+#pragma once
+
+#include "backend/machine/plan.h"
+
+typedef struct {
+    uint16_t *entry;                 /* the registers of live_in */
+    uint16_t *exits[MACHINE_GRAPHS]; /* those of live_out, where each graph's edges leave */
+} MachineBlockRegisters;
+
+/* An operand that is read from a copy, since its value is needed later or has to be in two places. */
+typedef struct {
+    MachineOperand *operand;
+    MachineOperand source;
+    uint32_t tenant;
+} MachineDuplicate;
+
+typedef struct {
+    MachineDefinition to;
+    MachineOperand from;
+} MachineMove;
+
+typedef struct {
+    MachineProgram *program;
+    MachineRegisters registers;
+    const MachineMember *members;
+    const MachineInterval *intervals;
+    MachineBlockRegisters *blocks;
+    uint16_t *exit_registers; /* by value, at the end of one predecessor */
+
+    /* For the current instruction. */
+    uint32_t next_tenant;
+    uint32_t *definition_tenants; /* 0 for one that needs no register */
+    ARRAY(MachineDuplicate) duplicates;
+    ARRAY(MachineMove) moves;
+} MachineAllocator;
+
+static inline MachineTenant *machine_tenant_of(const MachineAllocator *allocator, uint32_t id)
+{
+    return &allocator->registers.tenants[id];
+}
+
+static inline bool machine_needs_register(const MachineAllocator *allocator, uint32_t id)
+{
+    return id && machine_tenant_of(allocator, id)->reg == MACHINE_NO_REGISTER;
+}
+
+/* Makes tenant `id` stand for `value`, with no register yet. */
+MachineTenant *machine_reset_tenant(MachineAllocator *allocator, uint32_t id, MachineValue value,
+                                    unsigned phases);
+
+/* Raises program->used. */
+void machine_note_used(MachineProgram *program, const MachineDefinition *definition);
+
+/* These gather a parallel copy, leaving out what is in place; machine_emit_moves() emits it. */
+void machine_add_move(MachineAllocator *allocator, MachineClass class, unsigned reg, MachineOperand from);
+void machine_move_value(MachineAllocator *allocator, MachineValue value, unsigned to, unsigned from);
+void machine_emit_moves(MachineAllocator *allocator, MachineBuilder builder);
+
+/* Gives a tenant `reg` if that is within bounds and free. */
+bool machine_try_register(MachineAllocator *allocator, uint32_t id, unsigned reg);
+
+/* MACHINE_NO_REGISTER if there is no plan. */
+int machine_planned_register(const MachineAllocator *allocator, MachineValue value);
+
+/* A group goes where its first value does, planned or not. */
+void machine_begin_group(const MachineAllocator *allocator, const MachineDefinition *definition);
+
+/* For a tenant whose plan, if any, has failed. `tied` may be NULL. */
+void machine_choose_register(MachineAllocator *allocator, uint32_t id, MachineValue value,
+                             const MachineOperand *tied);
+
+/* Of any instruction but a phi. */
+void machine_allocate_instruction(MachineAllocator *allocator, MachineInstruction *instruction);

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,10 +65,13 @@ bool process_start_thread(pthread_t *thread, void *(*function)(void *), void *ar
 
 void *process_call(void *(*function)(void *), void *argument)
 {
+    static atomic_flag reported = ATOMIC_FLAG_INIT;
     pthread_t thread;
     void *result = NULL;
     if (process_start_thread(&thread, function, argument))
         pthread_join(thread, &result);
+    else if (!atomic_flag_test_and_set(&reported))
+        process_say("cannot start a thread; the program runs on without the work that needs one");
     return result;
 }
 

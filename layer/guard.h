@@ -23,8 +23,8 @@ typedef struct GuardMarker {
     int file;
 } GuardMarker;
 
-/* Takes stock of what dead processes have left in `folder`. */
-void guard_open(Guard *guard, const char *folder);
+/* Takes stock of what dead processes have left in the folder `path`. */
+void guard_open(Guard *guard, const char *path);
 
 /* NULL, or why the module must not be compiled. */
 const char *guard_objection(Guard *guard, uint64_t module);

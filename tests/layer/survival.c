@@ -76,6 +76,7 @@ static void game_that_quits_with_a_backlog(void)
 
 TEST(quitting_leaves_a_backlog_pending_and_accuses_no_module)
 {
+    set_variable("VKREFIT_TARGETS", "navi21,a660,a630");
     cpu_set_t before, one;
     sched_getaffinity(0, sizeof before, &before);
     CPU_ZERO(&one);

@@ -253,8 +253,10 @@ static uint32_t control_of(const Loop *loop)
 static uint32_t most_trips(const Loop *loop, const Optimizer *optimizer)
 {
     uint32_t size = MAX(loop->size, 1);
+    /* Drivers do worse with a nest of loops of which only the inner one is unrolled. */
+    bool is_simple = !loop->header->loop && loop->header->merge->predecessors.count == 1;
     if (!opt_is_for_machine(optimizer))
-        return loop->header->merge->predecessors.count > 1 ? 0 : MIN(SPIRV_TRIPS, SPIRV_INSTRUCTIONS / size);
+        return is_simple ? MIN(SPIRV_TRIPS, SPIRV_INSTRUCTIONS / size) : 0;
     uint32_t trips = USUAL_TRIPS;
     if (control_of(loop) & SpvLoopControlUnrollMask)
         trips = ASKED_TRIPS;

@@ -78,6 +78,16 @@ TEST(a_short_loop_is_unrolled_and_frees_its_array)
     assert_count(optimized_without(module, "unroll"), "OpLoopMerge", 1);
 }
 
+TEST(an_inner_loop_is_left_to_the_driver)
+{
+    SpirvModule module = compute_module("void main() {\n"
+                                        "    for (int i = 0; i < u.i; i++)\n"
+                                        "        for (int j = 0; j < 2; j++) b.i[j] += i;\n"
+                                        "}");
+    assert_count(optimized(module), "OpLoopMerge", 2);
+    assert_int_equal(count_loops(optimized_ir(module, OPT_BIT(MACHINE_CODE))), 1);
+}
+
 TEST(longer_loops_are_unrolled_for_machine_code_only)
 {
     SpirvModule module =
@@ -133,6 +143,7 @@ int run_control_flow_tests(void)
         cmocka_unit_test(a_small_if_becomes_a_select),
         cmocka_unit_test(an_if_keeps_guarding_loads_and_divisions),
         cmocka_unit_test(a_short_loop_is_unrolled_and_frees_its_array),
+        cmocka_unit_test(an_inner_loop_is_left_to_the_driver),
         cmocka_unit_test(longer_loops_are_unrolled_for_machine_code_only),
         cmocka_unit_test(a_target_can_ask_for_longer_loops_with_loads),
         cmocka_unit_test(a_row_of_dependent_branches_is_decided_whole),

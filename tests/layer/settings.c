@@ -127,7 +127,10 @@ TEST(a_bad_setting_costs_one_line_and_leaves_the_others_in_force)
 
 static void game_with_decimal_commas(void)
 {
+    /* No longer than needed, since glibc's newlocale() leaks while it is set. */
+    set_variable("LOCPATH", scratch_path(""));
     assert_non_null(setlocale(LC_NUMERIC, "commas"));
+    set_variable("LOCPATH", NULL);
     assert_string_equal(test_format("%.1f", 1.5), "1,5");
     graphics_game();
 }
@@ -141,12 +144,10 @@ TEST(rules_and_logs_ignore_the_games_locale)
                                       scratch_path("commas"));
     if (system(command) < 0 || scratch_find("commas/LC_NUMERIC").count == 0)
         skip();
-    set_variable("LOCPATH", scratch_path(""));
     scratch_write_text("one.rules", "mine: (fmul a 1.5) => (fmul a 2.5)\n");
     scratch_write_text("two.rules", "other: (fmul a 7.5) => a\n");
     set_variable("VKREFIT_RULES", "one.rules:two.rules");
     Outcome outcome = launch(game_with_decimal_commas);
-    set_variable("LOCPATH", NULL);
     assert_at(outcome.records, "/0/stages/1/rules/mine", "1");
 }
 

@@ -39,8 +39,9 @@ def with_driver(driver: str) -> Command:
 
 def build_driver_stats(work: Path) -> Path:
     program = work / "driver-stats"
-    source = required_folder("VKREFIT_TOOLS") / "driver-stats.c"
-    subprocess.run(["cc", "-O2", "-o", program, source, "-lvulkan"], check=True)
+    tools = Path(__file__).resolve().parents[1] / "tests/tools"
+    sources = [tools / name for name in ("driver_stats.c", "interface.c", "tool.c")]
+    subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-o", program, *sources, "-lvulkan"], check=True)
     return program
 
 

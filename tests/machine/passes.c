@@ -325,6 +325,18 @@ static void source_lines_are_quoted_once_and_stay_comments(Toy *toy)
     assert_string_equal(text_string(&listing), "; a.glsl:2: x =  [0m;\n; a.glsl:1: first\n; a.glsl:9\n");
 }
 
+static void lines_count_from_after_the_preamble_of_glslang(Toy *toy)
+{
+    array_push(&toy->arena, &toy->shader.files,
+               (IrSourceFile){"a", "// OpModuleProcessed client\n#line 1\none\ntwo\n"});
+    for (uint32_t i = 0; i < 2; i++)
+        array_push(&toy->arena, &toy->shader.locations, (IrLocation){.line = 2});
+    toy->request.source_lines = true;
+    Text listing = {.arena = &toy->arena};
+    machine_quote_source(&(MachineSourceQuoter){.job = &toy->job, .comment = "; "}, &listing, 1);
+    assert_string_equal(text_string(&listing), "; a:2: two\n");
+}
+
 static void work_on(Toy *toy, void *argument)
 {
     ((const Case *)argument)->work(toy);
@@ -370,6 +382,7 @@ int main(void)
         FAILING(a_collect_of_the_wrong_size_is_found, "parts that do not add up"),
         FAILING(two_live_values_in_one_register_are_found, "an operand without its value"),
         PASSING(source_lines_are_quoted_once_and_stay_comments),
+        PASSING(lines_count_from_after_the_preamble_of_glslang),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

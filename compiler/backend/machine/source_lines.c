@@ -20,6 +20,14 @@ static void append_line(Text *listing, const char *text)
     }
 }
 
+/* Before SPIR-V 1.1, glslang puts comments and a "#line 1" of its own in front of the source. */
+static uint32_t first_line_start(const char *text)
+{
+    static const char comment[] = "// OpModuleProcessed", directive[] = "\n#line 1\n";
+    const char *found = strncmp(text, comment, strlen(comment)) == 0 ? strstr(text, directive) : NULL;
+    return found ? found + strlen(directive) - text : 0;
+}
+
 static const char *find_line(MachineSourceQuoter *quoter, const IrLocation *location)
 {
     const IrShader *shader = quoter->job->shader;
@@ -30,8 +38,8 @@ static const char *find_line(MachineSourceQuoter *quoter, const IrLocation *loca
         quoter->line_starts = arena_array(shader->arena, Words, shader->files.count);
     Words *starts = &quoter->line_starts[location->file];
     if (!starts->count) {
-        array_push(shader->arena, starts, 0);
-        for (const char *end = strchr(text, '\n'); end; end = strchr(end + 1, '\n'))
+        array_push(shader->arena, starts, first_line_start(text));
+        for (const char *end = strchr(text + starts->items[0], '\n'); end; end = strchr(end + 1, '\n'))
             array_push(shader->arena, starts, end + 1 - text);
     }
     if (!location->line || location->line > starts->count)

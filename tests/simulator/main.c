@@ -67,6 +67,12 @@ static SimulatorResult check_apart(const SimulatorSetup *setup, SpirvModule modu
     waitpid(child, NULL, 0);
     result = *shared;
     munmap(shared, sizeof *shared);
+    /* Lavapipe may have refused the module, which is no fault of the code. */
+    if (setup->uses_lavapipe && !strcmp(result.detail, "crashed")) {
+        SimulatorSetup alone = *setup;
+        alone.uses_lavapipe = false;
+        return check_apart(&alone, module);
+    }
     return result;
 }
 

@@ -162,7 +162,7 @@ test_disasm_agrees_with_the_log() {
 
 # A capture folder as the layer would leave it, with the record still pending.
 make_capture() {
-  fragment a.frag.spv 'a * b + a' -g --target-env vulkan1.1
+  fragment a.frag.spv 'a * b + a' -g
   vkrefit compile a.frag.spv >direct.jsonl
   mkdir capture
   cp a.frag.spv "capture/$(jq -r '.stages[0]["module"]' direct.jsonl).spv"

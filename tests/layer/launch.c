@@ -234,3 +234,33 @@ const char *hash_text(uint64_t hash)
 {
     return test_format(LOG_HASH, hash);
 }
+
+static void forget_times(json_object *record)
+{
+    json_object *stages = json_object_object_get(record, "stages");
+    for (size_t i = 0; i < json_object_array_length(stages); i++) {
+        json_object *stage = json_object_array_get_idx(stages, i),
+                    *targets = json_object_object_get(stage, "targets");
+        json_object_object_del(stage, "time_us");
+        json_object_object_del(stage, "cached");
+        json_object_object_del(json_object_object_get(targets, "navi21"), "time_us");
+        json_object_object_del(json_object_object_get(targets, "a660"), "time_us");
+    }
+}
+
+void assert_recompiles_alike(json_object *record)
+{
+    LogPool pool = {0};
+    LogPipeline pipeline;
+    VkrefitError error;
+    LogSetup *setup = log_setup_create(&(LogSetupInfo){0}, &error);
+    if (!setup || !log_pipeline_from_record(&pool, record, scratch_path("capture"), &pipeline, &error))
+        fail_msg("%s", error.message);
+    json_object *again = log_record(&pipeline, log_results(setup, &pipeline, NULL));
+    forget_times(record);
+    forget_times(again);
+    assert_string_equal(log_line(again, NULL), log_line(record, NULL));
+    json_object_put(again);
+    log_setup_destroy(setup);
+    log_pool_release(&pool);
+}

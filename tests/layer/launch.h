@@ -45,3 +45,6 @@ const char *at(json_object *root, const char *pointer);
 /* The lines with this event. */
 json_object *events(Outcome outcome, const char *name);
 const char *hash_text(uint64_t hash);
+
+/* Compiles a record again from the capture folder, as the command would. */
+void assert_recompiles_alike(json_object *record);

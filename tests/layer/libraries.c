@@ -104,6 +104,11 @@ TEST(a_linked_pipeline_names_its_libraries_stages)
     assert_at(records, "/2/state/color_formats", "[37]");
 }
 
+TEST(stages_that_were_compiled_one_by_one_recompile_alike_together)
+{
+    assert_recompiles_alike(json_object_array_get_idx(launch(game_with_libraries).records, 2));
+}
+
 static void game_with_ignored_state(void)
 {
     Game game = game_start((GameInfo){0});
@@ -260,6 +265,7 @@ int test_libraries(void)
 {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(a_linked_pipeline_names_its_libraries_stages),
+        LAYER_TEST(stages_that_were_compiled_one_by_one_recompile_alike_together),
         LAYER_TEST(mesh_pipelines_and_discarded_primitives_leave_state_unread),
         LAYER_TEST(deferred_ray_tracing_pipelines_are_followed_to_their_handles),
         LAYER_TEST(shader_objects_are_substituted_unless_binary),

@@ -1,8 +1,6 @@
 /* What records say of each kind of pipeline. */
 #include "suites.h"
 
-#include "log/capture.h"
-
 static VkPipelineLayout make_layout(Game game)
 {
     VkDescriptorSetLayoutBinding bindings[] = {
@@ -84,35 +82,6 @@ TEST(a_record_has_the_pipelines_state)
     assert_at(records, "/0/stages/1/substituted", "false");
     assert_at(records, "/0/stages/1/targets/navi21/status", "ok");
     assert_at(records, "/0/stages/1/targets/a660/status", "ok");
-}
-
-static void forget_times(json_object *record)
-{
-    json_object *stages = json_object_object_get(record, "stages");
-    for (size_t i = 0; i < json_object_array_length(stages); i++) {
-        json_object *stage = json_object_array_get_idx(stages, i),
-                    *targets = json_object_object_get(stage, "targets");
-        json_object_object_del(stage, "time_us");
-        json_object_object_del(json_object_object_get(targets, "navi21"), "time_us");
-        json_object_object_del(json_object_object_get(targets, "a660"), "time_us");
-    }
-}
-
-static void assert_recompiles_alike(json_object *record)
-{
-    LogPool pool = {0};
-    LogPipeline pipeline;
-    VkrefitError error;
-    LogSetup *setup = log_setup_create(&(LogSetupInfo){0}, &error);
-    if (!setup || !log_pipeline_from_record(&pool, record, scratch_path("capture"), &pipeline, &error))
-        fail_msg("%s", error.message);
-    json_object *again = log_record(&pipeline, log_results(setup, &pipeline, NULL));
-    forget_times(record);
-    forget_times(again);
-    assert_string_equal(log_line(again, NULL), log_line(record, NULL));
-    json_object_put(again);
-    log_setup_destroy(setup);
-    log_pool_release(&pool);
 }
 
 TEST(a_capture_recompiles_to_the_same_record)

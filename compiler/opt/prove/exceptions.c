@@ -40,6 +40,7 @@ const ProveException prove_exceptions[] = {
     {"lower_imul", 0},
     {"imul_by_small_negative", 0},
     {"legacy_multiply_add_operands", 0},
+    {"legacy_multiply_operands", 0},
     {"udiv_power_of_two", 32},
     {"umod_power_of_two", 32},
     {"udiv_shifted_one", 32},

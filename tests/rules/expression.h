@@ -10,12 +10,12 @@
 typedef struct {
     unsigned size, lanes;
     OptOptions options;
-    bool is_fast;          /* implied by MACHINE, unless `is_strict` */
+    bool is_fast; /* implied by MACHINE, unless `is_strict` */
     bool is_strict;
-    uint8_t withheld;      /* IrFreedom bits that the instructions lack */
-    uint8_t flags;         /* of every instruction */
-    uint8_t root_flags;    /* of the outermost one */
-    uint8_t mode;          /* IrFloatMode bits, for all sizes */
+    uint8_t withheld;   /* IrFreedom bits that the instructions lack */
+    uint8_t flags;      /* of every instruction */
+    uint8_t root_flags; /* of the outermost one */
+    uint8_t mode;       /* IrFloatMode bits, for all sizes */
     bool stops_after_main;
     const char *also_used; /* a second expression that the function computes */
     const char *rules;     /* the user's */

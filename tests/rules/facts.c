@@ -1,6 +1,6 @@
 /* Whatever is claimed of an operation's result must hold for all values of which its operands' facts hold. */
-#include "expression.h"
 #include "ir/facts.h"
+#include "expression.h"
 #include "ir/float_bits.h"
 #include "operation.h"
 #include "suites.h"
@@ -25,7 +25,8 @@ static IrFacts facts_around(uint64_t *seed, RuleType type, uint64_t bits)
     IrFacts facts = ir_constant_facts(is_float, type.size, bits);
     for (unsigned others = test_random(seed) % 3; others; others--) {
         uint64_t near = (bits ^ test_random(seed) % 16) & ir_mask(type.size);
-        IrFacts other = ir_constant_facts(is_float, type.size, test_random(seed) & 1 ? near : random_value(seed, type));
+        IrFacts other =
+            ir_constant_facts(is_float, type.size, test_random(seed) & 1 ? near : random_value(seed, type));
         facts = ir_join_facts(&facts, &other);
     }
     return facts;

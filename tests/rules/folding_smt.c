@@ -34,7 +34,8 @@ static void write_agreement(Text *script, const Operation *operation, const char
 static void add_case(Text *script, Evaluations *cases, const Operation *operation)
 {
     const IrEvaluation *evaluation = &operation->evaluation;
-    if (evaluation->op == IR_FLOAT_BITS && isnan(ir_float_from_bits(evaluation->operands[0], evaluation->size)))
+    if (evaluation->op == IR_FLOAT_BITS &&
+        isnan(ir_float_from_bits(evaluation->operands[0], evaluation->size)))
         return;
     const char *operands[IR_MAX_ARITHMETIC_OPERANDS];
     for (unsigned i = 0; i < ir_op_operand_count(evaluation->op); i++) {

@@ -54,7 +54,8 @@ void randomize_operands(uint64_t *state, Operation *operation)
 Operation random_operation(uint64_t *state, IrOp op)
 {
     const IrOpInfo *info = &ir_op_table[op];
-    RuleType sizing = random_type(state, info->result == 'f' ? 'f' : info->operands[ir_op_sizing_operand(op)]);
+    RuleType sizing =
+        random_type(state, info->result == 'f' ? 'f' : info->operands[ir_op_sizing_operand(op)]);
     Operation operation = {.result = type_for_letter(state, info->result, sizing)};
     for (unsigned i = 0; i < info->operand_count; i++)
         operation.operands[i] = type_for_letter(state, info->operands[i], sizing);

@@ -1,4 +1,5 @@
-/* Seeded random expressions, made by nesting the built-in rules' own patterns so that rules meet each other. */
+/* Seeded random expressions, made by nesting the built-in rules' own patterns so that rules meet each other.
+ */
 #include "expression.h"
 #include "ir/float_bits.h"
 #include "operation.h"
@@ -107,9 +108,9 @@ static void check_values(Generator *generator, Program *program)
     for (unsigned run = 0; run < INPUTS; run++) {
         uint64_t result;
         if (is_defined[run] && (!program_evaluate(program, inputs[run], &result) ||
-            !are_equal(ir_operand(program->sink, 0)->type, result, expected[run])))
-            fail_msg("in mode %u %s gives 0x%" PRIx64 ", but %s gives 0x%" PRIx64, program->setup.mode, before,
-                     expected[run], program_text(program), result);
+                                !are_equal(ir_operand(program->sink, 0)->type, result, expected[run])))
+            fail_msg("in mode %u %s gives 0x%" PRIx64 ", but %s gives 0x%" PRIx64, program->setup.mode,
+                     before, expected[run], program_text(program), result);
     }
 }
 
@@ -124,13 +125,14 @@ static unsigned rounds(void)
 static void rules_without_freedoms_keep_every_value(void **state)
 {
     (void)state;
-    const OptOptions approximations = OPT_BIT(LOWER_FFMA16) * 7 | OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_FDIV) |
-                                      OPT_BIT(LOWER_FPOW);
+    const OptOptions approximations =
+        OPT_BIT(LOWER_FFMA16) * 7 | OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW);
     Generator generator = new_generator(1);
     for (unsigned round = rounds(); round; round--) {
         Setup setup = {.is_strict = true};
         if (round % 2)
-            setup.options = (test_random(&generator.seed) & ir_mask(OPT_OPTION_COUNT) & ~approximations) | MACHINE;
+            setup.options =
+                (test_random(&generator.seed) & ir_mask(OPT_OPTION_COUNT) & ~approximations) | MACHINE;
         if (round % 3 == 0)
             setup.mode = test_random(&generator.seed) & RULE_FLOAT_MODES;
         check_values(&generator, generate(&generator, setup));

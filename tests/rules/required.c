@@ -85,9 +85,11 @@ static void two_comparisons_with_zero_become_one(void **state)
         assert_stays(cases[i][1], .disabled_rule = cases[i][0]);
     }
     for (unsigned size = 16; size <= 64; size *= 2)
-        assert_becomes(test_format("(ior (feq a@%u 0.0) (feq b@%u 0.0))", size, size), cases[0][2], .size = size);
+        assert_becomes(test_format("(ior (feq a@%u 0.0) (feq b@%u 0.0))", size, size), cases[0][2],
+                       .size = size);
     assert_becomes("(ior (feq a@16 0.0) (feq b@32 0.0))", cases[0][1], .size = 32);
-    assert_becomes("(ior (feq a@32 0.0) (feq b@32 0.0))", cases[0][1], .also_used = "(ixor (feq a@32 0.0) (feq b@32 0.0))");
+    assert_becomes("(ior (feq a@32 0.0) (feq b@32 0.0))", cases[0][1],
+                   .also_used = "(ixor (feq a@32 0.0) (feq b@32 0.0))");
 }
 
 static void fusing_is_a_choice_for_each_size(void **state)
@@ -124,9 +126,9 @@ static void every_combination_of_options_computes_the_same(void **state)
 {
     (void)state;
     static const OptOptions choices[] = {
-        OPT_BIT(LOWER_FFMA16) * 7, OPT_BIT(FUSE_FFMA16) * 7, OPT_BIT(LOWER_FLRP16) * 7, OPT_BIT(LOWER_SUB),
-        OPT_BIT(LOWER_NEGATE),     OPT_BIT(LOWER_FSAT),      OPT_BIT(LOWER_FDIV),       OPT_BIT(LOWER_FPOW),
-        OPT_BIT(LOWER_FFRACT),
+        OPT_BIT(LOWER_FFMA16) * 7, OPT_BIT(FUSE_FFMA16) * 7, OPT_BIT(LOWER_FLRP16) * 7,
+        OPT_BIT(LOWER_SUB),        OPT_BIT(LOWER_NEGATE),    OPT_BIT(LOWER_FSAT),
+        OPT_BIT(LOWER_FDIV),       OPT_BIT(LOWER_FPOW),      OPT_BIT(LOWER_FFRACT),
     };
     const char *expression = "(fsub (ffma (fneg a) (fdiv b c) (flrp a b (fsat (fneg (fmul a b))))) "
                              "(fadd (fmul (fpow c b) (fmax (fmin a 0.0) -1.0)) (ffract (fsub (fneg b) a))))";

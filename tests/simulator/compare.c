@@ -98,7 +98,8 @@ uint32_t world_compare(Simulation *simulation, const char *reference_name, uint3
         uint32_t expected = world_contents(world, word, word->expected, word->expected_bytes);
         uint32_t actual = world_contents(world, word, word->actual, word->actual_bytes);
         Finding finding = compare_word(simulation, word, expected, actual);
-        compared += finding == AGREES; *unjudged += finding == UNJUDGED && !word->is_upper_half;
+        compared += finding == AGREES;
+        *unjudged += finding == UNJUDGED && !word->is_upper_half;
         if (finding == DIFFERS) {
             char where[128];
             describe(word, where, sizeof where);

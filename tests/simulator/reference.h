@@ -21,7 +21,7 @@ typedef struct Place {
 
 struct Variable {
     const IrValue *declaration;
-    Scalar *scalars; /* for each invocation in turn, unless it is shared or in a buffer */
+    Scalar *scalars;           /* for each invocation in turn, unless it is shared or in a buffer */
     struct Located *locations; /* of an input's scalars */
 };
 
@@ -81,8 +81,10 @@ double number_value(Number number);
 Number number_near(Reference *reference, double value, double error, unsigned size);
 /* The IR's arithmetic. `result_size` matters to conversions only. */
 Number number_compute(Reference *reference, IrOp op, unsigned result_size, const Number *operands);
-#define compute(reference, op, ...) number_compute(reference, op, 0, (const Number[IR_MAX_ARITHMETIC_OPERANDS]){__VA_ARGS__})
-#define convert(reference, op, size, number) number_compute(reference, op, size, (const Number[IR_MAX_ARITHMETIC_OPERANDS]){number})
+#define compute(reference, op, ...)                                                                          \
+    number_compute(reference, op, 0, (const Number[IR_MAX_ARITHMETIC_OPERANDS]){__VA_ARGS__})
+#define convert(reference, op, size, number)                                                                 \
+    number_compute(reference, op, size, (const Number[IR_MAX_ARITHMETIC_OPERANDS]){number})
 /* Resolves a float, and widens its error to what flushing and RelaxedPrecision may do to it. */
 Number number_as_float(Reference *reference, Number number);
 

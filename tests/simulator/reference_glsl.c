@@ -12,7 +12,8 @@
 #define divide(a, b) compute(reference, IR_FDIV, a, b)
 
 /* `tolerance` is relative to the result, or to `floor` if that is greater. */
-static Number apply(Reference *reference, double (*function)(double), Number x, double tolerance, double floor)
+static Number apply(Reference *reference, double (*function)(double), Number x, double tolerance,
+                    double floor)
 {
     x = number_as_float(reference, x);
     double at = number_value(x), value = function(at), error = x.scalar.error;
@@ -21,7 +22,9 @@ static Number apply(Reference *reference, double (*function)(double), Number x, 
         floor = 1;
     }
     double moved = fabs(function(at - error) - value) + fabs(function(at + error) - value);
-    return number_near(reference, value, scalar_is_unknown(x.scalar) ? INFINITY : moved + tolerance * fmax(fabs(value), floor), x.size);
+    return number_near(reference, value,
+                       scalar_is_unknown(x.scalar) ? INFINITY : moved + tolerance * fmax(fabs(value), floor),
+                       x.size);
 }
 
 static Number arc_tangent(Reference *reference, Number y, Number x)
@@ -31,8 +34,10 @@ static Number arc_tangent(Reference *reference, Number y, Number x)
     double radius = hypot(number_value(y), number_value(x)), error = x.scalar.error + y.scalar.error;
     bool is_on_cut = number_value(x) < 0 && fabs(number_value(y)) <= 2 * y.scalar.error;
     double angle = atan2(number_value(y), number_value(x));
-    double tolerance = x.size == 16 || reference->instruction->flags & IR_FLAG_RELAXED ? 0x1p-7 : 0x1p-13 * fabs(angle);
-    return number_near(reference, angle, is_on_cut || radius <= 4 * error ? INFINITY : 2 * error / radius + tolerance, x.size);
+    double tolerance =
+        x.size == 16 || reference->instruction->flags & IR_FLAG_RELAXED ? 0x1p-7 : 0x1p-13 * fabs(angle);
+    return number_near(reference, angle,
+                       is_on_cut || radius <= 4 * error ? INFINITY : 2 * error / radius + tolerance, x.size);
 }
 
 /* A half may go either way. */
@@ -52,9 +57,11 @@ static Number smooth_step(Reference *reference, const Number *x)
 static Number load_exponent(Reference *reference, Number x, unsigned member)
 {
     int64_t exponent;
-    bool is_known = reference_integer(reference, 1, member, USE_NUMBER, &exponent) && exponent > -1000 && exponent < 1000;
+    bool is_known =
+        reference_integer(reference, 1, member, USE_NUMBER, &exponent) && exponent > -1000 && exponent < 1000;
     x = number_as_float(reference, x);
-    return is_known ? number_near(reference, ldexp(number_value(x), exponent), ldexp(x.scalar.error, exponent), x.size)
+    return is_known ? number_near(reference, ldexp(number_value(x), exponent),
+                                  ldexp(x.scalar.error, exponent), x.size)
                     : (Number){UNKNOWN_SCALAR, x.size};
 }
 
@@ -80,7 +87,8 @@ static Number compute_member(Reference *reference, uint32_t function, unsigned m
     case GLSLstd450Atanh: return apply(reference, atanh, x[0], 0x1p-17, 1);
     case GLSLstd450Atan2: return arc_tangent(reference, x[0], x[1]);
     case GLSLstd450Step:
-        return compute(reference, IR_BCSEL, compute(reference, IR_FLT, x[1], x[0]), number_float(0, size), number_float(1, size));
+        return compute(reference, IR_BCSEL, compute(reference, IR_FLT, x[1], x[0]), number_float(0, size),
+                       number_float(1, size));
     case GLSLstd450SmoothStep: return smooth_step(reference, x);
     case GLSLstd450Ldexp: return load_exponent(reference, x[0], member);
     default: reference_refuse(reference);
@@ -117,8 +125,10 @@ static void pack(Reference *reference, bool is_signed, unsigned bits)
 {
     Scalar word = {0};
     for (unsigned i = 0; i < 32 / bits; i++) {
-        Number x = compute(reference, IR_FMAX, number_operand(reference, 0, i), number_float(is_signed ? -1 : 0, 32));
-        x = multiply(compute(reference, IR_FMIN, x, number_float(1, 32)), number_float(ir_mask(bits - is_signed), 32));
+        Number x = compute(reference, IR_FMAX, number_operand(reference, 0, i),
+                           number_float(is_signed ? -1 : 0, 32));
+        x = multiply(compute(reference, IR_FMIN, x, number_float(1, 32)),
+                     number_float(ir_mask(bits - is_signed), 32));
         Scalar code = convert(reference, IR_F2I, 32, round_somehow(reference, x)).scalar;
         word.bits |= (code.bits & ir_mask(bits)) << i * bits;
         word.error += code.error;
@@ -130,7 +140,8 @@ static void unpack(Reference *reference, bool is_signed, unsigned bits)
 {
     for (unsigned i = 0; i < 32 / bits; i++) {
         Number offset = {{.bits = i * bits}, 32}, width = {{.bits = bits}, 32};
-        Number code = compute(reference, is_signed ? IR_IBFE : IR_UBFE, number_operand(reference, 0, 0), offset, width);
+        Number code =
+            compute(reference, is_signed ? IR_IBFE : IR_UBFE, number_operand(reference, 0, 0), offset, width);
         Number x = divide(convert(reference, IR_I2F, 32, code), number_float(ir_mask(bits - is_signed), 32));
         reference_result(reference)[i] = compute(reference, IR_FMAX, x, number_float(-1, 32)).scalar;
     }
@@ -140,7 +151,8 @@ static void pack_halves(Reference *reference)
 {
     Scalar low = convert(reference, IR_F2F, 16, number_operand(reference, 0, 0)).scalar;
     Scalar high = convert(reference, IR_F2F, 16, number_operand(reference, 0, 1)).scalar;
-    *reference_result(reference) = (Scalar){.bits = low.bits | high.bits << 16, .error = MAX(low.error, high.error), .float_size = 16};
+    *reference_result(reference) =
+        (Scalar){.bits = low.bits | high.bits << 16, .error = MAX(low.error, high.error), .float_size = 16};
 }
 
 static void unpack_halves(Reference *reference)
@@ -154,7 +166,8 @@ static void unpack_halves(Reference *reference)
 }
 
 /* Leaves out a column and a row. */
-static Number cofactor(Reference *reference, const Number *matrix, unsigned size, unsigned column, unsigned row);
+static Number cofactor(Reference *reference, const Number *matrix, unsigned size, unsigned column,
+                       unsigned row);
 
 static Number determinant(Reference *reference, const Number *matrix, unsigned size)
 {
@@ -164,7 +177,8 @@ static Number determinant(Reference *reference, const Number *matrix, unsigned s
     return size == 1 ? matrix[0] : sum;
 }
 
-static Number cofactor(Reference *reference, const Number *matrix, unsigned size, unsigned column, unsigned row)
+static Number cofactor(Reference *reference, const Number *matrix, unsigned size, unsigned column,
+                       unsigned row)
 {
     Number rest[9] = {0};
     for (unsigned i = 0, count = 0; i < size * size; i++) {
@@ -187,7 +201,9 @@ static void invert(Reference *reference, bool is_determinant)
     }
     Number whole = determinant(reference, matrix, size);
     for (unsigned i = 0; i < (is_determinant ? 1 : size * size); i++)
-        reference_result(reference)[i] = (is_determinant ? whole : divide(cofactor(reference, matrix, size, i % size, i / size), whole)).scalar;
+        reference_result(reference)[i] =
+            (is_determinant ? whole : divide(cofactor(reference, matrix, size, i % size, i / size), whole))
+                .scalar;
 }
 
 static Number refract(Reference *reference, Number incident, Number normal, Number cosine, Number ratio)
@@ -195,7 +211,8 @@ static Number refract(Reference *reference, Number incident, Number normal, Numb
     Number one = number_float(1, cosine.size), zero = number_float(0, cosine.size);
     ratio = convert(reference, IR_F2F, cosine.size, ratio);
     Number k = subtract(one, multiply(multiply(ratio, ratio), subtract(one, multiply(cosine, cosine))));
-    Number bent = subtract(multiply(ratio, incident), multiply(add(multiply(ratio, cosine), compute(reference, IR_FSQRT, k)), normal));
+    Number bent = subtract(multiply(ratio, incident),
+                           multiply(add(multiply(ratio, cosine), compute(reference, IR_FSQRT, k)), normal));
     return compute(reference, IR_BCSEL, compute(reference, IR_FLT, k, zero), zero, bent);
 }
 
@@ -209,7 +226,8 @@ static void compute_geometry(Reference *reference, uint32_t function)
     for (unsigned i = 0; i < lanes && function == GLSLstd450Distance; i++)
         x[0][i] = subtract(x[0][i], x[1][i]);
     bool is_about_length = function <= GLSLstd450Normalize;
-    Number dot = reference_dot(reference, x[function == GLSLstd450FaceForward ? 2 : 0], x[is_about_length ? 0 : 1], lanes);
+    Number dot = reference_dot(reference, x[function == GLSLstd450FaceForward ? 2 : 0],
+                               x[is_about_length ? 0 : 1], lanes);
     Number length = compute(reference, IR_FSQRT, dot), zero = number_float(0, dot.size);
 
     for (unsigned i = 0; i < instruction->type->lanes; i++) {
@@ -220,7 +238,8 @@ static void compute_geometry(Reference *reference, uint32_t function)
         else if (function == GLSLstd450Normalize)
             result = divide(x[0][i], length);
         else if (function == GLSLstd450FaceForward)
-            result = compute(reference, IR_BCSEL, compute(reference, IR_FLT, dot, zero), x[0][i], compute(reference, IR_FNEG, x[0][i]));
+            result = compute(reference, IR_BCSEL, compute(reference, IR_FLT, dot, zero), x[0][i],
+                             compute(reference, IR_FNEG, x[0][i]));
         else if (function == GLSLstd450Reflect)
             result = subtract(x[0][i], multiply(add(dot, dot), x[1][i]));
         else if (function == GLSLstd450Refract)

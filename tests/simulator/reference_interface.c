@@ -19,7 +19,8 @@ static void qualify(Located *located, const IrAnnotations *annotations, int32_t 
     located->built_in = ir_decoration_literal(annotations, member, SpvDecorationBuiltIn, located->built_in);
     located->location = ir_decoration_literal(annotations, member, SpvDecorationLocation, located->location) +
                         ir_decoration_literal(annotations, member, SpvDecorationIndex, 0);
-    located->component = ir_decoration_literal(annotations, member, SpvDecorationComponent, located->component);
+    located->component =
+        ir_decoration_literal(annotations, member, SpvDecorationComponent, located->component);
     located->is_flat |= ir_find_decoration(annotations, member, SpvDecorationFlat) != NULL;
     located->is_linear |= ir_find_decoration(annotations, member, SpvDecorationNoPerspective) != NULL;
     located->is_centroid |= ir_find_decoration(annotations, member, SpvDecorationCentroid) != NULL;
@@ -85,13 +86,15 @@ static void find_slot(Reference *reference, Located *located, uint32_t clip_coun
         return;
     for (size_t i = 0; i < ARRAY_SIZE(slots); i++) {
         if (slots[i].built_in == located->built_in) {
-            uint32_t member = located->member + (located->built_in == SpvBuiltInCullDistance ? clip_count : 0);
+            uint32_t member =
+                located->member + (located->built_in == SpvBuiltInCullDistance ? clip_count : 0);
             located->location = slots[i].slot + member / 4;
             located->component = member % 4;
             return;
         }
     }
-    simulator_skip(reference->simulation, "the reference lacks the built-in %s", spirv_enumerant_name("BuiltIn", located->built_in));
+    simulator_skip(reference->simulation, "the reference lacks the built-in %s",
+                   spirv_enumerant_name("BuiltIn", located->built_in));
 }
 
 /* ---- Inputs ---- */
@@ -132,12 +135,16 @@ static bool read_built_in(const Simulation *simulation, const Located *located, 
     case SpvBuiltInDeviceIndex: *bits = 0; return true;
     case SpvBuiltInHelperInvocation: *bits = simulation->helpers >> lane % 64 & 1; return true;
     case SpvBuiltInLocalInvocationIndex: *bits = lane; return true;
-    case SpvBuiltInNumSubgroups: *bits = (simulation->invocation_count - 1) / simulation->subgroup_size + 1; return true;
+    case SpvBuiltInNumSubgroups:
+        *bits = (simulation->invocation_count - 1) / simulation->subgroup_size + 1;
+        return true;
     case SpvBuiltInSamplePosition:
-        *bits = simulator_sample_position(simulator_system_value(simulation, lane, LOWER_SAMPLE_ID, 0), member);
+        *bits =
+            simulator_sample_position(simulator_system_value(simulation, lane, LOWER_SAMPLE_ID, 0), member);
         return true;
     case SpvBuiltInGlobalInvocationId:
-        *bits = simulator_system_value(simulation, lane, LOWER_WORKGROUP_ID, member) * simulation->workgroup_size[member] +
+        *bits = simulator_system_value(simulation, lane, LOWER_WORKGROUP_ID, member) *
+                    simulation->workgroup_size[member] +
                 simulator_system_value(simulation, lane, LOWER_LOCAL_ID, member);
         return true;
     default:
@@ -150,27 +157,31 @@ static bool read_built_in(const Simulation *simulation, const Located *located, 
     return true;
 }
 
-static double barycentric(const Reference *reference, uint32_t lane, LowerSystemValue kind, unsigned component)
+static double barycentric(const Reference *reference, uint32_t lane, LowerSystemValue kind,
+                          unsigned component)
 {
     return ir_float_from_bits(simulator_system_value(reference->simulation, lane, kind, component), 32);
 }
 
 /* At `offset` pixels from where the barycentrics are. */
-static Scalar interpolate(Reference *reference, const Located *located, uint32_t lane, LowerSystemValue kind, const double *offset)
+static Scalar interpolate(Reference *reference, const Located *located, uint32_t lane, LowerSystemValue kind,
+                          const double *offset)
 {
     if (located->is_linear)
         kind += LOWER_LINEAR_CENTER - LOWER_PERSPECTIVE_CENTER;
     double corners[3];
     for (unsigned corner = 0; corner < 3; corner++) {
         Address address = world_varying_address(located->location, located->component, corner);
-        Scalar scalar = world_load(reference->simulation, address, false, ir_float_type(reference->shader, 32));
+        Scalar scalar =
+            world_load(reference->simulation, address, false, ir_float_type(reference->shader, 32));
         corners[corner] = ir_float_from_bits(world_resolve(reference->world, scalar, USE_FLOAT).bits, 32);
     }
     double value = corners[0];
     for (unsigned i = 0; i < 2; i++) {
         double weight = barycentric(reference, lane, kind, i);
         for (unsigned axis = 0; axis < 2; axis++)
-            weight += offset[axis] * (barycentric(reference, lane | (axis + 1), kind, i) - barycentric(reference, lane & ~(axis + 1), kind, i));
+            weight += offset[axis] * (barycentric(reference, lane | (axis + 1), kind, i) -
+                                      barycentric(reference, lane & ~(axis + 1), kind, i));
         value += weight * (corners[i + 1] - corners[0]);
     }
     Scalar result = number_float(value, located->type->bit_size).scalar;
@@ -185,24 +196,31 @@ static Scalar read_input(Reference *reference, const Located *located, uint32_t 
     const IrType *type = located->type;
     bool is_float = type->scalar_kind == IR_TYPE_FLOAT;
     if (simulation->stage == VKREFIT_STAGE_FRAGMENT && is_float && !located->is_flat) {
-        LowerSystemValue kind = located->is_sample ? LOWER_PERSPECTIVE_SAMPLE : located->is_centroid ? LOWER_PERSPECTIVE_CENTROID : LOWER_PERSPECTIVE_CENTER;
+        LowerSystemValue kind = located->is_sample     ? LOWER_PERSPECTIVE_SAMPLE
+                                : located->is_centroid ? LOWER_PERSPECTIVE_CENTROID
+                                                       : LOWER_PERSPECTIVE_CENTER;
         return interpolate(reference, located, lane, kind, (const double[2]){0});
     }
     uint32_t vertex = simulator_system_value(simulation, lane, LOWER_VERTEX_INDEX, 0);
-    Address address = simulation->stage == VKREFIT_STAGE_VERTEX ? world_attribute_address(vertex, located->location, located->component)
-                                                                : world_varying_address(located->location, located->component, 0);
-    Scalar scalar = world_load(simulation, address, false, ir_vector_type(reference->shader, type->scalar_kind, MAX(type->bit_size, 32), 1));
+    Address address = simulation->stage == VKREFIT_STAGE_VERTEX
+                          ? world_attribute_address(vertex, located->location, located->component)
+                          : world_varying_address(located->location, located->component, 0);
+    Scalar scalar =
+        world_load(simulation, address, false,
+                   ir_vector_type(reference->shader, type->scalar_kind, MAX(type->bit_size, 32), 1));
     if (type->bit_size >= 32)
         return scalar;
     uint64_t bits = world_resolve(reference->world, scalar, is_float ? USE_FLOAT : USE_NUMBER).bits;
-    return is_float ? number_float(ir_float_from_bits(bits, 32), 16).scalar : (Scalar){.bits = bits & ir_mask(type->bit_size)};
+    return is_float ? number_float(ir_float_from_bits(bits, 32), 16).scalar
+                    : (Scalar){.bits = bits & ir_mask(type->bit_size)};
 }
 
 static uint32_t count_clip_inputs(Reference *reference)
 {
     for (uint32_t i = 0; i < reference->shader->variables.count; i++) {
         const IrValue *variable = reference->shader->variables.items[i];
-        if (ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, 0) == SpvBuiltInClipDistance)
+        if (ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, 0) ==
+            SpvBuiltInClipDistance)
             return variable->type->element->length;
     }
     return 0;
@@ -236,7 +254,8 @@ void reference_interpolate(Reference *reference)
     double offset[2] = {0};
     int64_t sample = 0;
     /* The slopes come from the quad. */
-    bool is_known = !place.is_lost && (function == GLSLstd450InterpolateAtCentroid || reference->lanes.count == reference->simulation->invocation_count);
+    bool is_known = !place.is_lost && (function == GLSLstd450InterpolateAtCentroid ||
+                                       reference->lanes.count == reference->simulation->invocation_count);
     for (unsigned axis = 0; axis < 2 && function != GLSLstd450InterpolateAtCentroid; axis++) {
         if (function == GLSLstd450InterpolateAtSample) {
             is_known &= reference_integer(reference, 1, 0, USE_INDEX, &sample);
@@ -247,13 +266,15 @@ void reference_interpolate(Reference *reference)
             offset[axis] = number_value(number);
         }
     }
-    LowerSystemValue kind = function == GLSLstd450InterpolateAtCentroid ? LOWER_PERSPECTIVE_CENTROID : LOWER_PERSPECTIVE_CENTER;
+    LowerSystemValue kind =
+        function == GLSLstd450InterpolateAtCentroid ? LOWER_PERSPECTIVE_CENTROID : LOWER_PERSPECTIVE_CENTER;
     Scalar *result = reference_result(reference);
     reference_load(reference, &place, result);
     for (unsigned i = 0; i < instruction->type->lanes; i++) {
         const Located *located = &place.variable->locations[place.offset + i];
         if (!located->is_flat)
-            result[i] = is_known ? interpolate(reference, located, reference->lane, kind, offset) : UNKNOWN_SCALAR;
+            result[i] =
+                is_known ? interpolate(reference, located, reference->lane, kind, offset) : UNKNOWN_SCALAR;
     }
 }
 
@@ -268,7 +289,8 @@ static void write_output(Reference *reference, const Located *located, uint32_t 
         number = convert(reference, is_float ? IR_F2F : type->is_signed ? IR_I2I : IR_U2U, 32, number);
     else if (is_float)
         number = number_as_float(reference, number);
-    world_store(reference->simulation, world_output_address(lane, located->location, located->component), false, number.size / 8, number.scalar);
+    world_store(reference->simulation, world_output_address(lane, located->location, located->component),
+                false, number.size / 8, number.scalar);
 }
 
 /* A clip distance that is never written takes no room. */
@@ -284,7 +306,8 @@ static uint32_t count_clip_outputs(Reference *reference)
         const Located *entries = locate_variable(reference, declaration);
         for (uint32_t j = 0; j < declaration->type->element->scalar_count; j++) {
             count += entries[j].built_in == SpvBuiltInClipDistance;
-            is_written |= entries[j].built_in == SpvBuiltInClipDistance && !scalar_is_unknown(variable->scalars[j]);
+            is_written |=
+                entries[j].built_in == SpvBuiltInClipDistance && !scalar_is_unknown(variable->scalars[j]);
         }
     }
     return is_written ? count : 0;
@@ -294,7 +317,8 @@ void reference_write_outputs(Reference *reference)
 {
     const Simulation *simulation = reference->simulation;
     uint32_t clip_count = count_clip_outputs(reference);
-    for (uint32_t lane = 0; lane < simulation->invocation_count && simulation->stage == VKREFIT_STAGE_FRAGMENT; lane++)
+    for (uint32_t lane = 0;
+         lane < simulation->invocation_count && simulation->stage == VKREFIT_STAGE_FRAGMENT; lane++)
         reference->world->doubtful_fragments |= (uint64_t)reference->is_doubtful[lane] << lane;
     for (uint32_t i = 0; i < reference->shader->variables.count; i++) {
         const IrValue *declaration = reference->shader->variables.items[i];
@@ -306,7 +330,8 @@ void reference_write_outputs(Reference *reference)
         uint32_t count = declaration->type->element->scalar_count;
         for (uint32_t j = 0; j < count * simulation->invocation_count; j++) {
             uint32_t lane = j / count;
-            if (scalar_is_unknown(variable->scalars[j]) || reference->is_helper[lane] || reference->is_doubtful[lane])
+            if (scalar_is_unknown(variable->scalars[j]) || reference->is_helper[lane] ||
+                reference->is_doubtful[lane])
                 continue;
             find_slot(reference, &entries[j % count], clip_count);
             write_output(reference, &entries[j % count], lane, variable->scalars[j]);

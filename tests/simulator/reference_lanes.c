@@ -11,11 +11,13 @@ typedef struct {
     bool is_doubtful; /* which lanes take part is not known */
 } Subgroup;
 
-static Number operand_in(Reference *reference, const Subgroup *subgroup, uint32_t lane, uint32_t index, unsigned member)
+static Number operand_in(Reference *reference, const Subgroup *subgroup, uint32_t lane, uint32_t index,
+                         unsigned member)
 {
     uint32_t own = reference->lane;
     Number number = number_operand(reference, index, member);
-    if (lane >= subgroup->size || !subgroup->is_active[lane] || reference->is_doubtful[subgroup->base + lane]) {
+    if (lane >= subgroup->size || !subgroup->is_active[lane] ||
+        reference->is_doubtful[subgroup->base + lane]) {
         number.scalar = UNKNOWN_SCALAR;
         return number;
     }
@@ -25,22 +27,26 @@ static Number operand_in(Reference *reference, const Subgroup *subgroup, uint32_
     return number;
 }
 
-static Number difference(Reference *reference, const Subgroup *subgroup, uint32_t lane, unsigned axis, unsigned member)
+static Number difference(Reference *reference, const Subgroup *subgroup, uint32_t lane, unsigned axis,
+                         unsigned member)
 {
     return compute(reference, IR_FSUB, operand_in(reference, subgroup, lane | (axis + 1), 0, member),
                    operand_in(reference, subgroup, lane & ~(axis + 1), 0, member));
 }
 
 /* Unless it is fine, it may come from either row or column of the quad. */
-static Number slope(Reference *reference, const Subgroup *subgroup, unsigned axis, bool is_fine, unsigned member)
+static Number slope(Reference *reference, const Subgroup *subgroup, unsigned axis, bool is_fine,
+                    unsigned member)
 {
     uint32_t lane = reference->lane - subgroup->base;
     Number one = difference(reference, subgroup, is_fine ? lane : lane & ~3U, axis, member);
     Number other = difference(reference, subgroup, lane | 3, axis, member);
-    if (scalar_is_unknown(other.scalar) || scalar_is_unknown(difference(reference, subgroup, lane & ~3U, axis, member).scalar))
+    if (scalar_is_unknown(other.scalar) ||
+        scalar_is_unknown(difference(reference, subgroup, lane & ~3U, axis, member).scalar))
         one.scalar = UNKNOWN_SCALAR;
     else if (!is_fine)
-        one.scalar.error = MAX(one.scalar.error, other.scalar.error) + fabs(number_value(one) - number_value(other));
+        one.scalar.error =
+            MAX(one.scalar.error, other.scalar.error) + fabs(number_value(one) - number_value(other));
     return one;
 }
 
@@ -48,9 +54,12 @@ static Number derivative(Reference *reference, const Subgroup *subgroup, SpvOp o
 {
     bool is_fine = opcode >= SpvOpDPdxFine && opcode <= SpvOpFwidthFine;
     if (opcode == SpvOpFwidth || opcode == SpvOpFwidthFine || opcode == SpvOpFwidthCoarse)
-        return compute(reference, IR_FADD, compute(reference, IR_FABS, slope(reference, subgroup, 0, is_fine, member)),
+        return compute(reference, IR_FADD,
+                       compute(reference, IR_FABS, slope(reference, subgroup, 0, is_fine, member)),
                        compute(reference, IR_FABS, slope(reference, subgroup, 1, is_fine, member)));
-    return slope(reference, subgroup, opcode == SpvOpDPdy || opcode == SpvOpDPdyFine || opcode == SpvOpDPdyCoarse, is_fine, member);
+    return slope(reference, subgroup,
+                 opcode == SpvOpDPdy || opcode == SpvOpDPdyFine || opcode == SpvOpDPdyCoarse, is_fine,
+                 member);
 }
 
 static IrOp reduction_of(SpvOp opcode)
@@ -81,7 +90,8 @@ static bool is_included(const Reference *reference, uint32_t own, uint32_t lane)
     switch (instruction->spirv->literals[0]) {
     case SpvGroupOperationInclusiveScan: return lane <= own;
     case SpvGroupOperationExclusiveScan: return lane < own;
-    case SpvGroupOperationClusteredReduce: return lane / ir_operand(instruction, 2)->bits == own / ir_operand(instruction, 2)->bits;
+    case SpvGroupOperationClusteredReduce:
+        return lane / ir_operand(instruction, 2)->bits == own / ir_operand(instruction, 2)->bits;
     default: return true;
     }
 }
@@ -107,7 +117,8 @@ static Scalar vote(Reference *reference, const Subgroup *subgroup, SpvOp opcode,
         for (unsigned i = 0; subgroup->is_active[lane] && i < type->lanes; i++) {
             Number value = operand_in(reference, subgroup, lane, operand, i);
             if (compares)
-                value = compute(reference, type->scalar_kind == IR_TYPE_FLOAT ? IR_FEQ : IR_IEQ, value, operand_in(reference, subgroup, subgroup->first, operand, i));
+                value = compute(reference, type->scalar_kind == IR_TYPE_FLOAT ? IR_FEQ : IR_IEQ, value,
+                                operand_in(reference, subgroup, subgroup->first, operand, i));
             result = compute(reference, is_any ? IR_IOR : IR_IAND, result, value);
         }
     }
@@ -118,7 +129,8 @@ static Scalar ballot(Reference *reference, const Subgroup *subgroup, uint32_t op
 {
     Scalar result = {0};
     for (uint32_t lane = 32 * word; lane < MIN(32 * word + 32, subgroup->size); lane++) {
-        Scalar bit = subgroup->is_active[lane] ? operand_in(reference, subgroup, lane, operand, 0).scalar : (Scalar){0};
+        Scalar bit = subgroup->is_active[lane] ? operand_in(reference, subgroup, lane, operand, 0).scalar
+                                               : (Scalar){0};
         result.bits |= bit.bits << lane % 32;
         result.error += bit.error;
     }
@@ -149,7 +161,8 @@ static Scalar compute_member(Reference *reference, const Subgroup *subgroup, Spv
     const IrValue *instruction = reference->instruction;
     uint32_t own = reference->lane - subgroup->base, value = opcode < SpvOpSubgroupBallotKHR;
     int64_t last = 0;
-    if (instruction->operand_count > value + 1 && !reference_integer(reference, value + 1, 0, USE_INDEX, &last))
+    if (instruction->operand_count > value + 1 &&
+        !reference_integer(reference, value + 1, 0, USE_INDEX, &last))
         return UNKNOWN_SCALAR;
     uint32_t source;
     switch (opcode) {
@@ -175,7 +188,9 @@ static Scalar compute_member(Reference *reference, const Subgroup *subgroup, Spv
     case SpvOpGroupNonUniformShuffleXor: source = own ^ last; break;
     case SpvOpGroupNonUniformShuffleUp: source = own - last; break;
     case SpvOpGroupNonUniformShuffleDown: source = own + last; break;
-    case SpvOpGroupNonUniformQuadBroadcast: source = (uint64_t)last < 4 ? own / 4 * 4 + last : MOST_LANES; break;
+    case SpvOpGroupNonUniformQuadBroadcast:
+        source = (uint64_t)last < 4 ? own / 4 * 4 + last : MOST_LANES;
+        break;
     case SpvOpGroupNonUniformQuadSwap: source = own ^ (last + 1); break;
     default: return reduce(reference, subgroup, reduction_of(opcode), member).scalar;
     }
@@ -187,11 +202,13 @@ static Subgroup find_subgroup(const Reference *reference, uint32_t start)
 {
     uint32_t size = reference->simulation->subgroup_size, first = reference->lanes.items[start];
     Subgroup subgroup = {.base = first / size * size, .size = size, .first = first % size};
-    for (uint32_t i = start; i < reference->lanes.count && reference->lanes.items[i] < subgroup.base + size; i++) {
+    for (uint32_t i = start; i < reference->lanes.count && reference->lanes.items[i] < subgroup.base + size;
+         i++) {
         subgroup.is_active[reference->lanes.items[i] - subgroup.base] = true;
         subgroup.is_doubtful |= reference->is_helper[reference->lanes.items[i]];
     }
-    for (uint32_t i = subgroup.base; i < MIN(subgroup.base + size, reference->simulation->invocation_count); i++)
+    for (uint32_t i = subgroup.base; i < MIN(subgroup.base + size, reference->simulation->invocation_count);
+         i++)
         subgroup.is_doubtful |= reference->is_doubtful[i] || reference->is_gone[i];
     return subgroup;
 }
@@ -211,7 +228,8 @@ bool reference_across_lanes(Reference *reference)
     }
     bool is_derivative = opcode >= SpvOpDPdx && opcode <= SpvOpFwidthCoarse;
     if (!is_derivative && (opcode < SpvOpGroupNonUniformElect || opcode > SpvOpGroupNonUniformQuadSwap) &&
-        (opcode < SpvOpSubgroupBallotKHR || opcode > SpvOpSubgroupReadInvocationKHR || opcode == SpvOpGroupNonUniformRotateKHR))
+        (opcode < SpvOpSubgroupBallotKHR || opcode > SpvOpSubgroupReadInvocationKHR ||
+         opcode == SpvOpGroupNonUniformRotateKHR))
         return false;
 
     reference->world->is_beyond_lavapipe = true;
@@ -221,9 +239,10 @@ bool reference_across_lanes(Reference *reference)
         if (reference->lane >= subgroup.base + subgroup.size)
             subgroup = find_subgroup(reference, i);
         for (unsigned member = 0; member < instruction->type->lanes; member++)
-            reference_result(reference)[member] = is_derivative ? derivative(reference, &subgroup, opcode, member).scalar
-                                                  : subgroup.is_doubtful ? UNKNOWN_SCALAR
-                                                                         : compute_member(reference, &subgroup, opcode, member);
+            reference_result(reference)[member] =
+                is_derivative          ? derivative(reference, &subgroup, opcode, member).scalar
+                : subgroup.is_doubtful ? UNKNOWN_SCALAR
+                                       : compute_member(reference, &subgroup, opcode, member);
     }
     return true;
 }

@@ -119,8 +119,8 @@ typedef enum { SIMULATOR_RIGHT, SIMULATOR_WRONG, SIMULATOR_NOT_RUN } SimulatorVe
 typedef struct {
     SimulatorVerdict verdict;
     char detail[1024];     /* unless right: the first wrong word, or why it did not run */
-    uint32_t compared; /* words of outputs and memory */
-uint32_t unjudged; /* those whose right value is unknown, or only roughly known */
+    uint32_t compared;     /* words of outputs and memory */
+    uint32_t unjudged;     /* those whose right value is unknown, or only roughly known */
     bool matches_lavapipe; /* it also gave lavapipe's results */
 } SimulatorResult;
 

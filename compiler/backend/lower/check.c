@@ -18,8 +18,12 @@ static void check_value(const Lowering *lowering, const IrValue *value)
     require(value, op == IR_INTRINSIC || value->type->lanes <= 1, "is a vector");
     if (value->type->kind == IR_TYPE_INT) {
         require(value, value->type->bit_size != 8, "has 8 bits");
-        require(value, value->type->bit_size != 64 || op == IR_PACK64 || op == IR_FLOAT_BITS || op == IR_INTRINSIC, "has 64 bits");
-        require(value, value->type->bit_size != 16 || lowering->options.has_int16 || op == IR_U2U || op == IR_I2I || op == IR_FLOAT_BITS,
+        require(value,
+                value->type->bit_size != 64 || op == IR_PACK64 || op == IR_FLOAT_BITS || op == IR_INTRINSIC,
+                "has 64 bits");
+        require(value,
+                value->type->bit_size != 16 || lowering->options.has_int16 || op == IR_U2U || op == IR_I2I ||
+                    op == IR_FLOAT_BITS,
                 "has 16 bits");
     }
     for (uint32_t i = 0; i < value->operand_count; i++) {
@@ -39,15 +43,19 @@ static void check_edges(const Lowering *lowering, const IrBlock *block)
     const IrValue *last = block->last;
     const IrBlock *next = ir_block_at(lowering->function, block->index + 1);
     require(last, (last->op == IR_RETURN) == !next, "breaks the rule that the last block returns");
-    require(last, (last->op == IR_BRANCH) == (block->construct == IR_SELECTION), "does not fit its construct");
+    require(last, (last->op == IR_BRANCH) == (block->construct == IR_SELECTION),
+            "does not fit its construct");
     require(last, !block->construct || block->merge, "has no merge");
     if (last->op == IR_BRANCH) {
         require(last, block->successors.items[0] == next, "is not followed by its true arm");
-        require(last, next->predecessors.count == 1 && block->successors.items[1]->predecessors.count == 1, "has a critical edge");
+        require(last, next->predecessors.count == 1 && block->successors.items[1]->predecessors.count == 1,
+                "has a critical edge");
     } else if (last->op == IR_JUMP) {
         const IrBlock *target = block->successors.items[0];
         bool repeats = block->loop && target == block->loop && block == target->continue_target;
-        require(last, target == next || repeats || is_break(block) || (block->header && target == block->header->merge),
+        require(last,
+                target == next || repeats || is_break(block) ||
+                    (block->header && target == block->header->merge),
                 "leaves its construct");
     }
 }

@@ -8,8 +8,10 @@ typedef struct {
 static void subtract_if_it_fits(IrBuilder *builder, Division *division, IrValue *divisor, uint64_t weight)
 {
     IrValue *fits = emit(builder, IR_UGE, division->remainder, divisor);
-    division->quotient = emit(builder, IR_BCSEL, fits, emit_int(builder, IR_IADD, division->quotient, weight), division->quotient);
-    division->remainder = emit(builder, IR_BCSEL, fits, emit(builder, IR_ISUB, division->remainder, divisor), division->remainder);
+    division->quotient = emit(builder, IR_BCSEL, fits, emit_int(builder, IR_IADD, division->quotient, weight),
+                              division->quotient);
+    division->remainder = emit(builder, IR_BCSEL, fits, emit(builder, IR_ISUB, division->remainder, divisor),
+                               division->remainder);
 }
 
 /* Rodeheffer, "Software Integer Division" (2008): a float reciprocal that errs low, one Newton step in
@@ -17,7 +19,8 @@ static void subtract_if_it_fits(IrBuilder *builder, Division *division, IrValue 
 static Division divide_words(IrBuilder *builder, IrValue *dividend, IrValue *divisor)
 {
     IrValue *estimate = emit(builder, IR_FRCP, emit_convert(builder, IR_U2F, 32, divisor));
-    IrValue *reciprocal = emit_convert(builder, IR_F2U, 32, emit_float(builder, IR_FMUL, estimate, 0x1p32 - 512));
+    IrValue *reciprocal =
+        emit_convert(builder, IR_F2U, 32, emit_float(builder, IR_FMUL, estimate, 0x1p32 - 512));
     IrValue *error = emit(builder, IR_IMUL, reciprocal, emit(builder, IR_INEG, divisor));
     reciprocal = emit(builder, IR_IADD, reciprocal, emit(builder, IR_UMUL_HIGH, reciprocal, error));
 

@@ -24,7 +24,8 @@ static Pair each(IrBuilder *builder, IrOp op, Pair a, Pair b)
 
 static Pair choose(IrBuilder *builder, IrValue *condition, Pair a, Pair b)
 {
-    return (Pair){emit(builder, IR_BCSEL, condition, a.low, b.low), emit(builder, IR_BCSEL, condition, a.high, b.high)};
+    return (Pair){emit(builder, IR_BCSEL, condition, a.low, b.low),
+                  emit(builder, IR_BCSEL, condition, a.high, b.high)};
 }
 
 static Pair constant(IrBuilder *builder, uint64_t bits)
@@ -74,7 +75,8 @@ static Pair multiply_high(IrBuilder *builder, Pair a, Pair b, bool is_signed)
     Pair first = multiply_words(builder, a.high, b.low);
     first = add_word(builder, first, emit(builder, IR_UMUL_HIGH, a.low, b.low));
     Pair second = add_word(builder, multiply_words(builder, a.low, b.high), first.low);
-    Pair top = add_word(builder, add_word(builder, multiply_words(builder, a.high, b.high), first.high), second.high);
+    Pair top = add_word(builder, add_word(builder, multiply_words(builder, a.high, b.high), first.high),
+                        second.high);
     if (!is_signed)
         return top;
     top = add(builder, IR_ISUB, top, each(builder, IR_IAND, signs(builder, a), b));
@@ -88,7 +90,8 @@ static Pair shift(IrBuilder *builder, IrOp op, Pair a, IrValue *count)
     IrOp forward = is_left ? IR_ISHL : IR_USHR, backward = is_left ? IR_USHR : IR_ISHL;
     IrValue *from = is_left ? a.low : a.high, *to = is_left ? a.high : a.low;
     IrValue *small = emit_int(builder, IR_IAND, count, 31);
-    IrValue *crossing = emit(builder, backward, emit_int(builder, backward, from, 1), emit_int(builder, IR_IXOR, small, 31));
+    IrValue *crossing =
+        emit(builder, backward, emit_int(builder, backward, from, 1), emit_int(builder, IR_IXOR, small, 31));
     if (small->op == IR_CONSTANT && small->bits)
         crossing = emit_int(builder, backward, from, 32 - small->bits);
     IrValue *joined = emit(builder, IR_IOR, emit(builder, forward, to, small), crossing);
@@ -106,8 +109,11 @@ static IrValue *compare(IrBuilder *builder, IrOp op, Pair a, Pair b)
         Pair halves = each(builder, op, a, b);
         return emit(builder, op == IR_IEQ ? IR_IAND : IR_IOR, halves.low, halves.high);
     }
-    IrValue *by_low = emit(builder, IR_IAND, emit(builder, IR_IEQ, a.high, b.high), emit(builder, IR_ULT, a.low, b.low));
-    IrValue *is_less = emit(builder, IR_IOR, emit(builder, op == IR_ILT || op == IR_IGE ? IR_ILT : IR_ULT, a.high, b.high), by_low);
+    IrValue *by_low =
+        emit(builder, IR_IAND, emit(builder, IR_IEQ, a.high, b.high), emit(builder, IR_ULT, a.low, b.low));
+    IrValue *is_less =
+        emit(builder, IR_IOR, emit(builder, op == IR_ILT || op == IR_IGE ? IR_ILT : IR_ULT, a.high, b.high),
+             by_low);
     return op == IR_ILT || op == IR_ULT ? is_less : emit(builder, IR_INOT, is_less);
 }
 
@@ -122,7 +128,8 @@ static Pair extract_field(IrBuilder *builder, IrOp down, Pair a, IrValue *offset
 
 static Pair insert_field(IrBuilder *builder, Pair base, Pair insert, IrValue *offset, IrValue *size)
 {
-    Pair mask = shift(builder, IR_ISHL, extract_field(builder, IR_USHR, constant(builder, -1), offset, size), offset);
+    Pair mask =
+        shift(builder, IR_ISHL, extract_field(builder, IR_USHR, constant(builder, -1), offset, size), offset);
     Pair changes = each(builder, IR_IXOR, base, shift(builder, IR_ISHL, insert, offset));
     return each(builder, IR_IXOR, base, each(builder, IR_IAND, changes, mask));
 }
@@ -136,19 +143,24 @@ static IrValue *find_bit(IrBuilder *builder, Pair a, bool is_highest)
 static IrValue *unsigned_to_float(IrBuilder *builder, Pair a, const IrType *type)
 {
     if (type->bit_size == 64)
-        return emit(builder, IR_FADD, emit_float(builder, IR_FMUL, emit_convert(builder, IR_U2F, 64, a.high), 0x1p32),
+        return emit(builder, IR_FADD,
+                    emit_float(builder, IR_FMUL, emit_convert(builder, IR_U2F, 64, a.high), 0x1p32),
                     emit_convert(builder, IR_U2F, 64, a.low));
     IrValue *excess = emit_int(builder, IR_IADD, emit(builder, IR_UFIND_MSB, a.high), 1);
     Pair top = shift(builder, IR_USHR, a, excess);
     IrValue *is_inexact = emit(builder, IR_INE, shift(builder, IR_ISHL, top, excess).low, a.low);
-    IrValue *rounded = emit_convert(builder, IR_U2F, 32, emit(builder, IR_IOR, top.low, emit_bool_to_word(builder, is_inexact)));
-    return emit_from_bits(builder, emit(builder, IR_IADD, emit_to_bits(builder, rounded), emit_int(builder, IR_ISHL, excess, 23)), type);
+    IrValue *rounded = emit_convert(builder, IR_U2F, 32,
+                                    emit(builder, IR_IOR, top.low, emit_bool_to_word(builder, is_inexact)));
+    return emit_from_bits(
+        builder,
+        emit(builder, IR_IADD, emit_to_bits(builder, rounded), emit_int(builder, IR_ISHL, excess, 23)), type);
 }
 
 static IrValue *signed_to_float(IrBuilder *builder, Pair a, const IrType *type)
 {
     IrValue *magnitude = unsigned_to_float(builder, apply_sign(builder, a, signs(builder, a)), type);
-    return emit(builder, IR_BCSEL, emit_int(builder, IR_ILT, a.high, 0), emit(builder, IR_FNEG, magnitude), magnitude);
+    return emit(builder, IR_BCSEL, emit_int(builder, IR_ILT, a.high, 0), emit(builder, IR_FNEG, magnitude),
+                magnitude);
 }
 
 static Pair from_float(IrBuilder *builder, IrValue *x, bool is_signed)
@@ -211,7 +223,9 @@ static IrValue *compute_other(IrBuilder *builder, const IrValue *instruction, Pa
     case IR_HIGH32: return a.high;
     case IR_U2F: return unsigned_to_float(builder, a, instruction->type);
     case IR_I2F: return signed_to_float(builder, a, instruction->type);
-    case IR_BIT_COUNT: return emit(builder, IR_IADD, emit(builder, IR_BIT_COUNT, a.low), emit(builder, IR_BIT_COUNT, a.high));
+    case IR_BIT_COUNT:
+        return emit(builder, IR_IADD, emit(builder, IR_BIT_COUNT, a.low),
+                    emit(builder, IR_BIT_COUNT, a.high));
     case IR_FIND_LSB: return find_bit(builder, a, false);
     case IR_UFIND_MSB: return find_bit(builder, a, true);
     case IR_IFIND_MSB: return find_bit(builder, each(builder, IR_IXOR, a, signs(builder, a)), true);
@@ -223,8 +237,8 @@ static bool lower_instruction(IrValue *instruction)
 {
     IrOp op = instruction->op;
     IrValue *first = ir_operand(instruction, 0);
-    if ((!is_int64(instruction) && !is_int64(first)) || op == IR_PACK64 || op == IR_FLOAT_BITS || op == IR_BITS_FLOAT ||
-        ((op == IR_LOW32 || op == IR_HIGH32) && first->op == IR_FLOAT_BITS))
+    if ((!is_int64(instruction) && !is_int64(first)) || op == IR_PACK64 || op == IR_FLOAT_BITS ||
+        op == IR_BITS_FLOAT || ((op == IR_LOW32 || op == IR_HIGH32) && first->op == IR_FLOAT_BITS))
         return false;
 
     IrBuilder builder = ir_builder_before(instruction);

@@ -62,17 +62,21 @@ static IrValue *elect(IrBuilder *builder)
 }
 
 /* The last active lane of the invocation's cluster has the result. */
-static IrValue *spread_total(const Lowering *lowering, IrBuilder *builder, IrValue *inclusive, uint32_t cluster)
+static IrValue *spread_total(const Lowering *lowering, IrBuilder *builder, IrValue *inclusive,
+                             uint32_t cluster)
 {
     IrValue *active[4];
     unsigned words = lowering->options.ballot_words;
     lower_ballot(lowering, builder, emit_bool(builder, true), active);
     for (unsigned i = 0; cluster && i < words; i++) {
-        IrValue *last = emit_int(builder, IR_IOR, emit_system_value(builder, LOWER_SUBGROUP_LANE, 0), cluster - 1);
-        active[i] = emit(builder, IR_IAND, active[i], lower_lanes_below(builder, emit_int(builder, IR_IADD, last, 1), i));
+        IrValue *last =
+            emit_int(builder, IR_IOR, emit_system_value(builder, LOWER_SUBGROUP_LANE, 0), cluster - 1);
+        active[i] = emit(builder, IR_IAND, active[i],
+                         lower_lanes_below(builder, emit_int(builder, IR_IADD, last, 1), i));
     }
-    return lower_move_lanes(builder, cluster ? LOWER_SHUFFLE : LOWER_READ_LANE,
-                            (LowerArguments){.operands = {inclusive, lower_find_ballot_bit(builder, active, words, true)}});
+    return lower_move_lanes(
+        builder, cluster ? LOWER_SHUFFLE : LOWER_READ_LANE,
+        (LowerArguments){.operands = {inclusive, lower_find_ballot_bit(builder, active, words, true)}});
 }
 
 /* Each trip adds the first lane's value for all lanes that are left, and that lane leaves. */
@@ -82,10 +86,12 @@ static void lower_scan(const Lowering *lowering, IrValue *scan)
     uint32_t cluster = lower_literal(scan, 1);
     LaneLoop loop = begin_loop(scan);
     IrBuilder *body = &loop.body, after = ir_builder_before(scan);
-    IrValue *sum = carried(&loop, ir_constant(body->shader, scan->type, lower_identity(op, scan->type->bit_size)));
+    IrValue *sum =
+        carried(&loop, ir_constant(body->shader, scan->type, lower_identity(op, scan->type->bit_size)));
     IrValue *next = emit(body, op, sum, read_first(body, ir_operand(scan, 0)));
     if (cluster) {
-        IrValue *own = emit_int(&loop.before, IR_IAND, emit_system_value(&loop.before, LOWER_SUBGROUP_LANE, 0), -cluster);
+        IrValue *own = emit_int(&loop.before, IR_IAND,
+                                emit_system_value(&loop.before, LOWER_SUBGROUP_LANE, 0), -cluster);
         next = emit(body, IR_BCSEL, emit(body, IR_IEQ, read_first(body, own), own), next, sum);
     }
     carry_on(sum, next);
@@ -107,14 +113,16 @@ static void lower_shuffle(IrValue *shuffle)
     IrValue *earlier = carried(&loop, value);
     IrValue *is_wanted = emit(body, IR_IEQ, read_first(body, own), wanted);
     earlier = carry_on(earlier, emit(body, IR_BCSEL, is_wanted, read_first(body, value), earlier));
-    IrValue *later = lower_move_lanes(body, LOWER_READ_LANE, (LowerArguments){.operands = {value, read_first(body, wanted)}});
+    IrValue *later = lower_move_lanes(body, LOWER_READ_LANE,
+                                      (LowerArguments){.operands = {value, read_first(body, wanted)}});
     IrValue *result = emit(body, IR_BCSEL, emit(body, IR_ULT, own, wanted), later, earlier);
     end_loop(&loop, elect(body));
     ir_replace(shuffle, result);
 }
 
 /* In reverse, so that splitting a block moves each instruction once. */
-static IrValues find_intrinsics(const Lowering *lowering, bool (*is_wanted)(const Lowering *, const IrValue *))
+static IrValues find_intrinsics(const Lowering *lowering,
+                                bool (*is_wanted)(const Lowering *, const IrValue *))
 {
     IrValues found = {0};
     ir_foreach_block (block, lowering->function) {

@@ -33,13 +33,17 @@ static MemoryClass class_of(const LowerAccess *access)
 {
     if (access->id == LOWER_LOAD && access->flags & LOWER_ACCESS_READ_ONLY)
         return UNCHANGING;
-    return access->space == LOWER_SPACE_SHARED ? SHARED : access->space == LOWER_SPACE_SCRATCH ? SCRATCH : BUFFERS;
+    return access->space == LOWER_SPACE_SHARED    ? SHARED
+           : access->space == LOWER_SPACE_SCRATCH ? SCRATCH
+                                                  : BUFFERS;
 }
 
-/* The offset without a constant that is added to it. With robust access, a sum that wraps decides which words are in bounds, so it is left alone. */
+/* The offset without a constant that is added to it. With robust access, a sum that wraps decides which words
+ * are in bounds, so it is left alone. */
 static IrValue *find_base(const Merger *merger, const LowerAccess *access, int32_t *addend)
 {
-    bool is_robust = merger->lowering->job->device.features & VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS && access->descriptor;
+    bool is_robust =
+        merger->lowering->job->device.features & VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS && access->descriptor;
     for (unsigned side = 0; side < 2 && access->offset->op == IR_IADD && !is_robust; side++) {
         if (ir_operand(access->offset, side)->op == IR_CONSTANT) {
             *addend = (int32_t)ir_operand(access->offset, side)->bits;
@@ -76,7 +80,8 @@ static void note_access(Merger *merger, IrValue *instruction, uint32_t position)
 {
     LowerAccess access = lower_access(instruction);
     MemoryClass class = class_of(&access);
-    if (access.id == LOWER_ATOMIC || access.size != 4 || access.count != 1 || access.flags & LOWER_ACCESS_VOLATILE) {
+    if (access.id == LOWER_ATOMIC || access.size != 4 || access.count != 1 ||
+        access.flags & LOWER_ACCESS_VOLATILE) {
         if (class != UNCHANGING)
             separate(merger, class, ir_effects(instruction) & IR_EFFECT_WRITES);
         return;
@@ -88,7 +93,8 @@ static void note_access(Merger *merger, IrValue *instruction, uint32_t position)
         entry.group.epoch = merger->load_epochs[class];
     } else {
         merger->load_epochs[class]++;
-        merger->store_epochs[class] += memcmp(&entry.group, &merger->last_stores[class], sizeof entry.group) != 0;
+        merger->store_epochs[class] +=
+            memcmp(&entry.group, &merger->last_stores[class], sizeof entry.group) != 0;
         merger->last_stores[class] = entry.group;
         entry.group.epoch = merger->store_epochs[class];
     }
@@ -104,7 +110,7 @@ static void find_entries(Merger *merger, IrBlock *block)
         if (id >= LOWER_LOAD && id <= LOWER_ATOMIC) {
             note_access(merger, instruction, position++);
         } else if (effects & (IR_EFFECT_READS | IR_EFFECT_WRITES)) {
-            for (MemoryClass class = 0; class < UNCHANGING; class++)
+            for (MemoryClass class = 0; class < UNCHANGING; class ++)
                 separate(merger, class, effects & IR_EFFECT_WRITES);
         }
     }
@@ -138,7 +144,8 @@ static uint32_t measure_run(Merger *merger, const Entry *entries, uint32_t count
 {
     uint32_t bytes = reach(merger, entries), length = 1;
     bool may_skip = entries->group.flags & LOWER_ACCESS_READ_ONLY;
-    for (; length < count && !memcmp(&entries->group, &entries[length].group, sizeof entries->group); length++) {
+    for (; length < count && !memcmp(&entries->group, &entries[length].group, sizeof entries->group);
+         length++) {
         int64_t step = entries[length].offset - entries[length - 1].offset;
         if (step % 4 || step > (may_skip ? 8 : 4) || entries[length].offset - entries->offset >= bytes)
             break;

@@ -42,7 +42,9 @@ static Sum separate(Folder *folder, IrValue *value, unsigned depth)
         Sum a = separate(folder, left, depth - 1), b = separate(folder, right, depth - 1);
         if (!a.constant && !b.constant)
             return (Sum){value, 0};
-        IrValue *rest = a.rest == zero ? b.rest : b.rest == zero ? a.rest : emit(builder, IR_IADD, a.rest, b.rest);
+        IrValue *rest = a.rest == zero   ? b.rest
+                        : b.rest == zero ? a.rest
+                                         : emit(builder, IR_IADD, a.rest, b.rest);
         return (Sum){rest, a.constant + b.constant};
     }
     if (left->op == IR_CONSTANT && ir_op_is_commutative(value->op)) {
@@ -64,7 +66,7 @@ static Sum separate(Folder *folder, IrValue *value, unsigned depth)
 static void separate_address(Folder *folder, LowerAccess *access)
 {
     if (access->address[0]->op != IR_LOW32 || access->address[1]->op != IR_HIGH32 ||
- ir_operand(access->address[0], 0) != ir_operand(access->address[1], 0))
+        ir_operand(access->address[0], 0) != ir_operand(access->address[1], 0))
         return;
     IrValue *whole = ir_operand(access->address[0], 0), *address = whole;
     for (unsigned depth = 0; depth < DEPTH_LIMIT && address->op == IR_IADD; depth++) {

@@ -13,7 +13,7 @@ static IrValue *narrow(IrBuilder *builder, IrValue *value)
     if (value->op == IR_UNDEFINED)
         return ir_undefined(builder->shader, ir_float_type(builder->shader, 16));
     builder->flags |= IR_FLAG_RELAXED;
-return emit_convert(builder, IR_F2F, 16, value);
+    return emit_convert(builder, IR_F2F, 16, value);
 }
 
 static bool is_widened_or_constant(const IrValue *value)
@@ -27,7 +27,8 @@ static bool can_narrow(const IrValue *instruction)
         return false;
     /* A select gains nothing unless its operands are narrow already. */
     if (instruction->op == IR_BCSEL)
-        return is_widened_or_constant(ir_operand(instruction, 1)) && is_widened_or_constant(ir_operand(instruction, 2));
+        return is_widened_or_constant(ir_operand(instruction, 1)) &&
+               is_widened_or_constant(ir_operand(instruction, 2));
     return (instruction->op >= IR_FADD && instruction->op <= IR_FCOS) || instruction->op == IR_FRCP;
 }
 
@@ -39,7 +40,8 @@ static void narrow_arithmetic(IrValue *instruction)
         IrValue *operand = ir_operand(instruction, i);
         operands[i] = is_float(operand, 32) ? narrow(&builder, operand) : operand;
     }
-    ir_replace(instruction, emit_convert(&builder, IR_F2F, 32, emit_folded(&builder, instruction->op, operands)));
+    ir_replace(instruction,
+               emit_convert(&builder, IR_F2F, 32, emit_folded(&builder, instruction->op, operands)));
 }
 
 static bool is_only_narrowed(const IrValue *value)
@@ -97,7 +99,8 @@ bool lower_relaxed_precision(Lowering *lowering)
             if (can_narrow(instruction)) {
                 narrow_arithmetic(instruction);
                 progress = true;
-            } else if (is_float(instruction, 32) && (instruction->op == IR_PHI || (id >= LOWER_SAMPLE && id <= LOWER_FETCH))) {
+            } else if (is_float(instruction, 32) &&
+                       (instruction->op == IR_PHI || (id >= LOWER_SAMPLE && id <= LOWER_FETCH))) {
                 array_push(lowering->shader->scratch, &sources, instruction);
             }
         }

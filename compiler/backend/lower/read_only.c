@@ -17,7 +17,8 @@ static void mark_load(const Lowering *lowering, IrValue *load, bool writes_memor
     IrBuilder builder = ir_builder_before(load);
     if (lower_id(load) == LOWER_LOAD) {
         LowerAccess access = lower_access(load);
-        if (access.space == LOWER_SPACE_GLOBAL ? writes_memory || access.flags : !is_unchanging(lowering, access.descriptor, access.flags))
+        if (access.space == LOWER_SPACE_GLOBAL ? writes_memory || access.flags
+                                               : !is_unchanging(lowering, access.descriptor, access.flags))
             return;
         access.flags = LOWER_ACCESS_READ_ONLY;
         ir_replace(load, lower_build_access(&builder, &access));
@@ -48,8 +49,9 @@ bool lower_find_read_only(Lowering *lowering)
                 binding_of(lowering, written)->may_change = true;
         }
     }
-    if (loads.count) lower_find_usage(lowering);
-for (uint32_t i = 0; i < loads.count; i++)
+    if (loads.count)
+        lower_find_usage(lowering);
+    for (uint32_t i = 0; i < loads.count; i++)
         mark_load(lowering, loads.items[i], lowering->usage.writes_memory);
     return loads.count;
 }

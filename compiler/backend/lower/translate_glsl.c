@@ -19,7 +19,8 @@ static int exponent_bias(const IrType *type)
 
 static IrValue *power_of_two(IrBuilder *builder, const IrType *type, IrValue *exponent)
 {
-    IrValue *biased = emit_convert(builder, IR_U2U, type->bit_size, emit_int(builder, IR_IADD, exponent, exponent_bias(type)));
+    IrValue *biased = emit_convert(builder, IR_U2U, type->bit_size,
+                                   emit_int(builder, IR_IADD, exponent, exponent_bias(type)));
     return emit_from_bits(builder, emit_int(builder, IR_ISHL, biased, mantissa_bits(type)), type);
 }
 
@@ -44,8 +45,10 @@ static IrValue *split_exponent(IrBuilder *builder, IrValue *x, IrValue **exponen
     IrValue *biased = emit_int(builder, IR_USHR, emit_int(builder, IR_IAND, bits, field), shift);
     biased = emit_convert(builder, IR_U2U, 32, biased);
     IrValue *is_zero = emit_int(builder, IR_IEQ, biased, 0);
-    *exponent = emit(builder, IR_BCSEL, is_zero, emit_word(builder, 0), emit_int(builder, IR_IADD, biased, 1 - bias));
-    IrValue *scaled = emit_int(builder, IR_IOR, emit_int(builder, IR_IAND, bits, ~field), (bias - 1) << shift);
+    *exponent =
+        emit(builder, IR_BCSEL, is_zero, emit_word(builder, 0), emit_int(builder, IR_IADD, biased, 1 - bias));
+    IrValue *scaled =
+        emit_int(builder, IR_IOR, emit_int(builder, IR_IAND, bits, ~field), (bias - 1) << shift);
     return emit(builder, IR_BCSEL, is_zero, x, emit_from_bits(builder, scaled, x->type));
 }
 
@@ -55,7 +58,8 @@ static void split_floats(Translator *translator, uint32_t function, IrValue **re
     IrBuilder *builder = translator->builder;
     const IrValue *instruction = translator->instruction;
     unsigned lanes = ir_operand(instruction, 0)->type->lanes;
-    const Pointer *pointer = instruction->operand_count > 1 ? translate_pointer(translator, ir_operand(instruction, 1)) : NULL;
+    const Pointer *pointer =
+        instruction->operand_count > 1 ? translate_pointer(translator, ir_operand(instruction, 1)) : NULL;
     const IrType *second_type = pointer ? pointer->type : instruction->type->members[1];
     IrValue **x = translate_operand(translator, 0), *seconds[IR_MAX_LANES];
     for (unsigned i = 0; i < lanes; i++) {
@@ -95,7 +99,8 @@ static IrValue *pack(Translator *translator, Packing packing, unsigned bits)
             IrValue *bounded = packing == UNSIGNED_NORMALIZED
                                    ? emit(builder, IR_FSAT, x[i])
                                    : emit_float(builder, IR_FMIN, emit_float(builder, IR_FMAX, x[i], -1), 1);
-            code = emit(builder, IR_FROUND_EVEN, emit_float(builder, IR_FMUL, bounded, largest_code(packing, bits)));
+            code = emit(builder, IR_FROUND_EVEN,
+                        emit_float(builder, IR_FMUL, bounded, largest_code(packing, bits)));
             code = emit_convert(builder, packing == SIGNED_NORMALIZED ? IR_F2I : IR_F2U, 32, code);
         }
         if (packing == SIGNED_NORMALIZED && (i + 1) * bits < 32)
@@ -114,11 +119,13 @@ static void unpack(Translator *translator, Packing packing, unsigned bits, IrVal
     builder->flags &= ~IR_FLAG_RELAXED;
     for (unsigned i = 0; i < 32 / bits; i++) {
         if (packing == HALF) {
-            IrValue *half = emit_from_bits(builder, emit_int(builder, IR_USHR, word, i * bits), ir_float_type(builder->shader, 16));
+            IrValue *half = emit_from_bits(builder, emit_int(builder, IR_USHR, word, i * bits),
+                                           ir_float_type(builder->shader, 16));
             result[i] = emit_convert(builder, IR_F2F, 32, half);
             continue;
         }
-        IrValue *code = emit(builder, is_signed ? IR_IBFE : IR_UBFE, word, emit_word(builder, i * bits), emit_word(builder, bits));
+        IrValue *code = emit(builder, is_signed ? IR_IBFE : IR_UBFE, word, emit_word(builder, i * bits),
+                             emit_word(builder, bits));
         code = emit_convert(builder, is_signed ? IR_I2F : IR_U2F, 32, code);
         result[i] = emit_float(builder, IR_FMUL, code, 1 / largest_code(packing, bits));
         if (is_signed)
@@ -150,7 +157,8 @@ static bool translate_packing(Translator *translator, uint32_t function, IrValue
 
 static IrValue *length(IrBuilder *builder, IrValue *const *x, unsigned lanes)
 {
-    return lanes == 1 ? emit(builder, IR_FABS, x[0]) : emit(builder, IR_FSQRT, translate_dot(builder, x, x, lanes));
+    return lanes == 1 ? emit(builder, IR_FABS, x[0])
+                      : emit(builder, IR_FSQRT, translate_dot(builder, x, x, lanes));
 }
 
 static void normalize(IrBuilder *builder, IrValue *const *x, unsigned lanes, IrValue **result)
@@ -160,19 +168,22 @@ static void normalize(IrBuilder *builder, IrValue *const *x, unsigned lanes, IrV
         result[i] = emit(builder, IR_FMUL, x[i], scale);
 }
 
-static void refract(IrBuilder *builder, IrValue *const *incident, IrValue *const *normal, IrValue *ratio, unsigned lanes,
-                    IrValue **result)
+static void refract(IrBuilder *builder, IrValue *const *incident, IrValue *const *normal, IrValue *ratio,
+                    unsigned lanes, IrValue **result)
 {
     const IrType *type = normal[0]->type;
     IrValue *one = ir_float_constant(builder->shader, type, 1);
     ratio = emit_convert(builder, IR_F2F, type->bit_size, ratio);
     IrValue *cosine = translate_dot(builder, normal, incident, lanes);
     IrValue *sine_squared = emit(builder, IR_FSUB, one, emit(builder, IR_FMUL, cosine, cosine));
-    IrValue *k = emit(builder, IR_FSUB, one, emit(builder, IR_FMUL, emit(builder, IR_FMUL, ratio, ratio), sine_squared));
-    IrValue *along = emit(builder, IR_FADD, emit(builder, IR_FMUL, ratio, cosine), emit(builder, IR_FSQRT, k));
+    IrValue *k = emit(builder, IR_FSUB, one,
+                      emit(builder, IR_FMUL, emit(builder, IR_FMUL, ratio, ratio), sine_squared));
+    IrValue *along =
+        emit(builder, IR_FADD, emit(builder, IR_FMUL, ratio, cosine), emit(builder, IR_FSQRT, k));
     IrValue *is_reflected = emit_float(builder, IR_FLT, k, 0);
     for (unsigned i = 0; i < lanes; i++) {
-        IrValue *bent = emit(builder, IR_FSUB, emit(builder, IR_FMUL, ratio, incident[i]), emit(builder, IR_FMUL, along, normal[i]));
+        IrValue *bent = emit(builder, IR_FSUB, emit(builder, IR_FMUL, ratio, incident[i]),
+                             emit(builder, IR_FMUL, along, normal[i]));
         result[i] = emit(builder, IR_BCSEL, is_reflected, ir_zero(builder->shader, type), bent);
     }
 }
@@ -217,7 +228,8 @@ static void translate_geometry(Translator *translator, uint32_t function, IrValu
 
 static IrValue *smooth_step(IrBuilder *builder, IrValue *const *x)
 {
-    IrValue *t = emit(builder, IR_FDIV, emit(builder, IR_FSUB, x[2], x[0]), emit(builder, IR_FSUB, x[1], x[0]));
+    IrValue *t =
+        emit(builder, IR_FDIV, emit(builder, IR_FSUB, x[2], x[0]), emit(builder, IR_FSUB, x[1], x[0]));
     t = emit(builder, IR_FSAT, t);
     return emit(builder, IR_FMUL, emit(builder, IR_FMUL, t, t),
                 emit_float(builder, IR_FADD, emit_float(builder, IR_FMUL, t, -2), 3));
@@ -225,7 +237,8 @@ static IrValue *smooth_step(IrBuilder *builder, IrValue *const *x)
 
 static IrValue *find_bit(Translator *translator, IrOp op, IrValue *x)
 {
-    return emit_convert(translator->builder, IR_I2I, translator->instruction->type->bit_size, emit(translator->builder, op, x));
+    return emit_convert(translator->builder, IR_I2I, translator->instruction->type->bit_size,
+                        emit(translator->builder, op, x));
 }
 
 static IrValue *translate_lane(Translator *translator, uint32_t function, IrValue *const *x)
@@ -236,8 +249,8 @@ static IrValue *translate_lane(Translator *translator, uint32_t function, IrValu
     case GLSLstd450Radians: return emit_float(builder, IR_FMUL, x[0], M_PI / 180);
     case GLSLstd450Degrees: return emit_float(builder, IR_FMUL, x[0], 180 / M_PI);
     case GLSLstd450Step:
-        return emit(builder, IR_BCSEL, emit(builder, IR_FLT, x[1], x[0]), ir_zero(builder->shader, x[0]->type),
-                    ir_float_constant(builder->shader, x[0]->type, 1));
+        return emit(builder, IR_BCSEL, emit(builder, IR_FLT, x[1], x[0]),
+                    ir_zero(builder->shader, x[0]->type), ir_float_constant(builder->shader, x[0]->type, 1));
     case GLSLstd450SmoothStep: return smooth_step(builder, x);
     case GLSLstd450Ldexp: return load_exponent(builder, x[0], x[1]);
     case GLSLstd450FindILsb: return find_bit(translator, IR_FIND_LSB, x[0]);
@@ -255,11 +268,12 @@ bool translate_glsl(Translator *translator, IrValue **result)
     if (function >= GLSLstd450Length && function <= GLSLstd450Refract) {
         translate_geometry(translator, function, result);
     } else if (function == GLSLstd450Determinant) {
-        result[0] = translate_determinant(translator->builder, translate_operand(translator, 0), first->type->length);
+        result[0] =
+            translate_determinant(translator->builder, translate_operand(translator, 0), first->type->length);
     } else if (function == GLSLstd450MatrixInverse) {
         translate_inverse(translator->builder, translate_operand(translator, 0), first->type->length, result);
-    } else if (function == GLSLstd450Modf || function == GLSLstd450ModfStruct || function == GLSLstd450Frexp ||
-               function == GLSLstd450FrexpStruct) {
+    } else if (function == GLSLstd450Modf || function == GLSLstd450ModfStruct ||
+               function == GLSLstd450Frexp || function == GLSLstd450FrexpStruct) {
         split_floats(translator, function, result);
     } else if (function >= GLSLstd450InterpolateAtCentroid && function <= GLSLstd450InterpolateAtOffset) {
         memcpy(result, translate_load(translator, translate_pointer(translator, first), NULL),

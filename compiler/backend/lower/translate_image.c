@@ -14,7 +14,8 @@ static LowerImage begin_image(Translator *translator, const Pointer *pointer, Lo
     if (pointer->is_descriptor_array)
         translate_refuse(translator);
     const uint32_t *literals = image_literals(pointer);
-    LowerImage image = {.id = id, .is_array = literals[IMAGE_ARRAYED], .is_multisampled = literals[IMAGE_MULTISAMPLED]};
+    LowerImage image = {
+        .id = id, .is_array = literals[IMAGE_ARRAYED], .is_multisampled = literals[IMAGE_MULTISAMPLED]};
     switch (literals[IMAGE_DIMENSION]) {
     case SpvDim1D: image.dimension = LOWER_1D; break;
     case SpvDim2D:
@@ -23,9 +24,11 @@ static LowerImage begin_image(Translator *translator, const Pointer *pointer, Lo
     case SpvDimCube: image.dimension = LOWER_CUBE; break;
     case SpvDimBuffer: image.dimension = LOWER_BUFFER; break;
     default:
-        ir_unsupported(translator->shader, "image dimension %s", spirv_enumerant_name("Dim", literals[IMAGE_DIMENSION]));
+        ir_unsupported(translator->shader, "image dimension %s",
+                       spirv_enumerant_name("Dim", literals[IMAGE_DIMENSION]));
     }
-    image.image = translate_descriptor(translator, pointer, lower_descriptor_kind(translator->shader, pointer->variable->declaration));
+    image.image = translate_descriptor(
+        translator, pointer, lower_descriptor_kind(translator->shader, pointer->variable->declaration));
     if (id == LOWER_SAMPLE || id == LOWER_GATHER || id == LOWER_QUERY_LOD) {
         Pointer sampler = pointer->sampler ? *pointer->sampler : *pointer;
         sampler.is_non_uniform |= pointer->is_non_uniform;
@@ -73,28 +76,42 @@ static IrValue *take_operands(Translator *translator, LowerImage *image, uint32_
     const IrValue *instruction = translator->instruction;
     unsigned count = lower_coordinate_count(image->dimension);
     IrValue *offsets = NULL;
-    for (uint32_t mask = instruction->spirv->literal_count ? instruction->spirv->literals[0] : 0; mask; mask &= mask - 1) {
+    for (uint32_t mask = instruction->spirv->literal_count ? instruction->spirv->literals[0] : 0; mask;
+         mask &= mask - 1) {
         switch (__builtin_ctz(mask)) {
-        case SpvImageOperandsBiasShift: take_lanes(translator, ir_operand(instruction, next++), 1, &image->bias); break;
-        case SpvImageOperandsLodShift: take_lanes(translator, ir_operand(instruction, next++), 1, &image->lod); break;
+        case SpvImageOperandsBiasShift:
+            take_lanes(translator, ir_operand(instruction, next++), 1, &image->bias);
+            break;
+        case SpvImageOperandsLodShift:
+            take_lanes(translator, ir_operand(instruction, next++), 1, &image->lod);
+            break;
         case SpvImageOperandsGradShift:
             take_lanes(translator, ir_operand(instruction, next++), count, image->ddx);
             take_lanes(translator, ir_operand(instruction, next++), count, image->ddy);
             break;
         case SpvImageOperandsConstOffsetShift:
-        case SpvImageOperandsOffsetShift: take_lanes(translator, ir_operand(instruction, next++), count, image->offset); break;
+        case SpvImageOperandsOffsetShift:
+            take_lanes(translator, ir_operand(instruction, next++), count, image->offset);
+            break;
         case SpvImageOperandsConstOffsetsShift: offsets = ir_operand(instruction, next++); break;
-        case SpvImageOperandsSampleShift: take_lanes(translator, ir_operand(instruction, next++), 1, &image->sample); break;
-        case SpvImageOperandsMinLodShift: take_lanes(translator, ir_operand(instruction, next++), 1, &image->min_lod); break;
+        case SpvImageOperandsSampleShift:
+            take_lanes(translator, ir_operand(instruction, next++), 1, &image->sample);
+            break;
+        case SpvImageOperandsMinLodShift:
+            take_lanes(translator, ir_operand(instruction, next++), 1, &image->min_lod);
+            break;
         case SpvImageOperandsMakeTexelAvailableShift:
         case SpvImageOperandsMakeTexelVisibleShift: next++; break;
         case SpvImageOperandsNonPrivateTexelShift: image->flags |= LOWER_ACCESS_COHERENT; break;
-        case SpvImageOperandsVolatileTexelShift: image->flags |= LOWER_ACCESS_COHERENT | LOWER_ACCESS_VOLATILE; break;
+        case SpvImageOperandsVolatileTexelShift:
+            image->flags |= LOWER_ACCESS_COHERENT | LOWER_ACCESS_VOLATILE;
+            break;
         case SpvImageOperandsSignExtendShift:
         case SpvImageOperandsZeroExtendShift:
         case SpvImageOperandsNontemporalShift: break;
         default:
-            ir_unsupported(translator->shader, "image operand %s", spirv_enumerant_name("ImageOperands", mask & -mask));
+            ir_unsupported(translator->shader, "image operand %s",
+                           spirv_enumerant_name("ImageOperands", mask & -mask));
         }
     }
     if ((image->id == LOWER_GATHER || image->id >= LOWER_IMAGE_LOAD) && (image->lod || image->bias))
@@ -122,10 +139,11 @@ static void build_result(Translator *translator, LowerImage *image, unsigned lan
     if (type->bit_size == 64)
         ir_unsupported(translator->shader, "%s of 64 bits", translator->instruction->spirv->name);
     simplify_offset(builder, image);
-    IrValue *texel = lower_build_image(builder, image, ir_vector_type(builder->shader, type->scalar_kind, 32, lanes));
+    IrValue *texel =
+        lower_build_image(builder, image, ir_vector_type(builder->shader, type->scalar_kind, 32, lanes));
     for (unsigned i = 0; i < type->lanes; i++)
-        result[i] = emit_convert(builder, type->scalar_kind == IR_TYPE_FLOAT ? IR_F2F : IR_U2U, type->bit_size,
-                                 ir_extract(builder, texel, i));
+        result[i] = emit_convert(builder, type->scalar_kind == IR_TYPE_FLOAT ? IR_F2F : IR_U2U,
+                                 type->bit_size, ir_extract(builder, texel, i));
 }
 
 static void sample(Translator *translator, LowerImage *image, IrValue **result)
@@ -167,7 +185,8 @@ static void gather(Translator *translator, LowerImage *image, IrValue **result)
     for (unsigned i = 0; i < 4; i++) {
         IrValue *lanes[4];
         for (unsigned axis = 0; axis < 2; axis++)
-            image->offset[axis] = widen(translator, translate_scalars(translator, offsets)[2 * i + axis], true);
+            image->offset[axis] =
+                widen(translator, translate_scalars(translator, offsets)[2 * i + axis], true);
         build_result(translator, image, 4, lanes);
         result[i] = lanes[3];
     }
@@ -247,7 +266,8 @@ bool translate_image(Translator *translator, IrValue **result)
         pointer.texel = instruction;
         translate_define_pointer(translator, &pointer);
         break;
-    case SpvOpSampledImage: pointer.sampler = translate_pointer(translator, ir_operand(instruction, 1)); /* fall through */
+    case SpvOpSampledImage:
+        pointer.sampler = translate_pointer(translator, ir_operand(instruction, 1)); /* fall through */
     case SpvOpImage: translate_define_pointer(translator, &pointer); break;
     case SpvOpImageFetch: read_texel(translator, &pointer, LOWER_FETCH, result); break;
     case SpvOpImageRead: read_texel(translator, &pointer, LOWER_IMAGE_LOAD, result); break;

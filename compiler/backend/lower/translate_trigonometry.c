@@ -41,7 +41,8 @@ static IrValue *with_sign_of(IrBuilder *builder, IrValue *magnitude, IrValue *x)
 /* The angle of (|x|, |y|), by Hastings' polynomial for [0, 1]. */
 static IrValue *first_quadrant_angle(IrBuilder *builder, IrValue *y, IrValue *x)
 {
-    static const double coefficients[] = {0.99997726, -0.33262347, 0.19354346, -0.11643287, 0.05265332, -0.01172120};
+    static const double coefficients[] = {0.99997726,  -0.33262347, 0.19354346,
+                                          -0.11643287, 0.05265332,  -0.01172120};
     y = emit(builder, IR_FABS, y);
     x = emit(builder, IR_FABS, x);
     /* The origin is undefined, but games expect a number. */
@@ -73,7 +74,8 @@ static IrValue *arc_sine(IrBuilder *builder, IrValue *x)
 
 static IrValue *hyperbolic(IrBuilder *builder, IrOp op, IrValue *x)
 {
-    IrValue *both = emit(builder, op, emit(builder, IR_FEXP, x), emit(builder, IR_FEXP, emit(builder, IR_FNEG, x)));
+    IrValue *both =
+        emit(builder, op, emit(builder, IR_FEXP, x), emit(builder, IR_FEXP, emit(builder, IR_FNEG, x)));
     return emit_float(builder, IR_FMUL, both, 0.5);
 }
 
@@ -82,12 +84,14 @@ static IrValue *hyperbolic_tangent(IrBuilder *builder, IrValue *x)
 {
     IrValue *bounded = emit_float(builder, IR_FMIN, x, x->type->bit_size == 16 ? 4.5 : 10);
     IrValue *power = emit(builder, IR_FEXP2, emit_float(builder, IR_FMUL, bounded, 2 * M_LOG2E));
-    return emit(builder, IR_FDIV, emit_float(builder, IR_FADD, power, -1), emit_float(builder, IR_FADD, power, 1));
+    return emit(builder, IR_FDIV, emit_float(builder, IR_FADD, power, -1),
+                emit_float(builder, IR_FADD, power, 1));
 }
 
 static IrValue *area_function(IrBuilder *builder, IrValue *x, double addend)
 {
-    IrValue *root = emit(builder, IR_FSQRT, emit_float(builder, IR_FADD, emit(builder, IR_FMUL, x, x), addend));
+    IrValue *root =
+        emit(builder, IR_FSQRT, emit_float(builder, IR_FADD, emit(builder, IR_FMUL, x, x), addend));
     return emit(builder, IR_FLOG, emit(builder, IR_FADD, x, root));
 }
 
@@ -100,14 +104,17 @@ IrValue *translate_trigonometry(IrBuilder *builder, uint32_t function, IrValue *
     case GLSLstd450Acos:
         part = positive_arc_cosine(builder, x);
         return if_negative(builder, x, subtract_from(builder, M_PI, part), part);
-    case GLSLstd450Atan: return with_sign_of(builder, first_quadrant_angle(builder, x, constant_like(builder, x, 1)), x);
+    case GLSLstd450Atan:
+        return with_sign_of(builder, first_quadrant_angle(builder, x, constant_like(builder, x, 1)), x);
     case GLSLstd450Atan2:
         part = first_quadrant_angle(builder, x, second);
-        return with_sign_of(builder, if_negative(builder, second, subtract_from(builder, M_PI, part), part), x);
+        return with_sign_of(builder, if_negative(builder, second, subtract_from(builder, M_PI, part), part),
+                            x);
     case GLSLstd450Sinh: return hyperbolic(builder, IR_FSUB, x);
     case GLSLstd450Cosh: return hyperbolic(builder, IR_FADD, x);
     case GLSLstd450Tanh: return hyperbolic_tangent(builder, x);
-    case GLSLstd450Asinh: return with_sign_of(builder, area_function(builder, emit(builder, IR_FABS, x), 1), x);
+    case GLSLstd450Asinh:
+        return with_sign_of(builder, area_function(builder, emit(builder, IR_FABS, x), 1), x);
     case GLSLstd450Acosh: return area_function(builder, x, -1);
     case GLSLstd450Atanh:
         part = emit(builder, IR_FDIV, emit_float(builder, IR_FADD, x, 1), subtract_from(builder, 1, x));

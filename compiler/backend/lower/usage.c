@@ -9,12 +9,14 @@ static void note_access(LowerUsage *usage, const IrValue *instruction)
     LowerAccess access = lower_access(instruction);
     usage->spaces |= 1U << access.space;
     if (access.space == LOWER_SPACE_PUSH) {
-        uint32_t end = access.offset->op == IR_CONSTANT
-                           ? (uint32_t)access.offset->bits + access.constant_offset + access.count * access.size
-                           : MIN(access.limit, PUSH_CONSTANT_LIMIT);
+        uint32_t end =
+            access.offset->op == IR_CONSTANT
+                ? (uint32_t)access.offset->bits + access.constant_offset + access.count * access.size
+                : MIN(access.limit, PUSH_CONSTANT_LIMIT);
         usage->push_size = MAX(usage->push_size, end);
     }
-    if (access.id != LOWER_LOAD && (access.space == LOWER_SPACE_STORAGE || access.space == LOWER_SPACE_GLOBAL))
+    if (access.id != LOWER_LOAD &&
+        (access.space == LOWER_SPACE_STORAGE || access.space == LOWER_SPACE_GLOBAL))
         usage->writes_memory = true;
 }
 
@@ -33,7 +35,9 @@ static void note_intrinsic(Lowering *lowering, const IrValue *instruction)
     case LOWER_ATTRIBUTE:
     case LOWER_INTERPOLATE_AT: usage->inputs[first] |= 1U << second; break;
     case LOWER_OUTPUT: usage->outputs[first][second] = ir_operand(instruction, 0); break;
-    case LOWER_DESCRIPTOR: lowering->bindings.items[lower_descriptor(instruction).binding].is_used = true; break;
+    case LOWER_DESCRIPTOR:
+        lowering->bindings.items[lower_descriptor(instruction).binding].is_used = true;
+        break;
     case LOWER_LOAD:
     case LOWER_STORE:
     case LOWER_ATOMIC: note_access(usage, instruction); break;

@@ -14,7 +14,8 @@ typedef struct {
 
 static bool is_missing(const Widening *widening, const IrType *type)
 {
-    return type->kind == IR_TYPE_INT && (type->bit_size == 8 || (type->bit_size == 16 && !widening->options->has_int16));
+    return type->kind == IR_TYPE_INT &&
+           (type->bit_size == 8 || (type->bit_size == 16 && !widening->options->has_int16));
 }
 
 /* An integer's size before this pass. */
@@ -77,7 +78,8 @@ static IrValue *extend(const Widening *widening, IrBuilder *builder, IrValue *va
         return emit_convert(builder, extension == SIGN ? IR_I2I : IR_U2U, 32, value);
     if (extension == ZEROS)
         return emit_int(builder, IR_IAND, value, (1U << size) - 1);
-    return extension == SIGN ? emit(builder, IR_IBFE, value, emit_word(builder, 0), emit_word(builder, size)) : value;
+    return extension == SIGN ? emit(builder, IR_IBFE, value, emit_word(builder, 0), emit_word(builder, size))
+                             : value;
 }
 
 /* Even chips with 16-bit integers lack these. */
@@ -125,7 +127,8 @@ static IrValue *compute_wide(const Widening *widening, IrBuilder *builder, IrVal
     case IR_U2F: return emit_convert(builder, op, size, operands[0]);
     case IR_BIT_REVERSE: return emit_int(builder, IR_USHR, emit(builder, op, operands[0]), 32 - size);
     case IR_UMUL_HIGH:
-    case IR_IMUL_HIGH: return emit_int(builder, IR_USHR, emit(builder, IR_IMUL, operands[0], operands[1]), size);
+    case IR_IMUL_HIGH:
+        return emit_int(builder, IR_USHR, emit(builder, IR_IMUL, operands[0], operands[1]), size);
     default:
         return ir_op_is_conversion(op) ? emit_convert(builder, op, MAX(size, 32), operands[0])
                                        : emit_folded(builder, op, operands);
@@ -194,7 +197,8 @@ bool lower_conversions(Lowering *lowering)
                 continue;
             IrValue *source = ir_operand(instruction, 0);
             unsigned from = source->type->bit_size, to = instruction->type->bit_size;
-            bool is_direct = op == IR_F2F ? from == 32 || to == 32 : (op <= IR_F2U ? from : to) != 16 || from == to;
+            bool is_direct =
+                op == IR_F2F ? from == 32 || to == 32 : (op <= IR_F2U ? from : to) != 16 || from == to;
             if (is_direct)
                 continue;
             IrBuilder builder = ir_builder_before(instruction);

@@ -55,8 +55,8 @@ bool prove_drops_conditions(const Rule *rule);
 const char *prove_write_query(Arena *arena, const RuleInstance *instance, bool by_symmetry);
 
 /* ---- A shortcut (symmetry.c) ----
- * A query `by_symmetry` leaves open the values of the nodes that have a counterpart on the rule's other side, but for
- * lemmas that relate the two. If it is sat, that shows nothing. */
+ * A query `by_symmetry` leaves open the values of the nodes that have a counterpart on the rule's other side,
+ * but for lemmas that relate the two. If it is sat, that shows nothing. */
 
 bool prove_has_counterpart(const RuleInstance *instance, unsigned node);
 bool prove_has_symmetries(const RuleInstance *instance);

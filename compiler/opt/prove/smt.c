@@ -100,7 +100,8 @@ void smt_write_value(Text *text, const IrEvaluation *operation, bool over_reals,
     const IrOpInfo *info = &ir_op_table[operation->op];
     /* A flushed operand stays so when only its sign changes. Not flushing again saves z3 minutes. */
     bool only_signs = operation->op == IR_FNEG || operation->op == IR_FABS;
-    bool flushes = ir_op_is_float(operation->op) && !only_signs && operation->result_mode & IR_FLOAT_FLUSH_DENORMALS;
+    bool flushes =
+        ir_op_is_float(operation->op) && !only_signs && operation->result_mode & IR_FLOAT_FLUSH_DENORMALS;
     bind_operands(text, operation, operands);
     text_format(text, " (choice %s)) ", choice);
     expand(text, info->result == 'b' ? "(ite " : flushes ? "(flush$R " : "", operation);

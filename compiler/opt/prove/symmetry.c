@@ -1,5 +1,6 @@
-/* Both rounding modes are symmetric about zero, so negating the operands of a sum, product or quotient changes at
- * most the result's sign. z3 needs minutes to find that in two wide multipliers, and is told it instead. */
+/* Both rounding modes are symmetric about zero, so negating the operands of a sum, product or quotient
+ * changes at most the result's sign. z3 needs minutes to find that in two wide multipliers, and is told it
+ * instead. */
 #include "opt/prove/prove.h"
 
 static bool are_counterparts(const RuleInstance *instance, unsigned first, unsigned second)
@@ -31,22 +32,25 @@ bool prove_has_symmetries(const RuleInstance *instance)
 }
 
 /* `negated` has a bit for each operand of the first node that is the opposite of the second's. */
-static void write_lemma(Text *text, const RuleInstance *instance, unsigned first, unsigned second, unsigned swap, unsigned negated)
+static void write_lemma(Text *text, const RuleInstance *instance, unsigned first, unsigned second,
+                        unsigned swap, unsigned negated)
 {
     const RuleNode *a = &instance->rule->nodes[first], *b = &instance->rule->nodes[second];
     unsigned size = instance->types[first].size;
     text_format(text, "(assert (=> (and true");
     for (unsigned i = 0; i < ir_op_operand_count(a->op); i++) {
         text_format(text, " (= (step%u v0_%u) ", size, a->operands[i]);
-        text_format(text, negated >> i & 1 ? "(fp.neg (step%u v0_%u)))" : "(step%u v0_%u))", size, b->operands[i ^ swap]);
+        text_format(text, negated >> i & 1 ? "(fp.neg (step%u v0_%u)))" : "(step%u v0_%u))", size,
+                    b->operands[i ^ swap]);
     }
     /* A sum that cancels is +0 either way. */
     if (a->op == IR_FADD && negated)
-        text_format(text, ") (or (and (fp.isZero v0_%u) (fp.isZero v0_%u)) (= v0_%u (fp.neg v0_%u)))))\n", first,
-                    second, first, second);
+        text_format(text, ") (or (and (fp.isZero v0_%u) (fp.isZero v0_%u)) (= v0_%u (fp.neg v0_%u)))))\n",
+                    first, second, first, second);
     else
-        text_format(text, __builtin_parity(negated) ? ") (= v0_%u (fp.neg v0_%u))))\n" : ") (= v0_%u v0_%u)))\n", first,
-                    second);
+        text_format(text,
+                    __builtin_parity(negated) ? ") (= v0_%u (fp.neg v0_%u))))\n" : ") (= v0_%u v0_%u)))\n",
+                    first, second);
 }
 
 static void write_lemmas(Text *text, const RuleInstance *instance, unsigned first, unsigned second)

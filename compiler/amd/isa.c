@@ -215,7 +215,8 @@ static void add_data(AmdAccesses *accesses, const AmdInstruction *instruction)
     unsigned size = amd_destination_size(instruction);
     unsigned properties = amd_info(instruction)->properties;
     bool is_memory = amd_is_vector_memory(instruction->format);
-    if ((properties & AMD_ACCUMULATES) || (is_memory && (properties & (AMD_STORES | AMD_ATOMIC))))
+    bool may_keep = instruction->format == AMD_MIMG && instruction->fields.memory.residency;
+    if ((properties & AMD_ACCUMULATES) || may_keep || (is_memory && (properties & (AMD_STORES | AMD_ATOMIC))))
         add_read(accesses, instruction->destination, size);
     if (is_memory && (properties & AMD_ATOMIC))
         size = !instruction->fields.memory.glc ? 0 : properties & AMD_COMPARES ? size / 2 : size;

@@ -1,13 +1,18 @@
 /* Selects sampling, and the loads, stores, atomics and queries of images and texel buffers. */
 #include "amd/select.h"
 
+#include <string.h>
+
+enum { MAX_RESULT_WORDS = 5 }; /* four channels and the residency code */
+
 typedef struct {
     AmdSelector *selector;
     const IrValue *value;
     LowerImage image;
     MachineOperand operands[AMD_DATA_OPERAND + AMD_MAX_ADDRESSES + 1];
     unsigned address_count;
-    unsigned mask; /* of the channels read or written */
+    unsigned mask;            /* of the channels read or written */
+    const IrValue *residency; /* the value that takes the residency code, or NULL */
 } ImageAccess;
 
 static void add_address(ImageAccess *access, MachineOperand address)
@@ -108,6 +113,16 @@ static AmdOpcode prepare_texel(ImageAccess *access)
     return has_level ? AMD_IMAGE_LOAD_MIP : AMD_IMAGE_LOAD;
 }
 
+/* The chip may leave the registers of a texel that is not resident as they were, so they start as zeros. */
+static void prepare_residency(ImageAccess *access, AmdAccess *machine)
+{
+    MachineOperand zeros[MAX_RESULT_WORDS];
+    machine->size++;
+    for (unsigned i = 0; i < machine->size; i++)
+        zeros[i] = amd_constant(0);
+    access->operands[AMD_DATA_OPERAND] = amd_collect(access->selector, AMD_VECTOR_FILE, zeros, machine->size);
+}
+
 /* Fills `channels` at the bits of access->mask. */
 static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *channels)
 {
@@ -119,6 +134,8 @@ static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *ch
                          __builtin_popcount(access->mask),
                          AMD_ORDER_MEMORY,
                          may_change ? image->flags : LOWER_ACCESS_READ_ONLY};
+    if (access->residency)
+        prepare_residency(access, &machine);
     MachineInstruction *instruction = amd_emit_access(access->selector, access->value, &machine);
     AmdFields *fields = amd_fields(instruction);
     if (image->dimension == LOWER_BUFFER) {
@@ -133,8 +150,13 @@ static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *ch
         instruction->flags |= MACHINE_CONVERGENT;
     if (!instruction->definition_count)
         return;
-    MachineOperand words[4];
+    MachineOperand words[MAX_RESULT_WORDS];
     amd_split(access->selector, amd_result(instruction), words);
+    if (access->residency) {
+        fields->memory.residency = true;
+        instruction->definitions[0].tie = AMD_DATA_OPERAND + 1;
+        amd_set(access->selector, access->residency, words[machine.size - 1]);
+    }
     for (unsigned i = 0, next = 0; i < 4; i++) {
         if (access->mask >> i & 1)
             channels[i] = words[next++];
@@ -169,10 +191,34 @@ static void select_query(ImageAccess *access, MachineOperand *channels)
             amd_compute(&selector->builder, AMD_V_MUL_HI_U32, channels[2], amd_constant(UINT32_MAX / 6 + 1));
 }
 
+static bool is_residency_of(const IrValue *value, const LowerImage *texel)
+{
+    if (lower_id(value) != texel->id)
+        return false;
+    LowerImage image = lower_image(value);
+    return image.flags == (texel->flags | LOWER_ACCESS_RESIDENCY) && image.dimension == texel->dimension &&
+           image.is_array == texel->is_array && image.is_multisampled == texel->is_multisampled &&
+           !memcmp(image.operands, texel->operands, sizeof image.operands);
+}
+
+/* One instruction gives both a texel and its residency code, unless a pass has moved them apart. */
+static const IrValue *find_residency(const IrValue *value, const LowerImage *image)
+{
+    enum { MAX_DISTANCE = 16 };
+    for (unsigned i = 0; value && i < MAX_DISTANCE; i++, value = value->next) {
+        if (is_residency_of(value, image))
+            return value;
+    }
+    return NULL;
+}
+
 void amd_select_image(AmdSelector *selector, const IrValue *value)
 {
     ImageAccess access = {.selector = selector, .value = value, .image = lower_image(value)};
     MachineOperand channels[4] = {0};
+    access.residency = find_residency(value, &access.image);
+    if (access.residency == value && amd_get(selector, value).value)
+        return; /* came with its texel */
     access.operands[1] = amd_get(selector, access.image.image);
     access.mask = access.image.id == LOWER_GATHER ? 0xf : lower_used_lanes(value) | !value->uses;
     if (access.image.id >= LOWER_IMAGE_SIZE)
@@ -181,7 +227,7 @@ void amd_select_image(AmdSelector *selector, const IrValue *value)
         emit_image(&access, access.image.sampler ? prepare_sample(&access) : prepare_texel(&access),
                    channels);
 
-    for (unsigned i = 0; i < value->type->lanes; i++) {
+    for (unsigned i = 0; i < value->type->lanes && access.residency != value; i++) {
         bool is_half = value->type->bit_size == 16 && channels[i].value;
         amd_lanes_of(selector, value)[i] =
             is_half ? amd_compute(&selector->builder, AMD_V_CVT_F16_F32, channels[i]) : channels[i];

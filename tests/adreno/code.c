@@ -307,6 +307,10 @@ static void what_the_chip_lacks_is_named(void **state)
 {
     (void)state;
     assert_unsupported("Float64", VERTEX("void main() { o.x = float(double(v.x) * 1.1lf); }"));
+    assert_unsupported("OpImageSparseFetch", "frag",
+                       "#extension GL_ARB_sparse_texture2 : require\n"
+                       "layout(binding = 0) uniform sampler2D t; layout(location = 0) out vec4 o;"
+                       "void main() { sparseTexelFetchARB(t, ivec2(1), 0, o); }");
     assert_unsupported("shared memory",
                        COMPUTE("shared uint s[9000]; void main() { s[x[i]] = i; x[i] = s[i]; }"));
     assert_unsupported(

@@ -36,4 +36,5 @@ int run_encoding_tests(void);
 int run_peephole_tests(void);
 int run_interface_tests(void);
 int run_execution_tests(void);
+int run_extension_tests(void);
 int run_simulator_tests(void);

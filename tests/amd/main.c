@@ -131,6 +131,7 @@ int main(int argument_count, char **arguments)
     failures += run_peephole_tests();
     failures += run_interface_tests();
     failures += run_execution_tests();
+    failures += run_extension_tests();
     failures += run_simulator_tests();
     failures += cmocka_run_group_tests(listings, NULL, NULL);
     return failures != 0;

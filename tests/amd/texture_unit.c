@@ -139,6 +139,18 @@ static void access_texel(Addresses *addresses, uint32_t *channels)
     }
 }
 
+/* The code follows the channels. The chip need not write those, so each must have a value before. */
+static void report_residency(Wave *wave, const AmdInstruction *instruction, unsigned lane)
+{
+    unsigned last = instruction->destination + amd_destination_size(instruction) - 1;
+    for (unsigned reg = instruction->destination; reg <= last; reg++) {
+        if (wave_read(wave, reg, lane))
+            wave_fail(wave, "the result of a sparse access does not start as zero");
+    }
+    wave_write(wave, last, lane,
+               simulator_residency(resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE)));
+}
+
 void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
 {
     const AmdOpcodeInfo *info = amd_info(instruction);
@@ -157,6 +169,8 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
         (info->sources[2]                               ? sample_lane
          : instruction->opcode == AMD_IMAGE_GET_RESINFO ? query_size
                                                         : access_texel)(&addresses, channels);
+        if (instruction->fields.memory.residency)
+            report_residency(wave, instruction, lane);
         for (unsigned i = 0, reg = instruction->destination; i < 4; i++) {
             if (mask >> i & 1)
                 wave_write(wave, reg++, lane, channels[i]);

@@ -11,6 +11,27 @@ typedef struct {
     double error; /* of all float arguments together */
 } Image;
 
+static bool is_sparse(const Reference *reference)
+{
+    return reference->instruction->type->kind == IR_TYPE_STRUCT;
+}
+
+static const IrType *texel_type(const Reference *reference)
+{
+    const IrType *type = reference->instruction->type;
+    return is_sparse(reference) ? ir_member_type(type, 1) : type;
+}
+
+/* Sets the residency code, if there is one, and returns where the texel goes. */
+static Scalar *begin_result(Reference *reference, const Image *image)
+{
+    Scalar *result = reference_result(reference);
+    if (is_sparse(reference))
+        *result++ = image->place.is_lost ? UNKNOWN_SCALAR
+                                         : (Scalar){.bits = simulator_residency(image->place.resource)};
+    return result;
+}
+
 static Image find_image(Reference *reference, uint32_t first_optional)
 {
     const IrValue *instruction = reference->instruction;
@@ -69,8 +90,7 @@ static void find_texel(Reference *reference, Image *image)
 static void access_texel(Reference *reference, bool writes)
 {
     Image image = find_image(reference, writes ? 3 : 2);
-    const IrType *type =
-        writes ? reference->instruction->spirv->operand_types[2] : reference->instruction->type;
+    const IrType *type = writes ? reference->instruction->spirv->operand_types[2] : texel_type(reference);
     bool is_float = type->scalar_kind == IR_TYPE_FLOAT;
     if (type->bit_size == 64)
         reference_refuse(reference);
@@ -89,7 +109,7 @@ static void access_texel(Reference *reference, bool writes)
         if (writes)
             reference_store(reference, &image.place, &channel.scalar);
         else
-            reference_result(reference)[i] = channel.scalar;
+            begin_result(reference, &image)[i] = channel.scalar;
     }
 }
 
@@ -159,7 +179,7 @@ static Scalar sample_channel(Reference *reference, const Image *image, const Sim
                              unsigned channel)
 {
     World *world = reference->world;
-    const IrType *type = reference->instruction->type;
+    const IrType *type = texel_type(reference);
     double texel = world_texture(world, sample, channel), error = image->error * WORLD_TEXTURE_SLOPE;
     /* Vulkan asks for only 4 bits after the point of a level of detail. Both chips have 8. */
     if (sample->is_lod_query)
@@ -189,10 +209,10 @@ static void sample_image(Reference *reference, SpvOp opcode)
     sample.is_gather = gathers;
     sample.component = opcode == SpvOpImageGather ? take_integer(reference, &image, 2, 0) : 0;
     uint32_t offsets = image.operands[SpvImageOperandsConstOffsetsShift];
-    for (unsigned i = 0; i < reference->instruction->type->lanes; i++) {
+    for (unsigned i = 0; i < texel_type(reference)->lanes; i++) {
         for (unsigned axis = 0; offsets && axis < 2; axis++)
             sample.offset[axis] = take_integer(reference, &image, offsets, 2 * i + axis);
-        reference_result(reference)[i] = sample_channel(reference, &image, &sample, offsets ? 3 : i);
+        begin_result(reference, &image)[i] = sample_channel(reference, &image, &sample, offsets ? 3 : i);
     }
 }
 
@@ -216,7 +236,14 @@ bool reference_image(Reference *reference)
     const IrValue *instruction = reference->instruction;
     SpvOp opcode = instruction->spirv->opcode;
     Image image;
+    int64_t code;
+    if (opcode >= SpvOpImageSparseSampleImplicitLod && opcode <= SpvOpImageSparseDrefGather)
+        opcode -= SpvOpImageSparseSampleImplicitLod - SpvOpImageSampleImplicitLod;
     switch (opcode) {
+    case SpvOpImageSparseTexelsResident:
+        *reference_result(reference) =
+            reference_integer(reference, 0, 0, USE_NUMBER, &code) ? (Scalar){.bits = !code} : UNKNOWN_SCALAR;
+        return true;
     case SpvOpSampledImage:
     case SpvOpImage:
         image = find_image(reference, 0);
@@ -233,6 +260,7 @@ bool reference_image(Reference *reference)
         return true;
     case SpvOpImageFetch:
     case SpvOpImageRead:
+    case SpvOpImageSparseRead:
     case SpvOpImageWrite: access_texel(reference, opcode == SpvOpImageWrite); return true;
     case SpvOpImageQuerySizeLod:
     case SpvOpImageQuerySize:

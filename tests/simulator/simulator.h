@@ -83,6 +83,12 @@ typedef struct {
     uint32_t lod, sample;
 } SimulatorTexel;
 
+/* A residency code, 0 for resident. An image is resident as a whole, or not at all. */
+static inline uint32_t simulator_residency(SimulatorResource image)
+{
+    return (image.binding + image.element) % 2;
+}
+
 uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel);
 void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel,
                            uint32_t bits);

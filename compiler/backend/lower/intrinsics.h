@@ -197,6 +197,9 @@ typedef enum {
     LOWER_ACCESS_READ_ONLY = 1 << 0, /* nothing writes this memory while the shader runs */
     LOWER_ACCESS_COHERENT = 1 << 1,  /* must pass the caches that other workgroups do not share */
     LOWER_ACCESS_VOLATILE = 1 << 2,
+    /* A sample, gather, fetch or image load gives no texel, but an i32 that is 0 if the texels are resident.
+     */
+    LOWER_ACCESS_RESIDENCY = 1 << 3,
 } LowerAccessFlag;
 
 typedef enum {

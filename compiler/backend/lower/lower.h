@@ -41,6 +41,8 @@ typedef struct {
     uint32_t ballot_words;  /* 2 or 4 */
     bool has_float64;
     bool has_int16;
+    bool has_residency;      /* images may have LOWER_ACCESS_RESIDENCY */
+    bool has_storage_levels; /* loads and stores of storage images may have `lod` */
     bool relaxed_to_16_bits; /* computes RelaxedPrecision floats, and samples and writes them, as f16 */
     bool lower_scans;        /* no reduction or scan is left: they become loops over LOWER_READ_LANE */
     bool lower_shuffles;     /* likewise for LOWER_SHUFFLE */

@@ -24,9 +24,10 @@ static void mark_load(const Lowering *lowering, IrValue *load, bool writes_memor
         ir_replace(load, lower_build_access(&builder, &access));
     } else {
         LowerImage image = lower_image(load);
-        if (!is_unchanging(lowering, image.image, image.flags))
+        uint32_t residency = image.flags & LOWER_ACCESS_RESIDENCY;
+        if (!is_unchanging(lowering, image.image, image.flags & ~residency))
             return;
-        image.flags = LOWER_ACCESS_READ_ONLY;
+        image.flags = LOWER_ACCESS_READ_ONLY | residency;
         ir_replace(load, lower_build_image(&builder, &image, load->type));
     }
 }

@@ -3,6 +3,20 @@
 
 enum { IMAGE_DIMENSION = 0, IMAGE_ARRAYED = 2, IMAGE_MULTISAMPLED = 3 };
 
+/* The opcode that does the same as a sparse one, less the residency code. Any other is returned as it is. */
+static SpvOp dense_opcode(const IrValue *instruction)
+{
+    SpvOp opcode = instruction->spirv->opcode;
+    if (opcode >= SpvOpImageSparseSampleImplicitLod && opcode <= SpvOpImageSparseDrefGather)
+        return opcode - SpvOpImageSparseSampleImplicitLod + SpvOpImageSampleImplicitLod;
+    return opcode == SpvOpImageSparseRead ? SpvOpImageRead : opcode;
+}
+
+static bool is_sparse(const IrValue *instruction)
+{
+    return dense_opcode(instruction) != instruction->spirv->opcode;
+}
+
 static const uint32_t *image_literals(const Pointer *pointer)
 {
     const IrType *type = pointer->type;
@@ -114,7 +128,9 @@ static IrValue *take_operands(Translator *translator, LowerImage *image, uint32_
                            spirv_enumerant_name("ImageOperands", mask & -mask));
         }
     }
-    if ((image->id == LOWER_GATHER || image->id >= LOWER_IMAGE_LOAD) && (image->lod || image->bias))
+    bool lacks_levels = image->id == LOWER_GATHER ||
+                        (image->id >= LOWER_IMAGE_LOAD && !translator->lowering->options.has_storage_levels);
+    if (lacks_levels && (image->lod || image->bias))
         ir_unsupported(translator->shader, "%s with a level of detail", instruction->spirv->name);
     return offsets;
 }
@@ -132,15 +148,29 @@ static void simplify_offset(IrBuilder *builder, LowerImage *image)
         image->offset[0] = image->offset[1] = image->offset[2] = NULL;
 }
 
+static IrValue *build_residency(Translator *translator, LowerImage image)
+{
+    if (image.dimension == LOWER_BUFFER)
+        ir_unsupported(translator->shader, "%s of a texel buffer", translator->instruction->spirv->name);
+    image.flags |= LOWER_ACCESS_RESIDENCY;
+    return lower_build_image(translator->builder, &image, ir_int_type(translator->shader, 32));
+}
+
+/* A sparse instruction's residency code comes before its texel. */
 static void build_result(Translator *translator, LowerImage *image, unsigned lanes, IrValue **result)
 {
     IrBuilder *builder = translator->builder;
     const IrType *type = translator->instruction->type;
+    if (is_sparse(translator->instruction))
+        type = ir_member_type(type, 1);
     if (type->bit_size == 64)
         ir_unsupported(translator->shader, "%s of 64 bits", translator->instruction->spirv->name);
     simplify_offset(builder, image);
     IrValue *texel =
         lower_build_image(builder, image, ir_vector_type(builder->shader, type->scalar_kind, 32, lanes));
+    if (is_sparse(translator->instruction))
+        *result++ = emit_convert(builder, IR_U2U, ir_member_type(translator->instruction->type, 0)->bit_size,
+                                 build_residency(translator, *image));
     for (unsigned i = 0; i < type->lanes; i++)
         result[i] = emit_convert(builder, type->scalar_kind == IR_TYPE_FLOAT ? IR_F2F : IR_U2U,
                                  type->bit_size, ir_extract(builder, texel, i));
@@ -151,7 +181,7 @@ static void sample(Translator *translator, LowerImage *image, IrValue **result)
     IrBuilder *builder = translator->builder;
     const IrValue *instruction = translator->instruction;
     /* The opcodes' order makes these two bits. */
-    unsigned form = instruction->spirv->opcode - SpvOpImageSampleImplicitLod;
+    unsigned form = dense_opcode(instruction) - SpvOpImageSampleImplicitLod;
     bool compares = form & 2, projects = form & 4;
     IrValue *divisor = take_coordinates(translator, image, ir_operand(instruction, 1));
     if (compares)
@@ -172,7 +202,7 @@ static void gather(Translator *translator, LowerImage *image, IrValue **result)
 {
     const IrValue *instruction = translator->instruction;
     take_coordinates(translator, image, ir_operand(instruction, 1));
-    if (instruction->spirv->opcode == SpvOpImageDrefGather)
+    if (dense_opcode(instruction) == SpvOpImageDrefGather)
         take_lanes(translator, ir_operand(instruction, 2), 1, &image->compare);
     else
         image->component = translate_constant(translator, 2) % 4;
@@ -182,13 +212,16 @@ static void gather(Translator *translator, LowerImage *image, IrValue **result)
         return;
     }
     /* A gather's last lane is the texel at its offset. */
+    unsigned first = is_sparse(instruction);
     for (unsigned i = 0; i < 4; i++) {
-        IrValue *lanes[4];
+        IrValue *lanes[5] = {0};
         for (unsigned axis = 0; axis < 2; axis++)
             image->offset[axis] =
                 widen(translator, translate_scalars(translator, offsets)[2 * i + axis], true);
         build_result(translator, image, 4, lanes);
-        result[i] = lanes[3];
+        result[first + i] = lanes[first + 3];
+        if (first)
+            result[0] = i ? emit(translator->builder, IR_IOR, result[0], lanes[0]) : lanes[0];
     }
 }
 
@@ -256,7 +289,14 @@ static void query(Translator *translator, const Pointer *pointer, LowerIntrinsic
 bool translate_image(Translator *translator, IrValue **result)
 {
     const IrValue *instruction = translator->instruction;
-    SpvOp opcode = instruction->spirv->opcode;
+    SpvOp opcode = dense_opcode(instruction);
+    if ((is_sparse(instruction) || opcode == SpvOpImageSparseTexelsResident) &&
+        !translator->lowering->options.has_residency)
+        return false;
+    if (opcode == SpvOpImageSparseTexelsResident) {
+        result[0] = emit_int(translator->builder, IR_IEQ, ir_operand(instruction, 0), 0);
+        return true;
+    }
     if (opcode != SpvOpImageTexelPointer && (opcode < SpvOpSampledImage || opcode > SpvOpImageQuerySamples))
         return false;
     Pointer pointer = *translate_pointer(translator, ir_operand(instruction, 0));

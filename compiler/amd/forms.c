@@ -19,13 +19,15 @@ static unsigned source_number(AmdInstruction *result, MachineOperand operand, Am
 /* What goes in a field that has no operand. */
 static unsigned absent_source(const MachineInstruction *instruction, unsigned index)
 {
-    enum { PARAMETER_P0 = 2 };
+    enum { PARAMETER_P0 = 2 }; /* P10 and P20 follow it, modulo 3 */
     AmdFormat format = amd_format(instruction);
     if (format == AMD_SCRATCH && index == 1)
         return machine_is_register(&instruction->operands[0]) ? AMD_NULL : AMD_SCRATCH_NO_ADDRESS;
-    if ((format == AMD_SMEM || format == AMD_GLOBAL) && index == 1)
+    if ((format == AMD_SMEM || format == AMD_GLOBAL) && index == 1 && instruction->operand_count)
         return AMD_NULL;
-    return amd_opcode(instruction) == AMD_V_INTERP_MOV_F32 && index == 0 ? PARAMETER_P0 : 0;
+    return amd_opcode(instruction) == AMD_V_INTERP_MOV_F32 && index == 0
+               ? (PARAMETER_P0 + amd_fields(instruction)->vertex) % 3
+               : 0;
 }
 
 /* The opcode that gives the same result with its first two sources exchanged, or AMD_OPCODE_COUNT. */

@@ -200,6 +200,7 @@ typedef struct {
         struct {
             uint8_t mask, compressed, done, valid_mask;
         } export;
+        uint8_t vertex; /* that v_interp_mov_f32 reads, until it is put in the first source */
     };
 } AmdFields;
 

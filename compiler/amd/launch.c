@@ -116,6 +116,7 @@ static void add_user_sgprs(Planner *planner)
             usage->system_values[LOWER_BASE_INSTANCE] | usage->system_values[LOWER_INSTANCE_INDEX],
         [LOWER_DRAW_INDEX] = usage->system_values[LOWER_DRAW_INDEX],
         [LOWER_VIEW_INDEX] = usage->system_values[LOWER_VIEW_INDEX],
+        [LOWER_LAST_VERTEX] = usage->system_values[LOWER_LAST_VERTEX],
         [LOWER_WORKGROUP_COUNT] = usage->system_values[LOWER_WORKGROUP_COUNT],
     };
     if (usage->intrinsics & UINT64_C(1) << LOWER_ATTRIBUTE)
@@ -173,6 +174,8 @@ static void plan_fragment(Planner *planner)
     const LowerUsage *usage = &planner->lowering->usage;
     const uint8_t *used = usage->system_values;
     add_scalar(planner, AMD_ARGUMENT_PRIMITIVE_MASK, 0);
+    if (used[LOWER_FIRST_CORNER])
+        add_scalar(planner, AMD_ARGUMENT_FIRST_CORNERS, 0);
 
     /* The hardware needs at least one pair, and a perspective one to give w. */
     bool has_perspective = used[LOWER_PERSPECTIVE_SAMPLE] || used[LOWER_PERSPECTIVE_CENTROID];
@@ -189,7 +192,10 @@ static void plan_fragment(Planner *planner)
     add_system_value(planner, AMD_VECTOR_FILE, LOWER_SAMPLE_MASK_IN, used[LOWER_SAMPLE_MASK_IN]);
 
     for (LowerSlot slot = 0; slot < LOWER_SLOT_COUNT; slot++) {
-        if (usage->inputs[slot] | usage->flat_inputs[slot])
+        /* The hardware either passes a parameter's three vertices through or takes their differences. */
+        if (usage->inputs[slot] && usage->vertex_inputs[slot])
+            ir_unsupported(planner->lowering->shader, "a location with both per-vertex and other inputs");
+        if (usage->inputs[slot] | usage->vertex_inputs[slot])
             add_parameter(planner->launch, slot);
     }
 }

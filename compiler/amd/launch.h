@@ -18,7 +18,8 @@ typedef enum {
     AMD_ARGUMENT_PRIMITIVE_MASK,
     AMD_ARGUMENT_WORKGROUP_INFO, /* the wave's number in bits 20 to 24 */
     AMD_ARGUMENT_SCRATCH_OFFSET,
-    AMD_ARGUMENT_ANCILLARY, /* shading rate in bits 2 to 5, sample number in bits 8 to 11 */
+    AMD_ARGUMENT_ANCILLARY,     /* shading rate in bits 2 to 5, sample number in bits 8 to 11 */
+    AMD_ARGUMENT_FIRST_CORNERS, /* two bits of LOWER_FIRST_CORNER for each quad: LOAD_PROVOKING_VTX */
 } AmdArgumentKind;
 
 typedef struct {

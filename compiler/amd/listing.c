@@ -6,8 +6,8 @@
 static void describe_argument(Text *text, const AmdArgument *argument)
 {
     static const char *const kinds[] = {
-        "scratch base", "driver table",   "descriptor set", "push constants", "push constant word",
-        NULL,           "primitive mask", "workgroup info", "scratch offset", "ancillary"};
+        "scratch base",   "driver table",   "descriptor set", "push constants", "push constant word", NULL,
+        "primitive mask", "workgroup info", "scratch offset", "ancillary",      "first corners"};
     static const char *const values[LOWER_SYSTEM_VALUE_COUNT] = {
         [LOWER_VERTEX_INDEX] = "vertex",
         [LOWER_INSTANCE_INDEX] = "instance",
@@ -15,6 +15,7 @@ static void describe_argument(Text *text, const AmdArgument *argument)
         [LOWER_BASE_INSTANCE] = "base instance",
         [LOWER_DRAW_INDEX] = "draw",
         [LOWER_VIEW_INDEX] = "view",
+        [LOWER_LAST_VERTEX] = "last vertex",
         [LOWER_FRAG_COORD] = "position",
         [LOWER_FRONT_FACING] = "facing",
         [LOWER_SAMPLE_MASK_IN] = "coverage",

@@ -110,6 +110,14 @@ static void select_buffer_size(AmdSelector *selector, const IrValue *value)
     amd_set(selector, value, amd_compute(&selector->builder, AMD_S_MOV_B32, records));
 }
 
+/* It keeps its place among the accesses that it may be timing. */
+static void select_clock(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand time = amd_compute_list(&selector->builder, AMD_S_MEMREALTIME, NULL, 0);
+    selector->builder.block->last->writes = AMD_ORDER_MEMORY | AMD_ORDER_SHARED;
+    amd_split(selector, time, amd_lanes_of(selector, value));
+}
+
 static void select_intrinsic(AmdSelector *selector, const IrValue *value)
 {
     unsigned id = lower_id(value);
@@ -122,6 +130,7 @@ static void select_intrinsic(AmdSelector *selector, const IrValue *value)
     case LOWER_ATOMIC: amd_select_access(selector, value); break;
     case LOWER_BUFFER_SIZE: select_buffer_size(selector, value); break;
     case LOWER_BARRIER: amd_select_barrier(selector, value); break;
+    case LOWER_CLOCK: select_clock(selector, value); break;
     case LOWER_DISCARD:
     case LOWER_DEMOTE: amd_select_discard(selector, value); break;
     case LOWER_IS_HELPER: amd_select_is_helper(selector, value); break;

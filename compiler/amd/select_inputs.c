@@ -25,6 +25,21 @@ static MachineOperand select_sample_mask(AmdSelector *selector)
     return amd_integer(selector, AMD_V_AND_B32, own, coverage);
 }
 
+static MachineOperand select_lane(MachineBuilder *builder)
+{
+    MachineOperand low = amd_compute(builder, AMD_V_MBCNT_LO_U32_B32, amd_constant(-1), amd_constant(0));
+    return amd_compute(builder, AMD_V_MBCNT_HI_U32_B32, amd_constant(-1), low);
+}
+
+static MachineOperand select_first_corner(AmdSelector *selector)
+{
+    MachineBuilder *builder = &selector->builder;
+    MachineOperand quad = amd_compute(builder, AMD_V_LSHRREV_B32, amd_constant(2), select_lane(builder));
+    MachineOperand bit = amd_compute(builder, AMD_V_LSHLREV_B32, amd_constant(1), quad);
+    return amd_compute(builder, AMD_V_BFE_U32, amd_argument(selector, AMD_ARGUMENT_FIRST_CORNERS, 0, 0), bit,
+                       amd_constant(2));
+}
+
 static MachineOperand select_system_value(AmdSelector *selector, LowerSystemValue value, unsigned component)
 {
     MachineBuilder *builder = &selector->builder;
@@ -49,9 +64,8 @@ static MachineOperand select_system_value(AmdSelector *selector, LowerSystemValu
         return amd_bit_field(selector, amd_argument(selector, AMD_ARGUMENT_WORKGROUP_INFO, 0, 0), 20, 5,
                              false);
     case LOWER_SUBGROUP_SIZE: return amd_constant(AMD_WAVE_SIZE);
-    case LOWER_SUBGROUP_LANE:
-        step = amd_compute(builder, AMD_V_MBCNT_LO_U32_B32, amd_constant(-1), amd_constant(0));
-        return amd_compute(builder, AMD_V_MBCNT_HI_U32_B32, amd_constant(-1), step);
+    case LOWER_SUBGROUP_LANE: return select_lane(builder);
+    case LOWER_FIRST_CORNER: return select_first_corner(selector);
     default: return system_argument(selector, value, component);
     }
 }
@@ -183,6 +197,10 @@ static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
         return select_system_value(selector, lower_literal(value, 0), lower_literal(value, 1));
     case LOWER_ATTRIBUTE: return selector->attributes[lower_literal(value, 0)][lower_literal(value, 1)];
     case LOWER_FLAT_INPUT: return interpolation_step(selector, value, AMD_V_INTERP_MOV_F32, NULL, 0);
+    case LOWER_VERTEX_INPUT:
+        i = interpolation_step(selector, value, AMD_V_INTERP_MOV_F32, NULL, 0);
+        amd_fields(selector->builder.block->last)->vertex = lower_literal(value, 2);
+        return i;
     case LOWER_INTERPOLATE:
         i = system_argument(selector, lower_literal(value, 2), 0);
         return interpolate(selector, value, i, system_argument(selector, lower_literal(value, 2), 1));

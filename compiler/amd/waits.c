@@ -209,8 +209,9 @@ void amd_insert_waits(AmdProgram *program)
 
 static unsigned clause_kind(const MachineInstruction *instruction)
 {
-    return instruction && amd_format(instruction) >= AMD_SMEM ? amd_timing(amd_opcode(instruction)).clause
-                                                              : 0;
+    return instruction && instruction->operand_count && amd_format(instruction) >= AMD_SMEM
+               ? amd_timing(amd_opcode(instruction)).clause
+               : 0;
 }
 
 /* In a clause, no other wave's loads come between this wave's, which keeps their cache lines together. That

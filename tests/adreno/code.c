@@ -311,6 +311,19 @@ static void what_the_chip_lacks_is_named(void **state)
                        "#extension GL_ARB_sparse_texture2 : require\n"
                        "layout(binding = 0) uniform sampler2D t; layout(location = 0) out vec4 o;"
                        "void main() { sparseTexelFetchARB(t, ivec2(1), 0, o); }");
+    assert_unsupported("BaryCoordKHR", "frag",
+                       "#extension GL_EXT_fragment_shader_barycentric : require\n"
+                       "layout(location = 0) out vec3 o; void main() { o = gl_BaryCoordEXT; }");
+    assert_unsupported("PerVertex", "frag",
+                       "#extension GL_EXT_fragment_shader_barycentric : require\n"
+                       "layout(location = 0) pervertexEXT in float a[]; layout(location = 0) out float o;"
+                       "void main() { o = a[1]; }");
+    assert_unsupported("OpReadClockKHR", "frag",
+                       "#extension GL_ARB_shader_clock : require\n"
+                       "layout(location = 0) out uvec2 o; void main() { o = clock2x32ARB(); }");
+    assert_unsupported("OpAtomicFAddEXT", "comp",
+                       "#extension GL_EXT_shader_atomic_float : require\n"
+                       "shared float s; void main() { atomicAdd(s, 1.0); }");
     assert_unsupported("shared memory",
                        COMPUTE("shared uint s[9000]; void main() { s[x[i]] = i; x[i] = s[i]; }"));
     assert_unsupported(

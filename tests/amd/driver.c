@@ -29,6 +29,14 @@ static uint32_t hardware_system_value(const Wave *wave, unsigned lane, LowerSyst
     }
 }
 
+static uint32_t first_corners(const Wave *wave)
+{
+    uint32_t corners = 0;
+    for (unsigned quad = 0; quad < AMD_WAVE_SIZE / 4; quad++)
+        corners |= system_value(wave, 4 * quad, LOWER_FIRST_CORNER, 0) << 2 * quad;
+    return corners;
+}
+
 static uint64_t argument_value(const Wave *wave, const AmdArgument *argument, unsigned lane)
 {
     uint32_t rate;
@@ -42,6 +50,7 @@ static uint64_t argument_value(const Wave *wave, const AmdArgument *argument, un
         return hardware_system_value(wave, lane, argument->index, argument->component);
     case AMD_ARGUMENT_WORKGROUP_INFO: return wave->first_invocation / AMD_WAVE_SIZE << 20 | 0x800fffff;
     case AMD_ARGUMENT_PRIMITIVE_MASK: return PRIMITIVE_MASK;
+    case AMD_ARGUMENT_FIRST_CORNERS: return first_corners(wave);
     case AMD_ARGUMENT_ANCILLARY:
         rate = system_value(wave, lane, LOWER_SHADING_RATE, 0);
         return system_value(wave, lane, LOWER_SAMPLE_ID, 0) << 8 | (rate & 3) << 4 | (rate & 0xc) |

@@ -1,6 +1,10 @@
 /* Features that not every target has. */
 #include "amd_test.h"
 
+#include "program.h"
+
+#include <string.h>
+
 static const char *fragment_source(const char *extension, const char *declarations, const char *body)
 {
     return test_format("#extension %s : require\n#extension GL_EXT_nonuniform_qualifier : require\n%s\n"
@@ -68,12 +72,96 @@ TEST(storage_images_have_levels)
     assert_contains(listing, "image_store_mip");
 }
 
+static const char *assert_weighs(const char *declarations, const char *body)
+{
+    const char *source = fragment_source("GL_EXT_fragment_shader_barycentric", declarations, body);
+    /* The first seed draws triangles and lines, and this one points. */
+    simulator_assert_right(&(SimulatorSetup){.target = "navi21", .run = wave_run_job, .seed = 1}, "frag",
+                           source);
+    return assert_runs("frag", source);
+}
+
+TEST(barycentrics_follow_the_order_of_the_vertices)
+{
+    assert_contains(assert_weighs("", "color = vec4(gl_BaryCoordEXT, v.x);"), "first corners");
+    assert_contains(assert_weighs("", "color = vec4(gl_BaryCoordNoPerspEXT, 1);"), "linear center");
+    assert_weighs("", "color = vec4(interpolateAtOffset(gl_BaryCoordEXT, vec2(0.25, -0.125)), "
+                      "interpolateAtCentroid(gl_BaryCoordEXT).y);");
+}
+
+TEST(per_vertex_inputs_read_each_vertex)
+{
+    const char *listing = assert_weighs(
+        "layout(location = 1) pervertexEXT in vec2 a[]; layout(location = 2) pervertexEXT in int n[3];",
+        "color = vec4(a[0].y, a[1].x, a[2].y, n[p.x % 3]) + v;");
+    assert_contains(listing, "p10, attr1.x");
+    assert_contains(listing, "p20, attr1.y");
+    assert_weighs("layout(location = 1) pervertexEXT in Block { float a; vec2 b[2]; } b[3];",
+                  "color = vec4(b[2].a, b[1].b[1], b[0].b[0].y);");
+}
+
+#define FLOAT_ATOMICS                                                                                        \
+    "#extension GL_EXT_shader_atomic_float : require\n#extension GL_EXT_shader_atomic_float2 : require\n"
+
+TEST(float_atomics_run)
+{
+    const char *listing =
+        assert_runs("comp", compute_source(FLOAT_ATOMICS
+                                           "shared float s[64]; layout(binding = 4, r32f) uniform image2D t;",
+                                           "s[id] = f.x; atomicAdd(s[id], f.y); floats[id + 64u] = "
+                                           "atomicMin(s[id], f.z); atomicMax(s[id], f.w);"
+                                           "floats[id + 128u] = atomicAdd(s[id], 1.0); floats[id + 192u] = "
+                                           "atomicMax(F, s[id]); atomicMin(floats[300], f.x);"
+                                           "floats[id + 400u] = imageAtomicMin(t, ivec2(id, 0), f.x); "
+                                           "imageAtomicMax(t, ivec2(id, 1), f.y);"));
+    assert_contains(listing, "ds_add_rtn_f32");
+    assert_contains(listing, "buffer_atomic_fmax");
+    assert_contains(listing, "image_atomic_fmin");
+    listing = assert_runs(
+        "comp",
+        compute_source(FLOAT_ATOMICS "shared double s[64]; layout(binding = 4) buffer D { double d[]; };",
+                       "s[id] = f.x; atomicMax(s[id], double(f.y)); d[id + 64u] = atomicMin(d[id], s[id]);"));
+    assert_contains(listing, "ds_max_f64");
+    assert_contains(listing, "buffer_atomic_fmin_x2");
+}
+
+TEST(float_addition_in_a_buffer_is_unsupported)
+{
+    const VkrefitProgram *program =
+        test_generate(test_glsl("comp", compute_source(FLOAT_ATOMICS, "atomicAdd(F, f.x);")), NULL,
+                      (VkrefitGenerateInfo){.target = "navi21"});
+    assert_int_equal(program->status, VKREFIT_UNSUPPORTED);
+    assert_contains(program->reason, "OpAtomicFAddEXT");
+}
+
+TEST(clocks_keep_their_places_and_are_not_simulated)
+{
+    SpirvModule module = test_glsl(
+        "comp",
+        compute_source(
+            "#extension GL_ARB_shader_clock : require\n#extension GL_EXT_shader_realtime_clock : require\n",
+            "uvec2 a = clock2x32ARB(), b = clock2x32ARB(); F = 1.0; U = uint(clockRealtimeEXT() >> 16) + a.y "
+            "- b.x;"));
+    const VkrefitProgram *program = compile_module(module, NULL, 0);
+    assert_count(program->listing, "s_memrealtime", 3);
+    assert_count(strstr(program->listing, "buffer_store"), "s_memrealtime", 1);
+    SimulatorSetup setup = {.target = "navi21", .run = wave_run_job};
+    SimulatorResult result = simulator_check(&setup, module, program_job(program), AMD_WAVE_SIZE);
+    assert_int_not_equal(result.verdict, SIMULATOR_RIGHT);
+    assert_contains(result.detail, "OpReadClockKHR");
+}
+
 int run_extension_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sparse_accesses_report_residency),
         cmocka_unit_test(a_residency_code_and_its_texel_may_be_used_alone),
         cmocka_unit_test(storage_images_have_levels),
+        cmocka_unit_test(barycentrics_follow_the_order_of_the_vertices),
+        cmocka_unit_test(per_vertex_inputs_read_each_vertex),
+        cmocka_unit_test(float_atomics_run),
+        cmocka_unit_test(float_addition_in_a_buffer_is_unsupported),
+        cmocka_unit_test(clocks_keep_their_places_and_are_not_simulated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

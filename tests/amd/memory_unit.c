@@ -141,14 +141,18 @@ LowerAtomic wave_atomic_kind(Wave *wave, const AmdInstruction *instruction)
         {"_OR", LOWER_ATOMIC_OR},
         {"_XOR", LOWER_ATOMIC_XOR},
     };
-    bool is_float = has_part(instruction, "_F"), is_signed = has_part(instruction, "_I");
-    for (unsigned i = 0; i < ARRAY_SIZE(kinds) && !is_float; i++) {
+    bool is_signed = has_part(instruction, "_I");
+    if (has_part(instruction, "_F"))
+        return has_part(instruction, "MIN")   ? LOWER_ATOMIC_FMIN
+               : has_part(instruction, "MAX") ? LOWER_ATOMIC_FMAX
+                                              : LOWER_ATOMIC_FADD;
+    for (unsigned i = 0; i < ARRAY_SIZE(kinds); i++) {
         if (has_part(instruction, kinds[i].part))
             return kinds[i].atomic;
     }
-    if (has_part(instruction, "DS_MIN") && !is_float)
+    if (has_part(instruction, "DS_MIN"))
         return is_signed ? LOWER_ATOMIC_IMIN : LOWER_ATOMIC_UMIN;
-    if (has_part(instruction, "DS_MAX") && !is_float)
+    if (has_part(instruction, "DS_MAX"))
         return is_signed ? LOWER_ATOMIC_IMAX : LOWER_ATOMIC_UMAX;
     wave_fail(wave, "the simulator lacks it");
 }
@@ -243,6 +247,8 @@ static void access_memory(Wave *wave, const AmdInstruction *instruction, unsigne
 
 void wave_execute_memory(Wave *wave, const AmdInstruction *instruction)
 {
+    if (instruction->opcode == AMD_S_MEMREALTIME)
+        simulator_skip(wave->simulation, "shader clocks");
     if (!amd_info(instruction)->sources[0]) /* there are no caches to invalidate */
         return;
     if (instruction->format == AMD_SMEM) {

@@ -75,8 +75,12 @@ static uint32_t interpolate(Wave *wave, const AmdInstruction *instruction, unsig
     if (parameter >= launch->parameter_count || wave_read(wave, AMD_M0, 0) != PRIMITIVE_MASK)
         wave_fail(wave, "no such parameter, or m0 is not the primitive mask");
     bool is_second = instruction->opcode == AMD_V_INTERP_P2_F32;
-    uint32_t first = simulator_varying(wave->simulation, launch->parameters[parameter], channel, 0);
-    if (instruction->opcode == AMD_V_INTERP_MOV_F32)
+    bool moves = instruction->opcode == AMD_V_INTERP_MOV_F32;
+    unsigned vertex = moves ? ((instruction->sources[0] & 3) + 1) % 3 : 0; /* P10, P20, P0 */
+    if (launch->lowering->usage.vertex_inputs[launch->parameters[parameter]] ? !moves : vertex != 0)
+        wave_fail(wave, "the parameter is set up for another kind of read");
+    uint32_t first = simulator_varying(wave->simulation, launch->parameters[parameter], channel, vertex);
+    if (moves)
         return first;
     uint32_t other =
         simulator_varying(wave->simulation, launch->parameters[parameter], channel, 1 + is_second);

@@ -12,6 +12,7 @@ typedef struct Located {
     uint32_t member; /* of a built-in */
     uint32_t location, component;
     bool is_flat, is_linear, is_centroid, is_sample;
+    unsigned vertex; /* of a per-vertex input, which counts as flat */
 } Located;
 
 static void qualify(Located *located, const IrAnnotations *annotations, int32_t member)
@@ -58,8 +59,19 @@ static Located *locate_variable(Reference *reference, const IrValue *declaration
     Located *entries = arena_array(reference->arena, Located, declaration->type->element->scalar_count);
     Located start = {.built_in = SpvBuiltInMax};
     qualify(&start, declaration->annotations, IR_NO_MEMBER);
-    locate(declaration->type->element, start, entries);
+    const IrType *type = declaration->type->element;
+    if (!ir_find_decoration(declaration->annotations, IR_NO_MEMBER, SpvDecorationPerVertexKHR)) {
+        locate(type, start, entries);
+        return entries;
+    }
+    for (start.is_flat = true; start.vertex < type->length; start.vertex++)
+        locate(type->element, start, entries + start.vertex * type->element->scalar_count);
     return entries;
+}
+
+static bool is_weight(const Located *located)
+{
+    return located->built_in == SpvBuiltInBaryCoordKHR || located->built_in == SpvBuiltInBaryCoordNoPerspKHR;
 }
 
 /* Gives a built-in that is a varying its slot. */
@@ -82,7 +94,7 @@ static void find_slot(Reference *reference, Located *located, uint32_t clip_coun
         {SpvBuiltInFragStencilRefEXT, LOWER_SLOT_STENCIL},
         {SpvBuiltInSampleMask, LOWER_SLOT_SAMPLE_MASK},
     };
-    if (located->built_in == SpvBuiltInMax)
+    if (located->built_in == SpvBuiltInMax || is_weight(located))
         return;
     for (size_t i = 0; i < ARRAY_SIZE(slots); i++) {
         if (slots[i].built_in == located->built_in) {
@@ -163,14 +175,26 @@ static double barycentric(const Reference *reference, uint32_t lane, LowerSystem
     return ir_float_from_bits(simulator_system_value(reference->simulation, lane, kind, component), 32);
 }
 
+/* The vertex of the primitive that lies at a corner. */
+static unsigned vertex_at(const Simulation *simulation, uint32_t lane, unsigned corner)
+{
+    unsigned last = simulator_system_value(simulation, lane, LOWER_LAST_VERTEX, 0);
+    return last < 2 ? MIN(corner, last)
+                    : (corner + 3 - simulator_system_value(simulation, lane, LOWER_FIRST_CORNER, 0)) % 3;
+}
+
 /* At `offset` pixels from where the barycentrics are. */
 static Scalar interpolate(Reference *reference, const Located *located, uint32_t lane, LowerSystemValue kind,
                           const double *offset)
 {
-    if (located->is_linear)
+    if (located->is_linear || located->built_in == SpvBuiltInBaryCoordNoPerspKHR)
         kind += LOWER_LINEAR_CENTER - LOWER_PERSPECTIVE_CENTER;
     double corners[3];
     for (unsigned corner = 0; corner < 3; corner++) {
+        if (is_weight(located)) { /* as an input that is 1 at one vertex and 0 at the others */
+            corners[corner] = vertex_at(reference->simulation, lane, corner) == located->member;
+            continue;
+        }
         Address address = world_varying_address(located->location, located->component, corner);
         Scalar scalar =
             world_load(reference->simulation, address, false, ir_float_type(reference->shader, 32));
@@ -204,7 +228,7 @@ static Scalar read_input(Reference *reference, const Located *located, uint32_t 
     uint32_t vertex = simulator_system_value(simulation, lane, LOWER_VERTEX_INDEX, 0);
     Address address = simulation->stage == VKREFIT_STAGE_VERTEX
                           ? world_attribute_address(vertex, located->location, located->component)
-                          : world_varying_address(located->location, located->component, 0);
+                          : world_varying_address(located->location, located->component, located->vertex);
     Scalar scalar =
         world_load(simulation, address, false,
                    ir_vector_type(reference->shader, type->scalar_kind, MAX(type->bit_size, 32), 1));

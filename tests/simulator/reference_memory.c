@@ -365,6 +365,9 @@ static LowerAtomic atomic_of(SpvOp opcode)
     case SpvOpAtomicAnd: return LOWER_ATOMIC_AND;
     case SpvOpAtomicOr: return LOWER_ATOMIC_OR;
     case SpvOpAtomicXor: return LOWER_ATOMIC_XOR;
+    case SpvOpAtomicFMinEXT: return LOWER_ATOMIC_FMIN;
+    case SpvOpAtomicFMaxEXT: return LOWER_ATOMIC_FMAX;
+    case SpvOpAtomicFAddEXT: return LOWER_ATOMIC_FADD;
     default: return LOWER_ATOMIC_ADD;
     }
 }
@@ -377,16 +380,18 @@ static void modify(Reference *reference, const Place *place, SpvOp opcode)
     if (!begin_write(reference, place))
         return;
     LowerAtomic atomic = atomic_of(opcode);
+    bool is_float = place->type->scalar_kind == IR_TYPE_FLOAT;
     Scalar data = {.bits = opcode == SpvOpAtomicIDecrement ? -1 : 1}, comparand = {0};
     if (instruction->operand_count > 3)
         data = world_resolve(reference->world,
                              *reference_operand(reference, opcode == SpvOpAtomicCompareExchange ? 4 : 3),
-                             USE_NUMBER);
+                             is_float ? USE_FLOAT : USE_NUMBER);
     if (opcode == SpvOpAtomicCompareExchange)
         comparand = world_resolve(reference->world, *reference_operand(reference, 5), USE_INDEX);
 
     unsigned race = note_access(reference, address_of(place), ACCESS_ATOMIC + atomic);
-    Scalar old = world_resolve(reference->world, read_scalar(reference, place), USE_INDEX);
+    Scalar old =
+        world_resolve(reference->world, read_scalar(reference, place), is_float ? USE_FLOAT : USE_INDEX);
     Scalar new = {.bits =
                       simulator_atomic(atomic, place->type->bit_size, old.bits,
                                        opcode == SpvOpAtomicISub ? -data.bits : data.bits, comparand.bits)};
@@ -436,6 +441,9 @@ bool reference_memory(Reference *reference)
                              ir_decoration_literal(place.type->annotations, IR_NO_MEMBER,
                                                    SpvDecorationArrayStride, 1)};
         return true;
+    case SpvOpAtomicFMinEXT:
+    case SpvOpAtomicFMaxEXT:
+    case SpvOpAtomicFAddEXT: modify(reference, &place, opcode); return true;
     case SpvOpAtomicLoad: reference_load(reference, &place, reference_result(reference)); return true;
     case SpvOpAtomicStore: reference_store(reference, &place, reference_operand(reference, 3)); return true;
     default:

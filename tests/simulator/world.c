@@ -315,6 +315,13 @@ void simulator_discard(Simulation *simulation, uint32_t invocation)
     simulation->world->actual_discards |= UINT64_C(1) << invocation % 64;
 }
 
+static uint64_t float_atomic(LowerAtomic atomic, unsigned bit_size, double old, double data)
+{
+    if (atomic == LOWER_ATOMIC_FADD)
+        return ir_float_to_bits(old + data, bit_size);
+    return ir_float_to_bits(atomic == LOWER_ATOMIC_FMIN ? fmin(old, data) : fmax(old, data), bit_size);
+}
+
 uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, uint64_t data,
                           uint64_t comparand)
 {
@@ -328,6 +335,11 @@ uint64_t simulator_atomic(LowerAtomic atomic, unsigned bit_size, uint64_t old, u
     case LOWER_ATOMIC_AND: return old & data;
     case LOWER_ATOMIC_OR: return old | data;
     case LOWER_ATOMIC_XOR: return old ^ data;
+    case LOWER_ATOMIC_FMIN:
+    case LOWER_ATOMIC_FMAX:
+    case LOWER_ATOMIC_FADD:
+        return float_atomic(atomic, bit_size, ir_float_from_bits(old, bit_size),
+                            ir_float_from_bits(data, bit_size));
     case LOWER_ATOMIC_EXCHANGE: return data;
     default: return old == comparand ? data : old;
     }
@@ -366,6 +378,8 @@ uint32_t simulator_system_value(const Simulation *simulation, uint32_t invocatio
     case LOWER_BASE_VERTEX: return is_displaced ? BASE_VERTEX : 0;
     case LOWER_BASE_INSTANCE: return BASE_INSTANCE;
     case LOWER_DRAW_INDEX: return 2;
+    case LOWER_LAST_VERTEX: return 2 - simulation->world->seed % 3;
+    case LOWER_FIRST_CORNER: return invocation / 4 % 3;
     case LOWER_FRAG_COORD: return bits_of_float(fragment_coordinate(invocation, component));
     case LOWER_FRONT_FACING: return (invocation / 4 + is_displaced) % 2;
     case LOWER_SAMPLE_ID: return 1;

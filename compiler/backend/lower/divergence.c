@@ -11,7 +11,7 @@ typedef struct {
 
 static bool is_uniform_system_value(LowerSystemValue value)
 {
-    return (value >= LOWER_BASE_VERTEX && value <= LOWER_VIEW_INDEX) ||
+    return (value >= LOWER_BASE_VERTEX && value <= LOWER_LAST_VERTEX) ||
            (value >= LOWER_WORKGROUP_ID && value <= LOWER_SUBGROUP_SIZE);
 }
 
@@ -25,6 +25,7 @@ static bool is_source(const IrValue *value)
     case LOWER_REDUCE: return lower_literal(value, 1) != 0;
     case LOWER_ATTRIBUTE:
     case LOWER_FLAT_INPUT:
+    case LOWER_VERTEX_INPUT:
     case LOWER_INTERPOLATE:
     case LOWER_INTERPOLATE_AT:
     case LOWER_ATOMIC:

@@ -11,6 +11,7 @@ typedef enum {
     LOWER_SYSTEM_VALUE,    /* [LowerSystemValue, component] */
     LOWER_ATTRIBUTE,       /* [location, component] -> f32 or i32 */
     LOWER_FLAT_INPUT,      /* [slot, component] -> f32 or i32 */
+    LOWER_VERTEX_INPUT,    /* [slot, component, vertex of the primitive] -> f32 or i32 */
     LOWER_INTERPOLATE,     /* [slot, component, one of the six barycentric system values] -> f32 */
     LOWER_INTERPOLATE_AT,  /* (i, j) [slot, component] -> f32 */
     LOWER_SAMPLE_POSITION, /* (sample) [component] -> f32 from 0 to 1 */
@@ -27,6 +28,7 @@ typedef enum {
     LOWER_BUFFER_SIZE, /* (descriptor) -> bytes */
     /* [LowerBarrier bits, the bits 1 << LowerSpace of the memory that it orders] */
     LOWER_BARRIER,
+    LOWER_CLOCK, /* -> two i32, low and high, of a clock that the whole device shares */
 
     /* ---- Images: see lower_image(). A texel is four f32, i32 or f16; see lower_used_lanes() ---- */
     LOWER_SAMPLE,        /* one lane with `compare`. Takes derivatives unless it has `lod` or `ddx` */
@@ -79,12 +81,14 @@ typedef enum {
     LOWER_BASE_INSTANCE,
     LOWER_DRAW_INDEX,
     LOWER_VIEW_INDEX,
+    LOWER_LAST_VERTEX, /* of the primitive being drawn: 0 for points, 1 for lines and 2 for triangles */
 
     LOWER_FRAG_COORD,   /* four f32; the last is 1/w */
     LOWER_FRONT_FACING, /* bool */
     LOWER_SAMPLE_ID,
     LOWER_SAMPLE_MASK_IN,
     LOWER_SHADING_RATE,
+    LOWER_FIRST_CORNER, /* which of p0, p1 and p2 below is a triangle's first vertex; the others follow */
     /* Barycentrics, two f32 each: an input is p0 + i * (p1 - p0) + j * (p2 - p0). */
     LOWER_PERSPECTIVE_CENTER,
     LOWER_PERSPECTIVE_CENTROID,
@@ -211,8 +215,11 @@ typedef enum {
     LOWER_ATOMIC_AND,
     LOWER_ATOMIC_OR,
     LOWER_ATOMIC_XOR,
+    LOWER_ATOMIC_FMIN,
+    LOWER_ATOMIC_FMAX,
     LOWER_ATOMIC_EXCHANGE,
     LOWER_ATOMIC_COMPARE_EXCHANGE, /* the data is the new value, then the comparand */
+    LOWER_ATOMIC_FADD,
 } LowerAtomic;
 
 /* A load, store or atomic at byte `offset` + `constant_offset` of its space, buffer or address. */

@@ -41,6 +41,9 @@ typedef struct {
     uint32_t ballot_words;  /* 2 or 4 */
     bool has_float64;
     bool has_int16;
+    bool has_barycentrics; /* BaryCoord built-ins and per-vertex inputs */
+    bool has_clock;
+    bool has_float_atomics;  /* minimum and maximum; addition on 32 bits of shared memory */
     bool has_residency;      /* images may have LOWER_ACCESS_RESIDENCY */
     bool has_storage_levels; /* loads and stores of storage images may have `lod` */
     bool relaxed_to_16_bits; /* computes RelaxedPrecision floats, and samples and writes them, as f16 */
@@ -71,11 +74,12 @@ typedef struct {
     uint8_t system_values[LOWER_SYSTEM_VALUE_COUNT]; /* with the barycentrics of LOWER_INTERPOLATE */
     uint8_t inputs[LOWER_SLOT_COUNT];                /* attributes or varyings */
     uint8_t flat_inputs[LOWER_SLOT_COUNT];
-    IrValue *outputs[LOWER_SLOT_COUNT][4]; /* the operands of LOWER_OUTPUT; NULL where there is none */
-    uint32_t spaces;                       /* the bits 1 << LowerSpace */
-    uint32_t push_size;                    /* no push constant at or past this byte is read */
-    bool writes_memory;                    /* buffers or images */
-    bool needs_helpers;                    /* takes derivatives, also by sampling, or has quad operations */
+    uint8_t vertex_inputs[LOWER_SLOT_COUNT]; /* not among `inputs` */
+    IrValue *outputs[LOWER_SLOT_COUNT][4];   /* the operands of LOWER_OUTPUT; NULL where there is none */
+    uint32_t spaces;                         /* the bits 1 << LowerSpace */
+    uint32_t push_size;                      /* no push constant at or past this byte is read */
+    bool writes_memory;                      /* buffers or images */
+    bool needs_helpers;                      /* takes derivatives, also by sampling, or has quad operations */
 } LowerUsage;
 
 typedef struct {

@@ -25,7 +25,8 @@ typedef struct {
     const IrType *type;
     uint32_t built_in; /* SpvBuiltInMax if it has a location */
     uint32_t index;    /* among the built-in's scalars, or 4 * location + component */
-    bool is_signed, is_relaxed, is_flat, is_linear, is_centroid, is_sample;
+    bool is_signed, is_relaxed, is_flat, is_linear, is_centroid, is_sample, is_per_vertex;
+    uint8_t vertex; /* of a per-vertex input */
 } InterfaceScalar;
 
 typedef struct {

@@ -28,6 +28,9 @@ static void apply_decorations(Walk *walk, InterfaceScalar *scalar, const IrAnnot
         case SpvDecorationCentroid: scalar->is_centroid = true; break;
         case SpvDecorationSample: scalar->is_sample = true; break;
         case SpvDecorationPerVertexKHR:
+            if (scalar->is_per_vertex)
+                break;
+            /* fall through */
         case SpvDecorationExplicitInterpAMD:
         case SpvDecorationPerPrimitiveEXT:
             ir_unsupported(walk->translator->shader, "%s",
@@ -68,6 +71,18 @@ static void lay_out(Walk *walk, const IrType *type, InterfaceScalar scalar)
     walk->location += taken;
 }
 
+/* An array with an element for each vertex of the primitive, all at the same locations. */
+static void lay_out_vertices(Walk *walk, const IrType *type, InterfaceScalar scalar)
+{
+    if (type->kind != IR_TYPE_ARRAY || type->length > 3)
+        ir_unsupported(walk->translator->shader, "a per-vertex input that is no array of at most 3");
+    uint32_t location = walk->location;
+    for (; scalar.vertex < type->length; scalar.vertex++) {
+        walk->location = location;
+        lay_out(walk, type->element, scalar);
+    }
+}
+
 void translate_lay_out_interface(Translator *translator, Variable *variable)
 {
     const IrValue *declaration = variable->declaration;
@@ -77,12 +92,15 @@ void translate_lay_out_interface(Translator *translator, Variable *variable)
     variable->interface = arena_array(translator->arena, InterfaceScalar, type->scalar_count);
     Walk walk = {.translator = translator, .next = variable->interface};
     InterfaceScalar scalar = {.built_in = SpvBuiltInMax, .is_relaxed = declaration->flags & IR_FLAG_RELAXED};
+    scalar.is_per_vertex =
+        translator->lowering->options.has_barycentrics &&
+        ir_find_decoration(declaration->annotations, IR_NO_MEMBER, SpvDecorationPerVertexKHR);
     apply_decorations(&walk, &scalar, declaration->annotations, IR_NO_MEMBER);
     if (ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationIndex, 0)) {
         translator->lowering->has_dual_source = true;
         walk.location++;
     }
-    lay_out(&walk, type, scalar);
+    (scalar.is_per_vertex ? lay_out_vertices : lay_out)(&walk, type, scalar);
 }
 
 static uint32_t declared_distances(const Translator *translator, SpvStorageClass storage, SpvBuiltIn built_in)
@@ -244,11 +262,11 @@ static IrValue *built_in_input(Translator *translator, SpvBuiltIn built_in, unsi
 /* ---- Attributes and varyings ---- */
 
 /* Moves the barycentrics from the pixel's centre along their slopes. */
-static IrValue *interpolate_at(Translator *translator, uint32_t place, LowerSystemValue center,
-                               bool is_sample)
+static void move_barycentrics(Translator *translator, LowerSystemValue center, bool is_sample,
+                              IrValue **moved)
 {
     IrBuilder *builder = translator->builder;
-    IrValue **operand = translate_operand(translator, 1), *offset[2], *moved[2];
+    IrValue **operand = translate_operand(translator, 1), *offset[2];
     for (unsigned axis = 0; axis < 2; axis++) {
         offset[axis] = is_sample
                            ? emit_float(builder, IR_FADD, sample_position(builder, operand[0], axis), -0.5)
@@ -261,24 +279,66 @@ static IrValue *interpolate_at(Translator *translator, uint32_t place, LowerSyst
             moved[i] = emit(builder, IR_FADD, moved[i], emit(builder, IR_FMUL, slope, offset[axis]));
         }
     }
-    return lower_build(
-        builder, LOWER_INTERPOLATE_AT, moved[0]->type,
-        (LowerArguments){.operands = {moved[0], moved[1]}, .literals = {place / 4, place % 4}});
 }
 
-static IrValue *interpolate(Translator *translator, const InterfaceScalar *scalar, uint32_t place)
+/* The barycentrics that the present instruction asks for. Fills `moved` if they are no system value. */
+static LowerSystemValue choose_barycentrics(Translator *translator, const InterfaceScalar *scalar,
+                                            IrValue **moved)
 {
     const IrValue *instruction = translator->instruction;
     uint32_t function = instruction->op == IR_SPIRV ? instruction->spirv->set_opcode : GLSLstd450Bad;
     LowerSystemValue barycentrics = scalar->is_linear ? LOWER_LINEAR_CENTER : LOWER_PERSPECTIVE_CENTER;
     if (function == GLSLstd450InterpolateAtSample || function == GLSLstd450InterpolateAtOffset)
-        return interpolate_at(translator, place, barycentrics, function == GLSLstd450InterpolateAtSample);
-    if (function == GLSLstd450InterpolateAtCentroid || (scalar->is_centroid && !scalar->is_sample))
+        move_barycentrics(translator, barycentrics, function == GLSLstd450InterpolateAtSample, moved);
+    else if (function == GLSLstd450InterpolateAtCentroid || (scalar->is_centroid && !scalar->is_sample))
         barycentrics += LOWER_PERSPECTIVE_CENTROID - LOWER_PERSPECTIVE_CENTER;
     else if (scalar->is_sample)
         barycentrics += LOWER_PERSPECTIVE_SAMPLE - LOWER_PERSPECTIVE_CENTER;
+    return barycentrics;
+}
+
+static IrValue *interpolate(Translator *translator, const InterfaceScalar *scalar, uint32_t place)
+{
+    IrValue *moved[2] = {0};
+    LowerSystemValue barycentrics = choose_barycentrics(translator, scalar, moved);
+    if (moved[0])
+        return lower_build(
+            translator->builder, LOWER_INTERPOLATE_AT, moved[0]->type,
+            (LowerArguments){.operands = {moved[0], moved[1]}, .literals = {place / 4, place % 4}});
     return lower_build(translator->builder, LOWER_INTERPOLATE, ir_float_type(translator->shader, 32),
                        (LowerArguments){.literals = {place / 4, place % 4, barycentrics}});
+}
+
+static IrValue *choose_of_three(IrBuilder *builder, LowerSystemValue index, IrValue *const *values)
+{
+    IrValue *number = emit_system_value(builder, index, 0), *result = values[0];
+    for (unsigned i = 1; i < 3; i++)
+        result = emit(builder, IR_BCSEL, emit_int(builder, IR_IEQ, number, i), values[i], result);
+    return result;
+}
+
+/* One component of BaryCoord. A line's second vertex is both p1 and p2. */
+static IrValue *vertex_weight(Translator *translator, InterfaceScalar scalar)
+{
+    IrBuilder *builder = translator->builder;
+    IrValue *corners[3] = {0}, *rotated[3];
+    scalar.is_linear = scalar.built_in == SpvBuiltInBaryCoordNoPerspKHR;
+    LowerSystemValue barycentrics = choose_barycentrics(translator, &scalar, corners + 1);
+    for (unsigned i = 0; i < 2; i++) {
+        if (!corners[1 + i])
+            corners[1 + i] = emit_system_value(builder, barycentrics, i);
+    }
+    IrValue *sum = emit(builder, IR_FADD, corners[1], corners[2]);
+    IrValue *zero = ir_zero(builder->shader, sum->type),
+            *one = ir_float_constant(builder->shader, sum->type, 1);
+    corners[0] = emit(builder, IR_FSUB, one, sum);
+    unsigned vertex = scalar.index % 3;
+    for (unsigned first = 0; first < 3; first++)
+        rotated[first] = corners[(first + vertex) % 3];
+    IrValue *const point[] = {one, zero, zero}, *const line[] = {corners[0], sum, zero};
+    IrValue *const weights[] = {point[vertex], line[vertex],
+                                choose_of_three(builder, LOWER_FIRST_CORNER, rotated)};
+    return choose_of_three(builder, LOWER_LAST_VERTEX, weights);
 }
 
 IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar)
@@ -287,6 +347,9 @@ IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar)
     Lowering *lowering = translator->lowering;
     const IrType *type = scalar->type;
     bool is_float = type->kind == IR_TYPE_FLOAT;
+    if (lowering->options.has_barycentrics &&
+        (scalar->built_in == SpvBuiltInBaryCoordKHR || scalar->built_in == SpvBuiltInBaryCoordNoPerspKHR))
+        return emit_convert(builder, IR_F2F, type->bit_size, vertex_weight(translator, *scalar));
     if (scalar->built_in != SpvBuiltInMax) {
         IrValue *value = built_in_input(translator, scalar->built_in, scalar->index);
         if (value && type->bit_size == 64)
@@ -301,17 +364,20 @@ IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar)
 
     uint32_t place = find_place(translator, scalar);
     LowerIntrinsic id = lowering->stage == VKREFIT_STAGE_VERTEX ? LOWER_ATTRIBUTE : LOWER_FLAT_INPUT;
+    if (scalar->is_per_vertex)
+        id = LOWER_VERTEX_INPUT;
     if (id == LOWER_FLAT_INPUT && is_float && type->bit_size < 64 && !scalar->is_flat)
         return emit_convert(builder, IR_F2F, type->bit_size, interpolate(translator, scalar, place));
     if (type->bit_size < 64) {
         const IrType *word = ir_vector_type(translator->shader, type->kind, 32, 1);
-        IrValue *value = lower_build(builder, id, word, (LowerArguments){.literals = {place / 4, place % 4}});
+        IrValue *value = lower_build(builder, id, word,
+                                     (LowerArguments){.literals = {place / 4, place % 4, scalar->vertex}});
         return emit_convert(builder, is_float ? IR_F2F : IR_U2U, type->bit_size, value);
     }
     IrValue *words[2];
     for (unsigned i = 0; i < 2; i++, place++)
         words[i] = lower_build(builder, id, ir_int_type(translator->shader, 32),
-                               (LowerArguments){.literals = {place / 4, place % 4}});
+                               (LowerArguments){.literals = {place / 4, place % 4, scalar->vertex}});
     return emit_from_words(builder, words, type);
 }
 

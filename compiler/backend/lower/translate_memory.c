@@ -291,6 +291,9 @@ static LowerAtomic atomic_operation(Translator *translator, IrValue **data)
     case SpvOpAtomicAnd: return LOWER_ATOMIC_AND;
     case SpvOpAtomicOr: return LOWER_ATOMIC_OR;
     case SpvOpAtomicXor: return LOWER_ATOMIC_XOR;
+    case SpvOpAtomicFMinEXT: return LOWER_ATOMIC_FMIN;
+    case SpvOpAtomicFMaxEXT: return LOWER_ATOMIC_FMAX;
+    case SpvOpAtomicFAddEXT: return LOWER_ATOMIC_FADD;
     case SpvOpAtomicStore:
     case SpvOpAtomicExchange: return LOWER_ATOMIC_EXCHANGE;
     case SpvOpAtomicLoad: data[0] = ir_zero(translator->shader, instruction->type); return LOWER_ATOMIC_OR;
@@ -310,6 +313,9 @@ static IrValue *modify_atomically(Translator *translator, const Pointer *pointer
     if (type->bit_size < 32 || (pointer->texel && type->bit_size > 32))
         ir_unsupported(translator->shader, "%s of %u bits", translator->instruction->spirv->name,
                        type->bit_size);
+    if (atomic == LOWER_ATOMIC_FADD &&
+        (pointer->texel || pointer->space != LOWER_SPACE_SHARED || type->bit_size != 32))
+        translate_refuse(translator);
     unsigned size = emit_to_words(builder, data[0], words);
     if (data[1])
         emit_to_words(builder, data[1], words + size);
@@ -405,6 +411,20 @@ static void pointer_access_chain(Translator *translator)
     translate_define_pointer(translator, &pointer);
 }
 
+static void read_clock(Translator *translator, IrValue **result)
+{
+    IrBuilder *builder = translator->builder;
+    IrValue *clock = lower_build(builder, LOWER_CLOCK, ir_vector_type(builder->shader, IR_TYPE_INT, 32, 2),
+                                 (LowerArguments){0});
+    IrValue *low = ir_extract(builder, clock, 0), *high = ir_extract(builder, clock, 1);
+    if (translator->instruction->type->lanes == 1) {
+        result[0] = emit(builder, IR_PACK64, low, high);
+    } else {
+        result[0] = low;
+        result[1] = high;
+    }
+}
+
 bool translate_memory(Translator *translator, IrValue **result)
 {
     const IrValue *instruction = translator->instruction;
@@ -426,6 +446,18 @@ bool translate_memory(Translator *translator, IrValue **result)
     case SpvOpConvertPtrToU:
         result[0] = emit_convert(translator->builder, IR_U2U, instruction->type->bit_size,
                                  translate_operand(translator, 0)[0]);
+        return true;
+    case SpvOpReadClockKHR:
+        if (!translator->lowering->options.has_clock)
+            return false;
+        read_clock(translator, result);
+        return true;
+    case SpvOpAtomicFMinEXT:
+    case SpvOpAtomicFMaxEXT:
+    case SpvOpAtomicFAddEXT:
+        if (!translator->lowering->options.has_float_atomics || instruction->type->lanes != 1)
+            return false;
+        atomic(translator, result);
         return true;
     case SpvOpControlBarrier: control_barrier(translator); return true;
     case SpvOpMemoryBarrier:

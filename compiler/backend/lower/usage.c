@@ -34,6 +34,7 @@ static void note_intrinsic(Lowering *lowering, const IrValue *instruction)
     case LOWER_FLAT_INPUT: usage->flat_inputs[first] |= 1U << second; /* fall through */
     case LOWER_ATTRIBUTE:
     case LOWER_INTERPOLATE_AT: usage->inputs[first] |= 1U << second; break;
+    case LOWER_VERTEX_INPUT: usage->vertex_inputs[first] |= 1U << second; break;
     case LOWER_OUTPUT: usage->outputs[first][second] = ir_operand(instruction, 0); break;
     case LOWER_DESCRIPTOR:
         lowering->bindings.items[lower_descriptor(instruction).binding].is_used = true;

@@ -129,6 +129,33 @@ static void end_loop(Toy *toy, MachineBlock *header, MachineValue first, Machine
     }
 }
 
+static void values_that_pass_a_block_neither_arrive_nor_depart(Toy *toy)
+{
+    MachineProgram *program = toy->program;
+    MachineValue values[3 * MACHINE_SET_WORD_BITS];
+    for (unsigned i = 0; i < ARRAY_SIZE(values); i++)
+        values[i] = mix(toy, NONE);
+    MachineBlock *top = toy->builder.block;
+    MachineBlock *bypassed = machine_new_block(program);
+    MachineBlock *bottom = machine_new_block(program);
+    machine_place_block(bypassed);
+    machine_place_block(bottom);
+    machine_add_edge(top, bypassed, MACHINE_LINEAR);
+    machine_add_edge(bypassed, bottom, MACHINE_LINEAR);
+    machine_add_edge(top, bottom, MACHINE_LOGICAL);
+    toy->builder.block = bottom;
+    for (unsigned i = 0; i < ARRAY_SIZE(values); i++)
+        store(toy, VALUES(values[i]));
+
+    machine_compute_liveness(program);
+    Words live = machine_set_list(program, &bottom->live_in, NULL);
+    assert_int_equal(live.count, ARRAY_SIZE(values));
+    assert_memory_equal(live.items, values, sizeof values);
+    assert_int_equal(top->exit_demand.units[TOY_VECTOR], 2 * ARRAY_SIZE(values));
+    assert_int_equal(machine_departing_values(top).count, 0);
+    assert_int_equal(machine_arriving_values(bottom).count, 0);
+}
+
 static void a_loop_keeps_its_values_in_place(Toy *toy)
 {
     MachineValue a = mix(toy, NONE);
@@ -365,6 +392,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         PASSING(parts_are_computed_where_their_vector_needs_them),
+        PASSING(values_that_pass_a_block_neither_arrive_nor_depart),
         PASSING(a_loop_keeps_its_values_in_place),
         PASSING(phis_that_trade_places_become_one_swap),
         PASSING(a_tied_operand_is_copied_only_if_it_lives_on),

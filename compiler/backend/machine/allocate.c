@@ -5,35 +5,20 @@
 
 /* ---- Blocks and edges ---- */
 
-static uint16_t *record_registers(const MachineAllocator *allocator, const Words *values)
-{
-    uint16_t *registers = arena_array(allocator->program->scratch, uint16_t, values->count);
-    for (uint32_t i = 0; i < values->count; i++)
-        registers[i] = machine_tenant_of(allocator, values->items[i])->reg;
-    return registers;
-}
-
-/* Live sets are sorted, so `cursor` only moves on while values are asked for in rising order. */
 static unsigned exit_register(const MachineAllocator *allocator, const MachineBlock *from, MachineGraph graph,
-                              MachineValue value, uint32_t *cursor)
+                              MachineValue value)
 {
-    while (from->live_out.items[*cursor] != value)
-        ++*cursor;
-    return allocator->blocks[from->index].exits[graph][*cursor];
+    return machine_register_at(&allocator->history, value, allocator->blocks[from->index].exits[graph]);
 }
 
 static void locate_phi_operands(MachineAllocator *allocator, MachineBlock *block, MachineGraph graph,
                                 uint32_t edge)
 {
-    if (!block->first || block->first->opcode != MACHINE_PHI)
-        return;
     const MachineBlock *from = block->predecessors[graph].items[edge];
-    for (uint32_t i = 0; i < from->live_out.count; i++)
-        allocator->exit_registers[from->live_out.items[i]] = allocator->blocks[from->index].exits[graph][i];
     machine_foreach_phi (phi, block) {
         MachineOperand *operand = &phi->operands[edge];
         if (machine_phi_graph(phi) == graph && operand->value)
-            operand->reg = allocator->exit_registers[operand->value] + operand->offset;
+            operand->reg = exit_register(allocator, from, graph, operand->value) + operand->offset;
     }
 }
 
@@ -47,39 +32,52 @@ static const MachineBlock *find_origin(const MachineBlock *block, MachineGraph g
     return NULL;
 }
 
-/* Live values start where the origin left them. Those that the block before left in the same place stay. */
-static void inherit_registers(MachineAllocator *allocator, MachineBlock *block)
+/* Takes the block's live values out of their registers if they have moved since its origin in `graph`. */
+static void lift_moved_values(MachineAllocator *allocator, const MachineBlock *block, MachineGraph graph,
+                              const MachineBlock *origin)
 {
-    MachineRegisters *registers = &allocator->registers;
-    const MachineBlock *origins[MACHINE_GRAPHS] = {find_origin(block, MACHINE_LOGICAL),
-                                                   find_origin(block, MACHINE_LINEAR)};
-    uint32_t cursors[MACHINE_GRAPHS] = {0};
-    uint16_t *entry = allocator->blocks[block->index].entry =
-        arena_array(allocator->program->scratch, uint16_t, block->live_in.count);
-    for (uint32_t i = 0; i < block->live_in.count; i++) {
-        MachineValue value = block->live_in.items[i];
+    MachineHistory *history = &allocator->history;
+    Words moved =
+        origin ? machine_moved_between(history, &block->live_in,
+                                       allocator->blocks[origin->index].exits[graph], machine_now(history))
+               : machine_set_list(allocator->program, &block->live_in, NULL);
+    for (uint32_t i = 0; i < moved.count; i++) {
+        MachineValue value = moved.items[i];
+        const MachineTenant *tenant = machine_tenant_of(allocator, value);
+        if (!tenant->phases || machine_value_graph(allocator->program, value) != graph ||
+            (origin && tenant->reg == exit_register(allocator, origin, graph, value)))
+            continue;
+        machine_vacate(&allocator->registers, value, MACHINE_THROUGH);
+        array_push(allocator->program->scratch, &allocator->returning, value);
+    }
+}
+
+static void return_values(MachineAllocator *allocator, const MachineBlock *block,
+                          const MachineBlock *const *origins, Words values)
+{
+    for (uint32_t i = 0; i < values.count; i++) {
+        MachineValue value = values.items[i];
         MachineGraph graph = machine_value_graph(allocator->program, value);
         if (!origins[graph])
             machine_internal_error(allocator->program, "only back edges lead to block %u", block->index);
-        entry[i] = exit_register(allocator, origins[graph], graph, value, &cursors[graph]);
+        unsigned reg = exit_register(allocator, origins[graph], graph, value);
+        machine_tenant_of(allocator, value)->phases = MACHINE_THROUGH;
+        machine_occupy(&allocator->registers, value, reg);
+        machine_record_register(&allocator->history, value, reg);
     }
+}
 
-    const Words *left =
-        block->index ? &allocator->program->blocks.items[block->index - 1]->live_out : &(Words){0};
-    for (uint32_t i = 0, j = 0; i < left->count; i++) {
-        while (j < block->live_in.count && block->live_in.items[j] < left->items[i])
-            j++;
-        if (j == block->live_in.count || block->live_in.items[j] != left->items[i] ||
-            entry[j] != machine_tenant_of(allocator, left->items[i])->reg)
-            machine_vacate(registers, left->items[i], MACHINE_THROUGH);
-    }
-    for (uint32_t i = 0; i < block->live_in.count; i++) {
-        MachineTenant *tenant = machine_tenant_of(allocator, block->live_in.items[i]);
-        if (!tenant->phases) {
-            tenant->phases = MACHINE_THROUGH;
-            machine_occupy(registers, block->live_in.items[i], entry[i]);
-        }
-    }
+/* Live values start where the origin left them. Those that the block before left in the same place stay. */
+static void inherit_registers(MachineAllocator *allocator, const MachineBlock *block)
+{
+    const MachineBlock *origins[MACHINE_GRAPHS] = {find_origin(block, MACHINE_LOGICAL),
+                                                   find_origin(block, MACHINE_LINEAR)};
+    allocator->returning.count = 0;
+    if (!block->is_bypassed)
+        lift_moved_values(allocator, block, MACHINE_LOGICAL, origins[MACHINE_LOGICAL]);
+    lift_moved_values(allocator, block, MACHINE_LINEAR, origins[MACHINE_LINEAR]);
+    return_values(allocator, block, origins, allocator->returning);
+    return_values(allocator, block, origins, machine_arriving_values(block));
 }
 
 static void try_phi_operands(MachineAllocator *allocator, const MachineInstruction *phi)
@@ -118,13 +116,13 @@ static void enter_block(MachineAllocator *allocator, MachineBlock *block)
             machine_choose_register(allocator, phi->definitions->value, phi->definitions->value, NULL);
     }
     /* The edges will make these moves. */
-    if (registers->touched.count)
-        allocator->blocks[block->index].entry = record_registers(allocator, &block->live_in);
-    machine_forget_moves(registers);
+    machine_finish_moves(allocator);
+    allocator->blocks[block->index].entry = machine_now(&allocator->history);
 
     machine_foreach_phi (phi, block) {
         MachineDefinition *definition = phi->definitions;
         definition->reg = machine_tenant_of(allocator, definition->value)->reg;
+        machine_record_register(&allocator->history, definition->value, definition->reg);
         machine_note_used(allocator->program, definition);
         machine_begin_group(allocator, definition);
         if (definition->is_unused)
@@ -134,18 +132,25 @@ static void enter_block(MachineAllocator *allocator, MachineBlock *block)
 
 static void allocate_block(MachineAllocator *allocator, MachineBlock *block)
 {
-    uint16_t **exits = allocator->blocks[block->index].exits;
+    uint32_t *exits = allocator->blocks[block->index].exits;
+    bool has_logical_end = false;
     enter_block(allocator, block);
     machine_foreach_instruction (instruction, block) {
         if (instruction->opcode != MACHINE_PHI)
             machine_allocate_instruction(allocator, instruction);
-        if (instruction->flags & MACHINE_LOGICAL_END && !exits[MACHINE_LOGICAL])
-            exits[MACHINE_LOGICAL] = record_registers(allocator, &block->live_out);
+        if (instruction->flags & MACHINE_LOGICAL_END && !has_logical_end) {
+            has_logical_end = true;
+            exits[MACHINE_LOGICAL] = machine_now(&allocator->history);
+        }
         allocator->registers.position++;
     }
-    exits[MACHINE_LINEAR] = record_registers(allocator, &block->live_out);
-    if (!exits[MACHINE_LOGICAL])
+    exits[MACHINE_LINEAR] = machine_now(&allocator->history);
+    if (!has_logical_end)
         exits[MACHINE_LOGICAL] = exits[MACHINE_LINEAR];
+
+    Words departing = machine_departing_values(block);
+    for (uint32_t i = 0; i < departing.count; i++)
+        machine_vacate(&allocator->registers, departing.items[i], MACHINE_THROUGH);
 }
 
 static void resolve_edge(MachineAllocator *allocator, MachineBlock *block, MachineGraph graph, uint32_t edge)
@@ -155,11 +160,14 @@ static void resolve_edge(MachineAllocator *allocator, MachineBlock *block, Machi
     bool has_phis = block->first && block->first->opcode == MACHINE_PHI;
     if (!has_phis && from == find_origin(block, graph))
         return;
-    for (uint32_t i = 0, cursor = 0; i < block->live_in.count; i++) {
-        MachineValue value = block->live_in.items[i];
+    uint32_t entry = allocator->blocks[block->index].entry;
+    Words moved = machine_moved_between(&allocator->history, &block->live_in,
+                                        allocator->blocks[from->index].exits[graph], entry);
+    for (uint32_t i = 0; i < moved.count; i++) {
+        MachineValue value = moved.items[i];
         if (machine_value_graph(program, value) == graph)
-            machine_move_value(allocator, value, allocator->blocks[block->index].entry[i],
-                               exit_register(allocator, from, graph, value, &cursor));
+            machine_move_value(allocator, value, machine_register_at(&allocator->history, value, entry),
+                               exit_register(allocator, from, graph, value));
     }
     if (from->index >= block->index)
         locate_phi_operands(allocator, block, graph, edge);
@@ -236,8 +244,8 @@ static void start_allocator(MachineAllocator *allocator, MachineProgram *program
                 .position = 1,
             },
         .intervals = machine_intervals(program),
-        .blocks = arena_array(scratch, MachineBlockRegisters, program->blocks.count),
-        .exit_registers = arena_array(scratch, uint16_t, program->values.count),
+        .blocks = arena_array(scratch, MachineBlockMoments, program->blocks.count),
+        .history = machine_start_history(program),
         .definition_tenants = arena_array(scratch, uint32_t, widest),
     };
     allocator->members = machine_coalesce(program);

@@ -52,6 +52,17 @@ void machine_emit_moves(MachineAllocator *allocator, MachineBuilder builder)
     allocator->moves.count = 0;
 }
 
+void machine_finish_moves(MachineAllocator *allocator)
+{
+    MachineRegisters *registers = &allocator->registers;
+    for (uint32_t i = 0; i < registers->touched.count; i++) {
+        uint32_t id = registers->touched.items[i];
+        if (id < allocator->program->values.count)
+            machine_record_register(&allocator->history, id, registers->tenants[id].reg);
+    }
+    machine_forget_moves(registers);
+}
+
 /* ---- Choosing registers ---- */
 
 bool machine_try_register(MachineAllocator *allocator, uint32_t id, unsigned reg)
@@ -305,7 +316,7 @@ static void commit_operands(MachineAllocator *allocator, MachineInstruction *ins
         if (id < allocator->program->values.count)
             machine_move_value(allocator, id, registers->tenants[id].reg, registers->tenants[id].origin);
     }
-    machine_forget_moves(registers);
+    machine_finish_moves(allocator);
 
     machine_foreach_operand (operand, instruction) {
         if (operand->value && !operand->is_fixed)
@@ -350,6 +361,7 @@ static void commit_definitions(MachineAllocator *allocator, MachineInstruction *
         if (definition->value && !definition->is_unused) {
             machine_reset_tenant(allocator, definition->value, definition->value, MACHINE_THROUGH);
             machine_occupy(registers, definition->value, definition->reg);
+            machine_record_register(&allocator->history, definition->value, definition->reg);
             machine_begin_group(allocator, definition);
         }
     }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "backend/machine/plan.h"
+#include "backend/machine/register_history.h"
 
+/* Moments in the history. */
 typedef struct {
-    uint16_t *entry;                 /* the registers of live_in */
-    uint16_t *exits[MACHINE_GRAPHS]; /* those of live_out, where each graph's edges leave */
-} MachineBlockRegisters;
+    uint32_t entry;
+    uint32_t exits[MACHINE_GRAPHS]; /* where each graph's edges leave */
+} MachineBlockMoments;
 
 /* An operand that is read from a copy, since its value is needed later or has to be in two places. */
 typedef struct {
@@ -25,8 +27,9 @@ typedef struct {
     MachineRegisters registers;
     const MachineMember *members;
     const MachineInterval *intervals;
-    MachineBlockRegisters *blocks;
-    uint16_t *exit_registers; /* by value, at the end of one predecessor */
+    MachineBlockMoments *blocks;
+    MachineHistory history;
+    Words returning; /* live at a block's start, and not yet in the registers that they have there */
 
     /* For the current instruction. */
     uint32_t next_tenant;
@@ -48,6 +51,9 @@ static inline bool machine_needs_register(const MachineAllocator *allocator, uin
 /* Makes tenant `id` stand for `value`, with no register yet. */
 MachineTenant *machine_reset_tenant(MachineAllocator *allocator, uint32_t id, MachineValue value,
                                     unsigned phases);
+
+/* Records where the values that were moved are now, and ends the moves. */
+void machine_finish_moves(MachineAllocator *allocator);
 
 /* Raises program->used. */
 void machine_note_used(MachineProgram *program, const MachineDefinition *definition);

@@ -91,8 +91,9 @@ static void guard_unused_parts(const Coalescer *coalescer, const MachineInstruct
 static void find_segments(Coalescer *coalescer, const MachineBlock *block)
 {
     uint32_t start = coalescer->position;
-    for (uint32_t i = 0; i < block->live_in.count; i++)
-        open_segment(coalescer, block->live_in.items[i], start);
+    Words arriving = machine_arriving_values(block);
+    for (uint32_t i = 0; i < arriving.count; i++)
+        open_segment(coalescer, arriving.items[i], start);
     machine_foreach_instruction (instruction, block) {
         bool is_phi = instruction->opcode == MACHINE_PHI;
         machine_foreach_operand (operand, instruction) {
@@ -107,8 +108,9 @@ static void find_segments(Coalescer *coalescer, const MachineBlock *block)
             guard_unused_parts(coalescer, instruction);
         coalescer->position++;
     }
-    for (uint32_t i = 0; i < block->live_out.count; i++)
-        close_segment(coalescer, block->live_out.items[i], NULL);
+    Words departing = machine_departing_values(block);
+    for (uint32_t i = 0; i < departing.count; i++)
+        close_segment(coalescer, departing.items[i], NULL);
 }
 
 /* ---- Merging ---- */

@@ -1,6 +1,7 @@
 /* What the passes in this folder share with each other, but not with the targets. */
 #pragma once
 
+#include "backend/machine/live_sets.h"
 #include "backend/machine/passes.h"
 
 enum { MACHINE_LONG_LATENCY = 10 };

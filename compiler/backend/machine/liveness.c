@@ -1,5 +1,6 @@
-/* Live sets by path exploration: each value is followed up from its uses to its definitions, so the work is
- * the size of the result (Brandner et al., "Computing Liveness Sets for SSA-Form Programs"). */
+/* Live sets by path exploration: values are followed up from their uses to their definitions, so the work is
+ * the size of the result (Brandner et al., "Computing Liveness Sets for SSA-Form Programs"). The 64 values of
+ * one word of the sets are followed together. */
 #include "backend/machine/internal.h"
 
 typedef enum { NEEDED_AT_START, NEEDED_AT_END, DEFINED } EventKind;
@@ -16,9 +17,11 @@ typedef struct {
     uint32_t defined_in; /* 1 + the last block that defined it */
 } ValueState;
 
-/* The last value that was found to be so, for one block. */
+/* For one block and the word that is being explored. */
 typedef struct {
-    MachineValue defined, live_in, live_out;
+    uint64_t defined, live_in, live_out;
+    bool is_visited;
+    bool is_pending; /* its predecessors have yet to hear of `live_in` */
 } BlockMarks;
 
 typedef struct {
@@ -26,7 +29,9 @@ typedef struct {
     ValueState *values;
     BlockMarks *marks;
     ARRAY(Event) events;
-    MachineBlocks work;
+    Words visited;
+    uint32_t pending_count;
+    uint32_t pending_end; /* no block from here on is pending */
 } Liveness;
 
 static void add_event(Liveness *liveness, MachineValue value, uint32_t block, EventKind kind)
@@ -70,53 +75,153 @@ static void collect_events(Liveness *liveness, MachineBlock *block)
     }
 }
 
-static void mark_live_in(Liveness *liveness, MachineBlock *block, MachineValue value)
+static inline BlockMarks *visit(Liveness *liveness, uint32_t block)
 {
-    if (liveness->marks[block->index].live_in == value)
-        return;
-    liveness->marks[block->index].live_in = value;
-    array_push(liveness->program->arena, &block->live_in, value);
-    array_push(liveness->program->scratch, &liveness->work, block);
+    BlockMarks *marks = &liveness->marks[block];
+    if (!marks->is_visited) {
+        marks->is_visited = true;
+        array_push(liveness->program->scratch, &liveness->visited, block);
+    }
+    return marks;
 }
 
-static void mark_live_out(Liveness *liveness, MachineBlock *block, MachineValue value)
+static inline void mark_live_in(Liveness *liveness, uint32_t block, uint64_t bits)
 {
-    BlockMarks *marks = &liveness->marks[block->index];
-    if (marks->live_out == value)
+    BlockMarks *marks = &liveness->marks[block];
+    if (!(bits & ~marks->live_in))
         return;
-    marks->live_out = value;
-    array_push(liveness->program->arena, &block->live_out, value);
-    if (marks->defined != value)
-        mark_live_in(liveness, block, value);
+    marks->live_in |= bits;
+    liveness->pending_count += !marks->is_pending;
+    liveness->pending_end = MAX(liveness->pending_end, block + 1);
+    marks->is_pending = true;
 }
 
-static void explore(Liveness *liveness, MachineValue value)
+static inline void mark_live_out(Liveness *liveness, uint32_t block, uint64_t bits)
 {
-    MachineProgram *program = liveness->program;
+    BlockMarks *marks = visit(liveness, block);
+    marks->live_out |= bits;
+    mark_live_in(liveness, block, bits & ~marks->defined);
+}
+
+static BlockMarks *touch(Liveness *liveness, uint32_t block, MachineValue value)
+{
+    array_push(liveness->program->arena, &liveness->program->blocks.items[block]->touched_values, value);
+    return visit(liveness, block);
+}
+
+static void mark_events(Liveness *liveness, MachineValue value, uint64_t bit)
+{
     const ValueState *state = &liveness->values[value];
     const Event *events = liveness->events.items;
     if (state->defined_in)
-        liveness->marks[state->defined_in - 1].defined = value;
+        touch(liveness, state->defined_in - 1, value)->defined |= bit;
     for (uint32_t i = state->events; i; i = events[i].next) {
         if (events[i].kind == DEFINED)
-            liveness->marks[events[i].block].defined = value;
+            touch(liveness, events[i].block, value)->defined |= bit;
     }
     for (uint32_t i = state->events; i; i = events[i].next) {
-        if (events[i].kind == NEEDED_AT_START)
-            mark_live_in(liveness, program->blocks.items[events[i].block], value);
-        else if (events[i].kind == NEEDED_AT_END)
-            mark_live_out(liveness, program->blocks.items[events[i].block], value);
+        if (events[i].kind == NEEDED_AT_START) {
+            touch(liveness, events[i].block, value);
+            mark_live_in(liveness, events[i].block, bit);
+        } else if (events[i].kind == NEEDED_AT_END) {
+            mark_live_out(liveness, events[i].block, bit);
+        }
     }
+}
 
-    MachineGraph graph = machine_value_graph(program, value);
-    while (liveness->work.count) {
-        const MachineBlock *block = array_pop(&liveness->work);
-        const MachineBlocks *predecessors = &block->predecessors[graph];
-        if (!predecessors->count)
-            machine_internal_error(program, "%%%u is not defined on the way to block %u", value,
-                                   block->index);
-        for (uint32_t i = 0; i < predecessors->count; i++)
-            mark_live_out(liveness, predecessors->items[i], value);
+/* Takes the last block first, so that only loops make it come back to one. */
+static void propagate(Liveness *liveness, const MachineValue *values, const uint64_t *bits_of_graph)
+{
+    MachineProgram *program = liveness->program;
+    while (liveness->pending_count) {
+        BlockMarks *marks = &liveness->marks[--liveness->pending_end];
+        if (!marks->is_pending)
+            continue;
+        marks->is_pending = false;
+        liveness->pending_count--;
+        const MachineBlock *block = program->blocks.items[liveness->pending_end];
+        for (MachineGraph graph = 0; graph < MACHINE_GRAPHS; graph++) {
+            const MachineBlocks *predecessors = &block->predecessors[graph];
+            uint64_t bits = marks->live_in & bits_of_graph[graph];
+            if (bits && !predecessors->count)
+                machine_internal_error(program, "%%%u is not defined on the way to block %u",
+                                       values[__builtin_ctzll(bits)], block->index);
+            for (uint32_t i = 0; bits && i < predecessors->count; i++)
+                mark_live_out(liveness, predecessors->items[i]->index, bits);
+        }
+    }
+    liveness->pending_end = 0;
+}
+
+/* Spares later passes from seeing every value that follows the logical graph leave and come back. */
+static void bridge_bypassed_blocks(Liveness *liveness, uint64_t logical_bits)
+{
+    MachineBlock *const *blocks = liveness->program->blocks.items;
+    for (uint32_t i = 0, count = liveness->visited.count; i < count; i++) {
+        uint32_t below = liveness->visited.items[i];
+        uint64_t bits = liveness->marks[below].live_in & logical_bits;
+        if (!bits || blocks[below]->is_bypassed)
+            continue;
+        uint32_t above = below - 1;
+        while (blocks[above]->is_bypassed)
+            above--;
+        bits &= liveness->marks[above].live_out;
+        for (uint32_t between = above + 1; bits && between < below; between++) {
+            BlockMarks *marks = visit(liveness, between);
+            marks->live_in |= bits;
+            marks->live_out |= bits;
+        }
+    }
+}
+
+static void explore(Liveness *liveness, uint32_t word)
+{
+    MachineProgram *program = liveness->program;
+    uint32_t first = word * MACHINE_SET_WORD_BITS;
+    const MachineValue *values = &program->crossing_values.items[first];
+    uint64_t bits_of_graph[MACHINE_GRAPHS] = {0};
+    for (uint32_t i = 0; i < MIN(program->crossing_values.count - first, MACHINE_SET_WORD_BITS); i++) {
+        if (!values[i])
+            continue;
+        bits_of_graph[machine_value_graph(program, values[i])] |= (uint64_t)1 << i;
+        mark_events(liveness, values[i], (uint64_t)1 << i);
+    }
+    propagate(liveness, values, bits_of_graph);
+    bridge_bypassed_blocks(liveness, bits_of_graph[MACHINE_LOGICAL]);
+
+    while (liveness->visited.count) {
+        MachineBlock *block = program->blocks.items[array_pop(&liveness->visited)];
+        BlockMarks *marks = &liveness->marks[block->index];
+        if (marks->live_in)
+            array_push(program->arena, &block->live_in, (MachineSetWord){word, marks->live_in});
+        if (marks->live_out)
+            array_push(program->arena, &block->live_out, (MachineSetWord){word, marks->live_out});
+        *marks = (BlockMarks){0};
+    }
+}
+
+static bool is_bypassed(const MachineBlock *block)
+{
+    if (!block->index || block->predecessors[MACHINE_LOGICAL].count ||
+        block->successors[MACHINE_LOGICAL].count)
+        return false;
+    machine_foreach_instruction (instruction, block) {
+        if (machine_is_per_invocation(instruction))
+            return false;
+    }
+    return true;
+}
+
+static void number_crossing_values(const Liveness *liveness)
+{
+    MachineProgram *program = liveness->program;
+    program->crossing_values.count = 0;
+    array_push(program->arena, &program->crossing_values, 0);
+    for (MachineValue value = 1; value < program->values.count; value++) {
+        bool is_crossing = liveness->values[value].events;
+        machine_value(program, value)->crossing_index = is_crossing ? program->crossing_values.count : 0;
+        if (is_crossing)
+            array_push(program->arena, &program->crossing_values, value);
     }
 }
 
@@ -208,16 +313,18 @@ static void measure_phis(MachineBlock *block, bool *live, MachineDemand *demand)
         set_live(block->program, live, demand, phi->definitions->value, false);
     machine_foreach_phi (phi, block) {
         machine_foreach_operand (operand, phi)
-            operand->is_killed = operand->value && !live[operand->value];
+            operand->is_killed =
+                operand->value && !machine_set_contains(block->program, &block->live_in, operand->value);
     }
 }
 
 void machine_measure_block(MachineBlock *block, bool *live)
 {
     const MachineProgram *program = block->program;
-    MachineDemand demand = {0};
-    for (uint32_t i = 0; i < block->live_out.count; i++)
-        set_live(program, live, &demand, block->live_out.items[i], true);
+    const Words *touched = &block->touched_values;
+    for (uint32_t i = 0; i < touched->count; i++)
+        live[touched->items[i]] = machine_set_contains(program, &block->live_out, touched->items[i]);
+    MachineDemand demand = block->exit_demand;
     block->demand = demand;
 
     machine_foreach_instruction_reverse (instruction, block) {
@@ -245,8 +352,28 @@ void machine_measure_block(MachineBlock *block, bool *live)
         raise_peak(&block->demand, &demand, &overhead.before);
     }
     measure_phis(block, live, &demand);
-    for (uint32_t i = 0; i < block->live_in.count; i++)
-        live[block->live_in.items[i]] = false;
+    for (uint32_t i = 0; i < touched->count; i++)
+        live[touched->items[i]] = false;
+}
+
+static void add_to_demand(const MachineProgram *program, MachineDemand *demand, Words values, int sign)
+{
+    for (uint32_t i = 0; i < values.count; i++) {
+        MachineClass class = machine_value(program, values.items[i])->class;
+        demand->units[class.file] += sign * machine_footprint(class);
+    }
+}
+
+static void find_exit_demands(MachineProgram *program)
+{
+    MachineDemand demand = {0};
+    const MachineSet *above = &(MachineSet){0};
+    machine_foreach_block (block, program) {
+        add_to_demand(program, &demand, machine_set_list(program, &block->live_out, above), 1);
+        add_to_demand(program, &demand, machine_set_list(program, above, &block->live_out), -1);
+        block->exit_demand = demand;
+        above = &block->live_out;
+    }
 }
 
 void machine_sum_up_demand(MachineProgram *program)
@@ -266,13 +393,14 @@ void machine_compute_liveness(MachineProgram *program)
     };
     array_push(program->scratch, &liveness.events, (Event){0});
     machine_foreach_block (block, program) {
-        block->live_in.count = block->live_out.count = 0;
+        block->live_in.count = block->live_out.count = block->touched_values.count = 0;
+        block->is_bypassed = is_bypassed(block);
         collect_events(&liveness, block);
     }
-    for (MachineValue value = 1; value < program->values.count; value++) {
-        if (liveness.values[value].events)
-            explore(&liveness, value);
-    }
+    number_crossing_values(&liveness);
+    for (uint32_t word = 0; word * MACHINE_SET_WORD_BITS < program->crossing_values.count; word++)
+        explore(&liveness, word);
+    find_exit_demands(program);
     find_loops(program);
 
     bool *live = arena_array(program->scratch, bool, program->values.count);
@@ -301,8 +429,9 @@ MachineInterval *machine_intervals(const MachineProgram *program)
     MachineInterval *intervals = arena_array(program->scratch, MachineInterval, program->values.count);
     uint32_t position = 1;
     machine_foreach_block (block, program) {
-        for (uint32_t i = 0; i < block->live_in.count; i++)
-            extend(&intervals[block->live_in.items[i]], position);
+        Words arriving = machine_arriving_values(block);
+        for (uint32_t i = 0; i < arriving.count; i++)
+            extend(&intervals[arriving.items[i]], position);
         machine_foreach_instruction (instruction, block) {
             if (instruction->opcode != MACHINE_PHI) {
                 machine_foreach_operand (operand, instruction)
@@ -312,8 +441,9 @@ MachineInterval *machine_intervals(const MachineProgram *program)
                 extend(&intervals[definition->value], position);
             position++;
         }
-        for (uint32_t i = 0; i < block->live_out.count; i++)
-            extend(&intervals[block->live_out.items[i]], position);
+        Words departing = machine_departing_values(block);
+        for (uint32_t i = 0; i < departing.count; i++)
+            extend(&intervals[departing.items[i]], position);
     }
     return intervals;
 }

@@ -36,10 +36,20 @@ typedef uint32_t MachineValue;
 
 typedef struct {
     MachineClass class;
-    uint16_t hint;                  /* a register to take if it is free, allocatable or not */
-    bool is_variable;               /* has several definitions */
+    uint16_t hint;           /* a register to take if it is free, allocatable or not */
+    bool is_variable;        /* has several definitions */
+    uint32_t crossing_index; /* from liveness: in program->crossing_values; 0 if it stays in one block */
     MachineInstruction *definition; /* of a variable, any one */
 } MachineValueInfo;
+
+/* The 64 entries of program->crossing_values from 64 * `index` on. */
+typedef struct {
+    uint32_t index;
+    uint64_t bits;
+} MachineSetWord;
+
+/* Sorted by `index`; words without a value can be left out. See live_sets.h. */
+typedef ARRAY(MachineSetWord) MachineSet;
 
 typedef enum {
     MACHINE_OPERAND_UNDEFINED,
@@ -145,13 +155,18 @@ struct MachineBlock {
     MachineBlocks predecessors[MACHINE_GRAPHS], successors[MACHINE_GRAPHS];
     uint32_t flags, offset; /* the target's */
 
-    /* From machine_compute_liveness(). The sets are sorted. */
+    /* From machine_compute_liveness(). */
     uint32_t loop_depth;
     uint32_t loop_end; /* of a loop header, the index after its last back edge; else 0 */
-    Words live_in;     /* without the block's own phis */
-    Words live_out;    /* with the operands of its successors' phis */
+    /* It is not in the logical graph, and uses only uniform files. Other values count as live in it if they
+     * are on both sides of it. */
+    bool is_bypassed;
+    MachineSet live_in;   /* without the block's own phis */
+    MachineSet live_out;  /* with the operands of its successors' phis */
+    Words touched_values; /* those that cross blocks and that it reads or defines, maybe twice over */
     MachineDemand demand;
     MachineDemand entry_demand; /* after its phis */
+    MachineDemand exit_demand;
 };
 
 struct MachineProgram {
@@ -162,6 +177,8 @@ struct MachineProgram {
     void *context;  /* the target's */
     MachineBlocks blocks;
     ARRAY(MachineValueInfo) values;
+    Words crossing_values; /* from liveness: no value, then all that may be live between blocks, in order */
+    Words listed_values;   /* the memory of machine_set_list() */
 
     /* The allocator uses the units below. Starts as each file's `allocatable`; a target lowers it to honour
      * request->register_limit, or to keep registers for itself (such as those just above `used`). */

@@ -12,13 +12,14 @@ typedef struct {
     const MachineInstruction *recipe; /* if it can be made again instead */
     uint32_t mark;
     uint32_t slot;
+    uint32_t place; /* in `residents`, if `is_resident` */
     bool is_resident;
     bool is_stored;
 } SpillValue;
 
 typedef struct {
-    Words entry, exit; /* the live values that are in registers */
-    uint32_t end;      /* the position after its last instruction */
+    MachineSet entry, exit; /* the live values that are in registers */
+    uint32_t end;           /* the position after its last instruction */
 } SpillBlock;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     SpillValue *values;
     SpillBlock *blocks;
     Words residents;
+    uint64_t *file_filter, *resident_filter;
     uint32_t position;
     uint32_t mark; /* fresh for each set of values that is marked */
 } Spiller;
@@ -179,6 +181,8 @@ static void admit(Spiller *spiller, MachineValue value)
     if (spiller->values[value].is_resident)
         return;
     spiller->values[value].is_resident = true;
+    spiller->values[value].place = spiller->residents.count;
+    machine_put_in_filter(spiller->program, spiller->resident_filter, value, true);
     array_push(spiller->program->scratch, &spiller->residents, value);
     add_units(spiller, &spiller->taken, value, 1);
 }
@@ -189,13 +193,10 @@ static void release(Spiller *spiller, MachineValue value)
         return;
     spiller->values[value].is_resident = false;
     add_units(spiller, &spiller->taken, value, -1);
-    uint32_t last = array_pop(&spiller->residents);
-    for (uint32_t i = spiller->residents.count; i--;) {
-        if (spiller->residents.items[i] == value) {
-            spiller->residents.items[i] = last;
-            break;
-        }
-    }
+    machine_put_in_filter(spiller->program, spiller->resident_filter, value, false);
+    MachineValue last = array_pop(&spiller->residents);
+    spiller->values[last].place = spiller->values[value].place;
+    spiller->residents.items[spiller->values[last].place] = last;
 }
 
 /* Drops values that are not marked, until `extra` more units fit. */
@@ -214,7 +215,7 @@ static void make_room(Spiller *spiller, unsigned extra)
             /* What needs no store of its own is the better choice at half the distance. */
             uint64_t distance = (uint64_t)next_use(spiller, value) - spiller->position + 1;
             distance *= state->recipe ? 4 : state->is_stored ? 2 : 1;
-            if (distance > farthest) {
+            if (distance > farthest || (distance == farthest && value < victim)) {
                 farthest = distance;
                 victim = value;
             }
@@ -273,26 +274,29 @@ static void spill_around(Spiller *spiller, MachineInstruction *instruction)
     make_room(spiller, overhead.after.units[spiller->file]);
 }
 
-/* Admits the live values that every forward edge has in registers. */
+/* Goes from the residents of the block above to the live values that every forward edge has in registers. */
 static void inherit_residents(Spiller *spiller, const MachineBlock *block)
 {
-    uint32_t first_mark = ++spiller->mark;
-    for (uint32_t i = 0; i < block->live_in.count; i++)
-        spiller->values[block->live_in.items[i]].mark = first_mark;
+    MachineProgram *program = spiller->program;
+    if (!block->index)
+        return;
+    MachineSet *entry = &spiller->blocks[block->index].entry;
+    machine_set_filter(program, entry, &block->live_in, spiller->file_filter);
     const MachineBlocks *predecessors = &block->predecessors[spiller->graph];
     for (uint32_t i = 0; i < predecessors->count; i++) {
-        const Words *exit = &spiller->blocks[predecessors->items[i]->index].exit;
-        if (predecessors->items[i]->index >= block->index)
-            continue;
-        for (uint32_t j = 0; j < exit->count; j++)
-            spiller->values[exit->items[j]].mark += spiller->values[exit->items[j]].mark == spiller->mark;
-        spiller->mark++;
+        if (predecessors->items[i]->index < block->index)
+            machine_set_intersect(entry, &spiller->blocks[predecessors->items[i]->index].exit);
     }
-    for (uint32_t i = 0; i < block->live_in.count; i++) {
-        if (is_ours(spiller, block->live_in.items[i]) &&
-            spiller->values[block->live_in.items[i]].mark == spiller->mark)
-            admit(spiller, block->live_in.items[i]);
-    }
+
+    const MachineSet *above = &spiller->blocks[block->index - 1].exit;
+    if (block->is_bypassed && spiller->graph == MACHINE_LOGICAL)
+        machine_set_intersect(entry, above);
+    Words leaving = machine_set_list(program, above, entry);
+    for (uint32_t i = 0; i < leaving.count; i++)
+        release(spiller, leaving.items[i]);
+    Words coming = machine_set_list(program, entry, above);
+    for (uint32_t i = 0; i < coming.count; i++)
+        admit(spiller, coming.items[i]);
 }
 
 /* Keeps as much out of a loop as would not fit inside, and loads the rest of what it uses before it starts.
@@ -305,12 +309,12 @@ static void enter_loop(Spiller *spiller, const MachineBlock *header)
         peak = MAX(peak, program->blocks.items[i]->demand.units[spiller->file]);
     uint32_t end = spiller->blocks[header->loop_end - 1].end;
 
-    uint64_t *keys = arena_array(program->scratch, uint64_t, header->live_in.count);
+    Words live = machine_set_list(program, &header->live_in, NULL);
+    uint64_t *keys = arena_array(program->scratch, uint64_t, live.count);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < header->live_in.count; i++) {
-        if (is_ours(spiller, header->live_in.items[i]))
-            keys[count++] =
-                (uint64_t)next_use(spiller, header->live_in.items[i]) << 32 | header->live_in.items[i];
+    for (uint32_t i = 0; i < live.count; i++) {
+        if (is_ours(spiller, live.items[i]))
+            keys[count++] = (uint64_t)next_use(spiller, live.items[i]) << 32 | live.items[i];
     }
     machine_sort_keys(keys, count);
     Units dropped = {0};
@@ -324,14 +328,6 @@ static void enter_loop(Spiller *spiller, const MachineBlock *header)
         if (!spiller->values[value].is_resident)
             add_units(spiller, &dropped, value, 1);
     }
-}
-
-static Words copy_residents(const Spiller *spiller)
-{
-    const Words *residents = &spiller->residents;
-    return (Words){
-        arena_copy(spiller->program->scratch, residents->items, residents->count, sizeof(uint32_t)),
-        residents->count, residents->count};
 }
 
 static void spill_in_block(Spiller *spiller, MachineBlock *block)
@@ -349,7 +345,8 @@ static void spill_in_block(Spiller *spiller, MachineBlock *block)
     make_room(spiller, 0);
     machine_foreach_phi (phi, block)
         release(spiller, phi->definitions->value);
-    spiller->blocks[block->index].entry = copy_residents(spiller);
+    machine_set_filter(spiller->program, &spiller->blocks[block->index].entry, &block->live_in,
+                       spiller->resident_filter);
 
     machine_foreach_instruction (instruction, block) {
         if (instruction->opcode != MACHINE_PHI)
@@ -358,14 +355,13 @@ static void spill_in_block(Spiller *spiller, MachineBlock *block)
             admit(spiller, instruction->definitions->value);
         spiller->position++;
     }
-    spiller->blocks[block->index].exit = copy_residents(spiller);
-    while (spiller->residents.count)
-        release(spiller, spiller->residents.items[spiller->residents.count - 1]);
+    machine_set_filter(spiller->program, &spiller->blocks[block->index].exit, &block->live_out,
+                       spiller->resident_filter);
 }
 
-static void reload_if_missing(Spiller *spiller, MachineBlock *from, MachineValue value)
+static void reload_once(Spiller *spiller, MachineBlock *from, MachineValue value)
 {
-    if (!is_ours(spiller, value) || spiller->values[value].mark == spiller->mark)
+    if (spiller->values[value].mark == spiller->mark)
         return;
     spiller->values[value].mark = spiller->mark;
     reload(spiller, machine_at_exit(from, spiller->graph), value);
@@ -374,16 +370,17 @@ static void reload_if_missing(Spiller *spiller, MachineBlock *from, MachineValue
 static void reload_on_edge(Spiller *spiller, MachineBlock *block, uint32_t edge)
 {
     MachineBlock *from = block->predecessors[spiller->graph].items[edge];
-    const Words *exit = &spiller->blocks[from->index].exit;
-    const Words *entry = &spiller->blocks[block->index].entry;
+    const MachineSet *exit = &spiller->blocks[from->index].exit;
+    Words missing = machine_set_list(spiller->program, &spiller->blocks[block->index].entry, exit);
     spiller->mark++;
-    for (uint32_t i = 0; i < exit->count; i++)
-        spiller->values[exit->items[i]].mark = spiller->mark;
-    for (uint32_t i = 0; i < entry->count; i++)
-        reload_if_missing(spiller, from, entry->items[i]);
+    for (uint32_t i = 0; i < missing.count; i++)
+        reload_once(spiller, from, missing.items[i]);
     machine_foreach_phi (phi, block) {
-        if (phi->definitions->file == spiller->file)
-            reload_if_missing(spiller, from, phi->operands[edge].value);
+        if (phi->definitions->file != spiller->file)
+            continue;
+        MachineValue value = phi->operands[edge].value;
+        if (is_ours(spiller, value) && !machine_set_contains(spiller->program, exit, value))
+            reload_once(spiller, from, value);
     }
 }
 
@@ -462,11 +459,17 @@ void machine_spill(MachineProgram *program, unsigned file)
     };
     machine_foreach_block (block, program)
         simplify_phis(&spiller, block);
-    machine_compute_liveness(program);
+    machine_need_liveness(program);
 
     const MachineInterval *intervals = machine_intervals(program);
     spiller.values = arena_array(program->scratch, SpillValue, program->values.count);
     spiller.blocks = arena_array(program->scratch, SpillBlock, program->blocks.count);
+    spiller.resident_filter = machine_new_filter(program);
+    spiller.file_filter = machine_new_filter(program);
+    for (uint32_t i = 0; i < program->crossing_values.count; i++) {
+        MachineValue value = program->crossing_values.items[i];
+        machine_put_in_filter(program, spiller.file_filter, value, is_ours(&spiller, value));
+    }
     find_uses(&spiller);
     machine_foreach_block (block, program)
         spill_in_block(&spiller, block);

@@ -49,11 +49,20 @@ static unsigned division_effects(const IrValue *divisor)
     return 0;
 }
 
+static bool reads_volatile_image(const IrValue *instruction)
+{
+    if (!ir_is_spirv(instruction, SpvOpImageRead) && !ir_is_spirv(instruction, SpvOpImageSparseRead))
+        return false;
+    const IrValue *image = ir_operand(instruction, 0);
+    return image->op == IR_LOAD && ir_pointer_root(ir_operand(image, 0))->flags & IR_FLAG_VOLATILE;
+}
+
 unsigned ir_effects(const IrValue *instruction)
 {
     switch (instruction->op) {
     case IR_LOAD: return load_effects(instruction);
-    case IR_SPIRV: return instruction->spirv->effects;
+    case IR_SPIRV:
+        return instruction->spirv->effects | (reads_volatile_image(instruction) ? IR_EFFECT_WRITES : 0);
     case IR_INTRINSIC: return instruction->intrinsic->info->effects;
     case IR_VARIABLE: return IR_EFFECT_GUARDED;
     case IR_CALL: return IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED;

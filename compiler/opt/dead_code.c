@@ -119,6 +119,32 @@ static bool is_root(IrValue *instruction)
     return ir_effects(instruction) & IR_EFFECT_WRITES;
 }
 
+static bool is_coherent(const IrValue *pointer)
+{
+    for (; pointer->op == IR_ACCESS || pointer->op == IR_COPY; pointer = ir_operand(pointer, 0)) {
+        const IrType *type = ir_operand(pointer, 0)->type->element;
+        for (uint32_t i = 1; i < pointer->operand_count && type; i++) {
+            int32_t member = type->kind == IR_TYPE_STRUCT ? (int32_t)ir_operand(pointer, i)->bits : 0;
+            if (ir_find_decoration(type->annotations, member, SpvDecorationCoherent))
+                return true;
+            type = type->kind == IR_TYPE_STRUCT ? type->members[member] : type->element;
+        }
+    }
+    return pointer->type->storage == SpvStorageClassWorkgroup ||
+           ir_find_decoration(pointer->annotations, IR_NO_MEMBER, SpvDecorationCoherent);
+}
+
+/* A loop that does nothing but read what other invocations write may be waiting for them. */
+static bool may_poll(const IrValue *instruction)
+{
+    if (!instruction->uses || (!instruction->block->loop && instruction->block->construct != IR_LOOP))
+        return false;
+    bool reads_image = ir_is_spirv(instruction, SpvOpImageRead);
+    const IrValue *load = reads_image ? ir_operand(instruction, 0) : instruction;
+    return load->op == IR_LOAD && (reads_image || load->type->kind != IR_TYPE_OPAQUE) &&
+           is_coherent(ir_operand(load, 0));
+}
+
 static void remove_dead(IrValue *instruction)
 {
     /* Its only live users are vectors that have it in a dead lane. */
@@ -134,11 +160,12 @@ bool opt_remove_dead_code(IrFunction *function, Optimizer *optimizer)
 {
     Marker marker = {function->shader->scratch,
                      .tracks_lanes = opt_pass_is_enabled(optimizer, "dead_components")};
+    bool keeps_polling = !opt_is_for_machine(optimizer);
     ir_foreach_block (block, function) {
         ir_foreach_instruction (instruction, block) {
             instruction->note.number = 0;
             marker.unmarked += instruction->op != IR_JUMP;
-            if (is_root(instruction))
+            if (is_root(instruction) || (keeps_polling && may_poll(instruction)))
                 mark(&marker, instruction);
         }
     }

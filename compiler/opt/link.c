@@ -94,7 +94,9 @@ static void remove_stores(IrValue *variable)
 
 static bool remove_unread_outputs(IrShader *producer, const IrShader *consumer)
 {
-    if (ir_find_mode(&producer->entry_points.items[0], SpvExecutionModeXfb))
+    /* Transform feedback and a passthrough geometry shader both read with no instruction. */
+    if (ir_find_mode(&producer->entry_points.items[0], SpvExecutionModeXfb) ||
+        ir_has_capability(consumer, SpvCapabilityGeometryShaderPassthroughNV))
         return false;
     uint8_t read[MOST_LOCATIONS] = {0};
     for (uint32_t i = 0; i < consumer->variables.count; i++) {

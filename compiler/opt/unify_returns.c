@@ -204,6 +204,23 @@ static void replace_return(Nester *nester, IrBlock *block, IrBlock *exit)
     cfg_jump_instead(block, exit);
 }
 
+/* A variable for device pointers must say whether they may alias. */
+static IrValue *result_variable(IrFunction *function)
+{
+    IrValue *variable = ir_local_variable(function, function->return_type);
+    const IrType *type = function->return_type;
+    while (type->kind == IR_TYPE_ARRAY)
+        type = type->element;
+    if (type->kind == IR_TYPE_POINTER && type->storage == SpvStorageClassPhysicalStorageBuffer) {
+        Arena *arena = function->shader->arena;
+        IrDecoration aliased = {
+            .opcode = SpvOpDecorate, .kind = SpvDecorationAliasedPointer, .member = IR_NO_MEMBER};
+        IrAnnotations annotations = {.decorations = arena_copy(arena, &aliased, 1, sizeof aliased)};
+        variable->annotations = arena_copy(arena, &annotations, 1, sizeof annotations);
+    }
+    return variable;
+}
+
 static void nest_as_ifs(IrFunction *function)
 {
     mark_ifs_with_returns(function);
@@ -213,7 +230,7 @@ static void nest_as_ifs(IrFunction *function)
     Nester nester = {function, .returned = ir_local_variable(function, boolean)};
     ir_store(&builder, nester.returned, ir_constant(function->shader, boolean, false));
     if (returns_value(function))
-        nester.result = ir_local_variable(function, function->return_type);
+        nester.result = result_variable(function);
     builder = ir_builder_at_end(exit);
     build_return(exit, nester.result ? ir_load(&builder, nester.result) : NULL);
 

@@ -76,11 +76,19 @@ static const IrDecoration *decorations_of(const IrValue *value)
     return value->annotations ? value->annotations->decorations : NULL;
 }
 
+static bool is_signed(const IrValue *value)
+{
+    return value->declared_type && value->declared_type->is_signed;
+}
+
 static bool is_equal(const void *item, const void *key)
 {
     const IrValue *a = item, *b = ((const Key *)key)->instruction;
     if (a->op != b->op || a->type != b->type || a->operand_count != b->operand_count ||
         (a->flags ^ b->flags) & ((const Key *)key)->distinct_flags)
+        return false;
+    /* Relaxed integers are widened by their sign. */
+    if (a->flags & IR_FLAG_RELAXED && is_signed(a) != is_signed(b))
         return false;
     bool is_swapped = is_commutative(a) && ir_operand(a, 0) != ir_operand(b, 0);
     for (uint32_t i = 0; i < a->operand_count; i++) {

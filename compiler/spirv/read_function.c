@@ -183,7 +183,8 @@ static void read_instruction(Body *body, const uint32_t *instruction)
 
     IrValue *value = read_operation(body, &operation, flags);
     /* On a copy of its own, NonUniform survives whatever replaces the value. */
-    if (flags & ~value->flags & IR_FLAG_NON_UNIFORM && value->block && value->type->kind != IR_TYPE_VOID) {
+    bool may_vary = (value->block || value->op == IR_PARAMETER) && value->type->kind != IR_TYPE_VOID;
+    if (flags & ~value->flags & IR_FLAG_NON_UNIFORM && may_vary) {
         value = ir_build(&reader->builder, IR_COPY, value->type, 1, &value);
         value->flags = IR_FLAG_NON_UNIFORM;
     }

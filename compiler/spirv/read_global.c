@@ -55,6 +55,33 @@ static const IrType *read_pointer_type(Reader *reader, const uint32_t *instructi
     return ir_new_type(reader->shader, &type);
 }
 
+static const void *type_operand(const IrType *type, uint32_t index)
+{
+    const IrValue *operand = type->operands[index];
+    return operand->op == IR_NAMED_TYPE ? (const void *)operand->named_type : operand;
+}
+
+static bool is_same_opaque_type(const void *item, const void *key)
+{
+    const IrType *a = item, *b = key;
+    bool same = a->spirv->opcode == b->spirv->opcode && a->operand_count == b->operand_count;
+    for (uint32_t i = 0; same && i < a->operand_count; i++)
+        same = type_operand(a, i) == type_operand(b, i);
+    return same;
+}
+
+/* Specialization can make two cooperative matrix types equal, and SPIR-V allows only one of them. */
+static const IrType *unique_opaque_type(Reader *reader, const IrType *type)
+{
+    uint32_t hash = type->spirv->opcode;
+    for (uint32_t i = 0; i < type->operand_count; i++)
+        hash = hash_combine(hash, (uintptr_t)type_operand(type, i));
+    HashSlot *slot = hash_set_slot(reader->scratch, &reader->opaque_types, hash, is_same_opaque_type, type);
+    if (!slot->item)
+        slot->item = ir_new_type(reader->shader, type);
+    return slot->item;
+}
+
 static const IrType *read_opaque_type(Reader *reader, const uint32_t *instruction, IrType type)
 {
     Operation operation = reader_operation(reader, instruction);
@@ -68,7 +95,7 @@ static const IrType *read_opaque_type(Reader *reader, const uint32_t *instructio
     type.operand_count = parsed->operand_count;
     if (operation.opcode == SpvOpTypeImage || operation.opcode == SpvOpTypeSampledImage)
         type.element = operands[0]->named_type;
-    return ir_new_type(reader->shader, &type);
+    return type.spirv->literal_count ? ir_new_type(reader->shader, &type) : unique_opaque_type(reader, &type);
 }
 
 static const IrType *read_type(Reader *reader, const uint32_t *instruction)

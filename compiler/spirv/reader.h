@@ -67,6 +67,7 @@ typedef struct {
     bool evaluates_constants;      /* arithmetic is folded: the instruction is an OpSpecConstantOp */
     ARRAY(FunctionSlot *) unread_functions;
     ARRAY(IdDecoration) id_decorations;
+    HashSet opaque_types;
     uint32_t continued_file; /* whose text may go on, as in StringSlot */
     Text source_text;
 } Reader;

@@ -248,12 +248,28 @@ static Selected *select_value(IrShader *shader, const IrValue *value)
     }
 }
 
+/* A driver widens a RelaxedPrecision integer by the sign of its type, so that sign is not ours to choose. */
+static void keep_relaxed_sign(const IrValue *value, Selected *choice)
+{
+    if (!(value->flags & IR_FLAG_RELAXED) || !has_sign(value))
+        return;
+    if (!value->declared_type) {
+        choice->flags &= ~IR_FLAG_RELAXED;
+        return;
+    }
+    if (choice->sign == SIGN_FREE)
+        choice->sign = sign_of(value->declared_type);
+    else if (choice->sign != sign_of(value->declared_type))
+        choice->flags &= ~IR_FLAG_RELAXED;
+}
+
 static void need(IrShader *shader, IrValues *worklist, IrValue *value)
 {
     if (selected(value))
         return;
     Selected *choice = select_value(shader, value);
     choice->flags = value->flags;
+    keep_relaxed_sign(value, choice);
     value->note.data = choice;
     array_push(shader->scratch, worklist, value);
 }

@@ -124,7 +124,7 @@ static void write_cast(Writer *writer, const IrValue *value)
         return;
     uint32_t type = writer_type_of(writer, value, opposite(choice->sign)), id = cast_id(writer, choice);
     EMIT(writer, functions, SpvOpBitcast, type, id, choice->id);
-    writer_decorate_flags(writer, id, choice->flags & (IR_FLAG_RELAXED | IR_FLAG_NON_UNIFORM));
+    writer_decorate_flags(writer, id, choice->flags & IR_FLAG_NON_UNIFORM);
 }
 
 static void cast_open_constants(Body *body, const Selected *choice)

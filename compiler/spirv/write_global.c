@@ -135,7 +135,7 @@ GlobalIds *writer_global_ids(Writer *writer, const IrValue *value)
     return &writer->global_ids.items[slot];
 }
 
-static void declare_constant(Writer *writer, const IrValue *constant, Sign sign, uint32_t id)
+void writer_declare_constant(Writer *writer, const IrValue *constant, Sign sign, uint32_t id)
 {
     const IrType *type = constant->type;
     uint32_t type_id = writer_type_of(writer, constant, sign);
@@ -178,7 +178,7 @@ uint32_t writer_global(Writer *writer, const IrValue *value, Sign sign)
         *writer_with_string(writer, &writer->sources, SpvOpString, 1, value->string, strlen(value->string)) =
             id;
     else if (value->op == IR_CONSTANT || value->op == IR_NULL || value->op == IR_UNDEFINED)
-        declare_constant(writer, value, is_signed ? SIGN_SIGNED : SIGN_UNSIGNED, id);
+        writer_declare_constant(writer, value, is_signed ? SIGN_SIGNED : SIGN_UNSIGNED, id);
     else
         ir_internal_error(writer->shader, "a %s is used but was not declared", ir_op_name(value->op));
     return id;

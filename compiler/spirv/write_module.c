@@ -69,7 +69,9 @@ static void write_late_decorations(Writer *writer)
 {
     const IrValue *size = writer->shader->workgroup_size;
     if (size && size->op != IR_SPIRV) { /* an open constant has kept its own decorations */
-        uint32_t id = writer_global(writer, size, SIGN_UNSIGNED);
+        /* A constant of its own, since other stages may use the same value but not this built-in. */
+        uint32_t id = new_id(writer);
+        writer_declare_constant(writer, size, SIGN_UNSIGNED, id);
         EMIT(writer, decorations, SpvOpDecorate, id, SpvDecorationBuiltIn, SpvBuiltInWorkgroupSize);
     }
     for (uint32_t i = 0; i < writer->id_decorations.count; i++) {

@@ -73,6 +73,7 @@ uint32_t writer_function_type(Writer *writer, const IrFunction *function);
 GlobalIds *writer_global_ids(Writer *writer, const IrValue *value);
 /* The id of a value outside functions. */
 uint32_t writer_global(Writer *writer, const IrValue *value, Sign sign);
+void writer_declare_constant(Writer *writer, const IrValue *constant, Sign sign, uint32_t id);
 void write_global_opaque(Writer *writer, Words *section, const IrValue *value);
 void write_global_variable(Writer *writer, const IrValue *variable);
 

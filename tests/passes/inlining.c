@@ -164,6 +164,17 @@ TEST(growth_past_the_limit_is_refused)
     assert_contains(result->reason, "inlining would add more than the limit");
 }
 
+TEST(a_function_may_return_one_of_several_device_pointers)
+{
+    const char *text =
+        optimized_compute("#extension GL_EXT_buffer_reference : require\n"
+                          "layout(buffer_reference) buffer Cell { int x; };\n"
+                          "layout(binding = 2) buffer Cells { Cell first, second; };\n"
+                          "Cell pick() { if (u.i > 0) return first; b.i[0] = 3; return second; }\n"
+                          "void main() { pick().x = 1; }");
+    assert_lacks(text, "OpFunctionCall");
+}
+
 int run_inlining_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +187,7 @@ int run_inlining_tests(void)
         cmocka_unit_test(a_call_in_a_loop_header_of_a_function_in_ssa_form),
         cmocka_unit_test(a_return_beside_a_break_from_an_if),
         cmocka_unit_test(growth_past_the_limit_is_refused),
+        cmocka_unit_test(a_function_may_return_one_of_several_device_pointers),
     };
     return cmocka_run_group_tests_name("inlining", tests, NULL, NULL);
 }

@@ -4,12 +4,10 @@ typedef struct {
     const char *vertex, *fragment;
 } Linked;
 
-static Linked link_stages(const char *vertex, const char *fragment, bool is_whole_pipeline, VkrefitMath math)
+static Linked link_modules(SpirvModule producer, SpirvModule consumer, bool is_whole_pipeline,
+                           VkrefitMath math)
 {
-    VkrefitStageInfo stages[] = {
-        test_stage(test_glsl("vert", test_format("layout(location = 0) in vec4 p;\n%s", vertex))),
-        test_stage(test_glsl("frag", test_format("layout(location = 0) out vec4 color;\n%s", fragment))),
-    };
+    VkrefitStageInfo stages[] = {test_stage(producer), test_stage(consumer)};
     VkrefitError error;
     VkrefitCompiler *compiler = vkrefit_compiler_create(&(VkrefitCompilerInfo){math, .check = true}, &error);
     assert_non_null(compiler);
@@ -25,6 +23,13 @@ static Linked link_stages(const char *vertex, const char *fragment, bool is_whol
     vkrefit_pipeline_destroy(pipeline);
     vkrefit_compiler_destroy(compiler);
     return (Linked){texts[0], texts[1]};
+}
+
+static Linked link_stages(const char *vertex, const char *fragment, bool is_whole_pipeline, VkrefitMath math)
+{
+    return link_modules(test_glsl("vert", test_format("layout(location = 0) in vec4 p;\n%s", vertex)),
+                        test_glsl("frag", test_format("layout(location = 0) out vec4 color;\n%s", fragment)),
+                        is_whole_pipeline, math);
 }
 
 TEST(an_unread_output_is_not_computed_but_stays_declared)
@@ -74,12 +79,25 @@ TEST(a_constant_varying_reaches_the_next_stage)
     assert_count(link_stages(vertex, fragment, true, VKREFIT_MATH_FAST).fragment, "OpLoad", 1);
 }
 
+TEST(a_passthrough_geometry_shader_reads_its_inputs)
+{
+    SpirvModule vertex =
+        test_glsl("vert", "layout(location = 0) in float p; layout(location = 0) out float a;\n"
+                          "void main() { a = sin(p); }");
+    SpirvModule geometry =
+        test_glsl("geom", "#extension GL_NV_geometry_shader_passthrough : require\n"
+                          "layout(triangles) in; layout(location = 0, passthrough) in float a[];\n"
+                          "void main() { gl_Layer = 1; }");
+    assert_contains(link_modules(vertex, geometry, true, VKREFIT_MATH_EXACT).vertex, " Sin ");
+}
+
 int run_link_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unread_output_is_not_computed_but_stays_declared),
         cmocka_unit_test(transform_feedback_reads_every_output),
         cmocka_unit_test(a_constant_varying_reaches_the_next_stage),
+        cmocka_unit_test(a_passthrough_geometry_shader_reads_its_inputs),
     };
     return cmocka_run_group_tests_name("linking", tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
 /* Faults that other SPIR-V optimizers have had. */
 #include "passes_test.h"
 
+#include <string.h>
+
 static SpirvModule vertex_module(const char *source)
 {
     return test_glsl("vert", test_format("layout(location = 0) in vec4 p;\n%s", source));
@@ -184,6 +186,111 @@ TEST(each_emitted_vertex_keeps_its_outputs)
     assert_count(text, "OpStore", 2);
 }
 
+/* How many results of `definition`, such as "OpIAdd %int", are RelaxedPrecision. */
+static unsigned count_relaxed(const char *text, const char *definition)
+{
+    const char *pattern = test_format(" = %s ", definition);
+    unsigned count = 0;
+    for (const char *at = strstr(text, pattern); at; at = strstr(at + 1, pattern)) {
+        const char *id = at;
+        while (*id != '%')
+            id--;
+        count += test_count(text, test_format("OpDecorate %.*s RelaxedPrecision", (int)(at - id), id));
+    }
+    return count;
+}
+
+static const char *with_mediump(const char *body, VkrefitMath math)
+{
+    const char *source = test_format("layout(location = 1) flat in mediump int i;\n"
+                                     "layout(location = 2) flat in mediump uint u;\n"
+                                     "layout(location = 3) in mediump float f;\n"
+                                     "layout(location = 1) out highp uvec2 wide;\n"
+                                     "void main() { %s }",
+                                     body);
+    return test_optimized_text(fragment_module(source), &(VkrefitCompilerInfo){.math = math});
+}
+
+TEST(a_relaxed_integer_keeps_the_sign_that_widens_it)
+{
+    const char *text = with_mediump("highp int d = i - 3; wide.x = uint(d);", VKREFIT_MATH_EXACT);
+    assert_int_equal(count_relaxed(text, "OpIAdd %int"), 1);
+    assert_int_equal(count_relaxed(text, "OpBitcast %uint"), 0);
+
+    text =
+        with_mediump("wide.x = uint(i) * u; highp int d = i * int(u); wide.y = uint(d);", VKREFIT_MATH_EXACT);
+    assert_int_equal(count_relaxed(text, "OpIMul %uint"), 1);
+    assert_int_equal(count_relaxed(text, "OpIMul %int"), 1);
+}
+
+TEST(a_rule_gives_a_relaxed_operation_no_constant_that_fails_in_16_bits)
+{
+    const char *text = with_mediump("wide.x = u >> 8 >> 8; wide.y = u >> 2 >> 3;", VKREFIT_MATH_EXACT);
+    assert_count(text, "OpShiftRightLogical", 2);
+    assert_int_equal(count_relaxed(text, "OpShiftRightLogical %uint"), 1);
+
+    text = with_mediump("color.x = f * 512.0 * 512.0; color.y = f * 3.0 * 5.0;", VKREFIT_MATH_FAST);
+    assert_count(text, "OpFMul", 2);
+    assert_int_equal(count_relaxed(text, "OpFMul %float"), 1);
+}
+
+TEST(non_uniform_survives_on_a_copy_of_a_parameter)
+{
+    SpirvModule module =
+        fragment_module("vec4 fetch(const int i) { return texture(images[nonuniformEXT(i)], p.xy); }\n"
+                        "void main() { color = fetch(int(p.z)); }");
+    assert_int_equal(count_instructions(optimized_ir(module, 0), IR_COPY, IR_FLAG_NON_UNIFORM), 1);
+}
+
+TEST(a_loop_that_waits_for_another_invocation_stays)
+{
+    static const char source[] = "layout(binding = 2) coherent buffer C { int flag; } c; shared int s;\n"
+                                 "layout(binding = 3, r32i) coherent uniform iimage2D image;\n"
+                                 "void main() { while (%s == 0); b.i[0] = 1; }";
+    assert_contains(optimized_compute(test_format(source, "c.flag")), "OpLoopMerge");
+    assert_contains(optimized_compute(test_format(source, "s")), "OpLoopMerge");
+    assert_contains(optimized_compute(test_format(source, "imageLoad(image, ivec2(0)).x")), "OpLoopMerge");
+    assert_lacks(optimized_compute(test_format(source, "b.i[1]")), "OpLoopMerge");
+}
+
+TEST(reads_of_a_volatile_image_stay)
+{
+    assert_contains(optimized_compute("layout(binding = 3, r32i) volatile uniform iimage2D image;\n"
+                                      "void main() { imageLoad(image, ivec2(0)); }"),
+                    "OpImageRead");
+}
+
+TEST(the_workgroup_size_is_no_constant_of_another_stage)
+{
+    SpirvModule module = test_assemble(
+        "OpCapability Shader\n OpMemoryModel Logical GLSL450\n"
+        "OpEntryPoint Vertex %main \"main\" %out\n OpEntryPoint GLCompute %other \"other\"\n"
+        "OpDecorate %size BuiltIn WorkgroupSize\n OpDecorate %out Location 0\n"
+        "%void = OpTypeVoid\n %procedure = OpTypeFunction %void\n"
+        "%uint = OpTypeInt 32 0\n %uvec3 = OpTypeVector %uint 3\n %one = OpConstant %uint 1\n"
+        "%size = OpConstantComposite %uvec3 %one %one %one\n"
+        "%ones = OpConstantComposite %uvec3 %one %one %one\n"
+        "%pointer = OpTypePointer Output %uvec3\n %out = OpVariable %pointer Output\n"
+        "%main = OpFunction %void None %procedure\n %a = OpLabel\n"
+        "OpStore %out %ones\n OpReturn\n OpFunctionEnd\n"
+        "%other = OpFunction %void None %procedure\n %b = OpLabel\n OpReturn\n OpFunctionEnd\n");
+    assert_contains(optimized(module), "OpStore");
+}
+
+TEST(types_that_specialization_makes_equal_are_declared_once)
+{
+    SpirvModule module = compute_module("#extension GL_NV_cooperative_matrix : require\n"
+                                        "#extension GL_KHR_memory_scope_semantics : require\n"
+                                        "layout(constant_id = 0) const int rows = 16;\n"
+                                        "void main() {\n"
+                                        "    fcoopmatNV<32, gl_ScopeSubgroup, rows, 16> x;\n"
+                                        "    fcoopmatNV<32, gl_ScopeSubgroup, 16, 16> y;\n"
+                                        "    coopMatLoadNV(x, b.f, 0, 16, false);\n"
+                                        "    coopMatLoadNV(y, b.f, 0, 16, true);\n"
+                                        "}");
+    assert_count(test_optimized_text(module, NULL), "OpTypeCooperativeMatrixNV", 1);
+}
+
 int run_pitfall_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +307,13 @@ int run_pitfall_tests(void)
         cmocka_unit_test(a_buffer_block_in_uniform_storage_is_writable),
         cmocka_unit_test(shared_memory_keeps_its_stores_and_its_barriers),
         cmocka_unit_test(each_emitted_vertex_keeps_its_outputs),
+        cmocka_unit_test(a_relaxed_integer_keeps_the_sign_that_widens_it),
+        cmocka_unit_test(a_rule_gives_a_relaxed_operation_no_constant_that_fails_in_16_bits),
+        cmocka_unit_test(non_uniform_survives_on_a_copy_of_a_parameter),
+        cmocka_unit_test(a_loop_that_waits_for_another_invocation_stays),
+        cmocka_unit_test(reads_of_a_volatile_image_stay),
+        cmocka_unit_test(the_workgroup_size_is_no_constant_of_another_stage),
+        cmocka_unit_test(types_that_specialization_makes_equal_are_declared_once),
     };
     return cmocka_run_group_tests_name("pitfalls", tests, NULL, NULL);
 }

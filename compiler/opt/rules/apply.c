@@ -102,7 +102,9 @@ static IrValue *build_operation(IrBuilder *builder, const RuleMatch *match, unsi
         return operands[0];
 
     bool is_logic = operands[ir_op_sizing_operand(node->op)]->type->scalar_kind == IR_TYPE_BOOL;
-    builder->flags = match->flags & ~(is_logic ? IR_FLAG_RELAXED : 0);
+    builder->flags = match->flags;
+    if (builder->flags & IR_FLAG_RELAXED && (is_logic || !rule_may_stay_relaxed(match, index)))
+        builder->flags &= ~IR_FLAG_RELAXED;
     IrValue *value =
         ir_build(builder, node->op, ir_vector_type(builder->shader, type.kind, type.size, root->type->lanes),
                  ir_op_operand_count(node->op), operands);

@@ -2,6 +2,8 @@
 #include "ir/float_bits.h"
 #include "opt/rules/match.h"
 
+#include <math.h>
+
 enum {
     KEEPS_ARITHMETIC = IR_FLAG_PINNED | IR_FLAG_NO_CONTRACTION,
     VALUE_FREEDOMS = IR_FREEDOM_NNAN | IR_FREEDOM_NINF,
@@ -162,6 +164,36 @@ bool rule_may_build(const Matcher *matcher, const RuleMatch *match)
             return false;
     }
     return matcher->is_machine_code || spirv_has_replacement(matcher, match);
+}
+
+static bool works_in_16_bits(IrOp op, unsigned operand, const IrValue *constant)
+{
+    enum { LEAST_HALF_EXPONENT = -14, GREATEST_HALF = 65504 };
+    bool is_shift_count = operand == 1 && (op == IR_ISHL || op == IR_ISHR || op == IR_USHR);
+    for (unsigned lane = 0; lane < constant->type->lanes; lane++) {
+        uint64_t bits = ir_lane_bits(constant, lane);
+        if (is_shift_count && bits >= 16)
+            return false;
+        if (constant->type->scalar_kind != IR_TYPE_FLOAT)
+            continue;
+        double magnitude = fabs(ir_float_from_bits(bits, constant->type->bit_size));
+        if (isnormal(magnitude) && (magnitude > GREATEST_HALF || magnitude < ldexp(1, LEAST_HALF_EXPONENT)))
+            return false;
+    }
+    return true;
+}
+
+bool rule_may_stay_relaxed(const RuleMatch *match, unsigned index)
+{
+    const Rule *rule = match->rule;
+    const RuleNode *node = &rule->nodes[index];
+    for (unsigned i = 0; i < ir_op_operand_count(node->op); i++) {
+        const IrValue *operand = match->values[node->operands[i]];
+        bool is_new = rule->nodes[node->operands[i]].first_equal > rule->pattern;
+        if (is_new && operand->op == IR_CONSTANT && !works_in_16_bits(node->op, i, operand))
+            return false;
+    }
+    return true;
 }
 
 /* ---- Folding ---- */

@@ -37,6 +37,8 @@ bool rule_try(Matcher *matcher, const Rule *rule, IrValue *const *preorder, Rule
 bool rule_may_change(const Matcher *matcher, RuleMatch *match);
 /* Whether the output can hold what the replacement adds. */
 bool rule_may_build(const Matcher *matcher, const RuleMatch *match);
+/* False if the rule gives its new operation at `index` a constant that fails in 16 bits. */
+bool rule_may_stay_relaxed(const RuleMatch *match, unsigned index);
 /* The constant that may stand for `instruction`, or NULL. */
 IrValue *rule_fold(Matcher *matcher, const IrValue *instruction);
 IrFoldLevel rule_fold_level(const Matcher *matcher, unsigned flags);

@@ -9,6 +9,7 @@ static const LowerOptions lower_options = {
     .has_barycentrics = true,
     .has_clock = true,
     .has_float_atomics = true,
+    .has_64_bit_images = true,
     .has_residency = true,
     .has_storage_levels = true,
     .lower_non_uniform = true,

@@ -102,7 +102,7 @@ static AmdOpcode prepare_texel(ImageAccess *access)
         access->mask = (1U << count) - 1;
         access->operands[2] = amd_constant(0);
         if (image->id == LOWER_IMAGE_ATOMIC)
-            return amd_buffer_atomic(image->atomic, 4);
+            return amd_buffer_atomic(image->atomic, 4 * access->value->type->lanes);
         return (image->id == LOWER_IMAGE_STORE ? AMD_BUFFER_STORE_FORMAT_X : AMD_BUFFER_LOAD_FORMAT_X) +
                count - 1;
     }

@@ -307,10 +307,11 @@ static void what_the_chip_lacks_is_named(void **state)
 {
     (void)state;
     assert_unsupported("Float64", VERTEX("void main() { o.x = float(double(v.x) * 1.1lf); }"));
-    assert_unsupported("OpImageSparseFetch", "frag",
-                       "#extension GL_ARB_sparse_texture2 : require\n"
-                       "layout(binding = 0) uniform sampler2D t; layout(location = 0) out vec4 o;"
-                       "void main() { sparseTexelFetchARB(t, ivec2(1), 0, o); }");
+    assert_unsupported(
+        "OpImageSparseFetch", "frag",
+        "#extension GL_ARB_sparse_texture2 : require\n"
+        "layout(binding = 0) uniform sampler2D t; layout(location = 0) out vec4 o;"
+        "void main() { if (!sparseTexelsResidentARB(sparseTexelFetchARB(t, ivec2(1), 0, o))) discard; }");
     assert_unsupported("BaryCoordKHR", "frag",
                        "#extension GL_EXT_fragment_shader_barycentric : require\n"
                        "layout(location = 0) out vec3 o; void main() { o = gl_BaryCoordEXT; }");
@@ -324,6 +325,11 @@ static void what_the_chip_lacks_is_named(void **state)
     assert_unsupported("OpAtomicFAddEXT", "comp",
                        "#extension GL_EXT_shader_atomic_float : require\n"
                        "shared float s; void main() { atomicAdd(s, 1.0); }");
+    assert_unsupported("64 bits", "comp",
+                       "#extension GL_EXT_shader_image_int64 : require\n"
+                       "#extension GL_ARB_gpu_shader_int64 : require\n"
+                       "layout(binding = 0, r64ui) uniform u64image2D t;"
+                       "void main() { imageStore(t, ivec2(1), u64vec4(1)); }");
     assert_unsupported("shared memory",
                        COMPUTE("shared uint s[9000]; void main() { s[x[i]] = i; x[i] = s[i]; }"));
     assert_unsupported(

@@ -26,6 +26,13 @@ static const Shader shaders[] = {
              "x[i * 4 + 1] = findMSB(int(a[i]) >> (i & 31)) ^ bitfieldReverse(n); x[i * 4 + 2] = (n >> 3 & "
              "63) | (n << 9) | (~n & i);"
              "x[i * 4 + 3] = n * a[i + 1] + abs(int(n)) / 7; }"},
+    {"a sparse fetch whose code is not used", "frag",
+     EXTENSION("GL_ARB_sparse_texture2") VARYINGS
+     "layout(binding = 0) uniform sampler2D t;"
+     "void main() { sparseTexelFetchARB(t, ivec2(gl_FragCoord.xy), 0, o); }"},
+    {"trinary functions", "frag",
+     EXTENSION("GL_AMD_shader_trinary_minmax") VARYINGS
+     "void main() { o = vec4(min3(v.x, v.y, v.z), max3(v.y, v.z, v.w), mid3(v.xy, v.yz, v.zw)); }"},
     {"loops with divergent exits", "comp",
      BUFFERS "void main() { uint sum = 0; for (uint k = 0; k < (a[i] & 7); k++) { if (((a[k] ^ i) & 3) == 1) "
              "continue;"

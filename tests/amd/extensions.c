@@ -151,6 +151,39 @@ TEST(clocks_keep_their_places_and_are_not_simulated)
     assert_contains(result.detail, "OpReadClockKHR");
 }
 
+TEST(images_may_have_64_bits)
+{
+    static const char *const kinds[][2] = {{"2D", "ivec2(id, 1)"}, {"Buffer", "int(id)"}};
+    for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+        const char *declarations =
+            test_format("#extension GL_EXT_shader_image_int64 : require\n#define P %s\n"
+                        "layout(binding = 4, r64ui) uniform u64image%s t; layout(binding = 5) buffer L { "
+                        "uint64_t l[]; };",
+                        kinds[i][1], kinds[i][0]);
+        const char *listing = assert_runs(
+            "comp",
+            compute_source(declarations,
+                           "uint64_t x = pack64(u.xy); u64vec4 v = imageLoad(t, P); l[id] = v.x + v.y + v.w;"
+                           "l[id + 64u] = imageAtomicMax(t, P, x); imageAtomicAdd(t, P + 64, x << 9); "
+                           "imageStore(t, P + 128, u64vec4(x));"
+                           "l[id + 128u] = imageAtomicCompSwap(t, P + 128, x + id % 2u, pack64(u.zw));"));
+        assert_contains(listing, i ? "buffer_atomic_cmpswap_x2" : "image_atomic_cmpswap");
+    }
+}
+
+TEST(trinary_functions_run)
+{
+    const char *listing = assert_runs(
+        "comp",
+        compute_source(
+            "#extension GL_AMD_shader_trinary_minmax : require\n",
+            "F = min3(f.x, f.y, f.z); floats[id + 64u] = max3(f.xy, f.yz, f.zw).y; floats[id + 128u] = "
+            "mid3(f.x, f.z, f.w);"
+            "i -= 3; u -= 3u; U = min3(u.x, u.y, u.z) + 3u * max3(u.y, u.z, u.w) + 7u * mid3(u.x, u.z, u.w);"
+            "words[id + 64u] = min3(i.x, i.y, i.z) + 3 * max3(i.y, i.z, i.w) + 7 * mid3(i.x, i.z, i.w);"));
+    assert_contains(listing, "v_min3_f32");
+}
+
 int run_extension_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -160,6 +193,8 @@ int run_extension_tests(void)
         cmocka_unit_test(barycentrics_follow_the_order_of_the_vertices),
         cmocka_unit_test(per_vertex_inputs_read_each_vertex),
         cmocka_unit_test(float_atomics_run),
+        cmocka_unit_test(images_may_have_64_bits),
+        cmocka_unit_test(trinary_functions_run),
         cmocka_unit_test(float_addition_in_a_buffer_is_unsupported),
         cmocka_unit_test(clocks_keep_their_places_and_are_not_simulated),
     };

@@ -108,6 +108,26 @@ static void query_size(Addresses *addresses, uint32_t *channels)
     channels[3] = size.levels;
 }
 
+static unsigned atomic_words(const AmdInstruction *instruction)
+{
+    return amd_destination_size(instruction) >> amd_has(instruction->opcode, AMD_COMPARES);
+}
+
+static void modify_texel(const Addresses *addresses, const SimulatorTexel *texel, const uint32_t *channels)
+{
+    Wave *wave = addresses->wave;
+    const AmdInstruction *instruction = addresses->instruction;
+    unsigned words = atomic_words(instruction);
+    uint64_t old = channels[0] | (words == 2 ? (uint64_t)channels[1] << 32 : 0), data[2] = {0};
+    for (unsigned i = 0; i <= amd_has(instruction->opcode, AMD_COMPARES); i++)
+        data[i] = wave_read_source(wave, instruction, instruction->destination + i * words,
+                                   words == 2 ? AMD_B64 : AMD_B32, addresses->lane);
+    uint64_t next = simulator_atomic(wave_atomic_kind(wave, instruction), 32 * words, old, data[0], data[1]);
+    simulator_store_texel(wave->simulation, texel, 0, next);
+    if (words == 2)
+        simulator_store_texel(wave->simulation, texel, 1, next >> 32);
+}
+
 static void access_texel(Addresses *addresses, uint32_t *channels)
 {
     Wave *wave = addresses->wave;
@@ -128,15 +148,8 @@ static void access_texel(Addresses *addresses, uint32_t *channels)
         else
             channels[i] = simulator_load_texel(wave->simulation, &texel, i);
     }
-    if (amd_has(instruction->opcode, AMD_ATOMIC)) {
-        uint32_t data = wave_read(wave, instruction->destination, addresses->lane);
-        uint32_t expected = amd_has(instruction->opcode, AMD_COMPARES)
-                                ? wave_read(wave, instruction->destination + 1, addresses->lane)
-                                : 0;
-        simulator_store_texel(
-            wave->simulation, &texel, 0,
-            simulator_atomic(wave_atomic_kind(wave, instruction), 32, channels[0], data, expected));
-    }
+    if (amd_has(instruction->opcode, AMD_ATOMIC))
+        modify_texel(addresses, &texel, channels);
 }
 
 /* The code follows the channels. The chip need not write those, so each must have a value before. */
@@ -156,7 +169,8 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
     const AmdOpcodeInfo *info = amd_info(instruction);
     unsigned mask = instruction->fields.memory.mask;
     if (info->properties & (AMD_STORES | AMD_ATOMIC)) {
-        mask = info->properties & AMD_ATOMIC && instruction->fields.memory.glc;
+        bool returns = info->properties & AMD_ATOMIC && instruction->fields.memory.glc;
+        mask = returns ? (1U << atomic_words(instruction)) - 1 : 0;
         if (wave_exec(wave) & ~wave->started)
             wave_fail(wave, "a helper writes memory");
     } else if (info->number >= AMD_GATHER && instruction->opcode != AMD_IMAGE_GET_LOD) {

@@ -133,7 +133,7 @@ static void execute_opaque(Reference *reference)
         return;
     else if (form->is_glsl ? !reference_glsl(reference)
                            : !reference_algebra(reference) && !reference_image(reference) &&
-                                 !reference_memory(reference))
+                                 !reference_trinary(reference) && !reference_memory(reference))
         reference_refuse(reference);
 }
 

@@ -107,6 +107,7 @@ void reference_write_outputs(Reference *reference);
 /* ---- Opaque instructions: these return false for what is not theirs. The last runs all lanes. ---- */
 
 bool reference_algebra(Reference *reference);
+bool reference_trinary(Reference *reference);
 bool reference_glsl(Reference *reference);
 bool reference_memory(Reference *reference);
 bool reference_image(Reference *reference);

@@ -5,6 +5,7 @@
 #include "ir/float_bits.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
+#include <string.h>
 
 #define add(a, b) compute(reference, IR_FADD, a, b)
 #define subtract(a, b) compute(reference, IR_FSUB, a, b)
@@ -280,6 +281,31 @@ bool reference_glsl(Reference *reference)
         }
         for (unsigned i = 0; i < reference->instruction->type->lanes; i++)
             reference_result(reference)[i] = compute_member(reference, function, i).scalar;
+    }
+    return true;
+}
+
+/* Sorts the three operands, and takes the first, the last or the middle one. */
+bool reference_trinary(Reference *reference)
+{
+    const IrSpirvForm *form = reference->instruction->spirv;
+    if (!form->set || strcmp(form->set, "SPV_AMD_shader_trinary_minmax") != 0)
+        return false;
+    IrOp least = (const IrOp[]){IR_IMIN, IR_FMIN, IR_UMIN}[form->set_opcode % 3];
+    IrOp most = (const IrOp[]){IR_IMAX, IR_FMAX, IR_UMAX}[form->set_opcode % 3];
+    for (unsigned lane = 0; lane < reference->instruction->type->lanes; lane++) {
+        Number x[3];
+        for (unsigned i = 0; i < 3; i++)
+            x[i] = number_operand(reference, i, lane);
+        for (unsigned step = 0; step < 3; step++) {
+            Number *pair = x + step % 2, low = compute(reference, least, pair[0], pair[1]);
+            pair[1] = compute(reference, most, pair[0], pair[1]);
+            pair[0] = low;
+        }
+        reference_result(reference)[lane] = x[form->set_opcode <= 3   ? 0
+                                              : form->set_opcode <= 6 ? 2
+                                                                      : 1]
+                                                .scalar;
     }
     return true;
 }

@@ -87,14 +87,30 @@ static void find_texel(Reference *reference, Image *image)
     image->place.is_texel = true;
 }
 
+/* Such a format has one channel, in the words of the first two. */
+static void access_wide_texel(Reference *reference, Image *image, bool writes)
+{
+    image->place.type = ir_int_type(reference->shader, 64);
+    if (writes) {
+        reference_store(reference, &image->place, reference_operand(reference, 2));
+        return;
+    }
+    Scalar *result = begin_result(reference, image);
+    reference_load(reference, &image->place, result);
+    for (unsigned i = 1; i < texel_type(reference)->lanes; i++)
+        result[i] = (Scalar){.bits = i == 3};
+}
+
 static void access_texel(Reference *reference, bool writes)
 {
     Image image = find_image(reference, writes ? 3 : 2);
     const IrType *type = writes ? reference->instruction->spirv->operand_types[2] : texel_type(reference);
     bool is_float = type->scalar_kind == IR_TYPE_FLOAT;
-    if (type->bit_size == 64)
-        reference_refuse(reference);
     find_texel(reference, &image);
+    if (type->bit_size == 64) {
+        access_wide_texel(reference, &image, writes);
+        return;
+    }
     image.place.type = ir_vector_type(reference->shader, type->scalar_kind, 32, 1);
     for (unsigned i = 0; i < type->lanes; i++, image.place.offset += 4) {
         Number channel = writes ? number_operand(reference, 2, i) : (Number){.size = 32};

@@ -37,7 +37,7 @@ typedef enum {
     LOWER_QUERY_LOD,     /* -> two f32, as OpImageQueryLod */
     LOWER_IMAGE_LOAD,    /* a storage image or storage texel buffer; a cube comes as a 2D array */
     LOWER_IMAGE_STORE,   /* of `data_count` channels */
-    LOWER_IMAGE_ATOMIC,  /* -> i32 */
+    LOWER_IMAGE_ATOMIC,  /* -> one i32, or two on a 64-bit image */
     LOWER_IMAGE_SIZE,    /* -> one to three i32, as OpImageQuerySizeLod (`lod` may be absent) */
     LOWER_IMAGE_LEVELS,  /* -> i32 */
     LOWER_IMAGE_SAMPLES, /* -> i32 */

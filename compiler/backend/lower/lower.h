@@ -44,6 +44,7 @@ typedef struct {
     bool has_barycentrics; /* BaryCoord built-ins and per-vertex inputs */
     bool has_clock;
     bool has_float_atomics;  /* minimum and maximum; addition on 32 bits of shared memory */
+    bool has_64_bit_images;  /* a texel is then two i32, and so is the result of an atomic */
     bool has_residency;      /* images may have LOWER_ACCESS_RESIDENCY */
     bool has_storage_levels; /* loads and stores of storage images may have `lod` */
     bool relaxed_to_16_bits; /* computes RelaxedPrecision floats, and samples and writes them, as f16 */

@@ -231,7 +231,7 @@ static IrValue **translate_opaque(Translator *translator, const IrValue *instruc
     bool is_known = form->is_glsl
                         ? translate_glsl(translator, result)
                         : translate_algebra(translator, result) || translate_image(translator, result) ||
-                              translate_memory(translator, result) ||
+                              translate_memory(translator, result) || translate_trinary(translator, result) ||
                               translate_fragment_control(translator, result) ||
                               translate_subgroup(translator, result);
     if (!is_known)

@@ -155,6 +155,7 @@ void translate_write_outputs(Translator *translator);
 
 bool translate_algebra(Translator *translator, IrValue **result);
 bool translate_glsl(Translator *translator, IrValue **result);
+bool translate_trinary(Translator *translator, IrValue **result);
 bool translate_memory(Translator *translator, IrValue **result);
 bool translate_image(Translator *translator, IrValue **result);
 bool translate_subgroup(Translator *translator, IrValue **result);

@@ -1,4 +1,4 @@
-/* The functions of GLSL.std.450 that the IR leaves opaque. */
+/* The functions of GLSL.std.450 that the IR leaves opaque, and those of SPV_AMD_shader_trinary_minmax. */
 #include "backend/lower/translate.h"
 
 #include <math.h>
@@ -285,6 +285,36 @@ bool translate_glsl(Translator *translator, IrValue **result)
             result[lane] = translate_lane(translator, function, operands);
         }
         return result[0];
+    }
+    return true;
+}
+
+/* Numbered from 1: minima, maxima and medians, each of floats, unsigned and signed integers. */
+bool translate_trinary(Translator *translator, IrValue **result)
+{
+    static const IrOp ops[3][2] = {{IR_FMIN, IR_FMAX}, {IR_UMIN, IR_UMAX}, {IR_IMIN, IR_IMAX}};
+    IrBuilder *builder = translator->builder;
+    const IrValue *instruction = translator->instruction;
+    const IrSpirvForm *form = instruction->spirv;
+    if (!form->set || strcmp(form->set, "SPV_AMD_shader_trinary_minmax") != 0)
+        return false;
+    unsigned kind = (form->set_opcode - 1) / 3;
+    const IrOp *op = ops[(form->set_opcode - 1) % 3];
+    if (kind > 2 || instruction->operand_count != 3 || !instruction->type->lanes ||
+        instruction->type->scalar_kind != (op[0] == IR_FMIN ? IR_TYPE_FLOAT : IR_TYPE_INT))
+        return false;
+    /* The validator does not check this set's operands. */
+    for (uint32_t i = 0; i < 3; i++) {
+        if (ir_operand(instruction, i)->type->signless != instruction->type->signless)
+            return false;
+    }
+    for (unsigned lane = 0; lane < instruction->type->lanes; lane++) {
+        IrValue *x[IR_MAX_ARITHMETIC_OPERANDS] = {0};
+        translate_lane_operands(translator, lane, x);
+        IrValue *first = emit(builder, op[kind % 2], x[0], x[1]);
+        if (kind == 2)
+            x[2] = emit(builder, op[0], emit(builder, op[1], x[0], x[1]), x[2]);
+        result[lane] = emit(builder, op[kind != 0], first, x[2]);
     }
     return true;
 }

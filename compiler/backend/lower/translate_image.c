@@ -17,6 +17,16 @@ static bool is_sparse(const IrValue *instruction)
     return dense_opcode(instruction) != instruction->spirv->opcode;
 }
 
+/* Compilers of HLSL make sparse instructions of loads whose status nothing reads. */
+static bool reads_residency(const IrValue *instruction)
+{
+    for (const IrUse *use = instruction->uses; use; use = use->next) {
+        if (use->user->op != IR_EXTRACT || use->user->member == 0)
+            return true;
+    }
+    return false;
+}
+
 static const uint32_t *image_literals(const Pointer *pointer)
 {
     const IrType *type = pointer->type;
@@ -150,10 +160,25 @@ static void simplify_offset(IrBuilder *builder, LowerImage *image)
 
 static IrValue *build_residency(Translator *translator, LowerImage image)
 {
+    if (!reads_residency(translator->instruction))
+        return emit_word(translator->builder, 0);
+    if (!translator->lowering->options.has_residency)
+        translate_refuse(translator);
     if (image.dimension == LOWER_BUFFER)
         ir_unsupported(translator->shader, "%s of a texel buffer", translator->instruction->spirv->name);
     image.flags |= LOWER_ACCESS_RESIDENCY;
     return lower_build_image(translator->builder, &image, ir_int_type(translator->shader, 32));
+}
+
+static IrValue *take_channel(IrBuilder *builder, IrValue *texel, const IrType *type, unsigned channel)
+{
+    if (type->bit_size < 64)
+        return emit_convert(builder, type->scalar_kind == IR_TYPE_FLOAT ? IR_F2F : IR_U2U, type->bit_size,
+                            ir_extract(builder, texel, channel));
+    if (channel) /* the formats of 64 bits have red alone */
+        return ir_constant(builder->shader, ir_int_type(builder->shader, 64), channel == 3);
+    IrValue *low = ir_extract(builder, texel, 0);
+    return emit(builder, IR_PACK64, low, ir_extract(builder, texel, 1));
 }
 
 /* A sparse instruction's residency code comes before its texel. */
@@ -163,7 +188,8 @@ static void build_result(Translator *translator, LowerImage *image, unsigned lan
     const IrType *type = translator->instruction->type;
     if (is_sparse(translator->instruction))
         type = ir_member_type(type, 1);
-    if (type->bit_size == 64)
+    bool is_load = image->id == LOWER_FETCH || image->id == LOWER_IMAGE_LOAD;
+    if (type->bit_size == 64 && !(is_load && translator->lowering->options.has_64_bit_images))
         ir_unsupported(translator->shader, "%s of 64 bits", translator->instruction->spirv->name);
     simplify_offset(builder, image);
     IrValue *texel =
@@ -172,8 +198,7 @@ static void build_result(Translator *translator, LowerImage *image, unsigned lan
         *result++ = emit_convert(builder, IR_U2U, ir_member_type(translator->instruction->type, 0)->bit_size,
                                  build_residency(translator, *image));
     for (unsigned i = 0; i < type->lanes; i++)
-        result[i] = emit_convert(builder, type->scalar_kind == IR_TYPE_FLOAT ? IR_F2F : IR_U2U,
-                                 type->bit_size, ir_extract(builder, texel, i));
+        result[i] = take_channel(builder, texel, type, i);
 }
 
 static void sample(Translator *translator, LowerImage *image, IrValue **result)
@@ -258,11 +283,15 @@ static void write_texel(Translator *translator, const Pointer *pointer)
     take_coordinates(translator, &image, ir_operand(instruction, 1));
     take_operands(translator, &image, 3);
     const IrType *type = instruction->spirv->operand_types[2];
-    if (type->bit_size == 64)
+    IrValue **channels = translate_operand(translator, 2);
+    if (type->bit_size < 64) {
+        for (; image.data_count < type->lanes; image.data_count++)
+            image.data[image.data_count] = widen(translator, channels[image.data_count], type->is_signed);
+    } else if (translator->lowering->options.has_64_bit_images) {
+        image.data_count = emit_to_words(translator->builder, channels[0], image.data);
+    } else {
         ir_unsupported(translator->shader, "%s of 64 bits", instruction->spirv->name);
-    image.data_count = type->lanes;
-    for (unsigned i = 0; i < type->lanes; i++)
-        image.data[i] = widen(translator, translate_operand(translator, 2)[i], type->is_signed);
+    }
     lower_build_image(translator->builder, &image, NULL);
 }
 
@@ -290,9 +319,7 @@ bool translate_image(Translator *translator, IrValue **result)
 {
     const IrValue *instruction = translator->instruction;
     SpvOp opcode = dense_opcode(instruction);
-    if ((is_sparse(instruction) || opcode == SpvOpImageSparseTexelsResident) &&
-        !translator->lowering->options.has_residency)
-        return false;
+
     if (opcode == SpvOpImageSparseTexelsResident) {
         result[0] = emit_int(translator->builder, IR_IEQ, ir_operand(instruction, 0), 0);
         return true;

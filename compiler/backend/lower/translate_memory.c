@@ -310,7 +310,8 @@ static IrValue *modify_atomically(Translator *translator, const Pointer *pointer
     IrValue *data[2] = {0}, *words[4] = {0};
     LowerAtomic atomic = atomic_operation(translator, data);
     const IrType *type = data[0]->type;
-    if (type->bit_size < 32 || (pointer->texel && type->bit_size > 32))
+    if (type->bit_size < 32 ||
+        (pointer->texel && type->bit_size > 32 && !translator->lowering->options.has_64_bit_images))
         ir_unsupported(translator->shader, "%s of %u bits", translator->instruction->spirv->name,
                        type->bit_size);
     if (atomic == LOWER_ATOMIC_FADD &&
@@ -324,10 +325,10 @@ static IrValue *modify_atomically(Translator *translator, const Pointer *pointer
     if (pointer->texel) {
         LowerImage image = translate_texel(translator, pointer);
         image.atomic = atomic;
-        image.data_count = data[1] ? 2 : 1;
-        image.data[0] = words[0];
-        image.data[1] = words[1];
-        old = lower_build_image(builder, &image, words[0]->type);
+        image.data_count = data[1] ? 2 * size : size;
+        for (unsigned i = 0; i < image.data_count; i++)
+            image.data[i] = words[i];
+        old = lower_build_image(builder, &image, ir_vector_type(builder->shader, IR_TYPE_INT, 32, size));
     } else {
         Place place = find_place(translator, pointer, LOWER_ATOMIC, NULL);
         LowerAccess access = access_at(&place, &(Leaf){0}, pointer->constant, size * 4);

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t first_label; /* each block has LABELS_PER_BLOCK ids from here */
     const IrBlock *block;
     uint32_t location;
+    IrBlocks *made_up_sources; /* by block: the headers whose made-up merge blocks jump there */
 } Body;
 
 /* A block's own, and those of the merge and continue blocks that are made up for it where they are missing.
@@ -170,12 +171,36 @@ static bool lacks_continue_target(const IrBlock *block)
     return block->construct == IR_LOOP && !block->continue_target;
 }
 
+static uint32_t merge_label(const Body *body, const IrBlock *header)
+{
+    return header->merge ? label(body, header->merge, OWN_LABEL) : label(body, header, MERGE_LABEL);
+}
+
+/* Even an unreachable block of a continue construct must lead to the back edge. So there, a made-up merge
+ * block jumps to the merge block of the construct around it. */
+static bool made_up_merge_goes_on(const IrBlock *block)
+{
+    return block->construct && !block->merge && block->in_continue;
+}
+
+static void find_made_up_sources(Body *body)
+{
+    Arena *arena = body->writer->arena;
+    body->made_up_sources = arena_array(arena, IrBlocks, body->function->blocks.count);
+    ir_foreach_block (block, body->function) {
+        if (made_up_merge_goes_on(block) && block->header->merge)
+            array_push(arena, &body->made_up_sources[block->header->merge->index], block);
+    }
+}
+
 static void write_phi(Body *body, const IrValue *phi)
 {
     Writer *writer = body->writer;
     Selected *choice = selected(phi);
     const IrBlock *block = body->block;
-    uint32_t *words = arena_array(writer->arena, uint32_t, 4 + 2 * choice->word_count), count = 0;
+    const IrBlocks *made_up = &body->made_up_sources[block->index];
+    uint32_t *words = arena_array(writer->arena, uint32_t, 4 + 2 * (choice->word_count + made_up->count));
+    uint32_t count = 0;
     words[count++] = writer_type_of(writer, phi, choice->sign);
     words[count++] = result_id(writer, choice);
     for (uint32_t i = 0; i < choice->word_count; i++) {
@@ -185,6 +210,10 @@ static void write_phi(Body *body, const IrValue *phi)
     if (lacks_continue_target(block)) {
         words[count++] = words[2];
         words[count++] = label(body, block, CONTINUE_LABEL);
+    }
+    for (uint32_t i = 0; i < made_up->count; i++) {
+        words[count++] = writer_global(writer, ir_undefined(writer->shader, phi->type), choice->sign);
+        words[count++] = label(body, made_up->items[i], MERGE_LABEL);
     }
     writer_emit(writer, &writer->functions, SpvOpPhi, words, count);
     decorate(writer, phi, choice, choice->id);
@@ -213,7 +242,7 @@ static void write_merge(Body *body)
     uint32_t *words =
         writer_instruction(writer, &writer->functions, is_loop ? SpvOpLoopMerge : SpvOpSelectionMerge,
                            2 + is_loop + MAX(block->control.count, 1));
-    *words++ = block->merge ? label(body, block->merge, OWN_LABEL) : label(body, block, MERGE_LABEL);
+    *words++ = merge_label(body, block);
     if (is_loop)
         *words++ = block->continue_target ? label(body, block->continue_target, OWN_LABEL)
                                           : label(body, block, CONTINUE_LABEL);
@@ -288,7 +317,10 @@ static void write_missing_blocks(Body *body, const IrBlock *header)
     }
     if (header->construct && !header->merge) {
         EMIT(writer, functions, SpvOpLabel, label(body, header, MERGE_LABEL));
-        writer_instruction(writer, &writer->functions, SpvOpUnreachable, 1);
+        if (made_up_merge_goes_on(header))
+            EMIT(writer, functions, SpvOpBranch, merge_label(body, header->header));
+        else
+            writer_instruction(writer, &writer->functions, SpvOpUnreachable, 1);
     }
 }
 
@@ -306,6 +338,7 @@ void write_function(Writer *writer, IrFunction *function)
 
     Body body = {.writer = writer, .function = function, .first_label = writer->id_bound};
     writer->id_bound += function->blocks.count * LABELS_PER_BLOCK;
+    find_made_up_sources(&body);
     for (uint32_t i = 0; i < function->parameters.count; i++)
         write_value(&body, function->parameters.items[i],
                     result_id(writer, selected(function->parameters.items[i])));

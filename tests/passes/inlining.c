@@ -175,6 +175,28 @@ TEST(a_function_may_return_one_of_several_device_pointers)
     assert_lacks(text, "OpFunctionCall");
 }
 
+TEST(a_merge_that_dies_in_a_continue_construct_still_leads_to_the_back_edge)
+{
+    const char *text =
+        optimized_compute("int step(bool always) {\n"
+                          "    int x = 1;\n"
+                          "    switch (u.i) {\n"
+                          "    case 0:\n"
+                          "        if (b.i[1] > 0) { x = b.i[2]; break; }\n"
+                          "        if (always) { x = b.i[3]; break; }\n"
+                          "        break;\n"
+                          "    case 1:\n"
+                          "        if (b.i[4] > 0) { x = b.i[5]; break; }\n"
+                          "        else if (always) { x = b.i[6]; break; }\n"
+                          "        x = 7;\n"
+                          "    }\n"
+                          "    return x;\n"
+                          "}\n"
+                          "void main() { for (int i = 0; i < u.j; i += step(true)) b.i[0] += i; }");
+    assert_lacks(text, "OpFunctionCall");
+    assert_lacks(text, "OpUnreachable");
+}
+
 int run_inlining_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +210,7 @@ int run_inlining_tests(void)
         cmocka_unit_test(a_return_beside_a_break_from_an_if),
         cmocka_unit_test(growth_past_the_limit_is_refused),
         cmocka_unit_test(a_function_may_return_one_of_several_device_pointers),
+        cmocka_unit_test(a_merge_that_dies_in_a_continue_construct_still_leads_to_the_back_edge),
     };
     return cmocka_run_group_tests_name("inlining", tests, NULL, NULL);
 }

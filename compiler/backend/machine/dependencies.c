@@ -263,12 +263,9 @@ MachineDemand machine_append_node(MachineDependencies *graph, uint32_t index)
     int32_t change[MACHINE_MAX_FILES];
     machine_demand_change(graph, node, change);
     MachineDemand peak;
-    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
         peak.units[file] = machine_peak_at(graph, node, file, change[file]);
-        graph->demand.units[file] += change[file];
-    }
-    for (uint32_t i = node->first_read; i < node->read_end; i++)
-        graph->lives.items[graph->reads.items[i]].readers--;
+    machine_change_demand(graph, node, change);
     array_push(graph->program->scratch, &graph->order, index);
     return peak;
 }

@@ -75,6 +75,16 @@ static inline void machine_demand_change(const MachineDependencies *graph, const
     }
 }
 
+/* Makes that `change`, as `node` comes next. */
+static inline void machine_change_demand(MachineDependencies *graph, const MachineNode *node,
+                                         const int32_t change[MACHINE_MAX_FILES])
+{
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
+        graph->demand.units[file] += change[file];
+    for (uint32_t i = node->first_read; i < node->read_end; i++)
+        graph->lives.items[graph->reads.items[i]].readers--;
+}
+
 /* The demand while `node` runs, if it comes next and makes that `change`. */
 static inline int32_t machine_peak_at(const MachineDependencies *graph, const MachineNode *node,
                                       unsigned file, int32_t change)

@@ -37,7 +37,7 @@ typedef struct {
     MachineDependencies graph;
     MachineDemand budget;
     MachineDemand ceiling; /* for the budget */
-    bool has_budget;
+    bool may_pass_budget;  /* in this block */
     ARRAY(Progress) progress;
     ARRAY(int32_t)
     levels[MACHINE_MAX_FILES]; /* no less than the demand at each node, if the rest keep their order */
@@ -121,7 +121,13 @@ static uint64_t rank(const Scheduler *scheduler, uint32_t index)
            (is_urgent ? MIN(progress->height, (1 << 20) - 1) : 0);
 }
 
-/* The allocator needs a sixteenth to keep vectors whole, and loads have a better claim than other work. */
+/* The allocator needs a sixteenth to keep vectors whole. */
+static uint32_t usual_allowance(uint32_t budget)
+{
+    return budget - budget / 16;
+}
+
+/* Loads have a better claim than other work. */
 static int32_t allowance(const Scheduler *scheduler, uint32_t index, unsigned file, Reason reason)
 {
     int32_t budget = scheduler->budget.units[file];
@@ -131,7 +137,8 @@ static int32_t allowance(const Scheduler *scheduler, uint32_t index, unsigned fi
     if (scheduler->load_blocked_by[file] > scheduler->oldest)
         return 0;
     bool needs_room_for_load = load != NO_LOAD && load != index;
-    return budget - budget / 16 - (needs_room_for_load ? scheduler->graph.nodes.items[load].born[file] : 0);
+    return (int32_t)usual_allowance(budget) -
+           (needs_room_for_load ? scheduler->graph.nodes.items[load].born[file] : 0);
 }
 
 /* If `index` cannot go first, returns 1 + the node to wait for. */
@@ -165,14 +172,15 @@ static uint32_t find_obstacle(Scheduler *scheduler, uint32_t index, Reason reaso
 static uint32_t best_candidate(const Scheduler *scheduler, Reason reason)
 {
     uint32_t best = scheduler->oldest;
-    uint64_t highest = rank(scheduler, best);
+    uint64_t highest = 0;
     Bitset window = {scheduler->ready.words, MIN(scheduler->graph.nodes.count, best + WINDOW)};
     unsigned count = 1;
     for (uint32_t i = bitset_next(&window, best + 1); i < window.size && count < MOST_CANDIDATES;
          i = bitset_next(&window, i + 1)) {
         if (scheduler->progress.items[i].blocked_by[reason] > scheduler->oldest)
             continue;
-        count++;
+        if (count++ == 1)
+            highest = rank(scheduler, best);
         uint64_t value = rank(scheduler, i);
         if (value > highest) {
             highest = value;
@@ -186,8 +194,9 @@ static uint32_t choose_for(Scheduler *scheduler, Reason reason)
 {
     for (;;) {
         uint32_t best = best_candidate(scheduler, reason);
-        uint32_t obstacle =
-            scheduler->has_budget && best != scheduler->oldest ? find_obstacle(scheduler, best, reason) : 0;
+        uint32_t obstacle = scheduler->may_pass_budget && best != scheduler->oldest
+                                ? find_obstacle(scheduler, best, reason)
+                                : 0;
         if (!obstacle)
             return best;
         scheduler->progress.items[best].blocked_by[reason] = obstacle;
@@ -197,15 +206,16 @@ static uint32_t choose_for(Scheduler *scheduler, Reason reason)
 static uint32_t choose(Scheduler *scheduler)
 {
     uint32_t best = choose_for(scheduler, TO_SAVE_TIME);
-    if (scheduler->has_budget && scheduler->progress.items[best].padded_until > scheduler->issue_cycle)
+    if (scheduler->may_pass_budget && scheduler->progress.items[best].padded_until > scheduler->issue_cycle)
         return choose_for(scheduler, TO_SAVE_CODE);
     return best;
 }
 
-static void update_levels(Scheduler *scheduler, uint32_t index)
+static void account_for(Scheduler *scheduler, uint32_t index)
 {
     int32_t change[MACHINE_MAX_FILES];
     machine_demand_change(&scheduler->graph, &scheduler->graph.nodes.items[index], change);
+    machine_change_demand(&scheduler->graph, &scheduler->graph.nodes.items[index], change);
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
         int32_t *levels = scheduler->levels[file].items;
         for (uint32_t i = scheduler->oldest; change[file] && i < index; i++)
@@ -307,7 +317,7 @@ static void find_order(Scheduler *scheduler)
 {
     MachineDependencies *graph = &scheduler->graph;
     find_heights(scheduler);
-    if (scheduler->has_budget)
+    if (scheduler->may_pass_budget)
         find_levels(scheduler);
     const MachineBlocks *predecessors = &graph->block->predecessors[MACHINE_LINEAR];
     for (uint32_t i = 0; i < predecessors->count; i++)
@@ -323,9 +333,9 @@ static void find_order(Scheduler *scheduler)
     for (scheduler->oldest = 0; scheduler->oldest < graph->nodes.count;
          scheduler->oldest = bitset_next(&scheduler->ready, scheduler->oldest)) {
         uint32_t next = choose(scheduler);
-        if (scheduler->has_budget)
-            update_levels(scheduler, next);
-        machine_append_node(graph, next);
+        if (scheduler->may_pass_budget)
+            account_for(scheduler, next);
+        array_push(graph->program->scratch, &graph->order, next);
         bitset_remove(&scheduler->ready, next);
         issue(scheduler, next);
     }
@@ -359,12 +369,35 @@ static bool has_choice(const MachineBlock *block)
     return false;
 }
 
+/* False if the block would be within every allowance even if no value died in it. */
+static bool may_pass_budget(const Scheduler *scheduler)
+{
+    const MachineDependencies *graph = &scheduler->graph;
+    MachineDemand born = {0};
+    MachineDemand most = {0};
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        const MachineNode *node = &graph->nodes.items[i];
+        for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
+            born.units[file] += node->born[file] + node->extra_before[file] + node->extra_after[file];
+            most.units[file] = MAX(most.units[file], node->born[file]);
+        }
+    }
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
+        uint32_t budget = scheduler->budget.units[file];
+        if (born.units[file] &&
+            graph->demand.units[file] + born.units[file] + most.units[file] > usual_allowance(budget))
+            return true;
+    }
+    return false;
+}
+
 static void schedule_block(Scheduler *scheduler, MachineBlock *block)
 {
     MachineDependencies *graph = &scheduler->graph;
     if (!has_choice(block))
         return;
     machine_find_dependencies(graph, block);
+    scheduler->may_pass_budget = !graph->program->is_allocated && may_pass_budget(scheduler);
     array_reserve(graph->program->scratch, &scheduler->progress, graph->nodes.count);
     scheduler->ready = bitset_new(graph->program->scratch, graph->nodes.count);
     for (find_order(scheduler); stretch_budget(scheduler); find_order(scheduler))
@@ -377,7 +410,7 @@ void machine_schedule(MachineProgram *program, MachineDemand budget)
     if (!opt_pass_is_enabled(program->job->optimizer, "machine_schedule"))
         return;
     machine_need_liveness(program);
-    Scheduler scheduler = {.graph = machine_start_dependencies(program), .has_budget = true};
+    Scheduler scheduler = {.graph = machine_start_dependencies(program)};
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
         uint32_t most = machine_spill_threshold(program, file);
         scheduler.budget.units[file] = MIN(budget.units[file], most);

@@ -257,6 +257,16 @@ static Sign written_sign(const IrValue *value, const Selected *user)
     return value->op == IR_SPIRV ? sign_of(value->declared_type) : user->sign;
 }
 
+/* The reader gives a selection with one target an unreachable second one. A continue construct may hold no
+ * such block, so there the first is named twice again. */
+static const IrBlock *written_target(const IrBlock *block, uint32_t index)
+{
+    const IrBlock *target = block->successors.items[index];
+    bool is_stand_in =
+        block->last->op == IR_BRANCH && target->in_continue && target->first->op == IR_UNREACHABLE;
+    return is_stand_in ? block->successors.items[!index] : target;
+}
+
 static void write_branch(Body *body, const IrValue *terminator)
 {
     const Selected *choice = selected(terminator);
@@ -274,7 +284,7 @@ static void write_branch(Body *body, const IrValue *terminator)
             if (selector->type->bit_size > 32)
                 words[count++] = bits >> 32;
         }
-        words[count++] = label(body, targets->items[i], OWN_LABEL);
+        words[count++] = label(body, written_target(body->block, i), OWN_LABEL);
     }
     if (body->block->construct)
         write_merge(body);

@@ -134,6 +134,26 @@ TEST(hints_against_unrolling_and_flattening_hold)
     assert_count(text, "DontFlatten", 1);
 }
 
+TEST(a_selection_with_one_target_may_stand_in_a_continue_construct)
+{
+    SpirvModule module = test_assemble(
+        "OpCapability Shader\n OpMemoryModel Logical GLSL450\n"
+        "OpEntryPoint GLCompute %main \"main\" %flag\n OpExecutionMode %main LocalSize 1 1 1\n"
+        "%void = OpTypeVoid\n %procedure = OpTypeFunction %void\n %bool = OpTypeBool\n"
+        "%pointer = OpTypePointer Workgroup %bool\n %flag = OpVariable %pointer Workgroup\n"
+        "%main = OpFunction %void None %procedure\n %entry = OpLabel\n OpBranch %loop\n"
+        "%loop = OpLabel\n %c = OpLoad %bool %flag\n OpLoopMerge %end %continue None\n OpBranch %continue\n"
+        "%continue = OpLabel\n OpSelectionMerge %latch None\n OpBranchConditional %c %arm %arm\n"
+        "%arm = OpLabel\n OpBranchConditional %c %latch %rest\n"
+        "%rest = OpLabel\n OpStore %flag %c\n OpBranch %latch\n"
+        "%latch = OpLabel\n OpBranchConditional %c %loop %end\n"
+        "%end = OpLabel\n OpReturn\n OpFunctionEnd\n");
+    uint32_t *words = arena_copy(test_arena(), module.words, module.word_count, sizeof *words);
+    words[1] = 0x10500; /* version 1.6 wants two targets */
+    module.words = words;
+    assert_contains(optimized(module), "OpStore");
+}
+
 int run_control_flow_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +168,7 @@ int run_control_flow_tests(void)
         cmocka_unit_test(a_target_can_ask_for_longer_loops_with_loads),
         cmocka_unit_test(a_row_of_dependent_branches_is_decided_whole),
         cmocka_unit_test(hints_against_unrolling_and_flattening_hold),
+        cmocka_unit_test(a_selection_with_one_target_may_stand_in_a_continue_construct),
     };
     return cmocka_run_group_tests_name("control flow", tests, NULL, NULL);
 }

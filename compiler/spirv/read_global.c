@@ -232,6 +232,16 @@ static bool is_read_only(const Reader *reader, const IrValue *variable)
     }
 }
 
+/* Using such an input makes a fragment shader run for each sample, even if the value goes nowhere. */
+static bool turns_on_sample_shading(const IrValue *variable)
+{
+    uint32_t built_in =
+        ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, SpvBuiltInMax);
+    return variable->type->storage == SpvStorageClassInput &&
+           (built_in == SpvBuiltInSampleId || built_in == SpvBuiltInSamplePosition ||
+            ir_find_decoration(variable->annotations, IR_NO_MEMBER, SpvDecorationSample));
+}
+
 static IrValue *read_variable(Reader *reader, const Operation *operation)
 {
     IrShader *shader = reader->shader;
@@ -249,7 +259,8 @@ static IrValue *read_variable(Reader *reader, const Operation *operation)
         variable->flags |= IR_FLAG_READ_ONLY;
     else if (is_shared && shader->has_volatile_members)
         variable->flags |= IR_FLAG_VOLATILE;
-    if (ir_find_decoration(variable->annotations, IR_NO_MEMBER, SpvDecorationVolatile))
+    if (ir_find_decoration(variable->annotations, IR_NO_MEMBER, SpvDecorationVolatile) ||
+        (reader->for_writing && turns_on_sample_shading(variable)))
         variable->flags = (variable->flags & ~IR_FLAG_READ_ONLY) | IR_FLAG_VOLATILE;
     array_push(shader->arena, &shader->variables, variable);
     return variable;

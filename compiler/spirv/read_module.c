@@ -50,7 +50,7 @@ static void find_storage_only_sizes(Reader *reader)
     reader->storage_only_sizes[1] = ir_has_capability(shader, SpvCapabilityFloat16) ? 0 : 16;
 }
 
-static void read_sections(Reader *reader, const SpirvModule *module, bool for_writing, Deferred *deferred)
+static void read_sections(Reader *reader, const SpirvModule *module, Deferred *deferred)
 {
     IrShader *shader = reader->shader;
     const uint32_t *end = module->words + module->word_count;
@@ -65,7 +65,7 @@ static void read_sections(Reader *reader, const SpirvModule *module, bool for_wr
         case SpvOpMemoryModel:
             shader->addressing_model = at[1];
             shader->memory_model = at[2];
-            if (for_writing)
+            if (reader->for_writing)
                 find_storage_only_sizes(reader);
             break;
         case SpvOpEntryPoint: array_push(reader->scratch, &deferred->entry_points, at); break;
@@ -231,6 +231,7 @@ static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *mo
     Reader reader = {.shader = shader,
                      .scratch = scratch,
                      .stage = stage,
+                     .for_writing = for_writing,
                      .ids = arena_array(scratch, Id, module->words[3] + 1)};
 
     const uint32_t *chosen = spirv_find_entry_point(module, stage).instruction;
@@ -240,7 +241,7 @@ static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *mo
     read_float_modes(&reader, module, keeps_all ? 0 : chosen[2]);
 
     Deferred deferred = {0};
-    read_sections(&reader, module, for_writing, &deferred);
+    read_sections(&reader, module, &deferred);
     for (uint32_t i = 0; i < reader.id_decorations.count; i++) {
         IdDecoration pending = reader.id_decorations.items[i];
         pending.decoration->operand = reader_value(&reader, pending.id);

@@ -60,6 +60,7 @@ typedef struct {
     IrShader *shader;
     Arena *scratch;
     const VkrefitStageInfo *stage;
+    bool for_writing;
     Id *ids;
     IrBuilder builder;
     uint8_t default_freedoms[3];   /* for floats of 16, 32 and 64 bits */

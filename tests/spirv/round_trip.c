@@ -186,6 +186,18 @@ static void source_lines_survive_in_either_form(void **state)
     }
 }
 
+static void a_read_that_asks_for_sample_shading_stays(void **state)
+{
+    (void)state;
+    const char *text = test_optimized_text(
+        test_glsl("frag", VARYINGS "layout(location = 2) sample in float s;"
+                                   "void main() { int id = gl_SampleID; float unused = s + a.x; }"),
+        NULL);
+    assert_contains(text, "OpLoad %int %gl_SampleID");
+    assert_contains(text, "OpLoad %float %s");
+    assert_count(text, "OpLoad", 2);
+}
+
 static void debug_printing_stays(void **state)
 {
     (void)state;
@@ -253,6 +265,7 @@ int run_round_trip_tests(void)
         cmocka_unit_test(an_instructions_fast_math_mode_wins),
         cmocka_unit_test(decoration_groups_are_applied),
         cmocka_unit_test(source_lines_survive_in_either_form),
+        cmocka_unit_test(a_read_that_asks_for_sample_shading_stays),
         cmocka_unit_test(debug_printing_stays),
         cmocka_unit_test(every_stage_is_optimized),
     };

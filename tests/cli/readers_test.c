@@ -1,13 +1,12 @@
 #include "foz_test.h"
 #include "log/read/base64.h"
 #include "log/read/jobs.h"
-#include "log/read/log.h"
+#include "log/read/scan.h"
 #include "log/report/escape.h"
 #include "log/report/sample.h"
 #include "support/support.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 
 /* The two-sided 5% points, as any table of the distribution has them. */
@@ -44,47 +43,36 @@ static void words_survive_a_shell(void **state)
     log_pool_release(&pool);
 }
 
-static const char record[] =
-    "{\"format\": 1, \"pipeline\": \"a\", \"name\": \"x\\\"\\ud83d\\ude00\", \"kind\": null, "
-    "\"stages\": [{\"status\": \"optimized\", \"substituted\": true, \"rules\": {\"r\": 2.5e1}}]}";
+static const char sample[] =
+    "{\"a\\u00e9\": [1, -2.5e1, {}, [true]], \"b\": \"x\\\"\\ud83d\\ude00\", \"c\": null, \"d\" : false}";
 
-static void ignore_complaint(const char *format, ...)
-{
-    (void)format;
-}
-
-/* Reads `record` and a last line, and returns how many lines were damaged. */
-static size_t damage_with_last_line(const char *text, size_t length)
-{
-    FILE *file = tmpfile();
-    fprintf(file, "%s\n%.*s", record, (int)length, text);
-    fflush(file);
-    LogNames names = {0};
-    Log log = {.names = &names, .complain = ignore_complaint};
-    assert_true(log_read(&log, test_format("/proc/self/fd/%d", fileno(file))));
-    fclose(file);
-    assert_int_equal(log.pipelines.count, 1);
-    assert_string_equal(log.pipelines.items[0]->name, "x\"\U0001f600");
-    assert_int_equal(log.pipelines.items[0]->stages.items[0].rules.items[0].value, 25);
-    size_t damaged = log.damaged_lines;
-    log_release(&log);
-    log_names_release(&names);
-    return damaged;
-}
-
-static void a_cut_is_told_from_damage(void **state)
+static void scanning_decodes_values(void **state)
 {
     (void)state;
-    for (size_t length = 1; length <= strlen(record); length++)
-        assert_int_equal(damage_with_last_line(record, length), 0);
+    Scan scan = {0};
+    const Token *root = scan_line(&scan, sample, strlen(sample));
+    const Token *array = token_member(root, "a\u00e9");
+    assert_true(array && array->count == 4 && array[1].number == 1 && array[2].number == -25);
+    assert_string_equal(token_text(root, "b"), "x\"\U0001f600");
+    assert_null(token_member(root, "c"));
+    assert_int_equal(token_member(root, "d")->type, TOKEN_FALSE);
+    scan_release(&scan);
+}
+
+static void scanning_tells_a_cut_from_damage(void **state)
+{
+    (void)state;
+    Scan scan = {0};
+    for (size_t length = 1; length < strlen(sample); length++)
+        assert_true(!scan_line(&scan, sample, length) && scan.cut_off);
     const char *damaged[] = {"{\"a\" 1}",        "{\"a\": 1,}",  "{\"a\": [1 2]}", "{\"a\": [1}]",
                              "{a: 1}",           "{\"a\": nan}", "{\"a\": 0x1}",   "{\"a\": 1.2.3}",
                              "{\"a\": \"\\q\"}", "{} {}",        "{\"a\": }"};
     for (size_t i = 0; i < COUNT_OF(damaged); i++)
-        assert_int_equal(damage_with_last_line(damaged[i], strlen(damaged[i])), 1);
-    char deep[1000] = "{\"a\": ";
-    memset(deep + strlen(deep), '[', sizeof deep - strlen(deep));
-    assert_int_equal(damage_with_last_line(deep, sizeof deep), 1);
+        assert_true(!scan_line(&scan, damaged[i], strlen(damaged[i])) && !scan.cut_off);
+    char deep[1000];
+    assert_true(!scan_line(&scan, memset(deep, '[', sizeof deep), sizeof deep) && !scan.cut_off);
+    scan_release(&scan);
 }
 
 enum { JOB_COUNT = 5000 };
@@ -126,8 +114,11 @@ static void jobs_finish_once_and_in_order(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(critical_t_matches_the_table),  cmocka_unit_test(base64_matches_rfc_4648),
-        cmocka_unit_test(words_survive_a_shell),         cmocka_unit_test(a_cut_is_told_from_damage),
+        cmocka_unit_test(critical_t_matches_the_table),
+        cmocka_unit_test(base64_matches_rfc_4648),
+        cmocka_unit_test(words_survive_a_shell),
+        cmocka_unit_test(scanning_decodes_values),
+        cmocka_unit_test(scanning_tells_a_cut_from_damage),
         cmocka_unit_test(jobs_finish_once_and_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) + foz_run_tests();

@@ -14,16 +14,9 @@ static inline const char *json_text(json_object *object, const char *key)
     return json_object_get_string(json_member(object, key, json_type_string));
 }
 
-/* Tools that rewrite a log may spell 3 as 3.0. */
-static inline bool json_is_number(json_object *value)
-{
-    return json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
-}
-
 static inline uint64_t json_number(json_object *object, const char *key)
 {
-    json_object *member = json_object_object_get(object, key);
-    return json_is_number(member) ? json_object_get_uint64(member) : 0;
+    return json_object_get_uint64(json_member(object, key, json_type_int));
 }
 
 static inline bool json_flag(json_object *object, const char *key)

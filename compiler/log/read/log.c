@@ -1,12 +1,10 @@
 #include "log/read/log.h"
 
-#include "log/read/jobs.h"
 #include "log/read/json.h"
 #include "log/read/logged.h"
 
 #include <errno.h>
 #include <glob.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -29,24 +27,11 @@ typedef struct {
 
 typedef struct {
     Log *log;
+    Scan scan;
     struct lh_table *positions; /* in log->pipelines, by id */
     json_object *pipeline_names, *module_names;
     File file;
-    FILE *stream;
-    int stream_error;
-    atomic_bool stopped; /* there is no sense in reading on */
 } Reader;
-
-/* Parsing takes most of a report's time, so lines are parsed on all cores and then applied in order. */
-typedef struct {
-    char *buffer;
-    size_t size;      /* in the file */
-    const char *text; /* without a byte order mark, and `length` without trailing blanks */
-    size_t length;
-    json_object *object;
-    bool cut_off; /* there is no object because the line ends too early */
-    VkrefitError error;
-} Line;
 
 /* Any line may start with a byte order mark, since logs are concatenated. */
 static size_t mark_length(const char *line)
@@ -61,10 +46,15 @@ static void note_damage(Reader *reader, size_t line, const char *cause)
         log->complain("%s:%zu: %s", reader->file.path, line, cause);
 }
 
-static const char *settings_in(Log *log, json_object *object)
+static const char *settings_in(Log *log, const Token *object, const char *line)
 {
-    json_object *settings = json_member(object, "settings", json_type_object);
-    return settings ? logged_name(log->names, log_line(settings, &(size_t){0})) : NULL;
+    const Token *settings = token_member(object, "settings");
+    if (!settings || settings->type != TOKEN_OBJECT)
+        return NULL;
+    char *text = pool_require(strndup(line + settings->start, settings->end - settings->start));
+    const char *shared = logged_name(log->names, text);
+    free(text);
+    return shared;
 }
 
 static void add_pipeline(Reader *reader, LoggedPipeline *pipeline)
@@ -93,89 +83,64 @@ static void add_pipeline(Reader *reader, LoggedPipeline *pipeline)
         *earlier = pipeline;
 }
 
-static void apply_event(Reader *reader, json_object *event)
+static void apply_event(Reader *reader, const Token *event, const char *line)
 {
-    const char *kind = json_text(event, "event");
-    const char *pipeline = json_text(event, "pipeline"), *module = json_text(event, "module");
+    const char *kind = token_text(event, "event");
+    const char *pipeline = token_text(event, "pipeline"), *module = token_text(event, "module");
     if (strcmp(kind, "process") == 0) {
-        reader->file.program = logged_name(reader->log->names, json_text(event, "program"));
-        reader->file.settings = settings_in(reader->log, event);
+        reader->file.program = logged_name(reader->log->names, token_text(event, "program"));
+        reader->file.settings = settings_in(reader->log, event, line);
     } else if (strcmp(kind, "name") == 0 && (pipeline || module)) {
         log_json_set(pipeline ? reader->pipeline_names : reader->module_names, pipeline ? pipeline : module,
-                     log_json_text(json_text(event, "name")));
+                     log_json_text(token_text(event, "name")));
     }
 }
 
-static bool apply_object(Reader *reader, json_object *object, VkrefitError *error)
+static bool apply_object(Reader *reader, const Token *object, const char *line, VkrefitError *error)
 {
-    if (json_text(object, "event")) {
-        apply_event(reader, object);
+    if (token_text(object, "event")) {
+        apply_event(reader, object, line);
         return true;
     }
-    if (!json_object_object_get(object, "stages"))
+    if (!token_member(object, "stages"))
         return log_fail(error, "the line has neither \"stages\" nor \"event\"");
-    if (!json_number(object, "format"))
+    if (!token_number(object, "format"))
         return log_fail(error, "the record has no \"format\" number");
     LoggedPipeline *pipeline = logged_pipeline(reader->log, object, error);
     if (!pipeline)
         return false;
-    pipeline->settings = settings_in(reader->log, object);
+    pipeline->settings = settings_in(reader->log, object, line);
     add_pipeline(reader, pipeline);
     return true;
 }
 
-static void *take_line(void *context)
+static const Token *parse_line(Scan *scan, const char *line, size_t length, VkrefitError *error)
 {
-    Reader *reader = context;
-    Line *line = pool_require(calloc(1, sizeof *line));
-    ssize_t size = reader->stopped ? -1 : getline(&line->buffer, &(size_t){0}, reader->stream);
-    if (size < 0) {
-        if (!reader->stopped && !feof(reader->stream) && !reader->stream_error)
-            reader->stream_error = errno;
-        free(line->buffer);
-        free(line);
-        return NULL;
+    const Token *object = NULL;
+    scan->cut_off = false;
+    if (length > (size_t)LONGEST_LINE_MIB << 20) {
+        log_fail(error, "the line is longer than the limit of %d MiB", LONGEST_LINE_MIB);
+    } else if (line[strspn(line, " \t")] != '{') {
+        log_fail(error, "not a JSON object");
+    } else {
+        object = scan_line(scan, line, length);
+        if (!object)
+            log_fail(error, "bad JSON at column %td: %.*s", scan->at - scan->line + 1,
+                     (int)MIN(strlen(scan->at), (size_t)20), scan->at);
     }
-    line->size = size;
-    line->text = line->buffer + mark_length(line->buffer);
-    line->length = size - mark_length(line->buffer);
-    /* This takes NULs too, which a file system may leave after a crash where the last writes were to go. */
-    while (line->length && strchr(" \t\r\n", line->text[line->length - 1]))
-        line->length--;
-    return line;
-}
-
-static void parse_line(void *context, void *job)
-{
-    (void)context;
-    Line *line = job;
-    if (line->length > (size_t)LONGEST_LINE_MIB << 20) {
-        log_fail(&line->error, "the line is longer than the limit of %d MiB", LONGEST_LINE_MIB);
-        return;
-    }
-    if (line->text[strspn(line->text, " \t")] != '{') {
-        log_fail(&line->error, "not a JSON object");
-        return;
-    }
-    json_tokener *parser = pool_require(json_tokener_new());
-    json_tokener_set_flags(parser, JSON_TOKENER_STRICT);
-    line->object = json_tokener_parse_ex(parser, line->text, (int)line->length);
-    line->cut_off = json_tokener_get_error(parser) == json_tokener_continue;
-    size_t end = json_tokener_get_parse_end(parser);
-    if (!line->object || end < line->length) {
-        json_object_put(line->object);
-        line->object = NULL;
-        log_fail(&line->error, "bad JSON at column %zu: %.*s", end + 1,
-                 (int)MIN(line->length - end, (size_t)20), line->text + end);
-    }
-    json_tokener_free(parser);
+    return object;
 }
 
 /* Returns false if there is no sense in reading on. */
-static bool apply_line(Reader *reader, Line *line)
+static bool read_line(Reader *reader, const char *line, size_t length)
 {
     File *file = &reader->file;
-    if (!file->whole_lines && (*line->text == '[' || (*line->text == '{' && line->length == 1))) {
+    /* This takes NULs too, which a file system may leave after a crash where the last writes were to go. */
+    while (length && strchr(" \t\r\n", line[length - 1]))
+        length--;
+    if (!length)
+        return true;
+    if (!file->whole_lines && (*line == '[' || (*line == '{' && length == 1))) {
         reader->log->complain(
             "%s:%zu: a log has each record on one line, as `jq -c` writes them, and no list around them",
             file->path, file->line);
@@ -185,34 +150,21 @@ static bool apply_line(Reader *reader, Line *line)
         note_damage(reader, file->cut_off_line, "the line ends in the middle of its JSON");
     file->cut_off_line = 0;
 
-    uint64_t format = json_number(line->object, "format");
-    if (format > LOG_FORMAT) {
-        reader->log->complain("%s:%zu: log format %" PRIu64
-                              " is newer than format %d, which vkrefit %s reads",
-                              file->path, file->line, format, LOG_FORMAT, VKREFIT_VERSION);
+    VkrefitError error;
+    const Token *object = parse_line(&reader->scan, line, length, &error);
+    if (token_number(object, "format") > LOG_FORMAT) {
+        reader->log->complain(
+            "%s:%zu: log format %" PRIu64 " is newer than format %d, which vkrefit %s reads", file->path,
+            file->line, token_number(object, "format"), LOG_FORMAT, VKREFIT_VERSION);
         return false;
     }
-    if (line->object && apply_object(reader, line->object, &line->error))
+    if (object && apply_object(reader, object, line, &error))
         file->whole_lines++;
-    else if (line->cut_off)
+    else if (!object && reader->scan.cut_off)
         file->cut_off_line = file->line; /* which only the last line may be */
     else
-        note_damage(reader, file->line, line->error.message);
+        note_damage(reader, file->line, error.message);
     return file->whole_lines || reader->log->damaged_lines < MOST_COMPLAINTS;
-}
-
-static void finish_line(void *context, void *job)
-{
-    Reader *reader = context;
-    Line *line = job;
-    reader->file.line++;
-    if (!reader->stopped && line->length)
-        reader->stopped = !apply_line(reader, line);
-    if (reader->file.offset >= 0)
-        reader->file.offset += (off_t)line->size;
-    json_object_put(line->object);
-    free(line->buffer);
-    free(line);
 }
 
 /* What a file is instead of a log, by its first byte; NULL if it may be one. */
@@ -228,15 +180,23 @@ static const char *find_mistake(FILE *stream)
 
 static bool read_stream(Reader *reader, FILE *stream)
 {
+    File *file = &reader->file;
     const char *mistake = find_mistake(stream);
-    reader->stream = stream;
-    if (!mistake)
-        jobs_run(&(Jobs){.next = take_line, .work = parse_line, .finish = finish_line, .context = reader});
-    if (reader->stream_error)
-        mistake = strerror(reader->stream_error);
+    bool read = !mistake;
+    char *line = NULL;
+    size_t capacity;
+    for (ssize_t length; read && (length = getline(&line, &capacity, stream)) >= 0;) {
+        file->line++;
+        read = read_line(reader, line + mark_length(line), length - mark_length(line));
+        if (file->offset >= 0)
+            file->offset += length;
+    }
+    if (read && !feof(stream))
+        mistake = strerror(errno);
+    free(line);
     if (mistake)
-        reader->log->complain("%s: %s", reader->file.path, mistake);
-    return !reader->stopped && !mistake;
+        reader->log->complain("%s: %s", file->path, mistake);
+    return read && !mistake;
 }
 
 static bool read_file(Reader *reader, const char *path)
@@ -287,6 +247,7 @@ bool log_read_files(Log *log, Strings paths)
     if (log->damaged_lines > MOST_COMPLAINTS)
         log->complain("%zu more lines are damaged", log->damaged_lines - MOST_COMPLAINTS);
     apply_names(&reader);
+    scan_release(&reader.scan);
     lh_table_free(reader.positions);
     json_object_put(reader.pipeline_names);
     json_object_put(reader.module_names);

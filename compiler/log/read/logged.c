@@ -1,7 +1,5 @@
 #include "log/read/logged.h"
 
-#include "log/read/json.h"
-
 #include <string.h>
 
 #define COUNTER_NAMES (1 << 20)
@@ -53,70 +51,69 @@ void log_names_release(LogNames *names)
 }
 
 /* Sets `object` to NULL if the member is absent. */
-static bool optional_object(json_object *parent, const char *key, json_object **object, VkrefitError *error)
+static bool optional_object(const Token *parent, const char *key, const Token **object, VkrefitError *error)
 {
-    *object = json_object_object_get(parent, key);
-    return !*object || json_object_is_type(*object, json_type_object) ||
-           log_fail(error, "\"%s\" is not an object", key);
+    *object = token_member(parent, key);
+    return !*object || (*object)->type == TOKEN_OBJECT || log_fail(error, "\"%s\" is not an object", key);
 }
 
-static bool is_count(json_object *value)
+static bool is_count(const Token *token)
 {
-    double number = json_is_number(value) ? json_object_get_double(value) : -1;
-    return number >= 0 && number < COUNTER_VALUES && number == (double)(uint64_t)number;
+    return token->type == TOKEN_NUMBER && token->number >= 0 && token->number < COUNTER_VALUES &&
+           token->number == (double)(uint64_t)token->number;
 }
 
-static bool read_counters(Log *log, json_object *parent, const char *key, LoggedCounters *counters,
+static bool read_counters(Log *log, const Token *parent, const char *key, LoggedCounters *counters,
                           VkrefitError *error)
 {
-    json_object *object;
+    const Token *object;
     if (!optional_object(parent, key, &object, error))
         return false;
-    if (!object || !json_object_object_length(object))
+    if (!object || !object->count)
         return true;
-    counters->items = pool_array(&log->pool, LoggedCounter, json_object_object_length(object));
-    json_object_object_foreach (object, member_name, member) {
+    counters->items = pool_array(&log->pool, LoggedCounter, object->count);
+    token_foreach (member, object) {
         if (!is_count(member))
-            return log_fail(error, "\"%s\" in \"%s\" is not a whole number from 0 to 2^44", member_name, key);
-        int32_t name = add_name(log->names, member_name);
+            return log_fail(error, "\"%s\" in \"%s\" is not a whole number from 0 to 2^44", member->key, key);
+        int32_t name = add_name(log->names, member->key);
         if (name >= COUNTER_NAMES)
             return log_fail(error, "more than the limit of %d different names", COUNTER_NAMES);
-        counters->items[counters->count++] = (LoggedCounter){name, json_object_get_uint64(member)};
+        counters->items[counters->count++] = (LoggedCounter){name, (uint64_t)member->number};
     }
     return true;
 }
 
-static const char *shared_text(Log *log, json_object *object, const char *key)
+static const char *shared_text(Log *log, const Token *object, const char *key)
 {
-    return logged_name(log->names, json_text(object, key));
+    return logged_name(log->names, token_text(object, key));
 }
 
-static const char *own_text(Log *log, json_object *object, const char *key)
+static const char *own_text(Log *log, const Token *object, const char *key)
 {
-    return pool_string(&log->pool, json_text(object, key));
+    return pool_string(&log->pool, token_text(object, key));
 }
 
-static bool read_program(Log *log, const char *target, json_object *object, LoggedProgram *program,
+static bool read_program(Log *log, const char *target, const Token *object, LoggedProgram *program,
                          VkrefitError *error)
 {
     *program = (LoggedProgram){
         .target = logged_name(log->names, target),
         .status = shared_text(log, object, "status"),
         .reason = own_text(log, object, "reason"),
-        .subgroup_size = json_number(object, "subgroup_size"),
-        .time_us = json_number(object, "time_us"),
+        .subgroup_size = token_number(object, "subgroup_size"),
+        .time_us = token_number(object, "time_us"),
     };
     if (!program->status)
         return log_fail(error, "target \"%s\" has no \"status\"", target);
     program->ok = strcmp(program->status, "ok") == 0;
-    log_parse_hash(json_text(object, "hash"), &program->hash);
+    log_parse_hash(token_text(object, "hash"), &program->hash);
     return read_counters(log, object, "stats", &program->statistics, error) &&
            read_counters(log, object, "rules", &program->rules, error);
 }
 
-static bool read_stage(Log *log, json_object *object, LoggedStage *stage, VkrefitError *error)
+static bool read_stage(Log *log, const Token *object, LoggedStage *stage, VkrefitError *error)
 {
-    json_object *instructions = json_object_object_get(object, "instructions");
+    const Token *instructions = token_member(object, "instructions");
     *stage = (LoggedStage){
         .stage = shared_text(log, object, "stage"),
         .status = shared_text(log, object, "status"),
@@ -125,34 +122,35 @@ static bool read_stage(Log *log, json_object *object, LoggedStage *stage, Vkrefi
         .module = own_text(log, object, "module"),
         .name = own_text(log, object, "name"),
         .not_substituted = own_text(log, object, "not_substituted"),
-        .substituted = json_flag(object, "substituted"),
-        .instructions_before = json_number(instructions, "before"),
-        .instructions_after = json_number(instructions, "after"),
+        .substituted = token_flag(object, "substituted"),
+        .instructions_before = token_number(instructions, "before"),
+        .instructions_after = token_number(instructions, "after"),
     };
     if (!stage->status)
         return log_fail(error, "a stage has no \"status\"");
     if (!stage->stage)
         stage->stage = vkrefit_stage_name(VKREFIT_STAGE_ANY);
 
-    json_object *targets;
+    const Token *targets;
     if (!read_counters(log, object, "rules", &stage->rules, error) ||
         !optional_object(object, "targets", &targets, error))
         return false;
     if (!targets)
         return true;
-    stage->programs.items = pool_array(&log->pool, LoggedProgram, json_object_object_length(targets));
-    json_object_object_foreach (targets, target, program) {
-        if (!read_program(log, target, program, &stage->programs.items[stage->programs.count++], error))
+    stage->programs.items = pool_array(&log->pool, LoggedProgram, targets->count);
+    token_foreach (target, targets) {
+        if (!read_program(log, target->key, target, &stage->programs.items[stage->programs.count++], error))
             return false;
     }
     return true;
 }
 
-LoggedPipeline *logged_pipeline(Log *log, json_object *record, VkrefitError *error)
+LoggedPipeline *logged_pipeline(Log *log, const Token *record, VkrefitError *error)
 {
-    json_object *stages = json_member(record, "stages", json_type_array);
-    if (!stages || !json_text(record, "pipeline")) {
-        log_fail(error, stages ? "the record has no \"pipeline\"" : "\"stages\" is not a list");
+    const Token *stages = token_member(record, "stages");
+    if (stages->type != TOKEN_ARRAY || !token_text(record, "pipeline")) {
+        log_fail(error,
+                 stages->type == TOKEN_ARRAY ? "the record has no \"pipeline\"" : "\"stages\" is not a list");
         return NULL;
     }
     const char *kind = shared_text(log, record, "kind");
@@ -162,14 +160,13 @@ LoggedPipeline *logged_pipeline(Log *log, json_object *record, VkrefitError *err
         .kind = kind ? kind : "unknown",
         .source = own_text(log, record, "source"),
         .name = own_text(log, record, "name"),
-        .library = json_flag(record, "library"),
-        .stages = {pool_array(&log->pool, LoggedStage, json_length(stages)), 0},
+        .library = token_flag(record, "library"),
+        .stages = {pool_array(&log->pool, LoggedStage, stages->count), 0},
     };
-    pipeline->shares_source = json_object_object_get(record, "link") ||
-                              json_object_object_get(record, "device") ||
-                              json_object_object_get(record, "state");
-    for (size_t i = 0; i < json_length(stages); i++) {
-        if (!read_stage(log, json_item(stages, i), &pipeline->stages.items[pipeline->stages.count++], error))
+    pipeline->shares_source =
+        token_member(record, "link") || token_member(record, "device") || token_member(record, "state");
+    token_foreach (stage, stages) {
+        if (!read_stage(log, stage, &pipeline->stages.items[pipeline->stages.count++], error))
             return NULL;
     }
     return pipeline;

@@ -1,5 +1,5 @@
-cmake_minimum_required(VERSION 3.20)
-project(vkrefit VERSION 0.1.0 LANGUAGES C CXX) # C++ only to link SPIRV-Tools
+cmake_minimum_required(VERSION 3.21)
+project(vkrefit VERSION 0.2.0 LANGUAGES C CXX) # C++ only to link SPIRV-Tools
 
 option(VKREFIT_WERROR "Treat warnings as errors" OFF)
 option(VKREFIT_TESTS "Build the tests" OFF)
@@ -27,6 +27,7 @@ if(VKREFIT_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
+include(cmake/architecture.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(compiler)

@@ -6,8 +6,7 @@ set(CPACK_PACKAGE_CONTACT "vkrefit" CACHE STRING "The maintainer that a package 
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Vulkan layer that recompiles a running game's pipelines")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)
-get_directory_property(architecture DIRECTORY layer DEFINITION VKREFIT_ARCHITECTURE)
-set(CPACK_PACKAGE_FILE_NAME vkrefit-${PROJECT_VERSION}-${architecture})
+set(CPACK_PACKAGE_FILE_NAME vkrefit-${PROJECT_VERSION}-${VKREFIT_ARCHITECTURE})
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "It validates and optimizes SPIR-V, compiles it for AMD RDNA2 and Adreno a6xx,

@@ -44,6 +44,9 @@ typedef enum {
 /* "vertex", "fragment" and so on; "unknown" for VKREFIT_STAGE_ANY. */
 const char *vkrefit_stage_name(VkrefitStage stage);
 
+/* The release of SPIRV-Tools that validates modules, such as "v2026.4". */
+const char *vkrefit_validator_version(void);
+
 /* "navi21" and so on; NULL past the last target. */
 const char *vkrefit_target_name(size_t index);
 
@@ -100,6 +103,8 @@ typedef enum {
     VKREFIT_FEATURE_MAINTENANCE_4 = 1 << 4,
     VKREFIT_FEATURE_SPIRV_1_4 = 1 << 5,
     VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS = 1 << 6,
+    VKREFIT_FEATURE_MAINTENANCE_8 = 1 << 7,
+    VKREFIT_FEATURE_MAINTENANCE_9 = 1 << 8,
 } VkrefitFeature;
 
 typedef struct {
@@ -131,6 +136,12 @@ typedef struct {
     size_t attribute_count;
     bool has_color_formats;
     uint32_t color_formats[VKREFIT_MAX_COLOR_ATTACHMENTS]; /* VkFormat; 0 where there is no attachment */
+    /* VkColorComponentFlags: the channels that are neither written nor read by blending. */
+    uint8_t unused_channels[VKREFIT_MAX_COLOR_ATTACHMENTS];
+    bool alpha_to_coverage; /* is or may be on, so that the alpha at location 0 is needed in any case */
+    uint32_t samples;       /* of rasterization; 0 if unknown */
+    bool sample_shading;    /* the pipeline, not the shader, asks for an invocation for each sample */
+    bool single_view;       /* multiview is known to be off */
 } VkrefitState;
 
 typedef struct {
@@ -176,6 +187,9 @@ typedef struct {
 typedef struct {
     VkrefitStatus status;
     const char *reason; /* NULL if VKREFIT_OK; may quote the module's own bytes */
+    /* Why the validator rejects a module that is VKREFIT_OK all the same, since drivers compile its like;
+     * else NULL. Such a module gets machine code, but its `code` is the module as it came. */
+    const char *validator_message;
     VkrefitStage stage;
     const char *entry;    /* NULL if none was given or found */
     const uint32_t *code; /* the optimized SPIR-V, if VKREFIT_OK */

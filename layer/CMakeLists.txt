@@ -19,13 +19,6 @@ if(NOT VKREFIT_SANITIZE)
   target_link_options(VkLayer_refit PRIVATE LINKER:--no-undefined)
 endif()
 
-# One manifest for each architecture, since Steam's container does not expand $LIB.
-math(EXPR VKREFIT_BITS "8 * ${CMAKE_SIZEOF_VOID_P}")
-set(VKREFIT_ARCHITECTURE ${CMAKE_SYSTEM_PROCESSOR})
-if(VKREFIT_BITS EQUAL 32 AND VKREFIT_ARCHITECTURE MATCHES "^(x86_64|i.86)$")
-  set(VKREFIT_ARCHITECTURE i686)
-endif()
-
 # A loader older than this extension would list it and then refuse any program that enables it, vulkaninfo for
 # one. Listed or not, the layer reads the extension's struct.
 find_library(VULKAN_LIBRARY vulkan)

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "log/pool.h"
-#include "vulkan_compat.h"
+
+#include <vulkan/vk_layer.h>
 
 const void *chain_find(const void *chain, VkStructureType type);
 

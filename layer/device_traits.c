@@ -26,6 +26,8 @@ static const FeatureSource sources[] = {
            uniformBufferStandardLayout, UNIFORM_STANDARD_LAYOUT),
     SOURCE(SCALAR_BLOCK_LAYOUT_FEATURES, ScalarBlockLayoutFeatures, scalarBlockLayout, SCALAR_BLOCK_LAYOUT),
     SOURCE(MAINTENANCE_4_FEATURES, Maintenance4Features, maintenance4, MAINTENANCE_4),
+    SOURCE(MAINTENANCE_8_FEATURES_KHR, Maintenance8FeaturesKHR, maintenance8, MAINTENANCE_8),
+    SOURCE(MAINTENANCE_9_FEATURES_KHR, Maintenance9FeaturesKHR, maintenance9, MAINTENANCE_9),
     SOURCE(WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, WorkgroupMemoryExplicitLayoutFeaturesKHR,
            workgroupMemoryExplicitLayoutScalarBlockLayout, WORKGROUP_SCALAR_LAYOUT),
 };

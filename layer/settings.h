@@ -3,7 +3,8 @@
 #pragma once
 
 #include "log/setup.h"
-#include "vulkan_compat.h"
+
+#include <vulkan/vk_layer.h>
 
 #define LAYER_NAME "VK_LAYER_REFIT_recompiler"
 

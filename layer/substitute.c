@@ -29,8 +29,9 @@ static size_t outcome_size(size_t content_size)
 
 static const void *content_of(const VkrefitStageResult *result, size_t *size)
 {
-    *size = result->status == VKREFIT_OK ? result->code_size : strlen(result->reason) + 1;
-    return result->status == VKREFIT_OK ? (const void *)result->code : result->reason;
+    const char *reason = result->reason ? result->reason : result->validator_message;
+    *size = reason ? strlen(reason) + 1 : result->code_size;
+    return reason ? (const void *)reason : result->code;
 }
 
 static Blob *pack(const VkrefitPipeline *optimized, size_t stage_count, bool *lasting)
@@ -46,7 +47,8 @@ static Blob *pack(const VkrefitPipeline *optimized, size_t stage_count, bool *la
         const VkrefitStageResult *result = vkrefit_stage_result(optimized, i);
         const void *content = content_of(result, &size);
         Outcome *outcome = (Outcome *)next;
-        *outcome = (Outcome){.status = result->status, .size = (uint32_t)size};
+        *outcome = (Outcome){.status = result->validator_message ? VKREFIT_INVALID : result->status,
+                             .size = (uint32_t)size};
         memcpy(outcome->words, content, size);
         next += outcome_size(size);
         *lasting &= result->status != VKREFIT_FAILED;

@@ -4,8 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034 # for those who source this
-build_packages=(build-essential cmake python3 libvulkan-dev spirv-tools spirv-headers libxxhash-dev
-    libjson-c-dev zlib1g-dev)
+build_packages=(build-essential cmake python3 libvulkan-dev libxxhash-dev libjson-c-dev zlib1g-dev)
 
 # install_packages NAME...: installs those that are missing on Debian and Ubuntu; elsewhere, lists them all.
 # A name that ends in "?" is one that only some tests need, and that not every release has.
@@ -38,6 +37,35 @@ install_packages() {
     done
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${offered[@]}" >&2
+}
+
+# Prints DEBIAN_MIRROR, or else the mirror from which apt takes this Debian release.
+debian_mirror() {
+    local mirror=${DEBIAN_MIRROR:-} ID='' VERSION_CODENAME=''
+    # shellcheck disable=SC1091,SC2016 # the file is the system's, and the fields are apt's
+    if [[ ! $mirror ]] && source /etc/os-release && [[ $ID == debian ]]; then
+        mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $VERSION_CODENAME" | sed -n 1p)
+    fi
+    if [[ ! $mirror ]]; then
+        echo "apt has no Debian mirror here. Set DEBIAN_MIRROR to the address of one, which ends in /debian." >&2
+        return 1
+    fi
+    echo "${mirror%/}"
+}
+
+# private_apt STATE SUITE ARCHITECTURE: fills the array `apt` with an apt-get that sees only that part of Debian.
+# It keeps its state in the folder STATE, and leaves the system's alone.
+private_apt() {
+    local mirror
+    mirror=$(debian_mirror)
+    rm -rf "$1"
+    mkdir -p "$1"/{lists/partial,empty}
+    echo "deb [arch=$3 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" >"$1/sources.list"
+    printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$1/apt.conf"
+    apt=(apt-get -qq -c "$1/apt.conf" -o Dir::Etc::SourceList="$1/sources.list" -o Dir::Etc::SourceParts="$1/empty"
+        -o Dir::State::Lists="$1/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$1"
+        -o APT::Architecture="$3" -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none)
+    "${apt[@]}" update --error-on=any
 }
 
 # build FOLDER [CMAKE-OPTION...]

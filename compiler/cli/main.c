@@ -56,7 +56,7 @@ static int run(int argc, char **argv)
         return EXIT_TROUBLE;
     }
     if (strcmp(argv[1], "--version") == 0) {
-        puts("vkrefit " VKREFIT_VERSION);
+        printf("vkrefit %s\nvalidator: SPIRV-Tools %s\n", VKREFIT_VERSION, vkrefit_validator_version());
         return EXIT_SUCCESS;
     }
     bool help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;

@@ -10,7 +10,7 @@ const char *log_feature_name(unsigned bit)
     static const char *const names[] = {
         "relaxed_block_layout",    "uniform_standard_layout", "scalar_block_layout",
         "workgroup_scalar_layout", "maintenance_4",           "spirv_1_4",
-        "robust_buffer_access",
+        "robust_buffer_access",    "maintenance_8",           "maintenance_9",
     };
     return bit < LENGTH(names) ? names[bit] : NULL;
 }

@@ -69,6 +69,7 @@ static json_object *stage_json(const LogSetup *setup, const VkrefitPipeline *opt
 {
     const VkrefitStageResult *result = vkrefit_stage_result(optimized, index);
     json_object *object = status_json(result->status, "optimized", result->reason);
+    log_json_set(object, "validator_message", log_json_text(result->validator_message));
     log_json_set(object, "stage", json_object_new_string(vkrefit_stage_name(result->stage)));
     log_json_set(object, "entry", log_json_text(result->entry));
     if (result->status == VKREFIT_OK) {

@@ -21,7 +21,8 @@ static spv_target_env environment_of(VkrefitDevice device)
         return device.features & VKREFIT_FEATURE_SPIRV_1_4 ? SPV_ENV_VULKAN_1_1_SPIRV_1_4
                                                            : SPV_ENV_VULKAN_1_1;
     case 2: return SPV_ENV_VULKAN_1_2;
-    default: return SPV_ENV_VULKAN_1_3; /* Vulkan 1.4 takes the same SPIR-V version */
+    case 3: return SPV_ENV_VULKAN_1_3;
+    default: return SPV_ENV_VULKAN_1_4;
     }
 }
 
@@ -38,6 +39,8 @@ static spv_validator_options options_of(VkrefitDevice device)
     spvValidatorOptionsSetWorkgroupScalarBlockLayout(options,
                                                      features & VKREFIT_FEATURE_WORKGROUP_SCALAR_LAYOUT);
     spvValidatorOptionsSetAllowLocalSizeId(options, features & VKREFIT_FEATURE_MAINTENANCE_4);
+    spvValidatorOptionsSetAllowOffsetTextureOperand(options, features & VKREFIT_FEATURE_MAINTENANCE_8);
+    spvValidatorOptionsSetAllowVulkan32BitBitwise(options, features & VKREFIT_FEATURE_MAINTENANCE_9);
     /* Naming every id for a message that is rarely needed costs a second parse. */
     spvValidatorOptionsSetFriendlyNames(options, false);
     return options;
@@ -71,6 +74,11 @@ bool spirv_validate(const SpirvModule *module, VkrefitDevice device, VkrefitErro
     spvValidatorOptionsDestroy(options);
     spvContextDestroy(context);
     return is_valid;
+}
+
+const char *vkrefit_validator_version(void)
+{
+    return spvSoftwareVersionString();
 }
 
 char *vkrefit_disassemble_spirv(const void *code, size_t code_size)

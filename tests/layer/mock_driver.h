@@ -1,7 +1,7 @@
 /* A Vulkan driver that makes handles and runs nothing. Tests watch and steer it through a Mock. */
 #pragma once
 
-#include "vulkan_compat.h"
+#include <vulkan/vk_layer.h>
 
 #include <stdatomic.h>
 #include <stdbool.h>

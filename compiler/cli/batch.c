@@ -45,6 +45,11 @@ static void note_problems(const Batch *batch, BatchJob *job, json_object *record
                                 json_text(record, "pipeline"), json_text(stage, "stage"));
         /* A capture may lack a module, and a cut-off archive too, with nothing wrong. */
         note_status(batch, job, place, stage, json_text(stage, "module") != NULL);
+        const char *message = json_text(stage, "validator_message");
+        if (message && !batch->quiet)
+            list_add(&job->pool, &job->messages,
+                     pool_format(&job->pool, "%s: %s: %s", place,
+                                 batch->tolerated ? batch->tolerated : BATCH_TOLERATED, message));
 
         /* That a target cannot compile a stage is a result, not a problem. */
         json_object *targets = json_object_object_get(stage, "targets");

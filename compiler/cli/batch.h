@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+/* What is said of a stage with a validator_message. */
+#define BATCH_TOLERATED "compiled, though the validator rejects it"
+
 typedef struct {
     const Input *input;
     LogPool pool;
@@ -18,11 +21,12 @@ typedef struct Batch Batch;
 struct Batch {
     const Inputs *inputs;
     const LogSetup *setup;
-    const char *settings; /* settings_to_json(), for the records */
-    FILE *log;            /* where records go; may be NULL */
-    const char *label;    /* of the progress bar */
-    bool quiet;           /* say nothing of stages that are invalid or unsupported */
-    bool as_captured;     /* the records are to join those of the layer that they complete */
+    const char *settings;  /* settings_to_json(), for the records */
+    FILE *log;             /* where records go; may be NULL */
+    const char *label;     /* of the progress bar */
+    bool quiet;            /* say nothing of stages that are invalid or unsupported */
+    bool as_captured;      /* the records are to join those of the layer that they complete */
+    const char *tolerated; /* said instead of BATCH_TOLERATED; may be NULL */
     bool validate_output, print_ir;
     /* May be NULL. Called on any thread with what the optimizer made of a job. */
     void (*use)(const Batch *batch, BatchJob *job, const LogPipeline *pipeline,

@@ -5,7 +5,8 @@
 static const char description[] =
     "Compiles each INPUT and writes a log record for each pipeline. An INPUT is a SPIR-V module, a folder of "
     "them, a Fossilize archive (.foz), a capture folder or a log.\n\n"
-    "The exit status is 1 if an input was bad. That a target does not support a shader is a result, which "
+    "The exit status is 1 if an input was bad, or if none held a pipeline. That a target does not support a "
+    "shader is a result, which "
     "the "
     "log holds.";
 
@@ -36,17 +37,22 @@ int command_compile(int argc, char **argv)
 
     for (size_t i = 0; i < operands.count; i++)
         inputs_add(&inputs, operands.items[i]);
+    size_t total = inputs.list.count;
     if (shard)
         inputs_keep_shard(&inputs, shard);
-    Output output = output_begin(path, operands);
+    Output output = output_begin(path, FILE_LOG);
     Batch batch = {&inputs, setup, settings_to_json(&settings), output.stream, .label = "compiling"};
     batch_run(&batch);
-    if (batch.has_bad && !batch.record_count)
+    /* With fewer inputs than shards, some shards are rightly empty. */
+    bool is_empty = !batch.record_count && (batch.has_bad || !shard || !total);
+    if (is_empty && !batch.has_bad && !inputs.has_empty)
+        command_error("%s: there is no pipeline to compile", strings_join(command_pool(), operands, ", "));
+    if (is_empty)
         output_abandon(&output);
     else
         output_end(&output);
 
     inputs_release(&inputs);
     log_setup_destroy(setup);
-    return batch.has_bad ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+    return batch.has_bad || is_empty ? EXIT_BAD_INPUT : EXIT_SUCCESS;
 }

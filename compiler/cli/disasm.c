@@ -1,5 +1,6 @@
-#include "cli/module.h"
+#include "cli/batch.h"
 #include "cli/output.h"
+#include "cli/protect.h"
 #include "cli/settings.h"
 #include "log/read/foz.h"
 #include "log/report/escape.h"
@@ -38,7 +39,7 @@ static bool print_program(const Request *request, const VkrefitProgram *program)
                    program->statistics.items[i].value);
     }
     if (request->binary_path) {
-        Output output = output_begin(request->binary_path, (Strings){(const char *[]){request->path}, 1});
+        Output output = output_begin(request->binary_path, FILE_OTHER);
         fwrite(program->code, 1, program->code_size, output.stream);
         output_end(&output);
     }
@@ -59,6 +60,8 @@ static bool disassemble(const Request *request, const LogSetup *setup, const Mod
     VkrefitPipeline *optimized = pool_require(log_optimize(setup, &pipeline));
     const VkrefitStageResult *result = vkrefit_stage_result(optimized, 0);
     bool printed = result->status == VKREFIT_OK || refuse(request, "", result->status, result->reason);
+    if (printed && result->validator_message)
+        command_error("%s: " BATCH_TOLERATED ": %s", request->path, result->validator_message);
     if (printed) {
         VkrefitProgram *program = pool_require(vkrefit_generate(optimized, &request->generate));
         printed = print_program(request, program);
@@ -96,6 +99,8 @@ int command_disasm(int argc, char **argv)
         command_fail("disasm needs one target, such as --target navi21 or --target a660");
     LogSetup *setup = settings_create(&settings);
     request.generate.target = setup->targets.names[0];
+    protect_input(request.path);
+    protect_check(request.binary_path, FILE_OTHER);
 
     bool printed = disassemble(&request, setup, &choice);
     log_setup_destroy(setup);

@@ -1,18 +1,13 @@
 #include "cli/inputs.h"
 
 #include "cli/output.h"
+#include "cli/protect.h"
 
 #include <errno.h>
 #include <fts.h>
 #include <libgen.h>
 #include <string.h>
 #include <unistd.h>
-
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
 
 static const char *folder_of(const char *path)
 {
@@ -26,6 +21,7 @@ static Foz *open_archive(Inputs *inputs, const char *path)
             return inputs->archives.items[i];
     }
     Foz *archive = foz_open(command_pool(), path, command_error);
+    protect_input(pool_string(command_pool(), path));
     inputs->has_bad |= !archive || archive->damaged_entries;
     if (!archive)
         return NULL;
@@ -44,6 +40,7 @@ static void add_archive(Inputs *inputs, const char *path)
         return;
     if (!archive->pipelines.count)
         command_error("%s: the archive holds no pipeline and no module", path);
+    inputs->has_empty |= !archive->pipelines.count;
     list_foreach (FozEntry, entry, &archive->pipelines)
         list_add(command_pool(), &inputs->list, (Input){archive->path, archive, .entry = entry});
 }
@@ -76,6 +73,7 @@ static void add_log(Inputs *inputs, const char *path)
     *log = (Log){&inputs->names, .complain = command_error};
     list_add(command_pool(), &inputs->logs, log);
     bool read = log_read(log, path);
+    protect_log(log);
     inputs->has_bad |= !read || log->damaged_lines;
     for (size_t i = 0; read && i < log->pipelines.count; i++) {
         Input input = inputs_locate(inputs, log->pipelines.items[i]);
@@ -83,19 +81,27 @@ static void add_log(Inputs *inputs, const char *path)
     }
 }
 
-/* The layer's folders hold logs, and modules named by their hashes. */
-static bool is_capture(FTS *walk)
+void inputs_add_module(Inputs *inputs, const char *path)
 {
-    bool has_log = false, has_module = false;
-    for (const FTSENT *child = fts_children(walk, 0); child; child = child->fts_link) {
-        has_log |= has_extension(child->fts_name, ".jsonl");
-        if (!has_extension(child->fts_name, ".spv"))
-            continue;
-        if (strspn(child->fts_name, "0123456789abcdef") != 16 || child->fts_name[16] != '.')
-            return false;
-        has_module = true;
-    }
-    return has_log && has_module;
+    protect_input(path);
+    list_add(command_pool(), &inputs->list, (Input){.path = path});
+}
+
+/* macOS leaves ._NAME beside each file on other file systems. */
+static bool is_module(const FTSENT *file)
+{
+    return file_kind_by_name(file->fts_name) == FILE_MODULE && strncmp(file->fts_name, "._", 2) != 0;
+}
+
+static void add_capture(Inputs *inputs, FTS *walk, const char *folder)
+{
+    add_log(inputs, folder);
+    const FTSENT *stray = fts_children(walk, 0);
+    while (stray && (!is_module(stray) || file_is_named_by_hash(stray->fts_name)))
+        stray = stray->fts_link;
+    if (stray)
+        command_error("%s: other modules in a capture folder are compiled only if named, such as %s", folder,
+                      stray->fts_name);
 }
 
 static int compare_names(const FTSENT **a, const FTSENT **b)
@@ -110,22 +116,20 @@ static void walk_folder(Inputs *inputs, const char *folder, const char *skipped,
     FTS *walk =
         pool_require(fts_open((char *[]){pool_string(pool, folder), NULL}, FTS_LOGICAL, compare_names));
     for (FTSENT *found; (found = fts_read(walk));) {
-        bool is_module = has_extension(found->fts_name, ".spv");
         switch (found->fts_info) {
         case FTS_D:
             if (skipped && found->fts_level > 0 && output_is_same_file(found->fts_path, skipped)) {
                 fts_set(walk, found, FTS_SKIP);
-            } else if (archives && is_capture(walk)) {
-                add_log(inputs, pool_string(pool, found->fts_path));
+            } else if (archives && file_is_capture_folder(found->fts_path)) {
+                add_capture(inputs, walk, pool_string(pool, found->fts_path));
                 fts_set(walk, found, FTS_SKIP);
             }
             break;
         case FTS_F:
         case FTS_SLNONE:
-            /* macOS leaves ._NAME beside each file on other file systems. */
-            if (is_module && strncmp(found->fts_name, "._", 2) != 0)
-                list_add(pool, &inputs->list, (Input){.path = pool_string(pool, found->fts_path)});
-            else if (archives && has_extension(found->fts_name, ".foz"))
+            if (is_module(found))
+                inputs_add_module(inputs, pool_string(pool, found->fts_path));
+            else if (archives && file_kind_by_name(found->fts_name) == FILE_ARCHIVE)
                 list_add(pool, archives, pool_string(pool, found->fts_path));
             break;
         case FTS_DNR:
@@ -172,12 +176,12 @@ void inputs_add(Inputs *inputs, const char *path)
 {
     if (output_is_folder(path))
         add_folder(inputs, path);
-    else if (has_extension(path, ".foz") || foz_is_archive(path))
+    else if (file_kind_by_name(path) == FILE_ARCHIVE || foz_is_archive(path))
         add_archive(inputs, path);
-    else if (has_extension(path, ".jsonl"))
+    else if (file_kind_by_name(path) == FILE_LOG)
         add_log(inputs, path);
     else
-        list_add(command_pool(), &inputs->list, (Input){.path = path});
+        inputs_add_module(inputs, path);
 }
 
 void inputs_keep_shard(Inputs *inputs, const char *shard)

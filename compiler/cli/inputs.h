@@ -19,7 +19,8 @@ typedef struct {
     LIST(Input) list;
     ModuleChoice choice;
     uint32_t threads;
-    bool has_bad; /* something was complained of */
+    bool has_bad;   /* something was complained of */
+    bool has_empty; /* an archive was said to hold nothing */
     LIST(Foz *) archives;
     LIST(Log *) logs;
     LogNames names;
@@ -27,6 +28,7 @@ typedef struct {
 
 /* Adds all that an operand holds, in an order that depends on names alone. */
 void inputs_add(Inputs *inputs, const char *path);
+void inputs_add_module(Inputs *inputs, const char *path);
 /* Adds every *.spv under a folder, leaving out the folder `skipped`, which may be NULL. */
 void inputs_add_modules(Inputs *inputs, const char *folder, const char *skipped);
 /* Finds where the modules of a logged pipeline are. */

@@ -1,18 +1,21 @@
 #include "cli/batch.h"
 #include "cli/output.h"
+#include "cli/protect.h"
 #include "cli/settings.h"
 #include "log/capture.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char description[] =
     "Writes the validated SPIR-V that substitution would use. If IN is a folder, OUT mirrors its tree of "
-    "*.spv files. OUT may be IN.\n\n"
+    "*.spv files. OUT may be IN, but not a capture folder.\n\n"
     "All entry points are kept unless one is named, and specialization constants stay open unless given. A "
     "module that is beyond this build is copied as it is, and for an invalid one nothing is written. Either "
-    "way the reason is printed and the exit status is 1.";
+    "way the reason is printed and the exit status is 1. A module that only the validator rejects is copied "
+    "too, with status 0.";
 
 typedef struct {
     const char *in, *out;
@@ -41,7 +44,7 @@ static void write_module(const Batch *batch, BatchJob *job, const LogPipeline *p
         return;
 
     const VkrefitStageInfo *original = pipeline->info.stages;
-    bool is_optimized = result->status == VKREFIT_OK;
+    bool is_optimized = result->status == VKREFIT_OK && !result->validator_message;
     const char *path = destination(&job->pool, paths, source);
     const char *folder = dirname(pool_string(&job->pool, path));
     VkrefitError error;
@@ -57,7 +60,7 @@ static void find_modules(Inputs *inputs, const Paths *paths)
     if (!paths->in_is_folder) {
         if (foz_is_archive(paths->in))
             command_fail("%s: a Fossilize archive, not a module; `vkrefit compile` reads those", paths->in);
-        list_add(command_pool(), &inputs->list, (Input){.path = paths->in});
+        inputs_add_module(inputs, paths->in);
         return;
     }
     inputs_add_modules(inputs, paths->in, paths->out);
@@ -65,8 +68,39 @@ static void find_modules(Inputs *inputs, const Paths *paths)
         command_fail("%s: the folder holds no module (*.spv)", paths->in);
     if (paths->out && strcmp(paths->out, "-") == 0)
         command_fail("%s is a folder, so the output must be one too", paths->in);
-    if (paths->out && (!log_make_folders(paths->out) || !output_is_folder(paths->out)))
-        command_fail("%s: %s", paths->out, strerror(errno == EEXIST ? ENOTDIR : errno));
+}
+
+/* Whether both are one entry of one folder, as opposed to one being a link to the other. */
+static bool is_in_place(const char *source, const char *path)
+{
+    struct stat a, b;
+    return lstat(source, &a) == 0 && lstat(path, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Fails before anything is written. */
+static void check_destinations(const Inputs *inputs, const Paths *paths, const char *log_path)
+{
+    const char *log = log_path ? protect_resolve(command_pool(), log_path) : "";
+    struct lh_table *checked_folders = pool_require(lh_kchar_table_new(64, NULL));
+    list_foreach (const Input, input, &inputs->list) {
+        LogPool pool = {0};
+        const char *path = destination(&pool, paths, input->path);
+        char *resolved = protect_resolve(&pool, path);
+        if (strcmp(resolved, log) == 0)
+            command_fail("%s would get both a module and the log; choose another output", path);
+        const char *folder = dirname(resolved);
+        if (strcmp(path, "-") != 0 && !lh_table_lookup_ex(checked_folders, folder, NULL)) {
+            if (file_is_capture_folder(folder))
+                command_fail(
+                    "%s is a capture folder, whose logs need its modules as they are; choose another output",
+                    folder);
+            lh_table_insert(checked_folders, pool_string(command_pool(), folder), NULL);
+        }
+        if (!is_in_place(input->path, path))
+            protect_check(path, FILE_MODULE);
+        log_pool_release(&pool);
+    }
+    lh_table_free(checked_folders);
 }
 
 int command_opt(int argc, char **argv)
@@ -99,13 +133,19 @@ int command_opt(int argc, char **argv)
     paths.in = operands.items[0];
     paths.in_is_folder = output_is_folder(paths.in);
     find_modules(&inputs, &paths);
-    Output log = log_path ? output_begin(log_path, operands) : (Output){0};
+    protect_check(log_path, FILE_LOG);
+    if (paths.out && paths.in_is_folder && (!log_make_folders(paths.out) || !output_is_folder(paths.out)))
+        command_fail("%s: %s", paths.out, strerror(errno == EEXIST ? ENOTDIR : errno));
+    if (paths.out)
+        check_destinations(&inputs, &paths, log_path);
+    Output log = log_path ? output_begin(log_path, FILE_LOG) : (Output){0};
     Batch batch = {
         .inputs = &inputs,
         .setup = setup,
         .settings = settings_to_json(&settings),
         .log = log.stream,
         .label = "optimizing",
+        .tolerated = "left as it is, since the validator rejects it",
         .validate_output = true,
         .print_ir = print_ir,
         .use = write_module,

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "cli/protect.h"
 #include "log/setup.h"
 
 #include <errno.h>
@@ -94,12 +95,9 @@ bool output_write_file(const char *path, const void *data, size_t size, VkrefitE
     return output_close(&output, error);
 }
 
-Output output_begin(const char *path, Strings inputs)
+Output output_begin(const char *path, FileKind kind)
 {
-    for (size_t i = 0; path && i < inputs.count; i++) {
-        if (output_is_same_file(path, inputs.items[i]) && !output_is_folder(path))
-            command_fail("%s is an input too; choose another output", path);
-    }
+    protect_check(path, kind);
     Output output;
     VkrefitError error;
     if (!output_open(&output, path, &error))

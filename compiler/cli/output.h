@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/file_kind.h"
 
 #include <stdio.h>
 
@@ -20,8 +21,8 @@ bool output_close(Output *output, VkrefitError *error);
 void output_abandon(Output *output);
 bool output_write_file(const char *path, const void *data, size_t size, VkrefitError *error);
 
-/* For a command's main output: these fail on an error, and if `path` is one of `inputs`. */
-Output output_begin(const char *path, Strings inputs);
+/* For a command's main output: these fail on an error, and if protect_check() does. */
+Output output_begin(const char *path, FileKind kind);
 void output_end(Output *output);
 
 bool output_is_same_file(const char *first, const char *second);

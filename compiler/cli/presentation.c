@@ -2,6 +2,7 @@
 
 #include "cli/details.h"
 #include "cli/output.h"
+#include "cli/protect.h"
 
 #include <string.h>
 
@@ -59,6 +60,7 @@ void presentation_check(Presentation *presentation, bool compares)
     Format format = presentation->format = choose_format(presentation);
     if (!compares && (format == FORMAT_SHADER_DB || format == FORMAT_FOSSIL_DB))
         command_fail("the %s format compares two logs: give BEFORE and AFTER", format_names[format]);
+    protect_check(presentation->path, FILE_OTHER);
     ReportOptions *options = &presentation->options;
     if (options->top == NOT_GIVEN)
         options->top = format == FORMAT_CSV ? 0 : DEFAULT_TOP;
@@ -112,13 +114,13 @@ static void print_report(const Presentation *presentation, Report *report, FILE 
     }
 }
 
-int presentation_write(const Presentation *presentation, const Log *before, const Log *after, Strings inputs)
+int presentation_write(const Presentation *presentation, const Log *before, const Log *after)
 {
     Report report;
     VkrefitError error;
     int status = EXIT_TROUBLE;
     if (report_create(&report, before, after, presentation->options, &error)) {
-        Output output = output_begin(presentation->path, inputs);
+        Output output = output_begin(presentation->path, FILE_OTHER);
         print_report(presentation, &report, output.stream);
         output_end(&output);
         status = check_gates(presentation, &report);

@@ -29,5 +29,5 @@ const Option *presentation_options(Presentation *presentation);
 /* Fails on a bad option, before any work is done. */
 void presentation_check(Presentation *presentation, bool compares);
 
-/* `before` may be NULL. `inputs` are the files that the output must not replace. Returns the exit status. */
-int presentation_write(const Presentation *presentation, const Log *before, const Log *after, Strings inputs);
+/* `before` may be NULL. Returns the exit status. */
+int presentation_write(const Presentation *presentation, const Log *before, const Log *after);

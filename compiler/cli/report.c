@@ -1,4 +1,5 @@
 #include "cli/presentation.h"
+#include "cli/protect.h"
 
 static const char description[] =
     "With one log or capture folder, lists the costliest pipelines for each target and what limits them. "
@@ -18,8 +19,11 @@ int command_report(int argc, char **argv)
     LogNames names = {0};
     Log before = {&names, .complain = command_error}, after = before;
     int status = EXIT_TROUBLE;
-    if ((!compares || log_read(&before, paths.items[0])) && log_read(&after, paths.items[paths.count - 1]))
-        status = presentation_write(&presentation, compares ? &before : NULL, &after, paths);
+    if ((!compares || log_read(&before, paths.items[0])) && log_read(&after, paths.items[paths.count - 1])) {
+        protect_log(&before);
+        protect_log(&after);
+        status = presentation_write(&presentation, compares ? &before : NULL, &after);
+    }
     if (before.damaged_lines || after.damaged_lines)
         status = EXIT_TROUBLE;
 

@@ -1,5 +1,6 @@
 #include "cli/settings.h"
 
+#include "cli/protect.h"
 #include "log/read/json.h"
 
 #include <string.h>
@@ -48,6 +49,8 @@ LogSetupInfo settings_info(const Settings *settings)
 
 LogSetup *settings_create(const Settings *settings)
 {
+    for (size_t i = 0; i < settings->rules.count; i++)
+        protect_input(settings->rules.items[i]);
     LogSetupInfo info = settings_info(settings);
     VkrefitError error;
     LogSetup *setup = log_setup_create(&info, &error);

@@ -89,8 +89,7 @@ static int compare(const Presentation *presentation, const Inputs *inputs, const
         (Batch){inputs, .log = second, .label = pool_format(command_pool(), "with %s", rules), .quiet = true},
         with);
 
-    int status =
-        after.pipelines.count ? presentation_write(presentation, &before, &after, operands) : EXIT_BAD_INPUT;
+    int status = after.pipelines.count ? presentation_write(presentation, &before, &after) : EXIT_BAD_INPUT;
     VkrefitRuleFile file = command_read_rules(operands.items[0]);
     VkrefitError error;
     /* A failed compile counts no rule, not even one that loops. */

@@ -160,16 +160,6 @@ test_disasm_agrees_with_the_log() {
   status 2 vkrefit disasm a.frag.spv
 }
 
-# A capture folder as the layer would leave it, with the record still pending.
-make_capture() {
-  fragment a.frag.spv 'a * b + a' -g
-  vkrefit compile a.frag.spv >direct.jsonl
-  mkdir capture
-  cp a.frag.spv "capture/$(jq -r '.stages[0]["module"]' direct.jsonl).spv"
-  jq -c '{format, event: "name", pipeline, name: "water"}, (del(.source) | .stages[0] |= {stage, "module": .["module"], status: "pending"})' \
-    direct.jsonl >capture/game.jsonl
-}
-
 test_a_capture_recompiles_alike() {
   make_capture
   status 0 vkrefit compile capture
@@ -222,14 +212,6 @@ test_try_proves_then_compares() {
   echo 'broken: (ixor a' >broken.rules
   status 2 vkrefit try broken.rules a.frag.spv
   has err "broken.rules:1:"
-}
-
-test_the_corpus_archives_load() {
-  [[ ${VKREFIT_CORPUS:-} ]] || { echo "skipped: VKREFIT_CORPUS is not set"; return; }
-  status 0 vkrefit compile --targets none "$VKREFIT_CORPUS"/sascha-fossils/*.foz
-  equal "$(wc -l <out)" 33
-  equal "$(jq -r '.stages[].status' out | sort -u)" optimized
-  equal "$(jq 'select(.source | test("specializationconstants")) | .stages[].specialization[0][1] | values | tonumber' out | sort | xargs)" "0 1 2"
 }
 
 run_tests

@@ -63,6 +63,16 @@ record() {
   printf '"module": "%s", "status": "optimized", "targets": {"%s": {"status": "ok", "stats": {%s}}}}]}\n' "$1" "$3" "$4"
 }
 
+# A capture folder as the layer would leave it, with the record still pending.
+make_capture() {
+  fragment a.frag.spv 'a * b + a' -g
+  vkrefit compile a.frag.spv >direct.jsonl
+  mkdir capture
+  cp a.frag.spv "capture/$(jq -r '.stages[0]["module"]' direct.jsonl).spv"
+  jq -c '{format, event: "name", pipeline, name: "water"}, (del(.source) | .stages[0] |= {stage, "module": .["module"], status: "pending"})' \
+    direct.jsonl >capture/game.jsonl
+}
+
 run_tests() {
   local name
   for name in $(compgen -A function test_); do

@@ -1,6 +1,7 @@
 #include "log/read/log.h"
 
 #include "log/read/json.h"
+#include "log/read/lines.h"
 #include "log/read/logged.h"
 
 #include <errno.h>
@@ -11,12 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum {
-    LONGEST_LINE_MIB = 256,
-    MOST_COMPLAINTS = 20,
-};
+#define MOST_COMPLAINTS 20
+#define LOG_NAMES "*.[jJ][sS][oO][nN][lL]"
 
 typedef struct {
     const char *path;
@@ -32,12 +29,6 @@ typedef struct {
     json_object *pipeline_names, *module_names;
     File file;
 } Reader;
-
-/* Any line may start with a byte order mark, since logs are concatenated. */
-static size_t mark_length(const char *line)
-{
-    return strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0 ? strlen(BYTE_ORDER_MARK) : 0;
-}
 
 static void note_damage(Reader *reader, size_t line, const char *cause)
 {
@@ -114,16 +105,16 @@ static bool apply_object(Reader *reader, const Token *object, const char *line, 
     return true;
 }
 
-static const Token *parse_line(Scan *scan, const char *line, size_t length, VkrefitError *error)
+static const Token *parse_line(Scan *scan, const Lines *lines, VkrefitError *error)
 {
     const Token *object = NULL;
     scan->cut_off = false;
-    if (length > (size_t)LONGEST_LINE_MIB << 20) {
-        log_fail(error, "the line is longer than the limit of %d MiB", LONGEST_LINE_MIB);
-    } else if (line[strspn(line, " \t")] != '{') {
+    if (lines->too_long) {
+        log_fail(error, "the line is longer than the limit of %d MiB", LINES_LONGEST_MIB);
+    } else if (lines->text[strspn(lines->text, " \t")] != '{') {
         log_fail(error, "not a JSON object");
     } else {
-        object = scan_line(scan, line, length);
+        object = scan_line(scan, lines->text, lines->length);
         if (!object)
             log_fail(error, "bad JSON at column %td: %.*s", scan->at - scan->line + 1,
                      (int)MIN(strlen(scan->at), (size_t)20), scan->at);
@@ -132,15 +123,13 @@ static const Token *parse_line(Scan *scan, const char *line, size_t length, Vkre
 }
 
 /* Returns false if there is no sense in reading on. */
-static bool read_line(Reader *reader, const char *line, size_t length)
+static bool read_line(Reader *reader, const Lines *lines)
 {
     File *file = &reader->file;
-    /* This takes NULs too, which a file system may leave after a crash where the last writes were to go. */
-    while (length && strchr(" \t\r\n", line[length - 1]))
-        length--;
-    if (!length)
+    const char *line = lines->text;
+    if (!lines->length && !lines->too_long)
         return true;
-    if (!file->whole_lines && (*line == '[' || (*line == '{' && length == 1))) {
+    if (!file->whole_lines && (*line == '[' || (*line == '{' && lines->length == 1))) {
         reader->log->complain(
             "%s:%zu: a log has each record on one line, as `jq -c` writes them, and no list around them",
             file->path, file->line);
@@ -151,7 +140,7 @@ static bool read_line(Reader *reader, const char *line, size_t length)
     file->cut_off_line = 0;
 
     VkrefitError error;
-    const Token *object = parse_line(&reader->scan, line, length, &error);
+    const Token *object = parse_line(&reader->scan, lines, &error);
     if (token_number(object, "format") > LOG_FORMAT) {
         reader->log->complain(
             "%s:%zu: log format %" PRIu64 " is newer than format %d, which vkrefit %s reads", file->path,
@@ -164,13 +153,12 @@ static bool read_line(Reader *reader, const char *line, size_t length)
         file->cut_off_line = file->line; /* which only the last line may be */
     else
         note_damage(reader, file->line, error.message);
-    return file->whole_lines || reader->log->damaged_lines < MOST_COMPLAINTS;
+    return file->whole_lines || (!lines->too_long && reader->log->damaged_lines < MOST_COMPLAINTS);
 }
 
 /* What a file is instead of a log, by its first byte; NULL if it may be one. */
-static const char *find_mistake(FILE *stream)
+static const char *find_mistake(int first)
 {
-    int first = ungetc(getc(stream), stream);
     if (first == 0x03 || first == 0x07 || first == 0x81)
         return "not a log; `vkrefit compile` makes one from modules and archives";
     if (first == 0x1f)
@@ -181,19 +169,20 @@ static const char *find_mistake(FILE *stream)
 static bool read_stream(Reader *reader, FILE *stream)
 {
     File *file = &reader->file;
-    const char *mistake = find_mistake(stream);
-    bool read = !mistake;
-    char *line = NULL;
-    size_t capacity;
-    for (ssize_t length; read && (length = getline(&line, &capacity, stream)) >= 0;) {
+    int first = ungetc(getc(stream), stream);
+    const char *mistake = find_mistake(first);
+    bool read = !mistake, can_seek = file->offset >= 0;
+    Lines lines = {.stream = stream};
+    while (read && lines_next(&lines)) {
         file->line++;
-        read = read_line(reader, line + mark_length(line), length - mark_length(line));
-        if (file->offset >= 0)
-            file->offset += length;
+        file->offset = can_seek ? lines.offset : -1;
+        read = read_line(reader, &lines);
     }
-    if (read && !feof(stream))
+    if (read && ferror(stream))
         mistake = strerror(errno);
-    free(line);
+    else if (read && first == 0 && !file->whole_lines)
+        mistake = "not a log: it starts with zero bytes";
+    lines_release(&lines);
     if (mistake)
         reader->log->complain("%s: %s", file->path, mistake);
     return read && !mistake;
@@ -211,6 +200,7 @@ static bool read_file(Reader *reader, const char *path)
         return false;
     }
     reader->file = (File){pool_string(&reader->log->pool, path), .offset = ftello(stream)};
+    list_add(&reader->log->pool, &reader->log->files, reader->file.path);
     bool read = read_stream(reader, stream);
     fclose(stream);
     return read;
@@ -241,17 +231,18 @@ bool log_read_files(Log *log, Strings paths)
         .pipeline_names = pool_require(json_object_new_object()),
         .module_names = pool_require(json_object_new_object()),
     };
-    bool read = true;
-    for (size_t i = 0; read && i < paths.count; i++)
-        read = read_file(&reader, paths.items[i]);
+    size_t refused = 0;
+    for (size_t i = 0; i < paths.count; i++)
+        refused += !read_file(&reader, paths.items[i]);
     if (log->damaged_lines > MOST_COMPLAINTS)
         log->complain("%zu more lines are damaged", log->damaged_lines - MOST_COMPLAINTS);
+    log->damaged_lines += refused;
     apply_names(&reader);
     scan_release(&reader.scan);
     lh_table_free(reader.positions);
     json_object_put(reader.pipeline_names);
     json_object_put(reader.module_names);
-    return read && (log->pipelines.count || !log->damaged_lines);
+    return refused < paths.count && (log->pipelines.count || !log->damaged_lines);
 }
 
 static Strings find_logs(LogPool *pool, const char *folder, const char *pattern)
@@ -274,7 +265,7 @@ static Strings find_logs(LogPool *pool, const char *folder, const char *pattern)
 
 Strings log_list_folder(LogPool *pool, const char *folder)
 {
-    return find_logs(pool, folder, "*.jsonl");
+    return find_logs(pool, folder, LOG_NAMES);
 }
 
 bool log_read(Log *log, const char *path)
@@ -285,7 +276,7 @@ bool log_read(Log *log, const char *path)
         return log_read_files(log, (Strings){&path, 1});
     Strings paths = log_list_folder(&log->pool, path);
     if (!paths.count)
-        paths = find_logs(&log->pool, path, "*/*.jsonl");
+        paths = find_logs(&log->pool, path, "*/" LOG_NAMES);
     if (!paths.count)
         log->complain("%s: %s", path,
                       access(path, R_OK)
@@ -302,16 +293,12 @@ void log_release(Log *log)
 json_object *log_read_record(const LoggedPipeline *pipeline, VkrefitError *error)
 {
     FILE *stream = pipeline->offset < 0 ? NULL : fopen(pipeline->file, "rbe");
-    char *text = NULL;
-    size_t capacity;
-    ssize_t length = -1;
-    if (stream && fseeko(stream, pipeline->offset, SEEK_SET) == 0)
-        length = getline(&text, &capacity, stream);
+    Lines lines = {.stream = stream};
+    bool read = stream && fseeko(stream, pipeline->offset, SEEK_SET) == 0 && lines_next(&lines);
+    json_object *record = read ? json_tokener_parse(lines.text) : NULL;
+    lines_release(&lines);
     if (stream)
         fclose(stream);
-
-    json_object *record = length > 0 ? json_tokener_parse(text + mark_length(text)) : NULL;
-    free(text);
 
     const char *id = json_text(record, "pipeline");
     if (id && strcmp(id, pipeline->id) == 0)

@@ -65,6 +65,7 @@ typedef struct {
     LogNames *names;
     void (*complain)(const char *format, ...) FORMAT_AT(1);
     const char *path;
+    Strings files;
     LIST(LoggedPipeline *) pipelines; /* in the order of their first records */
     LIST(LoggedPipeline *)
     copies;               /* records that were replaced by that of another file with the same module */
@@ -78,7 +79,7 @@ bool log_read(Log *log, const char *path);
 bool log_read_files(Log *log, Strings paths);
 void log_release(Log *log);
 
-/* The paths of a folder's *.jsonl files, sorted. */
+/* The paths of a folder's *.jsonl files, in any case, sorted. */
 Strings log_list_folder(LogPool *pool, const char *folder);
 
 /* The whole record, read again from its file; NULL and `error` if that has changed. */

@@ -265,10 +265,12 @@ static void finish_item(Run *run, uint32_t index, VkResult result)
     uint64_t handle = deferred ? 0 : handle_at(run->batch.handles, index);
     Object *created = handle ? remember(device, pipeline) : NULL;
     /* With no handle and no error, the driver has only put the pipeline off, and the game will ask again. */
-    if (pipeline->log.info.stage_count && (handle || deferred || result < 0))
+    if (pipeline->log.info.stage_count && (handle || deferred || result < 0)) {
+        recorder_add_device(device->session, atomic_exchange(&device->event, NULL));
         recorder_add_pipeline(device->session, pipeline, !handle && !deferred);
-    else
+    } else {
         pipeline_destroy(pipeline);
+    }
     if (created)
         objects_add(device, run->batch.kind->object, handle, created);
 }

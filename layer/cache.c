@@ -94,7 +94,8 @@ static void save(const Cache *cache, uint64_t key, const Blob *value)
     char *bytes = path ? malloc(size) : NULL;
     if (bytes) {
         memcpy(mempcpy(bytes, value->words, value->size), &checksum, sizeof checksum);
-        if (!log_replace_file(path, bytes, size) && errno == ENOENT && log_make_folders(cache->folder))
+        if (!log_replace_file(path, bytes, size) && errno == ENOENT &&
+            log_make_private_folders(cache->folder))
             log_replace_file(path, bytes, size);
     }
     free(bytes);
@@ -164,15 +165,24 @@ static int compare_newest_first(const void *first, const void *second)
     return (a < b) - (a > b);
 }
 
-/* Entries, and the temporary files of processes that died while writing one. */
+/* An entry, or the temporary file of a process that died while writing one. */
+static bool is_ours(const char *name)
+{
+    if (strspn(name, "0123456789abcdef") != 16)
+        return false;
+    int suffix_length = 0;
+    sscanf(name + 16, ".%*[0-9]-%*[0-9].tmp%n", &suffix_length);
+    return name[16 + suffix_length] == '\0';
+}
+
 static size_t list_files(DIR *folder, File **files)
 {
     size_t count = 0, capacity = 0;
     for (struct dirent *entry; (entry = readdir(folder));) {
         struct stat status;
-        if (strspn(entry->d_name, "0123456789abcdef") != 16 ||
-            strlen(entry->d_name) >= sizeof(*files)->name ||
-            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        if (!is_ours(entry->d_name) || strlen(entry->d_name) >= sizeof(*files)->name ||
+            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+            !S_ISREG(status.st_mode))
             continue;
         if (count == capacity) {
             capacity = 2 * capacity + 256;

@@ -3,6 +3,7 @@
 #include "chain.h"
 #include "process.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -66,4 +67,27 @@ VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
     if (device_enables_extension(info, VK_KHR_SPIRV_1_4_EXTENSION_NAME))
         traits.features |= VKREFIT_FEATURE_SPIRV_1_4;
     return traits;
+}
+
+json_object *device_event(const Instance *instance, VkPhysicalDevice physical)
+{
+    VkPhysicalDeviceDriverProperties driver = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                       .pNext = &driver};
+    instance->next.GetPhysicalDeviceProperties(physical, &all.properties);
+    /* A layer below may object to a call that the game could not have made. */
+    if (all.properties.apiVersion >= VK_API_VERSION_1_2 && instance->api_version >= VK_API_VERSION_1_1)
+        instance->next.GetPhysicalDeviceProperties2(physical, &all);
+    else if (all.properties.apiVersion >= VK_API_VERSION_1_2 && instance->has_properties_2_extension)
+        instance->next.GetPhysicalDeviceProperties2KHR(physical, &all);
+    if (!*driver.driverInfo)
+        snprintf(driver.driverInfo, sizeof driver.driverInfo, "%#x", all.properties.driverVersion);
+
+    json_object *event = log_event("device");
+    log_json_set(event, "name", log_json_text(all.properties.deviceName));
+    log_json_set(event, "vendor_id", json_object_new_uint64(all.properties.vendorID));
+    log_json_set(event, "device_id", json_object_new_uint64(all.properties.deviceID));
+    log_json_set(event, "driver", log_json_text(*driver.driverName ? driver.driverName : NULL));
+    log_json_set(event, "driver_version", log_json_text(driver.driverInfo));
+    return event;
 }

@@ -85,6 +85,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreate
     const VkApplicationInfo *application = info->pApplicationInfo;
     instance->api_version =
         application && application->apiVersion ? application->apiVersion : VK_API_VERSION_1_0;
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
+        instance->has_properties_2_extension |=
+            strcmp(info->ppEnabledExtensionNames[i],
+                   VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME) == 0;
     instance->handle = *handle;
     instance->next.GetInstanceProcAddr = get;
 #define LOAD(name, when) instance->next.name = (PFN_vk##name)get(*handle, "vk" #name);
@@ -142,6 +146,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
     VkDeviceCreateInfo passed = *info;
     if (device->session) {
         device->traits = device_traits(instance, physical, info);
+        device->event = device_event(instance, physical);
         executables_prepare_device(instance, physical, device, &passed, &pool);
     }
     PFN_vkCreateDevice create =
@@ -158,6 +163,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
         device->next.DestroyDevice(*handle, allocator);
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
+    json_object_put(device->event);
     free(device);
     return result;
 }
@@ -170,6 +176,7 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyDevice(VkDevice handle, const VkAllocatio
     forget(&devices, &device->entry);
     device->next.DestroyDevice(handle, allocator);
     objects_destroy_all(device);
+    json_object_put(device->event);
     free(device);
 }
 

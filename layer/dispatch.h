@@ -55,6 +55,7 @@ typedef struct {
     VkInstance handle;
     Session *session; /* NULL: the layer is off */
     uint32_t api_version;
+    bool has_properties_2_extension;
     struct {
         PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
         PFN_vkGetPhysicalDeviceProperties GetPhysicalDeviceProperties;
@@ -78,6 +79,7 @@ typedef struct {
     VkDevice handle;
     Session *session;
     VkrefitDevice traits;
+    json_object *_Atomic event;  /* kept until the first pipeline, since a program without any has no log */
     bool offers_executables;     /* we add to VK_KHR_pipeline_executable_properties... */
     bool driver_has_executables; /* ...or else provide it */
     struct {

@@ -2,7 +2,9 @@
 
 #include "process.h"
 
-#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static bool give_up(Journal *journal, const VkrefitError *error)
@@ -12,16 +14,32 @@ static bool give_up(Journal *journal, const VkrefitError *error)
     return false;
 }
 
+/* `vkrefit run` learns from a file of its own where the logs went. */
+static void tell_launcher(const char *log_path)
+{
+    const char *path = secure_getenv("VKREFIT_RUN_FILE");
+    int file = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (file >= 0) {
+        dprintf(file, "%s%c", log_path, '\0');
+        close(file);
+    }
+}
+
 /* Needs the journal's lock. */
 static bool open_capture(Journal *journal)
 {
     if (journal->broken || journal->capture)
         return !journal->broken;
     VkrefitError error;
-    if (journal->folder)
-        journal->capture = log_capture_open(journal->folder, program_invocation_name, &error);
+    const Settings *settings = journal->settings;
+    if (settings->folder && settings->folder_is_default)
+        log_make_private_folders(settings->folder);
+    if (settings->folder)
+        journal->capture = log_capture_open(settings->folder, settings->program, &error);
     else
         log_fail(&error, "there is no capture folder: set VKREFIT_DIR, XDG_STATE_HOME or HOME");
+    if (journal->capture)
+        tell_launcher(log_capture_path(journal->capture));
     return journal->capture || give_up(journal, &error);
 }
 
@@ -35,13 +53,26 @@ bool journal_store_modules(Journal *journal, const LogPipeline *pipeline)
            (log_capture_store_modules(journal->capture, pipeline, &error) || give_up(journal, &error));
 }
 
+static json_object *now_json(void)
+{
+    char text[32];
+    struct tm parts;
+    time_t now = time(NULL);
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    return json_object_new_string(text);
+}
+
 static json_object *process_event(const Settings *settings)
 {
     json_object *values = log_settings_json(&settings->compiler);
     log_json_set(values, "mode", log_json_text(settings->substitute ? "substitute" : "log"));
     json_object *event = log_event("process");
-    log_json_set(event, "program", log_json_text(program_invocation_name));
+    log_json_set(event, "program", log_json_text(settings->program));
     log_json_set(event, "pid", json_object_new_int(getpid()));
+    log_json_set(event, "run", log_json_text(secure_getenv("VKREFIT_RUN_ID")));
+    log_json_set(event, "started", now_json());
+    log_json_set(event, "settings_file", log_json_text(settings->file));
+    log_json_set(event, "validator", log_json_text(vkrefit_validator_version()));
     log_json_set(event, "version", log_json_text(VKREFIT_VERSION));
     log_json_set(event, "settings", values);
     return event;
@@ -103,5 +134,6 @@ void journal_summarize(Journal *journal, bool quiet)
 void journal_after_fork(Journal *journal)
 {
     log_capture_close(journal->capture);
-    *journal = (Journal){.next = journal->next, .folder = journal->folder, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *journal =
+        (Journal){.next = journal->next, .settings = journal->settings, .lock = PTHREAD_MUTEX_INITIALIZER};
 }

@@ -9,7 +9,7 @@
 
 typedef struct Journal {
     struct Journal *next;
-    const char *folder; /* NULL if there is no home folder to put it in */
+    const Settings *settings; /* of the first session to use it; they name its folder and its program */
 
     pthread_mutex_t lock; /* for the file; never taken by the game's threads */
     LogCapture *capture;

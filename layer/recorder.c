@@ -25,12 +25,12 @@
 #define MAX_GAME_WAIT MILLISECONDS(1000)
 
 typedef struct Job {
-    struct Job *next;
     Session *session;
+    struct Job *next;
     Pipeline *pipeline; /* or else `event` */
     json_object *event;
     bool refused;
-    uint64_t key; /* in the session's `seen` */
+    uint64_t subject, key; /* the job is dropped if the subject's last key was the same */
     uint64_t added;
     size_t size;
 } Job;
@@ -82,7 +82,7 @@ static Job *pop(Queue *queue)
 
 static uint64_t *seen_slot(const Job *job)
 {
-    return &job->session->seen[job->key % SESSION_SEEN_SLOTS];
+    return &job->session->seen[job->subject % SESSION_SEEN_SLOTS];
 }
 
 /* Lets go of the lock too. The last to leave frees what was not compiled. */
@@ -307,7 +307,12 @@ void recorder_add_pipeline(Session *session, Pipeline *pipeline, bool refused)
         key = XXH3_64bits_withSeed(outcome, sizeof outcome, key);
     }
     size_t size = sizeof(Job) + pipeline->size + pipeline_code_size(pipeline);
-    add_job((Job){.session = session, .pipeline = pipeline, .refused = refused, .key = key, .size = size});
+    add_job((Job){.session = session,
+                  .pipeline = pipeline,
+                  .refused = refused,
+                  .subject = key,
+                  .key = key,
+                  .size = size});
 }
 
 void recorder_add_name(Session *session, const char *subject, uint64_t hash, const char *name)
@@ -317,7 +322,17 @@ void recorder_add_name(Session *session, const char *subject, uint64_t hash, con
     log_json_set(event, "name", log_json_text(name));
     uint64_t key = XXH3_64bits_withSeed(name, strlen(name), hash);
     if (event)
-        add_job((Job){.session = session, .event = event, .key = key, .size = 1024 + strlen(name)});
+        add_job((Job){session, .event = event, .subject = hash, .key = key, .size = 1024 + strlen(name)});
+}
+
+void recorder_add_device(Session *session, json_object *event)
+{
+    size_t length;
+    const char *line = log_line(event, &length);
+    if (line)
+        add_job((Job){session, .event = event, .key = XXH3_64bits(line, length), .size = 1024 + length});
+    else
+        json_object_put(event);
 }
 
 void recorder_finish(void)

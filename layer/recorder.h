@@ -12,6 +12,9 @@ void recorder_add_pipeline(Session *session, Pipeline *pipeline, bool refused);
 /* `subject` is "pipeline" or "module". */
 void recorder_add_name(Session *session, const char *subject, uint64_t hash, const char *name);
 
+/* Takes over `event`, which describes the GPU and may be NULL. */
+void recorder_add_device(Session *session, json_object *event);
+
 /* Ends the threads, within a second. What they do not get to stays `pending`. */
 void recorder_finish(void);
 void recorder_after_fork(void);

@@ -55,7 +55,7 @@ static Blob *compile(void *user, bool *lasting)
     LogPool pool = {0};
     LogPipeline unit = request->unit;
     json_object *results = NULL;
-    if (load_code(&pool, session->journal->folder, &unit)) {
+    if (load_code(&pool, session->settings.folder, &unit)) {
         GuardMarker marker;
         guard_enter(&session->guard, &unit, &marker);
         results = log_results(session->setup, &unit, NULL);

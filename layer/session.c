@@ -27,12 +27,14 @@ static Journal *journal_for(Session *session)
 {
     const char *folder = session->settings.folder;
     for (Journal *journal = journals; journal; journal = journal->next) {
-        if (strcmp(journal->folder ? journal->folder : "", folder ? folder : "") == 0)
+        const char *other = journal->settings->folder;
+        if (strcmp(other ? other : "", folder ? folder : "") == 0)
             return journal;
     }
     Journal *journal = log_pool_array(&session->texts.pool, 1, sizeof *journal);
     if (journal) {
-        *journal = (Journal){.next = journals, .folder = folder, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *journal =
+            (Journal){.next = journals, .settings = &session->settings, .lock = PTHREAD_MUTEX_INITIALIZER};
         journals = journal;
     }
     return journal;

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define DEFAULT_BUDGET_MS 1000
 #define DEFAULT_QUEUE_MIB 256
 #define DEFAULT_CACHE_MIB 1024
 
@@ -26,58 +27,104 @@ static bool parse_choice(const SettingTexts *texts, Setting setting, const char 
     return false;
 }
 
-static bool parse_switch(const SettingTexts *texts, Setting setting)
+static bool spells(const char *value, bool on)
 {
-    static const char *const words[][2] = {{"false", "true"}, {"off", "on"}, {"no", "yes"}};
-    for (size_t i = 0; texts->values[setting] && i < LENGTH(words); i++) {
-        for (int on = 0; on < 2; on++) {
-            if (strcasecmp(texts->values[setting], words[i][on]) == 0)
-                return on;
-        }
+    static const char *const words[][2] = {{"0", "1"}, {"false", "true"}, {"off", "on"}, {"no", "yes"}};
+    for (size_t i = 0; value && i < LENGTH(words); i++) {
+        if (strcasecmp(value, words[i][on]) == 0)
+            return true;
     }
-    return parse_choice(texts, setting, "0", "1");
+    return false;
 }
 
-static uint64_t parse_size(const SettingTexts *texts, Setting setting, unsigned usual)
+static bool parse_switch(const SettingTexts *texts, Setting setting)
+{
+    const char *value = texts->values[setting];
+    return spells(value, true) || (!spells(value, false) && parse_choice(texts, setting, "0", "1"));
+}
+
+/* The loader heeds a disabling variable whatever its value, so the layer must too. */
+bool settings_layer_disabled(void)
+{
+    const char *disable = getenv("VKREFIT_DISABLE");
+    if (spells(disable, false))
+        process_say("the layer is off: VKREFIT_DISABLE switches it off with any value, even '%s'", disable);
+    return disable || spells(getenv("VKREFIT"), false);
+}
+
+static uint32_t parse_number(const SettingTexts *texts, Setting setting, const char *unit, unsigned usual)
 {
     const char *value = texts->values[setting];
     if (value && strspn(value, "0123456789") == strlen(value) && strlen(value) <= 9)
-        return (uint64_t)strtoul(value, NULL, 10) << 20;
+        return strtoul(value, NULL, 10);
     if (value)
-        process_say("%s: '%s' is not a whole number of MiB; using %u", texts->origins[setting], value, usual);
-    return (uint64_t)usual << 20;
+        process_say("%s: '%s' is not a whole number of %s; using %u", texts->origins[setting], value, unit,
+                    usual);
+    return usual;
 }
 
-static int compare_hashes(const void *first, const void *second)
+/* The hashes that start with these digits. */
+static bool parse_prefix(const char *text, HashRange *range)
 {
-    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    uint64_t prefix;
+    if (!log_parse_hash(text, &prefix))
+        return false;
+    size_t missing_bits = 64 - 4 * (strlen(text) - (strncasecmp(text, "0x", 2) == 0 ? 2 : 0));
+    range->first = prefix << missing_bits;
+    range->last = range->first + ((UINT64_C(1) << missing_bits) - 1);
+    return true;
+}
+
+static int compare_starts(const void *first, const void *second)
+{
+    uint64_t a = ((const HashRange *)first)->first, b = ((const HashRange *)second)->first;
     return (a > b) - (a < b);
+}
+
+static size_t merge_ranges(HashRange *ranges, size_t count)
+{
+    qsort(ranges, count, sizeof *ranges, compare_starts);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!kept || ranges[i].first > ranges[kept - 1].last)
+            ranges[kept++] = ranges[i];
+        else if (ranges[i].last > ranges[kept - 1].last)
+            ranges[kept - 1].last = ranges[i].last;
+    }
+    return kept;
 }
 
 static HashList parse_hashes(SettingTexts *texts, Setting setting)
 {
     VkrefitNames names = log_split(&texts->pool, texts->values[setting], LOG_LIST_SEPARATORS);
-    uint64_t *hashes = log_pool_array(&texts->pool, names.count, sizeof *hashes);
-    HashList list = {.hashes = hashes, .given = texts->values[setting] != NULL};
-    if (!hashes)
+    HashRange *ranges = log_pool_array(&texts->pool, names.count, sizeof *ranges);
+    HashList list = {.ranges = ranges, .given = texts->values[setting] != NULL};
+    if (!ranges)
         return list;
     const char *bad = NULL;
     for (size_t i = 0; i < names.count; i++) {
-        if (log_parse_hash(names.names[i], &hashes[list.count]))
+        if (parse_prefix(names.names[i], &ranges[list.count]))
             list.count++;
         else if (!bad)
             bad = names.names[i];
     }
     if (bad)
-        process_say("%s: '%s' is not a hash of 16 hexadecimal digits; leaving it out",
+        process_say("%s: '%s' is not a hash of up to 16 hexadecimal digits; leaving it out",
                     texts->origins[setting], bad);
-    qsort(hashes, list.count, sizeof *hashes, compare_hashes);
+    list.count = merge_ranges(ranges, list.count);
     return list;
+}
+
+static int compare_to_range(const void *key, const void *item)
+{
+    uint64_t hash = *(const uint64_t *)key;
+    const HashRange *range = item;
+    return (hash > range->last) - (hash < range->first);
 }
 
 bool settings_list_has(HashList list, uint64_t hash)
 {
-    return list.count && bsearch(&hash, list.hashes, list.count, sizeof hash, compare_hashes);
+    return list.count && bsearch(&hash, list.ranges, list.count, sizeof *list.ranges, compare_to_range);
 }
 
 /* No shell has seen a path from a settings file, and the game may yet change its working folder. */
@@ -163,17 +210,24 @@ LogSetup *settings_parse(SettingTexts *texts, Settings *settings)
     for (size_t i = 0; i < texts->complaint_count; i++)
         process_say("%s", texts->complaints[i]);
 
+    settings->file = absolute_path(&texts->pool, texts->file);
+    if (settings->file)
+        process_say("reading settings from %s", settings->file);
+
     const char *folder = texts->values[SETTING_DIR];
+    settings->program = log_program_name(&texts->pool, program_invocation_name);
+    settings->folder_is_default = !folder;
     settings->folder = folder ? absolute_path(&texts->pool, folder)
-                              : log_capture_default_folder(&texts->pool, program_invocation_name);
+                              : log_capture_default_folder(&texts->pool, settings->program);
     settings->substitute = parse_choice(texts, SETTING_MODE, "log", "substitute");
     settings->substitute_only = parse_hashes(texts, SETTING_SUBSTITUTE_ONLY);
     settings->substitute_skip = parse_hashes(texts, SETTING_SUBSTITUTE_SKIP);
     settings->replacement_folder = parse_replacement_folder(texts);
     settings->executable_properties = parse_switch(texts, SETTING_EXECUTABLE_PROPERTIES);
     settings->quiet = parse_switch(texts, SETTING_QUIET);
-    settings->queue_limit = parse_size(texts, SETTING_QUEUE_MIB, DEFAULT_QUEUE_MIB);
-    settings->cache_limit = parse_size(texts, SETTING_CACHE_MIB, DEFAULT_CACHE_MIB);
+    settings->budget_ms = parse_number(texts, SETTING_BUDGET_MS, "milliseconds", DEFAULT_BUDGET_MS);
+    settings->queue_limit = (uint64_t)parse_number(texts, SETTING_QUEUE_MIB, "MiB", DEFAULT_QUEUE_MIB) << 20;
+    settings->cache_limit = (uint64_t)parse_number(texts, SETTING_CACHE_MIB, "MiB", DEFAULT_CACHE_MIB) << 20;
 
     bool fast = parse_choice(texts, SETTING_MATH, "exact", "fast");
     settings->compiler = (LogSetupInfo){.math = fast ? VKREFIT_MATH_FAST : VKREFIT_MATH_EXACT};

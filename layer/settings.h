@@ -21,6 +21,7 @@ typedef enum {
     SETTING_SUBSTITUTE_SKIP,
     SETTING_REPLACE_DIR,
     SETTING_EXECUTABLE_PROPERTIES,
+    SETTING_BUDGET_MS,
     SETTING_QUEUE_MIB,
     SETTING_CACHE_MIB,
     SETTING_QUIET,
@@ -33,24 +34,32 @@ typedef struct {
     const char *origins[SETTING_COUNT]; /* where, for messages */
     const char *complaints[8];          /* about what names no setting; the first few */
     size_t complaint_count;
+    const char *file; /* the settings file, if it gives one of ours */
     LogPool pool;
 } SettingTexts;
 
 typedef struct {
-    const uint64_t *hashes; /* sorted */
+    uint64_t first, last;
+} HashRange;
+
+typedef struct {
+    const HashRange *ranges; /* sorted, and apart */
     size_t count;
     bool given;
 } HashList;
 
 typedef struct {
+    const char *program, *file;
     bool substitute, executable_properties, quiet;
     LogSetupInfo compiler;
     const char *folder, *replacement_folder; /* absolute, or NULL */
+    bool folder_is_default;
     HashList substitute_only, substitute_skip;
     uint64_t queue_limit, cache_limit; /* in bytes */
+    uint32_t budget_ms;                /* 0: none */
 } Settings;
 
-/* VKREFIT_DISABLE. The loader honours it for only one way of enabling a layer. */
+/* VKREFIT and VKREFIT_DISABLE. The loader honours them for only one way of enabling a layer. */
 bool settings_layer_disabled(void);
 
 /* Prints nothing. Release the result's pool. */

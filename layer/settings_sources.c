@@ -2,6 +2,7 @@
 #include "settings.h"
 
 #include "chain.h"
+#include "log/record.h"
 #include "process.h"
 
 #include <inttypes.h>
@@ -11,33 +12,27 @@
 
 #define FILE_NAME "vk_layer_settings.txt"
 #define FILE_PREFIX "refit_recompiler."
-#define VARIABLE_PREFIX "VKREFIT_"
 #define MAX_FILE_SIZE ((size_t)16 << 20)
 
-/* A setting's key is its variable without the prefix, in either case. */
-static const char *const variables[SETTING_COUNT] = {
-    [SETTING_MODE] = "VKREFIT_MODE",
-    [SETTING_MATH] = "VKREFIT_MATH",
-    [SETTING_TARGETS] = "VKREFIT_TARGETS",
-    [SETTING_RULES] = "VKREFIT_RULES",
-    [SETTING_DISABLE_RULES] = "VKREFIT_DISABLE_RULES",
-    [SETTING_DISABLE_PASSES] = "VKREFIT_DISABLE_PASSES",
-    [SETTING_OPTIONS] = "VKREFIT_OPTIONS",
-    [SETTING_DIR] = "VKREFIT_DIR",
-    [SETTING_SUBSTITUTE_ONLY] = "VKREFIT_SUBSTITUTE_ONLY",
-    [SETTING_SUBSTITUTE_SKIP] = "VKREFIT_SUBSTITUTE_SKIP",
-    [SETTING_REPLACE_DIR] = "VKREFIT_REPLACE_DIR",
-    [SETTING_EXECUTABLE_PROPERTIES] = "VKREFIT_EXECUTABLE_PROPERTIES",
-    [SETTING_QUEUE_MIB] = "VKREFIT_QUEUE_MIB",
-    [SETTING_CACHE_MIB] = "VKREFIT_CACHE_MIB",
-    [SETTING_QUIET] = "VKREFIT_QUIET",
+/* In a file or a struct, they may have either case. */
+static const char *const keys[SETTING_COUNT] = {
+    [SETTING_MODE] = "MODE",
+    [SETTING_MATH] = "MATH",
+    [SETTING_TARGETS] = "TARGETS",
+    [SETTING_RULES] = "RULES",
+    [SETTING_DISABLE_RULES] = "DISABLE_RULES",
+    [SETTING_DISABLE_PASSES] = "DISABLE_PASSES",
+    [SETTING_OPTIONS] = "OPTIONS",
+    [SETTING_DIR] = "DIR",
+    [SETTING_SUBSTITUTE_ONLY] = "SUBSTITUTE_ONLY",
+    [SETTING_SUBSTITUTE_SKIP] = "SUBSTITUTE_SKIP",
+    [SETTING_REPLACE_DIR] = "REPLACE_DIR",
+    [SETTING_EXECUTABLE_PROPERTIES] = "EXECUTABLE_PROPERTIES",
+    [SETTING_BUDGET_MS] = "BUDGET_MS",
+    [SETTING_QUEUE_MIB] = "QUEUE_MIB",
+    [SETTING_CACHE_MIB] = "CACHE_MIB",
+    [SETTING_QUIET] = "QUIET",
 };
-
-bool settings_layer_disabled(void)
-{
-    const char *value = getenv("VKREFIT_DISABLE");
-    return value && *value && strcmp(value, "0") != 0;
-}
 
 static void complain(SettingTexts *texts, const char *origin, const char *problem)
 {
@@ -61,11 +56,12 @@ static char *trim(char *text)
     return text;
 }
 
-/* Overrides what an earlier source gave. An empty value is none. */
+/* Overrides what an earlier source gave. An empty value is none, but for the list of what alone to
+ * substitute: a script that has halved it to nothing must not get everything. */
 static void set(SettingTexts *texts, const char *key, const char *value, const char *origin)
 {
     Setting setting = 0;
-    while (setting < SETTING_COUNT && strcasecmp(key, variables[setting] + strlen(VARIABLE_PREFIX)) != 0)
+    while (setting < SETTING_COUNT && strcasecmp(key, keys[setting]) != 0)
         setting++;
     char *copy = log_pool_string(&texts->pool, value);
     if (!copy || !origin)
@@ -75,7 +71,7 @@ static void set(SettingTexts *texts, const char *key, const char *value, const c
         return;
     }
     copy = trim(copy);
-    if (*copy) {
+    if (*copy || setting == SETTING_SUBSTITUTE_ONLY) {
         texts->values[setting] = copy;
         texts->origins[setting] = origin;
     }
@@ -93,7 +89,7 @@ static const char *value_text(LogPool *pool, const VkLayerSettingEXT *setting, u
         return log_pool_format(pool, "%" PRIu32, ((const uint32_t *)setting->pValues)[index]);
     case VK_LAYER_SETTING_TYPE_INT64_EXT:
     case VK_LAYER_SETTING_TYPE_UINT64_EXT:
-        return log_pool_format(pool, hashes ? "%" PRIx64 : "%" PRIu64,
+        return log_pool_format(pool, hashes ? LOG_HASH : "%" PRIu64,
                                ((const uint64_t *)setting->pValues)[index]);
     default: return NULL;
     }
@@ -105,7 +101,7 @@ static void read_structure(SettingTexts *texts, const VkLayerSettingEXT *setting
     const char *key = setting->pSettingName;
     const char *origin = log_pool_format(&texts->pool, "VK_EXT_layer_settings: %s", key);
     const char **items = log_pool_array(&texts->pool, setting->valueCount, sizeof *items);
-    if (!origin || !items)
+    if (!origin || !items || !setting->valueCount)
         return;
     bool hashes = strncasecmp(key, "substitute_", strlen("substitute_")) == 0;
     size_t size = 1;
@@ -170,10 +166,12 @@ static void read_line(SettingTexts *texts, char *line, const char *path, unsigne
     if (strncasecmp(key, FILE_PREFIX, strlen(FILE_PREFIX)) != 0)
         return;
     const char *origin = log_pool_format(&texts->pool, "%s:%u: %s", path, number, key);
-    if (line)
-        set(texts, key + strlen(FILE_PREFIX), line, origin);
-    else if (origin)
+    texts->file = path;
+    if (!line && origin)
         complain(texts, origin, "expected KEY = VALUE");
+    else if (line &&
+             line[strspn(line, " \t")]) /* Vulkan Configurator writes every key, with or without a value */
+        set(texts, key + strlen(FILE_PREFIX), line, origin);
 }
 
 static void read_file(SettingTexts *texts)
@@ -193,10 +191,25 @@ static void read_file(SettingTexts *texts)
         char *rest = text;
         if (strncmp(rest, byte_order_mark, strlen(byte_order_mark)) == 0)
             rest += strlen(byte_order_mark);
-        for (unsigned number = 1; rest; number++)
-            read_line(texts, strsep(&rest, "\n"), path, number);
+        for (unsigned number = 1; rest; number++) {
+            bool is_crlf = strncmp(rest + strcspn(rest, "\r\n"), "\r\n", 2) == 0;
+            char *line = strsep(&rest, "\r\n");
+            rest = is_crlf ? rest + 1 : rest;
+            read_line(texts, line, path, number);
+        }
     }
     free(text);
+}
+
+/* Khronos' layers take a variable that is named after the layer, with or without its vendor. Ours wins. */
+static void read_variables(SettingTexts *texts, Setting setting)
+{
+    static const char *const prefixes[] = {"VK_RECOMPILER_", "VK_REFIT_RECOMPILER_", "VKREFIT_"};
+    for (size_t i = 0; i < LENGTH(prefixes); i++) {
+        const char *name = log_pool_format(&texts->pool, "%s%s", prefixes[i], keys[setting]);
+        if (name)
+            set(texts, keys[setting], secure_getenv(name), name);
+    }
 }
 
 SettingTexts settings_gather(const VkInstanceCreateInfo *info)
@@ -205,14 +218,15 @@ SettingTexts settings_gather(const VkInstanceCreateInfo *info)
     read_structures(&texts, info->pNext);
     read_file(&texts);
     for (Setting i = 0; i < SETTING_COUNT; i++)
-        set(&texts, variables[i] + strlen(VARIABLE_PREFIX), secure_getenv(variables[i]), variables[i]);
+        read_variables(&texts, i);
     return texts;
 }
 
 bool settings_equal(const SettingTexts *first, const SettingTexts *second)
 {
     for (Setting i = 0; i < SETTING_COUNT; i++) {
-        if (strcmp(first->values[i] ? first->values[i] : "", second->values[i] ? second->values[i] : "") != 0)
+        const char *a = first->values[i], *b = second->values[i];
+        if (a && b ? strcmp(a, b) != 0 : a != b)
             return false;
     }
     return true;

@@ -242,10 +242,10 @@ uint64_t substitute_settings_hash(const Session *session)
 {
     const Settings *settings = &session->settings;
     uint64_t hash = session->hash + settings->substitute_only.given;
-    hash = XXH3_64bits_withSeed(settings->substitute_only.hashes,
-                                settings->substitute_only.count * sizeof hash, hash);
-    hash = XXH3_64bits_withSeed(settings->substitute_skip.hashes,
-                                settings->substitute_skip.count * sizeof hash, hash);
+    hash = XXH3_64bits_withSeed(settings->substitute_only.ranges,
+                                settings->substitute_only.count * sizeof(HashRange), hash);
+    hash = XXH3_64bits_withSeed(settings->substitute_skip.ranges,
+                                settings->substitute_skip.count * sizeof(HashRange), hash);
     /* The user may edit replacements between any two runs. */
     return settings->replacement_folder ? hash ^ session->started : hash;
 }

@@ -1,5 +1,6 @@
 #include "log/capture.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -19,7 +20,7 @@ struct LogCapture {
     LogPool pool;
 };
 
-bool log_make_folders(const char *path)
+static bool make_folders(const char *path, mode_t mode)
 {
     char *copy = strdup(path);
     if (!copy)
@@ -28,16 +29,26 @@ bool log_make_folders(const char *path)
     int first_error = 0;
     for (char *slash = strchr(copy, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (*copy && mkdir(copy, 0777) != 0 && errno != EEXIST && !first_error)
+        if (*copy && mkdir(copy, mode) != 0 && errno != EEXIST && !first_error)
             first_error = errno;
         *slash = '/';
     }
     free(copy);
-    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
         return true;
     if (first_error)
         errno = first_error;
     return false;
+}
+
+bool log_make_folders(const char *path)
+{
+    return make_folders(path, 0777);
+}
+
+bool log_make_private_folders(const char *path)
+{
+    return make_folders(path, 0700) && chmod(path, 0700) == 0;
 }
 
 static bool write_all(int file, const char *data, size_t size)
@@ -84,13 +95,54 @@ char *log_xdg_folder(LogPool *pool, const char *variable, const char *fallback)
     return home && *home ? log_pool_format(pool, "%s/%s/vkrefit", home, fallback) : NULL;
 }
 
-/* Under Wine a program's path has backslashes. The result is one plain part of a path. */
+/* Where the first ".exe" of a Windows command line ends, or NULL. */
+static char *end_of_windows_path(char *command)
+{
+    bool is_windows = command[0] == '\\' || (isalpha((unsigned char)command[0]) && command[1] == ':');
+    for (char *end = command; is_windows && (end = strcasestr(end, ".exe"));) {
+        end += strlen(".exe");
+        if (strchr(" \t\"", *end))
+            return end;
+    }
+    return NULL;
+}
+
+/* A blank is part of the path only if that names a program, since arguments may be secret. */
+static char *end_of_unix_path(char *command)
+{
+    char *first = command + strcspn(command, " \t\n");
+    for (char *end = first; *first && end - command < PATH_MAX; end += 1 + strcspn(end + 1, " \t\n")) {
+        char blank = *end;
+        struct stat status;
+        *end = '\0';
+        bool is_program = stat(command, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & 0111;
+        *end = blank;
+        if (is_program)
+            return end;
+        if (!blank)
+            break;
+    }
+    return first;
+}
+
+const char *log_program_name(LogPool *pool, const char *command)
+{
+    char *path = log_pool_string(pool, command + strspn(command, "\" "));
+    if (!path)
+        return "program";
+    char *end = end_of_windows_path(path);
+    *(end ? end : end_of_unix_path(path)) = '\0';
+    const char *name = path;
+    for (const char *next = path; *next; next++) {
+        if (*next == '/' || *next == '\\')
+            name = next + 1;
+    }
+    return *name ? name : "program";
+}
+
+/* The result is one plain part of a path. */
 static const char *file_name_for(LogPool *pool, const char *program)
 {
-    for (const char *next = program; *next; next++) {
-        if (*next == '/' || *next == '\\')
-            program = next + 1;
-    }
     char *name = log_pool_format(pool, "%.100s", program + strspn(program, "."));
     if (!name || !*name)
         return "program";

@@ -5,7 +5,12 @@
 
 typedef struct LogCapture LogCapture;
 
-/* $XDG_STATE_HOME/vkrefit/PROGRAM, where PROGRAM is the last part of `program`; NULL with no home folder. */
+/* A program's file name, from an argv[0] that may be a Windows path or a whole command line. */
+const char *log_program_name(LogPool *pool, const char *command);
+
+/* Below, `program` is such a name. */
+
+/* $XDG_STATE_HOME/vkrefit/PROGRAM; NULL with no home folder. */
 char *log_capture_default_folder(LogPool *pool, const char *program);
 
 /* Creates `folder` with its parents, and a new log in it, PROGRAM-DATE-TIME-PID.jsonl. */
@@ -24,6 +29,8 @@ const void *log_capture_read_module(LogPool *pool, const char *folder, uint64_t 
 
 /* Like mkdir -p. On failure sets errno. */
 bool log_make_folders(const char *path);
+/* The same, for this user alone, as the XDG Base Directory Specification asks. */
+bool log_make_private_folders(const char *path);
 /* Writes a file so that other processes see all of it or none. On failure sets errno. */
 bool log_replace_file(const char *path, const void *data, size_t size);
 /* $VARIABLE/vkrefit, or $HOME/FALLBACK/vkrefit, as the XDG Base Directory Specification says; or NULL. */

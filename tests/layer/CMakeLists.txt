@@ -10,9 +10,8 @@ vkrefit_add_test(layer main.c launch.c game.c loading.c pipelines.c libraries.c 
   settings.c executables.c lavapipe.c stress.c LIBRARIES vkrefit_log ${VULKAN_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(test_layer VkLayer_refit mock_driver)
 target_include_directories(test_layer PRIVATE ${PROJECT_SOURCE_DIR}/layer)
-get_directory_property(architecture DIRECTORY ${PROJECT_SOURCE_DIR}/layer DEFINITION VKREFIT_ARCHITECTURE)
 target_compile_definitions(test_layer PRIVATE
   BUILD_DATA_FOLDER="${PROJECT_BINARY_DIR}/share"
-  LAYER_MANIFEST="${PROJECT_BINARY_DIR}/share/vulkan/implicit_layer.d/VkLayer_refit.${architecture}.json"
+  LAYER_MANIFEST="${PROJECT_BINARY_DIR}/share/vulkan/implicit_layer.d/VkLayer_refit.${VKREFIT_ARCHITECTURE}.json"
   MOCK_LIBRARY="$<TARGET_FILE:mock_driver>"
   MOCK_MANIFEST="${CMAKE_CURRENT_BINARY_DIR}/mock_driver.json")

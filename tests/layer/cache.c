@@ -114,6 +114,8 @@ TEST(processes_share_a_cache_that_stays_in_bounds)
     set_variable("VKREFIT_MODE", "substitute");
     set_variable("VKREFIT_TARGETS", "none");
     set_variable("VKREFIT_CACHE_MIB", "1");
+    scratch_write_text(".cache/vkrefit/results/0123456789abcdef-mine.txt", "");
+    scratch_write_text(".cache/vkrefit/results/0123456789abcdef.12-34.tmp", "");
     pid_t first = launch_start(game_with_many_constants), second = launch_start(game_with_many_constants);
     assert_int_equal(launch_finish(first).status, 0);
     Outcome outcome = launch_finish(second);
@@ -122,6 +124,8 @@ TEST(processes_share_a_cache_that_stays_in_bounds)
 
     /* Each of the 400 entries takes a block of 4 KiB. */
     assert_in_range(scratch_find(ENTRIES).count, 100, 256);
+    assert_int_equal(scratch_find(ENTRIES "-mine.txt").count, 1);
+    assert_int_equal(scratch_find(ENTRIES ".12-34.tmp").count, 0);
 }
 
 int test_cache(void)

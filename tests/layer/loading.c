@@ -1,7 +1,11 @@
 /* The layer and the loader: switching it on and off, and the lives of instances and devices. */
 #include "suites.h"
 
+#include "log/capture.h"
+
 #include <dlfcn.h>
+#include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* With no waiting for the workers. */
@@ -152,6 +156,9 @@ TEST(the_default_capture_folder_is_under_the_state_folder)
     set_variable("VKREFIT_DIR", NULL);
     launch(brief_game);
     assert_int_equal(scratch_find(".local/state/vkrefit/test_layer/test_layer-*.jsonl").count, 1);
+    struct stat status;
+    assert_int_equal(stat(scratch_path(".local/state/vkrefit/test_layer"), &status), 0);
+    assert_int_equal(status.st_mode & 0777, 0700);
     set_variable("XDG_STATE_HOME", scratch_path("state"));
     launch(brief_game);
     assert_int_equal(scratch_find("state/vkrefit/test_layer/*.spv").count, 1);
@@ -169,6 +176,57 @@ TEST(one_line_sums_up_the_run)
                     scratch_find("capture/*.jsonl").names[0]));
 }
 
+TEST(each_switch_has_one_meaning_however_the_layer_was_loaded)
+{
+    set_variable("VKREFIT_DISABLE", "0");
+    assert_int_equal(launch(brief_game).log_count, 0);
+    Outcome outcome = launch(game_that_asks_for_the_layer);
+    assert_int_equal(outcome.log_count, 0);
+    assert_contains(outcome.errors, "with any value");
+
+    set_variable("VKREFIT_DISABLE", NULL);
+    set_variable("VKREFIT", "false");
+    assert_int_equal(launch(game_that_asks_for_the_layer).log_count, 0);
+    set_variable("VKREFIT", "true");
+    assert_loaded_once(launch(game_that_asks_for_the_layer));
+}
+
+static void game_with_a_secret(void)
+{
+    program_invocation_name = "/opt/game --token=a/SECRET";
+    compute_game();
+}
+
+TEST(the_log_names_the_program_and_its_gpu_but_no_argument)
+{
+    Outcome outcome = launch(game_with_a_secret);
+    assert_int_equal(scratch_find("capture/game-2*.jsonl").count, 1);
+    assert_lacks(at(outcome.lines, ""), "SECRET");
+    assert_at(events(outcome, "process"), "/0/program", "game");
+    assert_at(events(outcome, "device"), "/0/name", "mock");
+    assert_at(events(outcome, "device"), "/0/driver_version", "Mock 1.0");
+}
+
+TEST(a_programs_name_is_cut_out_of_any_command_line)
+{
+    scratch_write_text("My Games/the game", "");
+    assert_int_equal(chmod(scratch_path("My Games/the game"), 0700), 0);
+    const char *const cases[][2] = {
+        {"game", "game"},
+        {"./game user/password", "game"},
+        {"/opt/game secret.exe", "game"},
+        {"Z:\\My Games\\Half - Done.EXE -key C:\\other.exe", "Half - Done.EXE"},
+        {"\"C:\\a b\\game.exe\" secret", "game.exe"},
+        {scratch_path("My Games/the game"), "the game"},
+        {scratch_path("My Games/the game secret/word"), "the game"},
+        {"", "program"},
+    };
+    LogPool pool = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        assert_string_equal(log_program_name(&pool, cases[i][0]), cases[i][1]);
+    log_pool_release(&pool);
+}
+
 int test_loading(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +238,9 @@ int test_loading(void)
         LAYER_TEST(nothing_is_hooked_for_each_frame_and_nothing_is_invented),
         LAYER_TEST(the_default_capture_folder_is_under_the_state_folder),
         LAYER_TEST(one_line_sums_up_the_run),
+        LAYER_TEST(each_switch_has_one_meaning_however_the_layer_was_loaded),
+        LAYER_TEST(the_log_names_the_program_and_its_gpu_but_no_argument),
+        LAYER_TEST(a_programs_name_is_cut_out_of_any_command_line),
     };
     return cmocka_run_group_tests_name("loading", tests, NULL, NULL);
 }

@@ -100,6 +100,10 @@ static void get_properties(void *physical, VkPhysicalDeviceProperties *propertie
 static void get_properties_2(void *physical, VkPhysicalDeviceProperties2 *properties)
 {
     get_properties(physical, &properties->properties);
+    VkPhysicalDeviceDriverProperties *driver =
+        (void *)find(properties->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+    if (driver)
+        snprintf(driver->driverInfo, sizeof driver->driverInfo, "Mock 1.0");
 }
 
 static void get_features_2(void *physical, VkPhysicalDeviceFeatures2 *features)

@@ -330,6 +330,23 @@ TEST(a_refused_pipeline_is_logged_if_it_is_invalid)
     assert_at(outcome.records, "/0/stages/0/status", "invalid");
 }
 
+static void game_that_renames(void)
+{
+    Game game = game_start((GameInfo){0});
+    uint64_t pipeline = (uint64_t)make_compute(game, shaders.compute, 1);
+    const char *const names[] = {"first", "first", "second", "first"};
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        set_name(game, VK_OBJECT_TYPE_PIPELINE, pipeline, names[i]);
+    game_end(game, 1);
+}
+
+TEST(the_last_name_holds_even_if_it_was_used_before)
+{
+    json_object *names = events(launch(game_that_renames), "name");
+    assert_int_equal(json_object_array_length(names), 3);
+    assert_at(names, "/2/name", "first");
+}
+
 int test_pipelines(void)
 {
     const struct CMUnitTest tests[] = {
@@ -343,6 +360,7 @@ int test_pipelines(void)
         LAYER_TEST(identifiers_and_binaries_pass_through),
         LAYER_TEST(a_batch_may_be_partly_put_off),
         LAYER_TEST(a_refused_pipeline_is_logged_if_it_is_invalid),
+        LAYER_TEST(the_last_name_holds_even_if_it_was_used_before),
     };
     return cmocka_run_group_tests_name("pipelines", tests, NULL, NULL);
 }

@@ -11,6 +11,11 @@ static const char *setting(Outcome outcome, const char *name)
     return at(events(outcome, "process"), test_format("/0/settings/%s", name));
 }
 
+static const char *announcement(void)
+{
+    return test_format("vkrefit: reading settings from %s\n", scratch_path(FILE_NAME));
+}
+
 static void game_with_its_own_settings(void)
 {
     const char *targets[] = {"a660", "navi21"};
@@ -74,23 +79,27 @@ TEST(a_file_as_people_write_it_reads_like_a_clean_one)
                                   "refit_recompiler.rules = \r\n"
                                   "refit_recompiler.dir = ~/capture");
     Outcome outcome = launch(compute_game);
-    assert_string_equal(outcome.errors, "");
+    assert_string_equal(outcome.errors, announcement());
+    assert_at(events(outcome, "process"), "/0/settings_file", scratch_path(FILE_NAME));
     assert_string_equal(setting(outcome, "mode"), "substitute");
     assert_string_equal(setting(outcome, "math"), "fast");
     assert_string_equal(setting(outcome, "targets"), "navi21,a660");
+
+    scratch_write_text(FILE_NAME, "# old\rrefit_recompiler.math = fast\rrefit_recompiler.dir = ~/capture\r");
+    assert_string_equal(setting(launch(compute_game), "math"), "fast");
 }
 
 static void assert_one_line(const char *part)
 {
     Outcome outcome = launch(compute_game);
-    assert_count(outcome.errors, "\n", 1);
+    assert_count(outcome.errors, "\n", 1 + test_count(outcome.errors, announcement()));
     assert_contains(outcome.errors, part);
     assert_at(outcome.records, "/0/stages/0/status", "optimized");
 }
 
 TEST(a_mistake_in_the_file_is_named)
 {
-    scratch_write_text(FILE_NAME, "\nrefit_recompiler.mood = log\n");
+    scratch_write_text(FILE_NAME, "\r\nrefit_recompiler.mood = log\n");
     assert_one_line(FILE_NAME ":2: refit_recompiler.mood: there is no such setting");
     scratch_write_text(FILE_NAME, "refit_recompiler.mode log\n");
     assert_one_line("KEY = VALUE");
@@ -166,7 +175,42 @@ TEST(each_setting_in_the_manifest_is_known_and_its_default_is_accepted)
     }
     json_object_put(manifest);
     scratch_write_text(FILE_NAME, text);
+    assert_string_equal(launch(compute_game).errors, announcement());
+}
+
+TEST(a_file_with_nothing_of_ours_is_not_mentioned)
+{
+    scratch_write_text(FILE_NAME, "khronos_validation.mode = other\n");
     assert_string_equal(launch(compute_game).errors, "");
+}
+
+TEST(variables_may_be_spelled_as_for_khronos_layers)
+{
+    set_variable("VK_RECOMPILER_TARGETS", "a630");
+    assert_string_equal(setting(launch(compute_game), "targets"), "a630");
+    set_variable("VK_REFIT_RECOMPILER_TARGETS", "a660");
+    assert_string_equal(setting(launch(compute_game), "targets"), "a660");
+    set_variable("VKREFIT_TARGETS", "none");
+    assert_string_equal(setting(launch(compute_game), "targets"), "none");
+}
+
+static const char *substituted_with(const char *variable, const char *list)
+{
+    set_variable(variable, list);
+    const char *substituted = at(launch(compute_game).records, "/0/stages/0/substituted");
+    set_variable(variable, NULL);
+    return substituted;
+}
+
+TEST(a_hash_may_be_cut_short_and_an_empty_choice_is_none)
+{
+    set_variable("VKREFIT_MODE", "substitute");
+    const char *hash = hash_text(shaders.compute.hash), *other = hash_text(~shaders.compute.hash);
+    assert_string_equal(substituted_with("VKREFIT_SUBSTITUTE_SKIP", test_format("%.8s", hash)), "false");
+    assert_string_equal(substituted_with("VKREFIT_SUBSTITUTE_SKIP", test_format("%.8s", other)), "true");
+    const char *nested = test_format("%.8s,0x%.2s,%.5s0,%.5sf", other, hash, hash, hash);
+    assert_string_equal(substituted_with("VKREFIT_SUBSTITUTE_ONLY", nested), "true");
+    assert_string_equal(substituted_with("VKREFIT_SUBSTITUTE_ONLY", ""), "false");
 }
 
 int test_settings(void)
@@ -179,6 +223,9 @@ int test_settings(void)
         LAYER_TEST(a_bad_setting_costs_one_line_and_leaves_the_others_in_force),
         LAYER_TEST(rules_and_logs_ignore_the_games_locale),
         LAYER_TEST(each_setting_in_the_manifest_is_known_and_its_default_is_accepted),
+        LAYER_TEST(a_file_with_nothing_of_ours_is_not_mentioned),
+        LAYER_TEST(variables_may_be_spelled_as_for_khronos_layers),
+        LAYER_TEST(a_hash_may_be_cut_short_and_an_empty_choice_is_none),
     };
     return cmocka_run_group_tests_name("settings", tests, NULL, NULL);
 }

@@ -42,8 +42,3 @@ else()
   set(VULKAN_INCLUDE_DIR ${pinned}/include)
 endif()
 include_directories(BEFORE SYSTEM ${SPIRV_TOOLS_INCLUDE_DIR} ${SPIRV_HEADERS_INCLUDE_DIR} ${VULKAN_INCLUDE_DIR})
-
-add_library(spirv_tools STATIC IMPORTED GLOBAL)
-set_target_properties(spirv_tools PROPERTIES
-  IMPORTED_LOCATION ${SPIRV_TOOLS_LIBRARY}
-  IMPORTED_LINK_INTERFACE_LANGUAGES CXX)

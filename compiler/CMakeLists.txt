@@ -1,11 +1,13 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c util/*.c ir/*.c spirv/*.c opt/*.c opt/*/*.c
   backend/*.c backend/*/*.c amd/*.c adreno/*.c)
+list(FILTER sources EXCLUDE REGEX "/spirv/validat(e|or_runtime)\\.c$")
 add_library(vkrefit_compiler STATIC ${sources})
 set_target_properties(vkrefit_compiler PROPERTIES OUTPUT_NAME vkrefit)
 target_include_directories(vkrefit_compiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(vkrefit_compiler PUBLIC spirv_tools m)
+target_link_libraries(vkrefit_compiler PUBLIC m Threads::Threads)
 
 include(spirv/generate.cmake)
+include(spirv/validator.cmake)
 include(opt/generate.cmake)
 
 # The .pc file finds the prefix from its own place, so an installed tree can be moved.

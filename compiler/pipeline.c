@@ -30,7 +30,7 @@ static const char *keep_string(VkrefitPipeline *pipeline, const char *string)
 static bool validate(StageWork *work, const SpirvModule *module, VkrefitError *error)
 {
     uint64_t start = compiler_time_ns();
-    bool is_valid = spirv_validate(module, work->pipeline_info->device, error);
+    bool is_valid = spirv_validate(&work->failure, module, work->pipeline_info->device, error);
     work->validate_ns += compiler_time_ns() - start;
     return is_valid;
 }

@@ -12,7 +12,7 @@ set_target_properties(VkLayer_refit PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # session.h explains nodelete, and session.c the wrapper. The build id keys the cache.
-target_link_options(VkLayer_refit PRIVATE -static-libstdc++ -static-libgcc
+target_link_options(VkLayer_refit PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:-z,nodelete LINKER:--wrap=__cxa_atexit LINKER:--build-id LINKER:--gc-sections LINKER:--as-needed)
 if(NOT VKREFIT_SANITIZE)

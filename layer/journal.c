@@ -53,12 +53,14 @@ bool journal_store_modules(Journal *journal, const LogPipeline *pipeline)
            (log_capture_store_modules(journal->capture, pipeline, &error) || give_up(journal, &error));
 }
 
+/* Of one width, so that times sort as text. */
 static json_object *now_json(void)
 {
-    char text[32];
-    struct tm parts;
-    time_t now = time(NULL);
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char text[48];
+    size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &(struct tm){0}));
+    snprintf(text + length, sizeof text - length, ".%06ldZ", now.tv_nsec / 1000);
     return json_object_new_string(text);
 }
 
@@ -117,6 +119,7 @@ void journal_summarize(Journal *journal, bool quiet)
     log_json_set(event, "substituted", json_object_new_uint64(substituted));
     log_json_set(event, "passed_through", json_object_new_uint64(stages - substituted));
     log_json_set(event, "pending", json_object_new_uint64(pending));
+    log_json_set(event, "ended", now_json());
     bool written = write_line(journal, event);
     pthread_mutex_unlock(&journal->lock);
     if (quiet || !written)

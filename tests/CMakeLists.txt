@@ -4,10 +4,16 @@ set(VKREFIT_GLSL_CACHE ${CMAKE_CURRENT_BINARY_DIR}/glsl CACHE PATH "Where tests 
 file(MAKE_DIRECTORY ${VKREFIT_GLSL_CACHE})
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+# The library hides its own copy, and tests need the assembler.
+add_library(spirv_tools STATIC IMPORTED)
+set_target_properties(spirv_tools PROPERTIES
+  IMPORTED_LOCATION ${SPIRV_TOOLS_LIBRARY}
+  IMPORTED_LINK_INTERFACE_LANGUAGES CXX)
+
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE GLSLANG="${GLSLANG}" GLSL_CACHE="${VKREFIT_GLSL_CACHE}")
-target_link_libraries(test_support PUBLIC vkrefit_compiler ${CMOCKA_LIBRARY})
+target_link_libraries(test_support PUBLIC vkrefit_compiler spirv_tools ${CMOCKA_LIBRARY})
 
 # vkrefit_add_command_test(NAME COMMAND...): exit status 77 means skipped.
 function(vkrefit_add_command_test name)

@@ -14,7 +14,9 @@ typedef struct {
 SpirvModule spirv_load(Arena *arena, const void *code, size_t code_size);
 
 /* Returns false and fills `error` if SPIRV-Tools rejects the module for this device. */
-bool spirv_validate(const SpirvModule *module, VkrefitDevice device, VkrefitError *error);
+bool spirv_validate(Failure *failure, const SpirvModule *module, VkrefitDevice device, VkrefitError *error);
+/* The same by SPIR-V's own rules, without Vulkan's. */
+bool spirv_validate_core(Failure *failure, const SpirvModule *module, VkrefitError *error);
 
 /* Points into the module. */
 typedef struct {

@@ -1,5 +1,6 @@
-/* All that calls SPIRV-Tools. */
+/* All that calls SPIRV-Tools. What it creates is freed by validator_run(). */
 #include "spirv/spirv.h"
+#include "spirv/validator_runtime.h"
 
 /* The header defines this constant, which in C would clash with any other file that includes it. */
 #define kDefaultMaxIdBound spirv_default_max_id_bound
@@ -61,19 +62,45 @@ static void copy_as_one_line(VkrefitError *error, const char *text)
     error->message[length] = '\0';
 }
 
-bool spirv_validate(const SpirvModule *module, VkrefitDevice device, VkrefitError *error)
+typedef struct {
+    const SpirvModule *module;
+    spv_target_env environment;
+    VkrefitDevice device;
+    VkrefitError *error;
+    bool is_valid;
+} Validation;
+
+static void validate(void *argument)
 {
-    spv_context context = spvContextCreate(environment_of(device));
-    spv_validator_options options = options_of(device);
-    spv_const_binary_t binary = {module->words, module->word_count};
+    Validation *validation = argument;
+    spv_context context = spvContextCreate(validation->environment);
+    spv_const_binary_t binary = {validation->module->words, validation->module->word_count};
     spv_diagnostic diagnostic = NULL;
-    bool is_valid = spvValidateWithOptions(context, options, &binary, &diagnostic) == SPV_SUCCESS;
-    if (!is_valid)
-        copy_as_one_line(error, diagnostic ? diagnostic->error : "rejected by SPIRV-Tools");
-    spvDiagnosticDestroy(diagnostic);
-    spvValidatorOptionsDestroy(options);
-    spvContextDestroy(context);
-    return is_valid;
+    validation->is_valid =
+        spvValidateWithOptions(context, options_of(validation->device), &binary, &diagnostic) == SPV_SUCCESS;
+    if (!validation->is_valid)
+        copy_as_one_line(validation->error, diagnostic ? diagnostic->error : "rejected by SPIRV-Tools");
+}
+
+static bool run_validation(Failure *failure, Validation validation)
+{
+    Failure own = {0};
+    if (validator_run(&own, validate, &validation))
+        return validation.is_valid;
+    if (own.status != VKREFIT_INVALID)
+        failure_raise(failure, own.status, "%s", own.reason);
+    copy_as_one_line(validation.error, own.reason);
+    return false;
+}
+
+bool spirv_validate(Failure *failure, const SpirvModule *module, VkrefitDevice device, VkrefitError *error)
+{
+    return run_validation(failure, (Validation){module, environment_of(device), device, .error = error});
+}
+
+bool spirv_validate_core(Failure *failure, const SpirvModule *module, VkrefitError *error)
+{
+    return run_validation(failure, (Validation){module, SPV_ENV_UNIVERSAL_1_6, .error = error});
 }
 
 const char *vkrefit_validator_version(void)
@@ -81,19 +108,28 @@ const char *vkrefit_validator_version(void)
     return spvSoftwareVersionString();
 }
 
+typedef struct {
+    uint32_t *words;
+    size_t word_count;
+    char *text;
+} Disassembly;
+
+static void disassemble(void *argument)
+{
+    Disassembly *disassembly = argument;
+    spv_text text = NULL;
+    spvBinaryToText(spvContextCreate(SPV_ENV_UNIVERSAL_1_6), disassembly->words, disassembly->word_count,
+                    SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES, &text, NULL);
+    disassembly->text = text ? strndup(text->str, text->length) : NULL;
+}
+
 char *vkrefit_disassemble_spirv(const void *code, size_t code_size)
 {
-    uint32_t *aligned = code_size ? malloc(code_size) : NULL;
-    if (!aligned)
+    Disassembly disassembly = {code_size ? malloc(code_size) : NULL, code_size / sizeof(uint32_t), NULL};
+    if (!disassembly.words)
         return NULL;
-    memcpy(aligned, code, code_size);
-    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
-    spv_text text = NULL;
-    spvBinaryToText(context, aligned, code_size / sizeof *aligned,
-                    SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES, &text, NULL);
-    char *copy = text ? strndup(text->str, text->length) : NULL;
-    spvTextDestroy(text);
-    spvContextDestroy(context);
-    free(aligned);
-    return copy;
+    memcpy(disassembly.words, code, code_size);
+    validator_run(&(Failure){0}, disassemble, &disassembly);
+    free(disassembly.words);
+    return disassembly.text;
 }

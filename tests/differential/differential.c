@@ -46,7 +46,7 @@ static SpirvModule optimize_as_for_machine(SpirvModule module, uint64_t seed)
     opt_main(shader, &optimizer);
     module = spirv_write(shader);
     VkrefitError error;
-    if (!spirv_validate(&module, (VkrefitDevice){0}, &error))
+    if (!spirv_validate(test_arena()->failure, &module, (VkrefitDevice){0}, &error))
         fail_msg("seed %llu: %s", (unsigned long long)seed, error.message);
     return module;
 }

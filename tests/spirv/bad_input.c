@@ -116,16 +116,17 @@ static void validation_follows_the_device(void **state)
                                            "layout(scalar, binding = 0) buffer B { vec3 a, b; };"
                                            "void main() { a = b; }");
     VkrefitError error;
-    assert_true(spirv_validate(&scalar, (VkrefitDevice){0}, &error));
-    assert_true(
-        spirv_validate(&scalar, (VkrefitDevice){VULKAN_1_2, VKREFIT_FEATURE_SCALAR_BLOCK_LAYOUT}, &error));
-    assert_false(spirv_validate(&scalar, (VkrefitDevice){VULKAN_1_2, 0}, &error));
+    assert_true(spirv_validate(test_arena()->failure, &scalar, (VkrefitDevice){0}, &error));
+    assert_true(spirv_validate(test_arena()->failure, &scalar,
+                               (VkrefitDevice){VULKAN_1_2, VKREFIT_FEATURE_SCALAR_BLOCK_LAYOUT}, &error));
+    assert_false(spirv_validate(test_arena()->failure, &scalar, (VkrefitDevice){VULKAN_1_2, 0}, &error));
     assert_contains(error.message, "layout");
 
     SpirvModule newer = test_glsl_with("--target-env spirv1.4 -V", "comp", "void main() {}");
-    assert_false(spirv_validate(&newer, (VkrefitDevice){VULKAN_1_0, 0}, &error));
-    assert_false(spirv_validate(&newer, (VkrefitDevice){VULKAN_1_1, 0}, &error));
-    assert_true(spirv_validate(&newer, (VkrefitDevice){VULKAN_1_1, VKREFIT_FEATURE_SPIRV_1_4}, &error));
+    assert_false(spirv_validate(test_arena()->failure, &newer, (VkrefitDevice){VULKAN_1_0, 0}, &error));
+    assert_false(spirv_validate(test_arena()->failure, &newer, (VkrefitDevice){VULKAN_1_1, 0}, &error));
+    assert_true(spirv_validate(test_arena()->failure, &newer,
+                               (VkrefitDevice){VULKAN_1_1, VKREFIT_FEATURE_SPIRV_1_4}, &error));
 }
 
 static void deep_types_are_refused(void **state)

@@ -106,7 +106,7 @@ const char *test_disassemble(SpirvModule module)
 void test_validate(SpirvModule module)
 {
     VkrefitError error;
-    if (!spirv_validate(&module, (VkrefitDevice){0}, &error))
+    if (!spirv_validate(test_arena()->failure, &module, (VkrefitDevice){0}, &error))
         fail_msg("%s", error.message);
 }
 

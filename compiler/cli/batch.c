@@ -80,9 +80,15 @@ static void compile(const Batch *batch, BatchJob *job, LogPipeline *pipeline)
         restore_capture(&job->pool, job->input->record, pipeline);
     pipeline->info.validate_output = batch->validate_output;
     pipeline->info.print_ir = batch->print_ir;
-    VkrefitPipeline *optimized = pool_require(log_optimize(batch->setup, pipeline));
-    json_object *results = pool_require(log_results(batch->setup, pipeline, optimized));
-    json_object *record = pool_require(log_record(pipeline, results));
+    VkrefitPipeline *optimized = log_optimize(batch->setup, pipeline);
+    json_object *results = optimized ? log_results(batch->setup, pipeline, optimized) : NULL;
+    json_object *record = results ? log_record(pipeline, results) : NULL;
+    if (!record) {
+        if (optimized)
+            vkrefit_pipeline_destroy(optimized);
+        batch_complain(job, pool_format(&job->pool, "%s: failed: out of memory", job->input->path));
+        return;
+    }
     if (batch->settings)
         log_json_set(record, "settings", json_tokener_parse(batch->settings));
 
@@ -90,8 +96,12 @@ static void compile(const Batch *batch, BatchJob *job, LogPipeline *pipeline)
     if (batch->use)
         batch->use(batch, job, pipeline, optimized);
     size_t length;
-    if (batch->log)
-        job->line = pool_require(pool_string(&job->pool, log_line(record, &length)));
+    if (batch->log) {
+        LogPool pool = {0};
+        job->line =
+            pool_string(&job->pool, escape_json(&pool, pool_require((void *)log_line(record, &length))));
+        log_pool_release(&pool);
+    }
     json_object_put(record);
     vkrefit_pipeline_destroy(optimized);
 }

@@ -1,5 +1,6 @@
 #include "cli/batch.h"
 #include "cli/output.h"
+#include "cli/run_choice.h"
 #include "cli/settings.h"
 
 static const char description[] =
@@ -14,13 +15,14 @@ int command_compile(int argc, char **argv)
 {
     Settings settings = {0};
     Inputs inputs = {0};
-    const char *path = NULL, *shard = NULL;
+    const char *path = NULL, *shard = NULL, *run = NULL;
     const Option options[] = {
         {"output", "FILE", "write the log there, not to standard output", .text = &path, .letter = 'o'},
         {"targets", "LIST", "the targets (default " LOG_DEFAULT_TARGETS "), or none",
          .names = &settings.targets},
         {"jobs", "N", "use N threads (default: all cores)", .number = &inputs.threads, .letter = 'j'},
         {"shard", "I/N", "compile only part I of N; the parts' logs can be concatenated", .text = &shard},
+        {"run", "RUN", RUN_CHOICE_HELP, .text = &run},
         {"listings", NULL, "store the listings in the log", .flag = &settings.listings},
         {0},
     };
@@ -32,6 +34,7 @@ int command_compile(int argc, char **argv)
                              false};
     Strings operands = command_parse(&command, argc, argv);
     module_check_choice(&inputs.choice);
+    inputs.run = run_choice_parse(run);
     settings.source_lines = settings.listings;
     LogSetup *setup = settings_create(&settings);
 

@@ -5,6 +5,7 @@
 #include "log/read/jobs.h"
 #include "log/read/json.h"
 #include "log/report/difference.h"
+#include "log/report/excerpt.h"
 
 #include <math.h>
 
@@ -18,15 +19,17 @@ typedef struct {
     Replay before, after;
     LogPool pool;
     const char *packed;
+    bool has_source;
 } Job;
 
 typedef struct {
     Report *report;
+    bool keep_source;
     Replayer replayer;
     LIST(Candidate) candidates;
     LIST(Job) jobs;
     size_t next;
-    const char **details;
+    Details details;
     Progress progress;
 } Collector;
 
@@ -114,11 +117,17 @@ static json_object *describe(const Collector *collector, LogPool *pool, const Re
 
 static void work(void *context, void *argument)
 {
+    const Collector *collector = context;
     Job *job = argument;
     LogPool pool = {0};
-    json_object *details = pool_require(json_object_new_object());
-    log_json_set(details, "before", describe(context, &pool, &job->before));
-    log_json_set(details, "after", describe(context, &pool, &job->after));
+    json_object *before = describe(collector, &pool, &job->before),
+                *after = describe(collector, &pool, &job->after);
+    Excerpt excerpt = {collector->report, &collector->report->pipelines.items[job->index],
+                       .keep_source = collector->keep_source};
+    json_object *details = excerpt_details(&excerpt, before, after);
+    json_object_put(before);
+    json_object_put(after);
+    job->has_source = excerpt.has_source;
     job->packed = pool_string(&job->pool, html_pack(&pool, details));
     json_object_put(details);
     log_pool_release(&pool);
@@ -128,15 +137,17 @@ static void finish(void *context, void *argument)
 {
     Collector *collector = context;
     Job *job = argument;
-    collector->details[job->index] = pool_string(&collector->report->pool, job->packed);
+    collector->details.has_source |= job->has_source;
+    collector->details.packed[job->index] = pool_string(&collector->report->pool, job->packed);
     progress_step(&collector->progress);
     log_pool_release(&job->pool);
 }
 
-const char **details_collect(Report *report, uint32_t count, uint32_t threads)
+Details details_collect(Report *report, DetailsOptions options)
 {
-    Collector collector = {report,
-                           .details = pool_array(&report->pool, const char *, report->pipelines.count)};
+    Collector collector = {report, options.keep_source,
+                           .details.packed =
+                               pool_array(&report->pool, const char *, report->pipelines.count)};
     for (size_t i = 0; i < report->pipelines.count; i++)
         list_add(&report->pool, &collector.candidates, (Candidate){i, 0});
     list_foreach (ReportTarget, target, &report->targets) {
@@ -144,11 +155,11 @@ const char **details_collect(Report *report, uint32_t count, uint32_t threads)
         rate_pipelines(&collector, target);
     }
     list_sort(&collector.candidates, compare_candidates);
-    for (size_t i = 0; i < count && i < collector.candidates.count; i++)
+    for (size_t i = 0; i < options.count && i < collector.candidates.count; i++)
         add_job(&collector, collector.candidates.items[i].index);
 
     collector.progress = progress_start("listings", collector.jobs.count);
-    jobs_run(&(Jobs){next_job, work, finish, &collector, threads});
+    jobs_run(&(Jobs){next_job, work, finish, &collector, options.threads});
     progress_hide(&collector.progress);
     replay_release(&collector.replayer);
     return collector.details;

@@ -4,6 +4,16 @@
 #include "cli/module.h"
 #include "log/report/html.h"
 
-/* Has an item for each of report->pipelines, of which at most `count` are set: the costliest on each target,
- * or in a comparison those that changed most. */
-const char **details_collect(Report *report, uint32_t count, uint32_t threads);
+typedef struct {
+    uint32_t
+        count; /* of pipelines: the costliest on each target, or in a comparison those that changed most */
+    uint32_t threads;
+    bool keep_source;
+} DetailsOptions;
+
+typedef struct {
+    const char **packed; /* for html_print() */
+    bool has_source;
+} Details;
+
+Details details_collect(Report *report, DetailsOptions options);

@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/protect.h"
+#include "cli/run_choice.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -70,10 +71,11 @@ Input inputs_locate(Inputs *inputs, const LoggedPipeline *record)
 static void add_log(Inputs *inputs, const char *path)
 {
     Log *log = pool_new(command_pool(), Log);
-    *log = (Log){&inputs->names, .complain = command_error};
+    *log = (Log){&inputs->names, .complain = command_error, .run = inputs->run};
     list_add(command_pool(), &inputs->logs, log);
     bool read = log_read(log, path);
     protect_log(log);
+    run_choice_announce(log);
     inputs->has_bad |= !read || log->damaged_lines;
     for (size_t i = 0; read && i < log->pipelines.count; i++) {
         Input input = inputs_locate(inputs, log->pipelines.items[i]);

@@ -19,6 +19,7 @@ typedef struct {
     LIST(Input) list;
     ModuleChoice choice;
     uint32_t threads;
+    uint32_t run;   /* as in Log */
     bool has_bad;   /* something was complained of */
     bool has_empty; /* an archive was said to hold nothing */
     LIST(Foz *) archives;

@@ -194,7 +194,9 @@ const void *module_read(LogPool *pool, const char *path, size_t *size, VkrefitEr
 {
     void *code =
         log_read_file(strcmp(path, "-") == 0 ? "/dev/stdin" : path, LOG_MAX_MODULE_SIZE, size, error);
-    const void *copy = code ? pool_require(log_pool_copy(pool, code, *size)) : NULL;
+    const void *copy = code ? log_pool_copy(pool, code, *size) : NULL;
+    if (code && !copy)
+        log_fail(error, "%s: %s", path, strerror(ENOMEM));
     free(code);
     return copy;
 }

@@ -3,6 +3,7 @@
 #include "cli/protect.h"
 #include "cli/settings.h"
 #include "log/capture.h"
+#include "log/report/escape.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -38,8 +39,9 @@ static void write_module(const Batch *batch, BatchJob *job, const LogPipeline *p
     const VkrefitStageResult *result = vkrefit_stage_result(optimized, 0);
     const char *source = job->input->path;
     if (result->ir)
-        job->text = paths->in_is_folder ? pool_format(&job->pool, "; %s\n%s", source, result->ir)
-                                        : pool_string(&job->pool, result->ir);
+        job->text = paths->in_is_folder
+                        ? pool_format(&job->pool, "; %s\n%s", escape_line(&job->pool, source), result->ir)
+                        : pool_string(&job->pool, result->ir);
     if (!paths->out || (result->status != VKREFIT_OK && result->status != VKREFIT_UNSUPPORTED))
         return;
 

@@ -10,8 +10,7 @@
 static const char *finish_file(const Inputs *inputs)
 {
     const LoggedPipeline *first = inputs->list.items->record;
-    const char *path = pool_format(command_pool(), "%.*s-finished.jsonl",
-                                   (int)(strlen(first->file) - strlen(".jsonl")), first->file);
+    const char *path = process_finished_log(command_pool(), first->file);
     Settings settings = settings_from_json(first->settings);
     LogSetupInfo info = settings_info(&settings);
     VkrefitError error;

@@ -3,6 +3,7 @@
 #include "cli/details.h"
 #include "cli/output.h"
 #include "cli/protect.h"
+#include "cli/run_choice.h"
 
 #include <string.h>
 
@@ -22,6 +23,8 @@ const Option *presentation_options(Presentation *presentation)
          .text = &presentation->format_name, .letter = 'f'},
         {"output", "FILE", "write the report there, not to standard output", .text = &presentation->path,
          .letter = 'o'},
+        {"run", "RUN", RUN_CHOICE_HELP "; for two logs also one for each, such as 1,2",
+         .names = &presentation->runs},
         {"targets", "LIST", "only these targets", .names = &report->targets},
         {"stage", "STAGE", "only this stage, such as fragment", .text = &report->stage},
         {"match", "TEXT", "only pipelines with TEXT in a name, path or hash", .text = &report->match},
@@ -36,6 +39,7 @@ const Option *presentation_options(Presentation *presentation)
          .texts = &presentation->conditions},
         {"max-listings", "N", "html holds the listings of N pipelines (default 2000)",
          .number = &presentation->listings},
+        {"no-source", NULL, "html quotes no source lines", .flag = &presentation->no_source},
         {"jobs", "N", "use N threads (default: all cores)", .number = &presentation->threads, .letter = 'j'},
         {0},
     };
@@ -61,6 +65,11 @@ void presentation_check(Presentation *presentation, bool compares)
     if (!compares && (format == FORMAT_SHADER_DB || format == FORMAT_FOSSIL_DB))
         command_fail("the %s format compares two logs: give BEFORE and AFTER", format_names[format]);
     protect_check(presentation->path, FILE_OTHER);
+    Strings runs = presentation->runs;
+    if (runs.count > (compares ? 2 : 1))
+        command_fail("--run takes one run for each log");
+    presentation->before_run = run_choice_parse(runs.count ? runs.items[0] : NULL);
+    presentation->after_run = run_choice_parse(runs.count ? runs.items[runs.count - 1] : NULL);
     ReportOptions *options = &presentation->options;
     if (options->top == NOT_GIVEN)
         options->top = format == FORMAT_CSV ? 0 : DEFAULT_TOP;
@@ -97,15 +106,29 @@ static int check_gates(const Presentation *presentation, Report *report)
     return status;
 }
 
-static void print_report(const Presentation *presentation, Report *report, FILE *stream)
+static void print_page(const Presentation *presentation, Report *report, const Output *output)
 {
+    Details details = details_collect(
+        report, (DetailsOptions){presentation->listings, presentation->threads, !presentation->no_source});
+    html_print(report, details.packed, output->stream);
+    if (details.has_source)
+        command_error("%s: the page quotes the shaders' source; --no-source leaves it out", output->name);
+}
+
+static void print_report(const Presentation *presentation, Report *report, const Output *output)
+{
+    FILE *stream = output->stream;
+    /* Other programs read these formats, which have no place for it. */
+    if (presentation->format != FORMAT_TEXT && presentation->format != FORMAT_HTML) {
+        if (report->before)
+            run_choice_announce(report->before);
+        run_choice_announce(report->after);
+    }
     switch (presentation->format) {
     case FORMAT_SHADER_DB: report_print_comparison(report, COMPARISON_SHADER_DB, stream); break;
     case FORMAT_FOSSIL_DB: report_print_comparison(report, COMPARISON_FOSSIL_DB, stream); break;
     case FORMAT_CSV: report_print_csv(report, stream); break;
-    case FORMAT_HTML:
-        html_print(report, details_collect(report, presentation->listings, presentation->threads), stream);
-        break;
+    case FORMAT_HTML: print_page(presentation, report, output); break;
     default:
         if (report->before)
             report_print_comparison(report, COMPARISON_TEXT, stream);
@@ -121,7 +144,7 @@ int presentation_write(const Presentation *presentation, const Log *before, cons
     int status = EXIT_TROUBLE;
     if (report_create(&report, before, after, presentation->options, &error)) {
         Output output = output_begin(presentation->path, FILE_OTHER);
-        print_report(presentation, &report, output.stream);
+        print_report(presentation, &report, &output);
         output_end(&output);
         status = check_gates(presentation, &report);
     } else {

@@ -17,10 +17,12 @@ typedef struct {
     /* As typed. */
     const char *format_name, *path;
     ReportOptions options;
-    Strings conditions;
+    Strings conditions, runs;
+    bool no_source;
     uint32_t listings, threads;
 
     Format format;
+    uint32_t before_run, after_run; /* as in Log */
     LIST(Gate) gates;
 } Presentation;
 

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/solver.h"
 #include "log/read/jobs.h"
+#include "log/report/escape.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -107,8 +108,11 @@ static void finish(void *context, void *finished)
     Job *job = finished;
     list_foreach (VkrefitProof, proof, &job->proofs) {
         session->verdicts[proof->verdict]++;
-        fprintf(session->stream, "%s:%u: %s: %s%s%s\n", proof->file, proof->line, proof->rule,
-                words[proof->verdict], proof->detail ? ": " : "", proof->detail ? proof->detail : "");
+        escape_print_lines(session->stream,
+                           pool_format(&job->pool, "%s:%u: %s: %s%s%s\n",
+                                       escape_line(&job->pool, proof->file), proof->line, proof->rule,
+                                       words[proof->verdict], proof->detail ? ": " : "",
+                                       proof->detail ? proof->detail : ""));
     }
     fflush(session->stream);
     free(job->output);

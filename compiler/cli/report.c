@@ -4,7 +4,8 @@
 static const char description[] =
     "With one log or capture folder, lists the costliest pipelines for each target and what limits them. "
     "With "
-    "two, compares them. A LOG of - is standard input. All counts are static.\n\n"
+    "two, compares them. Of a folder, the last run is shown. A LOG of - is standard input. All counts are "
+    "static.\n\n"
     "The exit status is 1 if a --fail-on condition holds, and 2 if a log is damaged.";
 
 int command_report(int argc, char **argv)
@@ -18,6 +19,8 @@ int command_report(int argc, char **argv)
 
     LogNames names = {0};
     Log before = {&names, .complain = command_error}, after = before;
+    before.run = presentation.before_run;
+    after.run = presentation.after_run;
     int status = EXIT_TROUBLE;
     if ((!compares || log_read(&before, paths.items[0])) && log_read(&after, paths.items[paths.count - 1])) {
         protect_log(&before);

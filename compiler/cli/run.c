@@ -1,6 +1,9 @@
+#include "cli/environment.h"
+#include "cli/expose.h"
 #include "cli/launch.h"
 #include "cli/output.h"
 #include "cli/pending.h"
+#include "cli/run_logs.h"
 #include "cli/settings.h"
 #include "log/capture.h"
 #include "log/report/escape.h"
@@ -11,48 +14,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MANIFESTS "vulkan/implicit_layer.d"
 #define SUMMARY_LENGTH 3
 
 static const char description[] = "Runs a program under the layer, then prints a summary on standard error. "
                                   "An option that is not given is left to "
                                   "its VKREFIT_ variable.\n\n"
                                   "The exit status is the program's, and signals are passed on to it.";
-
-static void set_variable(const char *name, const char *value)
-{
-    if (value && setenv(name, value, true) != 0)
-        pool_require(NULL);
-}
-
-/* The game may change its working folder. */
-static const char *absolute(const char *path)
-{
-    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
-    const char *whole = here ? pool_format(command_pool(), "%s/%s", here, path) : path;
-    free(here);
-    return whole;
-}
-
-/* The manifests lie beside the command's own folder, in the build tree and in an installation alike. Putting
- * them in front of XDG_DATA_DIRS is the one way that all loaders have of finding an implicit layer. */
-static void expose_layer(void)
-{
-    char *command = realpath("/proc/self/exe", NULL);
-    if (!command)
-        command_fail("/proc/self/exe: %s", strerror(errno));
-    const char *share = pool_format(command_pool(), "%s/share", dirname(dirname(command)));
-    free(command);
-    if (access(pool_format(command_pool(), "%s/" MANIFESTS, share), R_OK) != 0)
-        command_fail("the layer is not installed beside this command: %s/" MANIFESTS ": %s", share,
-                     strerror(errno));
-    if (strchr(share, ':'))
-        command_fail("%s: the Vulkan loader cannot search a folder with a colon in its name", share);
-    const char *others = getenv("XDG_DATA_DIRS");
-    set_variable("XDG_DATA_DIRS", pool_format(command_pool(), "%s:%s", share,
-                                              others && *others ? others : "/usr/local/share:/usr/share"));
-    set_variable("VKREFIT", "1");
-}
 
 static void export_settings(const Settings *settings, const char *mode)
 {
@@ -71,43 +38,31 @@ static void export_settings(const Settings *settings, const char *mode)
     LogSetupInfo info = settings_info(settings);
     Strings rules = {0};
     for (size_t i = 0; i < settings->rules.count; i++) {
-        list_add(command_pool(), &rules, absolute(settings->rules.items[i]));
+        list_add(command_pool(), &rules, environment_absolute_path(settings->rules.items[i]));
         if (strchr(rules.items[i], ':'))
             command_fail("%s: the layer cannot read a rule file with a colon in its path", rules.items[i]);
     }
-    set_variable("VKREFIT_MODE", mode);
-    set_variable("VKREFIT_MATH", settings->math);
-    set_variable("VKREFIT_TARGETS", info.targets);
-    set_variable("VKREFIT_RULES", rules.count ? strings_join(command_pool(), rules, ":") : NULL);
-    set_variable("VKREFIT_DISABLE_RULES", info.disabled_rules);
-    set_variable("VKREFIT_DISABLE_PASSES", info.disabled_passes);
-    set_variable("VKREFIT_OPTIONS", info.options);
-    set_variable("VKREFIT_QUIET", "1");
+    environment_set("VKREFIT_MODE", mode);
+    environment_set("VKREFIT_MATH", settings->math);
+    environment_set("VKREFIT_TARGETS", info.targets);
+    environment_set("VKREFIT_RULES", rules.count ? strings_join(command_pool(), rules, ":") : NULL);
+    environment_set("VKREFIT_DISABLE_RULES", info.disabled_rules);
+    environment_set("VKREFIT_DISABLE_PASSES", info.disabled_passes);
+    environment_set("VKREFIT_OPTIONS", info.options);
+    environment_set("VKREFIT_QUIET", "1");
 }
 
-static const char *choose_folder(const char *folder, const char *program)
-{
-    if (!folder)
-        folder = getenv("VKREFIT_DIR");
-    if (!folder || !*folder)
-        folder = log_capture_default_folder(command_pool(), program);
-    if (!folder)
-        command_fail("there is no home folder for the capture; give --dir");
-    set_variable("VKREFIT_DIR", absolute(folder));
-    return folder;
-}
-
+/* `folder` is NULL if it was the layer's choice. */
 static void explain_silence(const char *program, const char *folder)
 {
-    const char *disabled = getenv("VKREFIT_DISABLE");
-    if (disabled && *disabled)
+    if (getenv("VKREFIT_DISABLE"))
         command_error("nothing was captured, because VKREFIT_DISABLE is set");
-    else if (!log_make_folders(folder) || access(folder, W_OK) != 0)
+    else if (folder && (!log_make_folders(folder) || access(folder, W_OK) != 0))
         command_error("nothing was captured: %s: %s", folder, strerror(errno));
     else
-        command_error("nothing was captured in %s: did %s use Vulkan? An OpenGL program needs zink "
+        command_error("nothing was captured: did %s make a Vulkan pipeline? An OpenGL program needs zink "
                       "(MESA_LOADER_DRIVER_OVERRIDE=zink)",
-                      folder, program);
+                      program);
 }
 
 static void print_summary(const Log *log)
@@ -123,7 +78,8 @@ static void print_summary(const Log *log)
     log_pool_release(&report.pool);
 }
 
-static void conclude(const char *folder, Strings paths, bool quiet)
+/* Returns whether the logs hold a pipeline. */
+static bool conclude_folder(const char *folder, Strings paths, bool quiet)
 {
     LogNames names = {0};
     const Log empty = {&names, command_error, .path = folder};
@@ -134,10 +90,29 @@ static void conclude(const char *folder, Strings paths, bool quiet)
         log = empty;
         read = log_read_files(&log, paths);
     }
-    if (read && !quiet)
+    bool has_pipeline = read && log.pipelines.count;
+    if (has_pipeline && !quiet)
         print_summary(&log);
     log_release(&log);
     log_names_release(&names);
+    return has_pipeline;
+}
+
+/* A launcher and its game each have a folder by default. `typed` is the user's spelling of one, or NULL. */
+static void conclude(Strings logs, const char *typed, bool quiet)
+{
+    LogPool *pool = command_pool();
+    bool has_pipeline = false;
+    for (size_t next = 0; next < logs.count;) {
+        const char *folder = dirname(pool_string(pool, logs.items[next]));
+        Strings paths = {0};
+        for (; next < logs.count && strcmp(dirname(pool_string(pool, logs.items[next])), folder) == 0; next++)
+            list_add(pool, &paths, logs.items[next]);
+        has_pipeline |=
+            conclude_folder(typed && output_is_same_file(typed, folder) ? typed : folder, paths, quiet);
+    }
+    if (!has_pipeline && !quiet)
+        command_error("no pipeline was captured, though the layer was loaded; its log is %s", logs.items[0]);
 }
 
 int command_run(int argc, char **argv)
@@ -146,8 +121,9 @@ int command_run(int argc, char **argv)
     const char *mode = NULL, *folder = NULL;
     bool quiet = false;
     const Option options[] = {
-        {"dir", "FOLDER", "the capture folder (default: $XDG_STATE_HOME/vkrefit/GAME)", .text = &folder,
-         .letter = 'd'},
+        {"dir", "FOLDER",
+         "the capture folder (default: the layer's dir setting, or $XDG_STATE_HOME/vkrefit/GAME)",
+         .text = &folder, .letter = 'd'},
         {"mode", "MODE", "log (the default), or substitute to give the driver the optimized SPIR-V",
          .text = &mode},
         {"targets", "LIST", "the targets (default " LOG_DEFAULT_TARGETS "), or none",
@@ -164,18 +140,17 @@ int command_run(int argc, char **argv)
     Strings game = command_parse(&command, argc, argv);
     export_settings(&settings, mode);
     expose_layer();
-    folder = choose_folder(folder, game.items[0]);
+    if (!folder)
+        folder = environment_get("VKREFIT_DIR", NULL);
+    /* The game may change its working folder. With no folder here, the layer chooses one. */
+    RunLogs run = run_logs_begin(folder ? environment_absolute_path(folder) : NULL);
+    environment_set("VKREFIT_DIR", run.folder);
 
-    Strings old_logs = log_list_folder(command_pool(), folder), new_logs = {0};
     int status = launch_and_wait((char **)game.items);
-    Strings logs = log_list_folder(command_pool(), folder);
-    for (size_t i = 0; i < logs.count; i++) {
-        if (!strings_contain(old_logs, logs.items[i]))
-            list_add(command_pool(), &new_logs, logs.items[i]);
-    }
-    if (new_logs.count)
-        conclude(folder, new_logs, quiet);
+    Strings logs = run_logs_end(&run);
+    if (logs.count)
+        conclude(logs, folder, quiet);
     else if (!quiet)
-        explain_silence(game.items[0], folder);
+        explain_silence(game.items[0], run.folder);
     return launch_end_alike(status);
 }

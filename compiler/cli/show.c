@@ -1,7 +1,8 @@
 #include "cli/replay.h"
+#include "cli/run_choice.h"
 #include "log/read/json.h"
 #include "log/report/escape.h"
-#include "log/report/report.h"
+#include "log/report/origin.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ static const char description[] =
 
 typedef struct {
     Strings targets;
-    const char *stage;
+    const char *stage, *run;
     bool no_spirv;
 } Request;
 
@@ -52,6 +53,7 @@ static const LoggedPipeline *choose_pipeline(const Log *log, const char *wanted)
     }
     if (candidates.count == 1)
         return candidates.items[0];
+    run_choice_announce(log);
     if (!candidates.count)
         command_error("%s has no pipeline%s%s%s", log->path, *wanted ? " that matches '" : "", wanted,
                       *wanted ? "'" : "");
@@ -118,6 +120,8 @@ static void print_stage(const Request *request, const LogNames *names, const Log
     if (stage->instructions_before)
         printf(": %u -> %u SPIR-V instructions", stage->instructions_before, stage->instructions_after);
     puts(stage->substituted ? ", substituted" : "");
+    if (stage->validator_message)
+        printf("The validator rejects it: %s\n", safe(stage->validator_message));
     print_counters(names, "Rules", stage->rules);
 
     if (again->optimized && index < again->pipeline.info.stage_count && !request->no_spirv) {
@@ -134,8 +138,9 @@ static void print_stage(const Request *request, const LogNames *names, const Log
     }
 }
 
-static bool print_pipeline(const Request *request, const LogNames *names, const LoggedPipeline *pipeline)
+static bool print_pipeline(const Request *request, const Log *log, const LoggedPipeline *pipeline)
 {
+    const LogNames *names = log->names;
     Replayer replayer = {.targets = request->targets};
     Replay replay = replay_prepare(&replayer, pipeline);
     ReplayResult again = {0};
@@ -144,6 +149,9 @@ static bool print_pipeline(const Request *request, const LogNames *names, const 
 
     printf("Pipeline %s (%s): %s\n", safe(pipeline->id), safe(pipeline->kind),
            safe(report_title(command_pool(), pipeline)));
+    const char *origin = origin_describe(command_pool(), log);
+    if (origin)
+        printf("Shown: %s\n", safe(origin));
     for (size_t i = 0; i < pipeline->stages.count; i++) {
         if (!request->stage || strcmp(request->stage, pipeline->stages.items[i].stage) == 0)
             print_stage(request, names, &pipeline->stages.items[i], i, &again);
@@ -192,6 +200,7 @@ int command_show(int argc, char **argv)
     const Option options[] = {
         {"targets", "LIST", "only these targets", .names = &request.targets},
         {"stage", "STAGE", "only this stage, such as fragment", .text = &request.stage},
+        {"run", "RUN", RUN_CHOICE_HELP, .text = &request.run},
         {"no-spirv", NULL, "leave out the SPIR-V", .flag = &request.no_spirv},
         {0},
     };
@@ -201,14 +210,14 @@ int command_show(int argc, char **argv)
         request.stage = vkrefit_stage_name(module_parse_stage(request.stage));
 
     LogNames names = {0};
-    Log log = {&names, .complain = command_error};
+    Log log = {&names, .complain = command_error, .run = run_choice_parse(request.run)};
     const LoggedPipeline *pipeline = NULL;
     if (log_read(&log, operands.items[0]))
         pipeline = choose_pipeline(&log, operands.count > 1 ? operands.items[1] : "");
     int status = EXIT_TROUBLE;
     if (pipeline && complete_request(&request, pipeline))
         status =
-            print_pipeline(&request, &names, pipeline) && !log.damaged_lines ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+            print_pipeline(&request, &log, pipeline) && !log.damaged_lines ? EXIT_SUCCESS : EXIT_BAD_INPUT;
     log_release(&log);
     log_names_release(&names);
     return status;

@@ -1,10 +1,11 @@
 #include "cli/batch.h"
+#include "cli/environment.h"
 #include "cli/output.h"
 #include "cli/presentation.h"
 #include "cli/settings.h"
+#include "log/report/escape.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,9 +19,8 @@ static const char description[] = "Proves the rules in RULES, compiles each INPU
 /* A file without a name, so that nothing is left however the command ends. */
 static FILE *open_scratch_file(void)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path = pool_format(command_pool(), "%s/vkrefit-XXXXXX", folder && *folder ? folder : P_tmpdir);
-    int file = mkostemp(path, O_CLOEXEC);
+    const char *path;
+    int file = environment_temporary_file(&path);
     if (file < 0)
         command_fail("%s: %s", path, strerror(errno));
     unlink(path);
@@ -80,7 +80,7 @@ static int compare(const Presentation *presentation, const Inputs *inputs, const
     LogNames names = {0};
     Log before = {&names, .complain = command_error}, after = before;
     FILE *first = open_scratch_file(), *second = open_scratch_file();
-    const char *rules = basename(operands.items[0]);
+    const char *rules = escape_line(command_pool(), basename(operands.items[0]));
     bool has_bad = compile_into(
         &before, (Batch){inputs, .log = first, .label = pool_format(command_pool(), "without %s", rules)},
         without);
@@ -122,6 +122,8 @@ int command_try(int argc, char **argv)
                              false};
     Strings operands = command_parse(&command, argc, argv);
     presentation_check(&presentation, true);
+    if (presentation.runs.count > 1)
+        command_fail("--run takes one run here, since both sides compile the same pipelines");
     save_pipes(operands);
     save_pipes(without.rules);
     without.targets = presentation.options.targets;
@@ -141,7 +143,7 @@ int command_try(int argc, char **argv)
         command_error("nothing was compiled; --no-prove goes on without a proof");
         return status;
     }
-    Inputs inputs = {.threads = presentation.threads};
+    Inputs inputs = {.threads = presentation.threads, .run = presentation.after_run};
     for (size_t i = 1; i < operands.count; i++)
         inputs_add(&inputs, operands.items[i]);
     status = compare(&presentation, &inputs, &without, &with, operands);

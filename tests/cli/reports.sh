@@ -165,6 +165,21 @@ END
   has out "5 times in 1 stage"
 }
 
+test_the_validators_message_stands_beside_the_statistics() {
+  for i in 1 2; do amd $i 10 8 | jq -c ".stages[0].validator_message = \"misplaced phi %$i = OpPhi %bool\""; done >log
+  status 0 vkrefit report log
+  has out "2 optimized (2 though the validator rejects them)"
+  has_line out "      validator: misplaced phi"
+  has out "2 stages, such as"
+  lacks out "Passed through"
+  status 0 vkrefit report log log
+  has out "the validator rejects them: 2"
+  status 0 vkrefit report log --format html
+  has out '"validatorMessage":"misplaced phi"'
+  status 1 vkrefit show log 1
+  has_line out "The validator rejects it: misplaced phi %1 = OpPhi %bool"
+}
+
 test_csv_has_fossilizes_columns() {
   amd_logs
   status 0 vkrefit report before after -o both.csv

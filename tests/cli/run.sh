@@ -8,13 +8,39 @@ test_the_game_gets_the_layer_and_the_settings() {
   : >my.rules
   XDG_DATA_DIRS='' status 0 vkrefit run --mode substitute --targets a660 --rules my.rules --dir here -- env
   for line in VKREFIT=1 VKREFIT_MODE=substitute VKREFIT_TARGETS=a660 "VKREFIT_RULES=$(pwd -P)/my.rules" \
-    "VKREFIT_DIR=$(pwd -P)/here" "XDG_DATA_DIRS=${vkrefit_path%/bin/*}/share:/usr/local/share:/usr/share"; do
+    "VKREFIT_DIR=$(pwd -P)/here" "XDG_DATA_DIRS=/usr/local/share:/usr/share:${vkrefit_path%/bin/*}/share"; do
     has_line out "$line"
   done
   VKREFIT_MATH=fast status 0 vkrefit run env -u HOME
   has_line out VKREFIT_MATH=fast
-  has_line out "VKREFIT_DIR=$XDG_STATE_HOME/vkrefit/env"
+  lacks out VKREFIT_DIR
   has err "nothing was captured"
+  # shellcheck disable=SC2088 # the command expands it
+  HOME=$PWD VKREFIT_DIR='~/cap' status 0 vkrefit run env
+  has_line out "VKREFIT_DIR=$PWD/cap"
+  absent ./~
+}
+
+test_the_layer_names_its_logs() {
+  mkdir launcher game temporary
+  record 01 '"menu"' navi21 '"Instructions": 1' >launcher/a.jsonl
+  record 02 '"level"' navi21 '"Instructions": 1' | tee game/a.jsonl | sed 's/02/03/' >game/b.jsonl
+  TMPDIR=$PWD/temporary status 0 vkrefit run -- \
+    sh -c 'printf "%s\0" "$PWD/game/a.jsonl" "$PWD/launcher/a.jsonl" "$PWD/game/b.jsonl" >>"$VKREFIT_RUN_FILE"'
+  has err "launcher: 1 pipeline"
+  has err "game: 2 pipelines"
+  TMPDIR=$PWD/temporary status 127 vkrefit run -- ./no-such-game
+  equal "$(ls temporary)" ""
+}
+
+test_a_game_that_cannot_reach_the_list_is_found_by_its_run() {
+  mkdir -p "$XDG_STATE_HOME/vkrefit/game"
+  record 01 '"mine"' navi21 '"Instructions": 1' >line
+  record 02 '"other"' navi21 '"Instructions": 1' >"$XDG_STATE_HOME/vkrefit/game/other.jsonl"
+  TMPDIR=missing status 0 vkrefit run -- sh -c \
+    '{ echo "{\"event\": \"process\", \"run\": \"$VKREFIT_RUN_ID\"}"; cat line; } >"$XDG_STATE_HOME/vkrefit/game/new.jsonl"'
+  has err "game: 1 pipeline"
+  has err mine
 }
 
 test_a_bad_setting_stops_it_before_the_game() {

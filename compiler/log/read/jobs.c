@@ -5,11 +5,14 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 enum {
     MOST_THREADS = 256,
     WINDOW_PER_THREAD = 64, /* how far the others may run ahead of one slow job */
     STACK_SIZE = 8 << 20,   /* what the validator needs */
+    SPACE_PER_THREAD =
+        512 << 20, /* of addresses: its stack, the heap that glibc reserves for it, and its work */
 };
 
 typedef struct {
@@ -65,10 +68,19 @@ static uint32_t count_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+/* Under `ulimit -v`, further threads would take the room that the jobs need. */
+static size_t count_affordable_threads(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0)
+        return MOST_THREADS;
+    return MAX(MIN(limit.rlim_cur / SPACE_PER_THREAD, (rlim_t)MOST_THREADS), (rlim_t)1);
+}
+
 void jobs_run(const Jobs *jobs)
 {
     size_t wanted = jobs->threads ? jobs->threads : count_cores();
-    wanted = MIN(wanted, (size_t)MOST_THREADS);
+    wanted = MIN(wanted, count_affordable_threads());
     Queue queue = {jobs, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                    .window = wanted * WINDOW_PER_THREAD};
     queue.done = pool_require(calloc(queue.window, sizeof *queue.done));

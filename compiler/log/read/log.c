@@ -1,5 +1,6 @@
 #include "log/read/log.h"
 
+#include "log/capture.h"
 #include "log/read/json.h"
 #include "log/read/lines.h"
 #include "log/read/logged.h"
@@ -68,10 +69,30 @@ static void add_pipeline(Reader *reader, LoggedPipeline *pipeline)
     /* A run that quit early takes nothing from what another run finished. */
     LoggedPipeline **earlier = &log->pipelines.items[(size_t)position];
     const char *source = (*earlier)->source;
+    if (!pipeline->source && !pipeline->program)
+        pipeline->program = (*earlier)->program;
     if (source && pipeline->source && !pipeline->shares_source && strcmp(source, pipeline->source) != 0)
         list_add(&log->pool, &log->copies, *earlier);
     if ((*earlier)->file == pipeline->file || !log_is_pending(pipeline))
         *earlier = pipeline;
+}
+
+static void add_device(Log *log, const Token *event)
+{
+    enum { MOST_DEVICES = 8 };
+    const char *name = token_text(event, "name"), *keys[] = {"driver", "driver_version"};
+    if (!name || log->devices.count == MOST_DEVICES)
+        return;
+    Strings driver = {0};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (token_text(event, keys[i]) && *token_text(event, keys[i]))
+            list_add(&log->pool, &driver, token_text(event, keys[i]));
+    }
+    const char *device =
+        driver.count ? pool_format(&log->pool, "%s with %s", name, strings_join(&log->pool, driver, " "))
+                     : pool_string(&log->pool, name);
+    if (!strings_contain(log->devices, device))
+        list_add(&log->pool, &log->devices, device);
 }
 
 static void apply_event(Reader *reader, const Token *event, const char *line)
@@ -79,8 +100,12 @@ static void apply_event(Reader *reader, const Token *event, const char *line)
     const char *kind = token_text(event, "event");
     const char *pipeline = token_text(event, "pipeline"), *module = token_text(event, "module");
     if (strcmp(kind, "process") == 0) {
-        reader->file.program = logged_name(reader->log->names, token_text(event, "program"));
+        /* Logs of vkrefit 0.2.0 may hold a whole command line here. */
+        const char *program = token_text(event, "program");
+        reader->file.program = program ? log_program_name(&reader->log->pool, program) : NULL;
         reader->file.settings = settings_in(reader->log, event, line);
+    } else if (strcmp(kind, "device") == 0) {
+        add_device(reader->log, event);
     } else if (strcmp(kind, "name") == 0 && (pipeline || module)) {
         log_json_set(pipeline ? reader->pipeline_names : reader->module_names, pipeline ? pipeline : module,
                      log_json_text(token_text(event, "name")));
@@ -268,21 +293,42 @@ Strings log_list_folder(LogPool *pool, const char *folder)
     return find_logs(pool, folder, LOG_NAMES);
 }
 
+Strings log_list_subfolders(LogPool *pool, const char *folder)
+{
+    return find_logs(pool, folder, "*/" LOG_NAMES);
+}
+
+static bool read_folder(Log *log, const char *folder)
+{
+    Strings paths = log_list_folder(&log->pool, folder);
+    if (!paths.count)
+        paths = log_list_subfolders(&log->pool, folder);
+    if (!paths.count) {
+        log->complain("%s: %s", folder,
+                      access(folder, R_OK)
+                          ? strerror(errno)
+                          : "the folder holds no log (*.jsonl); `vkrefit compile` makes one from modules");
+        return false;
+    }
+    paths = runs_choose(&log->pool, paths, log->run, &log->runs);
+    size_t most_runs = 0;
+    list_foreach (LogRun, run, &log->runs)
+        most_runs = MAX(most_runs, run->number);
+    if (log->run == RUNS_ALL || log->run <= most_runs)
+        return log_read_files(log, paths);
+    log->complain("%s has no run %u, only %zu", folder, log->run, most_runs);
+    return false;
+}
+
 bool log_read(Log *log, const char *path)
 {
     log->path = strcmp(path, "-") == 0 ? "standard input" : path;
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        return log_read_files(log, (Strings){&path, 1});
-    Strings paths = log_list_folder(&log->pool, path);
-    if (!paths.count)
-        paths = find_logs(&log->pool, path, "*/" LOG_NAMES);
-    if (!paths.count)
-        log->complain("%s: %s", path,
-                      access(path, R_OK)
-                          ? strerror(errno)
-                          : "the folder holds no log (*.jsonl); `vkrefit compile` makes one from modules");
-    return paths.count && log_read_files(log, paths);
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return read_folder(log, path);
+    const char *paths[] = {path, process_finished_log(&log->pool, path)};
+    return log_read_files(log, (Strings){paths, exists && access(paths[1], F_OK) == 0 ? 2 : 1});
 }
 
 void log_release(Log *log)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "log/read/memory.h"
+#include "log/read/runs.h"
 #include "log/record.h"
 
 #include <sys/types.h>
@@ -29,7 +30,7 @@ typedef struct {
 typedef struct {
     const char *stage, *status, *reason;
     const char *entry, *module, *name;
-    const char *not_substituted;
+    const char *not_substituted, *validator_message;
     bool substituted;
     uint32_t instructions_before, instructions_after;
     LoggedCounters rules;
@@ -64,8 +65,12 @@ void log_names_release(LogNames *names);
 typedef struct {
     LogNames *names;
     void (*complain)(const char *format, ...) FORMAT_AT(1);
+    uint32_t run; /* of a folder: RUNS_LAST, RUNS_ALL or a number */
+
     const char *path;
     Strings files;
+    LogRuns runs;                     /* of a folder, read or not */
+    Strings devices;                  /* the GPUs that captured it, with their drivers */
     LIST(LoggedPipeline *) pipelines; /* in the order of their first records */
     LIST(LoggedPipeline *)
     copies;               /* records that were replaced by that of another file with the same module */
@@ -73,14 +78,17 @@ typedef struct {
     LogPool pool;
 } Log;
 
-/* Reads a file ("-" is standard input) or the *.jsonl files of a folder or else of its folders. Complains and
- * returns false if it cannot be read, is no log, or has a newer format. */
+/* Reads a file ("-" is standard input) with the log that finishes it, or the chosen runs of a folder or else
+ * of its folders. Complains of each file that cannot be read, is no log, or has a newer format, and returns
+ * false if that leaves nothing. */
 bool log_read(Log *log, const char *path);
 bool log_read_files(Log *log, Strings paths);
 void log_release(Log *log);
 
 /* The paths of a folder's *.jsonl files, in any case, sorted. */
 Strings log_list_folder(LogPool *pool, const char *folder);
+/* The same for each of its folders. */
+Strings log_list_subfolders(LogPool *pool, const char *folder);
 
 /* The whole record, read again from its file; NULL and `error` if that has changed. */
 json_object *log_read_record(const LoggedPipeline *pipeline, VkrefitError *error);

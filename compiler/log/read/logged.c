@@ -122,6 +122,7 @@ static bool read_stage(Log *log, const Token *object, LoggedStage *stage, Vkrefi
         .module = own_text(log, object, "module"),
         .name = own_text(log, object, "name"),
         .not_substituted = own_text(log, object, "not_substituted"),
+        .validator_message = own_text(log, object, "validator_message"),
         .substituted = token_flag(object, "substituted"),
         .instructions_before = token_number(instructions, "before"),
         .instructions_after = token_number(instructions, "after"),

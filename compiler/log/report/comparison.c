@@ -1,6 +1,7 @@
 /* Two logs compared in the formats of Mesa's commit messages: shader-db's and fossil-db's. */
 #include "log/report/difference.h"
 #include "log/report/escape.h"
+#include "log/report/origin.h"
 #include "log/report/sample.h"
 #include "log/report/tally.h"
 
@@ -249,6 +250,9 @@ static void print_overall(Report *report, FILE *stream)
         }
     }
     fprintf(stream, "Optimized SPIR-V instructions: %s\n", plain_change(&report->pool, instructions));
+    size_t tolerated = tally_stages(report).tolerated;
+    if (tolerated)
+        fprintf(stream, "Stages compiled though the validator rejects them: %zu\n", tolerated);
     if (report->matched_by_name)
         fprintf(stream, "Pipelines whose hash changed, matched by name: %zu\n", report->matched_by_name);
 
@@ -271,6 +275,8 @@ void report_print_comparison(Report *report, ComparisonFormat format, FILE *stre
     list_foreach (ReportTarget, target, &report->targets)
         has_own |= target->family->uses_shader_db == wants_shader_db;
     bool all = format == COMPARISON_TEXT || report->options.targets.count || !has_own;
+    if (format == COMPARISON_TEXT)
+        origin_print(report, stream);
     list_foreach (ReportTarget, target, &report->targets) {
         if (all || target->family->uses_shader_db == wants_shader_db)
             print_target(report, target, format, stream);

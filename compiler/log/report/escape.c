@@ -4,39 +4,55 @@
 
 #include <string.h>
 
-/* Returns how many bytes the character at `text` has if it is unsafe, else 0. */
-static size_t find_unsafe(const unsigned char *text, unsigned *character)
+typedef enum {
+    SPELL_FOR_PEOPLE,
+    SPELL_FOR_JSON,
+} Spelling;
+
+/* Controls, and what reorders text or hides in it. The joiners stay, since scripts and emoji need them. */
+static bool is_unsafe(uint32_t character)
 {
-    *character = text[0];
-    if (text[0] < ' ' || text[0] == 0x7f)
-        return 1;
-    if (text[0] == 0xc2 && text[1] < 0xa0) {
-        *character = text[1];
-        return 2;
+    static const uint32_t ranges[][2] = {
+        {0x00, 0x1f},     {0x7f, 0x9f},     {0x061c, 0x061c}, {0x200b, 0x200b}, {0x200e, 0x200f},
+        {0x2028, 0x202e}, {0x2060, 0x206f}, {0xfeff, 0xfeff}, {0xfff9, 0xfffb}, {0xe0000, 0xe007f},
+    };
+    for (size_t i = 0; i < COUNT_OF(ranges) && character >= ranges[i][0]; i++) {
+        if (character <= ranges[i][1])
+            return true;
     }
-    if (text[0] != 0xe2)
-        return 0;
-    /* Line separators, and the embeddings, overrides and isolates of bidirectional text. */
-    *character = 0x2000 | (text[1] & 0x3f) << 6 | (text[2] & 0x3f);
-    bool unsafe =
-        (*character >= 0x2028 && *character <= 0x202e) || (*character >= 0x2066 && *character <= 0x2069);
-    return unsafe ? 3 : 0;
+    return false;
 }
 
-static char *escape(LogPool *pool, const char *text, const char *kept)
+/* Returns the length of the character at `text`, which is valid UTF-8. */
+static size_t decode(const unsigned char *text, uint32_t *character)
+{
+    size_t length = text[0] < 0x80 ? 1 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+    *character = length == 1 ? text[0] : text[0] & (0x7f >> length);
+    for (size_t i = 1; i < length; i++)
+        *character = *character << 6 | (text[i] & 0x3f);
+    return length;
+}
+
+static int spell(char *text, uint32_t character, Spelling spelling)
+{
+    if (character > 0xffff)
+        return sprintf(text, "\\u%04x\\u%04x", 0xd7c0 + (character >> 10), 0xdc00 + (character & 0x3ff));
+    return sprintf(text, character < 0x80 && spelling == SPELL_FOR_PEOPLE ? "\\x%02x" : "\\u%04x", character);
+}
+
+static char *escape(LogPool *pool, const char *text, const char *kept, Spelling spelling)
 {
     json_object *valid = pool_require(log_json_text(text));
     const char *next = json_object_get_string(valid);
-    char *escaped = pool_array(pool, char, strlen(next) * strlen("\\x00") + 1);
+    char *escaped = pool_array(pool, char, strlen(next) * strlen("\\u0000") + 1);
     for (char *end = escaped; *next;) {
-        unsigned character;
-        size_t length = find_unsafe((const unsigned char *)next, &character);
-        if (!length || strchr(kept, *next)) {
-            *end++ = *next++;
-        } else {
-            end += sprintf(end, length == 1 ? "\\x%02x" : "\\u%04x", character);
-            next += length;
-        }
+        uint32_t character;
+        size_t length = decode((const unsigned char *)next, &character);
+        if (is_unsafe(character) && !strchr(kept, *next))
+            end += spell(end, character, spelling);
+        else
+            end = mempcpy(end, next, length);
+        next += length;
     }
     json_object_put(valid);
     return escaped;
@@ -44,13 +60,23 @@ static char *escape(LogPool *pool, const char *text, const char *kept)
 
 char *escape_line(LogPool *pool, const char *text)
 {
-    return escape(pool, text, "");
+    return escape(pool, text, "", SPELL_FOR_PEOPLE);
+}
+
+char *escape_lines(LogPool *pool, const char *text)
+{
+    return escape(pool, text, "\n\t", SPELL_FOR_PEOPLE);
+}
+
+char *escape_json(LogPool *pool, const char *json)
+{
+    return escape(pool, json, "", SPELL_FOR_JSON);
 }
 
 void escape_print_lines(FILE *stream, const char *text)
 {
     LogPool pool = {0};
-    fputs(escape(&pool, text, "\n\t"), stream);
+    fputs(escape_lines(&pool, text), stream);
     log_pool_release(&pool);
 }
 

@@ -8,7 +8,10 @@
 /* For a terminal: valid UTF-8, with control characters and those that reorder text spelt as escapes. */
 char *escape_line(LogPool *pool, const char *text);
 /* The same for a listing, whose newlines and tabs stay. */
+char *escape_lines(LogPool *pool, const char *text);
 void escape_print_lines(FILE *stream, const char *text);
+/* The same JSON, with those characters as escapes. */
+char *escape_json(LogPool *pool, const char *json);
 /* One word of a shell command, quoted if it needs to be. */
 const char *escape_word(LogPool *pool, const char *text);
 /* One field, without its comma, that no spreadsheet takes for a formula. */

@@ -5,6 +5,9 @@
 #include "log/read/base64.h"
 #include "log/report/difference.h"
 #include "log/report/escape.h"
+#include "log/report/match.h"
+#include "log/report/origin.h"
+#include "log/report/redact.h"
 #include "log/report/tally.h"
 
 #include <string.h>
@@ -33,10 +36,18 @@ static void set_number(json_object *object, const char *key, uint64_t number)
     log_json_set(object, key, json_object_new_uint64(number));
 }
 
-static void set_text(json_object *object, const char *key, const char *text)
+void html_set_text(json_object *object, const char *key, const char *text)
 {
     LogPool pool = {0};
-    log_json_set(object, key, text ? json_object_new_string(escape_line(&pool, text)) : NULL);
+    log_json_set(object, key,
+                 text ? json_object_new_string(escape_line(&pool, redact_text(&pool, text))) : NULL);
+    log_pool_release(&pool);
+}
+
+void html_set_reason(json_object *object, const char *key, const char *reason)
+{
+    LogPool pool = {0};
+    html_set_text(object, key, redact_quotes(&pool, reason));
     log_pool_release(&pool);
 }
 
@@ -44,7 +55,7 @@ static void set_text(json_object *object, const char *key, const char *text)
 static void print_item(FILE *stream, const char *type, json_object *object)
 {
     size_t length;
-    set_text(object, "type", type);
+    html_set_text(object, "type", type);
     escape_print_script(stream, pool_require((void *)log_line(object, &length)));
     fputs(",\n", stream);
     json_object_put(object);
@@ -54,13 +65,20 @@ static void print_overview(Report *report, FILE *stream)
 {
     StageTally tally = tally_stages(report);
     json_object *overview = json_object_new_object();
-    set_text(overview, "version", VKREFIT_VERSION);
-    set_text(overview, "before", report->before ? report->before->path : NULL);
-    set_text(overview, "after", report->after->path);
-    set_text(overview, "argument", escape_word(&report->pool, report->after->path));
+    html_set_text(overview, "version", VKREFIT_VERSION);
+    LogPool *pool = &report->pool;
+    const char *after = redact_path(pool, report->after->path);
+    html_set_text(overview, "before", report->before ? redact_path(pool, report->before->path) : NULL);
+    html_set_text(overview, "beforeOrigin", report->before ? origin_describe(pool, report->before) : NULL);
+    html_set_text(overview, "after", after);
+    html_set_text(overview, "afterOrigin", origin_describe(pool, report->after));
+    html_set_text(
+        overview, "argument",
+        pool_format(pool, "%s%s", escape_word(pool, after), report_run_option(pool, report->after)));
     set_number(overview, "pipelines", tally.pipelines);
     set_number(overview, "stages", tally.stages);
     set_number(overview, "optimized", tally.optimized);
+    set_number(overview, "tolerated", tally.tolerated);
     set_number(overview, "pending", tally.pending);
     set_number(overview, "substituted", tally.substituted);
     set_number(overview, "spirvBefore", tally.instructions_before);
@@ -77,7 +95,7 @@ static void print_tallies(Report *report, FILE *stream)
     RuleTallies rules = tally_rules(report);
     list_foreach (RuleTally, rule, &rules) {
         json_object *object = json_object_new_object();
-        set_text(object, "name", rule->name);
+        html_set_text(object, "name", rule->name);
         set_number(object, "before", rule->before);
         set_number(object, "after", rule->after);
         set_number(object, "stages", rule->stages);
@@ -86,9 +104,9 @@ static void print_tallies(Report *report, FILE *stream)
     ReasonTallies reasons = tally_reasons(report);
     list_foreach (ReasonTally, reason, &reasons) {
         json_object *object = json_object_new_object();
-        set_text(object, "target", reason->target);
-        set_text(object, "status", reason->status);
-        set_text(object, "reason", reason->reason);
+        html_set_text(object, "target", reason->target);
+        html_set_text(object, "status", reason->status);
+        html_set_reason(object, "reason", reason->reason);
         set_number(object, "stages", reason->stages);
         set_number(object, "example", reason->example - report->pipelines.items);
         print_item(stream, "reason", object);
@@ -99,11 +117,12 @@ static json_object *stage_json(const ReportPipeline *pipeline, const ReportStage
 {
     const LoggedStage *stage = pair->after ? pair->after : pair->before;
     json_object *object = json_object_new_object();
-    set_text(object, "stage", stage->stage);
-    set_text(object, "module", stage->module);
-    set_text(object, "name", stage->name);
-    set_text(object, "status", stage->status);
-    set_text(object, "reason", stage->reason);
+    html_set_text(object, "stage", stage->stage);
+    html_set_text(object, "module", stage->module);
+    html_set_text(object, "name", stage->name);
+    html_set_text(object, "status", stage->status);
+    html_set_reason(object, "reason", stage->reason);
+    html_set_reason(object, "validatorMessage", stage->validator_message);
     /* Its places in the details. */
     if (pair->before)
         set_number(object, "before", pair->before - pipeline->before->stages.items);
@@ -112,11 +131,22 @@ static json_object *stage_json(const ReportPipeline *pipeline, const ReportStage
     return object;
 }
 
-static void print_pipeline(FILE *stream, const ReportPipeline *pipeline)
+/* A title that is an absolute path keeps what lies below its log's common folder, which tells equal names
+ * apart. Where that folder is as high as /home, the rest would still tell too much. */
+static const char *short_title(LogPool *pool, const ReportPipeline *pipeline, size_t folder_length)
+{
+    const char *title = pipeline->title, *source = pipeline->latest->source;
+    if (!source || strcmp(title, source) != 0 || !redact_is_absolute(title))
+        return title;
+    bool is_deep = folder_length > 2 && memchr(title + 1, '/', folder_length - 2);
+    return is_deep ? title + folder_length : redact_path(pool, title);
+}
+
+static void print_pipeline(FILE *stream, const ReportPipeline *pipeline, const char *title)
 {
     json_object *object = json_object_new_object(), *stages = json_object_new_array();
-    set_text(object, "id", pipeline->latest->id);
-    set_text(object, "title", pipeline->title);
+    html_set_text(object, "id", pipeline->latest->id);
+    html_set_text(object, "title", title);
     list_foreach (ReportStage, stage, &pipeline->stages)
         log_json_append(stages, stage_json(pipeline, stage));
     log_json_set(object, "stages", stages);
@@ -131,7 +161,7 @@ static json_object *program_json(const Report *report, const Family *family, con
     json_object *object = json_object_new_object(), *values = json_object_new_array();
     set_number(object, "cost", assessment.cost);
     set_number(object, "limit", assessment.limit);
-    set_text(object, "evidence", assessment.evidence);
+    html_set_text(object, "evidence", assessment.evidence);
     for (size_t i = 0; i < family->statistic_count; i++) {
         int32_t name = log_names_find(report->names, family->statistics[i].name);
         const LoggedCounter *counter = log_counter(program->statistics, name);
@@ -145,11 +175,11 @@ static void print_target(const Report *report, FILE *stream, const ReportTarget 
 {
     const Family *family = target->family;
     json_object *object = json_object_new_object(), *statistics = json_object_new_array();
-    set_text(object, "name", target->name);
-    set_text(object, "costMeaning", family->cost_meaning);
+    html_set_text(object, "name", target->name);
+    html_set_text(object, "costMeaning", family->cost_meaning);
     for (size_t i = 0; i < family->statistic_count; i++) {
         json_object *statistic = json_object_new_object();
-        set_text(statistic, "name", family->statistics[i].name);
+        html_set_text(statistic, "name", family->statistics[i].name);
         log_json_set(statistic, "moreIsBetter",
                      json_object_new_boolean(family->statistics[i].more_is_better));
         log_json_append(statistics, statistic);
@@ -183,8 +213,11 @@ void html_print(Report *report, const char **details, FILE *stream)
 
     fputs("<script type=\"application/json\" id=\"data\">[\n", stream);
     print_overview(report, stream);
+    size_t before_folder = report->before ? match_common_folder_length(report->before) : 0;
+    size_t after_folder = match_common_folder_length(report->after);
     list_foreach (ReportPipeline, pipeline, &report->pipelines)
-        print_pipeline(stream, pipeline);
+        print_pipeline(stream, pipeline,
+                       short_title(&report->pool, pipeline, pipeline->after ? after_folder : before_folder));
     list_foreach (ReportTarget, target, &report->targets)
         print_target(report, stream, target);
     print_tallies(report, stream);

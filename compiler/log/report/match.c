@@ -51,7 +51,7 @@ static const LoggedPipeline *pipeline_at(const Log *log, size_t index)
     return index < log->copies.count ? log->copies.items[index] : NULL;
 }
 
-static size_t common_folder_length(const Log *log)
+size_t match_common_folder_length(const Log *log)
 {
     const char *first = NULL;
     size_t length = 0;
@@ -69,7 +69,7 @@ static size_t common_folder_length(const Log *log)
 
 static void add_keys(LogPool *pool, const Log *log, KeyKind kind, bool is_after, Keys *keys)
 {
-    size_t folder_length = kind == KEY_RELATIVE_PATH ? common_folder_length(log) : 0;
+    size_t folder_length = kind == KEY_RELATIVE_PATH ? match_common_folder_length(log) : 0;
     size_t count = log->pipelines.count + (kind == KEY_HASH ? 0 : log->copies.count);
     for (size_t i = 0; i < count; i++) {
         const LoggedPipeline *pipeline = pipeline_at(log, i);

@@ -20,3 +20,6 @@ Matching match_logs(LogPool *pool, const Log *before, const Log *after);
 
 /* What the game or a file calls the pipeline; NULL if neither does. */
 const char *match_name(LogPool *pool, const LoggedPipeline *pipeline);
+
+/* The length of the folder, with its slash, that all of a log's sources are in. */
+size_t match_common_folder_length(const Log *log);

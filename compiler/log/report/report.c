@@ -54,6 +54,13 @@ const char *report_shader_name(LogPool *pool, const ReportShader *shader)
         pool, pool_format(pool, "%s (%s) %s", pipeline->title, pipeline->latest->id, shader->stage->stage));
 }
 
+const char *report_run_option(LogPool *pool, const Log *log)
+{
+    if (log->run == RUNS_LAST)
+        return "";
+    return log->run == RUNS_ALL ? " --run all" : pool_format(pool, " --run %u", log->run);
+}
+
 size_t report_list_length(const Report *report, size_t count)
 {
     return report->options.top ? MIN(count, report->options.top) : count;

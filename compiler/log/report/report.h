@@ -62,6 +62,8 @@ const char *report_shader_name(LogPool *pool, const ReportShader *shader);
 /* The log's name of a statistic that the target has, from any of its names. */
 bool report_find_statistic(const Report *report, const ReportTarget *target, const char *name,
                            Statistic *statistic);
+/* What a suggested command needs to read the same runs: "", or such as " --run 2". */
+const char *report_run_option(LogPool *pool, const Log *log);
 /* How many of a list's `count` items to print. */
 size_t report_list_length(const Report *report, size_t count);
 /* Says how many items a list left out, if any. */

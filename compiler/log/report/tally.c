@@ -1,5 +1,7 @@
 #include "log/report/tally.h"
 
+#include "log/report/redact.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -18,6 +20,7 @@ StageTally tally_stages(const Report *report)
             tally.invalid += strcmp(stage->status, "invalid") == 0;
             tally.unsupported += strcmp(stage->status, "unsupported") == 0;
             tally.failed += strcmp(stage->status, "failed") == 0;
+            tally.tolerated += stage->validator_message != NULL;
             tally.substituted += stage->substituted;
             tally.instructions_before += stage->instructions_before;
             tally.instructions_after += stage->instructions_after;
@@ -113,17 +116,27 @@ static void add_reasons(Report *report, ReasonTallies *all, const ReportPipeline
                         const LoggedStage *stage)
 {
     static const char no_reason[] = "no reason is logged";
-    if (strcmp(stage->status, "optimized") != 0 && strcmp(stage->status, "pending") != 0)
-        list_add(&report->pool, all,
-                 (ReasonTally){NULL, stage->status, stage->reason ? stage->reason : no_reason, pipeline, 1});
-    else if (stage->not_substituted)
-        list_add(&report->pool, all,
-                 (ReasonTally){NULL, "not substituted", stage->not_substituted, pipeline, 1});
+    ReasonTally tally = {.example = pipeline, .stages = 1};
+    if (strcmp(stage->status, "optimized") != 0 && strcmp(stage->status, "pending") != 0) {
+        tally.status = stage->status;
+        tally.reason = stage->reason ? stage->reason : no_reason;
+    } else if (stage->validator_message) {
+        /* What it quotes differs for each module. */
+        tally.status = "validator";
+        tally.reason = redact_quotes(&report->pool, stage->validator_message);
+        tally.tolerated = true;
+    } else {
+        tally.status = "not substituted";
+        tally.reason = stage->not_substituted;
+    }
+    if (tally.reason)
+        list_add(&report->pool, all, tally);
     list_foreach (LoggedProgram, program, &stage->programs) {
         if (!program->ok && is_chosen(report, program))
             list_add(&report->pool, all,
                      (ReasonTally){program->target, program->status,
-                                   program->reason ? program->reason : no_reason, pipeline, 1});
+                                   program->reason ? program->reason : no_reason, .example = pipeline,
+                                   .stages = 1});
     }
 }
 

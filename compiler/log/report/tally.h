@@ -6,6 +6,7 @@
 typedef struct {
     size_t pipelines, stages;
     size_t optimized, pending, invalid, unsupported, failed, substituted;
+    size_t tolerated;                                 /* of the optimized, those that the validator rejects */
     uint64_t instructions_before, instructions_after; /* of the optimized stages' SPIR-V */
 } StageTally;
 
@@ -27,6 +28,7 @@ RuleTallies tally_rules(Report *report);
 typedef struct {
     const char *target; /* NULL if the stage itself was passed through */
     const char *status, *reason;
+    bool tolerated; /* the stage has its statistics, and `reason` is the validator's message */
     const ReportPipeline *example;
     size_t stages;
 } ReasonTally;

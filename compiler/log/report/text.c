@@ -1,5 +1,7 @@
 /* The report of one log, for a terminal. */
 #include "log/report/escape.h"
+#include "log/report/origin.h"
+#include "log/report/redact.h"
 #include "log/report/tally.h"
 
 #include <string.h>
@@ -17,21 +19,26 @@ static void print_totals(Report *report, FILE *stream)
     fprintf(stream, "%s: %zu pipeline%s, %zu stage%s", path, tally.pipelines, report_plural(tally.pipelines),
             tally.stages, report_plural(tally.stages));
     print_count(stream, tally.optimized, "optimized");
+    if (tally.tolerated)
+        fprintf(stream, " (%zu though the validator rejects %s)", tally.tolerated,
+                tally.tolerated == 1 ? "it" : "them");
     print_count(stream, tally.substituted, "substituted");
     print_count(stream, tally.invalid, "invalid");
     print_count(stream, tally.unsupported, "unsupported");
     print_count(stream, tally.failed, "failed");
     print_count(stream, tally.pending, "pending");
     putc('\n', stream);
+    origin_print(report, stream);
     if (tally.instructions_before)
         fprintf(stream, "SPIR-V instructions: %" PRIu64 " -> %" PRIu64 " (%+.1f%%)\n",
                 tally.instructions_before, tally.instructions_after,
                 100 * ((double)tally.instructions_after / (double)tally.instructions_before - 1));
     if (tally.pending)
-        fprintf(
-            stream,
-            "The program ended before all was compiled. For a whole log: vkrefit compile %s -o whole.jsonl\n",
-            escape_line(&report->pool, escape_word(&report->pool, report->after->path)));
+        fprintf(stream,
+                "The program ended before all was compiled. For a whole log: vkrefit compile %s%s -o "
+                "whole.jsonl\n",
+                escape_line(&report->pool, escape_word(&report->pool, report->after->path)),
+                report_run_option(&report->pool, report->after));
 }
 
 static void print_cell(Report *report, FILE *stream, const LoggedProgram *program, const char *statistic,
@@ -84,6 +91,9 @@ static void print_pipeline(Report *report, FILE *stream, const RankedPipeline *r
         for (size_t i = 0; i < columns->count; i++)
             print_cell(report, stream, shader->after, columns->statistics[i].name, columns->widths[i]);
         fprintf(stream, "  %s (%s)\n", family_limit_text(assessment.limit), assessment.evidence);
+        if (shader->stage->validator_message)
+            fprintf(stream, "      validator: %s\n",
+                    escape_line(pool, redact_quotes(pool, shader->stage->validator_message)));
     }
 }
 
@@ -135,17 +145,27 @@ static void print_rules(Report *report, FILE *stream)
     report_print_rest(stream, rules.count - length);
 }
 
-static void print_reasons(Report *report, FILE *stream, bool of_targets)
+typedef enum {
+    PASSED_THROUGH,
+    TOLERATED,
+    NOT_COMPILED,
+} Section;
+
+static void print_reasons(Report *report, FILE *stream, Section section)
 {
+    static const char *const headings[] = {
+        "Passed through", "Compiled though the validator rejects them, and never substituted",
+        "Not compiled for a target"};
+    bool of_targets = section == NOT_COMPILED;
     LogPool *pool = &report->pool;
     ReasonTallies all = tally_reasons(report), reasons = {0};
     list_foreach (ReasonTally, reason, &all) {
-        if ((reason->target != NULL) == of_targets)
+        if ((reason->target ? NOT_COMPILED : reason->tolerated ? TOLERATED : PASSED_THROUGH) == section)
             list_add(pool, &reasons, *reason);
     }
     size_t length = report_list_length(report, reasons.count);
     if (reasons.count)
-        fputs(of_targets ? "\nNot compiled for a target:\n" : "\nPassed through:\n", stream);
+        fprintf(stream, "\n%s:\n", headings[section]);
     for (const ReasonTally *reason = reasons.items; length && reason < reasons.items + length; reason++) {
         fprintf(stream, "  %s%s%s: %s\n", of_targets ? escape_line(pool, reason->target) : "",
                 of_targets ? ": " : "", escape_line(pool, reason->status), escape_line(pool, reason->reason));
@@ -163,12 +183,13 @@ void report_print_summary(Report *report, FILE *stream)
         fputs("Counts are static: they say what one run of a shader costs, not how often it runs.\n", stream);
     list_foreach (ReportTarget, target, &report->targets)
         print_target(report, stream, target);
-    print_reasons(report, stream, false);
+    print_reasons(report, stream, PASSED_THROUGH);
+    print_reasons(report, stream, TOLERATED);
 }
 
 void report_print_text(Report *report, FILE *stream)
 {
     report_print_summary(report, stream);
-    print_reasons(report, stream, true);
+    print_reasons(report, stream, NOT_COMPILED);
     print_rules(report, stream);
 }

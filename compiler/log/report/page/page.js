@@ -23,10 +23,11 @@ function totalChange(shaders, metric) {
 }
 
 function singleCards() {
-  const {pipelines, stages, optimized, pending, substituted, spirvBefore, spirvAfter} = report.overview;
+  const {pipelines, stages, optimized, tolerated, pending, substituted, spirvBefore, spirvAfter} = report.overview;
   const {shaders, name} = view.target;
   const troubled = shaders.filter(shader => /spills|occupancy/.test(report.overview.limits[shader.after.limit]));
-  const extras = (substituted ? `, ${formatNumber(substituted)} substituted` : "") +
+  const extras = (tolerated ? `, ${formatNumber(tolerated)} though the validator rejects them` : "") +
+                 (substituted ? `, ${formatNumber(substituted)} substituted` : "") +
                  (pending ? `, ${formatNumber(pending)} pending` : "");
   return [
     card(formatNumber(pipelines), `pipelines, with ${counted(stages, "stage")}`),
@@ -233,9 +234,13 @@ function drawTallies() {
 }
 
 function start() {
-  const {before, after, version} = report.overview, subject = compares ? `${before} \u2192 ${after}` : after;
+  const {before, after, beforeOrigin, afterOrigin, version} = report.overview;
+  const subject = compares ? `${before} \u2192 ${after}` : after;
   document.title = `${subject} \u2013 vkrefit`;
   byId("subject").textContent = subject;
+  const origins = [["Before", beforeOrigin], [compares ? "After" : "Shown", afterOrigin]].filter(([, origin]) => origin);
+  byId("origin").textContent = origins.map(([side, origin]) => `${side}: ${origin}.`).join(" ");
+  byId("origin").hidden = !origins.length;
   byId("bars-title").textContent = compares ? "Totals over the shared shaders" : "What limits the shaders";
   byId("rules-title").textContent = compares ? "Rules that fired more or less often" : "Rules that fired";
   byId("option-text").textContent = compares ? "Changed only" : "All statistics";

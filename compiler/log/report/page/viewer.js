@@ -124,6 +124,9 @@ async function openViewer(target, pipeline, index) {
   byId("viewer-body").replaceChildren(...pipeline.stages.length ? layout(details, pipeline, index, target) : []);
   if (!byId("viewer").open)
     byId("viewer").showModal();
+  const message = pipeline.stages[index]?.validatorMessage;
+  if (message)
+    byId("viewer-body").prepend(element("p", {className: "note"}, `The validator rejects this module: ${message}`));
   byId("viewer-body").scrollTop = 0;
 }
 

@@ -4,6 +4,7 @@
 usage: generate_spirv_grammar.py GRAMMAR_FOLDER OUTPUT.c
 """
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,21 @@ CLASSES = {
     "Group": "SUBGROUP",
     "Non-Uniform": "SUBGROUP",
 }
+
+# Families that the grammar files under "Reserved", by the start of their names. Only members with a result count.
+FAMILIES = {
+    "QUERY": re.compile(r"Op(RayQuery|HitObject)(Get|Is)"),
+    "COMPUTATION": re.compile(r"Op(CreateTensor|TensorLayout|TensorView|FDot)"),
+}
+
+
+def class_of(instruction: Json, has_result: bool) -> str:
+    if not has_result:
+        return "OTHER"
+    for name, family in FAMILIES.items():
+        if family.match(instruction["opname"]):
+            return name
+    return CLASSES.get(instruction["class"], "OTHER")
 
 
 def shape_of(kind: Json) -> str:
@@ -74,7 +90,7 @@ class Tables:
         only_ids = all(kind["category"] == "Id" for kind in kinds)
         has_enumerants = any("enumerants" in kind for kind in kinds)
         flags = ("IdResultType" in names, "IdResult" in names, only_ids, has_enumerants)
-        return (f'{{"{instruction["opname"]}", SPIRV_CLASS_{CLASSES.get(instruction["class"], "OTHER")}, '
+        return (f'{{"{instruction["opname"]}", SPIRV_CLASS_{class_of(instruction, "IdResult" in names)}, '
                 f'{", ".join(str(flag).lower() for flag in flags)}, {self.add_operands(rest)}}}')
 
 

@@ -185,6 +185,23 @@ IrValue *ir_store(IrBuilder *builder, IrValue *pointer, IrValue *value)
     return ir_build(builder, IR_STORE, NULL, 2, (IrValue *[]){pointer, value});
 }
 
+IrValue *ir_pure_spirv(IrBuilder *builder, SpvOp opcode, const char *name, const IrType *type,
+                       uint32_t operand_count, IrValue *const *operands)
+{
+    Arena *arena = builder->shader->arena;
+    const IrType **types = arena_array(arena, const IrType *, operand_count);
+    for (uint32_t i = 0; i < operand_count; i++)
+        types[i] = operands[i]->type;
+    IrSpirvForm form = {.opcode = opcode,
+                        .name = name,
+                        .operand_positions = arena_array(arena, uint16_t, operand_count),
+                        .operand_types = types};
+    IrValue *instruction = ir_build(builder, IR_SPIRV, type, operand_count, operands);
+    instruction->spirv = arena_copy(arena, &form, 1, sizeof form);
+    instruction->declared_type = instruction->type;
+    return instruction;
+}
+
 IrValue *ir_intrinsic(IrBuilder *builder, const IrIntrinsic *intrinsic, const IrType *type,
                       uint32_t operand_count, IrValue *const *operands)
 {

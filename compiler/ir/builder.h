@@ -39,6 +39,9 @@ IrValue *ir_local_variable(IrFunction *function, const IrType *type);
 IrValue *ir_access(IrBuilder *builder, IrValue *pointer, uint32_t index_count, IrValue *const *indices);
 IrValue *ir_load(IrBuilder *builder, IrValue *pointer);
 IrValue *ir_store(IrBuilder *builder, IrValue *pointer, IrValue *value);
+/* A core instruction with no effects and no literals. */
+IrValue *ir_pure_spirv(IrBuilder *builder, SpvOp opcode, const char *name, const IrType *type,
+                       uint32_t operand_count, IrValue *const *operands);
 /* Copies `intrinsic`. */
 IrValue *ir_intrinsic(IrBuilder *builder, const IrIntrinsic *intrinsic, const IrType *type,
                       uint32_t operand_count, IrValue *const *operands);

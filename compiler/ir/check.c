@@ -57,7 +57,8 @@ static bool has_member(const IrType *type, uint32_t member)
 
 static bool points_to(const IrValue *pointer, const IrType *type)
 {
-    return pointer->type->kind == IR_TYPE_POINTER && pointer->type->element->signless == type;
+    return ir_type_is_untyped_pointer(pointer->type) ||
+           (pointer->type->kind == IR_TYPE_POINTER && pointer->type->element->signless == type);
 }
 
 static bool operands_fit(const IrValue *value)

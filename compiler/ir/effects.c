@@ -1,6 +1,8 @@
 /* What an instruction does besides computing its result. */
 #include "ir/ir.h"
 
+enum { VOLATILE_EFFECTS = IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_GUARDED };
+
 static bool has_constant_indices(const IrValue *pointer)
 {
     for (; pointer->op == IR_ACCESS; pointer = ir_operand(pointer, 0)) {
@@ -24,15 +26,27 @@ static bool cannot_fault(const IrValue *pointer)
     }
 }
 
+static bool is_read_only(const IrValue *root)
+{
+    switch (root->type->storage) {
+    case SpvStorageClassUniformConstant:
+    case SpvStorageClassPushConstant:
+    case SpvStorageClassShaderRecordBufferKHR: return true;
+    case SpvStorageClassUniform: /* these never lead into a BufferBlock */
+        if (ir_is_untyped_access(root) || ir_is_spirv(root, SpvOpBufferPointerEXT))
+            return true;
+        break;
+    default: break;
+    }
+    return root->flags & IR_FLAG_READ_ONLY;
+}
+
 static unsigned load_effects(const IrValue *load)
 {
     IrValue *pointer = ir_operand(load, 0);
-    const IrValue *root = ir_pointer_root(pointer);
-    bool may_be_volatile =
-        root->op != IR_VARIABLE && load->block && load->block->function->shader->has_volatile_members;
-    if ((load->flags | root->flags) & IR_FLAG_VOLATILE || may_be_volatile)
-        return IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_GUARDED;
-    return (root->flags & IR_FLAG_READ_ONLY ? 0 : IR_EFFECT_READS) |
+    if (load->flags & IR_FLAG_VOLATILE)
+        return VOLATILE_EFFECTS;
+    return (is_read_only(ir_pointer_root(pointer)) ? 0 : IR_EFFECT_READS) |
            (cannot_fault(pointer) ? 0 : IR_EFFECT_GUARDED) | (load->spirv ? load->spirv->effects : 0);
 }
 
@@ -49,20 +63,12 @@ static unsigned division_effects(const IrValue *divisor)
     return 0;
 }
 
-static bool reads_volatile_image(const IrValue *instruction)
-{
-    if (!ir_is_spirv(instruction, SpvOpImageRead) && !ir_is_spirv(instruction, SpvOpImageSparseRead))
-        return false;
-    const IrValue *image = ir_operand(instruction, 0);
-    return image->op == IR_LOAD && ir_pointer_root(ir_operand(image, 0))->flags & IR_FLAG_VOLATILE;
-}
-
 unsigned ir_effects(const IrValue *instruction)
 {
     switch (instruction->op) {
     case IR_LOAD: return load_effects(instruction);
     case IR_SPIRV:
-        return instruction->spirv->effects | (reads_volatile_image(instruction) ? IR_EFFECT_WRITES : 0);
+        return instruction->spirv->effects | (instruction->flags & IR_FLAG_VOLATILE ? VOLATILE_EFFECTS : 0);
     case IR_INTRINSIC: return instruction->intrinsic->info->effects;
     case IR_VARIABLE: return IR_EFFECT_GUARDED;
     case IR_CALL: return IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED;

@@ -14,8 +14,9 @@ typedef enum {
     IR_FLAG_NON_UNIFORM = 1 << 2,
     IR_FLAG_PINNED = 1 << 3,    /* must keep its float arithmetic: see opt_pin_arithmetic() */
     IR_FLAG_IN_BOUNDS = 1 << 4, /* OpInBoundsAccessChain */
-    IR_FLAG_VOLATILE = 1 << 5,  /* a load, store or variable whose every access must stay */
+    IR_FLAG_VOLATILE = 1 << 5,  /* an access that must stay, or a variable whose every access must */
     IR_FLAG_READ_ONLY = 1 << 6, /* a variable that nothing can change while the shader runs */
+    IR_FLAG_COHERENT = 1 << 7,  /* an access to memory that may be decorated Coherent or Volatile */
 } IrFlag;
 
 /* What the module lets a compiler assume of one float instruction, as in SPIR-V's fast-math mode. */
@@ -27,6 +28,9 @@ typedef enum {
     IR_FREEDOM_CONTRACT = 1 << 4,
     IR_FREEDOM_REASSOC = 1 << 5,
     IR_FREEDOM_ALL = (1 << 6) - 1,
+    /* For the writer of a module with SPV_KHR_float_controls2; no rule needs them. */
+    IR_FREEDOM_REORDER = 1 << 6,    /* AllowReassoc, which is less than a rule's `reassoc` */
+    IR_FREEDOM_BY_DEFAULT = 1 << 7, /* the instruction has no fast-math mode of its own */
 } IrFreedom;
 
 /* An instruction with none of these may be removed, merged with its equal and run speculatively. */
@@ -77,7 +81,7 @@ struct IrValue {
         const IrIntrinsic *intrinsic;
         IrFunction *function;
         const uint64_t *cases;
-        const IrType *named_type;
+        const IrType *named_type; /* also an untyped variable's data type, or NULL */
         const char *string;
     };
     /* `type` with the module's sign. Binding for opaque instructions and parameters, else a hint or NULL. */
@@ -137,12 +141,20 @@ typedef struct {
 } IrExecutionMode;
 
 typedef struct {
+    IrValue *variable;
+    int32_t member; /* of a block, or IR_NO_MEMBER */
+} IrInput;
+
+typedef ARRAY(IrInput) IrInputs;
+
+typedef struct {
     VkrefitStage stage;
     SpvExecutionModel model;
     const char *name;
     IrFunction *function;
     IrValues interface; /* the writer skips those that have left shader->variables */
     ARRAY(IrExecutionMode) modes;
+    IrInputs sample_inputs; /* those whose use switches sample shading on: the writer keeps a read of each */
 } IrEntryPoint;
 
 typedef struct {
@@ -161,12 +173,14 @@ struct IrShader {
 
     ARRAY(IrEntryPoint) entry_points; /* one, unless the caller kept them all */
     IrFunction *functions;
-    IrValues variables;        /* global; all are written, used or not */
-    IrValues open_constants;   /* specialization constants, each after those that it needs */
-    IrValues reflection;       /* non-semantic instructions outside functions */
-    IrValue *workgroup_size;   /* the constant decorated WorkgroupSize, or NULL */
-    uint8_t float_modes[3];    /* see ir_float_mode() */
-    bool has_volatile_members; /* so a pointer of unknown origin may lead to one */
+    IrValues variables;          /* global; all are written, used or not */
+    IrValues open_constants;     /* specialization constants, each after those that it needs */
+    IrValues reflection;         /* non-semantic instructions outside functions */
+    IrValue *workgroup_size;     /* the constant decorated WorkgroupSize, or NULL */
+    uint8_t float_modes[3];      /* see ir_float_mode() */
+    uint8_t default_freedoms[3]; /* of instructions on floats of 16, 32 and 64 bits */
+    bool has_fast_math_defaults; /* they come from FPFastMathDefault, and not from Vulkan */
+    bool has_is_nan, has_is_inf; /* the module had OpIsNan or OpIsInf, so the writer keeps one */
 
     uint32_t version, generator;
     SpvAddressingModel addressing_model;
@@ -256,6 +270,21 @@ static inline uint64_t ir_lane_bits(const IrValue *constant, unsigned lane)
 static inline bool ir_is_spirv(const IrValue *value, SpvOp opcode)
 {
     return (value->op == IR_SPIRV || value->op == IR_EXIT) && value->spirv->opcode == opcode;
+}
+
+/* Its operands are the base's type, the base, in the last two forms an element, and the indices. */
+static inline bool ir_is_untyped_access(const IrValue *value)
+{
+    return ir_is_spirv(value, SpvOpUntypedAccessChainKHR) ||
+           ir_is_spirv(value, SpvOpUntypedInBoundsAccessChainKHR) ||
+           ir_is_spirv(value, SpvOpUntypedPtrAccessChainKHR) ||
+           ir_is_spirv(value, SpvOpUntypedInBoundsPtrAccessChainKHR);
+}
+
+/* What a variable holds; void for an untyped one that does not say, such as a descriptor heap. */
+static inline const IrType *ir_variable_type(const IrValue *variable)
+{
+    return variable->named_type ? variable->named_type : variable->type->element;
 }
 
 /* ---- Iteration ---- */

@@ -101,7 +101,7 @@ static void print_operation(Text *text, const IrValue *value)
 static void print_flags(Text *text, unsigned flags)
 {
     static const char *const names[] = {"no_contraction", "relaxed",  "non_uniform", "pinned",
-                                        "in_bounds",      "volatile", "read_only"};
+                                        "in_bounds",      "volatile", "read_only",   "coherent"};
     for (unsigned i = 0; i < ARRAY_SIZE(names); i++) {
         if (flags >> i & 1)
             text_format(text, " !%s", names[i]);

@@ -67,7 +67,7 @@ typedef enum {
     IR_TYPE_RUNTIME_ARRAY,
     IR_TYPE_STRUCT,
     IR_TYPE_POINTER,
-    IR_TYPE_OPAQUE, /* images, samplers, ray queries and all others */
+    IR_TYPE_OPAQUE, /* images, samplers, ray queries, floats that are not IEEE 754's and all others */
 } IrTypeKind;
 
 struct IrType {
@@ -82,7 +82,8 @@ struct IrType {
     uint32_t length;       /* members of a composite; 0 if an array's is open or known only at run time */
     uint32_t scalar_count; /* of leaves, saturating; UINT32_MAX where a length is not known */
     const IrType *signless;
-    /* As declared: a lane, column, element or pointee; an image's sampled type; a sampled image's image. */
+    /* As declared: a lane, column, element or pointee (void for an untyped pointer); an image's sampled type;
+     * a sampled image's image; the component of an opaque vector or a cooperative matrix. */
     const IrType *element;
     const IrType *const *members; /* of a struct, as declared */
     IrValue *length_value;        /* of an array */
@@ -122,6 +123,36 @@ static inline const IrType *ir_float_type(IrShader *shader, unsigned bit_size)
 static inline const IrType *ir_member_type(const IrType *composite, uint32_t member)
 {
     return composite->kind == IR_TYPE_STRUCT ? composite->members[member] : composite->element;
+}
+
+static inline bool ir_type_is_untyped_pointer(const IrType *type)
+{
+    return type->kind == IR_TYPE_POINTER && type->element && type->element->kind == IR_TYPE_VOID;
+}
+
+static inline bool ir_type_is_spirv(const IrType *type, SpvOp opcode)
+{
+    return type->kind == IR_TYPE_OPAQUE && type->spirv->opcode == opcode;
+}
+
+/* An image, a sampler or both. */
+static inline bool ir_type_is_handle(const IrType *type)
+{
+    return ir_type_is_spirv(type, SpvOpTypeImage) || ir_type_is_spirv(type, SpvOpTypeSampler) ||
+           ir_type_is_spirv(type, SpvOpTypeSampledImage);
+}
+
+/* A scalar or vector that the IR's arithmetic does not cover: bfloat16, float8, long vectors. */
+static inline bool ir_type_is_opaque_number(const IrType *type)
+{
+    return ir_type_is_spirv(type, SpvOpTypeFloat) || ir_type_is_spirv(type, SpvOpTypeVector) ||
+           ir_type_is_spirv(type, SpvOpTypeVectorIdEXT);
+}
+
+static inline bool ir_type_is_cooperative_matrix(const IrType *type)
+{
+    return ir_type_is_spirv(type, SpvOpTypeCooperativeMatrixKHR) ||
+           ir_type_is_spirv(type, SpvOpTypeCooperativeMatrixNV);
 }
 
 static inline bool ir_type_is_composite(const IrType *type)

@@ -170,7 +170,7 @@ static bool simplify(IrValue *instruction)
     case IR_SPIRV: value = simplify_open_lane(instruction); break;
     case IR_ACCESS: return simplify_access(instruction);
     case IR_STORE:
-        if (ir_operand(instruction, 1)->op != IR_UNDEFINED ||
+        if (ir_operand(instruction, 1)->op != IR_UNDEFINED || instruction->flags & IR_FLAG_VOLATILE ||
             ir_operand(instruction, 0)->type->storage != SpvStorageClassFunction)
             return false;
         ir_remove(instruction);

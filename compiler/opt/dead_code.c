@@ -119,19 +119,13 @@ static bool is_root(IrValue *instruction)
     return ir_effects(instruction) & IR_EFFECT_WRITES;
 }
 
-static bool is_coherent(const IrValue *pointer)
+static bool reads_workgroup_memory(const IrValue *instruction)
 {
-    for (; pointer->op == IR_ACCESS || pointer->op == IR_COPY; pointer = ir_operand(pointer, 0)) {
-        const IrType *type = ir_operand(pointer, 0)->type->element;
-        for (uint32_t i = 1; i < pointer->operand_count && type; i++) {
-            int32_t member = type->kind == IR_TYPE_STRUCT ? (int32_t)ir_operand(pointer, i)->bits : 0;
-            if (ir_find_decoration(type->annotations, member, SpvDecorationCoherent))
-                return true;
-            type = type->kind == IR_TYPE_STRUCT ? type->members[member] : type->element;
-        }
-    }
-    return pointer->type->storage == SpvStorageClassWorkgroup ||
-           ir_find_decoration(pointer->annotations, IR_NO_MEMBER, SpvDecorationCoherent);
+    if ((instruction->op != IR_LOAD && instruction->op != IR_SPIRV) || !instruction->operand_count)
+        return false;
+    SpvStorageClass storage = ir_operand(instruction, 0)->type->storage;
+    return (storage == SpvStorageClassWorkgroup || storage == SpvStorageClassTaskPayloadWorkgroupEXT) &&
+           ir_effects(instruction) & IR_EFFECT_READS;
 }
 
 /* A loop that does nothing but read what other invocations write may be waiting for them. */
@@ -139,10 +133,7 @@ static bool may_poll(const IrValue *instruction)
 {
     if (!instruction->uses || (!instruction->block->loop && instruction->block->construct != IR_LOOP))
         return false;
-    bool reads_image = ir_is_spirv(instruction, SpvOpImageRead);
-    const IrValue *load = reads_image ? ir_operand(instruction, 0) : instruction;
-    return load->op == IR_LOAD && (reads_image || load->type->kind != IR_TYPE_OPAQUE) &&
-           is_coherent(ir_operand(load, 0));
+    return instruction->flags & IR_FLAG_COHERENT || reads_workgroup_memory(instruction);
 }
 
 static void remove_dead(IrValue *instruction)

@@ -1,5 +1,6 @@
 /* Inlines from the entry points downwards, so that the work is linear in the size of the result. */
 #include "ir/builder.h"
+#include "ir/promises.h"
 #include "opt/control_flow.h"
 #include "opt/passes.h"
 
@@ -99,7 +100,7 @@ static void measure(Inliner *inliner, IrFunction *root)
 
 /* ---- One call ---- */
 
-/* A continue construct must always reach its back edge. */
+/* In emitted SPIR-V, a continue construct must always reach its back edge. */
 static bool fits_in_continue(IrFunction *callee)
 {
     cfg_supply_merges(callee);
@@ -111,13 +112,24 @@ static bool fits_in_continue(IrFunction *callee)
     return true;
 }
 
+/* SPIR-V has no other place for a Volatile or Coherent that only a parameter declares. */
+static bool adds_promise(const IrValue *parameter, IrValue *argument)
+{
+    unsigned promises = ir_declared_promises(parameter->annotations, IR_NO_MEMBER);
+    if (!promises)
+        return false;
+    return promises & ~ir_declared_promises(ir_pointer_root(argument)->annotations, IR_NO_MEMBER);
+}
+
 static bool can_inline(Inliner *inliner, CallSite site)
 {
     IrFunction *callee = site.call->function;
     if (callee->control & SpvFunctionControlDontInlineMask && !opt_is_for_machine(inliner->optimizer))
         return false;
     for (uint32_t i = 0; i < callee->parameters.count; i++) {
-        if (ir_operand(site.call, i)->type != callee->parameters.items[i]->type)
+        const IrValue *parameter = callee->parameters.items[i];
+        if (ir_operand(site.call, i)->type != parameter->type ||
+            (!opt_is_for_machine(inliner->optimizer) && adds_promise(parameter, ir_operand(site.call, i))))
             return false;
     }
     ir_order_blocks(callee);
@@ -125,7 +137,7 @@ static bool can_inline(Inliner *inliner, CallSite site)
         opt_unify_returns(callee);
         info_of(inliner, callee)->is_unified = true;
     }
-    return !site.in_continue || fits_in_continue(callee);
+    return !site.in_continue || opt_is_for_machine(inliner->optimizer) || fits_in_continue(callee);
 }
 
 /* Queues the calls that `block` has, or will have once it is inlined at `site`. */

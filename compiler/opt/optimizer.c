@@ -82,8 +82,22 @@ static bool localize_variables(IrShader *shader, Optimizer *optimizer)
     return progress;
 }
 
+static bool may_feed_later_position(const IrShader *shader, const Optimizer *optimizer)
+{
+    for (uint32_t i = 0; i < shader->entry_points.count; i++) {
+        VkrefitStage stage = shader->entry_points.items[i].stage;
+        bool may_be_last = stage == VKREFIT_STAGE_VERTEX || stage == VKREFIT_STAGE_TESS_EVALUATION;
+        if (stage == VKREFIT_STAGE_TESS_CONTROL || stage == VKREFIT_STAGE_TASK ||
+            (may_be_last && !optimizer->feeds_rasterizer))
+            return true;
+    }
+    return false;
+}
+
 void opt_prepare(IrShader *shader, Optimizer *optimizer)
 {
+    if (!opt_is_for_machine(optimizer) && may_feed_later_position(shader, optimizer))
+        optimizer->freedoms = 0;
     if (opt_pass_is_enabled(optimizer, "inline")) {
         opt_inline(shader, optimizer);
         finish_pass(shader, optimizer, "inline");

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t *rule_counts; /* how often each of `rules` fired */
     OptOptions options;
     uint8_t freedoms; /* the IrFreedom bits that the contract lets rules use where an instruction has them */
+    bool feeds_rasterizer; /* it is known that no tessellation or geometry stage follows */
     VkrefitNames disabled_passes;
     bool check;
 } Optimizer;
@@ -27,7 +28,9 @@ bool opt_pass_is_enabled(const Optimizer *optimizer, const char *name);
  * checker (if asked to) after. */
 bool opt_run_pass(IrFunction *function, Optimizer *optimizer, const char *name, OptPass *pass);
 
-/* Inlines calls, turns variables into SSA values and pins the arithmetic that must not change. */
+/* Inlines calls, turns variables into SSA values and pins the arithmetic that must not change. For emitted
+ * SPIR-V, takes the optimizer's freedoms away if a later stage may compute Position from this one's outputs.
+ */
 void opt_prepare(IrShader *shader, Optimizer *optimizer);
 /* The clean-up passes and the main rules, to a fixed point. */
 void opt_main(IrShader *shader, Optimizer *optimizer);

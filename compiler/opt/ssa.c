@@ -187,7 +187,7 @@ bool ssa_type_allows_phi(const IrType *type)
 {
     switch (type->kind) {
     case IR_TYPE_POINTER: return type->storage == SpvStorageClassPhysicalStorageBuffer;
-    case IR_TYPE_OPAQUE: return false;
+    case IR_TYPE_OPAQUE: return ir_type_is_opaque_number(type);
     case IR_TYPE_ARRAY: return ssa_type_allows_phi(type->element);
     case IR_TYPE_STRUCT:
         for (uint32_t i = 0; i < type->length; i++) {
@@ -222,9 +222,6 @@ static void compute_again(IrValue *value, IrUse *use)
 
 static bool can_compute_again(const IrValue *value)
 {
-    /* Through a parameter, a load of an image is not known to be from read-only memory. */
-    if (value->op == IR_LOAD && ir_operand(value, 0)->type->storage == SpvStorageClassUniformConstant)
-        return true;
     return value->op != IR_PHI && !(ir_effects(value) & ~IR_EFFECT_GUARDED);
 }
 

@@ -101,7 +101,7 @@ static bool is_equal(const void *item, const void *key)
 /* The survivor keeps every restriction of both, and only the freedoms that both have. */
 static void merge_into(IrValue *survivor, IrValue *duplicate)
 {
-    survivor->flags |= duplicate->flags & (IR_FLAG_PINNED | IR_FLAG_NO_CONTRACTION);
+    survivor->flags |= duplicate->flags & (IR_FLAG_PINNED | IR_FLAG_NO_CONTRACTION | IR_FLAG_COHERENT);
     survivor->flags &= duplicate->flags | ~IR_FLAG_IN_BOUNDS;
     survivor->freedoms &= duplicate->freedoms;
     ir_replace(duplicate, survivor);

@@ -58,22 +58,6 @@ static bool can_promote(IrValue *variable, const Optimizer *optimizer, bool *is_
     return is_assigned_first(variable, &uses);
 }
 
-/* OpVectorExtractDynamic or OpVectorInsertDynamic. */
-static IrValue *build_open_lane(IrBuilder *builder, SpvOp opcode, const IrType *type, uint32_t operand_count,
-                                IrValue *const *operands)
-{
-    static const uint16_t positions[3] = {0};
-    Arena *arena = builder->shader->arena;
-    const IrType **types = arena_array(arena, const IrType *, operand_count);
-    for (uint32_t i = 0; i < operand_count; i++)
-        types[i] = operands[i]->type;
-    IrSpirvForm form = {.opcode = opcode, .operand_positions = positions, .operand_types = types};
-    IrValue *instruction = ir_build(builder, IR_SPIRV, type, operand_count, operands);
-    instruction->spirv = arena_copy(arena, &form, 1, sizeof form);
-    instruction->declared_type = instruction->type;
-    return instruction;
-}
-
 static IrValue *read_part(IrBuilder *builder, IrValue *value, const IrValue *access)
 {
     for (uint32_t i = 1; i < access->operand_count; i++) {
@@ -81,8 +65,8 @@ static IrValue *read_part(IrBuilder *builder, IrValue *value, const IrValue *acc
         if (opt_constant_member(value->type, index) >= 0)
             value = ir_extract(builder, value, index->bits);
         else
-            value = build_open_lane(builder, SpvOpVectorExtractDynamic, value->type->element, 2,
-                                    (IrValue *[]){value, index});
+            value = ir_pure_spirv(builder, SpvOpVectorExtractDynamic, "OpVectorExtractDynamic",
+                                  value->type->element, 2, (IrValue *[]){value, index});
     }
     return value;
 }
@@ -91,8 +75,8 @@ static IrValue *write_lane(IrBuilder *builder, IrValue *vector, IrValue *index, 
 {
     if (opt_constant_member(vector->type, index) >= 0)
         return ir_insert_member(builder, vector, index->bits, value);
-    return build_open_lane(builder, SpvOpVectorInsertDynamic, vector->type, 3,
-                           (IrValue *[]){vector, value, index});
+    return ir_pure_spirv(builder, SpvOpVectorInsertDynamic, "OpVectorInsertDynamic", vector->type, 3,
+                         (IrValue *[]){vector, value, index});
 }
 
 static IrValue *current_value(IrBuilder *builder, Local *local)

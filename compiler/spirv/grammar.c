@@ -38,9 +38,33 @@ const char *spirv_instruction_name(const IrSpirvForm *form)
     return form->name;
 }
 
+const char *spirv_type_name(const IrType *type)
+{
+    while (type->kind != IR_TYPE_OPAQUE && type->kind != IR_TYPE_POINTER && type->element)
+        type = type->element;
+    if (type->kind != IR_TYPE_OPAQUE)
+        return "aggregates";
+    switch (type->spirv->opcode) {
+    case SpvOpTypeFloat:
+        return type->spirv->literals[1] == SpvFPEncodingBFloat16KHR ? "bfloat16"
+                                                                    : "floats of 8 bits or fewer";
+    case SpvOpTypeVector:
+        return type->element->lanes ? "vectors of more than four components" : spirv_type_name(type->element);
+    case SpvOpTypeVectorIdEXT: return "long or cooperative vectors";
+    case SpvOpTypeCooperativeMatrixKHR:
+    case SpvOpTypeCooperativeMatrixNV: return "cooperative matrices";
+    case SpvOpTypeRayQueryKHR: return "ray queries";
+    case SpvOpTypeAccelerationStructureKHR: return "acceleration structures";
+    case SpvOpTypeHitObjectEXT:
+    case SpvOpTypeHitObjectNV: return "hit objects";
+    default: return type->spirv->name;
+    }
+}
+
 bool spirv_is_debug_set(const char *name)
 {
-    return strcmp(name, "NonSemantic.Shader.DebugInfo.100") == 0 ||
+    static const char any_version[] = "NonSemantic.Shader.DebugInfo.";
+    return strncmp(name, any_version, strlen(any_version)) == 0 ||
            strcmp(name, "OpenCL.DebugInfo.100") == 0 || strcmp(name, "DebugInfo") == 0;
 }
 

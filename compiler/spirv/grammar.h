@@ -7,15 +7,6 @@
 
 enum { SPIRV_HEADER_WORDS = 5, SPIRV_VERSION_1_4 = 0x10400 };
 
-/* From extensions that Debian 12's headers lack. */
-enum {
-    SPIRV_OP_TYPE_UNTYPED_POINTER = 4417,
-    SPIRV_CAPABILITY_FLOAT_CONTROLS_2 = 6029,
-    SPIRV_MODE_FAST_MATH_DEFAULT = 6028,
-    SPIRV_FAST_MATH_CONTRACT = 0x10000,
-    SPIRV_FAST_MATH_REASSOCIATE_AND_TRANSFORM = 0x60000,
-};
-
 #define SPIRV_GLSL_SET "GLSL.std.450"
 
 typedef struct {
@@ -54,7 +45,8 @@ typedef enum {
     SPIRV_CLASS_OTHER,
     SPIRV_CLASS_COMPUTATION,
     SPIRV_CLASS_DERIVATIVE,
-    SPIRV_CLASS_SUBGROUP
+    SPIRV_CLASS_SUBGROUP,
+    SPIRV_CLASS_QUERY, /* reads a ray query or a hit object */
 } SpirvClass;
 
 typedef struct {
@@ -89,6 +81,11 @@ void spirv_walk_operands(Failure *failure, const SpirvInstruction *instruction, 
 
 /* Whether an extended set only describes the source program. */
 bool spirv_is_debug_set(const char *name);
+
+static inline bool spirv_is_extended(SpvOp opcode)
+{
+    return opcode == SpvOpExtInst || opcode == SpvOpExtInstWithForwardRefsKHR;
+}
 
 static inline SpvOp spirv_opcode(const uint32_t *instruction)
 {

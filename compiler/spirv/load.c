@@ -114,7 +114,7 @@ SpirvModule spirv_load(Arena *arena, const void *code, size_t code_size)
         }
         bool is_debug =
             opcode == SpvOpLine || opcode == SpvOpNoLine ||
-            (opcode == SpvOpExtInst && spirv_length(instruction) > 3 && instruction[3] == debug_set);
+            (spirv_is_extended(opcode) && spirv_length(instruction) > 3 && instruction[3] == debug_set);
         in_function |= opcode == SpvOpFunction;
         module.function_instructions += in_function && !is_debug;
         in_function &= opcode != SpvOpFunctionEnd;

@@ -1,4 +1,5 @@
 /* Names and decorations. */
+#include "spirv/fast_math.h"
 #include "spirv/reader.h"
 
 static Notes *notes_of(Reader *reader, uint32_t id)
@@ -55,17 +56,6 @@ const IrAnnotations *reader_struct_annotations(Reader *reader, uint32_t id, uint
     return annotations;
 }
 
-uint8_t freedoms_from_fast_math(uint32_t mode)
-{
-    if (mode & SpvFPFastMathModeFastMask)
-        return IR_FREEDOM_ALL;
-    /* The low four bits are the same. A rule's `reassoc` is any identity of the reals, so it takes both. */
-    bool may_transform =
-        (mode & SPIRV_FAST_MATH_REASSOCIATE_AND_TRANSFORM) == SPIRV_FAST_MATH_REASSOCIATE_AND_TRANSFORM;
-    return (mode & 0xf) | (mode & SPIRV_FAST_MATH_CONTRACT ? IR_FREEDOM_CONTRACT : 0) |
-           (may_transform ? IR_FREEDOM_REASSOC : 0);
-}
-
 /* Returns whether the decoration needs no entry in the list. */
 static bool absorb(Notes *notes, const IrDecoration *decoration)
 {
@@ -75,7 +65,7 @@ static bool absorb(Notes *notes, const IrDecoration *decoration)
     case SpvDecorationNonUniform: notes->flags |= IR_FLAG_NON_UNIFORM; return true;
     case SpvDecorationFPFastMathMode:
         notes->has_freedoms = true;
-        notes->freedoms = freedoms_from_fast_math(decoration->literals[0]);
+        notes->freedoms = spirv_freedoms_of_mode(decoration->literals[0]);
         return true;
     /* Promises about one value, which a pass that merges it with another could make false. */
     case SpvDecorationUniform:
@@ -91,8 +81,8 @@ static void decorate(Reader *reader, uint32_t target, IrDecoration decoration)
     Notes *notes = notes_of(reader, target);
     if (decoration.member == IR_NO_MEMBER && absorb(notes, &decoration))
         return;
-    if (decoration.member != IR_NO_MEMBER && decoration.kind == SpvDecorationVolatile)
-        reader->shader->has_volatile_members = true;
+    reader->has_promises |=
+        decoration.kind == SpvDecorationVolatile || decoration.kind == SpvDecorationCoherent;
 
     decoration.next = NULL;
     IrDecoration *entry = arena_copy(reader->shader->arena, &decoration, 1, sizeof decoration);
@@ -155,6 +145,7 @@ void read_annotation(Reader *reader, const uint32_t *instruction)
     case SpvOpDecorateId:
     case SpvOpDecorateString: read_decoration(reader, instruction, opcode, false); break;
     case SpvOpMemberDecorate: read_decoration(reader, instruction, SpvOpDecorate, true); break;
+    case SpvOpMemberDecorateIdEXT: read_decoration(reader, instruction, SpvOpDecorateId, true); break;
     case SpvOpMemberDecorateString: read_decoration(reader, instruction, SpvOpDecorateString, true); break;
     case SpvOpGroupDecorate: apply_group(reader, instruction, false); break;
     case SpvOpGroupMemberDecorate: apply_group(reader, instruction, true); break;

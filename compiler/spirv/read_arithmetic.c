@@ -1,5 +1,4 @@
 /* Lifts arithmetic and composite instructions to the IR's own operations. */
-#include "ir/arithmetic.h"
 #include "spirv/arithmetic.h"
 #include "spirv/reader.h"
 
@@ -31,8 +30,7 @@ static const Lifting glsl_liftings[GLSLstd450Count] = {SPIRV_GLSL_ARITHMETIC(PLA
 
 static IrValue *build(Reader *reader, IrOp op, const IrType *type, IrValue *const *operands)
 {
-    IrValue *folded =
-        reader->evaluates_constants ? ir_fold(reader->shader, op, type->signless, operands) : NULL;
+    IrValue *folded = reader->evaluates_constants ? reader_evaluate(reader, op, type, operands) : NULL;
     if (folded)
         return folded;
     IrValue *instruction = ir_build(&reader->builder, op, type, ir_op_operand_count(op), operands);
@@ -120,8 +118,10 @@ static IrValue *lift_select(Reader *reader, const Operation *operation)
 {
     IrValue *operands[] = {operand(reader, operation, 0), operand(reader, operation, 1),
                            operand(reader, operation, 2)};
-    if (!operation->type->lanes)
-        return operands[0]->op == IR_CONSTANT ? operands[operands[0]->bits ? 1 : 2] : NULL;
+    if (!operation->type->lanes || !operands[0]->type->lanes) {
+        bool is_decided = operands[0]->op == IR_CONSTANT && operands[0]->type->lanes == 1;
+        return is_decided ? operands[operands[0]->bits ? 1 : 2] : NULL;
+    }
     if (operands[0]->type->lanes != operation->type->lanes)
         operands[0] = ir_splat(&reader->builder, operands[0], operation->type->lanes);
     return build(reader, IR_BCSEL, operation->type, operands);
@@ -130,6 +130,8 @@ static IrValue *lift_select(Reader *reader, const Operation *operation)
 static IrValue *lift_shuffle(Reader *reader, const Operation *operation)
 {
     IrValue *first = operand(reader, operation, 0), *second = operand(reader, operation, 1);
+    if (!operation->type->lanes || !first->type->lanes || !second->type->lanes)
+        return NULL;
     IrValue *lanes[IR_MAX_LANES];
     for (unsigned i = 0; i < operation->type->lanes; i++) {
         uint32_t lane = operation->operands[2 + i];
@@ -148,6 +150,10 @@ static IrValue *lift_construct(Reader *reader, const Operation *operation)
     const IrType *type = operation->type;
     if (!ir_type_is_composite(type) || (!type->lanes && type->length != operation->operand_count))
         return NULL;
+    for (uint32_t i = 0; type->lanes && i < operation->operand_count; i++) {
+        if (!operand(reader, operation, i)->type->lanes)
+            return NULL;
+    }
     IrValue **members = arena_array(reader->scratch, IrValue *, type->length);
     for (uint32_t i = 0, count = 0; i < operation->operand_count; i++) {
         IrValue *part = operand(reader, operation, i);
@@ -180,12 +186,20 @@ static IrValue *lift_extract(Reader *reader, const Operation *operation)
     return value;
 }
 
-static IrValue *insert_at(IrBuilder *builder, IrValue *composite, const uint32_t *path, uint32_t depth,
+static IrValue *insert_at(Reader *reader, IrValue *composite, const uint32_t *path, uint32_t depth,
                           IrValue *value)
 {
+    enum { MOST_CONSTANT_MEMBERS = 1 << 14 };
+    IrBuilder *builder = &reader->builder;
     if (depth > 1)
-        value = insert_at(builder, ir_extract(builder, composite, path[0]), path + 1, depth - 1, value);
-    return ir_insert_member(builder, composite, path[0], value);
+        value = insert_at(reader, ir_extract(builder, composite, path[0]), path + 1, depth - 1, value);
+    uint32_t length = composite->type->length;
+    if (!reader->evaluates_constants || !length || length > MOST_CONSTANT_MEMBERS)
+        return ir_insert_member(builder, composite, path[0], value);
+    IrValue **members = arena_array(reader->scratch, IrValue *, length);
+    for (uint32_t i = 0; i < length; i++)
+        members[i] = i == path[0] ? value : ir_extract(builder, composite, i);
+    return ir_construct(builder, composite->type, members);
 }
 
 static IrValue *lift_insert(Reader *reader, const Operation *operation)
@@ -194,8 +208,24 @@ static IrValue *lift_insert(Reader *reader, const Operation *operation)
     uint32_t depth = operation->operand_count - 2;
     if (!depth || !is_path_inside(operation->type, path, depth))
         return NULL;
-    return insert_at(&reader->builder, operand(reader, operation, 1), path, depth,
-                     operand(reader, operation, 0));
+    return insert_at(reader, operand(reader, operation, 1), path, depth, operand(reader, operation, 0));
+}
+
+/* Drivers that assume no NaN fold a != a away but honour OpIsNan, so emitted SPIR-V keeps the two apart. */
+static IrValue *lift_nan_test(Reader *reader, const Operation *operation)
+{
+    IrValue *value = operand(reader, operation, 0);
+    if (reader->for_writing || !value->type->lanes || !operation->type->lanes)
+        return NULL;
+    return build(reader, IR_FNEU, operation->type, (IrValue *[]){value, value});
+}
+
+static IrValue *lift_scaling(Reader *reader, const Operation *operation)
+{
+    if (!operation->type->lanes)
+        return NULL;
+    IrValue *factor = ir_splat(&reader->builder, operand(reader, operation, 1), operation->type->lanes);
+    return build(reader, IR_FMUL, operation->type, (IrValue *[]){operand(reader, operation, 0), factor});
 }
 
 IrValue *reader_lift(Reader *reader, const Operation *operation)
@@ -205,6 +235,7 @@ IrValue *reader_lift(Reader *reader, const Operation *operation)
         return NULL;
     switch (operation->opcode) {
     case SpvOpExtInst: return lift_extended(reader, *operation);
+    case SpvOpExpectKHR:
     case SpvOpCopyObject: return operand(reader, operation, 0);
     case SpvOpBitcast: return lift_bitcast(reader, operation);
     case SpvOpSelect: return lift_select(reader, operation);
@@ -212,14 +243,10 @@ IrValue *reader_lift(Reader *reader, const Operation *operation)
     case SpvOpCompositeConstruct: return lift_construct(reader, operation);
     case SpvOpCompositeExtract: return lift_extract(reader, operation);
     case SpvOpCompositeInsert: return lift_insert(reader, operation);
-    case SpvOpIsNan: {
-        IrValue *value = operand(reader, operation, 0);
-        return build(reader, IR_FNEU, operation->type, (IrValue *[]){value, value});
-    }
-    case SpvOpVectorTimesScalar: {
-        IrValue *factor = ir_splat(&reader->builder, operand(reader, operation, 1), operation->type->lanes);
-        return build(reader, IR_FMUL, operation->type, (IrValue *[]){operand(reader, operation, 0), factor});
-    }
+    case SpvOpCompositeConstructReplicateEXT:
+        return reader_replicate(reader, operation->type, operand(reader, operation, 0));
+    case SpvOpIsNan: return lift_nan_test(reader, operation);
+    case SpvOpVectorTimesScalar: return lift_scaling(reader, operation);
     default:
         return operation->opcode < ARRAY_SIZE(core_liftings)
                    ? lift_by_table(reader, operation, core_liftings[operation->opcode])

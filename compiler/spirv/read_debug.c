@@ -99,7 +99,8 @@ void read_debug(Reader *reader, const uint32_t *instruction)
     case SpvOpSourceContinued: continue_text(reader, (const char *)&instruction[1]); break;
     case SpvOpLine: set_location(reader, instruction[1], instruction[2], instruction[3]); break;
     case SpvOpNoLine: reader->builder.location = 0; break;
-    case SpvOpExtInst: read_debug_info(reader, instruction); break;
+    case SpvOpExtInst:
+    case SpvOpExtInstWithForwardRefsKHR: read_debug_info(reader, instruction); break;
     default: break;
     }
 }

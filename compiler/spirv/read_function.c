@@ -1,5 +1,6 @@
 /* Function bodies: blocks, control flow, memory and calls. */
 #include "ir/cfg.h"
+#include "spirv/fast_math.h"
 #include "spirv/reader.h"
 
 typedef struct {
@@ -53,19 +54,37 @@ static IrBlock *block_of(Body *body, uint32_t id)
     return slot->block;
 }
 
-/* The freedoms of the first float type among the result and the operands. */
-static uint8_t default_freedoms(const Reader *reader, const Operation *operation)
+static uint8_t freedoms_of(const Reader *reader, uint32_t id, unsigned float_kinds)
 {
-    const uint8_t *defaults = reader->default_freedoms;
-    if (defaults[0] == defaults[1] && defaults[1] == defaults[2])
-        return defaults[0];
-    const IrType *type = operation->type;
-    if (type->scalar_kind == IR_TYPE_BOOL && operation->opcode != SpvOpExtInst && operation->operand_count &&
-        reader->ids[operation->operands[0]].kind == ID_VALUE)
-        type = reader->ids[operation->operands[0]].declared_type;
-    if (type->scalar_kind == IR_TYPE_FLOAT && operation->opcode != SpvOpFConvert)
-        return defaults[type->bit_size / 32];
-    return defaults[0] & defaults[1] & defaults[2];
+    const Notes *notes = reader->ids[id].notes;
+    if (notes && notes->flags & IR_FLAG_NO_CONTRACTION)
+        return 0;
+    if (notes && notes->has_freedoms)
+        return notes->freedoms & reader->freedom_mask;
+    return (spirv_default_freedoms(reader->shader, float_kinds) | IR_FREEDOM_BY_DEFAULT) &
+           reader->freedom_mask;
+}
+
+/* In what the IR lifts, the result and the first operand have all the kinds of float that there are. */
+static unsigned lifted_float_kinds(const Reader *reader, const Operation *operation)
+{
+    bool is_extended = operation->opcode == SpvOpExtInst;
+    uint32_t first = is_extended ? 2 : 0;
+    unsigned kinds = spirv_float_kind(operation->type);
+    if (first < operation->operand_count &&
+        (is_extended || spirv_find_instruction(operation->opcode)->has_only_ids)) {
+        const Id *operand = &reader->ids[operation->operands[first]];
+        kinds |= operand->kind == ID_VALUE ? spirv_float_kind(operand->declared_type) : 0;
+    }
+    return kinds;
+}
+
+static unsigned opaque_float_kinds(const IrValue *instruction)
+{
+    unsigned kinds = spirv_float_kind(instruction->type);
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        kinds |= spirv_float_kind(ir_operand(instruction, i)->type);
+    return kinds;
 }
 
 static IrValue *append(Reader *reader, IrValue *instruction, unsigned flags)
@@ -86,6 +105,22 @@ static IrValue *with_operands(Reader *reader, IrOp op, const Operation *operatio
     return instruction;
 }
 
+/* Such a result needs no name, but may stand for a descriptor and say how its memory is used. */
+static IrValue *with_decorations(Reader *reader, IrValue *instruction, uint32_t id)
+{
+    const Notes *notes = reader->ids[id].notes;
+    if (notes && notes->annotations.decorations)
+        instruction->annotations = reader_annotations(reader, id);
+    return instruction;
+}
+
+static IrValue *read_access_chain(Reader *reader, const Operation *operation)
+{
+    IrValue *access = with_decorations(reader, with_operands(reader, IR_ACCESS, operation, 0), operation->id);
+    access->flags = operation->opcode == SpvOpInBoundsAccessChain ? IR_FLAG_IN_BOUNDS : 0;
+    return access;
+}
+
 static IrValue *read_memory_access(Reader *reader, IrOp op, const Operation *operation)
 {
     uint32_t plain_count = op == IR_LOAD ? 1 : 2;
@@ -97,15 +132,13 @@ static IrValue *read_memory_access(Reader *reader, IrOp op, const Operation *ope
     }
     Operation plain = *operation;
     plain.operand_count = plain_count;
-    return with_operands(reader, op, &plain, 0);
+    return with_decorations(reader, with_operands(reader, op, &plain, 0), operation->id);
 }
 
 static IrValue *read_variable(Reader *reader, const Operation *operation, unsigned flags)
 {
     IrValue *variable = ir_new_value(reader->shader, IR_VARIABLE, operation->type, 0);
     variable->annotations = reader_annotations(reader, operation->id);
-    if (ir_find_decoration(variable->annotations, IR_NO_MEMBER, SpvDecorationVolatile))
-        flags |= IR_FLAG_VOLATILE;
     append(reader, variable, flags);
     if (operation->operand_count > 1)
         ir_store(&reader->builder, variable, reader_value(reader, operation->operands[1]));
@@ -134,17 +167,25 @@ static bool is_local(const IrValue *pointer)
            pointer->type->storage == SpvStorageClassPrivate;
 }
 
+static bool is_plain_copy(const Reader *reader, const Operation *copy)
+{
+    return copy->operand_count == 2 &&
+           !ir_type_is_untyped_pointer(reader_value(reader, copy->operands[0])->type) &&
+           !ir_type_is_untyped_pointer(reader_value(reader, copy->operands[1])->type);
+}
+
 static IrValue *read_operation(Body *body, const Operation *operation, unsigned flags)
 {
     Reader *reader = body->reader;
     IrValue *value;
     switch (operation->opcode) {
+    case SpvOpPoisonKHR:
     case SpvOpUndef: return ir_undefined(reader->shader, operation->type);
     case SpvOpVariable: return read_variable(reader, operation, flags);
+    case SpvOpUntypedVariableKHR: ir_unsupported(reader->shader, "an untyped Function variable");
     case SpvOpPhi: return read_phi(body, operation, flags);
-    case SpvOpAccessChain: return append(reader, with_operands(reader, IR_ACCESS, operation, 0), flags);
-    case SpvOpInBoundsAccessChain:
-        return append(reader, with_operands(reader, IR_ACCESS, operation, 0), flags | IR_FLAG_IN_BOUNDS);
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain: return append(reader, read_access_chain(reader, operation), flags);
     case SpvOpStore: return append(reader, read_memory_access(reader, IR_STORE, operation), 0);
     case SpvOpLoad:
         value = read_memory_access(reader, IR_LOAD, operation);
@@ -154,7 +195,7 @@ static IrValue *read_operation(Body *body, const Operation *operation, unsigned 
         value->function = reader_function(reader, operation->operands[0]);
         return append(reader, value, flags & ~IR_FLAG_NON_UNIFORM);
     case SpvOpCopyMemory:
-        if (operation->operand_count > 2)
+        if (!is_plain_copy(reader, operation))
             break;
         value = ir_load(&reader->builder, reader_value(reader, operation->operands[1]));
         return ir_store(&reader->builder, reader_value(reader, operation->operands[0]), value);
@@ -164,7 +205,7 @@ static IrValue *read_operation(Body *body, const Operation *operation, unsigned 
             return value;
     }
     value = reader_opaque(reader, IR_SPIRV, operation);
-    value->freedoms = reader->builder.freedoms;
+    value->freedoms = freedoms_of(reader, operation->id, opaque_float_kinds(value));
     return append(reader, value, flags);
 }
 
@@ -175,11 +216,7 @@ static void read_instruction(Body *body, const uint32_t *instruction)
     const Notes *notes = reader->ids[operation.id].notes;
     unsigned flags = notes ? notes->flags : 0;
     reader->builder.flags = flags & ~IR_FLAG_NON_UNIFORM;
-    if (flags & IR_FLAG_NO_CONTRACTION)
-        reader->builder.freedoms = 0;
-    else
-        reader->builder.freedoms =
-            notes && notes->has_freedoms ? notes->freedoms : default_freedoms(reader, &operation);
+    reader->builder.freedoms = freedoms_of(reader, operation.id, lifted_float_kinds(reader, &operation));
 
     IrValue *value = read_operation(body, &operation, flags);
     /* On a copy of its own, NonUniform survives whatever replaces the value. */
@@ -192,7 +229,8 @@ static void read_instruction(Body *body, const uint32_t *instruction)
         reader_define(reader, &operation, value);
 }
 
-/* A non-semantic instruction may refer to others that were dropped, and then goes with them. */
+/* A non-semantic instruction may refer to others that were dropped or are still to come, and then goes too.
+ */
 static void read_extended(Body *body, const uint32_t *instruction)
 {
     Reader *reader = body->reader;
@@ -201,6 +239,8 @@ static void read_extended(Body *body, const uint32_t *instruction)
         read_debug(reader, instruction);
         return;
     }
+    if (spirv_opcode(instruction) == SpvOpExtInstWithForwardRefsKHR)
+        return;
     for (uint32_t i = 5; !set->grammar && i < spirv_length(instruction); i++) {
         IdKind kind = reader->ids[instruction[i]].kind;
         if (kind != ID_VALUE && kind != ID_STRING && kind != ID_TYPE)
@@ -277,7 +317,8 @@ static void read_body_instruction(Body *body, const uint32_t *instruction)
 {
     Reader *reader = body->reader;
     switch (spirv_opcode(instruction)) {
-    case SpvOpNop: break;
+    case SpvOpNop:
+    case SpvOpAssumeTrueKHR: break; /* a hint, which would keep its condition alive */
     case SpvOpLine:
     case SpvOpNoLine: read_debug(reader, instruction); break;
     case SpvOpFunctionParameter: read_parameter(body, instruction); break;
@@ -294,11 +335,13 @@ static void read_body_instruction(Body *body, const uint32_t *instruction)
     case SpvOpReturnValue: read_ending(reader, IR_RETURN, instruction); break;
     case SpvOpUnreachable: read_ending(reader, IR_UNREACHABLE, instruction); break;
     case SpvOpKill:
+    case SpvOpAbortKHR:
     case SpvOpTerminateInvocation:
     case SpvOpIgnoreIntersectionKHR:
     case SpvOpTerminateRayKHR:
     case SpvOpEmitMeshTasksEXT: read_ending(reader, IR_EXIT, instruction); break;
-    case SpvOpExtInst: read_extended(body, instruction); break;
+    case SpvOpExtInst:
+    case SpvOpExtInstWithForwardRefsKHR: read_extended(body, instruction); break;
     default: read_instruction(body, instruction);
     }
 }
@@ -347,7 +390,11 @@ void read_function(Reader *reader, const FunctionSlot *slot)
             ir_unsupported(reader->shader, "an unknown way of ending a block");
     }
     fill_phis(&body);
-    ir_order_blocks(body.function);
-    separate_continue_targets(body.function);
-    ir_order_blocks(body.function);
+}
+
+void reader_order_function(IrFunction *function)
+{
+    ir_order_blocks(function);
+    separate_continue_targets(function);
+    ir_order_blocks(function);
 }

@@ -1,4 +1,4 @@
-/* Types, constants and global variables. */
+/* Types and global variables. */
 #include "ir/evaluate.h"
 #include "spirv/reader.h"
 
@@ -7,6 +7,19 @@ static const IrType *numeric_type(Reader *reader, IrTypeKind kind, uint32_t bit_
 {
     const IrType *type = ir_vector_type(reader->shader, kind, bit_size, lanes);
     return is_signed ? ir_signed_type(reader->shader, type) : type;
+}
+
+/* Games specialize arrays to no elements, and drivers let them: Mesa then takes the array to be unsized, and
+ * any other length would move or bound what is read through it. SPIR-V forbids only a plain constant of zero,
+ * so the driver gets an operation that gives one. */
+static IrValue *open_zero(Reader *reader, uint32_t zero_id)
+{
+    Id *zero = &reader->ids[zero_id];
+    const uint32_t sum[] = {SpvOpIAdd, zero_id, zero_id};
+    if (!zero->stand_in)
+        zero->stand_in = reader_open_constant(reader, &(Operation){SpvOpSpecConstantOp, zero->declared_type,
+                                                                   .operands = sum, .operand_count = 3});
+    return zero->stand_in;
 }
 
 static const IrType *read_array_type(Reader *reader, const uint32_t *instruction, IrType type)
@@ -19,9 +32,12 @@ static const IrType *read_array_type(Reader *reader, const uint32_t *instruction
         if (length > INT32_MAX)
             ir_unsupported(reader->shader, "with these specialization constants, an array has %lld elements",
                            (long long)ir_sign_extend(length, type.length_value->type->bit_size));
-        /* Games specialize arrays that they do not use to no elements, and drivers let them. */
-        type.length = MAX(length, 1);
-        type.length_value = ir_constant(reader->shader, type.length_value->type, type.length);
+        if (!length && reader->for_writing) {
+            type.length_value = open_zero(reader, instruction[3]);
+        } else {
+            type.length = MAX(length, 1);
+            type.length_value = ir_constant(reader->shader, type.length_value->type, type.length);
+        }
     }
     return ir_new_type(reader->shader, &type);
 }
@@ -41,7 +57,8 @@ static const IrType *read_struct_type(Reader *reader, const uint32_t *instructio
 
 static const IrType *read_pointer_type(Reader *reader, const uint32_t *instruction, IrType type)
 {
-    const IrType *pointee = reader_type(reader, instruction[3]);
+    bool is_untyped = spirv_opcode(instruction) == SpvOpTypeUntypedPointerKHR;
+    const IrType *pointee = is_untyped ? ir_void_type(reader->shader) : reader_type(reader, instruction[3]);
     if (reader->ids[instruction[1]].kind == ID_TYPE) {
         IrType *announced = (IrType *)reader->ids[instruction[1]].type;
         announced->element = pointee;
@@ -93,9 +110,10 @@ static const IrType *read_opaque_type(Reader *reader, const uint32_t *instructio
     type.spirv = parsed->spirv;
     type.operands = operands;
     type.operand_count = parsed->operand_count;
-    if (operation.opcode == SpvOpTypeImage || operation.opcode == SpvOpTypeSampledImage)
+    if (type.operand_count && operands[0]->op == IR_NAMED_TYPE)
         type.element = operands[0]->named_type;
-    return type.spirv->literal_count ? ir_new_type(reader->shader, &type) : unique_opaque_type(reader, &type);
+    bool is_distinct = type.spirv->literal_count || (type.annotations && type.annotations->decorations);
+    return is_distinct ? ir_new_type(reader->shader, &type) : unique_opaque_type(reader, &type);
 }
 
 static const IrType *read_type(Reader *reader, const uint32_t *instruction)
@@ -106,13 +124,15 @@ static const IrType *read_type(Reader *reader, const uint32_t *instruction)
     case SpvOpTypeBool: return ir_bool_type(reader->shader);
     case SpvOpTypeInt: return numeric_type(reader, IR_TYPE_INT, instruction[2], 1, instruction[3]);
     case SpvOpTypeFloat:
-        if (spirv_length(instruction) > 3)
-            ir_unsupported(reader->shader, "floats that are not IEEE 754's");
+        if (spirv_length(instruction) > 3) /* with an encoding */
+            return read_opaque_type(reader, instruction, type);
         return numeric_type(reader, IR_TYPE_FLOAT, instruction[2], 1, false);
     case SpvOpTypeVector: {
         const IrType *lane = reader_type(reader, instruction[2]);
-        if (lane->lanes != 1)
+        if (lane->lanes != 1 && !ir_type_is_spirv(lane, SpvOpTypeFloat))
             ir_unsupported(reader->shader, "a vector of pointers");
+        if (!lane->lanes || instruction[3] > IR_MAX_LANES)
+            return read_opaque_type(reader, instruction, type);
         return numeric_type(reader, lane->kind, lane->bit_size, instruction[3], lane->is_signed);
     }
     case SpvOpTypeMatrix:
@@ -132,86 +152,15 @@ static const IrType *read_type(Reader *reader, const uint32_t *instruction)
                                                            : ir_new_type(reader->shader, &type);
     case SpvOpTypeArray: return read_array_type(reader, instruction, type);
     case SpvOpTypeStruct: return read_struct_type(reader, instruction, type);
-    case SpvOpTypePointer: return read_pointer_type(reader, instruction, type);
-    default:
-        /* Loads and stores take their type from the pointer. */
-        if ((int)spirv_opcode(instruction) == SPIRV_OP_TYPE_UNTYPED_POINTER)
-            ir_unsupported(reader->shader, "untyped pointers");
-        return read_opaque_type(reader, instruction, type);
+    case SpvOpTypePointer:
+    case SpvOpTypeUntypedPointerKHR: return read_pointer_type(reader, instruction, type);
+    default: return read_opaque_type(reader, instruction, type);
     }
-}
-
-static IrValue *keep_open(Reader *reader, const Operation *operation)
-{
-    IrValue *constant = reader_opaque(reader, IR_SPIRV, operation);
-    array_push(reader->shader->arena, &reader->shader->open_constants, constant);
-    return constant;
-}
-
-static IrValue *read_scalar(Reader *reader, const Operation *operation)
-{
-    uint64_t bits = operation->opcode == SpvOpConstantTrue || operation->opcode == SpvOpSpecConstantTrue;
-    for (uint32_t i = 0; i < MIN(operation->operand_count, 2); i++)
-        bits |= (uint64_t)operation->operands[i] << 32 * i;
-    return ir_constant(reader->shader, operation->type, bits);
-}
-
-static IrValue *read_specialized_scalar(Reader *reader, const Operation *operation)
-{
-    const Notes *notes = reader->ids[operation->id].notes;
-    const IrDecoration *spec_id =
-        notes ? ir_find_decoration(&notes->annotations, IR_NO_MEMBER, SpvDecorationSpecId) : NULL;
-    const VkrefitStageInfo *stage = reader->stage;
-    for (size_t i = 0; spec_id && i < stage->specialization_count; i++) {
-        uint64_t bits = stage->specializations[i].bits;
-        if (stage->specializations[i].id == spec_id->literals[0])
-            return ir_constant(reader->shader, operation->type,
-                               operation->type->kind == IR_TYPE_BOOL ? bits != 0 : bits);
-    }
-    return spec_id && stage->keep_specialization ? keep_open(reader, operation)
-                                                 : read_scalar(reader, operation);
-}
-
-static bool is_closed(const IrValue *constant)
-{
-    return constant->op == IR_CONSTANT || constant->op == IR_NULL || constant->op == IR_UNDEFINED;
-}
-
-static IrValue *read_composite(Reader *reader, const Operation *operation)
-{
-    if (!ir_type_is_composite(operation->type) || operation->operand_count != operation->type->length)
-        return keep_open(reader, operation);
-    IrValue **members = arena_array(reader->scratch, IrValue *, operation->operand_count);
-    for (uint32_t i = 0; i < operation->operand_count; i++) {
-        members[i] = reader_value(reader, operation->operands[i]);
-        if (!is_closed(members[i]))
-            return keep_open(reader, operation);
-    }
-    return ir_composite_constant(reader->shader, operation->type, members);
-}
-
-/* What does not fold, such as a division by zero, is left for the driver to evaluate. */
-static IrValue *read_constant_operation(Reader *reader, const Operation *operation)
-{
-    Operation inner = *operation;
-    inner.opcode = operation->operands[0];
-    inner.operands++;
-    inner.operand_count--;
-
-    IrBlock nowhere = {0};
-    reader->builder = (IrBuilder){.shader = reader->shader, .block = &nowhere};
-    reader->evaluates_constants = true;
-    IrValue *result = reader_lift(reader, &inner);
-    reader->evaluates_constants = false;
-    reader->builder.block = NULL;
-    ir_foreach_instruction_reverse (leftover, &nowhere)
-        ir_remove(leftover);
-    return result && is_closed(result) ? result : keep_open(reader, operation);
 }
 
 static bool is_read_only(const Reader *reader, const IrValue *variable)
 {
-    const IrType *block = variable->type->element;
+    const IrType *block = ir_variable_type(variable);
     while (block && (block->kind == IR_TYPE_ARRAY || block->kind == IR_TYPE_RUNTIME_ARRAY))
         block = block->element;
     uint32_t built_in =
@@ -232,59 +181,35 @@ static bool is_read_only(const Reader *reader, const IrValue *variable)
     }
 }
 
-/* Using such an input makes a fragment shader run for each sample, even if the value goes nowhere. */
-static bool turns_on_sample_shading(const IrValue *variable)
+/* Passes take the type of an invocation's own variables from their pointers. Vulkan demands as much. */
+static bool must_be_typed(SpvStorageClass storage)
 {
-    uint32_t built_in =
-        ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, SpvBuiltInMax);
-    return variable->type->storage == SpvStorageClassInput &&
-           (built_in == SpvBuiltInSampleId || built_in == SpvBuiltInSamplePosition ||
-            ir_find_decoration(variable->annotations, IR_NO_MEMBER, SpvDecorationSample));
+    return storage == SpvStorageClassPrivate || storage == SpvStorageClassInput ||
+           storage == SpvStorageClassOutput;
 }
 
 static IrValue *read_variable(Reader *reader, const Operation *operation)
 {
     IrShader *shader = reader->shader;
-    IrValue *variable = ir_new_value(shader, IR_VARIABLE, operation->type, operation->operand_count - 1);
+    SpvStorageClass storage = operation->type->storage;
+    if (ir_type_is_untyped_pointer(operation->type) && must_be_typed(storage))
+        ir_unsupported(shader, "an untyped %s variable", spirv_enumerant_name("StorageClass", storage));
+    bool has_data_type = operation->opcode == SpvOpUntypedVariableKHR && operation->operand_count > 1;
+    uint32_t initializer = 1 + has_data_type;
+    IrValue *variable =
+        ir_new_value(shader, IR_VARIABLE, operation->type, operation->operand_count > initializer);
+    if (has_data_type)
+        variable->named_type = reader_type(reader, operation->operands[1]);
     if (variable->operand_count)
-        ir_set_operand(variable, 0, reader_value(reader, operation->operands[1]));
+        ir_set_operand(variable, 0, reader_value(reader, operation->operands[initializer]));
     variable->annotations = reader_annotations(reader, operation->id);
     const Notes *notes = reader->ids[operation->id].notes;
     variable->flags = notes ? notes->flags : 0;
-
-    SpvStorageClass storage = operation->type->storage;
-    bool is_shared = storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer ||
-                     storage == SpvStorageClassWorkgroup;
-    if (is_read_only(reader, variable))
+    if (is_read_only(reader, variable) &&
+        !ir_find_decoration(variable->annotations, IR_NO_MEMBER, SpvDecorationVolatile))
         variable->flags |= IR_FLAG_READ_ONLY;
-    else if (is_shared && shader->has_volatile_members)
-        variable->flags |= IR_FLAG_VOLATILE;
-    if (ir_find_decoration(variable->annotations, IR_NO_MEMBER, SpvDecorationVolatile) ||
-        (reader->for_writing && turns_on_sample_shading(variable)))
-        variable->flags = (variable->flags & ~IR_FLAG_READ_ONLY) | IR_FLAG_VOLATILE;
     array_push(shader->arena, &shader->variables, variable);
     return variable;
-}
-
-static IrValue *read_value(Reader *reader, const Operation *operation)
-{
-    switch (operation->opcode) {
-    case SpvOpConstant:
-    case SpvOpConstantTrue:
-    case SpvOpConstantFalse: return read_scalar(reader, operation);
-    case SpvOpSpecConstant:
-    case SpvOpSpecConstantTrue:
-    case SpvOpSpecConstantFalse: return read_specialized_scalar(reader, operation);
-    case SpvOpConstantComposite:
-    case SpvOpSpecConstantComposite: return read_composite(reader, operation);
-    case SpvOpSpecConstantOp: return read_constant_operation(reader, operation);
-    case SpvOpConstantNull: return ir_zero(reader->shader, operation->type);
-    case SpvOpUndef: return ir_undefined(reader->shader, operation->type);
-    case SpvOpVariable: return read_variable(reader, operation);
-    default:
-        ir_unsupported(reader->shader, "%s outside a function",
-                       spirv_find_instruction(operation->opcode)->name);
-    }
 }
 
 void read_global(Reader *reader, const uint32_t *instruction)
@@ -300,10 +225,11 @@ void read_global(Reader *reader, const uint32_t *instruction)
         return;
     }
     Operation operation = reader_operation(reader, instruction);
-    IrValue *value = read_value(reader, &operation);
+    bool is_variable = opcode == SpvOpVariable || opcode == SpvOpUntypedVariableKHR;
+    IrValue *value = is_variable ? read_variable(reader, &operation) : read_constant(reader, &operation);
     reader_define(reader, &operation, value);
     const Notes *notes = reader->ids[operation.id].notes;
-    if (notes && opcode != SpvOpVariable &&
+    if (notes && !is_variable &&
         ir_decoration_literal(&notes->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, 0) ==
             SpvBuiltInWorkgroupSize)
         reader->shader->workgroup_size = value;

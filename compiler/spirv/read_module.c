@@ -1,6 +1,9 @@
 /* A module's sections, and its entry points. */
 #include "spirv/reader.h"
 
+#include "ir/promises.h"
+#include "spirv/fast_math.h"
+#include "spirv/static_use.h"
 #include "util/bitset.h"
 
 #include <string.h>
@@ -37,8 +40,10 @@ static const uint32_t *note_function(Reader *reader, const uint32_t *instruction
     id->kind = ID_FUNCTION;
     id->function = arena_new(reader->scratch, FunctionSlot);
     id->function->start = instruction;
-    while (spirv_opcode(instruction) != SpvOpFunctionEnd)
-        instruction += spirv_length(instruction);
+    for (; spirv_opcode(instruction) != SpvOpFunctionEnd; instruction += spirv_length(instruction)) {
+        reader->shader->has_is_nan |= reader->for_writing && spirv_opcode(instruction) == SpvOpIsNan;
+        reader->shader->has_is_inf |= reader->for_writing && spirv_opcode(instruction) == SpvOpIsInf;
+    }
     return instruction;
 }
 
@@ -80,13 +85,15 @@ static void read_sections(Reader *reader, const SpirvModule *module, Deferred *d
         case SpvOpDecorateId:
         case SpvOpDecorateString:
         case SpvOpMemberDecorate:
+        case SpvOpMemberDecorateIdEXT:
         case SpvOpMemberDecorateString:
         case SpvOpGroupDecorate:
         case SpvOpGroupMemberDecorate: read_annotation(reader, at); break;
         case SpvOpExtInst:
+        case SpvOpExtInstWithForwardRefsKHR:
             if (reader->ids[at[3]].set->is_debug)
                 read_debug(reader, at);
-            else
+            else if (spirv_opcode(at) == SpvOpExtInst)
                 array_push(reader->scratch, &deferred->reflection, at);
             break;
         case SpvOpFunction: at = note_function(reader, at); break;
@@ -127,28 +134,32 @@ static void read_float_modes(Reader *reader, const SpirvModule *module, uint32_t
             (!entry_function || at[1] == entry_function))
             reader->shader->float_modes[float_size_index(at[3])] |= float_mode_of(at[2]);
     }
-    for (size_t i = 0; i < ARRAY_SIZE(reader->default_freedoms); i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(reader->shader->default_freedoms); i++) {
         bool keeps_specials = reader->shader->float_modes[i] & IR_FLOAT_KEEP_SPECIALS;
-        reader->default_freedoms[i] =
-            IR_FREEDOM_ALL & ~(keeps_specials ? IR_FREEDOM_NNAN | IR_FREEDOM_NINF | IR_FREEDOM_NSZ : 0);
+        reader->shader->default_freedoms[i] =
+            (IR_FREEDOM_ALL | IR_FREEDOM_REORDER) &
+            ~(keeps_specials ? IR_FREEDOM_NNAN | IR_FREEDOM_NINF | IR_FREEDOM_NSZ : 0);
     }
 }
 
 /* Once an entry point gives any type a default, the others have no freedom. */
 static void apply_fast_math_defaults(Reader *reader, const IrEntryPoint *entry)
 {
-    if (!ir_find_mode(entry, (SpvExecutionMode)SPIRV_MODE_FAST_MATH_DEFAULT))
+    if (!ir_find_mode(entry, SpvExecutionModeFPFastMathDefault))
         return;
     uint8_t freedoms[3] = {0};
     for (uint32_t i = 0; i < entry->modes.count; i++) {
-        const IrValues *operands = &entry->modes.items[i].operands;
-        if ((int)entry->modes.items[i].mode == SPIRV_MODE_FAST_MATH_DEFAULT &&
-            operands->items[1]->op == IR_CONSTANT)
-            freedoms[float_size_index(operands->items[0]->named_type->bit_size)] =
-                freedoms_from_fast_math(operands->items[1]->bits);
+        const IrExecutionMode *mode = &entry->modes.items[i];
+        if (mode->mode != SpvExecutionModeFPFastMathDefault || mode->operands.count < 2)
+            continue;
+        const IrValue *target = mode->operands.items[0], *flags = mode->operands.items[1];
+        if (target->op == IR_NAMED_TYPE && target->named_type->kind == IR_TYPE_FLOAT &&
+            flags->op == IR_CONSTANT)
+            freedoms[float_size_index(target->named_type->bit_size)] = spirv_freedoms_of_mode(flags->bits);
     }
+    reader->shader->has_fast_math_defaults = true;
     for (size_t i = 0; i < ARRAY_SIZE(freedoms); i++)
-        reader->default_freedoms[i] &= freedoms[i];
+        reader->shader->default_freedoms[i] &= freedoms[i];
 }
 
 static IrExecutionMode read_mode(Reader *reader, const uint32_t *instruction)
@@ -181,6 +192,9 @@ static void read_entry_point(Reader *reader, const uint32_t *instruction, const 
         if (modes->items[i][1] == instruction[2])
             array_push(arena, &entry.modes, read_mode(reader, modes->items[i]));
     }
+    /* Selects, merged branches and many rules would need proofs about poison. */
+    if (ir_find_mode(&entry, SpvExecutionModeArithmeticPoisonKHR))
+        ir_unsupported(reader->shader, "arithmetic that gives poison (ArithmeticPoisonKHR)");
     apply_fast_math_defaults(reader, &entry);
     array_push(arena, &reader->shader->entry_points, entry);
 }
@@ -222,9 +236,42 @@ static void drop_foreign_variables(IrShader *shader)
     shader->variables.count = kept;
 }
 
-static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *module,
-                             const VkrefitStageInfo *stage, bool for_writing)
+/* A code generator knows each stride and offset, so it gets the decorations with literals. */
+static void resolve_id_decoration(Reader *reader, IrDecoration *decoration, uint32_t id)
 {
+    IrValue *operand = reader_any_operand(reader, id);
+    bool is_stride = decoration->kind == SpvDecorationArrayStrideIdEXT;
+    if (reader->for_writing || operand->op != IR_CONSTANT ||
+        (!is_stride && decoration->kind != SpvDecorationOffsetIdEXT)) {
+        decoration->operand = operand;
+        decoration->literal_count = 0;
+        return;
+    }
+    decoration->opcode = SpvOpDecorate;
+    decoration->kind = is_stride ? SpvDecorationArrayStride : SpvDecorationOffset;
+    decoration->literals = arena_copy(reader->shader->arena, &(uint32_t){operand->bits}, 1, sizeof(uint32_t));
+}
+
+static void read_functions(Reader *reader)
+{
+    IrShader *shader = reader->shader;
+    bool writes_modes = reader->for_writing && ir_has_capability(shader, SpvCapabilityFloatControls2);
+    reader->freedom_mask = writes_modes ? UINT8_MAX : IR_FREEDOM_ALL;
+    while (reader->unread_functions.count)
+        read_function(reader, array_pop(&reader->unread_functions));
+    if (reader->for_writing)
+        spirv_note_static_uses(shader);
+    ir_foreach_function (function, shader)
+        reader_order_function(function);
+    if (reader->has_promises)
+        ir_spread_promises(shader);
+}
+
+/* For writing, there are no `descriptor_sizes`. */
+static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *module,
+                             const VkrefitStageInfo *stage, const SpirvDescriptorSizes *descriptor_sizes)
+{
+    bool for_writing = !descriptor_sizes;
     IrShader *shader = ir_new_shader(arena, scratch);
     shader->version = module->words[1];
     shader->generator = module->words[2];
@@ -232,6 +279,7 @@ static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *mo
                      .scratch = scratch,
                      .stage = stage,
                      .for_writing = for_writing,
+                     .descriptor_sizes = for_writing ? (SpirvDescriptorSizes){0} : *descriptor_sizes,
                      .ids = arena_array(scratch, Id, module->words[3] + 1)};
 
     const uint32_t *chosen = spirv_find_entry_point(module, stage).instruction;
@@ -244,15 +292,13 @@ static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *mo
     read_sections(&reader, module, &deferred);
     for (uint32_t i = 0; i < reader.id_decorations.count; i++) {
         IdDecoration pending = reader.id_decorations.items[i];
-        pending.decoration->operand = reader_value(&reader, pending.id);
-        pending.decoration->literal_count = 0;
+        resolve_id_decoration(&reader, pending.decoration, pending.id);
     }
     for (uint32_t i = 0; i < deferred.entry_points.count; i++) {
         if (keeps_all || deferred.entry_points.items[i] == chosen)
             read_entry_point(&reader, deferred.entry_points.items[i], &deferred.modes);
     }
-    while (reader.unread_functions.count)
-        read_function(&reader, array_pop(&reader.unread_functions));
+    read_functions(&reader);
 
     if (shader->entry_points.count < deferred.entry_points.count)
         drop_foreign_variables(shader);
@@ -262,13 +308,20 @@ static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *mo
     return shader;
 }
 
+IrShader *spirv_read_for_target(Arena *arena, Arena *scratch, const SpirvModule *module,
+                                const VkrefitStageInfo *stage, SpirvDescriptorSizes sizes)
+{
+    return read_module(arena, scratch, module, stage, &sizes);
+}
+
 IrShader *spirv_read(Arena *arena, Arena *scratch, const SpirvModule *module, const VkrefitStageInfo *stage)
 {
-    return read_module(arena, scratch, module, stage, false);
+    return read_module(arena, scratch, module, stage,
+                       &(SpirvDescriptorSizes){.sampler = 16, .image = 32, .buffer = 16});
 }
 
 IrShader *spirv_read_for_writing(Arena *arena, Arena *scratch, const SpirvModule *module,
                                  const VkrefitStageInfo *stage)
 {
-    return read_module(arena, scratch, module, stage, true);
+    return read_module(arena, scratch, module, stage, NULL);
 }

@@ -1,95 +1,7 @@
-/* Instructions that ride along as they are: their operands from the grammar, and what they may do. */
+/* Instructions that ride along as they are, with their operands from the grammar. */
 #include "spirv/reader.h"
 
-#include <spirv/unified1/GLSL.std.450.h>
-#include <string.h>
-
-enum { ANY_EFFECT = IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED };
-
-static unsigned extended_effects(const IrSpirvForm *form)
-{
-    if (!form->is_glsl)
-        return strcmp(form->set, "SPV_AMD_shader_trinary_minmax") == 0 ? 0 : ANY_EFFECT;
-    switch (form->set_opcode) {
-    case GLSLstd450Modf:
-    case GLSLstd450Frexp: return IR_EFFECT_WRITES | IR_EFFECT_GUARDED; /* through a pointer */
-    case GLSLstd450InterpolateAtCentroid:
-    case GLSLstd450InterpolateAtSample:
-    case GLSLstd450InterpolateAtOffset: return IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED;
-    default: return 0;
-    }
-}
-
-static bool has_mask_bit(const IrSpirvForm *form, uint32_t bits)
-{
-    return form->literal_count && (form->literals[0] & bits);
-}
-
-static unsigned core_effects(const IrShader *shader, const IrSpirvForm *form, SpirvClass class)
-{
-    switch (form->opcode) {
-    case SpvOpSampledImage:
-    case SpvOpImage:
-    case SpvOpImageSparseTexelsResident:
-    case SpvOpPtrEqual:
-    case SpvOpPtrNotEqual:
-    case SpvOpPtrAccessChain:
-    case SpvOpConvertUToAccelerationStructureKHR: return 0;
-    /* Sampled images do not change while a shader runs. */
-    case SpvOpImageSampleExplicitLod:
-    case SpvOpImageSampleDrefExplicitLod:
-    case SpvOpImageSampleProjExplicitLod:
-    case SpvOpImageSampleProjDrefExplicitLod:
-    case SpvOpImageSparseSampleExplicitLod:
-    case SpvOpImageSparseSampleDrefExplicitLod:
-    case SpvOpImageFetch:
-    case SpvOpImageSparseFetch:
-    case SpvOpImageQuerySizeLod:
-    case SpvOpImageQuerySize:
-    case SpvOpImageQueryLevels:
-    case SpvOpImageQuerySamples:
-    case SpvOpImageTexelPointer:
-    case SpvOpArrayLength: return IR_EFFECT_GUARDED;
-    case SpvOpImageGather:
-    case SpvOpImageDrefGather:
-    case SpvOpImageSparseGather:
-    case SpvOpImageSparseDrefGather:
-        return IR_EFFECT_GUARDED |
-               (ir_has_capability(shader, SpvCapabilityImageGatherBiasLodAMD) ? IR_EFFECT_CONVERGENT : 0);
-    case SpvOpImageSampleImplicitLod:
-    case SpvOpImageSampleDrefImplicitLod:
-    case SpvOpImageSampleProjImplicitLod:
-    case SpvOpImageSampleProjDrefImplicitLod:
-    case SpvOpImageSparseSampleImplicitLod:
-    case SpvOpImageSparseSampleDrefImplicitLod:
-    case SpvOpImageQueryLod: return IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED;
-    case SpvOpImageRead:
-    case SpvOpImageSparseRead:
-        if (has_mask_bit(form, SpvImageOperandsVolatileTexelMask | SpvImageOperandsMakeTexelVisibleMask))
-            return ANY_EFFECT;
-        return IR_EFFECT_READS | IR_EFFECT_GUARDED;
-    case SpvOpLoad: /* on top of what its pointer implies */
-        return has_mask_bit(form, SpvMemoryAccessMakePointerVisibleMask) ? IR_EFFECT_READS | IR_EFFECT_WRITES
-                                                                         : 0;
-    case SpvOpSpecConstant:
-    case SpvOpSpecConstantTrue:
-    case SpvOpSpecConstantFalse:
-    case SpvOpSpecConstantComposite:
-    case SpvOpSpecConstantOp:
-    case SpvOpConstantComposite: return 0;
-    case SpvOpExtInst: return extended_effects(form);
-    default: break;
-    }
-    switch (class) {
-    case SPIRV_CLASS_COMPUTATION: return 0;
-    case SPIRV_CLASS_DERIVATIVE: return IR_EFFECT_CONVERGENT;
-    /* A demotion, which counts as a write, changes who takes part. */
-    case SPIRV_CLASS_SUBGROUP: return IR_EFFECT_CONVERGENT | IR_EFFECT_READS;
-    default: return ANY_EFFECT;
-    }
-}
-
-IrValue *reader_any_operand(Reader *reader, uint32_t id)
+static IrValue *new_stand_in(Reader *reader, uint32_t id)
 {
     const Id *slot = &reader->ids[id];
     IrValue *value;
@@ -106,8 +18,18 @@ IrValue *reader_any_operand(Reader *reader, uint32_t id)
         value = ir_new_value(reader->shader, IR_STRING, NULL, 0);
         value->string = slot->string->text;
         return value;
-    default: return reader_value(reader, id);
+    default: reader_reject_id(reader, id);
     }
+}
+
+IrValue *reader_any_operand(Reader *reader, uint32_t id)
+{
+    Id *slot = &reader->ids[id];
+    if (slot->kind == ID_VALUE)
+        return slot->value;
+    if (!slot->stand_in)
+        slot->stand_in = new_stand_in(reader, id);
+    return slot->stand_in;
 }
 
 static void name_extended(Reader *reader, IrSpirvForm *form, const ExtendedSet *set, uint32_t number)
@@ -163,8 +85,8 @@ IrValue *reader_opaque(Reader *reader, IrOp op, const Operation *operation)
     form->literals = literals;
     form->operand_positions = positions;
     form->operand_types = types;
-    form->effects = core_effects(reader->shader, form, info->class);
     value->spirv = form;
+    form->effects = reader_effects(reader->shader, value);
     value->declared_type = operation->type;
     value->annotations = reader_annotations(reader, operation->id);
     return value;

@@ -46,6 +46,7 @@ typedef struct {
         StringSlot *string;
     };
     const IrType *declared_type; /* of a value */
+    IrValue *stand_in;           /* as an operand, of a type, function or string; as a length, of a zero */
     Notes *notes;
 } Id;
 
@@ -63,9 +64,11 @@ typedef struct {
     bool for_writing;
     Id *ids;
     IrBuilder builder;
-    uint8_t default_freedoms[3];   /* for floats of 16, 32 and 64 bits */
-    uint8_t storage_only_sizes[2]; /* of integers and of floats: 8 and 16, or'ed */
-    bool evaluates_constants;      /* arithmetic is folded: the instruction is an OpSpecConstantOp */
+    SpirvDescriptorSizes descriptor_sizes; /* unless for writing */
+    uint8_t freedom_mask;                  /* the IrFreedom bits that the shader's user has a use for */
+    bool has_promises;                     /* something is decorated Volatile or Coherent */
+    uint8_t storage_only_sizes[2];         /* of integers and of floats: 8 and 16, or'ed */
+    bool evaluates_constants;              /* arithmetic is folded: the instruction is an OpSpecConstantOp */
     ARRAY(FunctionSlot *) unread_functions;
     ARRAY(IdDecoration) id_decorations;
     HashSet opaque_types;
@@ -110,7 +113,6 @@ static inline void reader_define(Reader *reader, const Operation *operation, IrV
 void read_annotation(Reader *reader, const uint32_t *instruction);
 const IrAnnotations *reader_annotations(const Reader *reader, uint32_t id);
 const IrAnnotations *reader_struct_annotations(Reader *reader, uint32_t id, uint32_t member_count);
-uint8_t freedoms_from_fast_math(uint32_t mode);
 
 /* read_debug.c */
 void read_debug(Reader *reader, const uint32_t *instruction);
@@ -118,13 +120,27 @@ void read_debug(Reader *reader, const uint32_t *instruction);
 /* read_global.c */
 void read_global(Reader *reader, const uint32_t *instruction);
 
+/* read_constant.c */
+IrValue *read_constant(Reader *reader, const Operation *operation);
+/* A constant that stays as it is written, for the driver to evaluate. */
+IrValue *reader_open_constant(Reader *reader, const Operation *operation);
+/* An operation of an OpSpecConstantOp, or NULL if it is left to the driver. */
+IrValue *reader_evaluate(Reader *reader, IrOp op, const IrType *type, IrValue *const *operands);
+/* A composite with `member` everywhere, or NULL if it must stay opaque. */
+IrValue *reader_replicate(Reader *reader, const IrType *type, IrValue *member);
+
 /* read_function.c */
 Operation reader_operation(const Reader *reader, const uint32_t *instruction);
 IrFunction *reader_function(Reader *reader, uint32_t id);
 void read_function(Reader *reader, const FunctionSlot *slot);
+/* Drops the unreachable blocks, and brings loops into the IR's form. */
+void reader_order_function(IrFunction *function);
 
 /* read_arithmetic.c: builds an operation from the IR's own, or returns NULL if it must stay opaque. */
 IrValue *reader_lift(Reader *reader, const Operation *operation);
+
+/* opaque_effects.c: the IrEffect bits of an opaque instruction that has its operands. */
+unsigned reader_effects(const IrShader *shader, const IrValue *instruction);
 
 /* read_opaque.c */
 /* A value, or a stand-in for a type, function or string. */

@@ -130,16 +130,6 @@ static Selected *select_unordered(IrShader *shader, const IrValue *negation)
     return NULL;
 }
 
-/* Drivers that assume no NaN fold a != a away, but honour OpIsNan. */
-static Selected *select_nan_test(IrShader *shader, const IrValue *comparison)
-{
-    if (ir_operand(comparison, 0) != ir_operand(comparison, 1))
-        return NULL;
-    Selected *choice = new_choice(shader, SpvOpIsNan, 1);
-    add_value(choice, ir_operand(comparison, 0), SIGN_FREE);
-    return choice;
-}
-
 static Selected *select_choice(IrShader *shader, const IrValue *select)
 {
     Selected *choice = select_operands(shader, SpvOpSelect, select, SIGN_OF_RESULT);
@@ -157,7 +147,6 @@ static Selected *select_special_arithmetic(IrShader *shader, const IrValue *valu
         SPIRV_GLSL_CLAMPS(CLAMP)
     case IR_FMUL: return select_scaling(shader, value);
     case IR_INOT: return select_unordered(shader, value);
-    case IR_FNEU: return select_nan_test(shader, value);
     case IR_BCSEL: return select_choice(shader, value);
     case IR_FSAT:
         return select_three(shader, GLSLstd450NClamp, ir_operand(value, 0), ir_zero(shader, value->type),
@@ -193,7 +182,10 @@ static Selected *select_memory_access(IrShader *shader, const IrValue *access)
     SpvOp opcode = access->op == IR_LOAD ? SpvOpLoad : SpvOpStore;
     Selected *choice = access->spirv ? spirv_select_opaque(shader, access)
                                      : select_operands(shader, opcode, access, SIGN_FREE);
-    choice->sign = sign_of(ir_operand(access, 0)->type->element);
+    const IrType *pointer = ir_operand(access, 0)->type;
+    if (ir_type_is_untyped_pointer(pointer))
+        return choice;
+    choice->sign = sign_of(pointer->element);
     if (access->op == IR_STORE)
         choice->words[1].sign = choice->sign;
     return choice;
@@ -305,6 +297,7 @@ void spirv_select(IrFunction *function)
     IrShader *shader = function->shader;
     if (shader->version < SPIRV_VERSION_1_4)
         split_aggregate_selects(function);
+    spirv_bring_handles_to_users(function);
 
     IrValues worklist = {0};
     for (uint32_t i = 0; i < function->parameters.count; i++) {

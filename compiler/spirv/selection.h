@@ -75,6 +75,9 @@ static inline void add_literal(Selected *choice, uint32_t literal)
     choice->words[choice->word_count++] = (SelectedWord){.literal = literal};
 }
 
+/* Repeats the loads of images and samplers, and OpSampledImage, in each block that uses them. */
+void spirv_bring_handles_to_users(IrFunction *function);
+
 /* Sets each instruction's and parameter's note to its Selected, in the scratch arena. Terminators get only
  * their value operands. */
 void spirv_select(IrFunction *function);

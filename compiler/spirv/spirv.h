@@ -30,11 +30,20 @@ SpirvEntryPoint spirv_find_entry_point(const SpirvModule *module, const VkrefitS
 /* VKREFIT_STAGE_ANY for a model that we do not know. */
 VkrefitStage spirv_stage_of(SpvExecutionModel model);
 
-/* Reads a valid module, with the entry point and specialization of `stage`. The shader points into the
- * module. */
+/* In bytes, in a descriptor heap. An acceleration structure counts as a buffer, and a tensor as an image. */
+typedef struct {
+    uint32_t sampler, image, buffer;
+} SpirvDescriptorSizes;
+
+/* Reads a valid module for a code generator, with the entry point and specialization of `stage`. What depends
+ * on the device is worked out: constants, strides and offsets. The shader points into the module. */
+IrShader *spirv_read_for_target(Arena *arena, Arena *scratch, const SpirvModule *module,
+                                const VkrefitStageInfo *stage, SpirvDescriptorSizes sizes);
+/* The same for no device in particular. */
 IrShader *spirv_read(Arena *arena, Arena *scratch, const SpirvModule *module, const VkrefitStageInfo *stage);
-/* The same for a shader that will be written again. Where the module may only load, store and convert 8- or
- * 16-bit values, the conversions stay opaque, so that no pass computes with such values. */
+/* The same for a shader that will be written again, where such things are left to the driver. Where the
+ * module may only load, store and convert 8- or 16-bit values, the conversions stay opaque, so that no pass
+ * computes with such values. */
 IrShader *spirv_read_for_writing(Arena *arena, Arena *scratch, const SpirvModule *module,
                                  const VkrefitStageInfo *stage);
 
@@ -43,5 +52,7 @@ SpirvModule spirv_write(IrShader *shader);
 
 /* Names from the grammar, for messages: "OpImageGather", "Normalize", "FragCoord". Never NULL. */
 const char *spirv_instruction_name(const IrSpirvForm *form);
+/* What an opaque type, or an array of one, is in plain words: "bfloat16", "cooperative matrices". */
+const char *spirv_type_name(const IrType *type);
 /* `kind` is the grammar's name for an operand kind: "BuiltIn", "Capability", "StorageClass"... */
 const char *spirv_enumerant_name(const char *kind, uint32_t value);

@@ -1,6 +1,7 @@
 /* Function bodies. */
 #include "ir/cfg.h"
 #include "ir/evaluate.h"
+#include "spirv/fast_math.h"
 #include "spirv/writer.h"
 
 typedef struct {
@@ -40,16 +41,17 @@ static Sign opposite(Sign sign)
     return sign == SIGN_SIGNED ? SIGN_UNSIGNED : SIGN_SIGNED;
 }
 
-static uint32_t fast_math_mode(unsigned freedoms)
+/* An instruction that had no mode gets none, unless a rule has given it types with a freer default. */
+static void write_fast_math_mode(Writer *writer, const IrValue *value, const Selected *choice, uint32_t id)
 {
-    bool may_transform = (freedoms & IR_FREEDOM_REASSOC) && (freedoms & IR_FREEDOM_CONTRACT);
-    return (freedoms & 0xf) | (freedoms & IR_FREEDOM_CONTRACT ? SPIRV_FAST_MATH_CONTRACT : 0) |
-           (may_transform ? SPIRV_FAST_MATH_REASSOCIATE_AND_TRANSFORM : 0);
-}
-
-static bool is_float(const IrValue *value)
-{
-    return value->type->scalar_kind == IR_TYPE_FLOAT || value->type->kind == IR_TYPE_MATRIX;
+    unsigned kinds = spirv_float_kind(value->type);
+    for (uint32_t i = 0; i < choice->word_count; i++)
+        kinds |= choice->words[i].value ? spirv_float_kind(choice->words[i].value->type) : 0;
+    bool default_serves = value->freedoms & IR_FREEDOM_BY_DEFAULT &&
+                          !(spirv_default_freedoms(writer->shader, kinds) & ~value->freedoms);
+    if (kinds && !default_serves)
+        EMIT(writer, decorations, SpvOpDecorate, id, SpvDecorationFPFastMathMode,
+             spirv_mode_of_freedoms(value->freedoms));
 }
 
 static void decorate(Writer *writer, const IrValue *value, const Selected *choice, uint32_t id)
@@ -57,19 +59,8 @@ static void decorate(Writer *writer, const IrValue *value, const Selected *choic
     writer_annotate(writer, id, value->annotations);
     bool computes = ir_op_is_arithmetic(value->op) || (value->op == IR_SPIRV && value->operand_count);
     writer_decorate_flags(writer, id, choice->flags & ~(computes ? 0 : IR_FLAG_NO_CONTRACTION));
-    if (writer->has_float_controls_2 && computes && !(choice->flags & IR_FLAG_NO_CONTRACTION) &&
-        (is_float(value) || is_float(choice->words[0].value ? choice->words[0].value : value)))
-        EMIT(writer, decorations, SpvOpDecorate, id, SpvDecorationFPFastMathMode,
-             fast_math_mode(value->freedoms));
-}
-
-static void write_value(Body *body, const IrValue *value, uint32_t id);
-
-/* SPIR-V wants a sampled image made in the block that uses it. */
-static bool must_be_made_again(const Body *body, const IrValue *value)
-{
-    const IrValue *source = value->op == IR_COPY ? ir_operand(value, 0) : value;
-    return value->block != body->block && ir_is_spirv(source, SpvOpSampledImage);
+    if (writer->has_float_controls_2 && computes && !(choice->flags & IR_FLAG_NO_CONTRACTION))
+        write_fast_math_mode(writer, value, choice, id);
 }
 
 static uint32_t operand_id(Body *body, const Selected *user, const SelectedWord *word)
@@ -81,11 +72,6 @@ static uint32_t operand_id(Body *body, const Selected *user, const SelectedWord 
     if (!is_function_value(value)) {
         bool follows_result = word->sign == SIGN_FREE && value->op != IR_SPIRV;
         return writer_global(writer, value, follows_result ? user->sign : word->sign);
-    }
-    if (must_be_made_again(body, value)) {
-        uint32_t id = new_id(writer);
-        write_value(body, value, id);
-        return id;
     }
     Selected *source = selected(value);
     return has_sign(value) && word->sign == opposite(source->sign) ? cast_id(writer, source)

@@ -55,9 +55,21 @@ static SpvOp describe_type(Writer *writer, const IrType *type, Words *words)
         return SpvOpTypeStruct;
     case IR_TYPE_POINTER:
         push(writer, words, type->storage);
+        if (ir_type_is_untyped_pointer(type))
+            return SpvOpTypeUntypedPointerKHR;
         push(writer, words, writer_type(writer, type->element));
         return SpvOpTypePointer;
     default: return describe_opaque_type(writer, type, words);
+    }
+}
+
+/* What an OpDecorateId names must be declared before its target. */
+static void declare_decoration_operands(Writer *writer, const IrAnnotations *annotations)
+{
+    const IrDecoration *decoration = annotations ? annotations->decorations : NULL;
+    for (; decoration; decoration = decoration->next) {
+        if (decoration->operand && decoration->operand->op == IR_CONSTANT)
+            writer_global(writer, decoration->operand, SIGN_FREE);
     }
 }
 
@@ -65,6 +77,7 @@ static void declare_type(Writer *writer, const IrType *type, uint32_t id)
 {
     Words words = {0};
     push(writer, &words, id);
+    declare_decoration_operands(writer, type->annotations);
     SpvOp opcode = describe_type(writer, type, &words);
     writer_emit(writer, &writer->globals, opcode, words.items, words.count);
     writer_annotate(writer, id, type->annotations);
@@ -204,19 +217,29 @@ void write_global_opaque(Writer *writer, Words *section, const IrValue *value)
     writer_global_ids(writer, value)->by_sign[value->declared_type->is_signed] = id;
 }
 
+static uint32_t initializer_id(Writer *writer, const IrValue *variable)
+{
+    const IrType *type = ir_variable_type(variable);
+    if (variable->type->storage != SpvStorageClassWorkgroup)
+        return writer_global(writer, ir_operand(variable, 0), sign_of(type));
+    /* Vulkan takes only this spelling of zero here. */
+    uint32_t type_id = writer_type(writer, type), id = new_id(writer);
+    EMIT(writer, globals, SpvOpConstantNull, type_id, id);
+    return id;
+}
+
 void write_global_variable(Writer *writer, const IrValue *variable)
 {
-    uint32_t words[] = {writer_type(writer, variable->type), new_id(writer), variable->type->storage, 0};
-    if (variable->operand_count && variable->type->storage == SpvStorageClassWorkgroup) {
-        /* Vulkan takes only this spelling of zero here. */
-        uint32_t type = writer_type(writer, variable->type->element);
-        words[3] = new_id(writer);
-        EMIT(writer, globals, SpvOpConstantNull, type, words[3]);
-    } else if (variable->operand_count) {
-        words[3] = writer_global(writer, ir_operand(variable, 0), sign_of(variable->type->element));
-    }
-    writer_emit(writer, &writer->globals, SpvOpVariable, words, 3 + variable->operand_count);
-    writer_annotate(writer, words[1], variable->annotations);
-    writer_decorate_flags(writer, words[1], variable->flags);
-    writer_global_ids(writer, variable)->by_sign[0] = words[1];
+    uint32_t type = writer_type(writer, variable->type), id = new_id(writer);
+    uint32_t words[5] = {type, id, variable->type->storage}, count = 3;
+    if (variable->named_type)
+        words[count++] = writer_type(writer, variable->named_type);
+    if (variable->operand_count)
+        words[count++] = initializer_id(writer, variable);
+    declare_decoration_operands(writer, variable->annotations);
+    SpvOp opcode = ir_type_is_untyped_pointer(variable->type) ? SpvOpUntypedVariableKHR : SpvOpVariable;
+    writer_emit(writer, &writer->globals, opcode, words, count);
+    writer_annotate(writer, id, variable->annotations);
+    writer_decorate_flags(writer, id, variable->flags);
+    writer_global_ids(writer, variable)->by_sign[0] = id;
 }

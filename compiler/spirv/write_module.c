@@ -1,5 +1,6 @@
 /* A module's sections, and its entry points. */
 #include "spirv/spirv.h"
+#include "spirv/static_use.h"
 #include "spirv/writer.h"
 
 #include <string.h>
@@ -79,7 +80,11 @@ static void write_late_decorations(Writer *writer)
         if (!survives(writer, pending.decoration->operand))
             continue;
         uint32_t operand = writer_global(writer, pending.decoration->operand, SIGN_FREE);
-        EMIT(writer, decorations, SpvOpDecorateId, pending.target, pending.decoration->kind, operand);
+        if (pending.decoration->member == IR_NO_MEMBER)
+            EMIT(writer, decorations, SpvOpDecorateId, pending.target, pending.decoration->kind, operand);
+        else
+            EMIT(writer, decorations, SpvOpMemberDecorateIdEXT, pending.target, pending.decoration->member,
+                 pending.decoration->kind, operand);
     }
 }
 
@@ -126,11 +131,12 @@ static SpirvModule join_sections(Writer *writer)
 
 SpirvModule spirv_write(IrShader *shader)
 {
+    spirv_restore_static_uses(shader);
     Writer writer = {
         .shader = shader,
         .arena = shader->scratch,
         .id_bound = 1,
-        .has_float_controls_2 = ir_has_capability(shader, (SpvCapability)SPIRV_CAPABILITY_FLOAT_CONTROLS_2),
+        .has_float_controls_2 = ir_has_capability(shader, SpvCapabilityFloatControls2),
     };
     array_reserve(writer.arena, &writer.function_ids, shader->function_count);
     array_reserve(writer.arena, &writer.file_ids, shader->files.count);

@@ -32,12 +32,13 @@ TEST(position_is_pinned_in_emitted_spirv)
 
 TEST(a_position_keeps_its_arithmetic_under_fast_math)
 {
-    static const char source[] = "layout(location = 0) out float other;\n"
-                                 "void main() { %s = p.x * 0.0 + p.y; }";
+    static const char source[] = "layout(points) in; layout(points, max_vertices = 1) out;\n"
+                                 "layout(location = 0) in vec4 p[]; layout(location = 0) out float other;\n"
+                                 "void main() { %s = p[0].x * 0.0 + p[0].y; EmitVertex(); }";
     VkrefitCompilerInfo fast = {.math = VKREFIT_MATH_FAST};
-    assert_contains(test_optimized_text(vertex_module(test_format(source, "gl_Position.x")), &fast),
+    assert_contains(test_optimized_text(test_glsl("geom", test_format(source, "gl_Position.x")), &fast),
                     "OpFMul");
-    assert_lacks(test_optimized_text(vertex_module(test_format(source, "other")), &fast), "OpFMul");
+    assert_lacks(test_optimized_text(test_glsl("geom", test_format(source, "other")), &fast), "OpFMul");
 }
 
 TEST(invariance_reaches_through_phis_conditions_and_memory)
@@ -287,6 +288,8 @@ TEST(types_that_specialization_makes_equal_are_declared_once)
                                         "    fcoopmatNV<32, gl_ScopeSubgroup, 16, 16> y;\n"
                                         "    coopMatLoadNV(x, b.f, 0, 16, false);\n"
                                         "    coopMatLoadNV(y, b.f, 0, 16, true);\n"
+                                        "    coopMatStoreNV(x, b.f, 0, 16, true);\n"
+                                        "    coopMatStoreNV(y, b.f, 1, 16, true);\n"
                                         "}");
     assert_count(test_optimized_text(module, NULL), "OpTypeCooperativeMatrixNV", 1);
 }

@@ -148,10 +148,6 @@ static const char *times_zero(const char *default_mode, const char *decorations)
 static void an_instructions_fast_math_mode_wins(void **state)
 {
     (void)state;
-    if (!spirv_find_enumerant(spirv_find_kind("Capability"), SPIRV_CAPABILITY_FLOAT_CONTROLS_2)) {
-        print_message("these SPIRV-Headers lack SPV_KHR_float_controls2\n");
-        skip();
-    }
     assert_lacks(times_zero("%float %no_specials", ""), "OpFMul");
     assert_contains(times_zero("%float %uint_0", ""), "OpFMul");
     assert_lacks(times_zero("%float %uint_0", "OpDecorate %product FPFastMathMode NotNaN|NotInf|NSZ"),

@@ -65,11 +65,12 @@ static void an_undefined_operation_is_left_to_the_driver(void **state)
                     "OpSpecConstantOp %uint UDiv %uint_6 %uint_0");
 }
 
-static void an_empty_array_gets_an_element_and_a_negative_one_is_refused(void **state)
+static void an_empty_array_stays_empty_and_a_negative_one_is_refused(void **state)
 {
     (void)state;
     const VkrefitStageResult *result = specialize(sized_source, false, &(VkrefitSpecialization){1, 0}, 1);
-    assert_contains(test_result_text(result), "OpTypeArray %uint %uint_1\n");
+    assert_contains(test_result_text(result), "OpSpecConstantOp %int IAdd %int_0 %int_0");
+    assert_lacks(test_result_text(result), "OpTypeArray %uint %uint_");
     result = specialize(sized_source, false, &(VkrefitSpecialization){1, UINT32_MAX}, 1);
     assert_int_equal(result->status, VKREFIT_UNSUPPORTED);
     assert_contains(result->reason, "-2 elements");
@@ -121,7 +122,7 @@ int run_specialization_tests(void)
         cmocka_unit_test(a_pipeline_takes_the_defaults),
         cmocka_unit_test(open_constants_are_not_folded),
         cmocka_unit_test(an_undefined_operation_is_left_to_the_driver),
-        cmocka_unit_test(an_empty_array_gets_an_element_and_a_negative_one_is_refused),
+        cmocka_unit_test(an_empty_array_stays_empty_and_a_negative_one_is_refused),
         cmocka_unit_test(one_entry_point_is_chosen_by_stage_and_name),
         cmocka_unit_test(all_entry_points_can_be_kept),
     };

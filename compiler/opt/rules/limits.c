@@ -51,7 +51,7 @@ static bool has_precision(const IrValue *instruction)
 bool rule_may_change(const Matcher *matcher, RuleMatch *match)
 {
     const Rule *rule = match->rule;
-    unsigned kept = 0, relaxed = IR_FLAG_RELAXED, freedoms = IR_FREEDOM_ALL, withheld = 0;
+    unsigned kept = 0, relaxed = IR_FLAG_RELAXED, freedoms = UINT8_MAX, withheld = 0;
     bool matched_floats = false;
     for (unsigned i = 0; i <= rule->pattern; i++) {
         const IrValue *value = match->values[i];
@@ -143,13 +143,22 @@ static bool creates_or_splits_ffma(const RuleMatch *match)
     return after > before || (after < before && multiplies_and_adds);
 }
 
+/* An operation that may not be contracted or reordered keeps its operand and its users apart. */
+static bool removes_rounding_barrier(const RuleMatch *match, const IrValue *result)
+{
+    unsigned fusing = IR_FREEDOM_CONTRACT | IR_FREEDOM_REASSOC | IR_FREEDOM_REORDER;
+    return match->rule->has_float_arithmetic && result->freedoms & fusing & ~match->freedoms;
+}
+
 /* A constant is written only if a new instruction or the result refers to it. */
 static bool spirv_has_replacement(const Matcher *matcher, const RuleMatch *match)
 {
     const Rule *rule = match->rule;
     const IrValue *result = match->values[rule->replacement];
+    if (result && result->op == IR_CONSTANT)
+        return is_computable(matcher, match->types[rule->replacement]);
     if (result)
-        return result->op != IR_CONSTANT || is_computable(matcher, match->types[rule->replacement]);
+        return !removes_rounding_barrier(match, result);
     for (unsigned i = rule->pattern + 1; i <= rule->replacement; i++) {
         if (!match->values[i] && !spirv_has_operation(matcher, match, i))
             return false;

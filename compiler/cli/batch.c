@@ -14,51 +14,58 @@ typedef struct {
     size_t next;
     Progress progress;
     _Atomic int write_error;
+    json_object *causes; /* its keys have been printed */
 } Run;
 
 void batch_complain(BatchJob *job, const char *message)
 {
-    list_add(&job->pool, &job->messages, pool_string(&job->pool, message));
+    const char *text = pool_string(&job->pool, message);
+    list_add(&job->pool, &job->messages, (BatchMessage){text, text});
     job->bad = true;
 }
 
-/* `result` is a stage of the record, or one of its targets. */
-static void note_status(const Batch *batch, BatchJob *job, const char *place, json_object *result,
-                        bool is_bad)
-{
-    const char *status = json_text(result, "status"), *reason = json_text(result, "reason");
-    if (!reason || (batch->quiet && strcmp(status, "failed") != 0))
-        return;
-    list_add(&job->pool, &job->messages, pool_format(&job->pool, "%s: %s: %s", place, status, reason));
-    job->bad |= is_bad;
-}
-
-static void note_problems(const Batch *batch, BatchJob *job, json_object *record)
+static void note(BatchJob *job, json_object *record, json_object *stage, const char *what, const char *reason)
 {
     const Input *input = job->input;
-    json_object *stages = json_object_object_get(record, "stages");
-    for (size_t i = 0; i < json_length(stages); i++) {
-        json_object *stage = json_item(stages, i);
-        const char *place = input->path;
-        if (input->archive || input->in_folder)
-            place = pool_format(&job->pool, "%s: pipeline %s, %s stage", input->path,
-                                json_text(record, "pipeline"), json_text(stage, "stage"));
-        /* A capture may lack a module, and a cut-off archive too, with nothing wrong. */
-        note_status(batch, job, place, stage, json_text(stage, "module") != NULL);
-        const char *message = json_text(stage, "validator_message");
-        if (message && !batch->quiet)
-            list_add(&job->pool, &job->messages,
-                     pool_format(&job->pool, "%s: %s: %s", place,
-                                 batch->tolerated ? batch->tolerated : BATCH_TOLERATED, message));
+    const char *module = json_text(stage, "module");
+    BatchMessage message;
+    message.text = message.cause = pool_format(&job->pool, "%s: %s: %s", input->path, what, reason);
+    if (input->archive || input->in_folder) {
+        message.text = pool_format(&job->pool, "%s: pipeline %s, %s stage%s%s: %s: %s", input->path,
+                                   json_text(record, "pipeline"), json_text(stage, "stage"),
+                                   module ? ", module " : "", module ? module : "", what, reason);
+        message.cause = module ? pool_format(&job->pool, "%s %s", module, message.cause) : message.text;
+    }
+    list_add(&job->pool, &job->messages, message);
+}
 
+/* `result` is a stage of the record, or one of its targets. */
+static bool is_noteworthy(const Batch *batch, json_object *result)
+{
+    return json_text(result, "reason") &&
+           (!batch->quiet || strcmp(json_text(result, "status"), "failed") == 0);
+}
+
+static void note_problems(const Batch *batch, BatchJob *job, json_object *record, json_object *stage)
+{
+    if (is_noteworthy(batch, stage)) {
+        note(job, record, stage, json_text(stage, "status"), json_text(stage, "reason"));
+        /* A capture may lack a module, and a cut-off archive too, with nothing wrong. */
+        job->bad |= json_text(stage, "module") != NULL;
+    }
+    const char *message = json_text(stage, "validator_message");
+    if (message && !batch->quiet)
+        note(job, record, stage, batch->tolerated ? batch->tolerated : BATCH_TOLERATED, message);
+
+    for (size_t i = 0; i < batch->setup->targets.count; i++) {
+        const char *name = batch->setup->targets.names[i];
+        json_object *target = json_object_object_get(json_object_object_get(stage, "targets"), name);
         /* That a target cannot compile a stage is a result, not a problem. */
-        json_object *targets = json_object_object_get(stage, "targets");
-        for (size_t j = 0; targets && j < batch->setup->targets.count; j++) {
-            const char *name = batch->setup->targets.names[j];
-            json_object *target = json_object_object_get(targets, name);
-            if (target && strcmp(json_text(target, "status"), "unsupported") != 0)
-                note_status(batch, job, pool_format(&job->pool, "%s: %s", place, name), target, true);
-        }
+        if (!is_noteworthy(batch, target) || strcmp(json_text(target, "status"), "unsupported") == 0)
+            continue;
+        note(job, record, stage, pool_format(&job->pool, "%s: %s", name, json_text(target, "status")),
+             json_text(target, "reason"));
+        job->bad = true;
     }
 }
 
@@ -92,7 +99,9 @@ static void compile(const Batch *batch, BatchJob *job, LogPipeline *pipeline)
     if (batch->settings)
         log_json_set(record, "settings", json_tokener_parse(batch->settings));
 
-    note_problems(batch, job, record);
+    json_object *stages = json_object_object_get(record, "stages");
+    for (size_t i = 0; i < json_length(stages); i++)
+        note_problems(batch, job, record, json_item(stages, i));
     if (batch->use)
         batch->use(batch, job, pipeline, optimized);
     size_t length;
@@ -140,8 +149,11 @@ static void finish(void *context, void *argument)
     BatchJob *job = argument;
     if (job->messages.count || job->text)
         progress_hide(&run->progress);
-    for (size_t i = 0; i < job->messages.count; i++)
-        command_error("%s", job->messages.items[i]);
+    list_foreach (BatchMessage, message, &job->messages) {
+        if (!json_object_object_get_ex(run->causes, message->cause, NULL))
+            command_error("%s", message->text);
+        json_object_object_add(run->causes, message->cause, NULL);
+    }
     if (job->text)
         escape_print_lines(stdout, job->text);
     if (job->line) {
@@ -158,10 +170,12 @@ static void finish(void *context, void *argument)
 
 void batch_run(Batch *batch)
 {
-    Run run = {batch, .progress = progress_start(batch->label, batch->inputs->list.count)};
+    Run run = {batch, .progress = progress_start(batch->label, batch->inputs->list.count),
+               .causes = pool_require(json_object_new_object())};
     run.progress.enabled &= !(batch->log && isatty(fileno(batch->log)));
     jobs_run(&(Jobs){next_job, work, finish, &run, batch->inputs->threads});
     progress_hide(&run.progress);
+    json_object_put(run.causes);
     batch->has_bad |= batch->inputs->has_bad;
     errno = run.write_error;
 }

@@ -9,9 +9,14 @@
 #define BATCH_TOLERATED "compiled, though the validator rejects it"
 
 typedef struct {
+    const char *text;
+    const char *cause; /* the same for each pipeline that one bad module spoils, which is named once */
+} BatchMessage;
+
+typedef struct {
     const Input *input;
     LogPool pool;
-    Strings messages;
+    LIST(BatchMessage) messages;
     bool bad;
     const char *text; /* for standard output */
     const char *line; /* its record */

@@ -176,11 +176,12 @@ static void add_folder(Inputs *inputs, const char *folder)
 
 void inputs_add(Inputs *inputs, const char *path)
 {
+    FileKind kind = file_kind(path), named = file_kind_by_name(path);
     if (output_is_folder(path))
         add_folder(inputs, path);
-    else if (file_kind_by_name(path) == FILE_ARCHIVE || foz_is_archive(path))
+    else if (kind == FILE_ARCHIVE || named == FILE_ARCHIVE)
         add_archive(inputs, path);
-    else if (file_kind_by_name(path) == FILE_LOG)
+    else if (kind == FILE_LOG || kind == FILE_CAPTURE_LOG || named == FILE_LOG)
         add_log(inputs, path);
     else
         inputs_add_module(inputs, path);
@@ -223,6 +224,11 @@ static bool attach_module(LogPool *pool, const char *path, LogPipeline *pipeline
                           log_fail(error, "%s: the module has changed since the log was made", path));
 }
 
+static bool names_file_in(const char *message, const char *folder)
+{
+    return strncmp(message, folder, strlen(folder)) == 0 && message[strlen(folder)] == '/';
+}
+
 static bool load_record(LogPool *pool, const Input *input, LogPipeline *pipeline, VkrefitError *error)
 {
     const LoggedPipeline *logged = input->record;
@@ -233,6 +239,8 @@ static bool load_record(LogPool *pool, const Input *input, LogPipeline *pipeline
     bool loaded =
         log_pipeline_from_record(pool, record, input->in_folder ? input->path : NULL, pipeline, &cause);
     json_object_put(record);
+    if (!loaded && input->in_folder && names_file_in(cause.message, input->path))
+        return log_fail(error, "%s", cause.message);
     if (!loaded)
         return log_fail(error, "%s:%zu: %s", logged->file, logged->line, cause.message);
     if (!input->in_folder && !attach_module(pool, input->path, pipeline, error))

@@ -88,7 +88,7 @@ static void check_destinations(const Inputs *inputs, const Paths *paths, const c
         LogPool pool = {0};
         const char *path = destination(&pool, paths, input->path);
         char *resolved = protect_resolve(&pool, path);
-        if (strcmp(resolved, log) == 0)
+        if (strcmp(resolved, log) == 0 && strcmp(log, "/dev/null") != 0)
             command_fail("%s would get both a module and the log; choose another output", path);
         const char *folder = dirname(resolved);
         if (strcmp(path, "-") != 0 && !lh_table_lookup_ex(checked_folders, folder, NULL)) {

@@ -194,6 +194,29 @@ static bool complete_request(Request *request, const LoggedPipeline *pipeline)
     return !missing;
 }
 
+static bool has_match(const Log *log, const char *wanted)
+{
+    for (size_t i = 0; i < log->pipelines.count; i++) {
+        if (rate_match(log->pipelines.items[i], wanted))
+            return true;
+    }
+    return false;
+}
+
+/* Unless a run is asked for, a pipeline that the last one lacks is looked for in all. */
+static bool read_log(Log *log, const char *path, const Request *request, const char *wanted)
+{
+    const Log empty = *log;
+    if (!log_read(log, path))
+        return false;
+    if (request->run || log->runs.count < 2 || has_match(log, wanted))
+        return true;
+    log_release(log);
+    *log = empty;
+    log->run = RUNS_ALL;
+    return log_read(log, path);
+}
+
 int command_show(int argc, char **argv)
 {
     Request request = {0};
@@ -212,8 +235,9 @@ int command_show(int argc, char **argv)
     LogNames names = {0};
     Log log = {&names, .complain = command_error, .run = run_choice_parse(request.run)};
     const LoggedPipeline *pipeline = NULL;
-    if (log_read(&log, operands.items[0]))
-        pipeline = choose_pipeline(&log, operands.count > 1 ? operands.items[1] : "");
+    const char *wanted = operands.count > 1 ? operands.items[1] : "";
+    if (read_log(&log, operands.items[0], &request, wanted))
+        pipeline = choose_pipeline(&log, wanted);
     int status = EXIT_TROUBLE;
     if (pipeline && complete_request(&request, pipeline))
         status =

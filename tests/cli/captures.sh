@@ -33,8 +33,9 @@ test_the_last_run_is_shown_and_named() {
   status 0 vkrefit report cap cap --run 1,last
   has out "Before: run 1 of 3"
   has_line out "GAINED: 2"
-  status 2 vkrefit show cap old
-  has err "--run"
+  status 1 vkrefit show cap old
+  has_line out "Shown: all 3 runs together"
+  status 2 vkrefit show cap old --run 2
   status 2 vkrefit report cap --run 4
   has err "cap has no run 4, only 3"
   status 2 vkrefit report cap --run 0
@@ -90,6 +91,25 @@ test_compile_takes_the_run_that_report_shows() {
   has err "reading run 2 of 2"
   equal "$(jq -r .pipeline out)" 0000000000000002
   equal "$(vkrefit compile capture --run all | wc -l)" 2
+}
+
+test_a_bad_module_is_named_once() {
+  make_capture
+  local module=(capture/*.spv)
+  jq -c 'select(.stages) | .pipeline = ("1", "2")' capture/game.jsonl >capture/more.jsonl
+  echo damage >>"${module[0]}"
+  status 1 vkrefit compile capture
+  equal "$(cat err)" "vkrefit: ${module[0]}: the module is damaged (its hash differs from its name)"
+
+  head -c 200 a.frag.spv >cut.spv
+  status 1 vkrefit compile cut.spv
+  local hash
+  hash=$(jq -r '.stages[0]["module"]' out)
+  mv cut.spv "capture/$hash.spv"
+  sed -i "s/$(basename "${module[0]}" .spv)/$hash/" capture/*.jsonl
+  status 1 vkrefit compile capture
+  equal "$(wc -l <out) $(wc -l <err)" "3 1"
+  has err "module $hash: invalid: "
 }
 
 test_a_damaged_log_does_not_hide_the_others() {

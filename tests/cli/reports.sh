@@ -235,6 +235,8 @@ test_damage_gets_file_and_line() {
   equal "$(cat out)" ""
   status 2 vkrefit report <(jq . after)
   has err "jq -c"
+  status 2 vkrefit report <(tr '\n' '\r' <after)
+  has err "CR alone"
   iconv -t UTF-16 after >wide
   status 2 vkrefit report wide
   has err UTF-16

@@ -140,7 +140,9 @@ static const Token *parse_line(Scan *scan, const Lines *lines, VkrefitError *err
         log_fail(error, "not a JSON object");
     } else {
         object = scan_line(scan, lines->text, lines->length);
-        if (!object)
+        if (!object && scan->at > scan->line && scan->at[-1] == '\r' && *scan->at == '{')
+            log_fail(error, "lines end in CR alone; save the log with LF or CRLF");
+        else if (!object)
             log_fail(error, "bad JSON at column %td: %.*s", scan->at - scan->line + 1,
                      (int)MIN(strlen(scan->at), (size_t)20), scan->at);
     }

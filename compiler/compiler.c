@@ -110,6 +110,12 @@ VkrefitCounters compiler_rule_counters(const Optimizer *optimizer, Arena *arena)
     return (VkrefitCounters){fired.items, fired.count};
 }
 
+bool compiler_is_internal_error(const Failure *failure)
+{
+    static const char prefix[] = "internal error: ";
+    return failure->status == VKREFIT_FAILED && strncmp(failure->reason, prefix, strlen(prefix)) == 0;
+}
+
 uint64_t compiler_time_ns(void)
 {
     struct timespec now;

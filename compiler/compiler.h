@@ -16,7 +16,7 @@ struct VkrefitCompiler {
 
 typedef struct {
     VkrefitStageResult result;
-    SpirvModule optimized;
+    SpirvModule optimized; /* what the targets compile */
     uint32_t required_subgroup_size;
 } PipelineStage;
 
@@ -38,6 +38,9 @@ Optimizer compiler_optimizer(const VkrefitCompiler *compiler, Arena *arena, OptO
                              uint8_t freedoms);
 /* The rules that fired. */
 VkrefitCounters compiler_rule_counters(const Optimizer *optimizer, Arena *arena);
+
+/* Whether ir_internal_error() raised it. */
+bool compiler_is_internal_error(const Failure *failure);
 
 /* CPU time of this thread. */
 uint64_t compiler_time_ns(void);

@@ -3,6 +3,7 @@
 
 #include "ir/check.h"
 #include "ir/print.h"
+#include "spirv/check.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +16,11 @@ typedef struct StageWork {
     const VkrefitPipelineInfo *pipeline_info;
     const VkrefitStageInfo *info;
     PipelineStage *stage;
-    SpirvModule original;
+    SpirvModule input;            /* repaired, if the validator rejects it */
+    bool is_tolerated;            /* it does, and our own checks have passed */
+    bool has_tolerated_neighbour; /* at any distance */
     IrShader *shader;
+    SpirvModule output; /* for a driver */
     Optimizer optimizer;
     struct StageWork *producer; /* while linking */
     uint64_t validate_ns, total_ns;
@@ -44,31 +48,46 @@ static _Noreturn void refuse_entry_point(StageWork *work)
     failure_raise(&work->failure, VKREFIT_INVALID, "there is no %s entry point", stage);
 }
 
-static void read_and_optimize(void *argument)
+static void load_and_validate(void *argument)
 {
     StageWork *work = argument;
-    const VkrefitCompiler *compiler = work->pipeline->compiler;
     VkrefitStageResult *result = &work->stage->result;
-    work->original = spirv_load(&work->arena, work->info->code, work->info->code_size);
-    result->instructions_before = work->original.function_instructions;
-    SpirvEntryPoint entry = spirv_find_entry_point(&work->original, work->info);
+    work->input = spirv_load(&work->arena, work->info->code, work->info->code_size);
+    result->instructions_before = work->input.function_instructions;
+    SpirvEntryPoint entry = spirv_find_entry_point(&work->input, work->info);
     if (entry.name) {
         result->stage = entry.stage;
         result->entry = entry.name;
     }
 
     VkrefitError error;
-    if (!validate(work, &work->original, &error))
-        failure_raise(&work->failure, VKREFIT_INVALID, "%s", error.message);
+    if (!validate(work, &work->input, &error))
+        result->validator_message = arena_string(&work->arena, error.message, strlen(error.message));
     if (!entry.name)
         refuse_entry_point(work);
+    if (result->validator_message) {
+        uint64_t start = compiler_time_ns();
+        work->input = spirv_repair(&work->arena, &work->scratch, &work->input, entry);
+        work->validate_ns += compiler_time_ns() - start;
+    }
+}
 
-    work->shader = spirv_read_for_writing(&work->arena, &work->scratch, &work->original, work->info);
-    if (compiler->check)
+static void read_and_optimize(void *argument)
+{
+    StageWork *work = argument;
+    const VkrefitCompiler *compiler = work->pipeline->compiler;
+    bool is_rejected = work->stage->result.validator_message;
+    work->shader = spirv_read_for_writing(&work->arena, &work->scratch, &work->input, work->info);
+    if (compiler->check || is_rejected)
         ir_check(work->shader, "reading");
+    if (is_rejected)
+        spirv_check_for_vulkan(work->shader);
+    work->is_tolerated = is_rejected;
     work->optimizer = compiler_optimizer(compiler, &work->arena, 0,
                                          compiler->math == VKREFIT_MATH_FAST ? IR_FREEDOM_ALL : 0);
     opt_prepare(work->shader, &work->optimizer);
+    if (is_rejected)
+        spirv_check_for_vulkan(work->shader); /* pointers that were arguments now show their variables */
     opt_main(work->shader, &work->optimizer);
 }
 
@@ -78,18 +97,33 @@ static void link_with_producer(void *argument)
     opt_link(work->producer->shader, &work->producer->optimizer, work->shader, &work->optimizer);
 }
 
-static void finish_and_write(void *argument)
+static SpirvModule finish_shader(StageWork *work)
 {
-    StageWork *work = argument;
+    VkrefitStageResult *result = &work->stage->result;
     opt_lower(work->shader, &work->optimizer);
     opt_late(work->shader, &work->optimizer);
     if (work->pipeline_info->print_ir)
-        work->stage->result.ir = ir_print(work->shader);
-    work->stage->optimized = spirv_write(work->shader);
-    work->stage->result.rules = compiler_rule_counters(&work->optimizer, &work->arena);
+        result->ir = ir_print(work->shader);
+    SpirvModule written = spirv_write(work->shader);
+    result->rules = compiler_rule_counters(&work->optimizer, &work->arena);
+    result->instructions_after = written.function_instructions;
+    return written;
+}
 
+static void finish_and_write(void *argument)
+{
+    StageWork *work = argument;
+    work->output = work->stage->optimized = finish_shader(work);
+    if (work->is_tolerated)
+        return;
+    /* A driver may read the neighbour otherwise than we do, so what linking found serves for the cost alone.
+     */
+    if (work->has_tolerated_neighbour) {
+        read_and_optimize(work);
+        work->output = finish_shader(work);
+    }
     VkrefitError error;
-    if (work->pipeline_info->validate_output && !validate(work, &work->stage->optimized, &error))
+    if (work->pipeline_info->validate_output && !validate(work, &work->output, &error))
         failure_raise(&work->failure, VKREFIT_FAILED, "the optimized module is not valid: %s", error.message);
 }
 
@@ -126,6 +160,12 @@ static void link_stages(StageWork *works, size_t count)
             return;
         by_stage[stage] = &works[i];
     }
+    bool has_tolerated = false;
+    for (size_t i = 0; i < count; i++)
+        has_tolerated |= works[i].is_tolerated;
+    for (size_t i = 0; i < count; i++)
+        works[i].has_tolerated_neighbour = has_tolerated;
+
     StageWork *consumer = NULL;
     for (size_t stage = VKREFIT_STAGE_FRAGMENT; stage > VKREFIT_STAGE_ANY; stage--) {
         if (by_stage[stage] && consumer)
@@ -135,26 +175,52 @@ static void link_stages(StageWork *works, size_t count)
     }
 }
 
+/* If a rejected module is stopped, the validator has said best what is wrong with it. But a lack of memory is
+ * no fault of a module's, nor is a limit that a tolerated one meets, and `check` is on to find faults of
+ * ours. */
+static bool is_input_at_fault(const StageWork *work)
+{
+    if (!work->stage->result.validator_message)
+        return false;
+    if (compiler_is_internal_error(&work->failure))
+        return !work->is_tolerated || !work->pipeline->compiler->check;
+    return work->failure.status == VKREFIT_INVALID ||
+           (work->failure.status == VKREFIT_UNSUPPORTED && !work->is_tolerated);
+}
+
+static void keep_failure(VkrefitPipeline *pipeline, const StageWork *work)
+{
+    VkrefitStageResult *result = &work->stage->result;
+    bool is_invalid = is_input_at_fault(work);
+    result->status = is_invalid ? VKREFIT_INVALID : work->failure.status;
+    result->reason = keep_string(pipeline, is_invalid ? result->validator_message : work->failure.reason);
+    result->validator_message = NULL;
+    result->rules = (VkrefitCounters){0};
+    result->instructions_after = 0;
+}
+
 /* Moves a stage's results out of the arenas that are about to be freed. */
 static void keep_result(VkrefitPipeline *pipeline, const StageWork *work)
 {
     PipelineStage *stage = work->stage;
     VkrefitStageResult *result = &stage->result;
-    result->status = work->failure.status;
     result->entry = keep_string(pipeline, result->entry);
     result->ir = keep_string(pipeline, result->ir);
     result->validate_us = work->validate_ns / 1000;
     result->optimize_us = (work->total_ns - work->validate_ns) / 1000;
-    if (result->status != VKREFIT_OK) {
-        result->reason = keep_string(pipeline, work->failure.reason);
-        result->rules = (VkrefitCounters){0};
+    if (work->failure.status != VKREFIT_OK) {
+        keep_failure(pipeline, work);
         return;
     }
-    stage->optimized.words =
-        arena_copy(&pipeline->arena, stage->optimized.words, stage->optimized.word_count, sizeof(uint32_t));
-    result->code = stage->optimized.words;
-    result->code_size = stage->optimized.word_count * sizeof(uint32_t);
-    result->instructions_after = stage->optimized.function_instructions;
+    const void *code = work->is_tolerated ? work->info->code : work->output.words;
+    bool is_optimized_form = code == stage->optimized.words;
+    result->code_size =
+        work->is_tolerated ? work->info->code_size : work->output.word_count * sizeof(uint32_t);
+    result->code = arena_copy(&pipeline->arena, code, result->code_size, 1);
+    stage->optimized.words = is_optimized_form ? result->code
+                                               : arena_copy(&pipeline->arena, stage->optimized.words,
+                                                            stage->optimized.word_count, sizeof(uint32_t));
+    result->validator_message = keep_string(pipeline, result->validator_message);
     result->rules.items =
         arena_copy(&pipeline->arena, result->rules.items, result->rules.count, sizeof(VkrefitCounter));
 }
@@ -176,6 +242,7 @@ static void start_stage(const PipelineWork *work, size_t index)
     stage->stage->required_subgroup_size = stage->info->required_subgroup_size;
     stage->stage->result.stage = stage->info->stage;
     stage->stage->result.entry = stage->info->entry;
+    run_step(stage, load_and_validate);
     run_step(stage, read_and_optimize);
 }
 

@@ -13,13 +13,12 @@
 
 FileKind file_kind_by_name(const char *path)
 {
+    static const char sources[] =
+        "*.@(vert|tesc|tese|geom|task|mesh|frag|comp|rgen|rint|rahit|rchit|rmiss|rcall|"
+        "glsl|hlsl|slang|wgsl|spvasm)";
     static const char *const patterns[] = {
-        [FILE_MODULE] = "*.spv",
-        [FILE_SOURCE] = "*.@(vert|tesc|tese|geom|task|mesh|frag|comp|rgen|rint|rahit|rchit|rmiss|rcall|"
-                        "glsl|hlsl|slang|wgsl|spvasm)",
-        [FILE_ARCHIVE] = "*.foz",
-        [FILE_RULES] = "*.rules",
-        [FILE_LOG] = "*.jsonl",
+        [FILE_MODULE] = "*.spv",  [FILE_SOURCE] = sources, [FILE_ARCHIVE] = "*.foz",
+        [FILE_RULES] = "*.rules", [FILE_LOG] = "*.jsonl",
     };
     for (FileKind kind = FILE_MODULE; kind < COUNT_OF(patterns); kind++) {
         if (fnmatch(patterns[kind], path, FNM_CASEFOLD | FNM_EXTMATCH) == 0)
@@ -40,6 +39,11 @@ static FileKind kind_of_json(const Lines *lines)
     return kind;
 }
 
+static bool is_glsl_version(const char *line)
+{
+    return fnmatch("#version [1-4][0-9]0*", line, 0) == 0;
+}
+
 static bool is_rule_or_phase(const char *line)
 {
     int head = 0;
@@ -53,11 +57,13 @@ static FileKind kind_of_text(FILE *stream)
 {
     Lines lines = {.stream = stream};
     const char *line = "";
-    while ((!*line || *line == '#') && !lines.too_long && lines_next(&lines))
+    while ((!*line || (*line == '#' && !is_glsl_version(line))) && !lines.too_long && lines_next(&lines))
         line = lines.text + strspn(lines.text, " \t");
     FileKind kind = FILE_OTHER;
     if (*line == '{')
         kind = kind_of_json(&lines);
+    else if (is_glsl_version(line))
+        kind = FILE_SOURCE;
     else if (is_rule_or_phase(line))
         kind = FILE_RULES;
     lines_release(&lines);

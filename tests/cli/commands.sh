@@ -115,6 +115,21 @@ test_opt_copies_what_it_does_not_know() {
   same future.spv copy.spv
 }
 
+test_a_module_that_only_the_validator_rejects_is_no_error() {
+  fragment good.frag.spv 'a * 1.0 + b'
+  spirv-dis good.frag.spv | sed '/OpDecorate %a Location/p' | spirv-as --target-env vulkan1.0 -o twice.spv
+  status 0 vkrefit compile twice.spv -o log
+  has err "twice.spv: compiled, though the validator rejects it: "
+  status 0 vkrefit report log
+  has out "1 optimized (1 though the validator rejects it)"
+  status 0 vkrefit disasm -t navi21 twice.spv
+  has out s_endpgm
+  has err "though the validator rejects it"
+  status 0 vkrefit opt twice.spv -o copy.spv
+  has err "twice.spv: left as it is"
+  same twice.spv copy.spv
+}
+
 test_opt_takes_either_byte_order() {
   fragment a.frag.spv 'a - b'
   objcopy -I binary -O binary --reverse-bytes=4 a.frag.spv swapped.spv

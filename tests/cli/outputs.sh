@@ -26,6 +26,7 @@ test_no_output_replaces_a_file_of_another_kind() {
   printf '\xef\xbb\xbf# mine\r\n\r\nswap: (ixor a 99) => (ixor 99 a)\r\n' >kept/rules
   printf '[late]\n' >kept/late
   echo 'void main() {}' >kept/source.frag
+  echo '#version 450' >kept/glsl
   cp capture/game.jsonl kept/captured
   cp direct.jsonl kept/log
   cp kept/rules my.rules

@@ -12,7 +12,7 @@
 /* Leaves room for a NUL after what it reads. */
 static bool read_more(Lines *lines)
 {
-    if (lines->start) {
+    if (lines->buffer && lines->start) {
         memmove(lines->buffer, lines->buffer + lines->start, lines->end - lines->start);
         lines->buffer_offset += (off_t)lines->start;
         lines->end -= lines->start;

@@ -9,9 +9,9 @@ static bool is_bound_to_its_block(const IrValue *value)
         return false;
     while (value->op == IR_COPY || value->op == IR_EXTRACT)
         value = ir_operand(value, 0);
-    /* From other memory, a second load might give another handle. */
+    /* From memory that can change, a second load might give another handle. */
     return ir_is_spirv(value, SpvOpSampledImage) ||
-           (value->op == IR_LOAD && ir_operand(value, 0)->type->storage == SpvStorageClassUniformConstant);
+           (value->op == IR_LOAD && !(ir_effects(value) & IR_EFFECT_READS));
 }
 
 /* Makes the user's handles its block's own, up to the first that needs a new copy, which it returns. */

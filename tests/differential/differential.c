@@ -64,24 +64,63 @@ static SpirvModule optimize_for_seed(SpirvModule module, uint64_t seed)
     }
 }
 
+typedef struct {
+    uint64_t first, last;
+} Seeds;
+
+static Seeds chosen_seeds(void)
+{
+    Seeds seeds = {1, 30};
+    char *range = getenv("VKREFIT_SEEDS");
+    if (range) {
+        seeds.first = strtoull(range, &range, 10);
+        seeds.last = *range == '-' ? strtoull(range + 1, NULL, 10) : seeds.first;
+    }
+    return seeds;
+}
+
+/* Lavapipe 22 miscompiles the original of seed 455: see docs/optimizer.md. */
+static void compare_results(uint64_t seed, unsigned features)
+{
+    const char *source = random_shader(seed, features, STATEMENTS);
+    SpirvModule original = test_glsl("comp", source);
+    Outputs expected = run(original, seed), actual = run(optimize_for_seed(original, seed), seed);
+    assert_memory_not_equal(&expected, &(Outputs){0}, sizeof expected);
+    if (memcmp(&expected, &actual, sizeof expected) != 0) {
+        (void)fputs(source, stderr);
+        fail_msg("seed %llu: the results differ", (unsigned long long)seed);
+    }
+}
+
 static void results_are_unchanged(void **state)
 {
     (void)state;
-    uint64_t first = 1, last = 30;
-    char *range = getenv("VKREFIT_SEEDS");
-    if (range) {
-        first = strtoull(range, &range, 10);
-        last = *range == '-' ? strtoull(range + 1, NULL, 10) : first;
-    }
-    for (uint64_t seed = first; seed <= last; seed++) {
-        const char *source = random_shader(seed, RANDOM_ALL, STATEMENTS);
-        SpirvModule original = test_glsl("comp", source);
-        Outputs expected = run(original, seed), actual = run(optimize_for_seed(original, seed), seed);
-        assert_memory_not_equal(&expected, &(Outputs){0}, sizeof expected);
-        if (memcmp(&expected, &actual, sizeof expected) != 0) {
-            (void)fputs(source, stderr);
-            fail_msg("seed %llu: the results differ", (unsigned long long)seed);
-        }
+    Seeds seeds = chosen_seeds();
+    for (uint64_t seed = seeds.first; seed <= seeds.last; seed++)
+        compare_results(seed, RANDOM_ALL);
+}
+
+/* Which invocations meet in the cases of a switch is the driver's choice. */
+static void the_same_invocations_meet_at_each_ballot(void **state)
+{
+    (void)state;
+    Seeds seeds = chosen_seeds();
+    for (uint64_t seed = seeds.first; seed <= seeds.last; seed++)
+        compare_results(seed, (RANDOM_ALL & ~RANDOM_SWITCHES) | RANDOM_SUBGROUPS);
+}
+
+/* With this mode, the validator allows fewer places for branches to join. */
+static void the_structure_rules_of_maximal_reconvergence_hold(void **state)
+{
+    (void)state;
+    Seeds seeds = chosen_seeds();
+    for (uint64_t seed = seeds.first; seed <= seeds.last; seed++) {
+        IrShader *shader = test_read(test_glsl("comp", random_shader(seed, RANDOM_ALL, STATEMENTS)));
+        array_push(shader->arena, &shader->extensions, "SPV_KHR_maximal_reconvergence");
+        array_push(shader->arena, &shader->entry_points.items[0].modes,
+                   (IrExecutionMode){.mode = SpvExecutionModeMaximallyReconvergesKHR});
+        SpirvModule optimized = optimize_for_seed(spirv_write(shader), seed);
+        assert_contains(test_disassemble(optimized), "MaximallyReconvergesKHR");
     }
 }
 
@@ -91,6 +130,10 @@ int main(void)
         (void)puts("skipped: lavapipe is not installed");
         return SKIPPED;
     }
-    const struct CMUnitTest tests[] = {cmocka_unit_test(results_are_unchanged)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(results_are_unchanged),
+        cmocka_unit_test(the_same_invocations_meet_at_each_ballot),
+        cmocka_unit_test(the_structure_rules_of_maximal_reconvergence_hold),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

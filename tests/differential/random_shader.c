@@ -261,6 +261,8 @@ static void write_statement(Generator *generator)
         write_loop(generator);
     else if (can_nest && chance(generator, RANDOM_SWITCHES, 9))
         write_switch(generator);
+    else if (chance(generator, RANDOM_SUBGROUPS, 3))
+        write_line(generator, "global = global * 257u + subgroupBallot(true).x;");
     else if (chance(generator, RANDOM_FLOATS, 7))
         write_line(generator, PICK(generator, floats));
     else
@@ -271,7 +273,6 @@ static void write_statement(Generator *generator)
 /* ---- The shader ---- */
 
 static const char preamble[] =
-    "#version 460\n"
     "layout(local_size_x = 64) in;\n"
     "layout(binding = 0) readonly buffer Inputs { uint inputs[256]; };\n"
     "layout(binding = 1) buffer Outputs { uint outputs[512]; };\n"
@@ -307,7 +308,9 @@ static void write_function(Generator *generator, unsigned function, unsigned sta
 const char *random_shader(uint64_t seed, unsigned features, unsigned statements)
 {
     Generator generator = {.text = {.arena = test_arena()}, .state = seed, .features = features};
-    text_format(&generator.text, "%s", preamble);
+    const char *extensions =
+        features & RANDOM_SUBGROUPS ? "#extension GL_KHR_shader_subgroup_ballot : require\n" : "";
+    text_format(&generator.text, "#version 460\n%s%s", extensions, preamble);
     for (unsigned function = 0; features & RANDOM_CALLS && function < FUNCTIONS; function++)
         write_function(&generator, function, MIN(statements / 5, 12));
     write_function(&generator, FUNCTIONS, features & RANDOM_CALLS ? statements / 2 : statements);

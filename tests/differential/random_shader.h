@@ -22,6 +22,7 @@ typedef enum {
     RANDOM_AGGREGATES = 1 << 5, /* structs and arrays, with indices that are known only at run time */
     RANDOM_DIVISION = 1 << 6,
     RANDOM_ALL = (1 << 7) - 1,
+    RANDOM_SUBGROUPS = 1 << 7, /* ballots, whose results are fixed only under maximal reconvergence */
 } RandomFeature;
 
 /* `statements` is roughly how many the shader has. The text lives until the test program ends. */

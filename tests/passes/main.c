@@ -70,6 +70,7 @@ int main(void)
     failures += run_variable_tests();
     failures += run_control_flow_tests();
     failures += run_pitfall_tests();
+    failures += run_promise_tests();
     failures += run_link_tests();
     return failures != 0;
 }

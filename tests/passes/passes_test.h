@@ -24,4 +24,5 @@ int run_inlining_tests(void);
 int run_variable_tests(void);
 int run_control_flow_tests(void);
 int run_pitfall_tests(void);
+int run_promise_tests(void);
 int run_link_tests(void);

@@ -27,6 +27,28 @@ SpirvModule compute_module(const char *capabilities, const char *decorations, co
                                      capabilities, decorations, globals, body));
 }
 
+unsigned count_stray_handles(const VkrefitStageResult *result)
+{
+    Arena arena = {.failure = test_arena()->failure}, scratch = arena;
+    SpirvModule module = {result->code, result->code_size / sizeof(uint32_t), 0};
+    IrShader *shader = spirv_read(&arena, &scratch, &module, &(VkrefitStageInfo){.keep_entry_points = true});
+    unsigned count = 0;
+    ir_foreach_function (function, shader) {
+        ir_foreach_block (block, function) {
+            ir_foreach_instruction (handle, block) {
+                if (!ir_type_is_handle(handle->type) ||
+                    (handle->op != IR_LOAD && !ir_is_spirv(handle, SpvOpSampledImage)))
+                    continue;
+                ir_foreach_use (use, handle)
+                    count += use->user->block != block;
+            }
+        }
+    }
+    arena_free(&arena);
+    arena_free(&scratch);
+    return count;
+}
+
 const char *round_trip(SpirvModule module)
 {
     test_validate(module);

@@ -1,5 +1,4 @@
 /* The reader and the writer with no pass in between. */
-#include "spirv/grammar.h"
 #include "suites.h"
 
 #define VARYINGS                                                                                             \
@@ -134,29 +133,6 @@ static void decorations_survive(void **state)
     assert_count(text, " NonUniform\n", 3); /* the index, the pointer and the image */
 }
 
-static const char *times_zero(const char *default_mode, const char *decorations)
-{
-    SpirvModule module = compute_module(
-        "OpCapability FloatControls2\n OpExtension \"SPV_KHR_float_controls2\"",
-        test_format("OpExecutionModeId %%main FPFastMathDefault %s\n%s", default_mode, decorations),
-        "%zero = OpConstant %float 0\n %no_specials = OpConstant %uint 7",
-        "%bits = OpLoad %uint %word\n %x = OpBitcast %float %bits\n %product = OpFMul %float %x %zero\n"
-        "%result = OpBitcast %uint %product\n OpStore %word %result\n OpReturn");
-    return test_optimized_text(module, &(VkrefitCompilerInfo){.math = VKREFIT_MATH_FAST});
-}
-
-static void an_instructions_fast_math_mode_wins(void **state)
-{
-    (void)state;
-    assert_lacks(times_zero("%float %no_specials", ""), "OpFMul");
-    assert_contains(times_zero("%float %uint_0", ""), "OpFMul");
-    assert_lacks(times_zero("%float %uint_0", "OpDecorate %product FPFastMathMode NotNaN|NotInf|NSZ"),
-                 "OpFMul");
-    const char *text = times_zero("%float %no_specials", "OpDecorate %product FPFastMathMode NSZ");
-    assert_contains(text, "OpFMul");
-    assert_contains(text, "FPFastMathMode NSZ\n");
-}
-
 static void decoration_groups_are_applied(void **state)
 {
     (void)state;
@@ -180,18 +156,6 @@ static void source_lines_survive_in_either_form(void **state)
         assert_count(text, "/* fifth */", 1);
         assert_lacks(text, "DebugLine");
     }
-}
-
-static void a_read_that_asks_for_sample_shading_stays(void **state)
-{
-    (void)state;
-    const char *text = test_optimized_text(
-        test_glsl("frag", VARYINGS "layout(location = 2) sample in float s;"
-                                   "void main() { int id = gl_SampleID; float unused = s + a.x; }"),
-        NULL);
-    assert_contains(text, "OpLoad %int %gl_SampleID");
-    assert_contains(text, "OpLoad %float %s");
-    assert_count(text, "OpLoad", 2);
 }
 
 static void debug_printing_stays(void **state)
@@ -258,10 +222,8 @@ int run_round_trip_tests(void)
         cmocka_unit_test(pointers_that_lead_to_themselves),
         cmocka_unit_test(shared_memory_is_zeroed_by_a_null_constant),
         cmocka_unit_test(decorations_survive),
-        cmocka_unit_test(an_instructions_fast_math_mode_wins),
         cmocka_unit_test(decoration_groups_are_applied),
         cmocka_unit_test(source_lines_survive_in_either_form),
-        cmocka_unit_test(a_read_that_asks_for_sample_shading_stays),
         cmocka_unit_test(debug_printing_stays),
         cmocka_unit_test(every_stage_is_optimized),
     };

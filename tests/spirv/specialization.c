@@ -1,6 +1,8 @@
 /* Specialization constants, and the choice of entry point. */
 #include "suites.h"
 
+#include <string.h>
+
 static const char *const sized_source = "layout(local_size_x_id = 0) in;"
                                         "layout(constant_id = 1) const int count = 3;"
                                         "layout(constant_id = 2) const bool doubled = false;"
@@ -65,6 +67,103 @@ static void an_undefined_operation_is_left_to_the_driver(void **state)
                     "OpSpecConstantOp %uint UDiv %uint_6 %uint_0");
 }
 
+/* The bits that a code generator finds for %result. */
+static uint64_t evaluate(const char *type, const char *operation)
+{
+    SpirvModule module = compute_module(
+        "OpCapability Float16\n OpCapability Int64", "",
+        test_format("%s%%result = OpSpecConstantOp %s %s",
+                    "%half = OpTypeFloat 16\n"
+                    "%long = OpTypeInt 64 1\n"
+                    "%uvec2 = OpTypeVector %uint 2\n"
+                    "%forty = OpConstant %uint 40\n"
+                    "%table = OpTypeArray %uint %forty\n"
+                    "%empty = OpConstantNull %table\n"
+                    "%seven = OpSpecConstant %uint 7\n"
+                    "%minus_two = OpSpecConstant %int -2\n"
+                    "%yes = OpSpecConstantTrue %bool\n"
+                    "%no = OpSpecConstantFalse %bool\n"
+                    "%third = OpSpecConstant %float 0.33333334\n"
+                    "%tiny = OpSpecConstant %float 1e-6\n"
+                    "%huge = OpSpecConstant %float -1e6\n"
+                    "%half_one = OpSpecConstant %half 1\n"
+                    "%sevens = OpSpecConstantComposite %uvec2 %seven %seven\n"
+                    "%divisors = OpSpecConstantComposite %uvec2 %uint_0 %uint_2\n"
+                    "%quotients = OpSpecConstantOp %uvec2 UDiv %sevens %divisors\n"
+                    "%mixed = OpSpecConstantOp %uvec2 VectorShuffle %sevens %divisors 3 0\n"
+                    "%filled = OpSpecConstantOp %table CompositeInsert %seven %empty 39\n"
+                    "%narrow = OpSpecConstantOp %half FConvert %third\n"
+                    "%wide = OpSpecConstantOp %long SConvert %minus_two\n",
+                    type, operation),
+        test_format("%s\n OpStore %%word %%bits\n OpReturn",
+                    strcmp(type, "%bool") == 0 ? "%bits = OpSelect %uint %result %uint_1 %uint_0"
+                                               : "%bits = OpBitcast %uint %result"));
+    const VkrefitStageResult *result = vkrefit_stage_result(test_optimize(test_stage(module), NULL), 0);
+    assert_int_equal(result->status, VKREFIT_OK);
+    IrShader *shader = test_read((SpirvModule){result->code, result->code_size / sizeof(uint32_t), 0});
+    assert_int_equal(shader->open_constants.count, 0);
+    const IrValue *value = ir_operand(shader->functions->blocks.items[0]->last->previous, 1);
+    value = value->op == IR_FLOAT_BITS ? ir_operand(value, 0) : value;
+    assert_int_equal(value->op, IR_CONSTANT);
+    return value->bits;
+}
+
+static void a_target_gets_the_value_of_every_operation(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *type, *operation;
+        uint32_t bits;
+    } cases[] = {
+        {"%float", "QuantizeToF16 %third", 0x3eaaa000},
+        {"%float", "QuantizeToF16 %tiny", 0},
+        {"%float", "QuantizeToF16 %huge", 0xff800000},
+        {"%float", "FConvert %half_one", 0x3f800000},
+        {"%float", "FConvert %narrow", 0x3eaaa000},
+        {"%uint", "UConvert %wide", 0xfffffffe},
+        {"%int", "SNegate %minus_two", 2},
+        {"%uint", "Not %seven", ~7U},
+        {"%uint", "IAdd %seven %minus_two", 5},
+        {"%uint", "ISub %seven %minus_two", 9},
+        {"%uint", "IMul %seven %seven", 49},
+        {"%uint", "UDiv %seven %uint_0", 0},
+        {"%int", "SDiv %seven %minus_two", -3U},
+        {"%uint", "UMod %seven %uint_2", 1},
+        {"%int", "SRem %seven %minus_two", 1},
+        {"%int", "SMod %seven %minus_two", -1U},
+        {"%uint", "ShiftLeftLogical %seven %uint_2", 28},
+        {"%uint", "ShiftLeftLogical %seven %forty", 0},
+        {"%uint", "ShiftRightLogical %minus_two %uint_1", INT32_MAX},
+        {"%int", "ShiftRightArithmetic %minus_two %uint_1", -1U},
+        {"%uint", "BitwiseAnd %seven %minus_two", 6},
+        {"%uint", "BitwiseOr %seven %forty", 47},
+        {"%uint", "BitwiseXor %seven %uint_2", 5},
+        {"%uint", "CompositeExtract %quotients 1", 3},
+        {"%uint", "CompositeExtract %mixed 0", 2},
+        {"%uint", "CompositeExtract %filled 39", 7},
+        {"%uint", "Select %no %seven %forty", 40},
+        {"%bool", "LogicalOr %yes %no", 1},
+        {"%bool", "LogicalAnd %yes %no", 0},
+        {"%bool", "LogicalNot %no", 1},
+        {"%bool", "LogicalEqual %yes %no", 0},
+        {"%bool", "LogicalNotEqual %yes %no", 1},
+        {"%bool", "IEqual %seven %seven", 1},
+        {"%bool", "INotEqual %seven %seven", 0},
+        {"%bool", "ULessThan %seven %minus_two", 1},
+        {"%bool", "ULessThanEqual %seven %minus_two", 1},
+        {"%bool", "UGreaterThan %seven %minus_two", 0},
+        {"%bool", "UGreaterThanEqual %seven %minus_two", 0},
+        {"%bool", "SLessThan %seven %minus_two", 0},
+        {"%bool", "SLessThanEqual %seven %minus_two", 0},
+        {"%bool", "SGreaterThan %seven %minus_two", 1},
+        {"%bool", "SGreaterThanEqual %seven %minus_two", 1},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        if (evaluate(cases[i].type, cases[i].operation) != cases[i].bits)
+            fail_msg("%s does not give %#x", cases[i].operation, cases[i].bits);
+    }
+}
+
 static void an_empty_array_stays_empty_and_a_negative_one_is_refused(void **state)
 {
     (void)state;
@@ -122,6 +221,7 @@ int run_specialization_tests(void)
         cmocka_unit_test(a_pipeline_takes_the_defaults),
         cmocka_unit_test(open_constants_are_not_folded),
         cmocka_unit_test(an_undefined_operation_is_left_to_the_driver),
+        cmocka_unit_test(a_target_gets_the_value_of_every_operation),
         cmocka_unit_test(an_empty_array_stays_empty_and_a_negative_one_is_refused),
         cmocka_unit_test(one_entry_point_is_chosen_by_stage_and_name),
         cmocka_unit_test(all_entry_points_can_be_kept),

@@ -23,7 +23,7 @@ function(vkrefit_download_pins list_file mirror folder)
   endforeach()
 endfunction()
 
-# Fills `folder` with include/ and lib/, unless it already holds what pins.txt lists.
+# Fills `folder` with include/, lib/ and share/, unless it already holds what pins.txt lists.
 function(vkrefit_unpack_pins folder)
   set(pins ${PROJECT_SOURCE_DIR}/cmake/pins.txt)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pins})
@@ -58,6 +58,7 @@ function(vkrefit_unpack_pins folder)
     file(ARCHIVE_EXTRACT INPUT ${data} DESTINATION ${work})
   endforeach()
   file(RENAME ${work}/usr/include ${folder}/include)
+  file(RENAME ${work}/usr/share ${folder}/share)
   # It was built against a C library that gives these functions new names, to accept "0b" in numbers.
   file(GLOB library ${work}/usr/lib/*/libSPIRV-Tools.a)
   file(MAKE_DIRECTORY ${folder}/lib)

@@ -1,12 +1,5 @@
-add_custom_command(OUTPUT structure_sizes.inc
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/structure_sizes.py
-          ${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h structure_sizes.inc
-  DEPENDS structure_sizes.py ${VULKAN_INCLUDE_DIR}/vulkan/vulkan_core.h
-  VERBATIM)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(VkLayer_refit MODULE ${sources} structure_sizes.inc)
-target_include_directories(VkLayer_refit PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_library(VkLayer_refit MODULE ${sources})
 target_link_libraries(VkLayer_refit PRIVATE vkrefit_log Threads::Threads)
 set_target_properties(VkLayer_refit PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib

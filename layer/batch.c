@@ -1,6 +1,7 @@
 #include "batch.h"
 
 #include "chain.h"
+#include "describer.h"
 #include "executables.h"
 #include "process.h"
 #include "recorder.h"
@@ -12,6 +13,7 @@ typedef struct {
     Pipeline *pipeline;      /* NULL if memory ran out */
     VkShaderModule *modules; /* those that we made, for each own stage */
     bool changed;            /* the driver gets code other than the game's */
+    bool put_off;            /* the game must ask again, with its SPIR-V and the will to wait */
 } Item;
 
 typedef struct {
@@ -52,22 +54,45 @@ static void *own_info(Run *run, uint32_t index)
 
 static Pipeline *describe(const Run *run, uint32_t index)
 {
-    Pipeline *pipeline = run->batch.kind->describe(run->batch.device, original_info(run, index));
+    Pipeline *pipeline = run->batch.kind->describe(&run->batch.device->describer, original_info(run, index));
     if (pipeline && pipeline->pool.exhausted) {
         pipeline_destroy(pipeline);
         return NULL;
     }
-    if (pipeline)
-        pipeline->log.hash = log_pipeline_hash(&pipeline->log, pipeline->salt);
+    if (!pipeline)
+        return NULL;
+    pipeline->log.hash = log_pipeline_hash(&pipeline->log, pipeline->salt);
+    if (run->batch.device->keep_original)
+        pipeline->keep_original = run->batch.device->keep_original;
     return pipeline;
 }
 
 /* ---- Substituting ---- */
 
+static const char *set_stage_identifier(Run *run, VkPipelineShaderStageCreateInfo *stage,
+                                        const VkShaderModuleCreateInfo *module)
+{
+    Device *device = run->batch.device;
+    VkShaderModuleIdentifierEXT *identifier = log_pool_array(&run->pool, 1, sizeof *identifier);
+    VkPipelineShaderStageModuleIdentifierCreateInfoEXT *chained = chain_edit(
+        &run->pool, &stage->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
+    if (!identifier || !chained)
+        return "the identifier is chained behind a struct that this build does not know";
+    identifier->sType = VK_STRUCTURE_TYPE_SHADER_MODULE_IDENTIFIER_EXT;
+    device->next.GetShaderModuleCreateInfoIdentifierEXT(device->handle, module, identifier);
+    chained->pIdentifier = identifier->identifier;
+    chained->identifierSize = identifier->identifierSize;
+    return NULL;
+}
+
 /* The code goes in the way that the game's came. Returns NULL, or why it cannot. */
 static const char *set_stage_code(Run *run, VkPipelineShaderStageCreateInfo *stage, Substitute code,
                                   VkShaderModule *made)
 {
+    VkShaderModuleCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .pCode = code.code, .codeSize = code.size};
+    if (describer_find_identifier(stage))
+        return set_stage_identifier(run, stage, &info);
     if (!stage->module) {
         VkShaderModuleCreateInfo *chained =
             chain_edit(&run->pool, &stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
@@ -78,8 +103,6 @@ static const char *set_stage_code(Run *run, VkPipelineShaderStageCreateInfo *sta
         return NULL;
     }
     Device *device = run->batch.device;
-    VkShaderModuleCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .pCode = code.code, .codeSize = code.size};
     if (device->next.CreateShaderModule(device->handle, &info, run->batch.allocator, made) != VK_SUCCESS) {
         *made = VK_NULL_HANDLE;
         return "the driver refused the substitute module";
@@ -107,8 +130,13 @@ static void substitute(Run *run, uint32_t index)
     if (run->pool.exhausted)
         return;
 
-    const Substitute *substitutes = substitute_choose(run->batch.device->session, item->pipeline, &run->pool);
-    for (size_t i = 0; substitutes && i < count; i++) {
+    bool is_complete;
+    const Substitute *substitutes =
+        substitute_choose(run->batch.device->session, item->pipeline, &run->pool, &is_complete);
+    item->put_off = item->pipeline->flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT &&
+                    !run->batch.device->keep_original &&
+                    (!is_complete || item->pipeline->has_unknown_identifier);
+    for (size_t i = 0; substitutes && !item->put_off && i < count; i++) {
         if (!substitutes[i].code)
             continue;
         const char *problem = NULL;
@@ -171,6 +199,27 @@ static void destroy_handles(const Batch *batch)
     }
 }
 
+/* The driver is asked for such items too, since the others may refer to them by index. It will not compile
+ * them, but it may have the game's own code in its cache. */
+static VkResult withdraw_put_off_items(const Run *run, VkResult result)
+{
+    const Batch *batch = &run->batch;
+    bool returned_early = false;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const Item *item = &run->items[i];
+        if (!item->put_off && !returned_early)
+            continue;
+        returned_early |=
+            item->put_off && item->pipeline->flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
+        VkPipeline *handle = (VkPipeline *)batch->handles + i;
+        if (*handle)
+            batch->device->next.DestroyPipeline(batch->device->handle, *handle, batch->allocator);
+        *handle = VK_NULL_HANDLE;
+        result = result < 0 ? result : VK_PIPELINE_COMPILE_REQUIRED;
+    }
+    return result;
+}
+
 /* A retry repeats the whole batch, since its items may refer to each other by index. The call is never
  * deferred, as Vulkan allows, so that a refusal can be answered before the game sees it. */
 static VkResult create_substituted(Run *run)
@@ -180,8 +229,10 @@ static VkResult create_substituted(Run *run)
     for (;;) {
         memset(batch.handles, 0, batch.count * sizeof(uint64_t));
         VkResult result = batch.kind->create(&batch, run->infos);
-        if (result >= 0 || !revert_failures(run))
+        if (result >= 0 || !revert_failures(run)) {
+            result = withdraw_put_off_items(run, result);
             return result == VK_SUCCESS && run->batch.operation ? VK_OPERATION_NOT_DEFERRED_KHR : result;
+        }
         destroy_handles(&batch);
     }
 }
@@ -195,8 +246,10 @@ static void release_created(Object *object)
     pipeline_destroy(created->description);
 }
 
-static Object *remember(const Device *device, const Pipeline *pipeline)
+static Object *remember(const Batch *batch, const Pipeline *pipeline)
 {
+    bool needs_code = batch->device->offers_executables || batch->kind->object == OBJECT_SHADER ||
+                      pipeline->flags & VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR;
     Created *created = malloc(sizeof *created);
     if (!created)
         return NULL;
@@ -204,10 +257,10 @@ static Object *remember(const Device *device, const Pipeline *pipeline)
         .object.release = release_created,
         .hash = pipeline->log.hash,
         .logged = pipeline->log.info.stage_count > 0,
-        .description = pipeline->log.library || device->offers_executables ? pipeline_clone(pipeline) : NULL,
+        .description = pipeline->log.library || needs_code ? pipeline_clone(pipeline) : NULL,
     };
     /* A game may hold tens of thousands of libraries, and their code is in the capture folder. */
-    if (created->description && !device->offers_executables)
+    if (created->description && !needs_code)
         pipeline_drop_code(created->description);
     return &created->object;
 }
@@ -228,8 +281,7 @@ static void defer(const Run *run)
     *deferred =
         (Deferred){.object.release = release_deferred, .handles = batch->handles, .count = batch->count};
     for (uint32_t i = 0; i < batch->count; i++)
-        deferred->created[i] =
-            run->items[i].pipeline ? remember(batch->device, run->items[i].pipeline) : NULL;
+        deferred->created[i] = run->items[i].pipeline ? remember(batch, run->items[i].pipeline) : NULL;
     objects_remove(batch->device, OBJECT_DEFERRED_OPERATION, HANDLE_BITS(batch->operation));
     objects_add(batch->device, OBJECT_DEFERRED_OPERATION, HANDLE_BITS(batch->operation), &deferred->object);
 }
@@ -263,7 +315,7 @@ static void finish_item(Run *run, uint32_t index, VkResult result)
 
     bool deferred = result == VK_OPERATION_DEFERRED_KHR;
     uint64_t handle = deferred ? 0 : handle_at(run->batch.handles, index);
-    Object *created = handle ? remember(device, pipeline) : NULL;
+    Object *created = handle ? remember(&run->batch, pipeline) : NULL;
     /* With no handle and no error, the driver has only put the pipeline off, and the game will ask again. */
     if (pipeline->log.info.stage_count && (handle || deferred || result < 0)) {
         recorder_add_device(device->session, atomic_exchange(&device->event, NULL));
@@ -289,7 +341,7 @@ VkResult batch_run(Batch batch)
         hide_capture_flags(&run, i);
         if (item->pipeline && item->pipeline->own_stage_count && substitute_is_on(batch.device->session))
             substitute(&run, i);
-        changed |= item->changed;
+        changed |= item->changed || item->put_off;
     }
 
     /* A deferred call goes on reading its create infos, so it gets the game's. */

@@ -10,7 +10,7 @@ typedef struct Batch Batch;
 typedef struct {
     ObjectKind object;
     size_t info_size;
-    Pipeline *(*describe)(Device *device, const void *info);
+    DescribePipeline *describe;
     /* Gives a copy of a create info its own array of `count` stages, and returns that. NULL for shader
      * objects. */
     VkPipelineShaderStageCreateInfo *(*own_stages)(LogPool *pool, void *info, size_t count);

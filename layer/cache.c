@@ -85,9 +85,21 @@ static Blob *load(const Cache *cache, uint64_t key)
     return value;
 }
 
-/* A cache that cannot be written only costs time, so failure is silent. */
-static void save(const Cache *cache, uint64_t key, const Blob *value)
+static uint64_t disk_size(uint64_t size)
 {
+    return (size / DISK_BLOCK + 1) * DISK_BLOCK;
+}
+
+/* A cache that cannot be written only costs time, so failure is silent. */
+void cache_save(Cache *cache, uint64_t key, const Blob *value)
+{
+    /* A game asks for the same identifiers in every run. */
+    Blob *stored = load(cache, key);
+    bool is_there =
+        stored && stored->size == value->size && memcmp(stored->words, value->words, value->size) == 0;
+    blob_release(stored);
+    if (is_there)
+        return;
     uint64_t checksum = XXH3_64bits_withSeed(value->words, value->size, key);
     size_t size = value->size + sizeof checksum;
     char *path = size <= cache->limit / 8 ? path_of(cache, key) : NULL;
@@ -100,11 +112,16 @@ static void save(const Cache *cache, uint64_t key, const Blob *value)
     }
     free(bytes);
     free(path);
+    process_lock();
+    cache->written += disk_size(size);
+    process_unlock();
 }
 
-static uint64_t disk_size(uint64_t size)
+void cache_remember(Cache *cache, uint64_t key, Blob *value)
 {
-    return (size / DISK_BLOCK + 1) * DISK_BLOCK;
+    process_lock();
+    remember(cache, key, value);
+    process_unlock();
 }
 
 Blob *cache_find(Cache *cache, uint64_t key)
@@ -115,15 +132,12 @@ Blob *cache_find(Cache *cache, uint64_t key)
     if (value)
         return value;
     value = load(cache, key);
-    if (value) {
-        process_lock();
-        remember(cache, key, value);
-        process_unlock();
-    }
+    if (value)
+        cache_remember(cache, key, value);
     return value;
 }
 
-Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user)
+Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user, bool *is_new)
 {
     MapEntry claim = {.key = key};
     process_lock();
@@ -133,18 +147,14 @@ Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user)
     process_unlock();
 
     Blob *value = cache_find(cache, key);
-    bool store = !value;
+    *is_new = !value;
     if (!value)
-        value = compute(user, &store);
-    store = store && value;
-    if (store)
-        save(cache, key, value);
+        value = compute(user, is_new);
+    *is_new = *is_new && value;
 
     process_lock();
-    if (store) {
+    if (*is_new)
         remember(cache, key, value);
-        cache->written += disk_size(value->size);
-    }
     if (claimed)
         map_remove(&cache->claims, &claim);
     pthread_cond_broadcast(&cache->claim_ended);

@@ -1,7 +1,7 @@
 /* Compiler results by key: the recent ones in memory, and all of them on disk, shared between processes. */
 #pragma once
 
-#include "blob.h"
+#include "log/blob.h"
 #include "map.h"
 
 #include <pthread.h>
@@ -29,8 +29,13 @@ Blob *cache_find(Cache *cache, uint64_t key);
 
 /* Returns a value, or NULL. Clears `*lasting` if another try might give a better one. */
 typedef Blob *CacheCompute(void *user, bool *lasting);
-/* Finds the value, or waits for a thread that is computing it, or else computes and stores it. */
-Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user);
+/* Finds the value, or waits for a thread that is computing it, or else computes it. Sets `*is_new` if the
+ * caller should see to saving it. */
+Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user, bool *is_new);
+
+/* In memory, and on disk. */
+void cache_remember(Cache *cache, uint64_t key, Blob *value);
+void cache_save(Cache *cache, uint64_t key, const Blob *value);
 
 /* Removes the least recently used files if enough have been written to matter. May be slow. */
 void cache_trim(Cache *cache);

@@ -1,32 +1,11 @@
 #include "chain.h"
 
-#include "process.h"
-
-typedef struct {
-    VkStructureType type;
-    uint32_t size;
-} StructureSize;
-
-static const StructureSize structure_sizes[] = {
-    {VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(VkLayerDeviceCreateInfo)},
-#include "structure_sizes.inc"
-};
-
 static size_t size_of(VkStructureType type)
 {
-    for (size_t i = 0; i < LENGTH(structure_sizes); i++) {
-        if (structure_sizes[i].type == type)
-            return structure_sizes[i].size;
-    }
-    return 0;
-}
-
-const void *chain_find(const void *chain, VkStructureType type)
-{
-    const VkBaseInStructure *item = chain;
-    while (item && item->sType != type)
-        item = item->pNext;
-    return item;
+    if (type == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)
+        return sizeof(VkLayerDeviceCreateInfo);
+    const Structure *structure = structure_find(type);
+    return structure ? structure->size : 0;
 }
 
 const VkBaseInStructure *chain_find_unknown(const void *chain)

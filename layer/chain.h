@@ -2,10 +2,9 @@
 #pragma once
 
 #include "log/pool.h"
+#include "log/structures.h"
 
 #include <vulkan/vk_layer.h>
-
-const void *chain_find(const void *chain, VkStructureType type);
 
 /* The first struct that this build does not know, or NULL. */
 const VkBaseInStructure *chain_find_unknown(const void *chain);

@@ -2,11 +2,14 @@
 #include "dispatch.h"
 
 #include "chain.h"
+#include "describer.h"
 #include "device_traits.h"
 #include "executables.h"
 #include "objects.h"
 #include "process.h"
+#include "substitute.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +66,18 @@ static void *find_link(const void *chain, VkStructureType type)
     return (void *)info;
 }
 
+/* Steam gives what Fossilize records to other players, as the game's own. */
+static const char *find_fossilize(const VkLayerInstanceLink *below)
+{
+    for (; below; below = below->pNext) {
+        Dl_info library;
+        if (dladdr((void *)below->pfnNextGetInstanceProcAddr, &library) && library.dli_fname &&
+            strcasestr(basename(library.dli_fname), "fossilize"))
+            return "Fossilize's layer is below this one, and would record our modules as the game's";
+    }
+    return NULL;
+}
+
 static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreateInfo *info,
                                                           const VkAllocationCallbacks *allocator,
                                                           VkInstance *handle)
@@ -71,6 +86,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreate
     if (!link)
         return VK_ERROR_INITIALIZATION_FAILED;
     PFN_vkGetInstanceProcAddr get = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    const char *keep_original = find_fossilize(link->u.pLayerInfo);
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 
     Instance *instance = calloc(1, sizeof *instance);
@@ -101,6 +117,10 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreate
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
     instance->session = session_open(info);
+    instance->keep_original = keep_original;
+    if (keep_original && instance->session && substitute_is_on(instance->session) &&
+        session_first_time(instance->session, (uintptr_t)keep_original))
+        process_say("substituting nothing: %s. In Steam, switch shader pre-caching off", keep_original);
     return VK_SUCCESS;
 }
 
@@ -120,6 +140,7 @@ static void load_device_functions(Device *device, PFN_vkGetDeviceProcAddr get,
 {
     device->next.GetDeviceProcAddr = get;
 #define LOAD(name, when) device->next.name = (PFN_vk##name)get(device->handle, "vk" #name);
+    LOAD(GetPipelineBinaryDataKHR, NEVER)
     DEVICE_FUNCTIONS(LOAD)
 #undef LOAD
     /* Its extension is an instance's, and the loader looks for it there. */
@@ -145,7 +166,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
     LogPool pool = {0};
     VkDeviceCreateInfo passed = *info;
     if (device->session) {
-        device->traits = device_traits(instance, physical, info);
+        device->describer = describer_for(device_traits(instance, physical, info));
+        device->keep_original = instance->keep_original;
         device->event = device_event(instance, physical);
         executables_prepare_device(instance, physical, device, &passed, &pool);
     }

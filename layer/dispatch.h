@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "log/describe.h"
 #include "map.h"
 #include "session.h"
 
@@ -12,6 +13,8 @@
     X(EnumerateDeviceExtensionProperties, WITH_EXECUTABLES)                                                  \
     X(GetPhysicalDeviceFeatures2, WITH_EXECUTABLES)                                                          \
     X(GetPhysicalDeviceFeatures2KHR, WITH_EXECUTABLES)                                                       \
+    X(GetPhysicalDeviceToolProperties, WHEN_ON)                                                              \
+    X(GetPhysicalDeviceToolPropertiesEXT, WHEN_ON)                                                           \
     X(GetPhysicalDeviceProperties2, WHEN_ON)                                                                 \
     X(GetPhysicalDeviceProperties2KHR, WHEN_ON)
 
@@ -34,6 +37,10 @@
     X(DestroyPipeline, WHEN_ON)                                                                              \
     X(CreateShadersEXT, WHEN_ON)                                                                             \
     X(DestroyShaderEXT, WHEN_ON)                                                                             \
+    X(GetShaderModuleIdentifierEXT, WHEN_ON)                                                                 \
+    X(GetShaderModuleCreateInfoIdentifierEXT, WHEN_ON)                                                       \
+    X(GetShaderBinaryDataEXT, WHEN_ON)                                                                       \
+    X(CreatePipelineBinariesKHR, WHEN_ON)                                                                    \
     X(DeferredOperationJoinKHR, WHEN_ON)                                                                     \
     X(GetDeferredOperationResultKHR, WHEN_ON)                                                                \
     X(DestroyDeferredOperationKHR, WHEN_ON)                                                                  \
@@ -56,6 +63,7 @@ typedef struct {
     Session *session; /* NULL: the layer is off */
     uint32_t api_version;
     bool has_properties_2_extension;
+    const char *keep_original; /* NULL, or why no module is substituted, whatever the settings */
     struct {
         PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
         PFN_vkGetPhysicalDeviceProperties GetPhysicalDeviceProperties;
@@ -78,12 +86,14 @@ typedef struct {
     MapEntry entry;
     VkDevice handle;
     Session *session;
-    VkrefitDevice traits;
+    Describer describer;
+    const char *keep_original;   /* as its instance's */
     json_object *_Atomic event;  /* kept until the first pipeline, since a program without any has no log */
     bool offers_executables;     /* we add to VK_KHR_pipeline_executable_properties... */
     bool driver_has_executables; /* ...or else provide it */
     struct {
         PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
+        PFN_vkGetPipelineBinaryDataKHR GetPipelineBinaryDataKHR;
         DEVICE_FUNCTIONS(DECLARE_POINTER)
     } next;
     Map objects[OBJECT_KIND_COUNT];

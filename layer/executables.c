@@ -1,6 +1,7 @@
 #include "executables.h"
 
-#include "describe.h"
+#include "log/describe.h"
+#include "objects.h"
 #include "process.h"
 
 #include <stdio.h>
@@ -53,14 +54,13 @@ static void *compile(void *argument)
         calloc(1, sizeof *executables + stage_count * session->setup->targets.count * sizeof(Executable));
     if (!executables)
         return NULL;
-    GuardMarker marker;
-    guard_enter(&session->guard, request->pipeline, &marker);
+    GuardMarker *marker = guard_enter(&session->guard, request->pipeline);
     VkrefitPipeline *optimized = log_optimize(session->setup, request->pipeline);
     for (size_t i = 0; optimized && i < stage_count; i++)
         generate(session->setup, optimized, i, executables);
     if (optimized)
         vkrefit_pipeline_destroy(optimized);
-    guard_leave(&session->guard, request->pipeline, &marker);
+    guard_leave(marker);
     return executables;
 }
 

@@ -6,83 +6,107 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+/* A culprit is an empty file, KEY.crashed, where KEY stands for the module and the build. */
+#define CULPRIT_SUFFIX ".crashed"
 #define MARKER_SUFFIX ".compiling"
 
-/* A suspect is an empty file, KEY.STANDING, where KEY stands for the module and the build. */
-typedef enum { STANDING_SKIP_ONCE, STANDING_ON_TRIAL, STANDING_BANNED, STANDING_COUNT } Standing;
-static const char *const suffixes[STANDING_COUNT] = {".skip", ".trial", ".banned"};
+/* The end of a marker's file. The stack, which grows down, is all before the keys. */
+typedef struct {
+    char stack_top[2048];
+    uint64_t keys[256]; /* ended by 0, unless full */
+} Evidence;
+
+/* The game's crash reporter may run on it. Only what is touched takes room. */
+#define EVIDENCE_OFFSET ((size_t)1 << 20)
+
+/* A locked file, which one thread at a time uses. Death leaves it behind, unlocked. */
+struct GuardMarker {
+    GuardMarker *next;
+    char *path, *mapping;
+    atomic_bool in_use;
+    stack_t usual_stack;
+};
 
 typedef struct {
     MapEntry entry;
-    Standing standing;
     atomic_bool met;
-} Suspect;
+} Culprit;
 
-static char *suspect_path(const Guard *guard, LogPool *pool, uint64_t key, Standing standing)
+static bool shows_a_fault(const Evidence *evidence)
 {
-    return log_pool_format(pool, "%s/" LOG_HASH "%s", guard->folder, key, suffixes[standing]);
+    static const Evidence clean;
+    return memcmp(evidence->stack_top, clean.stack_top, sizeof clean.stack_top) != 0;
 }
 
-static bool move_suspect(const Guard *guard, uint64_t key, Standing from, Standing to)
-{
-    LogPool pool = {0};
-    const char *old_path = suspect_path(guard, &pool, key, from),
-               *new_path = suspect_path(guard, &pool, key, to);
-    bool moved = old_path && new_path && rename(old_path, new_path) == 0;
-    log_pool_release(&pool);
-    return moved;
-}
-
-static void accuse(Guard *guard, uint64_t key)
-{
-    if (move_suspect(guard, key, STANDING_ON_TRIAL, STANDING_BANNED))
-        return;
-    const char *path = suspect_path(guard, &guard->pool, key, STANDING_SKIP_ONCE);
-    if (path)
-        log_replace_file(path, "", 0);
-}
+/* ---- What earlier processes left ---- */
 
 static void examine_marker(Guard *guard, DIR *folder, const char *name)
 {
     int file = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return;
-    /* A live owner holds the lock, and removes the file before it lets go. */
-    if (flock(file, LOCK_EX | LOCK_NB) == 0 && unlinkat(dirfd(folder), name, 0) == 0) {
-        for (uint64_t key; read(file, &key, sizeof key) == sizeof key;)
-            accuse(guard, key);
-    }
+    Evidence evidence;
+    bool crashed = flock(file, LOCK_EX | LOCK_NB) == 0 && unlinkat(dirfd(folder), name, 0) == 0 &&
+                   pread(file, &evidence, sizeof evidence, EVIDENCE_OFFSET) == sizeof evidence &&
+                   shows_a_fault(&evidence);
     close(file);
+    for (size_t i = 0; crashed && i < LENGTH(evidence.keys) && evidence.keys[i]; i++) {
+        const char *path =
+            log_pool_format(&guard->pool, "%s/" LOG_HASH CULPRIT_SUFFIX, guard->folder, evidence.keys[i]);
+        if (path)
+            log_replace_file(path, "", 0);
+    }
 }
 
-static void read_suspect(Guard *guard, const char *name)
+static void read_culprit(Guard *guard, const char *name)
 {
     char *suffix;
     uint64_t key = strtoull(name, &suffix, 16);
-    for (Standing standing = 0; standing < STANDING_COUNT; standing++) {
-        if (strcmp(suffix, suffixes[standing]) != 0)
-            continue;
-        Suspect *suspect = (Suspect *)map_find(&guard->suspects, key);
-        if (!suspect && (suspect = log_pool_array(&guard->pool, 1, sizeof *suspect))) {
-            suspect->entry.key = key;
-            map_insert(&guard->suspects, &suspect->entry);
-        }
-        if (suspect && suspect->standing < standing)
-            suspect->standing = standing;
+    Culprit *culprit =
+        strcmp(suffix, CULPRIT_SUFFIX) == 0 ? log_pool_array(&guard->pool, 1, sizeof *culprit) : NULL;
+    if (culprit) {
+        culprit->entry.key = key;
+        map_insert(&guard->culprits, &culprit->entry);
+    }
+}
+
+/* A fault happens again on return, so the process ends just as it would have without us. */
+static void die_as_usual(int number, siginfo_t *cause, void *context)
+{
+    (void)context;
+    signal(number, SIG_DFL);
+    if (cause->si_code <= 0)
+        raise(number);
+}
+
+/* With no handler, the kernel ends the process without touching the stack. */
+static void handle_unhandled_faults(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    const struct sigaction ours = {.sa_sigaction = die_as_usual, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (size_t i = 0; i < LENGTH(faults); i++) {
+        struct sigaction present;
+        if (sigaction(faults[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(faults[i], &ours, NULL);
     }
 }
 
 void guard_open(Guard *guard, const char *path)
 {
     *guard = (Guard){.folder = path, .build = process_build_hash()};
-    DIR *folder = path ? opendir(path) : NULL;
+    if (!path)
+        return;
+    handle_unhandled_faults();
+    DIR *folder = opendir(path);
     if (!folder)
         return;
     for (struct dirent *entry; (entry = readdir(folder));) {
@@ -91,115 +115,126 @@ void guard_open(Guard *guard, const char *path)
     }
     rewinddir(folder);
     for (struct dirent *entry; (entry = readdir(folder));)
-        read_suspect(guard, entry->d_name);
+        read_culprit(guard, entry->d_name);
     closedir(folder);
 }
 
 const char *guard_objection(Guard *guard, uint64_t module)
 {
-    Suspect *suspect = (Suspect *)map_find(&guard->suspects, module ^ guard->build);
-    if (!suspect || suspect->standing == STANDING_ON_TRIAL)
+    Culprit *culprit = (Culprit *)map_find(&guard->culprits, module ^ guard->build);
+    if (!culprit)
         return NULL;
-    bool banned = suspect->standing == STANDING_BANNED;
-    if (!atomic_exchange(&suspect->met, true)) {
-        if (banned) {
-            process_say("module " LOG_HASH
-                        " is passed through: two earlier runs died while it was being compiled "
-                        "(remove %s to try again)",
-                        module, guard->folder);
-        } else {
-            process_say("module " LOG_HASH
-                        " is passed through this time: the last run died while it was being "
-                        "compiled",
-                        module);
-            move_suspect(guard, suspect->entry.key, STANDING_SKIP_ONCE, STANDING_ON_TRIAL);
-        }
-    }
-    return "an earlier run died while this module was being compiled";
+    if (!atomic_exchange(&culprit->met, true))
+        process_say("module " LOG_HASH
+                    " is passed through: vkrefit crashed on it in an earlier run. Please report "
+                    "that; remove %s to try again",
+                    module, guard->folder);
+    return "vkrefit crashed on this module in an earlier run";
 }
 
-static int create_marker(const Guard *guard, const char *path)
+/* ---- Markers ---- */
+
+static Evidence *evidence_of(const GuardMarker *marker)
 {
-    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    int file = open(path, flags, 0666);
-    if (file < 0 && errno == ENOENT && log_make_folders(guard->folder))
-        file = open(path, flags, 0666);
-    return file;
+    return (Evidence *)(marker->mapping + EVIDENCE_OFFSET);
 }
 
-void guard_enter(Guard *guard, const LogPipeline *pipeline, GuardMarker *marker)
+/* The mapping holds the lock once the descriptor is closed. A child must not inherit it. */
+static char *map_new_file(const Guard *guard, const char *path)
 {
-    *marker = (GuardMarker){.file = -1};
-    if (!guard->folder || asprintf(&marker->path, "%s/%d-%" PRIu64 MARKER_SUFFIX, guard->folder,
-                                   (int)gettid(), process_now()) < 0) {
-        marker->path = NULL;
-        return;
+    int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
+    int file = open(path, flags, 0600);
+    if (file < 0 && errno == ENOENT && log_make_private_folders(guard->folder))
+        file = open(path, flags, 0600);
+    if (file < 0)
+        return NULL;
+    /* Writing through the mapping to a full disk would be a fault. */
+    size_t size = EVIDENCE_OFFSET + sizeof(Evidence);
+    bool is_ready =
+        flock(file, LOCK_EX) == 0 && posix_fallocate(file, EVIDENCE_OFFSET, sizeof(Evidence)) == 0;
+    void *mapping = is_ready ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    close(file);
+    if (mapping == MAP_FAILED) {
+        unlink(path);
+        return NULL;
     }
+    madvise(mapping, size, MADV_DONTFORK);
+    return mapping;
+}
+
+static GuardMarker *create_marker(Guard *guard)
+{
+    GuardMarker *marker = calloc(1, sizeof *marker);
+    if (!marker || asprintf(&marker->path, "%s/%d-%" PRIu64 MARKER_SUFFIX, guard->folder, (int)gettid(),
+                            process_now()) < 0) {
+        free(marker);
+        return NULL;
+    }
+    marker->mapping = map_new_file(guard, marker->path);
+    if (!marker->mapping) {
+        free(marker->path);
+        free(marker);
+        return NULL;
+    }
+    marker->in_use = true;
     process_lock();
     marker->next = guard->markers;
     guard->markers = marker;
     process_unlock();
+    return marker;
+}
 
-    int file = create_marker(guard, marker->path);
+GuardMarker *guard_enter(Guard *guard, const LogPipeline *pipeline)
+{
     process_lock();
-    marker->file = file;
-    bool closed = guard->closed;
+    bool is_open = guard->folder && !guard->closed;
+    GuardMarker *marker = is_open ? guard->markers : NULL;
+    while (marker && atomic_exchange(&marker->in_use, true))
+        marker = marker->next;
     process_unlock();
-    bool writing = !closed && file >= 0 && flock(file, LOCK_EX) == 0;
-    for (size_t i = 0; writing && i < pipeline->info.stage_count; i++) {
-        uint64_t key = pipeline->stages[i].module ^ guard->build;
+    if (is_open && !marker)
+        marker = create_marker(guard);
+    if (!marker)
+        return NULL;
+
+    Evidence *evidence = memset(evidence_of(marker), 0, sizeof *evidence);
+    for (size_t i = 0, count = 0; i < pipeline->info.stage_count && count < LENGTH(evidence->keys); i++) {
         if (!pipeline->stages[i].skipped)
-            writing = write(file, &key, sizeof key) == sizeof key;
+            evidence->keys[count++] = pipeline->stages[i].module ^ guard->build;
     }
+    stack_t stack = {.ss_sp = marker->mapping, .ss_size = EVIDENCE_OFFSET + sizeof evidence->stack_top};
+    sigaltstack(&stack, &marker->usual_stack);
+    return marker;
 }
 
-static void acquit(const Guard *guard, uint64_t key)
+void guard_leave(GuardMarker *marker)
 {
-    const Suspect *suspect = (const Suspect *)map_find(&guard->suspects, key);
-    if (!suspect || suspect->standing != STANDING_ON_TRIAL)
+    if (!marker)
         return;
-    LogPool pool = {0};
-    const char *path = suspect_path(guard, &pool, key, STANDING_ON_TRIAL);
-    if (path)
-        unlink(path);
-    log_pool_release(&pool);
+    sigaltstack(&marker->usual_stack, NULL);
+    evidence_of(marker)->keys[0] = 0;
+    marker->in_use = false;
 }
 
-void guard_leave(Guard *guard, const LogPipeline *pipeline, GuardMarker *marker)
-{
-    if (!marker->path)
-        return;
-    unlink(marker->path);
-    for (size_t i = 0; i < pipeline->info.stage_count; i++)
-        acquit(guard, pipeline->stages[i].module ^ guard->build);
-
-    process_lock();
-    GuardMarker **link = &guard->markers;
-    while (*link != marker)
-        link = &(*link)->next;
-    *link = marker->next;
-    process_unlock();
-    if (marker->file >= 0)
-        close(marker->file);
-    free(marker->path);
-}
-
-/* The one exception to the rule against I/O under the lock: the markers' threads are still running. */
+/* A crash handler may exit, so a marker that is in use stays for the next process to judge. */
 void guard_close(Guard *guard)
 {
     process_lock();
     guard->closed = true;
-    for (GuardMarker *marker = guard->markers; marker; marker = marker->next)
-        unlink(marker->path);
+    GuardMarker *first = guard->markers;
     process_unlock();
+    for (GuardMarker *marker = first; marker; marker = marker->next) {
+        if (!marker->in_use)
+            unlink(marker->path);
+    }
 }
 
-/* An inherited descriptor would keep the lock after the parent's death. */
 void guard_after_fork(Guard *guard)
 {
-    for (GuardMarker *marker = guard->markers; marker; marker = marker->next) {
-        if (marker->file >= 0)
-            close(marker->file);
+    for (GuardMarker *marker = guard->markers, *next; marker; marker = next) {
+        next = marker->next;
+        free(marker->path);
+        free(marker);
     }
     guard->markers = NULL;
 }

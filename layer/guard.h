@@ -1,27 +1,23 @@
-/* Keeps a module from the compiler if an earlier process died while compiling it.
+/* Keeps a module from the compiler if it has crashed the compiler before.
  *
- * A death may have had another cause, such as kill -9. So after one, a module is left alone for one launch
- * and then tried again; after a second, it is left alone by this build for good. */
+ * A process that dies while a module is being compiled has most likely been quit. So a compiling thread's
+ * signal stack is a mapped file, which also lists the modules. Only a fault in that very thread makes the
+ * kernel write there, and it does so whether the handler is the game's or, where the game has none, ours. */
 #pragma once
 
 #include "log/record.h"
 #include "map.h"
 
+typedef struct GuardMarker GuardMarker;
+
 typedef struct {
     const char *folder; /* NULL: no guard */
     uint64_t build;
-    Map suspects; /* does not change after guard_open() */
-    struct GuardMarker *markers;
+    Map culprits;         /* does not change after guard_open() */
+    GuardMarker *markers; /* needs the lock */
     bool closed;
     LogPool pool;
 } Guard;
-
-/* A locked file that lists the modules being compiled. Death leaves it behind, unlocked. */
-typedef struct GuardMarker {
-    struct GuardMarker *next;
-    char *path;
-    int file;
-} GuardMarker;
 
 /* Takes stock of what dead processes have left in the folder `path`. */
 void guard_open(Guard *guard, const char *path);
@@ -29,10 +25,9 @@ void guard_open(Guard *guard, const char *path);
 /* NULL, or why the module must not be compiled. */
 const char *guard_objection(Guard *guard, uint64_t module);
 
-/* These go around each use of the compiler. */
-void guard_enter(Guard *guard, const LogPipeline *pipeline, GuardMarker *marker);
-void guard_leave(Guard *guard, const LogPipeline *pipeline, GuardMarker *marker);
+/* These go around each use of the compiler, on a thread of our own. The marker may be NULL. */
+GuardMarker *guard_enter(Guard *guard, const LogPipeline *pipeline);
+void guard_leave(GuardMarker *marker);
 
-/* An orderly exit is no evidence against the modules that it interrupts. */
 void guard_close(Guard *guard);
 void guard_after_fork(Guard *guard);

@@ -41,17 +41,22 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderModule(VkDevice handle, VkShaderMod
     device->next.DestroyShaderModule(handle, module, allocator);
 }
 
-/* ---- Layouts ---- */
+/* ---- Layouts and render passes ---- */
 
-static Layout *allocate_layout(size_t capacity)
+static void release_ingredient(Object *object)
 {
-    return calloc(1, sizeof(Layout) + capacity * sizeof(VkrefitBinding));
+    free(((Ingredient *)object)->description);
 }
 
-static int compare_bindings(const void *first, const void *second)
+/* Takes over `description`, which may be NULL. */
+static void add_ingredient(Device *device, ObjectKind kind, uint64_t handle, void *description)
 {
-    uint32_t a = ((const VkrefitBinding *)first)->binding, b = ((const VkrefitBinding *)second)->binding;
-    return (a > b) - (a < b);
+    Ingredient *ingredient = malloc(sizeof *ingredient);
+    if (ingredient)
+        *ingredient = (Ingredient){.object.release = release_ingredient, .description = description};
+    else
+        free(description);
+    objects_add(device, kind, handle, (Object *)ingredient);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDescriptorSetLayout(VkDevice handle,
@@ -61,19 +66,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDescriptorSetLayout(VkDevice handle,
 {
     Device *device = device_of(handle);
     VkResult result = device->next.CreateDescriptorSetLayout(handle, info, allocator, created);
-    Layout *layout = result == VK_SUCCESS ? allocate_layout(info->bindingCount) : NULL;
-    if (!layout)
-        return result;
-    for (uint32_t i = 0; i < info->bindingCount; i++) {
-        const VkDescriptorSetLayoutBinding *binding = &info->pBindings[i];
-        if (binding->descriptorCount) {
-            layout->bindings[layout->count++] = (VkrefitBinding){.binding = binding->binding,
-                                                                 .type = binding->descriptorType,
-                                                                 .count = binding->descriptorCount};
-        }
-    }
-    qsort(layout->bindings, layout->count, sizeof *layout->bindings, compare_bindings);
-    objects_add(device, OBJECT_SET_LAYOUT, HANDLE_BITS(*created), &layout->object);
+    if (result == VK_SUCCESS)
+        add_ingredient(device, OBJECT_SET_LAYOUT, HANDLE_BITS(*created), describe_set_layout(info));
     return result;
 }
 
@@ -85,24 +79,6 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyDescriptorSetLayout(VkDevice handle, VkDe
     device->next.DestroyDescriptorSetLayout(handle, layout, allocator);
 }
 
-Layout *layout_combine(Device *device, const VkDescriptorSetLayout *sets, uint32_t set_count)
-{
-    size_t total = 0;
-    for (uint32_t set = 0; set < set_count; set++) {
-        const Layout *part = objects_find(device, OBJECT_SET_LAYOUT, HANDLE_BITS(sets[set]));
-        total += part ? part->count : 0;
-    }
-    Layout *layout = allocate_layout(total);
-    for (uint32_t set = 0; layout && set < set_count; set++) {
-        const Layout *part = objects_find(device, OBJECT_SET_LAYOUT, HANDLE_BITS(sets[set]));
-        for (size_t i = 0; part && i < part->count && layout->count < total; i++) {
-            layout->bindings[layout->count] = part->bindings[i];
-            layout->bindings[layout->count++].set = set;
-        }
-    }
-    return layout;
-}
-
 VKAPI_ATTR VkResult VKAPI_CALL hook_CreatePipelineLayout(VkDevice handle,
                                                          const VkPipelineLayoutCreateInfo *info,
                                                          const VkAllocationCallbacks *allocator,
@@ -110,10 +86,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreatePipelineLayout(VkDevice handle,
 {
     Device *device = device_of(handle);
     VkResult result = device->next.CreatePipelineLayout(handle, info, allocator, created);
-    if (result == VK_SUCCESS) {
-        Layout *layout = layout_combine(device, info->pSetLayouts, info->setLayoutCount);
-        objects_add(device, OBJECT_PIPELINE_LAYOUT, HANDLE_BITS(*created), (Object *)layout);
-    }
+    if (result == VK_SUCCESS)
+        add_ingredient(device, OBJECT_PIPELINE_LAYOUT, HANDLE_BITS(*created),
+                       describe_layout(&device->describer, info->pSetLayouts, info->setLayoutCount));
     return result;
 }
 
@@ -125,42 +100,14 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyPipelineLayout(VkDevice handle, VkPipelin
     device->next.DestroyPipelineLayout(handle, layout, allocator);
 }
 
-/* ---- Render passes ---- */
-
-static RenderPass *allocate_render_pass(uint32_t subpass_count)
-{
-    RenderPass *pass = calloc(1, sizeof *pass + subpass_count * sizeof *pass->subpasses);
-    if (pass)
-        pass->count = subpass_count;
-    return pass;
-}
-
-/* For either version of the create info. VK_ATTACHMENT_UNUSED is out of range. */
-#define FORMAT_OF(info, reference)                                                                           \
-    ((reference).attachment < (info)->attachmentCount ? (info)->pAttachments[(reference).attachment].format  \
-                                                      : VK_FORMAT_UNDEFINED)
-
 VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo *info,
                                                      const VkAllocationCallbacks *allocator,
                                                      VkRenderPass *created)
 {
     Device *device = device_of(handle);
     VkResult result = device->next.CreateRenderPass(handle, info, allocator, created);
-    RenderPass *pass = result == VK_SUCCESS ? allocate_render_pass(info->subpassCount) : NULL;
-    if (!pass)
-        return result;
-    const VkRenderPassMultiviewCreateInfo *views =
-        chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
-    for (uint32_t i = 0; i < pass->count; i++) {
-        const VkSubpassDescription *subpass = &info->pSubpasses[i];
-        for (uint32_t j = 0; j < subpass->colorAttachmentCount && j < VKREFIT_MAX_COLOR_ATTACHMENTS; j++)
-            pass->subpasses[i].color_formats[j] = FORMAT_OF(info, subpass->pColorAttachments[j]);
-        if (subpass->pDepthStencilAttachment)
-            pass->subpasses[i].depth_format = FORMAT_OF(info, *subpass->pDepthStencilAttachment);
-        if (views && i < views->subpassCount)
-            pass->subpasses[i].view_mask = views->pViewMasks[i];
-    }
-    objects_add(device, OBJECT_RENDER_PASS, HANDLE_BITS(*created), &pass->object);
+    if (result == VK_SUCCESS)
+        add_ingredient(device, OBJECT_RENDER_PASS, HANDLE_BITS(*created), describe_render_pass(info));
     return result;
 }
 
@@ -169,18 +116,8 @@ static VkResult create_render_pass_2(Device *device, PFN_vkCreateRenderPass2 cre
                                      const VkAllocationCallbacks *allocator, VkRenderPass *created)
 {
     VkResult result = create(device->handle, info, allocator, created);
-    RenderPass *pass = result == VK_SUCCESS ? allocate_render_pass(info->subpassCount) : NULL;
-    if (!pass)
-        return result;
-    for (uint32_t i = 0; i < pass->count; i++) {
-        const VkSubpassDescription2 *subpass = &info->pSubpasses[i];
-        for (uint32_t j = 0; j < subpass->colorAttachmentCount && j < VKREFIT_MAX_COLOR_ATTACHMENTS; j++)
-            pass->subpasses[i].color_formats[j] = FORMAT_OF(info, subpass->pColorAttachments[j]);
-        if (subpass->pDepthStencilAttachment)
-            pass->subpasses[i].depth_format = FORMAT_OF(info, *subpass->pDepthStencilAttachment);
-        pass->subpasses[i].view_mask = subpass->viewMask;
-    }
-    objects_add(device, OBJECT_RENDER_PASS, HANDLE_BITS(*created), &pass->object);
+    if (result == VK_SUCCESS)
+        add_ingredient(device, OBJECT_RENDER_PASS, HANDLE_BITS(*created), describe_render_pass_2(info));
     return result;
 }
 

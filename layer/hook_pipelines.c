@@ -1,9 +1,6 @@
 /* Hooks for each way of making a pipeline or a shader object. */
 #include "batch.h"
-#include "chain.h"
-#include "describe.h"
-
-#include <string.h>
+#include "describer.h"
 
 static VkPipelineShaderStageCreateInfo *
 copy_stages(LogPool *pool, const VkPipelineShaderStageCreateInfo **stages, size_t count)
@@ -15,11 +12,6 @@ copy_stages(LogPool *pool, const VkPipelineShaderStageCreateInfo **stages, size_
 }
 
 /* ---- Graphics ---- */
-
-static Pipeline *describe_graphics(Device *device, const void *info)
-{
-    return describe_graphics_pipeline(device, info);
-}
 
 static VkPipelineShaderStageCreateInfo *own_graphics_stages(LogPool *pool, void *info, size_t count)
 {
@@ -38,19 +30,12 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateGraphicsPipelines(VkDevice device, VkP
                                                             const VkAllocationCallbacks *allocator,
                                                             VkPipeline *pipelines)
 {
-    static const BatchKind kind = {OBJECT_PIPELINE, sizeof *infos, describe_graphics, own_graphics_stages,
-                                   create_graphics};
+    static const BatchKind kind = {OBJECT_PIPELINE, sizeof *infos, describe_graphics_pipeline,
+                                   own_graphics_stages, create_graphics};
     return batch_run((Batch){&kind, device_of(device), infos, count, pipelines, allocator, .cache = cache});
 }
 
 /* ---- Compute ---- */
-
-static Pipeline *describe_compute(Device *device, const void *create_info)
-{
-    const VkComputePipelineCreateInfo *info = create_info;
-    PipelineSource source = {"compute", info->pNext, info->flags, &info->stage, 1, info->layout, NULL};
-    return describe_pipeline(device, &source);
-}
 
 static VkPipelineShaderStageCreateInfo *own_compute_stage(LogPool *pool, void *info, size_t count)
 {
@@ -71,20 +56,12 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateComputePipelines(VkDevice device, VkPi
                                                            const VkAllocationCallbacks *allocator,
                                                            VkPipeline *pipelines)
 {
-    static const BatchKind kind = {OBJECT_PIPELINE, sizeof *infos, describe_compute, own_compute_stage,
-                                   create_compute};
+    static const BatchKind kind = {OBJECT_PIPELINE, sizeof *infos, describe_compute_pipeline,
+                                   own_compute_stage, create_compute};
     return batch_run((Batch){&kind, device_of(device), infos, count, pipelines, allocator, .cache = cache});
 }
 
 /* ---- Ray tracing ---- */
-
-static Pipeline *describe_ray_tracing(Device *device, const void *create_info)
-{
-    const VkRayTracingPipelineCreateInfoKHR *info = create_info;
-    PipelineSource source = {"ray_tracing",    info->pNext,  info->flags,       info->pStages,
-                             info->stageCount, info->layout, info->pLibraryInfo};
-    return describe_pipeline(device, &source);
-}
 
 static VkPipelineShaderStageCreateInfo *own_ray_tracing_stages(LogPool *pool, void *info, size_t count)
 {
@@ -103,7 +80,7 @@ hook_CreateRayTracingPipelinesKHR(VkDevice device, VkDeferredOperationKHR operat
                                   uint32_t count, const VkRayTracingPipelineCreateInfoKHR *infos,
                                   const VkAllocationCallbacks *allocator, VkPipeline *pipelines)
 {
-    static const BatchKind kind = {OBJECT_PIPELINE, sizeof *infos, describe_ray_tracing,
+    static const BatchKind kind = {OBJECT_PIPELINE, sizeof *infos, describe_ray_tracing_pipeline,
                                    own_ray_tracing_stages, create_ray_tracing};
     return batch_run((Batch){&kind, device_of(device), infos, count, pipelines, allocator, cache, operation});
 }
@@ -136,14 +113,6 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyDeferredOperationKHR(VkDevice handle, VkD
     device->next.DestroyDeferredOperationKHR(handle, operation, allocator);
 }
 
-static Pipeline *describe_ray_tracing_nv(Device *device, const void *create_info)
-{
-    const VkRayTracingPipelineCreateInfoNV *info = create_info;
-    PipelineSource source = {"ray_tracing",    info->pNext,  info->flags, info->pStages,
-                             info->stageCount, info->layout, NULL};
-    return describe_pipeline(device, &source);
-}
-
 static VkPipelineShaderStageCreateInfo *own_ray_tracing_nv_stages(LogPool *pool, void *info, size_t count)
 {
     return copy_stages(pool, &((VkRayTracingPipelineCreateInfoNV *)info)->pStages, count);
@@ -161,7 +130,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRayTracingPipelinesNV(VkDevice device,
                                                                 const VkAllocationCallbacks *allocator,
                                                                 VkPipeline *pipelines)
 {
-    static const BatchKind kind = {OBJECT_PIPELINE, sizeof *infos, describe_ray_tracing_nv,
+    static const BatchKind kind = {OBJECT_PIPELINE, sizeof *infos, describe_ray_tracing_pipeline_nv,
                                    own_ray_tracing_nv_stages, create_ray_tracing_nv};
     return batch_run((Batch){&kind, device_of(device), infos, count, pipelines, allocator, .cache = cache});
 }
@@ -176,11 +145,6 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyPipeline(VkDevice handle, VkPipeline pipe
 
 /* ---- Shader objects ---- */
 
-static Pipeline *describe_shader(Device *device, const void *info)
-{
-    return describe_shader_object(device, info);
-}
-
 static VkResult create_shaders(const Batch *batch, const void *infos)
 {
     return batch->device->next.CreateShadersEXT(batch->device->handle, batch->count, infos, batch->allocator,
@@ -192,7 +156,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShadersEXT(VkDevice device, uint32_t c
                                                      const VkAllocationCallbacks *allocator,
                                                      VkShaderEXT *shaders)
 {
-    static const BatchKind kind = {OBJECT_SHADER, sizeof *infos, describe_shader, NULL, create_shaders};
+    static const BatchKind kind = {OBJECT_SHADER, sizeof *infos, describer_read_shader, NULL, create_shaders};
     return batch_run(
         (Batch){&kind, device_of(device), infos, count, shaders, allocator, .cache = VK_NULL_HANDLE});
 }
@@ -203,33 +167,4 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderEXT(VkDevice handle, VkShaderEXT sh
     Device *device = device_of(handle);
     objects_remove(device, OBJECT_SHADER, HANDLE_BITS(shader));
     device->next.DestroyShaderEXT(handle, shader, allocator);
-}
-
-/* A game keeps shader binaries only as long as this UUID stays the same. Changing it with our settings keeps
- * binaries of rewritten code from outliving them. */
-static void mark_shader_binaries(const Session *session, VkPhysicalDeviceProperties2 *properties)
-{
-    VkPhysicalDeviceShaderObjectPropertiesEXT *shaders =
-        (void *)chain_find(properties->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_PROPERTIES_EXT);
-    if (!shaders || !substitute_is_on(session))
-        return;
-    uint64_t mark = substitute_settings_hash(session);
-    for (size_t i = 0; i < sizeof mark; i++)
-        shaders->shaderBinaryUUID[i] ^= (uint8_t)(mark >> 8 * i);
-}
-
-VKAPI_ATTR void VKAPI_CALL hook_GetPhysicalDeviceProperties2(VkPhysicalDevice physical,
-                                                             VkPhysicalDeviceProperties2 *properties)
-{
-    const Instance *instance = instance_of(physical);
-    instance->next.GetPhysicalDeviceProperties2(physical, properties);
-    mark_shader_binaries(instance->session, properties);
-}
-
-VKAPI_ATTR void VKAPI_CALL hook_GetPhysicalDeviceProperties2KHR(VkPhysicalDevice physical,
-                                                                VkPhysicalDeviceProperties2 *properties)
-{
-    const Instance *instance = instance_of(physical);
-    instance->next.GetPhysicalDeviceProperties2KHR(physical, properties);
-    mark_shader_binaries(instance->session, properties);
 }

@@ -3,10 +3,7 @@
 #pragma once
 
 #include "dispatch.h"
-#include "pipeline.h"
-
-/* A non-dispatchable handle is a pointer in a 64-bit process and an integer in a 32-bit one. */
-#define HANDLE_BITS(handle) ((uint64_t)(handle))
+#include "log/pipeline.h"
 
 typedef struct Object {
     MapEntry entry;
@@ -23,31 +20,18 @@ typedef struct {
     bool used;
 } Module;
 
-/* A descriptor set layout or a pipeline layout. */
+/* A layout or a render pass. */
 typedef struct {
     Object object;
-    size_t count;
-    VkrefitBinding bindings[]; /* sorted */
-} Layout;
-
-/* The same serves for dynamic rendering. */
-typedef struct {
-    uint32_t color_formats[VKREFIT_MAX_COLOR_ATTACHMENTS];
-    uint32_t depth_format, view_mask;
-} Subpass;
-
-typedef struct {
-    Object object;
-    uint32_t count;
-    Subpass subpasses[];
-} RenderPass;
+    void *description;
+} Ingredient;
 
 /* A pipeline or a shader object. */
 typedef struct {
     Object object;
     uint64_t hash;
     bool logged;
-    Pipeline *description;           /* of a library, or for executables; else NULL */
+    Pipeline *description;           /* NULL unless a link, a binary or an executable may need it */
     struct Executables *executables; /* made when first asked for; needs the lock */
 } Created;
 
@@ -60,7 +44,3 @@ void *objects_find(Device *device, ObjectKind kind, uint64_t handle);
 void objects_remove(Device *device, ObjectKind kind, uint64_t handle);
 void object_destroy(Object *object);
 void objects_destroy_all(Device *device);
-
-/* The bindings of these set layouts, some of which may be null. Release with free(); NULL when out of memory.
- */
-Layout *layout_combine(Device *device, const VkDescriptorSetLayout *sets, uint32_t set_count);

@@ -1,13 +1,16 @@
 #include "process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -73,6 +76,29 @@ void *process_call(void *(*function)(void *), void *argument)
     else if (!atomic_flag_test_and_set(&reported))
         process_say("cannot start a thread; the program runs on without the work that needs one");
     return result;
+}
+
+/* On Linux both calls affect only that thread. A batch thread does not preempt the game when it wakes. */
+void process_step_back(pid_t thread, int niceness)
+{
+    sched_setscheduler(thread, SCHED_BATCH, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + niceness);
+}
+
+/* Trying a mapping would tell too, but would take the room from the game for that moment. */
+uint64_t process_address_space_left(void)
+{
+    struct rlimit space;
+    uint64_t limit = getrlimit(RLIMIT_AS, &space) == 0 ? space.rlim_cur : RLIM_INFINITY;
+    if (sizeof(void *) == 4 && limit > UINT32_MAX)
+        limit = UINT32_MAX;
+    int file = limit == RLIM_INFINITY ? -1 : open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return UINT64_MAX;
+    char pages[32] = {0};
+    uint64_t used = read(file, pages, sizeof pages - 1) > 0 ? strtoull(pages, NULL, 10) * getpagesize() : 0;
+    close(file);
+    return used < limit ? limit - used : 0;
 }
 
 /* The linker's symbol for this library's own ELF header. */

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))
@@ -24,6 +25,12 @@ bool process_start_thread(pthread_t *thread, void *(*function)(void *), void *ar
 /* Runs `function` on such a thread and waits for it, since a game's own may have a stack of 64 KiB. Returns
  * what it returned, or NULL if no thread could be started. */
 void *process_call(void *(*function)(void *), void *argument);
+
+/* Lowers the priority of a thread of ours; 0 is the calling one. */
+void process_step_back(pid_t thread, int niceness);
+
+/* In bytes; UINT64_MAX if there is no limit to speak of. */
+uint64_t process_address_space_left(void);
 
 /* Differs between any two builds of the layer. */
 uint64_t process_build_hash(void);

@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -27,8 +26,9 @@
 typedef struct Job {
     Session *session;
     struct Job *next;
-    Pipeline *pipeline; /* or else `event` */
+    Pipeline *pipeline; /* or else one of the next two */
     json_object *event;
+    Blob *cache_entry; /* under the key `subject` */
     bool refused;
     uint64_t subject, key; /* the job is dropped if the subject's last key was the same */
     uint64_t added;
@@ -60,6 +60,7 @@ static void destroy_job(Job *job)
 {
     pipeline_destroy(job->pipeline);
     json_object_put(job->event);
+    blob_release(job->cache_entry);
     free(job);
 }
 
@@ -109,12 +110,19 @@ static void *end_thread(Recorder *recorder)
 
 /* ---- The threads ---- */
 
-/* On Linux both calls affect only this thread. A batch thread does not preempt the game when it wakes. */
 static void step_back(const char *name, int niceness)
 {
     pthread_setname_np(pthread_self(), name);
-    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
+    process_step_back(0, niceness);
+}
+
+static void save_cache_entry(const Job *job)
+{
+    Session *session = job->session;
+    cache_save(&session->cache, job->subject, job->cache_entry);
+    /* The workers trim the cache, but without a log they have no work. */
+    if (session->journal->broken || session->settings.queue_limit == 0)
+        cache_trim(&session->cache);
 }
 
 /* Returns whether the job should go on to a worker. */
@@ -122,10 +130,12 @@ static bool capture(Job *job)
 {
     Journal *journal = job->session->journal;
     const Settings *settings = &job->session->settings;
-    if (!job->pipeline) {
+    if (job->cache_entry)
+        save_cache_entry(job);
+    if (job->event)
         journal_append(journal, settings, json_object_get(job->event));
+    if (!job->pipeline)
         return false;
-    }
     const LogPipeline *pipeline = &job->pipeline->log;
     bool stored = journal_store_modules(journal, pipeline) &&
                   (job->refused || journal_append(journal, settings, log_record(pipeline, NULL)));
@@ -265,13 +275,14 @@ static void add_job(Job content)
     if (!job) {
         pipeline_destroy(content.pipeline);
         json_object_put(content.event);
+        blob_release(content.cache_entry);
         return;
     }
     *job = content;
     Session *session = job->session;
     process_lock();
     job->key ^= session->fork_count;
-    bool wanted = *seen_slot(job) != job->key && !session->journal->broken;
+    bool wanted = *seen_slot(job) != job->key && (job->cache_entry || !session->journal->broken);
     if (wanted && !current)
         current = start_recorder();
     Recorder *recorder = current;
@@ -333,6 +344,11 @@ void recorder_add_device(Session *session, json_object *event)
         add_job((Job){session, .event = event, .key = XXH3_64bits(line, length), .size = 1024 + length});
     else
         json_object_put(event);
+}
+
+void recorder_add_cache_entry(Session *session, uint64_t key, Blob *value)
+{
+    add_job((Job){session, .cache_entry = blob_keep(value), .subject = key, .key = key, .size = value->size});
 }
 
 void recorder_finish(void)

@@ -55,11 +55,10 @@ static Blob *compile(void *user, bool *lasting)
     LogPool pool = {0};
     LogPipeline unit = request->unit;
     json_object *results = NULL;
-    if (load_code(&pool, session->settings.folder, &unit)) {
-        GuardMarker marker;
-        guard_enter(&session->guard, &unit, &marker);
+    if (load_code(&pool, session->settings.folder, &unit) && session_has_room_for(&unit)) {
+        GuardMarker *marker = guard_enter(&session->guard, &unit);
         results = log_results(session->setup, &unit, NULL);
-        guard_leave(&session->guard, &unit, &marker);
+        guard_leave(marker);
     }
     log_pool_release(&pool);
 
@@ -76,7 +75,11 @@ static Blob *compile(void *user, bool *lasting)
 static bool add_unit(Session *session, LogPipeline unit, json_object *results)
 {
     Request request = {.session = session, .unit = unit};
-    Blob *value = cache_get(&session->cache, session_key(session, &unit, "results"), compile, &request);
+    uint64_t key = session_key(session, &unit, "results");
+    bool is_new;
+    Blob *value = cache_get(&session->cache, key, compile, &request, &is_new);
+    if (is_new)
+        cache_save(&session->cache, key, value);
     bool is_text = value && memchr(value->words, '\0', value->size);
     json_object *part = is_text ? json_tokener_parse((const char *)value->words) : NULL;
     blob_release(value);

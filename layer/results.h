@@ -1,7 +1,7 @@
 /* A pipeline's results for its record, from the cache or from the compiler. */
 #pragma once
 
-#include "pipeline.h"
+#include "log/pipeline.h"
 #include "session.h"
 
 /* As log_results(), with the code read back from the capture folder. NULL if that fails. */

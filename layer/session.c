@@ -1,5 +1,6 @@
 #include "session.h"
 
+#include "optimize.h"
 #include "process.h"
 #include "recorder.h"
 
@@ -15,7 +16,7 @@ static unsigned instance_count;
 static void destroy_session(Session *session)
 {
     log_setup_destroy(session->setup);
-    map_take_all(&session->guard.suspects);
+    map_take_all(&session->guard.culprits);
     log_pool_release(&session->guard.pool);
     log_pool_release(&session->texts.pool);
     free(session->seen);
@@ -133,16 +134,19 @@ bool session_first_time(Session *session, uint64_t key)
     return first;
 }
 
+bool session_has_room_for(const LogPipeline *pipeline)
+{
+    /* The validator and the optimizer take about 30 bytes for each of a module's. */
+    enum { BYTES_PER_BYTE = 40, LEFT_TO_THE_GAME = 64 << 20 };
+    uint64_t needed = LEFT_TO_THE_GAME;
+    for (size_t i = 0; i < pipeline->info.stage_count; i++)
+        needed += (uint64_t)BYTES_PER_BYTE * pipeline->info.stages[i].code_size;
+    return process_address_space_left() >= needed;
+}
+
 uint64_t session_key(const Session *session, const LogPipeline *pipeline, const char *purpose)
 {
-    const uint64_t parts[] = {session->hash, pipeline->info.device.api_version,
-                              pipeline->info.device.features, XXH3_64bits(purpose, strlen(purpose))};
-    uint64_t salt = XXH3_64bits(parts, sizeof parts);
-    for (size_t i = 0; i < pipeline->info.stage_count; i++) {
-        const char *skipped = pipeline->stages[i].skipped;
-        salt = XXH3_64bits_withSeed(skipped, skipped ? strlen(skipped) : 0, salt);
-    }
-    return log_pipeline_hash(pipeline, salt);
+    return log_pipeline_key(pipeline, XXH3_64bits_withSeed(purpose, strlen(purpose), session->hash));
 }
 
 /* ---- The life of the process ---- */
@@ -152,6 +156,7 @@ static void after_fork_in_child(void)
 {
     pthread_mutex_init(&opening, NULL);
     recorder_after_fork();
+    optimize_after_fork();
     for (Journal *journal = journals; journal; journal = journal->next)
         journal_after_fork(journal);
     for (Session *session = sessions; session; session = session->next) {

@@ -35,5 +35,8 @@ void session_close(Session *session);
 /* For messages that should not be repeated. */
 bool session_first_time(Session *session, uint64_t key);
 
+/* Whether compiling would leave the game enough address space. */
+bool session_has_room_for(const LogPipeline *pipeline);
+
 /* A cache key for what the compiler makes of `pipeline`. `purpose` tells kinds of result apart. */
 uint64_t session_key(const Session *session, const LogPipeline *pipeline, const char *purpose);

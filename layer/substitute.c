@@ -1,5 +1,6 @@
 #include "substitute.h"
 
+#include "optimize.h"
 #include "process.h"
 
 #include <stdlib.h>
@@ -9,128 +10,49 @@
 
 #define SPIRV_MAGIC 0x07230203
 
-/* A cached value has this for each stage, and then `size` bytes, padded to whole words. */
-typedef struct {
-    uint32_t status;
-    uint32_t size; /* of the code or else of the reason, with its NUL */
-    uint32_t words[];
-} Outcome;
-
+/* One pipeline's choice. */
 typedef struct {
     Session *session;
-    LogPipeline unit;
-    uint64_t key;
-} Request;
+    Pipeline *pipeline;
+    LogPool *pool;
+    uint64_t deadline;
+    bool is_complete;
+} Choice;
 
-static size_t outcome_size(size_t content_size)
+static const Optimized *optimize(Choice *choice, LogPipeline unit, const char **reason)
 {
-    return sizeof(Outcome) + (content_size + 3) / 4 * 4;
-}
-
-static const void *content_of(const VkrefitStageResult *result, size_t *size)
-{
-    const char *reason = result->reason ? result->reason : result->validator_message;
-    *size = reason ? strlen(reason) + 1 : result->code_size;
-    return reason ? (const void *)reason : result->code;
-}
-
-static Blob *pack(const VkrefitPipeline *optimized, size_t stage_count, bool *lasting)
-{
-    size_t total = 0, size;
-    for (size_t i = 0; i < stage_count; i++) {
-        content_of(vkrefit_stage_result(optimized, i), &size);
-        total += outcome_size(size);
-    }
-    Blob *value = blob_create(NULL, total);
-    char *next = value ? memset(value->words, 0, total) : NULL;
-    for (size_t i = 0; next && i < stage_count; i++) {
-        const VkrefitStageResult *result = vkrefit_stage_result(optimized, i);
-        const void *content = content_of(result, &size);
-        Outcome *outcome = (Outcome *)next;
-        *outcome = (Outcome){.status = result->validator_message ? VKREFIT_INVALID : result->status,
-                             .size = (uint32_t)size};
-        memcpy(outcome->words, content, size);
-        next += outcome_size(size);
-        *lasting &= result->status != VKREFIT_FAILED;
-    }
-    return value;
-}
-
-/* NULL past the end. */
-static const Outcome *next_outcome(const Blob *value, size_t *offset)
-{
-    if (!value || value->size - *offset < sizeof(Outcome))
-        return NULL;
-    const Outcome *outcome = (const Outcome *)((const char *)value->words + *offset);
-    if (outcome->size > value->size || outcome_size(outcome->size) > value->size - *offset)
-        return NULL;
-    *offset += outcome_size(outcome->size);
-    return outcome;
-}
-
-static Blob *run_optimizer(void *user, bool *lasting)
-{
-    Request *request = user;
-    GuardMarker marker;
-    guard_enter(&request->session->guard, &request->unit, &marker);
-    VkrefitPipeline *optimized = log_optimize(request->session->setup, &request->unit);
-    guard_leave(&request->session->guard, &request->unit, &marker);
-    if (!optimized)
-        return NULL;
-    Blob *value = pack(optimized, request->unit.info.stage_count, lasting);
-    vkrefit_pipeline_destroy(optimized);
-    return value;
-}
-
-static void *fill_cache(void *argument)
-{
-    Request *request = argument;
-    Blob *value = cache_get(&request->session->cache, request->key, run_optimizer, request);
-    /* The workers trim the cache, but without a log there are none. */
-    if (request->session->journal->broken || request->session->settings.queue_limit == 0)
-        cache_trim(&request->session->cache);
-    return value;
-}
-
-static Blob *optimize(Session *session, LogPipeline unit)
-{
-    /* State matters only to code generation, so pipelines that differ in nothing else share an entry. */
-    unit.info.state = (VkrefitState){0};
-    unit.info.validate_output = true;
-    Request request = {.session = session, .unit = unit, .key = session_key(session, &unit, "substitute")};
-    Blob *value = cache_find(&session->cache, request.key);
-    return value ? value : process_call(fill_cache, &request);
+    const Optimized *stages = optimize_unit(choice->session, unit, choice->deadline, choice->pool, reason);
+    choice->is_complete &= stages != NULL;
+    return stages;
 }
 
 /* ---- The user's own modules ---- */
 
 /* NULL, or why the driver must not get `code` as this stage. */
-static const char *check_replacement(Session *session, const Pipeline *pipeline, size_t index,
-                                     Substitute code, LogPool *pool)
+static const char *check_replacement(Choice *choice, size_t index, Substitute code)
 {
     if (code.size < sizeof(uint32_t) || code.code[0] != SPIRV_MAGIC)
         return "not binary SPIR-V in this machine's byte order";
+    const Pipeline *pipeline = choice->pipeline;
     VkrefitStageInfo info = pipeline->infos[index];
     info.code = code.code;
     info.code_size = code.size;
     LogStage stage = {.module = log_module_hash(code.code, code.size)};
-    const char *problem = guard_objection(&session->guard, stage.module);
+    const char *problem = guard_objection(&choice->session->guard, stage.module);
     if (problem)
         return problem;
 
     LogPipeline unit = {.info = {.stages = &info, .stage_count = 1, .device = pipeline->log.info.device},
                         .stages = &stage};
-    Blob *value = optimize(session, unit);
-    const Outcome *outcome = next_outcome(value, &(size_t){0});
-    if (outcome && outcome->status == VKREFIT_INVALID)
-        problem = log_pool_format(pool, "%.*s", (int)outcome->size, (const char *)outcome->words);
-    blob_release(value);
-    return outcome && !pool->exhausted ? problem : "out of memory";
+    const Optimized *optimized = optimize(choice, unit, &problem);
+    return !optimized ? problem : optimized->status == VKREFIT_INVALID ? optimized->reason : NULL;
 }
 
-static Substitute find_replacement(Session *session, Pipeline *pipeline, size_t index, LogPool *pool)
+static Substitute find_replacement(Choice *choice, size_t index)
 {
-    LogStage *stage = &pipeline->stages[index];
+    Session *session = choice->session;
+    LogPool *pool = choice->pool;
+    LogStage *stage = &choice->pipeline->stages[index];
     const char *path =
         log_pool_format(pool, "%s/" LOG_HASH ".spv", session->settings.replacement_folder, stage->module);
     if (!path || access(path, F_OK) != 0)
@@ -142,16 +64,16 @@ static Substitute find_replacement(Session *session, Pipeline *pipeline, size_t 
     if (code) {
         replacement.code = log_pool_copy(pool, code, replacement.size);
         free(code);
-        const char *problem = replacement.code
-                                  ? check_replacement(session, pipeline, index, replacement, pool)
-                                  : "out of memory";
+        const char *problem =
+            replacement.code ? check_replacement(choice, index, replacement) : "out of memory";
         if (!problem) {
             stage->replacement = log_module_hash(replacement.code, replacement.size);
             return replacement;
         }
         log_fail(&error, "%s: %s", path, problem);
     }
-    if (session_first_time(session, stage->module))
+    bool will_ask_again = choice->deadline == OPTIMIZE_ONLY_CACHED && !choice->is_complete;
+    if (!will_ask_again && session_first_time(session, stage->module))
         process_say("%s; not replacing the module", error.message);
     return (Substitute){0};
 }
@@ -177,33 +99,36 @@ static const char *objection(const Settings *settings, const Pipeline *pipeline,
 static bool is_candidate(const Pipeline *pipeline, size_t index)
 {
     const LogStage *stage = &pipeline->stages[index];
-    return !stage->skipped && !stage->not_substituted && !stage->replacement;
+    return !stage->skipped && !stage->substituted && !stage->not_substituted && !stage->replacement;
 }
 
-static void optimize_unit(Session *session, Pipeline *pipeline, LogPipeline unit, Substitute *substitutes,
-                          LogPool *pool)
+static void choose_for_unit(Choice *choice, LogPipeline unit, Substitute *substitutes)
 {
+    Pipeline *pipeline = choice->pipeline;
     size_t first = (size_t)(unit.stages - pipeline->stages), end = first + unit.info.stage_count;
     bool wanted = false;
     for (size_t i = first; i < end; i++)
         wanted |= is_candidate(pipeline, i);
-    Blob *value = wanted ? optimize(session, unit) : NULL;
+    const char *reason = NULL;
+    const Optimized *stages = wanted ? optimize(choice, unit, &reason) : NULL;
 
-    size_t offset = 0;
     for (size_t i = first; i < end; i++) {
-        const Outcome *outcome = next_outcome(value, &offset);
+        const Optimized *optimized = stages ? &stages[i - first] : NULL;
         if (!is_candidate(pipeline, i))
             continue;
-        if (outcome && outcome->status == VKREFIT_OK) {
-            substitutes[i] = (Substitute){log_pool_copy(pool, outcome->words, outcome->size), outcome->size};
-        } else {
-            const char *reason =
-                outcome ? log_pool_format(pool, "%.*s", (int)outcome->size, (const char *)outcome->words)
-                        : "out of memory";
-            pipeline->stages[i].not_substituted = pipeline_string(pipeline, reason);
-        }
+        if (optimized && optimized->status == VKREFIT_OK)
+            substitutes[i] = (Substitute){optimized->code, optimized->size};
+        else
+            pipeline->stages[i].not_substituted =
+                pipeline_string(pipeline, optimized ? optimized->reason : reason);
     }
-    blob_release(value);
+}
+
+static uint64_t deadline_for(const Settings *settings, const Pipeline *pipeline)
+{
+    if (pipeline->flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)
+        return OPTIMIZE_ONLY_CACHED;
+    return process_now() + MILLISECONDS(settings->budget_ms ? settings->budget_ms : UINT32_MAX);
 }
 
 bool substitute_is_on(const Session *session)
@@ -211,30 +136,35 @@ bool substitute_is_on(const Session *session)
     return session->settings.substitute || session->settings.replacement_folder;
 }
 
-const Substitute *substitute_choose(Session *session, Pipeline *pipeline, LogPool *pool)
+const Substitute *substitute_choose(Session *session, Pipeline *pipeline, LogPool *pool, bool *is_complete)
 {
     const Settings *settings = &session->settings;
+    Choice choice = {session, pipeline, pool, deadline_for(settings, pipeline), .is_complete = true};
+    *is_complete = true;
     Substitute *substitutes = log_pool_array(pool, pipeline->own_stage_count, sizeof *substitutes);
     if (!substitutes)
         return NULL;
 
+    /* The driver already has the stages of libraries, each as it was substituted alone. */
     LogPipeline own = pipeline->log;
+    own.info.link &= pipeline->own_stage_count == own.info.stage_count;
     for (size_t i = 0; i < pipeline->own_stage_count; i++) {
         LogStage *stage = &pipeline->stages[i];
-        if (!stage->module)
+        if (!stage->module || stage->substituted) /* a binary of our code */
             continue;
         stage->not_substituted = objection(settings, pipeline, stage);
         if (settings->replacement_folder && !stage->not_substituted)
-            substitutes[i] = find_replacement(session, pipeline, i, pool);
+            substitutes[i] = find_replacement(&choice, i);
         /* A replacement may read outputs that the original does not. */
         if (stage->replacement)
             own.info.link = false;
     }
     for (size_t i = 0; settings->substitute && i < pipeline->own_stage_count;) {
         LogPipeline unit = pipeline_unit(&own, i);
-        optimize_unit(session, pipeline, unit, substitutes, pool);
+        choose_for_unit(&choice, unit, substitutes);
         i += unit.info.stage_count;
     }
+    *is_complete = choice.is_complete;
     return substitutes;
 }
 

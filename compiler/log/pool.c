@@ -53,6 +53,16 @@ char *log_pool_format(LogPool *pool, const char *format, ...)
     return text;
 }
 
+void log_pool_adopt(LogPool *pool, LogPool *other)
+{
+    while (other->blocks) {
+        LogPoolBlock *block = other->blocks;
+        other->blocks = block->next;
+        block->next = pool->blocks;
+        pool->blocks = block;
+    }
+}
+
 void log_pool_release(LogPool *pool)
 {
     while (pool->blocks) {

@@ -73,7 +73,26 @@ uint64_t log_pipeline_hash(const LogPipeline *pipeline, uint64_t salt)
     return hash_state(hash, &info->state);
 }
 
+uint64_t log_pipeline_key(const LogPipeline *pipeline, uint64_t salt)
+{
+    const VkrefitState *state = &pipeline->info.state;
+    salt = XXH3_64bits_withSeed(state->unused_channels, sizeof state->unused_channels, salt);
+    salt = mix(salt, state->samples,
+               state->alpha_to_coverage | state->sample_shading << 1 | state->single_view << 2);
+    salt = mix(salt, pipeline->info.device.api_version, pipeline->info.device.features);
+    for (size_t i = 0; i < pipeline->info.stage_count; i++) {
+        const char *skipped = pipeline->stages[i].skipped;
+        salt = XXH3_64bits_withSeed(skipped, skipped ? strlen(skipped) : 0, salt);
+    }
+    return log_pipeline_hash(pipeline, salt);
+}
+
 /* ---- What recompiling needs ---- */
+
+static json_object *optional_flag(bool flag)
+{
+    return flag ? json_object_new_boolean(true) : NULL;
+}
 
 static json_object *numbers_json(const uint32_t *numbers, size_t count)
 {
@@ -120,6 +139,18 @@ static json_object *state_json(const VkrefitState *state)
             count--;
         log_json_set(object, "color_formats", numbers_json(state->color_formats, count));
     }
+    uint32_t unused[VKREFIT_MAX_COLOR_ATTACHMENTS], unused_count = 0;
+    for (uint32_t i = 0; i < VKREFIT_MAX_COLOR_ATTACHMENTS; i++) {
+        unused[i] = state->unused_channels[i];
+        unused_count = unused[i] ? i + 1 : unused_count;
+    }
+    if (unused_count)
+        log_json_set(object, "unused_channels", numbers_json(unused, unused_count));
+    if (state->samples)
+        log_json_set(object, "samples", json_object_new_uint64(state->samples));
+    log_json_set(object, "alpha_to_coverage", optional_flag(state->alpha_to_coverage));
+    log_json_set(object, "sample_shading", optional_flag(state->sample_shading));
+    log_json_set(object, "single_view", optional_flag(state->single_view));
     return object;
 }
 
@@ -152,11 +183,6 @@ static json_object *entry_bytes_json(const char *entry, json_object *text)
 static json_object *optional_hash(uint64_t hash)
 {
     return hash ? log_json_hash(hash) : NULL;
-}
-
-static json_object *optional_flag(bool flag)
-{
-    return flag ? json_object_new_boolean(true) : NULL;
 }
 
 static json_object *stage_json(const VkrefitStageInfo *info, const LogStage *stage, json_object *result)
@@ -228,7 +254,8 @@ json_object *log_record(const LogPipeline *pipeline, json_object *results)
     log_json_set(record, "link", optional_flag(info->link));
     if (info->device.api_version || info->device.features)
         log_json_set(record, "device", device_json(info->device));
-    if (info->state.binding_count || info->state.attribute_count || info->state.has_color_formats)
+    if (info->state.binding_count || info->state.attribute_count || info->state.has_color_formats ||
+        info->state.sample_shading || info->state.single_view)
         log_json_set(record, "state", state_json(&info->state));
     return record;
 }

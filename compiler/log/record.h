@@ -38,6 +38,8 @@ uint64_t log_module_hash(const void *code, size_t size);
 /* Covers modules, entry points, specialization, `link` and state, but not the device. `salt` tells apart
  * pipelines that differ in something else, such as their blending. */
 uint64_t log_pipeline_hash(const LogPipeline *pipeline, uint64_t salt);
+/* Covers all that the compiler is given. Unlike a pipeline's hash, it may change between releases. */
+uint64_t log_pipeline_key(const LogPipeline *pipeline, uint64_t salt);
 /* Accepts 1 to 16 hexadecimal digits, with or without "0x". NULL is refused. */
 bool log_parse_hash(const char *text, uint64_t *hash);
 

@@ -125,6 +125,14 @@ static void read_state(Reader *reader, json_object *object, VkrefitState *state)
     read_bindings(reader, get(reader, object, "bindings", json_type_array), state);
     read_attributes(reader, get(reader, object, "attributes", json_type_array), state);
 
+    state->samples = get_number(reader, object, "samples");
+    state->alpha_to_coverage = get_flag(reader, object, "alpha_to_coverage");
+    state->sample_shading = get_flag(reader, object, "sample_shading");
+    state->single_view = get_flag(reader, object, "single_view");
+    json_object *unused = get(reader, object, "unused_channels", json_type_array);
+    for (size_t i = 0; i < length_of(unused) && i < VKREFIT_MAX_COLOR_ATTACHMENTS; i++)
+        state->unused_channels[i] = to_number(reader, item(unused, i), "unused_channels");
+
     json_object *formats = get(reader, object, "color_formats", json_type_array);
     state->has_color_formats = formats != NULL;
     if (length_of(formats) > VKREFIT_MAX_COLOR_ATTACHMENTS) {

@@ -142,18 +142,24 @@ static void a_linked_pipeline_has_its_libraries_stages(void **state)
     (void)state;
     const char *links = "'pNext':[{'sType':1000290000,'libraries':[%s]}]";
     add_module(1);
-    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 10,
-               "'flags':2048,'pNext':[{'sType':1000044002}],'stages':[{'stage':1,'module':'1'}]");
+    add_object(
+        FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 10,
+        "'pNext':[{'sType':1000470005,'flags':2048},{'sType':1000320002,'flags':2},{'sType':1000044002}],"
+        "'stages':[{'stage':1,'module':'1'}]");
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 11,
-               "'flags':2048,'pNext':[{'sType':1000044002,'colorAttachmentFormats':[37]}]");
+               "'flags':2048,'pNext':[{'sType':1000320002,'flags':8},"
+               "{'sType':1000044002,'colorAttachmentFormats':[37]}]");
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 12, test_format(links, "'a','b'"));
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 13,
                test_format(links, "'d','d','d','d','d','d','d','d'"));
+    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 14,
+               test_format("'flags':1024,%s", test_format(links, "'b','a'")));
     const Foz *archive = open_archive();
+    assert_true(load(archive, 4).info.link);
     LogPipeline library = load(archive, 0);
     assert_true(library.library && !library.info.link && !library.info.state.has_color_formats);
     LogPipeline linked = load(archive, 2);
-    assert_true(linked.info.link && linked.info.stage_count == 1 && linked.stages[0].library == 10);
+    assert_true(!linked.info.link && linked.info.stage_count == 1 && linked.stages[0].library == 10);
     assert_int_equal(linked.info.state.color_formats[0], 37);
 
     VkrefitError error;
@@ -235,6 +241,63 @@ static void a_newer_version_is_refused_by_name(void **state)
     assert_contains(complaints, "format 7");
 }
 
+static void missing_state_is_named(void **state)
+{
+    (void)state;
+    add_module(1);
+    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 2,
+               "'renderPass':'77','stages':[{'stage':16,'module':'1'}]");
+    add_object(FOZ_PIPELINE_LAYOUT, "pipelineLayouts", 3, "'setLayouts':['88']");
+    add_object(FOZ_COMPUTE_PIPELINE, "computePipelines", 4, "'layout':'3','stage':{'stage':32,'module':'1'}");
+    const Foz *archive = open_archive();
+    assert_contains(load(archive, 0).stages[0].skipped, "render pass 0000000000000077 is missing");
+    assert_contains(load(archive, 1).stages[0].skipped, "set layout 0000000000000088 is missing");
+}
+
+static void a_damaged_tag_is_named_and_loses_nothing(void **state)
+{
+    for (const char *digit = "0148f"; *digit; digit++) {
+        begin_archive(state);
+        add_module(1);
+        bytes[add_compute(5, "") + 23] = *digit;
+        const Foz *archive = open_archive();
+        assert_contains(complaints, "tag");
+        assert_int_equal(load(archive, 0).hash, 5);
+    }
+}
+
+static void state_that_changes_code_is_read_as_the_layer_reads_it(void **state)
+{
+    (void)state;
+    add_module(1);
+    add_compute(2, ",'pNext':[{'sType':1000068000,'storageBuffers':2,'uniformBuffers':1}]");
+    add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 3,
+               "'stages':[{'stage':16,'module':'1'}],'pNext':[{'sType':1000044002,'colorAttachmentFormats':["
+               "37,37,37]}],"
+               "'multisampleState':{'rasterizationSamples':4,'sampleShadingEnable':1,'minSampleShading':0.5},"
+               "'colorBlendState':{'attachments':[{'colorWriteMask':0},{'colorWriteMask':7},"
+               "{'colorWriteMask':1,'blendEnable':1,'srcColorBlendFactor':6}]}");
+    const Foz *archive = open_archive();
+    assert_int_equal(load(archive, 0).info.device.features, VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS);
+    VkrefitState read = load(archive, 1).info.state;
+    assert_memory_equal(read.unused_channels, ((uint8_t[]){15, 8, 6}), 3);
+    assert_true(read.samples == 4 && read.sample_shading && read.single_view && !read.alpha_to_coverage);
+}
+
+static void what_steam_keeps_beside_archives_is_no_damage(void **state)
+{
+    add_entry(FOZ_MODULE, 1, "{a time}");
+    const Foz *archive = open_archive();
+    assert_string_equal(complaints, "");
+    assert_true(archive->other_purpose && !archive->entries.count);
+
+    begin_archive(state);
+    memcpy(bytes + add_module(1), "5be0c1d27a90f4e89c1f07d2", 24);
+    archive = open_archive();
+    assert_string_equal(complaints, "");
+    assert_true(archive->other_purpose && !archive->entries.count);
+}
+
 int foz_run_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,6 +307,10 @@ int foz_run_tests(void)
         cmocka_unit_test_setup(a_damaged_entry_costs_only_itself, begin_archive),
         cmocka_unit_test_setup(a_module_may_be_in_another_archive, begin_archive),
         cmocka_unit_test_setup(sizes_within_an_entry_are_checked, begin_archive),
+        cmocka_unit_test_setup(missing_state_is_named, begin_archive),
+        cmocka_unit_test_setup(a_damaged_tag_is_named_and_loses_nothing, begin_archive),
+        cmocka_unit_test_setup(state_that_changes_code_is_read_as_the_layer_reads_it, begin_archive),
+        cmocka_unit_test_setup(what_steam_keeps_beside_archives_is_no_damage, begin_archive),
         cmocka_unit_test_setup(a_newer_version_is_refused_by_name, begin_archive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -109,6 +109,14 @@ static char *read_text(const char *path)
     return text;
 }
 
+const char *scratch_read(const char *name)
+{
+    char *text = read_text(scratch_path(name));
+    const char *kept_text = test_format("%s", text);
+    free(text);
+    return kept_text;
+}
+
 /* Each whole line must be strictly valid. */
 static void read_log(const char *path, json_object *lines)
 {
@@ -194,9 +202,7 @@ Outcome launch_finish(pid_t game)
     keep(outcome.lines);
     keep(outcome.records);
     outcome.status = status;
-    char *errors = read_text(scratch_path("errors"));
-    outcome.errors = test_format("%s", errors);
-    free(errors);
+    outcome.errors = scratch_read("errors");
     return outcome;
 }
 

@@ -15,6 +15,7 @@ int launch_tear_down(void **state);
 const char *scratch_path(const char *name);
 void scratch_write(const char *name, const void *data, size_t size);
 void scratch_write_text(const char *name, const char *text);
+const char *scratch_read(const char *name);
 /* The paths that match a pattern in the test's folder. */
 VkrefitNames scratch_find(const char *pattern);
 

@@ -71,8 +71,9 @@ static void game_with_libraries(void)
                                 VK_SHADER_STAGE_FRAGMENT_BIT, shaders.fragment);
 
     info = all_garbage();
-    info.pColorBlendState = &(VkPipelineColorBlendStateCreateInfo){0};
-    info.pMultisampleState = &(VkPipelineMultisampleStateCreateInfo){0};
+    info.pColorBlendState = &(VkPipelineColorBlendStateCreateInfo){
+        .attachmentCount = 1, .pAttachments = &(VkPipelineColorBlendAttachmentState){.colorWriteMask = 0}};
+    info.pMultisampleState = &(VkPipelineMultisampleStateCreateInfo){.rasterizationSamples = 1};
     libraries[3] = make_library(game, info, VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT, 0,
                                 (Shader){0});
 
@@ -80,9 +81,11 @@ static void game_with_libraries(void)
     info.pNext = &(VkPipelineLibraryCreateInfoKHR){VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, NULL,
                                                    4, libraries};
     create_graphics(game, &info);
+    info.flags = VK_PIPELINE_CREATE_LINK_TIME_OPTIMIZATION_BIT_EXT;
+    create_graphics(game, &info);
     for (int i = 0; i < 4; i++)
         vkDestroyPipeline(game.device, libraries[i], NULL);
-    game_end(game, 3);
+    game_end(game, 4);
 }
 
 TEST(a_linked_pipeline_names_its_libraries_stages)
@@ -90,7 +93,7 @@ TEST(a_linked_pipeline_names_its_libraries_stages)
     set_variable("VKREFIT_MODE", "substitute");
     Outcome outcome = launch(game_with_libraries);
     json_object *records = outcome.records;
-    assert_records(outcome, 3);
+    assert_records(outcome, 4);
     assert_at(records, "/0/library", "true");
     assert_at(records, "/0/link", "absent");
     assert_at(records, "/2/library", "absent");
@@ -106,7 +109,9 @@ TEST(a_linked_pipeline_names_its_libraries_stages)
 
 TEST(stages_that_were_compiled_one_by_one_recompile_alike_together)
 {
-    assert_recompiles_alike(json_object_array_get_idx(launch(game_with_libraries).records, 2));
+    json_object *records = launch(game_with_libraries).records;
+    assert_recompiles_alike(json_object_array_get_idx(records, 2));
+    assert_recompiles_alike(json_object_array_get_idx(records, 3));
 }
 
 static void game_with_ignored_state(void)
@@ -133,7 +138,8 @@ TEST(mesh_pipelines_and_discarded_primitives_leave_state_unread)
     json_object *records = launch(game_with_ignored_state).records;
     assert_at(records, "/0/stages/0/stage", "mesh");
     assert_at(records, "/0/stages/0/substituted", "true");
-    assert_at(records, "/1/state", "absent");
+    assert_at(records, "/1/state/attributes", "[]");
+    assert_at(records, "/1/state/color_formats", "absent");
 }
 
 static VkResult create_deferred(Game game, const VkRayTracingPipelineCreateInfoKHR *info,
@@ -236,10 +242,15 @@ static uint64_t binary_uuid(void)
     Game game = game_start((GameInfo){0});
     VkPhysicalDeviceShaderObjectPropertiesEXT objects = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_PROPERTIES_EXT};
+    VkPhysicalDeviceShaderModuleIdentifierPropertiesEXT identifiers = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MODULE_IDENTIFIER_PROPERTIES_EXT};
+    objects.pNext = &identifiers;
     VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                               .pNext = &objects};
     vkGetPhysicalDeviceProperties2(game.physical, &properties);
     game_end(game, 0);
+    assert_memory_equal(identifiers.shaderModuleIdentifierAlgorithmUUID, objects.shaderBinaryUUID,
+                        VK_UUID_SIZE);
     uint64_t start;
     memcpy(&start, objects.shaderBinaryUUID, sizeof start);
     return start;
@@ -261,6 +272,16 @@ TEST(binaries_of_rewritten_code_do_not_outlive_the_settings)
     launch(game_that_keeps_shader_binaries);
 }
 
+TEST(only_link_time_optimization_links_stages_and_applies_the_write_mask)
+{
+    json_object *records = launch(game_with_libraries).records;
+    assert_at(records, "/2/state/unused_channels", "absent");
+    assert_at(records, "/3/link", "true");
+    assert_at(records, "/3/state/unused_channels", "[15]");
+    assert_at(records, "/3/state/samples", "1");
+    assert_string_not_equal(at(records, "/2/pipeline"), at(records, "/3/pipeline"));
+}
+
 int test_libraries(void)
 {
     const struct CMUnitTest tests[] = {
@@ -270,6 +291,7 @@ int test_libraries(void)
         LAYER_TEST(deferred_ray_tracing_pipelines_are_followed_to_their_handles),
         LAYER_TEST(shader_objects_are_substituted_unless_binary),
         LAYER_TEST(binaries_of_rewritten_code_do_not_outlive_the_settings),
+        LAYER_TEST(only_link_time_optimization_links_stages_and_applies_the_write_mask),
     };
     return cmocka_run_group_tests_name("libraries", tests, NULL, NULL);
 }

@@ -227,6 +227,40 @@ TEST(a_programs_name_is_cut_out_of_any_command_line)
     log_pool_release(&pool);
 }
 
+static void game_that_lists_its_tools(void)
+{
+    Game game = game_start((GameInfo){0});
+    VkPhysicalDeviceToolProperties tools[2] = {0};
+    uint32_t count = 0;
+    assert_int_equal(vkGetPhysicalDeviceToolProperties(game.physical, &count, NULL), VK_SUCCESS);
+    assert_int_equal(count, 2);
+    assert_int_equal(vkGetPhysicalDeviceToolProperties(game.physical, &(uint32_t){1}, tools), VK_INCOMPLETE);
+    assert_int_equal(vkGetPhysicalDeviceToolProperties(game.physical, &count, tools), VK_SUCCESS);
+    assert_string_equal(tools[0].layer, LAYER_NAME);
+    assert_string_equal(tools[1].name, "the driver's");
+    assert_int_equal(!!(tools[0].purposes & VK_TOOL_PURPOSE_MODIFYING_FEATURES_BIT),
+                     !!getenv("VKREFIT_MODE"));
+    game_end(game, 0);
+}
+
+TEST(the_layer_is_listed_as_a_tool)
+{
+    launch(game_that_lists_its_tools);
+    set_variable("VKREFIT_MODE", "substitute");
+    launch(game_that_lists_its_tools);
+}
+
+TEST(nothing_is_substituted_above_fossilize)
+{
+    set_variable("VKREFIT_MODE", "substitute");
+    set_variable("VK_LAYER_PATH", MOCK_LAYERS);
+    set_variable("VK_INSTANCE_LAYERS", "VK_LAYER_mock");
+    Outcome outcome = launch(compute_game);
+    assert_count(outcome.errors, "Fossilize", 1);
+    assert_at(outcome.records, "/0/stages/0/substituted", "false");
+    assert_contains(at(outcome.records, "/0/stages/0/not_substituted"), "Fossilize");
+}
+
 int test_loading(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +275,8 @@ int test_loading(void)
         LAYER_TEST(each_switch_has_one_meaning_however_the_layer_was_loaded),
         LAYER_TEST(the_log_names_the_program_and_its_gpu_but_no_argument),
         LAYER_TEST(a_programs_name_is_cut_out_of_any_command_line),
+        LAYER_TEST(the_layer_is_listed_as_a_tool),
+        LAYER_TEST(nothing_is_substituted_above_fossilize),
     };
     return cmocka_run_group_tests_name("loading", tests, NULL, NULL);
 }

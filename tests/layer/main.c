@@ -12,6 +12,7 @@ static const struct {
     {"survival", test_survival},   {"cache", test_cache},
     {"settings", test_settings},   {"executables", test_executables},
     {"lavapipe", test_lavapipe},   {"stress", test_stress},
+    {"aliases", test_aliases},     {"guard", test_guard},
 };
 
 /* NULL runs them all. */

@@ -174,7 +174,7 @@ static VkResult create_module(MockDevice *device, const VkShaderModuleCreateInfo
 static void answer(MockDevice *device, const MockRequest *request, void *handles, VkResult *batch)
 {
     VkResult result = mock_driver.judge ? mock_driver.judge(request) : VK_SUCCESS;
-    uint64_t handle = result == VK_SUCCESS ? make_handle(device, 0) : 0;
+    uint64_t handle = result == VK_SUCCESS ? make_handle(device, request->code[0]) : 0;
     memcpy((char *)handles + request->index * sizeof handle, &handle, sizeof handle);
     if (result < 0 || *batch == VK_SUCCESS)
         *batch = result;
@@ -187,11 +187,15 @@ static MockRequest with_stages(MockDevice *device, MockRequest request,
     for (uint32_t i = 0; i < request.stage_count && i < MOCK_MAX_STAGES; i++) {
         const VkShaderModuleCreateInfo *chained =
             find(stages[i].pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+        const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *identifier =
+            find(stages[i].pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
         request.stage_chains[i] = stages[i].pNext;
         if (stages[i].module)
             request.code[i] = use_handle(device, (uint64_t)stages[i].module, false);
         else if (chained)
             request.code[i] = XXH3_64bits(chained->pCode, chained->codeSize);
+        else if (identifier && identifier->identifierSize == sizeof *request.code)
+            memcpy(&request.code[i], identifier->pIdentifier, sizeof *request.code);
     }
     return request;
 }
@@ -272,6 +276,60 @@ static VkResult create_shaders(MockDevice *device, uint32_t count, const VkShade
         answer(device, &request, shaders, &result);
     }
     return result;
+}
+
+/* An identifier, a binary and a binary's key are all the hash of the code. */
+static void identify(uint64_t hash, VkShaderModuleIdentifierEXT *identifier)
+{
+    identifier->identifierSize = sizeof hash;
+    memcpy(identifier->identifier, &hash, sizeof hash);
+}
+
+static void identify_module(MockDevice *device, uint64_t module, VkShaderModuleIdentifierEXT *identifier)
+{
+    identify(use_handle(device, module, false), identifier);
+}
+
+static void identify_code(MockDevice *device, const VkShaderModuleCreateInfo *info,
+                          VkShaderModuleIdentifierEXT *identifier)
+{
+    identify(XXH3_64bits(info->pCode, info->codeSize), identifier);
+}
+
+static VkResult get_shader_binary(MockDevice *device, uint64_t shader, size_t *size, uint64_t *data)
+{
+    *data = use_handle(device, shader, false);
+    return VK_SUCCESS;
+}
+
+static VkResult create_binaries(MockDevice *device, const VkPipelineBinaryCreateInfoKHR *info,
+                                const void *allocator, VkPipelineBinaryHandlesInfoKHR *binaries)
+{
+    uint64_t hash;
+    if (info->pipeline)
+        hash = use_handle(device, (uint64_t)info->pipeline, false);
+    else
+        memcpy(&hash, info->pKeysAndDataInfo->pPipelineBinaryKeys->key, sizeof hash);
+    *binaries->pPipelineBinaries = (VkPipelineBinaryKHR)make_handle(device, hash);
+    return VK_SUCCESS;
+}
+
+static VkResult get_binary_key(MockDevice *device, const VkPipelineBinaryDataInfoKHR *info,
+                               VkPipelineBinaryKeyKHR *key, size_t *size, void *data)
+{
+    key->keySize = sizeof(uint64_t);
+    memcpy(key->key, &(uint64_t){use_handle(device, (uint64_t)info->pipelineBinary, false)}, key->keySize);
+    return VK_SUCCESS;
+}
+
+static VkResult list_tools(void *physical, uint32_t *count, VkPhysicalDeviceToolProperties *tools)
+{
+    if (tools && *count == 0)
+        return VK_INCOMPLETE;
+    *count = 1;
+    if (tools)
+        snprintf(tools->name, sizeof tools->name, "the driver's");
+    return VK_SUCCESS;
 }
 
 static VkResult set_name(MockDevice *device, const void *info)
@@ -357,6 +415,12 @@ static const struct {
     FUNCTION(DebugMarkerSetObjectNameEXT, set_name),
     FUNCTION(GetPipelineExecutablePropertiesKHR, list_executables),
     FUNCTION(GetPipelineExecutableStatisticsKHR, list_statistics),
+    FUNCTION(GetShaderModuleIdentifierEXT, identify_module),
+    FUNCTION(GetShaderModuleCreateInfoIdentifierEXT, identify_code),
+    FUNCTION(GetShaderBinaryDataEXT, get_shader_binary),
+    FUNCTION(CreatePipelineBinariesKHR, create_binaries),
+    FUNCTION(GetPipelineBinaryDataKHR, get_binary_key),
+    FUNCTION(GetPhysicalDeviceToolProperties, list_tools),
     FUNCTION(CmdDraw, never_called),
     FUNCTION(CmdBindPipeline, never_called),
     FUNCTION(QueueSubmit, never_called),

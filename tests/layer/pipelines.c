@@ -259,7 +259,7 @@ static void game_without_spirv(void)
     game_end(game, 3);
 }
 
-TEST(identifiers_and_binaries_pass_through)
+TEST(unknown_identifiers_and_binaries_pass_through)
 {
     set_variable("VKREFIT_MODE", "substitute");
     json_object *records = launch(game_without_spirv).records;
@@ -357,7 +357,7 @@ int test_pipelines(void)
         LAYER_TEST(validation_follows_the_device),
         LAYER_TEST(names_reach_the_log_as_valid_text),
         LAYER_TEST(debug_markers_name_pipelines_too),
-        LAYER_TEST(identifiers_and_binaries_pass_through),
+        LAYER_TEST(unknown_identifiers_and_binaries_pass_through),
         LAYER_TEST(a_batch_may_be_partly_put_off),
         LAYER_TEST(a_refused_pipeline_is_logged_if_it_is_invalid),
         LAYER_TEST(the_last_name_holds_even_if_it_was_used_before),

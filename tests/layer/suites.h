@@ -8,6 +8,8 @@ int test_pipelines(void);
 int test_libraries(void);
 int test_substitution(void);
 int test_survival(void);
+int test_aliases(void);
+int test_guard(void);
 int test_cache(void);
 int test_settings(void);
 int test_executables(void);

@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,7 +88,7 @@ TEST(quitting_leaves_a_backlog_pending_and_accuses_no_module)
     assert_int_equal(outcome.status, 0);
     assert_records(outcome, BACKLOG);
     assert_at(outcome.records, test_format("/%d/stages/0/status", BACKLOG - 1), "pending");
-    assert_int_equal(scratch_find(".cache/vkrefit/guard/*").count, 0);
+    assert_int_equal(scratch_find(".cache/vkrefit/guard/*.crashed").count, 0);
 }
 
 static void game_with_many_pipelines(void)
@@ -204,84 +203,6 @@ TEST(a_forked_child_has_its_own_log)
     assert_at(events(outcome, "summary"), "/1/pipelines", "1");
 }
 
-static void game_that_compiles_forever(void)
-{
-    Game game = game_start((GameInfo){0});
-    for (uint32_t i = 1000;; i++)
-        vkDestroyPipeline(game.device, make_compute(game, shaders.compute, i), NULL);
-}
-
-static bool is_compiling(void)
-{
-    VkrefitNames markers = scratch_find(".cache/vkrefit/guard/*.compiling");
-    struct stat status;
-    return markers.count && stat(markers.names[0], &status) == 0 && status.st_size > 0;
-}
-
-/* Returns a game that is stopped in the compiler. */
-static pid_t stop_while_compiling(void)
-{
-    pid_t game = launch_start(game_that_compiles_forever);
-    for (;;) {
-        usleep(2000);
-        int status;
-        kill(game, SIGSTOP);
-        waitpid(game, &status, WUNTRACED);
-        assert_true(WIFSTOPPED(status));
-        if (is_compiling())
-            return game;
-        kill(game, SIGCONT);
-    }
-}
-
-static void end_abruptly(pid_t game)
-{
-    kill(game, SIGKILL);
-    launch_finish(game);
-}
-
-static void assert_passed_through(const char *message)
-{
-    Outcome outcome = launch(compute_game);
-    assert_count(outcome.errors, "\n", 1);
-    assert_contains(outcome.errors, hash_text(shaders.compute.hash));
-    assert_contains(outcome.errors, message);
-    assert_at(outcome.records, "/0/stages/0/status", "unsupported");
-    assert_at(outcome.records, "/0/stages/0/substituted", "false");
-    assert_contains(at(outcome.records, "/0/stages/0/reason"), "died");
-}
-
-TEST(a_module_that_was_compiling_at_a_death_is_passed_through_once)
-{
-    set_variable("VKREFIT_MODE", "substitute");
-    pid_t game = stop_while_compiling();
-    Outcome beside_the_living = launch_finish(launch_start(graphics_game));
-    size_t accused = scratch_find(".cache/vkrefit/guard/*.skip").count;
-    end_abruptly(game);
-    assert_int_equal(beside_the_living.status, 0);
-    assert_int_equal(accused, 0);
-
-    assert_string_equal(launch(graphics_game).errors, "");
-    assert_passed_through("this time");
-    assert_at(launch(compute_game).records, "/0/stages/0/substituted", "true");
-    assert_int_equal(scratch_find(".cache/vkrefit/guard/*").count, 0);
-}
-
-TEST(a_module_that_was_compiling_at_two_deaths_in_a_row_stays_passed_through)
-{
-    set_variable("VKREFIT_MODE", "substitute");
-    pid_t game = stop_while_compiling();
-    end_abruptly(game);
-    const char *marker = scratch_find(".cache/vkrefit/guard/*.compiling").names[0];
-    assert_int_equal(link(marker, scratch_path("marker")), 0);
-    assert_passed_through("this time");
-
-    /* The second try dies just as the first did. */
-    assert_int_equal(link(scratch_path("marker"), marker), 0);
-    assert_passed_through("two earlier runs");
-    assert_passed_through("two earlier runs");
-}
-
 int test_survival(void)
 {
     const struct CMUnitTest tests[] = {
@@ -294,8 +215,6 @@ int test_survival(void)
         LAYER_TEST(unwritable_folders_cost_one_line_and_substitution_goes_on),
         LAYER_TEST(a_fork_during_work_harms_neither_process),
         LAYER_TEST(a_forked_child_has_its_own_log),
-        LAYER_TEST(a_module_that_was_compiling_at_a_death_is_passed_through_once),
-        LAYER_TEST(a_module_that_was_compiling_at_two_deaths_in_a_row_stays_passed_through),
     };
     return cmocka_run_group_tests_name("survival", tests, NULL, NULL);
 }

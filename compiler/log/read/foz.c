@@ -23,7 +23,23 @@ enum {
     STORED_ZLIB = 2,
     BEST_ZLIB_RATIO = 1032, /* zlib's technical details */
     LARGEST_ENTRY = 256 << 20,
+    LARGEST_NOTE = 32, /* a time or a module identifier; no object's JSON is as short */
     MOST_COMPLAINTS = 20,
+};
+
+const FozKind foz_kinds[] = {
+    {FOZ_SET_LAYOUT, "setLayouts", "descriptor set layout",
+     VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO},
+    {FOZ_PIPELINE_LAYOUT, "pipelineLayouts", "pipeline layout",
+     VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO},
+    {FOZ_MODULE, "shaderModules", "module", VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO},
+    {FOZ_RENDER_PASS, "renderPasses", "render pass", VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO},
+    {FOZ_RENDER_PASS, "renderPasses2", "render pass", VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO_2},
+    {FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", "pipeline", VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO},
+    {FOZ_COMPUTE_PIPELINE, "computePipelines", "pipeline", VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO},
+    {FOZ_RAY_TRACING_PIPELINE, "raytracingPipelines", "pipeline",
+     VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR},
+    {0},
 };
 
 typedef struct {
@@ -31,12 +47,15 @@ typedef struct {
     Foz *archive;
     FILE *stream;
     off_t size;
+    z_stream inflater;
+    bool has_notes;
     void (*complain)(const char *format, ...);
 } Scanner;
 
 typedef struct {
     FozEntry entry;
     uint32_t storage, checksum;
+    char start[64]; /* of the payload, inflated */
 } EntryHeader;
 
 static uint32_t little_endian(const uint8_t *bytes)
@@ -84,14 +103,31 @@ static off_t find_next_entry(Scanner *scanner, off_t offset)
     return offset;
 }
 
-static bool checksum_holds(FILE *stream, const EntryHeader *header)
+static void keep_start(Scanner *scanner, EntryHeader *header, uint8_t *stored, size_t size)
+{
+    if (!header->entry.compressed) {
+        memcpy(header->start, stored, MIN(size, sizeof header->start - 1));
+        return;
+    }
+    inflateReset(&scanner->inflater);
+    scanner->inflater.next_in = stored;
+    scanner->inflater.avail_in = size;
+    scanner->inflater.next_out = (uint8_t *)header->start;
+    scanner->inflater.avail_out = sizeof header->start - 1;
+    inflate(&scanner->inflater, Z_SYNC_FLUSH);
+}
+
+/* Returns whether its checksum holds. */
+static bool read_payload(Scanner *scanner, EntryHeader *header)
 {
     uint8_t buffer[16 << 10];
     uLong checksum = crc32(0, NULL, 0);
     for (size_t left = header->entry.stored_size, size; left; left -= size) {
         size = MIN(left, sizeof buffer);
-        if (fread(buffer, size, 1, stream) != 1)
+        if (fread(buffer, size, 1, scanner->stream) != 1)
             return false;
+        if (left == header->entry.stored_size)
+            keep_start(scanner, header, buffer, size);
         checksum = crc32(checksum, buffer, size);
     }
     return header->checksum == 0 || checksum == header->checksum;
@@ -119,6 +155,56 @@ static bool is_needed(uint32_t tag)
     return tag == FOZ_APPLICATION || (tag >= FOZ_SET_LAYOUT && tag <= FOZ_RENDER_PASS) || is_pipeline(tag);
 }
 
+/* Whether the JSON has "GROUP":{" in it. */
+static bool starts_group(const char *json, const char *group)
+{
+    const char *name = strstr(json, group);
+    int length = 0;
+    if (name)
+        sscanf(name + strlen(group), "\" : { \"%n", &length);
+    return length > 0;
+}
+
+/* No checksum covers a key, so the payload has the last word on what an entry is. */
+static void check_tag(Scanner *scanner, off_t offset, EntryHeader *header)
+{
+    const FozKind *kind = foz_kinds;
+    while (kind->group && !starts_group(header->start, kind->group))
+        kind++;
+    if (!kind->group || kind->tag == header->entry.tag)
+        return;
+    if (++scanner->archive->damaged_entries <= MOST_COMPLAINTS)
+        scanner->complain("%s: the tag of entry " LOG_HASH
+                          " at byte %jd is damaged; reading it as the %s that it holds",
+                          scanner->archive->path, header->entry.hash, (intmax_t)offset, kind->noun);
+    header->entry.tag = kind->tag;
+}
+
+/* Under an object's key, Steam's other archives hold nothing, the time of its last use, or an identifier. */
+static void add_entry(Scanner *scanner, off_t offset, EntryHeader *header)
+{
+    if ((header->entry.compressed ? header->entry.size : header->entry.stored_size) <= LARGEST_NOTE) {
+        scanner->has_notes = true;
+        return;
+    }
+    check_tag(scanner, offset, header);
+    if (is_needed(header->entry.tag))
+        list_add(scanner->pool, &scanner->archive->entries, header->entry);
+}
+
+/* Mesa's shader cache and Proton's videos use the container too, with a hash where we expect a tag's zeros.
+ */
+static bool has_foreign_keys(Scanner *scanner)
+{
+    char key[KEY_DIGITS + 1] = {0};
+    bool read = fread(key, KEY_DIGITS, 1, scanner->stream) == 1;
+    fseeko(scanner->stream, FILE_HEADER_SIZE, SEEK_SET);
+    size_t not_zero = 0;
+    for (size_t i = 0; i < TAG_DIGITS - 2; i++)
+        not_zero += key[i] != '0';
+    return read && strspn(key, "0123456789abcdefABCDEF") == KEY_DIGITS && not_zero > 4;
+}
+
 /* The stream is at `offset`. Returns where the next entry starts, and leaves the stream there. */
 static off_t scan_entry(Scanner *scanner, off_t offset)
 {
@@ -139,15 +225,15 @@ static off_t scan_entry(Scanner *scanner, off_t offset)
         return next;
     }
 
-    if (!checksum_holds(scanner->stream, &header))
+    if (!read_payload(scanner, &header))
         skip_entry(scanner, offset, &header, "its checksum is wrong");
     else if (!has_known_storage(&header))
         skip_entry(scanner, offset, &header, "its compression is unknown");
     else if (entry->size > LARGEST_ENTRY ||
              (entry->compressed && entry->size / BEST_ZLIB_RATIO > entry->stored_size))
         skip_entry(scanner, offset, &header, "its size when inflated is absurd");
-    else if (is_needed(entry->tag) && entry->stored_size) /* Steam's lists of hashes have no payloads */
-        list_add(scanner->pool, &scanner->archive->entries, *entry);
+    else
+        add_entry(scanner, offset, &header);
     return entry->offset + entry->stored_size;
 }
 
@@ -202,6 +288,7 @@ static void read_features(Foz *archive)
     VkrefitError error;
     if (foz_read(&pool, archive, &archive->entries.items[0], &payload, &error)) {
         json_object *features = json_object_object_get(payload.root, "physicalDeviceFeatures");
+        archive->has_application = true;
         archive->robust_buffer_access = json_flag(features, "robustBufferAccess");
         json_object_put(payload.root);
     }
@@ -249,8 +336,12 @@ Foz *foz_open(LogPool *pool, const char *path, void (*complain)(const char *form
     struct stat status;
     scanner.size = fstat(fileno(scanner.stream), &status) == 0 ? status.st_size : 0;
     bool readable = check_file_header(&scanner);
-    for (off_t offset = FILE_HEADER_SIZE; readable && offset < scanner.size;)
+    if (readable && has_foreign_keys(&scanner))
+        archive->other_purpose = "it is a driver's or another program's cache in the same container";
+    pool_require(inflateInit(&scanner.inflater) == Z_OK ? archive : NULL);
+    for (off_t offset = FILE_HEADER_SIZE; readable && !archive->other_purpose && offset < scanner.size;)
         offset = scan_entry(&scanner, offset);
+    inflateEnd(&scanner.inflater);
     if (readable && ferror(scanner.stream)) {
         complain("%s: %s", path, strerror(errno));
         readable = false;
@@ -260,10 +351,14 @@ Foz *foz_open(LogPool *pool, const char *path, void (*complain)(const char *form
         return NULL;
 
     if (archive->damaged_entries > MOST_COMPLAINTS)
-        complain("%s: skipped %zu more entries", path, archive->damaged_entries - MOST_COMPLAINTS);
+        complain("%s: %zu more entries are damaged", path, archive->damaged_entries - MOST_COMPLAINTS);
     sort_entries(archive);
     list_pipelines(pool, archive);
     read_features(archive);
+    if (!archive->pipelines.count && scanner.has_notes)
+        archive->other_purpose = "it holds only notes on another archive's entries";
+    else if (scanner.size == FILE_HEADER_SIZE)
+        archive->other_purpose = "it is empty";
     return archive;
 }
 

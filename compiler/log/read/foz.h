@@ -5,6 +5,7 @@
 #include "log/record.h"
 
 #include <sys/types.h>
+#include <vulkan/vulkan_core.h>
 
 typedef enum {
     FOZ_APPLICATION = 0,
@@ -16,6 +17,17 @@ typedef enum {
     FOZ_COMPUTE_PIPELINE = 7,
     FOZ_RAY_TRACING_PIPELINE = 9,
 } FozTag;
+
+/* What an entry may hold. */
+typedef struct {
+    FozTag tag;
+    const char *group; /* the member of its JSON under which the object is stored */
+    const char *noun;
+    VkStructureType type;
+} FozKind;
+
+/* Sorted by tag, and ended by a NULL group. */
+extern const FozKind foz_kinds[];
 
 typedef struct {
     uint64_t hash;
@@ -30,7 +42,10 @@ typedef struct Foz {
     LIST(FozEntry) entries; /* sorted by tag and hash */
     /* What there is to compile, in the file's order: its pipelines or, if it has none, its modules. */
     LIST(FozEntry) pipelines;
-    bool robust_buffer_access;
+    bool has_application, robust_buffer_access;
+    /* If there is nothing to compile and nothing is wrong: what the file is. Steam keeps several such beside
+     * a game's archives. */
+    const char *other_purpose;
     size_t damaged_entries; /* each was complained of, and skipped */
     /* A ring of the archives in which to look for what this one lacks: Steam writes only what is new. */
     const struct Foz *next;
@@ -52,6 +67,6 @@ typedef struct {
 bool foz_read(LogPool *pool, const Foz *archive, const FozEntry *entry, FozPayload *payload,
               VkrefitError *error);
 
-/* Fills `pipeline` from one of archive->pipelines. A stage whose module is missing is marked as skipped. */
+/* Fills `pipeline` from one of archive->pipelines. A stage whose module or state is missing is skipped. */
 bool foz_load_pipeline(LogPool *pool, const Foz *archive, const FozEntry *entry, LogPipeline *pipeline,
                        VkrefitError *error);

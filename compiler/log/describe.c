@@ -1,7 +1,4 @@
-#include "describe.h"
-
-#include "chain.h"
-#include "process.h"
+#include "log/describe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,9 +52,9 @@ static void read_specialization(Pipeline *pipeline, const VkSpecializationInfo *
     }
 }
 
-/* Returns the index of a new stage that has no code yet. */
-static size_t add_stage(Pipeline *pipeline, VkShaderStageFlagBits bit, const char *entry,
-                        const VkSpecializationInfo *specialization, const void *chain)
+/* The new stage has no code yet. */
+static void add_stage(Pipeline *pipeline, VkShaderStageFlagBits bit, const char *entry,
+                      const VkSpecializationInfo *specialization, const void *chain)
 {
     size_t index = pipeline->log.info.stage_count++;
     pipeline->own_stage_count++;
@@ -72,74 +69,10 @@ static size_t add_stage(Pipeline *pipeline, VkShaderStageFlagBits bit, const cha
         chain_find(chain, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
     if (subgroup)
         info->required_subgroup_size = subgroup->requiredSubgroupSize;
-    return index;
-}
-
-/* Takes over the reference to `code`. */
-static void set_module(Device *device, Pipeline *pipeline, size_t index, Blob *code, uint64_t hash)
-{
-    LogStage *stage = &pipeline->stages[index];
-    if (!code) {
-        stage->skipped = "the module is over 256 MiB, or memory ran out";
-        return;
-    }
-    pipeline_set_code(pipeline, index, code);
-    stage->module = hash;
-    if (pipeline->infos[index].stage == VKREFIT_STAGE_ANY)
-        stage->skipped = "this build does not know the kind of stage";
-    else
-        stage->skipped = guard_objection(&device->session->guard, hash);
-}
-
-static void copy_module(Device *device, Pipeline *pipeline, size_t index, const void *code, size_t size)
-{
-    if (!code)
-        size = 0;
-    set_module(device, pipeline, index, size <= LOG_MAX_MODULE_SIZE ? blob_create(code, size) : NULL,
-               log_module_hash(code, size));
-}
-
-static void use_module(Device *device, Pipeline *pipeline, size_t index, Module *module)
-{
-    set_module(device, pipeline, index, blob_keep(module->code), module->hash);
-    if (module->has_unknown_struct)
-        pipeline->stages[index].not_substituted =
-            "the module was created with a struct that this build does not know";
-    process_lock();
-    module->used = true;
-    pipeline->stages[index].name = pipeline_string(pipeline, module->name);
-    process_unlock();
-}
-
-static void read_stage(Device *device, Pipeline *pipeline, const VkPipelineShaderStageCreateInfo *info,
-                       bool from_binaries)
-{
-    size_t index = add_stage(pipeline, info->stage, info->pName, info->pSpecializationInfo, info->pNext);
-    LogStage *stage = &pipeline->stages[index];
-    Module *module = from_binaries ? NULL : objects_find(device, OBJECT_MODULE, HANDLE_BITS(info->module));
-    const VkShaderModuleCreateInfo *chained =
-        chain_find(info->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *identifier =
-        chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
-
-    if (from_binaries) {
-        stage->skipped = "the pipeline was made from binaries";
-    } else if (module) {
-        use_module(device, pipeline, index, module);
-    } else if (!info->module && identifier && identifier->identifierSize) {
-        stage->skipped = "the game gave only a module identifier";
-        pipeline_salt(pipeline, identifier->pIdentifier, identifier->identifierSize);
-        pipeline->keep_original = "the driver must find the pipeline by its module identifiers";
-    } else if (!info->module && chained) {
-        copy_module(device, pipeline, index, chained->pCode, chained->codeSize);
-    } else {
-        stage->skipped = "the game gave no SPIR-V for this stage";
-    }
-
     const VkDebugUtilsObjectNameInfoEXT *name =
-        chain_find(info->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
-    if (name && name->pObjectName)
-        stage->name = pipeline_string(pipeline, name->pObjectName);
+        chain_find(chain, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
+    if (name)
+        pipeline->stages[index].name = pipeline_string(pipeline, name->pObjectName);
 }
 
 /* ---- Pipelines ---- */
@@ -160,30 +93,41 @@ static bool is_robust(VkPipelineRobustnessBufferBehaviorEXT behavior, bool devic
     return behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
 }
 
+static void set_robustness(Pipeline *pipeline, bool robust)
+{
+    uint32_t *features = &pipeline->log.info.device.features;
+    *features = (*features & ~VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS) |
+                (robust ? VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS : 0);
+}
+
+static bool has_robustness(const Pipeline *pipeline)
+{
+    return pipeline->log.info.device.features & VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS;
+}
+
 /* The compiler has one switch for a pipeline, which is on if any stage's buffers are robust. */
 static void read_robustness(Pipeline *pipeline, const PipelineSource *source)
 {
-    const VkStructureType type = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT;
-    uint32_t *features = &pipeline->log.info.device.features;
-    bool usual = *features & VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS, robust = usual && source->stage_count == 0;
+    const VkStructureType type = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO;
+    bool usual = has_robustness(pipeline), robust = usual && source->stage_count == 0;
     for (uint32_t i = 0; i < source->stage_count; i++) {
-        const VkPipelineRobustnessCreateInfoEXT *info = chain_find(source->stages[i].pNext, type);
+        const VkPipelineRobustnessCreateInfo *info = chain_find(source->stages[i].pNext, type);
         if (!info)
             info = chain_find(source->chain, type);
         robust |=
             info ? is_robust(info->storageBuffers, usual) || is_robust(info->uniformBuffers, usual) : usual;
     }
-    if (robust != usual) {
-        *features ^= VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS;
+    set_robustness(pipeline, robust);
+    if (robust != usual)
         pipeline_salt(pipeline, &robust, sizeof robust);
-    }
 }
 
-static const Pipeline *find_library(Device *device, const PipelineSource *source, uint32_t index)
+static void add_library(Pipeline *pipeline, const Pipeline *library)
 {
-    const Created *library =
-        objects_find(device, OBJECT_PIPELINE, HANDLE_BITS(source->libraries->pLibraries[index]));
-    return library ? library->description : NULL;
+    if (library->log.info.stage_count)
+        set_robustness(pipeline, has_robustness(library) ||
+                                     (pipeline->log.info.stage_count && has_robustness(pipeline)));
+    pipeline_add_library(pipeline, library);
 }
 
 static const char *reason_to_keep_original(VkFlags64 flags)
@@ -195,60 +139,82 @@ static const char *reason_to_keep_original(VkFlags64 flags)
     return NULL;
 }
 
-Pipeline *describe_pipeline(Device *device, const PipelineSource *source)
+Pipeline *describe_common_parts(Describer *describer, const PipelineSource *source)
 {
     uint32_t library_count = source->libraries ? source->libraries->libraryCount : 0;
     size_t capacity = source->stage_count;
     for (uint32_t i = 0; i < library_count; i++) {
-        const Pipeline *library = find_library(device, source, i);
+        const Pipeline *library = describer->find_library(describer, source->libraries->pLibraries[i]);
         capacity += library ? library->log.info.stage_count : 0;
     }
     Pipeline *pipeline = pipeline_create(source->kind, capacity);
     if (!pipeline)
         return NULL;
 
-    VkFlags64 flags = describe_flags(source->chain, source->flags);
-    pipeline->log.library = flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
-    pipeline->keep_original = reason_to_keep_original(flags);
-    pipeline->log.info.device = device->traits;
+    pipeline->flags = describe_flags(source->chain, source->flags);
+    pipeline->log.library = pipeline->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+    pipeline->keep_original = reason_to_keep_original(pipeline->flags);
+    pipeline->log.info.device = describer->device;
     if (pipeline->log.library)
         pipeline_salt(pipeline, "library", strlen("library"));
 
-    const VkPipelineBinaryInfoKHR *binaries =
-        chain_find(source->chain, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
-    for (uint32_t i = 0; i < source->stage_count; i++)
-        read_stage(device, pipeline, &source->stages[i], binaries && binaries->binaryCount);
+    for (uint32_t i = 0; i < source->stage_count; i++) {
+        const VkPipelineShaderStageCreateInfo *stage = &source->stages[i];
+        add_stage(pipeline, stage->stage, stage->pName, stage->pSpecializationInfo, stage->pNext);
+    }
+    describer->find_code(describer, pipeline, source);
+    for (uint32_t i = 0; i < source->stage_count; i++) {
+        if (pipeline->infos[i].stage == VKREFIT_STAGE_ANY)
+            pipeline->stages[i].skipped = "this build does not know the kind of stage";
+    }
     read_robustness(pipeline, source);
     if (capacity)
-        read_layout(pipeline, objects_find(device, OBJECT_PIPELINE_LAYOUT, HANDLE_BITS(source->layout)));
+        read_layout(pipeline, describer->find_layout(describer, source->layout));
 
     for (uint32_t i = 0; i < library_count; i++) {
-        const Pipeline *library = find_library(device, source, i);
+        const Pipeline *library = describer->find_library(describer, source->libraries->pLibraries[i]);
         if (library && pipeline->log.info.stage_count + library->log.info.stage_count <= capacity)
-            pipeline_add_library(pipeline, library);
+            add_library(pipeline, library);
     }
     return pipeline;
 }
 
-Pipeline *describe_shader_object(Device *device, const VkShaderCreateInfoEXT *info)
+Pipeline *describe_compute_pipeline(Describer *describer, const void *create_info)
+{
+    const VkComputePipelineCreateInfo *info = create_info;
+    PipelineSource source = {"compute", info->pNext, info->flags, &info->stage, 1, info->layout, NULL};
+    return describe_common_parts(describer, &source);
+}
+
+Pipeline *describe_ray_tracing_pipeline(Describer *describer, const void *create_info)
+{
+    const VkRayTracingPipelineCreateInfoKHR *info = create_info;
+    PipelineSource source = {"ray_tracing",    info->pNext,  info->flags,       info->pStages,
+                             info->stageCount, info->layout, info->pLibraryInfo};
+    return describe_common_parts(describer, &source);
+}
+
+Pipeline *describe_ray_tracing_pipeline_nv(Describer *describer, const void *create_info)
+{
+    const VkRayTracingPipelineCreateInfoNV *info = create_info;
+    PipelineSource source = {"ray_tracing",    info->pNext,  info->flags, info->pStages,
+                             info->stageCount, info->layout, NULL};
+    return describe_common_parts(describer, &source);
+}
+
+Pipeline *describe_shader_object(Describer *describer, const VkShaderCreateInfoEXT *info)
 {
     Pipeline *pipeline = pipeline_create("shader_object", 1);
     if (!pipeline)
         return NULL;
-    pipeline->log.info.device = device->traits;
+    pipeline->log.info.device = describer->device;
     const uint32_t salt[] = {info->sType, info->nextStage};
     pipeline_salt(pipeline, salt, sizeof salt);
 
     bool is_spirv = info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT;
     add_stage(pipeline, info->stage, is_spirv ? info->pName : NULL,
               is_spirv ? info->pSpecializationInfo : NULL, info->pNext);
-    if (is_spirv) {
-        copy_module(device, pipeline, 0, info->pCode, info->codeSize);
-    } else {
-        pipeline->stages[0].skipped = "the shader was made from a binary";
-        pipeline_salt(pipeline, info->pCode, info->codeSize);
-    }
-    Layout *layout = layout_combine(device, info->pSetLayouts, info->setLayoutCount);
+    Layout *layout = describe_layout(describer, info->pSetLayouts, info->setLayoutCount);
     read_layout(pipeline, layout);
     free(layout);
     return pipeline;

@@ -1,9 +1,6 @@
 /* A graphics pipeline's create info, in which many pointers may be garbage. The conditions here follow
  * "Graphics Pipelines" in the Vulkan specification; where they are intricate, less is read than it allows. */
-#include "describe.h"
-
-#include "chain.h"
-#include "process.h"
+#include "log/describe.h"
 
 #include <string.h>
 
@@ -13,9 +10,12 @@ enum {
     FRAGMENT_SHADER = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT,
     FRAGMENT_OUTPUT = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT,
     ALL_PARTS = VERTEX_INPUT | PRE_RASTERIZATION | FRAGMENT_SHADER | FRAGMENT_OUTPUT,
+    ALL_CHANNELS = 0xf,
+    MOST_VERTEX_BINDINGS = 256, /* above what any device has */
 };
 
 typedef struct {
+    Describer *describer;
     const VkGraphicsPipelineCreateInfo *info;
     Pipeline *pipeline;
     VkFlags parts; /* those that this create info defines */
@@ -44,15 +44,6 @@ static uint32_t salt_static(const Reader *reader, VkDynamicState state, uint32_t
     return value;
 }
 
-static bool has_stage(const Pipeline *pipeline, VkrefitStage stage)
-{
-    for (size_t i = 0; i < pipeline->log.info.stage_count; i++) {
-        if (pipeline->infos[i].stage == stage)
-            return true;
-    }
-    return false;
-}
-
 static void read_vertex_input(const Reader *reader)
 {
     const VkPipelineInputAssemblyStateCreateInfo *assembly = reader->info->pInputAssemblyState;
@@ -75,7 +66,7 @@ static void read_vertex_input(const Reader *reader)
                                            .binding = given->binding,
                                            .format = given->format,
                                            .offset = given->offset};
-        for (uint32_t j = 0; j < input->vertexBindingDescriptionCount; j++) {
+        for (uint32_t j = 0; j < input->vertexBindingDescriptionCount && j < MOST_VERTEX_BINDINGS; j++) {
             const VkVertexInputBindingDescription *binding = &input->pVertexBindingDescriptions[j];
             if (binding->binding == given->binding) {
                 attributes[i].stride = dynamic_stride ? 0 : binding->stride;
@@ -91,7 +82,7 @@ static void read_vertex_input(const Reader *reader)
 static void read_rasterization(const Reader *reader)
 {
     const VkPipelineTessellationStateCreateInfo *tessellation = reader->info->pTessellationState;
-    if (has_stage(reader->pipeline, VKREFIT_STAGE_TESS_CONTROL) &&
+    if (pipeline_has_stage(reader->pipeline, VKREFIT_STAGE_TESS_CONTROL) &&
         !is_dynamic(reader, VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT) && tessellation)
         salt(reader, tessellation->patchControlPoints);
 
@@ -113,27 +104,27 @@ static void read_rasterization(const Reader *reader)
     }
 }
 
-/* Returns false if the create info does not tell what the attachments are. */
-static bool find_subpass(Device *device, const Reader *reader, Subpass *subpass)
+/* Returns false if the create info does not tell what the attachments are. It may still tell the views. */
+static bool find_subpass(const Reader *reader, Subpass *subpass)
 {
     const VkGraphicsPipelineCreateInfo *info = reader->info;
     if (info->renderPass) {
-        const RenderPass *pass = objects_find(device, OBJECT_RENDER_PASS, HANDLE_BITS(info->renderPass));
+        const RenderPass *pass = reader->describer->find_render_pass(reader->describer, info->renderPass);
         if (!pass || info->subpass >= pass->count)
             return false;
         *subpass = pass->subpasses[info->subpass];
         return true;
     }
-    if (!(reader->parts & FRAGMENT_OUTPUT))
-        return false;
     const VkPipelineRenderingCreateInfo *rendering =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
+    subpass->view_mask = rendering ? rendering->viewMask : 0;
+    if (!(reader->parts & FRAGMENT_OUTPUT))
+        return false;
     if (rendering) {
         for (uint32_t i = 0; i < rendering->colorAttachmentCount && i < VKREFIT_MAX_COLOR_ATTACHMENTS; i++)
             subpass->color_formats[i] = rendering->pColorAttachmentFormats[i];
         subpass->depth_format = rendering->depthAttachmentFormat ? rendering->depthAttachmentFormat
                                                                  : rendering->stencilAttachmentFormat;
-        subpass->view_mask = rendering->viewMask;
     }
     return true;
 }
@@ -185,6 +176,44 @@ static void salt_blending(const Reader *reader)
     }
 }
 
+static bool reads_source_alpha(VkBlendFactor factor)
+{
+    return factor == VK_BLEND_FACTOR_SRC_ALPHA || factor == VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA ||
+           factor == VK_BLEND_FACTOR_SRC_ALPHA_SATURATE || factor == VK_BLEND_FACTOR_SRC1_ALPHA ||
+           factor == VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA;
+}
+
+static VkColorComponentFlags used_channels(const VkPipelineColorBlendAttachmentState *blend)
+{
+    VkColorComponentFlags used = blend->colorWriteMask;
+    if (!blend->blendEnable || !used)
+        return used;
+    if (blend->colorBlendOp > VK_BLEND_OP_MAX) /* the advanced ones mix channels */
+        return ALL_CHANNELS;
+    bool reads_alpha =
+        reads_source_alpha(blend->srcColorBlendFactor) || reads_source_alpha(blend->dstColorBlendFactor);
+    return reads_alpha ? used | VK_COLOR_COMPONENT_A_BIT : used;
+}
+
+static void read_write_masks(const Reader *reader)
+{
+    const VkPipelineColorBlendStateCreateInfo *state = reader->info->pColorBlendState;
+    if (is_dynamic(reader, VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT) ||
+        is_dynamic(reader, VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT) ||
+        is_dynamic(reader, VK_DYNAMIC_STATE_COLOR_BLEND_ADVANCED_EXT) ||
+        is_dynamic(reader, VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT) || !state || !state->pAttachments)
+        return;
+    const VkRenderingAttachmentLocationInfo *moved =
+        chain_find(reader->info->pNext, VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_LOCATION_INFO);
+    for (uint32_t i = 0; i < state->attachmentCount; i++) {
+        bool is_moved = moved && moved->pColorAttachmentLocations && i < moved->colorAttachmentCount;
+        uint32_t location = is_moved ? moved->pColorAttachmentLocations[i] : i;
+        if (location < VKREFIT_MAX_COLOR_ATTACHMENTS)
+            reader->pipeline->output.unused_channels[location] =
+                ALL_CHANNELS & ~used_channels(&state->pAttachments[i]);
+    }
+}
+
 static void read_fragment_output(const Reader *reader, const Subpass *subpass)
 {
     VkrefitState *state = &reader->pipeline->log.info.state;
@@ -192,34 +221,56 @@ static void read_fragment_output(const Reader *reader, const Subpass *subpass)
     memcpy(state->color_formats, subpass->color_formats, sizeof state->color_formats);
 
     bool has_color = false;
-    for (size_t i = 0; i < LENGTH(subpass->color_formats); i++)
+    for (size_t i = 0; i < VKREFIT_MAX_COLOR_ATTACHMENTS; i++)
         has_color |= subpass->color_formats[i] != VK_FORMAT_UNDEFINED;
-    if (has_color)
+    if (has_color) {
         salt_blending(reader);
+        read_write_masks(reader);
+    }
 
     const VkPipelineMultisampleStateCreateInfo *samples = reader->info->pMultisampleState;
-    if (!is_dynamic(reader, VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT) && samples) {
+    bool dynamic_samples = is_dynamic(reader, VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT);
+    /* The pointer can be ignored only if this is dynamic. */
+    state->alpha_to_coverage = is_dynamic(reader, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) ||
+                               (samples && samples->alphaToCoverageEnable);
+    if (!dynamic_samples && samples) {
+        reader->pipeline->output.samples = samples->rasterizationSamples;
         salt(reader, samples->rasterizationSamples);
         salt(reader, samples->sampleShadingEnable);
         salt_static(reader, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT, samples->alphaToCoverageEnable);
     }
 }
 
-static void read_state(Device *device, const Reader *reader)
+static void read_sample_shading(const Reader *reader)
+{
+    const VkPipelineMultisampleStateCreateInfo *samples = reader->info->pMultisampleState;
+    if (is_dynamic(reader, VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT) || !samples)
+        return;
+    reader->pipeline->log.info.state.sample_shading =
+        samples->sampleShadingEnable && samples->minSampleShading * (float)samples->rasterizationSamples > 1;
+}
+
+static void read_state(const Reader *reader)
 {
     const VkPipelineDynamicStateCreateInfo *dynamic = reader->info->pDynamicState;
     salt(reader, reader->parts);
     if (reader->parts && dynamic)
         pipeline_salt(reader->pipeline, dynamic->pDynamicStates,
                       dynamic->dynamicStateCount * sizeof(VkDynamicState));
-    if ((reader->parts & VERTEX_INPUT) && !has_stage(reader->pipeline, VKREFIT_STAGE_MESH))
+    if ((reader->parts & VERTEX_INPUT) && !pipeline_has_stage(reader->pipeline, VKREFIT_STAGE_MESH))
         read_vertex_input(reader);
     if (reader->parts & PRE_RASTERIZATION)
         read_rasterization(reader);
 
     Subpass subpass = {0};
-    if (!(reader->parts & (FRAGMENT_SHADER | FRAGMENT_OUTPUT)) || reader->pipeline->discards_primitives ||
-        !find_subpass(device, reader, &subpass))
+    bool has_attachments = reader->parts & ~VERTEX_INPUT && find_subpass(reader, &subpass);
+    VkrefitState *state = &reader->pipeline->log.info.state;
+    state->single_view |= reader->parts & ~VERTEX_INPUT && !subpass.view_mask;
+    if (!(reader->parts & (FRAGMENT_SHADER | FRAGMENT_OUTPUT)) || reader->pipeline->discards_primitives)
+        return;
+    if (reader->parts & FRAGMENT_SHADER)
+        read_sample_shading(reader);
+    if (!has_attachments)
         return;
     salt(reader, subpass.depth_format);
     salt(reader, subpass.view_mask);
@@ -229,15 +280,17 @@ static void read_state(Device *device, const Reader *reader)
         read_fragment_output(reader, &subpass);
 }
 
-Pipeline *describe_graphics_pipeline(Device *device, const VkGraphicsPipelineCreateInfo *info)
+Pipeline *describe_graphics_pipeline(Describer *describer, const void *create_info)
 {
+    const VkGraphicsPipelineCreateInfo *info = create_info;
     const VkPipelineLibraryCreateInfoKHR *libraries =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     const VkGraphicsPipelineLibraryCreateInfoEXT *parts =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
-    bool whole = !(describe_flags(info->pNext, info->flags) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
-                 !(libraries && libraries->libraryCount);
-    Reader reader = {.info = info, .parts = parts ? parts->flags : whole ? ALL_PARTS : 0};
+    VkFlags64 flags = describe_flags(info->pNext, info->flags);
+    bool is_library = flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+    bool whole = !is_library && !(libraries && libraries->libraryCount);
+    Reader reader = {describer, .info = info, .parts = parts ? parts->flags : whole ? ALL_PARTS : 0};
 
     PipelineSource source = {
         .kind = "graphics",
@@ -248,14 +301,23 @@ Pipeline *describe_graphics_pipeline(Device *device, const VkGraphicsPipelineCre
         .layout = info->layout,
         .libraries = libraries,
     };
-    reader.pipeline = describe_pipeline(device, &source);
+    reader.pipeline = describe_common_parts(describer, &source);
     if (!reader.pipeline)
         return NULL;
-    read_state(device, &reader);
+    read_state(&reader);
 
     if (chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV))
         reader.pipeline->keep_original = "the pipeline has shader groups";
     else
-        reader.pipeline->log.info.link = whole;
+        reader.pipeline->log.info.link =
+            whole || (!is_library && flags & VK_PIPELINE_CREATE_LINK_TIME_OPTIMIZATION_BIT_EXT);
+
+    /* A fragment shader from a library was compiled before its output state was known. */
+    if (reader.pipeline->log.info.link || reader.parts & FRAGMENT_SHADER) {
+        VkrefitState *state = &reader.pipeline->log.info.state;
+        memcpy(state->unused_channels, reader.pipeline->output.unused_channels,
+               sizeof state->unused_channels);
+        state->samples = reader.pipeline->output.samples;
+    }
     return reader.pipeline;
 }

@@ -1,8 +1,14 @@
-/* The layer's own description of a pipeline or a shader object, which outlives the game's create info. */
+/* A description of a pipeline or a shader object, which outlives its create info. */
 #pragma once
 
-#include "blob.h"
+#include "log/blob.h"
 #include "log/record.h"
+
+/* What the fragment output state allows a fragment shader to leave out, if the two are compiled together. */
+typedef struct {
+    uint8_t unused_channels[VKREFIT_MAX_COLOR_ATTACHMENTS];
+    uint32_t samples;
+} OutputState;
 
 typedef struct {
     LogPipeline log; /* points to the arrays below */
@@ -13,6 +19,9 @@ typedef struct {
 
     uint64_t salt; /* a hash of the state that tells pipelines apart but does not affect our code */
     const char *keep_original; /* NULL, or why the driver must get this create info's own modules */
+    uint64_t flags;            /* VkPipelineCreateFlags2 */
+    OutputState output;        /* if the state has colour formats */
+    bool has_unknown_identifier;
     bool has_vertex_input, discards_primitives;
 
     size_t size; /* in bytes, without the modules */
@@ -29,6 +38,8 @@ void *pipeline_copy(Pipeline *pipeline, const void *items, size_t count, size_t 
 const char *pipeline_string(Pipeline *pipeline, const char *text);
 
 void pipeline_salt(Pipeline *pipeline, const void *data, size_t size);
+
+bool pipeline_has_stage(const Pipeline *pipeline, VkrefitStage stage);
 
 /* Takes over the reference to `code`, which may be NULL. */
 void pipeline_set_code(Pipeline *pipeline, size_t stage, Blob *code);

@@ -1,4 +1,4 @@
-#include "blob.h"
+#include "log/blob.h"
 
 #include <stdlib.h>
 #include <string.h>

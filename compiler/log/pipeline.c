@@ -1,4 +1,4 @@
-#include "pipeline.h"
+#include "log/pipeline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +57,15 @@ void pipeline_salt(Pipeline *pipeline, const void *data, size_t size)
     pipeline->salt = XXH3_64bits_withSeed(data, size, pipeline->salt);
 }
 
+bool pipeline_has_stage(const Pipeline *pipeline, VkrefitStage stage)
+{
+    for (size_t i = 0; i < pipeline->log.info.stage_count; i++) {
+        if (pipeline->infos[i].stage == stage)
+            return true;
+    }
+    return false;
+}
+
 void pipeline_set_code(Pipeline *pipeline, size_t stage, Blob *code)
 {
     blob_release(pipeline->modules[stage]);
@@ -93,6 +102,7 @@ static void add_stages(Pipeline *pipeline, const Pipeline *source)
         LogStage *stage = &pipeline->stages[index];
         *stage = source->stages[i];
         stage->name = pipeline_string(pipeline, stage->name);
+        stage->skipped = pipeline_string(pipeline, stage->skipped);
         stage->not_substituted = pipeline_string(pipeline, stage->not_substituted);
     }
 }
@@ -136,7 +146,15 @@ static void add_state(Pipeline *pipeline, const Pipeline *source)
     if (other->has_color_formats) {
         state->has_color_formats = true;
         memcpy(state->color_formats, other->color_formats, sizeof state->color_formats);
+        state->alpha_to_coverage = other->alpha_to_coverage;
+        pipeline->output = source->output;
     }
+    if (pipeline_has_stage(source, VKREFIT_STAGE_FRAGMENT)) {
+        memcpy(state->unused_channels, other->unused_channels, sizeof state->unused_channels);
+        state->samples = other->samples;
+    }
+    state->sample_shading |= other->sample_shading;
+    state->single_view |= other->single_view;
     pipeline->discards_primitives |= source->discards_primitives;
 }
 
@@ -157,6 +175,7 @@ Pipeline *pipeline_clone(const Pipeline *pipeline)
         return NULL;
     add_stages(clone, pipeline);
     add_state(clone, pipeline);
+    clone->flags = pipeline->flags;
     clone->own_stage_count = pipeline->own_stage_count;
     clone->log.hash = pipeline->log.hash;
     clone->log.library = pipeline->log.library;
@@ -179,8 +198,9 @@ LogPipeline pipeline_unit(const LogPipeline *pipeline, size_t first)
     if (unit.info.stages->stage != VKREFIT_STAGE_VERTEX)
         unit.info.state.attribute_count = 0;
     if (unit.info.stages->stage != VKREFIT_STAGE_FRAGMENT) {
-        unit.info.state.has_color_formats = false;
-        memset(unit.info.state.color_formats, 0, sizeof unit.info.state.color_formats);
+        const VkrefitState *state = &unit.info.state;
+        unit.info.state = (VkrefitState){state->bindings, state->binding_count, state->attributes,
+                                         state->attribute_count, .single_view = state->single_view};
     }
     return unit;
 }

@@ -40,16 +40,16 @@ int command_compile(int argc, char **argv)
 
     for (size_t i = 0; i < operands.count; i++)
         inputs_add(&inputs, operands.items[i]);
-    size_t total = inputs.list.count;
+    inputs_finish(&inputs, operands);
     if (shard)
         inputs_keep_shard(&inputs, shard);
     Output output = output_begin(path, FILE_LOG);
     Batch batch = {&inputs, setup, settings_to_json(&settings), output.stream, .label = "compiling"};
     batch_run(&batch);
     /* With fewer inputs than shards, some shards are rightly empty. */
-    bool is_empty = !batch.record_count && (batch.has_bad || !shard || !total);
-    if (is_empty && !batch.has_bad && !inputs.has_empty)
-        command_error("%s: there is no pipeline to compile", strings_join(command_pool(), operands, ", "));
+    bool is_empty = !batch.record_count && (batch.has_bad || !shard);
+    if (is_empty && !batch.has_bad)
+        command_error("%s: no pipeline has a shader", strings_join(command_pool(), operands, ", "));
     if (is_empty)
         output_abandon(&output);
     else

@@ -39,9 +39,8 @@ static void add_archive(Inputs *inputs, const char *path)
     const Foz *archive = open_archive(inputs, path);
     if (!archive)
         return;
-    if (!archive->pipelines.count)
+    if (!archive->pipelines.count && !archive->other_purpose)
         command_error("%s: the archive holds no pipeline and no module", path);
-    inputs->has_empty |= !archive->pipelines.count;
     list_foreach (FozEntry, entry, &archive->pipelines)
         list_add(command_pool(), &inputs->list, (Input){archive->path, archive, .entry = entry});
 }
@@ -185,6 +184,49 @@ void inputs_add(Inputs *inputs, const char *path)
         add_log(inputs, path);
     else
         inputs_add_module(inputs, path);
+}
+
+static unsigned long hash_entry(const void *entry)
+{
+    return (unsigned long)((const FozEntry *)entry)->hash;
+}
+
+static int entries_equal(const void *first, const void *second)
+{
+    const FozEntry *a = first, *b = second;
+    return a->tag == b->tag && a->hash == b->hash;
+}
+
+static void drop_repeated_entries(Inputs *inputs)
+{
+    struct lh_table *seen = pool_require(lh_table_new(1024, NULL, hash_entry, entries_equal));
+    size_t kept = 0;
+    list_foreach (Input, input, &inputs->list) {
+        bool is_listed = input->entry && !input->record;
+        if (is_listed && lh_table_lookup_ex(seen, input->entry, NULL))
+            continue;
+        if (is_listed)
+            lh_table_insert(seen, input->entry, NULL);
+        inputs->list.items[kept++] = *input;
+    }
+    inputs->list.count = kept;
+    lh_table_free(seen);
+}
+
+void inputs_finish(Inputs *inputs, Strings operands)
+{
+    drop_repeated_entries(inputs);
+    if (inputs->list.count)
+        return;
+    /* Beside a game's archives, these are ordinary. */
+    for (size_t i = 0; i < inputs->archives.count; i++) {
+        const Foz *archive = inputs->archives.items[i];
+        if (archive->other_purpose)
+            command_error("%s: nothing to compile: %s", archive->path, archive->other_purpose);
+    }
+    if (!inputs->archives.count && !inputs->has_bad)
+        command_error("%s: there is no pipeline to compile", strings_join(command_pool(), operands, ", "));
+    inputs->has_bad = true;
 }
 
 void inputs_keep_shard(Inputs *inputs, const char *shard)

@@ -19,9 +19,8 @@ typedef struct {
     LIST(Input) list;
     ModuleChoice choice;
     uint32_t threads;
-    uint32_t run;   /* as in Log */
-    bool has_bad;   /* something was complained of */
-    bool has_empty; /* an archive was said to hold nothing */
+    uint32_t run; /* as in Log */
+    bool has_bad; /* something was complained of */
     LIST(Foz *) archives;
     LIST(Log *) logs;
     LogNames names;
@@ -32,6 +31,9 @@ void inputs_add(Inputs *inputs, const char *path);
 void inputs_add_module(Inputs *inputs, const char *path);
 /* Adds every *.spv under a folder, leaving out the folder `skipped`, which may be NULL. */
 void inputs_add_modules(Inputs *inputs, const char *folder, const char *skipped);
+/* After the last inputs_add(). Drops the pipelines that an earlier archive has too, and complains if there is
+ * nothing to compile. */
+void inputs_finish(Inputs *inputs, Strings operands);
 /* Finds where the modules of a logged pipeline are. */
 Input inputs_locate(Inputs *inputs, const LoggedPipeline *record);
 /* Keeps the share that "I/N" names, or fails if that is malformed. */

@@ -146,6 +146,7 @@ int command_try(int argc, char **argv)
     Inputs inputs = {.threads = presentation.threads, .run = presentation.after_run};
     for (size_t i = 1; i < operands.count; i++)
         inputs_add(&inputs, operands.items[i]);
+    inputs_finish(&inputs, (Strings){operands.items + 1, operands.count - 1});
     status = compare(&presentation, &inputs, &without, &with, operands);
     inputs_release(&inputs);
     return status;

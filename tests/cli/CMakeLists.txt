@@ -1,6 +1,6 @@
 vkrefit_add_test(readers readers_test.c foz_test.c LIBRARIES vkrefit_reports)
 
-foreach(name captures commands corpus memory outputs privacy run reports html)
+foreach(name archives captures commands corpus memory outputs privacy run reports html)
   vkrefit_add_command_test(cli_${name} bash ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:vkrefit>)
 endforeach()
 

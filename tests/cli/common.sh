@@ -63,6 +63,8 @@ record() {
   printf '"module": "%s", "status": "optimized", "targets": {"%s": {"status": "ok", "stats": {%s}}}}]}\n' "$1" "$3" "$4"
 }
 
+empty_archive() { printf '\x81FOSSILIZEDB\0\0\0\6'; }
+
 # A capture folder as the layer would leave it, with the record still pending.
 make_capture() {
   fragment a.frag.spv 'a * b + a' -g

@@ -14,8 +14,6 @@ refused() {
   equal "$(snapshot)" "$before"
 }
 
-empty_archive() { printf '\x81FOSSILIZEDB\0\0\0\6'; }
-
 test_no_output_replaces_a_file_of_another_kind() {
   make_capture
   mkdir kept

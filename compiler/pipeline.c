@@ -19,6 +19,7 @@ typedef struct StageWork {
     SpirvModule input;            /* repaired, if the validator rejects it */
     bool is_tolerated;            /* it does, and our own checks have passed */
     bool has_tolerated_neighbour; /* at any distance */
+    bool feeds_rasterizer;
     IrShader *shader;
     SpirvModule output; /* for a driver */
     Optimizer optimizer;
@@ -85,6 +86,7 @@ static void read_and_optimize(void *argument)
     work->is_tolerated = is_rejected;
     work->optimizer = compiler_optimizer(compiler, &work->arena, 0,
                                          compiler->math == VKREFIT_MATH_FAST ? IR_FREEDOM_ALL : 0);
+    work->optimizer.feeds_rasterizer = work->feeds_rasterizer;
     opt_prepare(work->shader, &work->optimizer);
     if (is_rejected)
         spirv_check_for_vulkan(work->shader); /* pointers that were arguments now show their variables */
@@ -243,7 +245,6 @@ static void start_stage(const PipelineWork *work, size_t index)
     stage->stage->result.stage = stage->info->stage;
     stage->stage->result.entry = stage->info->entry;
     run_step(stage, load_and_validate);
-    run_step(stage, read_and_optimize);
 }
 
 static void finish_stage(const PipelineWork *work, size_t index)
@@ -253,6 +254,18 @@ static void finish_stage(const PipelineWork *work, size_t index)
     keep_result(work->pipeline, stage);
     arena_free(&stage->arena);
     arena_free(&stage->scratch);
+}
+
+/* A stage that is not known might be one that follows. */
+static bool is_last_before_rasterizer(const VkrefitPipeline *pipeline, size_t index)
+{
+    VkrefitStage own = pipeline->stages[index].result.stage;
+    for (size_t i = 0; i < pipeline->stage_count; i++) {
+        VkrefitStage other = pipeline->stages[i].result.stage;
+        if (other == VKREFIT_STAGE_ANY || (other > own && other <= VKREFIT_STAGE_GEOMETRY))
+            return false;
+    }
+    return true;
 }
 
 static void optimize_stages(void *argument)
@@ -273,10 +286,16 @@ static void optimize_stages(void *argument)
     bool links = work->info->link && pipeline->stage_count <= VKREFIT_STAGE_FRAGMENT;
     for (size_t i = 0; i < pipeline->stage_count; i++) {
         start_stage(work, i);
-        if (!links)
+        if (!links) {
+            run_step(&work->works[i], read_and_optimize);
             finish_stage(work, i);
+        }
     }
     if (links) {
+        for (size_t i = 0; i < pipeline->stage_count; i++) {
+            work->works[i].feeds_rasterizer = is_last_before_rasterizer(pipeline, i);
+            run_step(&work->works[i], read_and_optimize);
+        }
         link_stages(work->works, pipeline->stage_count);
         for (size_t i = 0; i < pipeline->stage_count; i++)
             finish_stage(work, i);

@@ -113,6 +113,25 @@ void draft_merge_types(Draft *draft)
         replace_types(draft, mode);
 }
 
+uint32_t draft_interface_word(const Draft *draft)
+{
+    return 3 + spirv_string_words(strlen((const char *)&draft->entry[3]));
+}
+
+void draft_list_interface(Draft *draft)
+{
+    Words operands = {0};
+    for (uint32_t i = 1, end = draft_interface_word(draft); i < end; i++)
+        array_push(draft->arena, &operands, draft->entry[i]);
+    draft_foreach (global, &draft->sections[DRAFT_GLOBALS]) {
+        if (draft_is_variable(global) && (global[2] >= draft->bound || draft->ids[global[2]].is_used))
+            array_push(draft->arena, &operands, global[2]);
+    }
+    DraftInstructions *entries = &draft->sections[DRAFT_ENTRY_POINTS];
+    entries->items[0] = draft_instruction(draft, SpvOpEntryPoint, operands.items, operands.count);
+    entries->count = 1;
+}
+
 SpirvModule draft_join(const Draft *draft, Arena *arena)
 {
     size_t total = SPIRV_HEADER_WORDS;

@@ -28,6 +28,8 @@ typedef struct {
     DraftInstructions *body; /* of a function, from OpFunction to OpFunctionEnd */
     uint32_t replacement;    /* the equal type that stands for this one, or 0 */
     uint32_t block;          /* of a label: 1 + its place among the blocks of its function */
+    uint32_t last_mention;   /* of a label, as a word of the phi at hand */
+    uint32_t stand_in;       /* of a pointer type: a variable for the skeleton to pass to functions */
     bool is_used;            /* by the entry point */
     bool is_running;         /* a function that the walk over the calls has entered and not left */
     bool is_distinct;        /* a pointer type that is announced or has a stride */
@@ -69,6 +71,11 @@ static inline uint32_t *draft_find(const Draft *draft, uint32_t id, SpvOp opcode
     return definition && spirv_opcode(definition) == opcode ? definition : NULL;
 }
 
+static inline bool draft_is_variable(const uint32_t *instruction)
+{
+    return spirv_opcode(instruction) == SpvOpVariable || spirv_opcode(instruction) == SpvOpUntypedVariableKHR;
+}
+
 static inline void draft_emit(Draft *draft, uint32_t *instruction)
 {
     array_push(draft->arena, &draft->sections[DRAFT_CODE], instruction);
@@ -91,13 +98,21 @@ uint32_t *draft_instruction(Draft *draft, SpvOp opcode, const uint32_t *operands
 uint32_t *draft_intern(Draft *draft, HashSet *set, uint32_t *instruction, uint32_t first, uint32_t end);
 /* Leaves one of each set of equal types, arrays and structs aside. */
 void draft_merge_types(Draft *draft);
+/* Where the entry point's list of variables starts. */
+uint32_t draft_interface_word(const Draft *draft);
+/* Leaves one entry point, which lists the global variables that are used or are ours. */
+void draft_list_interface(Draft *draft);
 SpirvModule draft_join(const Draft *draft, Arena *arena);
 
-/* check_functions.c */
-/* Fills DRAFT_CODE with the functions that the entry point needs, and marks what they use. */
+/* check_functions.c: fills DRAFT_CODE with the functions that the entry point needs, and marks what they use.
+ */
 void repair_functions(Draft *draft);
-/* Rewrites the instructions that drivers take to mean others. */
+
+/* check_instructions.c */
 void repair_instructions(Draft *draft);
+
+/* check_features.c: replaces the capabilities, extensions and memory model by those of every skeleton. */
+void grant_features(Draft *draft);
 
 /* check_skeleton.c: has SPIRV-Tools judge the draft, which it spoils. */
 void check_skeleton(Draft *draft);

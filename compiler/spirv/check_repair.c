@@ -17,11 +17,6 @@ static bool ends_with_string(const uint32_t *instruction, uint32_t first)
     return first < length && memchr(&instruction[first], 0, (length - first) * sizeof *instruction);
 }
 
-static bool is_variable(const uint32_t *instruction)
-{
-    return spirv_opcode(instruction) == SpvOpVariable || spirv_opcode(instruction) == SpvOpUntypedVariableKHR;
-}
-
 static void define_id(Draft *draft, uint32_t *instruction)
 {
     SpvOp opcode = spirv_opcode(instruction);
@@ -157,7 +152,7 @@ static bool is_in_place(const uint32_t *target, SpvDecoration kind, const uint32
     switch (kind) {
     case SpvDecorationFPRoundingMode: return opcode == SpvOpFConvert;
     case SpvDecorationBuiltIn:
-        if (is_variable(target) || opcode == SpvOpDecorationGroup)
+        if (draft_is_variable(target) || opcode == SpvOpDecorationGroup)
             return true;
         return literals[0] == SpvBuiltInWorkgroupSize && opcode >= SpvOpConstantTrue &&
                opcode <= SpvOpSpecConstantOp;
@@ -227,31 +222,24 @@ static void repair_modes(Draft *draft)
     draft->sections[DRAFT_MODES] = kept;
 }
 
-/* Lists each variable once that was listed or is used. Those of other entry points go. */
+/* Drops the other entry points and their variables. A variable that this one lists counts as used. */
 static void repair_interface(Draft *draft)
 {
     const uint32_t *entry = draft->entry;
-    uint32_t first = 3 + spirv_string_words(strlen((const char *)&entry[3]));
-    Words operands = {0};
-    for (uint32_t i = 1; i < spirv_length(entry); i++) {
-        if (i < first)
-            array_push(draft->arena, &operands, entry[i]);
-        else if (entry[i] < draft->bound)
+    for (uint32_t i = draft_interface_word(draft); i < spirv_length(entry); i++) {
+        if (entry[i] < draft->bound)
             draft->ids[entry[i]].is_used = true;
     }
-
-    DraftInstructions *entries = &draft->sections[DRAFT_ENTRY_POINTS], kept = {0};
+    DraftInstructions kept = {0};
+    bool has_others = draft->sections[DRAFT_ENTRY_POINTS].count > 1;
     draft_foreach (global, &draft->sections[DRAFT_GLOBALS]) {
-        if (is_variable(global) && draft->ids[global[2]].is_used)
-            array_push(draft->arena, &operands, global[2]);
-        if (is_variable(global) && !draft->ids[global[2]].is_used && entries->count > 1)
+        if (has_others && draft_is_variable(global) && !draft->ids[global[2]].is_used)
             draft->ids[global[2]].definition = NULL;
         else
             array_push(draft->arena, &kept, global);
     }
     draft->sections[DRAFT_GLOBALS] = kept;
-    entries->items[0] = draft_instruction(draft, SpvOpEntryPoint, operands.items, operands.count);
-    entries->count = 1;
+    draft_list_interface(draft);
 }
 
 SpirvModule spirv_repair(Arena *arena, Arena *scratch, const SpirvModule *module, SpirvEntryPoint entry)

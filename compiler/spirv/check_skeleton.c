@@ -4,142 +4,8 @@
 
 #include <string.h>
 
-/* The last version to allow all that the earlier ones do. */
+/* It allows all that earlier versions do, and with extensions all that later ones add. */
 enum { SPIRV_VERSION_1_5 = 0x10500 };
-
-#define C(name) SpvCapability##name
-
-typedef struct {
-    const char *extension;
-    SpvCapability capabilities[8]; /* up to a 0 */
-} Feature;
-
-/* Every skeleton declares these, in place of what its module declares. A capability that allows types or
- * pointers of which Vulkan knows nothing, such as Kernel, must stay out. */
-// clang-format off
-static const Feature granted[] = {
-    {NULL, {C(Shader), C(Geometry), C(Tessellation), C(ClipDistance), C(CullDistance), C(SampleRateShading)}},
-    {NULL, {C(Int8), C(Int16), C(Int64), C(Int64Atomics), C(Float16), C(Float64)}},
-    {NULL, {C(ImageGatherExtended), C(ImageCubeArray), C(Image1D), C(ImageBuffer), C(ImageMSArray), C(ImageQuery)}},
-    {NULL, {C(StorageImageMultisample), C(StorageImageExtendedFormats), C(InputAttachment), C(MinLod)}},
-    {NULL, {C(StorageImageReadWithoutFormat), C(StorageImageWriteWithoutFormat), C(SparseResidency)}},
-    {NULL, {C(DerivativeControl), C(InterpolationFunction), C(TransformFeedback), C(GeometryStreams)}},
-    {NULL, {C(MultiViewport), C(ShaderLayer), C(ShaderViewportIndex), C(DrawParameters), C(DeviceGroup), C(MultiView)}},
-    {NULL, {C(GroupNonUniformVote), C(GroupNonUniformArithmetic), C(GroupNonUniformBallot), C(GroupNonUniformQuad)}},
-    {NULL, {C(GroupNonUniformShuffle), C(GroupNonUniformShuffleRelative), C(GroupNonUniformClustered)}},
-    {NULL, {C(UniformAndStorageBuffer16BitAccess), C(StoragePushConstant16), C(StorageInputOutput16)}},
-    {NULL, {C(UniformAndStorageBuffer8BitAccess), C(StoragePushConstant8), C(RuntimeDescriptorArray)}},
-    {NULL, {C(DenormPreserve), C(DenormFlushToZero), C(SignedZeroInfNanPreserve), C(RoundingModeRTE), C(RoundingModeRTZ)}},
-    {NULL, {C(VariablePointers), C(PhysicalStorageBufferAddresses), C(VulkanMemoryModel), C(VulkanMemoryModelDeviceScope)}},
-    {"SPV_AMD_gcn_shader", {0}},
-    {"SPV_AMD_gpu_shader_half_float_fetch", {C(Float16ImageAMD)}},
-    {"SPV_AMD_gpu_shader_int16", {0}},
-    {"SPV_AMD_shader_ballot", {C(Groups)}},
-    {"SPV_AMD_shader_early_and_late_fragment_tests", {0}},
-    {"SPV_AMD_shader_explicit_vertex_parameter", {0}},
-    {"SPV_AMD_shader_fragment_mask", {C(FragmentMaskAMD)}},
-    {"SPV_AMD_shader_image_load_store_lod", {C(ImageReadWriteLodAMD)}},
-    {"SPV_AMD_shader_trinary_minmax", {0}},
-    {"SPV_AMD_texture_gather_bias_lod", {C(ImageGatherBiasLodAMD)}},
-    {"SPV_EXT_demote_to_helper_invocation", {C(DemoteToHelperInvocation)}},
-    {"SPV_EXT_fragment_fully_covered", {C(FragmentFullyCoveredEXT)}},
-    {"SPV_EXT_fragment_invocation_density", {C(FragmentDensityEXT)}},
-    {"SPV_EXT_fragment_shader_interlock", {C(FragmentShaderSampleInterlockEXT), C(FragmentShaderPixelInterlockEXT),
-                                           C(FragmentShaderShadingRateInterlockEXT)}},
-    {"SPV_EXT_mesh_shader", {C(MeshShadingEXT)}},
-    {"SPV_EXT_opacity_micromap", {C(RayTracingOpacityMicromapEXT)}},
-    {"SPV_EXT_optnone", {C(OptNoneEXT)}},
-    {"SPV_EXT_replicated_composites", {C(ReplicatedCompositesEXT)}},
-    {"SPV_EXT_shader_atomic_float16_add", {C(AtomicFloat16AddEXT)}},
-    {"SPV_EXT_shader_atomic_float_add", {C(AtomicFloat32AddEXT), C(AtomicFloat64AddEXT)}},
-    {"SPV_EXT_shader_atomic_float_min_max", {C(AtomicFloat16MinMaxEXT), C(AtomicFloat32MinMaxEXT),
-                                             C(AtomicFloat64MinMaxEXT)}},
-    {"SPV_EXT_shader_image_int64", {C(Int64ImageEXT)}},
-    {"SPV_EXT_shader_invocation_reorder", {C(ShaderInvocationReorderEXT)}},
-    {"SPV_EXT_shader_stencil_export", {C(StencilExportEXT)}},
-    {"SPV_KHR_abort", {C(AbortKHR)}},
-    {"SPV_KHR_compute_shader_derivatives", {C(ComputeDerivativeGroupQuadsKHR), C(ComputeDerivativeGroupLinearKHR)}},
-    {"SPV_KHR_cooperative_matrix", {C(CooperativeMatrixKHR)}},
-    {"SPV_KHR_expect_assume", {C(ExpectAssumeKHR)}},
-    {"SPV_KHR_float_controls2", {C(FloatControls2)}},
-    {"SPV_KHR_fma", {C(FMAKHR)}},
-    {"SPV_KHR_fragment_shader_barycentric", {C(FragmentBarycentricKHR)}},
-    {"SPV_KHR_fragment_shading_rate", {C(FragmentShadingRateKHR)}},
-    {"SPV_KHR_integer_dot_product", {C(DotProduct), C(DotProductInputAll), C(DotProductInput4x8Bit),
-                                     C(DotProductInput4x8BitPacked)}},
-    {"SPV_KHR_poison_freeze", {C(PoisonFreezeKHR)}},
-    {"SPV_KHR_post_depth_coverage", {C(SampleMaskPostDepthCoverage)}},
-    {"SPV_KHR_quad_control", {C(QuadControlKHR)}},
-    {"SPV_KHR_ray_cull_mask", {C(RayCullMaskKHR)}},
-    {"SPV_KHR_ray_query", {C(RayQueryKHR), C(RayTraversalPrimitiveCullingKHR)}},
-    {"SPV_KHR_ray_tracing", {C(RayTracingKHR)}},
-    {"SPV_KHR_ray_tracing_position_fetch", {C(RayTracingPositionFetchKHR), C(RayQueryPositionFetchKHR)}},
-    {"SPV_KHR_shader_ballot", {C(SubgroupBallotKHR)}},
-    {"SPV_KHR_shader_clock", {C(ShaderClockKHR)}},
-    {"SPV_KHR_subgroup_rotate", {C(GroupNonUniformRotateKHR)}},
-    {"SPV_KHR_subgroup_uniform_control_flow", {0}},
-    {"SPV_KHR_subgroup_vote", {C(SubgroupVoteKHR)}},
-    {"SPV_KHR_terminate_invocation", {0}},
-    {"SPV_KHR_workgroup_memory_explicit_layout", {C(WorkgroupMemoryExplicitLayoutKHR)}},
-    {"SPV_NV_mesh_shader", {C(MeshShadingNV)}},
-    {"SPV_NV_raw_access_chains", {C(RawAccessChainsNV)}},
-    {"SPV_NV_ray_tracing", {C(RayTracingNV)}},
-    {"SPV_NV_ray_tracing_motion_blur", {C(RayTracingMotionBlurNV)}},
-    {"SPV_NV_shader_invocation_reorder", {C(ShaderInvocationReorderNV)}},
-    {"SPV_NV_shader_subgroup_partitioned", {C(GroupNonUniformPartitionedNV)}},
-};
-
-/* These would make sense of what is more likely damage, so the module must declare the first capability. */
-static const Feature granted_on_request[] = {
-    {"SPV_EXT_descriptor_heap", {C(DescriptorHeapEXT)}},
-    {"SPV_EXT_float8", {C(Float8EXT), C(Float8CooperativeMatrixEXT)}},
-    {"SPV_EXT_long_vector", {C(LongVectorEXT)}},
-    {"SPV_KHR_bfloat16", {C(BFloat16TypeKHR), C(BFloat16DotProductKHR), C(BFloat16CooperativeMatrixKHR)}},
-    {"SPV_KHR_constant_data", {C(ConstantDataKHR)}},
-    {"SPV_KHR_untyped_pointers", {C(UntypedPointersKHR)}},
-    {"SPV_KHR_untyped_pointers", {C(DescriptorHeapEXT)}},
-    {"SPV_NV_cooperative_matrix", {C(CooperativeMatrixNV)}},
-};
-// clang-format on
-
-static bool declares(const Draft *draft, SpvCapability capability)
-{
-    draft_foreach (feature, &draft->sections[DRAFT_CAPABILITIES]) {
-        if (feature[1] == capability)
-            return true;
-    }
-    return false;
-}
-
-static void grant(Draft *draft, const Feature *feature)
-{
-    for (const SpvCapability *capability = feature->capabilities; *capability; capability++)
-        array_push(draft->arena, &draft->sections[DRAFT_CAPABILITIES],
-                   DRAFT_NEW(draft, SpvOpCapability, *capability));
-    if (!feature->extension)
-        return;
-    size_t length = strlen(feature->extension);
-    uint32_t *name = arena_array(draft->arena, uint32_t, spirv_string_words(length));
-    memcpy(name, feature->extension, length + 1);
-    array_push(draft->arena, &draft->sections[DRAFT_EXTENSIONS],
-               draft_instruction(draft, SpvOpExtension, name, spirv_string_words(length)));
-}
-
-static void declare_features(Draft *draft)
-{
-    bool is_requested[ARRAY_SIZE(granted_on_request)];
-    for (size_t i = 0; i < ARRAY_SIZE(granted_on_request); i++)
-        is_requested[i] = declares(draft, granted_on_request[i].capabilities[0]);
-    draft->sections[DRAFT_CAPABILITIES].count = draft->sections[DRAFT_EXTENSIONS].count = 0;
-    for (size_t i = 0; i < ARRAY_SIZE(granted); i++)
-        grant(draft, &granted[i]);
-    for (size_t i = 0; i < ARRAY_SIZE(granted_on_request); i++) {
-        if (is_requested[i])
-            grant(draft, &granted_on_request[i]);
-    }
-    draft->sections[DRAFT_MEMORY_MODEL].items[0] =
-        DRAFT_NEW(draft, SpvOpMemoryModel, SpvAddressingModelPhysicalStorageBuffer64, SpvMemoryModelVulkan);
-}
 
 /* Only a built-in input or output may hold booleans. Calling all of them one leaves that rule to
  * spirv_check_for_vulkan(). */
@@ -183,7 +49,8 @@ static uint32_t literal_mask(const Draft *draft, uint32_t type)
     return bit_size < 32 ? (1U << bit_size) - 1 : UINT32_MAX;
 }
 
-static void erase_signs(const Draft *draft, uint32_t *instruction)
+/* Integers lose their signs, and any composite constant may hold specialization constants. */
+static void loosen_literals(const Draft *draft, uint32_t *instruction)
 {
     uint32_t length = spirv_length(instruction);
     switch (spirv_opcode(instruction)) {
@@ -196,6 +63,9 @@ static void erase_signs(const Draft *draft, uint32_t *instruction)
         if (length == 4)
             instruction[3] &= literal_mask(draft, instruction[1]);
         break;
+    case SpvOpConstantComposite:
+        instruction[0] = length << SpvWordCountShift | SpvOpSpecConstantComposite;
+        break;
     case SpvOpSwitch:
         for (uint32_t i = 3; i < length; i += draft_case_words(draft, instruction))
             instruction[i] &= literal_mask(draft, draft_type_of(draft, instruction[1]));
@@ -204,26 +74,50 @@ static void erase_signs(const Draft *draft, uint32_t *instruction)
     }
 }
 
+/* The place of the first operand of a kind among those that take a word each; 0 if there is none. */
+static uint32_t find_operand(const uint32_t *instruction, const char *kind_name, uint32_t after)
+{
+    const SpirvInstruction *info = spirv_find_instruction(spirv_opcode(instruction));
+    uint32_t word = 1 + info->has_type + info->has_result;
+    for (uint32_t i = 0; i < info->operands.count && word < spirv_length(instruction); i++, word++) {
+        const SpirvKind *kind = &spirv_kinds[spirv_operands[info->operands.first + i].kind];
+        if (word > after && strcmp(kind->name, kind_name) == 0)
+            return word;
+        if (kind->shape != SPIRV_SHAPE_ID)
+            break;
+    }
+    return 0;
+}
+
+/* An offset need not be constant, and no extension brings the Nontemporal hint to SPIR-V 1.5. */
+static void loosen_image_operands(uint32_t *instruction)
+{
+    uint32_t word = find_operand(instruction, "ImageOperands", 0);
+    if (!word)
+        return;
+    instruction[word] &= ~SpvImageOperandsNontemporalMask;
+    uint32_t offsets = SpvImageOperandsConstOffsetMask | SpvImageOperandsOffsetMask;
+    if ((instruction[word] & offsets) == SpvImageOperandsConstOffsetMask)
+        instruction[word] ^= offsets;
+}
+
 /* Any constant will do as memory semantics. `stand_ins` has the ids of one that orders nothing, and of one
  * for the barriers that must order something. */
 static void erase_semantics(Draft *draft, uint32_t *instruction, uint32_t stand_ins[2])
 {
     enum { ORDERING = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsUniformMemoryMask };
     bool orders = spirv_opcode(instruction) == SpvOpMemoryBarrier;
-    const SpirvInstruction *info = spirv_find_instruction(spirv_opcode(instruction));
-    uint32_t first = 1 + info->has_type + info->has_result;
-    for (uint32_t i = 0; info->has_only_ids && i < info->operands.count; i++) {
-        const uint32_t *constant = draft_find(draft, draft_word(instruction, first + i), SpvOpConstant);
+    for (uint32_t word = 0; (word = find_operand(instruction, "IdMemorySemantics", word));) {
+        const uint32_t *constant = draft_find(draft, instruction[word], SpvOpConstant);
         const uint32_t *type = draft_find(draft, draft_word(constant, 1), SpvOpTypeInt);
-        if (draft_word(type, 2) != 32 ||
-            strcmp(spirv_kinds[spirv_operands[info->operands.first + i].kind].name, "IdMemorySemantics") != 0)
+        if (draft_word(type, 2) != 32)
             continue;
         if (!stand_ins[orders]) {
             stand_ins[orders] = draft->new_bound++;
             array_push(draft->arena, &draft->sections[DRAFT_GLOBALS],
                        DRAFT_NEW(draft, SpvOpConstant, type[1], stand_ins[orders], orders ? ORDERING : 0));
         }
-        instruction[first + i] = stand_ins[orders];
+        instruction[word] = stand_ins[orders];
     }
 }
 
@@ -273,6 +167,46 @@ static void emit_image_read(Draft *draft, uint32_t *read)
     draft_emit(draft, read);
 }
 
+/* The type of an argument that points into a local variable, where only a whole one may be passed; else 0. */
+static uint32_t inner_pointer_type(const Draft *draft, uint32_t argument)
+{
+    uint32_t type = draft_type_of(draft, argument);
+    SpvStorageClass storage = draft_word(draft_find(draft, type, SpvOpTypePointer), 2);
+    bool is_inner = draft_find(draft, argument, SpvOpAccessChain) ||
+                    draft_find(draft, argument, SpvOpInBoundsAccessChain);
+    return is_inner && (storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate) ? type : 0;
+}
+
+/* Declares a variable for each type of such arguments in the function whose first block starts at `at`. */
+static void declare_stand_ins(Draft *draft, uint32_t *const *at)
+{
+    uint32_t first_own = draft->new_bound;
+    for (; spirv_opcode(*at) != SpvOpFunctionEnd; at++) {
+        for (uint32_t i = 4; spirv_opcode(*at) == SpvOpFunctionCall && i < spirv_length(*at); i++) {
+            uint32_t type = inner_pointer_type(draft, (*at)[i]);
+            if (!type || draft->ids[type].stand_in >= first_own)
+                continue;
+            uint32_t id = draft->ids[type].stand_in = draft->new_bound++;
+            SpvStorageClass storage = draft->ids[type].definition[2];
+            DraftSection section = storage == SpvStorageClassFunction ? DRAFT_CODE : DRAFT_GLOBALS;
+            array_push(draft->arena, &draft->sections[section],
+                       DRAFT_NEW(draft, SpvOpVariable, type, id, storage));
+        }
+    }
+}
+
+static void emit_call(Draft *draft, uint32_t *call)
+{
+    for (uint32_t i = 4; i < spirv_length(call); i++) {
+        uint32_t type = inner_pointer_type(draft, call[i]);
+        if (type) {
+            draft_emit(draft, DRAFT_NEW(draft, SpvOpCopyObject, type, draft->new_bound++, call[i]));
+            call[i] = draft->ids[type].stand_in;
+        }
+    }
+    draft_emit(draft, call);
+}
+
 static void loosen_code(Draft *draft)
 {
     DraftInstructions code = draft->sections[DRAFT_CODE];
@@ -280,9 +214,16 @@ static void loosen_code(Draft *draft)
     uint32_t semantics[2] = {0};
     draft_foreach (instruction, &code) {
         erase_semantics(draft, instruction, semantics);
+        loosen_image_operands(instruction);
         switch (spirv_opcode(instruction)) {
         case SpvOpSampledImage: emit_sampled_image(draft, instruction); break;
         case SpvOpLoad: emit_load(draft, instruction); break;
+        case SpvOpFunctionCall: emit_call(draft, instruction); break;
+        case SpvOpLabel:
+            draft_emit(draft, instruction);
+            if (draft->ids[instruction[1]].block == 1)
+                declare_stand_ins(draft, &code.items[instruction_index]);
+            break;
         case SpvOpImageRead: emit_image_read(draft, instruction); break;
         default: draft_emit(draft, aligned(draft, instruction));
         }
@@ -295,18 +236,19 @@ void check_skeleton(Draft *draft)
          section++) {
         DraftInstructions bones = {0};
         draft_foreach (instruction, section) {
-            erase_signs(draft, instruction);
+            loosen_literals(draft, instruction);
             if (is_bone(draft, instruction))
                 array_push(draft->arena, &bones, instruction);
         }
         *section = bones;
     }
-    declare_features(draft);
+    grant_features(draft);
     declare_built_ins(draft);
     loosen_code(draft);
+    draft_list_interface(draft);
     draft_merge_types(draft);
 
-    draft->header[1] = MAX(draft->header[1], SPIRV_VERSION_1_5);
+    draft->header[1] = SPIRV_VERSION_1_5;
     SpirvModule skeleton = draft_join(draft, draft->arena);
     VkrefitError error;
     if (!spirv_validate_core(draft->arena->failure, &skeleton, &error))

@@ -15,7 +15,7 @@ enum { ANY_ARRAY = 0, LANE_MASK = UINT8_MAX };
 typedef struct {
     SpvBuiltIn name;
     IrTypeKind kind;
-    uint8_t scalars;          /* a count, ANY_ARRAY or LANE_MASK */
+    uint8_t scalars;          /* the most, ANY_ARRAY or LANE_MASK */
     uint16_t inputs, outputs; /* stages */
 } BuiltIn;
 
@@ -126,8 +126,10 @@ static bool has_type_of(const BuiltIn *built_in, const IrType *type)
         return false;
     if (built_in->scalars == LANE_MASK)
         return (type->lanes == 4 && type->bit_size == 32) || (type->lanes == 1 && type->bit_size == 64);
-    bool has_size = built_in->scalars == ANY_ARRAY ? type->kind == IR_TYPE_ARRAY && type->element->lanes == 1
-                                                   : type->scalar_count == built_in->scalars;
+    /* Drivers take a part of a vector, and one word as the sample mask. */
+    bool has_size = type->scalar_count <= built_in->scalars;
+    if (built_in->scalars == ANY_ARRAY)
+        has_size = type->kind == IR_TYPE_ARRAY ? type->element->lanes == 1 : type->kind == IR_TYPE_INT;
     return has_size && (leaf->bit_size == 32 || leaf->scalar_kind == IR_TYPE_BOOL);
 }
 
@@ -188,11 +190,15 @@ static bool is_descriptor(const IrType *type)
            type->spirv->opcode == SpvOpTypeAccelerationStructureKHR;
 }
 
+static bool is_block(SpvStorageClass storage)
+{
+    return storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer ||
+           storage == SpvStorageClassPushConstant;
+}
+
 static void check_variable(const Checker *checker, const IrValue *variable)
 {
-    if (!variable->type->element)
-        return; /* untyped */
-    const IrType *type = variable->type->element, *element = innermost_element(type);
+    const IrType *type = ir_variable_type(variable), *element = innermost_element(type);
     SpvStorageClass storage = variable->type->storage;
     unsigned contents = contents_of(checker, type);
     bool is_data = !(contents & (HOLDS_HANDLE | HOLDS_RUNTIME_ARRAY)), fits, may_have_initializer = false;
@@ -221,6 +227,8 @@ static void check_variable(const Checker *checker, const IrValue *variable)
         break;
     default: fits = storage > SpvStorageClassStorageBuffer; /* those of extensions, not of OpenCL or OpenGL */
     }
+    /* A heap, or a buffer that is whatever each access takes it for. */
+    fits |= type->kind == IR_TYPE_VOID && (storage == SpvStorageClassUniformConstant || is_block(storage));
     require(checker, fits, "a variable's type does not suit its storage class");
     require(checker, may_have_initializer || !variable->operand_count, "a variable can have no initializer");
     if ((storage == SpvStorageClassInput || storage == SpvStorageClassOutput) &&
@@ -251,10 +259,8 @@ static void check_instruction(const Checker *checker, const IrValue *instruction
 static void check_workgroup_size(const Checker *checker, const IrEntryPoint *entry)
 {
     const IrValue *size = checker->shader->workgroup_size;
-    if (size)
-        check_built_in(&(Checker){.shader = checker->shader, .stage = COMPUTE}, SpvBuiltInWorkgroupSize,
-                       size->type, false);
-    require(checker, !size || size->type->lanes, "the workgroup's size is no vector");
+    require(checker, !size || size->type == ir_vector_type(checker->shader, IR_TYPE_INT, 32, 3),
+            "the workgroup's size has the wrong type");
     require(checker,
             !(checker->stage & COMPUTE) || size || ir_find_mode(entry, SpvExecutionModeLocalSize) ||
                 ir_find_mode(entry, SpvExecutionModeLocalSizeId),

@@ -15,7 +15,11 @@ test_the_pages_work() {
   fragment in/plain.frag.spv a
   vkrefit compile in -o after.jsonl
   vkrefit compile in -o before.jsonl --option fuse_ffma32=0
-  vkrefit report after.jsonl -o single.html
+  {
+    echo '{"format": 1, "event": "device", "name": "Radeon"}'
+    jq -c '.stages[0].validator_message = "misplaced phi"' after.jsonl
+  } >single.jsonl
+  vkrefit report single.jsonl -o single.html
   vkrefit report before.jsonl after.jsonl -o comparison.html
   record @ '"pipeline @"' navi21 '"Instructions": @, "Subgroups per SIMD": 32' |
     awk '{ n = split($0, parts, "@"); for (i = 1; i <= 20000; i++) { for (j = 1; j < n; j++) printf "%s%d", parts[j], i; print parts[n] } }' |

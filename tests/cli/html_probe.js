@@ -34,6 +34,8 @@ async function single() {
   expectPlot();
   const [amd, adreno] = await openFirstRow();
   expect(amd.textContent.includes("v_sin_f32") && adreno.textContent.includes("mad.f32"), "a listing is missing");
+  expect(document.querySelector("dialog").textContent.includes("misplaced phi"), "the validator's message is missing");
+  expect(document.querySelector("main").innerText.includes("captured on Radeon"), "the GPU is not named");
   expect(all("img").length === 0, "a name became markup");
   press("button", "Close");
   press("th button", "Cost");

@@ -185,6 +185,7 @@ struct IrShader {
     uint32_t version, generator;
     SpvAddressingModel addressing_model;
     SpvMemoryModel memory_model;
+    uint32_t handle_bits; /* from OpSamplerImageAddressingModeNV, or 0 */
     Words capabilities;
     ARRAY(const char *) extensions;
     uint32_t source_language, source_version;

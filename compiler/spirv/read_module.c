@@ -73,6 +73,7 @@ static void read_sections(Reader *reader, const SpirvModule *module, Deferred *d
             if (reader->for_writing)
                 find_storage_only_sizes(reader);
             break;
+        case SpvOpSamplerImageAddressingModeNV: shader->handle_bits = at[1]; break;
         case SpvOpEntryPoint: array_push(reader->scratch, &deferred->entry_points, at); break;
         case SpvOpExecutionMode:
         case SpvOpExecutionModeId: array_push(reader->scratch, &deferred->modes, at); break;

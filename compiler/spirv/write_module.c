@@ -109,6 +109,8 @@ static Words write_preamble(Writer *writer)
     }
     writer_emit(writer, &preamble, SpvOpMemoryModel,
                 (uint32_t[]){shader->addressing_model, shader->memory_model}, 2);
+    if (shader->handle_bits)
+        writer_emit(writer, &preamble, SpvOpSamplerImageAddressingModeNV, &shader->handle_bits, 1);
     return preamble;
 }
 

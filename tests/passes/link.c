@@ -91,12 +91,29 @@ TEST(a_passthrough_geometry_shader_reads_its_inputs)
     assert_contains(link_modules(vertex, geometry, true, VKREFIT_MATH_EXACT).vertex, " Sin ");
 }
 
+TEST(fast_math_spares_a_varying_that_may_feed_a_later_position)
+{
+    SpirvModule vertex =
+        test_glsl("vert", "layout(location = 0) in vec4 p; layout(location = 0) out float a;\n"
+                          "void main() { a = p.x * 0.0 + p.y; gl_Position = p; }");
+    SpirvModule geometry = test_glsl("geom", "layout(points) in; layout(points, max_vertices = 1) out;\n"
+                                             "layout(location = 0) in float a[];\n"
+                                             "void main() { gl_Position = vec4(a[0]); EmitVertex(); }");
+    SpirvModule fragment =
+        test_glsl("frag", "layout(location = 0) in float a; layout(location = 0) out float color;\n"
+                          "void main() { color = a; }");
+    assert_contains(link_modules(vertex, geometry, true, VKREFIT_MATH_FAST).vertex, "OpFMul");
+    assert_contains(test_optimized_text(vertex, &(VkrefitCompilerInfo){.math = VKREFIT_MATH_FAST}), "OpFMul");
+    assert_lacks(link_modules(vertex, fragment, true, VKREFIT_MATH_FAST).vertex, "OpFMul");
+}
+
 int run_link_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unread_output_is_not_computed_but_stays_declared),
         cmocka_unit_test(transform_feedback_reads_every_output),
         cmocka_unit_test(a_constant_varying_reaches_the_next_stage),
+        cmocka_unit_test(fast_math_spares_a_varying_that_may_feed_a_later_position),
         cmocka_unit_test(a_passthrough_geometry_shader_reads_its_inputs),
     };
     return cmocka_run_group_tests_name("linking", tests, NULL, NULL);

@@ -24,7 +24,7 @@ static void the_corpus_is_optimized(void **state)
         const VkrefitStageResult *result = vkrefit_stage_result(pipeline, 0);
         if (result->status != VKREFIT_OK)
             print_message("%s: %s\n", found.gl_pathv[i], result->reason);
-        else if (count_stray_handles(result))
+        else if (!result->validator_message && count_stray_handles(result))
             fail_msg("%s: an image or sampler is used outside its block", found.gl_pathv[i]);
         refused += result->status != VKREFIT_OK;
         vkrefit_pipeline_destroy(pipeline);

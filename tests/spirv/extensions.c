@@ -242,6 +242,16 @@ TEST(debug_information_may_refer_ahead_and_stand_before_a_phi)
     assert_contains(test_disassemble(written), " 2 0\n               OpStore");
 }
 
+TEST(the_size_of_bindless_handles_is_kept)
+{
+    const char *text = round_trip(test_assemble(
+        "OpCapability Shader\n OpCapability BindlessTextureNV\n OpExtension \"SPV_NV_bindless_texture\"\n"
+        "OpMemoryModel Logical GLSL450\n OpSamplerImageAddressingModeNV 64\n"
+        "OpEntryPoint Vertex %main \"main\"\n %void = OpTypeVoid\n %signature = OpTypeFunction %void\n"
+        "%main = OpFunction %void None %signature\n %entry = OpLabel\n OpReturn\n OpFunctionEnd"));
+    assert_contains(text, "OpSamplerImageAddressingModeNV 64");
+}
+
 TEST(an_abort_ends_its_block)
 {
     const char *text = optimized(compute_module("OpCapability AbortKHR\n OpExtension \"SPV_KHR_abort\"", "",
@@ -262,6 +272,7 @@ int run_extension_tests(void)
         cmocka_unit_test(a_fused_multiply_add_is_merged_but_never_respelled),
         cmocka_unit_test(rotations_and_quad_votes_stay_in_their_control_flow),
         cmocka_unit_test(debug_information_may_refer_ahead_and_stand_before_a_phi),
+        cmocka_unit_test(the_size_of_bindless_handles_is_kept),
         cmocka_unit_test(an_abort_ends_its_block),
     };
     return cmocka_run_group_tests_name("extension", tests, NULL, NULL);

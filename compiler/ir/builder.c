@@ -199,6 +199,7 @@ IrValue *ir_pure_spirv(IrBuilder *builder, SpvOp opcode, const char *name, const
     IrValue *instruction = ir_build(builder, IR_SPIRV, type, operand_count, operands);
     instruction->spirv = arena_copy(arena, &form, 1, sizeof form);
     instruction->declared_type = instruction->type;
+    instruction->freedoms = IR_FREEDOM_BY_DEFAULT;
     return instruction;
 }
 

@@ -78,7 +78,14 @@ static void hoist_arm(IrBlock *header, IrBlock *block)
     }
 }
 
-static void select_results(IrBlock *header, IrBlock *const ends[2])
+/* A select is written with a fast-math mode only if it chooses a result that was computed with one. */
+static uint8_t freedoms_of(const IrValue *value, const Optimizer *optimizer)
+{
+    bool computes = ir_op_is_arithmetic(value->op) || value->op == IR_SPIRV;
+    return computes || opt_is_for_machine(optimizer) ? value->freedoms : IR_FREEDOM_BY_DEFAULT;
+}
+
+static void select_results(IrBlock *header, IrBlock *const ends[2], const Optimizer *optimizer)
 {
     IrBlock *merge = header->merge;
     uint32_t if_true = ir_predecessor_index(merge, ends[0]), if_false = ir_predecessor_index(merge, ends[1]);
@@ -86,7 +93,8 @@ static void select_results(IrBlock *header, IrBlock *const ends[2])
     ir_foreach_phi (phi, merge) {
         /* A phi carries no fast-math mode, and choosing a value rounds nothing. */
         builder.flags = phi->flags & (IR_FLAG_PINNED | IR_FLAG_NON_UNIFORM);
-        builder.freedoms = ir_operand(phi, if_true)->freedoms & ir_operand(phi, if_false)->freedoms;
+        builder.freedoms = freedoms_of(ir_operand(phi, if_true), optimizer) &
+                           freedoms_of(ir_operand(phi, if_false), optimizer);
         IrValue *condition = ir_splat(&builder, ir_operand(header->last, 0), phi->type->lanes);
         IrValue *select =
             ir_arithmetic(&builder, IR_BCSEL, condition, ir_operand(phi, if_true), ir_operand(phi, if_false));
@@ -125,7 +133,7 @@ static bool flatten(IrBlock *header, const Optimizer *optimizer)
 
     hoist_arm(header, header->successors.items[0]);
     hoist_arm(header, header->successors.items[1]);
-    select_results(header, ends);
+    select_results(header, ends, optimizer);
     for (unsigned arm = 0; arm < 2; arm++) {
         if (ends[arm] != header)
             ir_remove_terminator(ends[arm]);

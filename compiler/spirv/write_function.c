@@ -47,8 +47,10 @@ static void write_fast_math_mode(Writer *writer, const IrValue *value, const Sel
     unsigned kinds = spirv_float_kind(value->type);
     for (uint32_t i = 0; i < choice->word_count; i++)
         kinds |= choice->words[i].value ? spirv_float_kind(choice->words[i].value->type) : 0;
-    bool default_serves = value->freedoms & IR_FREEDOM_BY_DEFAULT &&
-                          !(spirv_default_freedoms(writer->shader, kinds) & ~value->freedoms);
+    bool may_be_retyped = ir_op_is_arithmetic(value->op) && ir_op_is_float(value->op);
+    bool default_serves =
+        value->freedoms & IR_FREEDOM_BY_DEFAULT &&
+        !(may_be_retyped && spirv_default_freedoms(writer->shader, kinds) & ~value->freedoms);
     if (kinds && !default_serves)
         EMIT(writer, decorations, SpvOpDecorate, id, SpvDecorationFPFastMathMode,
              spirv_mode_of_freedoms(value->freedoms));

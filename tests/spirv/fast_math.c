@@ -56,6 +56,17 @@ TEST(an_instruction_without_a_mode_gets_none)
     assert_lacks(under(VKREFIT_MATH_FAST, DEFAULT("direct3d"), body), "FPFastMathMode");
 }
 
+TEST(nor_does_a_select_in_place_of_a_branch)
+{
+    const char *text = under(VKREFIT_MATH_EXACT, DEFAULT("direct3d"),
+                             "%is_two = OpIEqual %bool %bits %uint_2\n OpSelectionMerge %join None\n"
+                             "OpBranchConditional %is_two %then %join\n %then = OpLabel\n OpBranch %join\n"
+                             "%join = OpLabel\n %chosen = OpPhi %float %one %then %x %entry\n"
+                             "%y = OpFMul %float %chosen %x");
+    assert_contains(text, "OpSelect");
+    assert_lacks(text, "FPFastMathMode");
+}
+
 TEST(every_flag_is_written_back)
 {
     static const char *const modes[] = {"None",
@@ -111,6 +122,7 @@ int run_fast_math_tests(void)
         cmocka_unit_test(an_instructions_mode_wins_over_the_default),
         cmocka_unit_test(exact_math_takes_no_freedom_that_a_mode_offers),
         cmocka_unit_test(an_instruction_without_a_mode_gets_none),
+        cmocka_unit_test(nor_does_a_select_in_place_of_a_branch),
         cmocka_unit_test(every_flag_is_written_back),
         cmocka_unit_test(merged_instructions_keep_the_stricter_mode),
         cmocka_unit_test(a_precise_operation_still_keeps_its_neighbours_from_fusing),

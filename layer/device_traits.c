@@ -3,7 +3,6 @@
 #include "chain.h"
 #include "process.h"
 
-#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -80,14 +79,13 @@ json_object *device_event(const Instance *instance, VkPhysicalDevice physical)
         instance->next.GetPhysicalDeviceProperties2(physical, &all);
     else if (all.properties.apiVersion >= VK_API_VERSION_1_2 && instance->has_properties_2_extension)
         instance->next.GetPhysicalDeviceProperties2KHR(physical, &all);
-    if (!*driver.driverInfo)
-        snprintf(driver.driverInfo, sizeof driver.driverInfo, "%#x", all.properties.driverVersion);
 
     json_object *event = log_event("device");
     log_json_set(event, "name", log_json_text(all.properties.deviceName));
     log_json_set(event, "vendor_id", json_object_new_uint64(all.properties.vendorID));
     log_json_set(event, "device_id", json_object_new_uint64(all.properties.deviceID));
     log_json_set(event, "driver", log_json_text(*driver.driverName ? driver.driverName : NULL));
-    log_json_set(event, "driver_version", log_json_text(driver.driverInfo));
+    log_json_set(event, "driver_version", log_json_text(*driver.driverInfo ? driver.driverInfo : NULL));
+    log_json_set(event, "driver_number", json_object_new_uint64(all.properties.driverVersion));
     return event;
 }

@@ -175,7 +175,7 @@ static void compile(Job *job)
 {
     Session *session = job->session;
     json_object *results = session->journal->broken ? NULL : results_get(session, &job->pipeline->log);
-    if (!results || (job->refused && !results_have_status(results, "invalid"))) {
+    if (!results || (job->refused && !results_show_rejection(results))) {
         json_object_put(results);
         return;
     }

@@ -14,7 +14,8 @@ static bool has_status(json_object *object, const char *status)
     return actual && strcmp(actual, status) == 0;
 }
 
-bool results_have_status(json_object *results, const char *status)
+/* Whether a stage, or one of its targets, has this status. */
+static bool results_have_status(json_object *results, const char *status)
 {
     for (size_t i = 0; i < json_object_array_length(results); i++) {
         json_object *stage = json_object_array_get_idx(results, i);
@@ -27,6 +28,16 @@ bool results_have_status(json_object *results, const char *status)
             if (name && has_status(target, status))
                 return true;
         }
+    }
+    return false;
+}
+
+bool results_show_rejection(json_object *results)
+{
+    for (size_t i = 0; i < json_object_array_length(results); i++) {
+        json_object *stage = json_object_array_get_idx(results, i);
+        if (has_status(stage, "invalid") || json_object_object_get(stage, "validator_message"))
+            return true;
     }
     return false;
 }

@@ -7,5 +7,5 @@
 /* As log_results(), with the code read back from the capture folder. NULL if that fails. */
 json_object *results_get(Session *session, const LogPipeline *pipeline);
 
-/* Whether a stage, or one of its targets, has this status. */
-bool results_have_status(json_object *results, const char *status);
+/* Whether the validator rejects one of the modules. */
+bool results_show_rejection(json_object *results);

@@ -59,13 +59,26 @@ private_apt() {
     local mirror
     mirror=$(debian_mirror)
     rm -rf "$1"
-    mkdir -p "$1"/{lists/partial,empty}
+    mkdir -p "$1"/{partial,lists/partial,empty}
     echo "deb [arch=$3 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" >"$1/sources.list"
     printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$1/apt.conf"
     apt=(apt-get -qq -c "$1/apt.conf" -o Dir::Etc::SourceList="$1/sources.list" -o Dir::Etc::SourceParts="$1/empty"
         -o Dir::State::Lists="$1/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$1"
+        -o Debug::NoLocking=1 -o Acquire::Retries=3
         -o APT::Architecture="$3" -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none)
     "${apt[@]}" update --error-on=any
+}
+
+# unpack_debian FOLDER SUITE ARCHITECTURE APT-ARGUMENT...: makes FOLDER of the packages that apt-get downloads.
+unpack_debian() {
+    local state=$1.apt package apt
+    private_apt "$state" "$2" "$3"
+    (cd "$state" && "${apt[@]}" -o Dir::Cache::archives="$state" "${@:4}")
+    for package in "$state"/*.deb; do
+        dpkg-deb -x "$package" "$state/root"
+    done
+    mv "$state/root" "$1"
+    rm -rf "$state"
 }
 
 # build FOLDER [CMAKE-OPTION...]

@@ -1,5 +1,9 @@
 # These programs are not built with sanitizers, and so cannot load a layer that is.
 if(NOT VKREFIT_SANITIZE)
-  add_test(NAME installed_layer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed-layer ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})
-  set_tests_properties(installed_layer PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  vkrefit_add_command_test(installed_layer ${CMAKE_CURRENT_SOURCE_DIR}/installed-layer ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})
+  set(compare ${CMAKE_CURRENT_SOURCE_DIR}/compare ${PROJECT_BINARY_DIR})
+  vkrefit_add_command_test(dxvk ${compare} dxvk)
+  vkrefit_add_command_test(dxvk_on_a_steam_deck env PRETEND=vangogh ${compare} dxvk)
+  vkrefit_add_command_test(godot ${compare} godot)
+  vkrefit_add_command_test(godot_with_debug_information env GODOT_OPTIONS=--generate-spirv-debug-info ${compare} godot)
 endif()

@@ -1,6 +1,7 @@
 /* VkrefitProgram: from a stage's optimized SPIR-V to one target's machine code. */
 #include "program.h"
 
+#include "backend/lower/lower.h"
 #include "compiler.h"
 
 #include <stdlib.h>
@@ -16,16 +17,21 @@ typedef struct {
 } Program;
 
 /* Reading the optimized module back gives the target its own copy, of exactly what a driver would get. */
-static IrShader *copy_shader(Program *program, const PipelineStage *stage)
+static IrShader *copy_shader(Program *program, const PipelineStage *stage, const Target *target)
 {
     SpirvModule module = stage->optimized;
     module.words = arena_copy(&program->arena, module.words, module.word_count, sizeof *module.words);
     VkrefitStageInfo info = {.stage = stage->result.stage, .entry = stage->result.entry};
-    IrShader *shader = spirv_read(&program->arena, &program->scratch, &module, &info);
+    IrShader *shader =
+        spirv_read_for_target(&program->arena, &program->scratch, &module, &info, target->descriptor_sizes);
+    /* The reader works out all but those of types that no target computes with. */
     for (uint32_t i = 0; i < shader->open_constants.count; i++) {
-        if (shader->open_constants.items[i]->uses)
-            ir_unsupported(shader,
-                           "a specialization constant whose value is undefined or cannot be worked out");
+        const IrValue *constant = shader->open_constants.items[i];
+        if (constant->uses && !ir_is_spirv(constant, SpvOpConstantDataKHR) &&
+            !ir_is_spirv(constant, SpvOpSpecConstantDataKHR))
+            lower_refuse_type(shader, constant->type);
+        if (constant->uses)
+            lower_refuse(shader, constant->spirv->name);
     }
     return shader;
 }
@@ -51,7 +57,7 @@ static void generate(void *argument)
     BackendJob *job = &program->job;
     *job = (BackendJob){
         .target = target,
-        .shader = copy_shader(program, stage),
+        .shader = copy_shader(program, stage, target),
         .optimizer = &program->optimizer,
         .state = &pipeline->state,
         .device = pipeline->device,

@@ -11,28 +11,47 @@
     (NEEDED_OPTIONS | OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) |                 \
      OPT_BIT(FUSE_FFMA32) | OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_IMUL) | OPT_BIT(HAS_MUL24))
 
-static void check_float_modes(IrShader *shader)
+#define DESCRIPTOR_SIZES                                                                                     \
+    {                                                                                                        \
+        ADRENO_DESCRIPTOR_SIZE, ADRENO_DESCRIPTOR_SIZE, ADRENO_DESCRIPTOR_SIZE                               \
+    }
+
+/* Conversions have a choice of rounding; arithmetic has none. */
+static void check_float_mode(IrShader *shader, const IrValue *value)
 {
-    if (ir_float_mode(shader, 32) & IR_FLOAT_KEEP_DENORMALS)
-        ir_unsupported(shader, "DenormPreserve for 32 bits");
-    if ((ir_float_mode(shader, 16) | ir_float_mode(shader, 32)) & IR_FLOAT_ROUND_TO_ZERO)
-        ir_unsupported(shader, "RoundingModeRTZ");
+    const IrType *type = value->type->kind == IR_TYPE_FLOAT ? value->type : ir_operand(value, 0)->type;
+    unsigned mode = ir_float_mode(shader, type->bit_size);
+    if (type->bit_size == 32 && mode & IR_FLOAT_KEEP_DENORMALS)
+        ir_unsupported(shader, "32-bit denormals (DenormPreserve)");
+    if (mode & IR_FLOAT_ROUND_TO_ZERO && type == value->type && value->op != IR_F2F)
+        ir_unsupported(shader, "%u-bit arithmetic that rounds toward zero (RoundingModeRTZ)", type->bit_size);
+}
+
+static void check_float_modes(const Lowering *lowering)
+{
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (value, block) {
+            if (ir_op_is_arithmetic(value->op) && ir_op_is_float(value->op))
+                check_float_mode(lowering->shader, value);
+        }
+    }
 }
 
 static AdrenoGenerator *begin(BackendJob *job)
 {
     IrShader *shader = job->shader;
     uint32_t size = job->required_subgroup_size;
-    if (size && size != ADRENO_WAVE_SIZE && size != 2 * ADRENO_WAVE_SIZE)
-        ir_unsupported(shader, "a subgroup size of %u", size);
-    check_float_modes(shader);
+    bool has_size = size == ADRENO_WAVE_SIZE || size == 2 * ADRENO_WAVE_SIZE;
     LowerOptions options = {
-        .subgroup_size = size,
+        .subgroup_size = has_size ? size : 0,
         .ballot_words = 4,
         .has_int16 = true,
-        .relaxed_to_16_bits = opt_pass_is_enabled(job->optimizer, "adreno_relaxed_precision"),
+        .relaxed_to_16_bits = opt_pass_is_enabled(job->optimizer, "adreno_relaxed_precision") &&
+                              !(ir_float_mode(shader, 16) & IR_FLOAT_ROUND_TO_ZERO),
         .has_constant_data = true,
         .uniform_rows = true,
+        .heap_unit = ADRENO_DESCRIPTOR_SIZE,
+        .rotation_spans = 2 * ADRENO_WAVE_SIZE,
         .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_SCRATCH,
         .select_array_limit = 16,
     };
@@ -40,7 +59,9 @@ static AdrenoGenerator *begin(BackendJob *job)
     *generator = (AdrenoGenerator){job, shader, shader->arena, job->target->chip,
                                    .lowering = lower_begin(job, &options)};
 
-    const Lowering *lowering = generator->lowering;
+    Lowering *lowering = generator->lowering;
+    if (size && !has_size)
+        lower_waive_subgroup_size(lowering);
     if (lowering->shared_size > ADRENO_SHARED_MEMORY)
         ir_unsupported(shader, "%u bytes of shared memory: the chip has %d", lowering->shared_size,
                        ADRENO_SHARED_MEMORY);
@@ -90,6 +111,7 @@ static void optimize(AdrenoGenerator *generator)
     if (!fuses_too_early)
         opt_late(shader, optimizer);
     lower_finish(generator->lowering);
+    check_float_modes(generator->lowering);
     generator->launch->constant_data = generator->lowering->constant_data;
 }
 
@@ -141,5 +163,5 @@ static const AdrenoChip a660 = {
 
 static const AdrenoChip a630 = {.register_budget = 96};
 
-const Target adreno_a660 = {"a660", OPTIONS, pass_names, &a660, generate};
-const Target adreno_a630 = {"a630", OPTIONS, pass_names, &a630, generate};
+const Target adreno_a660 = {"a660", OPTIONS, pass_names, &a660, generate, DESCRIPTOR_SIZES};
+const Target adreno_a630 = {"a630", OPTIONS, pass_names, &a630, generate, DESCRIPTOR_SIZES};

@@ -65,7 +65,7 @@ typedef enum {
     ADRENO_SHUFFLE, /* (value) [AdrenoShuffle, distance] */
 } AdrenoIntrinsic;
 
-/* Leaves no shuffle, reduction or scan. */
+/* Leaves no shuffle, rotation, reduction or scan. */
 bool adreno_lower_subgroups(AdrenoGenerator *generator);
 
 /* Rewrites intrinsics into the chip's terms. Afterwards a descriptor's element is its index in its set. */

@@ -84,7 +84,9 @@ void adreno_mark_last_uses(AdrenoGenerator *generator, AdrenoCode *code)
 /* (eq) needs a nop of its own, so it goes on the first one that is there anyway. */
 void adreno_end_helpers(const AdrenoGenerator *generator, AdrenoCode *code)
 {
-    if (generator->lowering->stage != VKREFIT_STAGE_FRAGMENT || !generator->lowering->usage.needs_helpers)
+    const LowerUsage *usage = &generator->lowering->usage;
+    if (generator->lowering->stage != VKREFIT_STAGE_FRAGMENT || !usage->needs_helpers ||
+        usage->counts_helpers)
         return;
     uint32_t line = generator->has_preamble;
     for (uint32_t i = 0; i < code->lines.count; i++) {

@@ -48,7 +48,7 @@ typedef struct {
     uint8_t component;
 } AdrenoDriverValue;
 
-enum { ADRENO_MAX_PREFETCHES = 4 };
+enum { ADRENO_MAX_PREFETCHES = 4, ADRENO_DESCRIPTOR_SIZE = 64 /* bytes, of every kind */ };
 
 typedef struct {
     const AdrenoChip *chip;

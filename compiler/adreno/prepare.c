@@ -39,7 +39,8 @@ static IrValue *driver_value(AdrenoGenerator *generator, IrBuilder *builder, Low
 static IrValue *local_index(const AdrenoGenerator *generator, IrBuilder *builder)
 {
     if (generator->lowering->stage != VKREFIT_STAGE_COMPUTE)
-        ir_unsupported(generator->shader, "SubgroupLocalInvocationId outside a compute shader");
+        ir_unsupported(generator->shader,
+                       "subgroup operations that need a lane's number, outside compute shaders");
     const uint32_t *size = generator->lowering->workgroup_size;
     IrValue *index = emit_system_value(builder, LOWER_LOCAL_ID, 0);
     for (uint32_t axis = 1, stride = size[0]; axis < 3; stride *= size[axis++]) {
@@ -70,9 +71,10 @@ static IrValue *prepare_system_value(AdrenoGenerator *generator, IrValue *value)
     case LOWER_BASE_VERTEX:
     case LOWER_BASE_INSTANCE:
     case LOWER_DRAW_INDEX:
+    case LOWER_HEAP_ADDRESS:
     case LOWER_WORKGROUP_COUNT:
     case LOWER_SUBGROUP_SIZE: return driver_value(generator, &builder, kind, component);
-    case LOWER_SHADING_RATE: ir_unsupported(generator->shader, "FragmentShadingRateKHR");
+    case LOWER_SHADING_RATE: lower_refuse(generator->shader, "FragmentShadingRateKHR");
     case LOWER_FRAG_COORD:
         if (component >= 2)
             return NULL;

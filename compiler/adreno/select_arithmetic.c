@@ -178,9 +178,10 @@ static AdrenoType type_of(const IrValue *value, bool is_signed)
 
 bool select_is_loose_narrowing(const Selector *selector, const IrValue *value)
 {
+    bool has_rounding =
+        ir_float_mode(selector->generator->shader, 16) & (IR_FLOAT_ROUND_TO_EVEN | IR_FLOAT_ROUND_TO_ZERO);
     return value->op == IR_F2F && select_width(value) == HALF && selector->folds_modifiers &&
-           (value->flags & IR_FLAG_RELAXED ||
-            (value->freedoms && !(ir_float_mode(selector->generator->shader, 16) & IR_FLOAT_ROUND_TO_EVEN)));
+           (value->flags & IR_FLAG_RELAXED || (value->freedoms & IR_FREEDOM_ALL && !has_rounding));
 }
 
 /* An instruction can write a float of the other width. */

@@ -250,7 +250,7 @@ static MachineOperand *select_storage_size(Selector *selector, const IrValue *va
 static void select_storage_access(Selector *selector, const IrValue *value, const LowerImage *image)
 {
     if (image->is_multisampled)
-        ir_unsupported(selector->generator->shader, "StorageImageMultisample");
+        lower_refuse(selector->generator->shader, "StorageImageMultisample");
     Run position = {0}, texel = {0};
     append_present(selector, &position, image->coordinates, 3);
     append_present(selector, &position, &image->layer, 1);

@@ -257,7 +257,7 @@ MachineOperand select_buffer_atomic(Selector *selector, AdrenoInstruction form, 
 static MachineOperand select_atomic(Selector *selector, const LowerAccess *access)
 {
     if (access->size != 4)
-        ir_unsupported(selector->generator->shader, "Int64Atomics");
+        lower_refuse(selector->generator->shader, "Int64Atomics");
     MachineOperand address = address_of(selector, access);
     if (access->space == LOWER_SPACE_STORAGE)
         return select_buffer_atomic(selector, (AdrenoInstruction){0}, access->atomic, access->descriptor,

@@ -240,7 +240,9 @@ MachineOperand select_convert(Selector *selector, AdrenoType from, AdrenoType to
     AdrenoInstruction form = {
         .opcode = A6_MOV, .type = to, .source_type = from, .destination.is_half = width == HALF};
     if (to <= A6_F32 && from != A6_F16)
-        form.mode = A6_ROUND_TO_EVEN;
+        form.mode = to == A6_F16 && ir_float_mode(selector->generator->shader, 16) & IR_FLOAT_ROUND_TO_ZERO
+                        ? A6_ROUND_TO_ZERO
+                        : A6_ROUND_TO_EVEN;
     if (source.kind != MACHINE_OPERAND_SPECIAL || source.size == HALF)
         source = select_in_register(selector, source);
     return emit_move(selector, form, adreno_class(width, 1), source);

@@ -17,7 +17,7 @@ static MachineOperand select_texture_unit(Selector *selector, AdrenoOpcode opcod
                                           const IrValue *source, MachineOperand second)
 {
     if (opcode >= A6_QUAD_BRCST && !selector->generator->chip->has_fiber_id)
-        ir_unsupported(selector->generator->shader, "GroupNonUniformQuad");
+        lower_refuse(selector->generator->shader, "GroupNonUniformQuad");
     AdrenoInstruction form = {.opcode = opcode, .type = type, .write_mask = 1};
     MachineInstruction *instruction =
         emit_exchange(selector, form, select_register(selector, source), second);

@@ -15,9 +15,18 @@ static IrValue *shuffle(IrBuilder *builder, IrValue *value, AdrenoShuffle mode, 
                         1, &value);
 }
 
+static IrValue *rotate(IrBuilder *builder, IrValue *value, uint32_t distance)
+{
+    return (int32_t)distance < 0 ? shuffle(builder, value, A6_ROTATE_UP, -distance)
+                                 : shuffle(builder, value, A6_ROTATE_DOWN, distance);
+}
+
 /* The builders return NULL where a loop is needed. */
 static IrValue *build_shuffle(IrBuilder *builder, const IrValue *instruction)
 {
+    IrValue *value = ir_operand(instruction, 0);
+    if (lower_id(instruction) == LOWER_ROTATE)
+        return rotate(builder, value, lower_literal(instruction, 0));
     const IrValue *lane = ir_operand(instruction, 1);
     if ((lane->op != IR_IXOR && lane->op != IR_IADD) || ir_operand(lane, 1)->op != IR_CONSTANT)
         return NULL;
@@ -25,10 +34,8 @@ static IrValue *build_shuffle(IrBuilder *builder, const IrValue *instruction)
     if (lower_id(own) != LOWER_SYSTEM_VALUE || lower_literal(own, 0) != LOWER_SUBGROUP_LANE)
         return NULL;
     uint32_t distance = ir_operand(lane, 1)->bits;
-    AdrenoShuffle mode = lane->op == IR_IXOR     ? A6_SHUFFLE_XOR
-                         : (int32_t)distance < 0 ? A6_ROTATE_UP
-                                                 : A6_ROTATE_DOWN;
-    return shuffle(builder, ir_operand(instruction, 0), mode, mode == A6_ROTATE_UP ? -distance : distance);
+    return lane->op == IR_IXOR ? shuffle(builder, value, A6_SHUFFLE_XOR, distance)
+                               : rotate(builder, value, distance);
 }
 
 /* The most fibers that a wave may have, if all of them are sure to run the block; else 0. */
@@ -80,11 +87,12 @@ bool adreno_lower_subgroups(AdrenoGenerator *generator)
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction_safe (instruction, block) {
             unsigned id = lower_id(instruction);
-            if (id != LOWER_SHUFFLE && (id < LOWER_REDUCE || id > LOWER_EXCLUSIVE_SCAN))
+            bool only_moves = id == LOWER_SHUFFLE || id == LOWER_ROTATE;
+            if (!only_moves && (id < LOWER_REDUCE || id > LOWER_EXCLUSIVE_SCAN))
                 continue;
             IrBuilder builder = ir_builder_before(instruction);
-            IrValue *result = id == LOWER_SHUFFLE ? build_shuffle(&builder, instruction)
-                                                  : build_scan(generator, &builder, instruction);
+            IrValue *result = only_moves ? build_shuffle(&builder, instruction)
+                                         : build_scan(generator, &builder, instruction);
             if (result)
                 ir_replace(instruction, result);
             needs_loops |= !result;

@@ -8,6 +8,13 @@ static const LowerOptions lower_options = {
     .has_float64 = true,
     .has_barycentrics = true,
     .has_clock = true,
+    .has_fma = true,
+    .has_inner_coverage = true,
+    .has_primitive_inputs = true,
+    .has_quad_vote = true,
+    .knows_attachments = true,
+    .heap_unit = 1,
+    .rotation_spans = 2 + 4 + 16,
     .has_float_atomics = true,
     .has_64_bit_images = true,
     .has_residency = true,
@@ -20,11 +27,11 @@ static const LowerOptions lower_options = {
 
 static Lowering *lower(BackendJob *job)
 {
-    if (job->required_subgroup_size && job->required_subgroup_size != AMD_WAVE_SIZE)
-        ir_unsupported(job->shader, "subgroup size %u", job->required_subgroup_size);
     LowerOptions options = lower_options;
     options.lower_shuffles = job->shader->entry_points.items[0].stage != VKREFIT_STAGE_COMPUTE;
     Lowering *lowering = lower_begin(job, &options);
+    if (job->required_subgroup_size && job->required_subgroup_size != AMD_WAVE_SIZE)
+        lower_waive_subgroup_size(lowering);
     amd_prepare_shuffles(lowering);
     amd_prepare_images(lowering);
     lower_optimize(lowering);
@@ -74,4 +81,5 @@ const Target amd_navi21 = {
                OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS),
     .pass_names = pass_names,
     .generate = generate,
+    .descriptor_sizes = {AMD_SAMPLER_DESCRIPTOR_SIZE, AMD_IMAGE_DESCRIPTOR_SIZE, AMD_BUFFER_DESCRIPTOR_SIZE},
 };

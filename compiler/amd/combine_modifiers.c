@@ -23,14 +23,13 @@ static AmdOutputModifier output_modifier_for(uint64_t factor, AmdType type)
 bool amd_fold_multiplication(AmdCombiner *combiner, MachineInstruction *multiply)
 {
     AmdType type = amd_opcode_info(multiply)->result;
-    bool may_be_legacy = amd_opcode_info(multiply) == &amd_opcodes[AMD_V_MUL_LEGACY_F32] ||
-                         !(amd_details(multiply)->marks & AMD_KEEPS_SPECIALS);
+    unsigned keeps = amd_opcode(multiply) == AMD_V_MUL_LEGACY_F32 ? 0 : amd_details(multiply)->marks;
     unsigned constant = multiply->operands[1].kind == MACHINE_OPERAND_CONSTANT;
     MachineOperand factor = multiply->operands[constant];
-    if (!combiner->may_use_omod || !may_be_legacy || factor.kind != MACHINE_OPERAND_CONSTANT ||
+    if (!combiner->may_use_omod || keeps & AMD_KEEPS_SIGNED_ZERO || factor.kind != MACHINE_OPERAND_CONSTANT ||
         !amd_is_plain(multiply))
         return false;
-    if (factor.bits == 0) {
+    if (factor.bits == 0 && !(keeps & AMD_KEEPS_SPECIALS)) {
         MachineBuilder builder = machine_after(multiply);
         MachineInstruction *zero = machine_emit(&builder, MACHINE_COPY, 1, 1);
         zero->operands[0] = factor;

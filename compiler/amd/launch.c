@@ -57,6 +57,8 @@ static unsigned descriptor_size(uint32_t type)
     case STORAGE_IMAGE:
     case INPUT_ATTACHMENT:
     case MUTABLE: return AMD_IMAGE_DESCRIPTOR_SIZE;
+    case LOWER_RESOURCE_HEAP:
+    case LOWER_SAMPLER_HEAP: return 1;
     default: return AMD_BUFFER_DESCRIPTOR_SIZE;
     }
 }
@@ -116,6 +118,7 @@ static void add_user_sgprs(Planner *planner)
             usage->system_values[LOWER_BASE_INSTANCE] | usage->system_values[LOWER_INSTANCE_INDEX],
         [LOWER_DRAW_INDEX] = usage->system_values[LOWER_DRAW_INDEX],
         [LOWER_VIEW_INDEX] = usage->system_values[LOWER_VIEW_INDEX],
+        [LOWER_HEAP_ADDRESS] = usage->system_values[LOWER_HEAP_ADDRESS],
         [LOWER_LAST_VERTEX] = usage->system_values[LOWER_LAST_VERTEX],
         [LOWER_WORKGROUP_COUNT] = usage->system_values[LOWER_WORKGROUP_COUNT],
     };
@@ -190,6 +193,10 @@ static void plan_fragment(Planner *planner)
     if (used[LOWER_SAMPLE_ID] || used[LOWER_SHADING_RATE] || used[LOWER_SAMPLE_MASK_IN])
         add_argument(planner, AMD_VECTOR_FILE, (AmdArgument){.kind = AMD_ARGUMENT_ANCILLARY});
     add_system_value(planner, AMD_VECTOR_FILE, LOWER_SAMPLE_MASK_IN, used[LOWER_SAMPLE_MASK_IN]);
+    /* The hardware puts either in the one register. */
+    if (used[LOWER_SAMPLE_MASK_IN] && used[LOWER_FULLY_COVERED])
+        ir_unsupported(planner->lowering->shader, "inner coverage together with the sample mask");
+    add_system_value(planner, AMD_VECTOR_FILE, LOWER_FULLY_COVERED, used[LOWER_FULLY_COVERED]);
 
     for (LowerSlot slot = 0; slot < LOWER_SLOT_COUNT; slot++) {
         /* The hardware either passes a parameter's three vertices through or takes their differences. */
@@ -212,8 +219,9 @@ static void plan_compute(Planner *planner)
 
 static void choose_float_modes(AmdLaunch *launch, IrShader *shader)
 {
-    unsigned single = ir_float_mode(shader, 32),
-             other = ir_float_mode(shader, 16) | ir_float_mode(shader, 64);
+    unsigned sizes = launch->lowering->usage.float_sizes, single = ir_float_mode(shader, 32);
+    unsigned other =
+        (sizes & 16 ? ir_float_mode(shader, 16) : 0) | (sizes & 64 ? ir_float_mode(shader, 64) : 0);
     if ((other & IR_FLOAT_FLUSH_DENORMALS && other & IR_FLOAT_KEEP_DENORMALS) ||
         (other & IR_FLOAT_ROUND_TO_ZERO && other & IR_FLOAT_ROUND_TO_EVEN))
         ir_unsupported(shader, "different float controls for 16 and 64 bits");

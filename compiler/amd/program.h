@@ -53,9 +53,10 @@ typedef enum {
 } AmdModifier;
 
 typedef enum {
-    AMD_KEEPS_SPECIALS = 1 << 0,  /* signed zero, infinity and NaN must be preserved */
+    AMD_KEEPS_SPECIALS = 1 << 0,  /* infinity or NaN must be preserved */
     AMD_LIVE_LANES_ONLY = 1 << 1, /* helpers must not run it; the last operand is the mask of the others */
     AMD_ENDS_BREAK = 1 << 2,      /* the last reader of the exec mask that a breaking arm saved */
+    AMD_KEEPS_SIGNED_ZERO = 1 << 3,
 } AmdMark;
 
 /* MachineInstruction.fields */

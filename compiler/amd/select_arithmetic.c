@@ -104,14 +104,16 @@ _Noreturn static void refuse(AmdSelector *selector, const IrValue *value)
 static MachineOperand float_step_list(AmdSelector *selector, const IrValue *value, IrOp op,
                                       const MachineOperand *operands, unsigned count)
 {
-    enum { IGNORES_SPECIALS = IR_FREEDOM_NSZ | IR_FREEDOM_NINF | IR_FREEDOM_NNAN };
+    enum { ONLY_NUMBERS = IR_FREEDOM_NINF | IR_FREEDOM_NNAN };
     unsigned bit_size = value->type->bit_size;
     FloatOpcodes opcodes = float_opcodes[op];
     AmdOpcode opcode = bit_size == 16 ? opcodes.half : bit_size == 32 ? opcodes.single : opcodes.twice;
     if (!opcode)
         refuse(selector, value);
     MachineOperand result = amd_compute_list(&selector->builder, opcode, operands, count);
-    if ((value->freedoms & IGNORES_SPECIALS) != IGNORES_SPECIALS)
+    if (!(value->freedoms & IR_FREEDOM_NSZ))
+        amd_details(selector->builder.block->last)->marks |= AMD_KEEPS_SIGNED_ZERO;
+    if ((value->freedoms & ONLY_NUMBERS) != ONLY_NUMBERS)
         amd_details(selector->builder.block->last)->marks |= AMD_KEEPS_SPECIALS;
     return result;
 }

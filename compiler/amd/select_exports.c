@@ -128,8 +128,8 @@ static AmdFields *export_color(AmdSelector *selector, unsigned location)
     AmdColorExport format = state->has_color_formats
                                 ? amd_color_export(state->color_formats[attachment], &channels)
                                 : AMD_COLOR_32;
-    if (format == AMD_COLOR_NONE)
-        return NULL;
+    if (format == AMD_COLOR_NONE) /* all that lowering has left is an alpha for the coverage */
+        format = AMD_COLOR_32;
     Export color = outputs(selector, location);
     for (unsigned i = 0; i < 4; i++) {
         if (i >= channels && i < 3) /* blending may read alpha even if the attachment has none */

@@ -6,26 +6,21 @@
  * then on exec holds live lanes only, and a discard takes lanes straight out of it. */
 #include "amd/select.h"
 
-static bool needs_helpers(const IrValue *instruction)
+static bool needs_helpers(const Lowering *lowering, const IrValue *instruction)
 {
     switch (lower_id(instruction)) {
-    case LOWER_SAMPLE: return ir_effects(instruction) & IR_EFFECT_CONVERGENT;
-    case LOWER_QUERY_LOD:
-    case LOWER_DERIVATIVE:
-    case LOWER_QUAD_BROADCAST:
-    case LOWER_QUAD_SWAP:
     case LOWER_IS_HELPER: return true;
     case LOWER_DISCARD:
     case LOWER_DEMOTE: return instruction->block->header || instruction->block->construct == IR_LOOP;
-    default: return false;
+    default: return lower_needs_helpers(lowering, instruction);
     }
 }
 
-static const IrValue *find_last_helper_use(const IrFunction *function)
+static const IrValue *find_last_helper_use(const Lowering *lowering)
 {
-    ir_foreach_block_reverse (block, function) {
+    ir_foreach_block_reverse (block, lowering->function) {
         ir_foreach_instruction_reverse (instruction, block) {
-            if (needs_helpers(instruction))
+            if (needs_helpers(lowering, instruction))
                 return instruction;
         }
     }
@@ -36,7 +31,7 @@ void amd_start_helpers(AmdSelector *selector)
 {
     if (selector->lowering->stage != VKREFIT_STAGE_FRAGMENT)
         return;
-    selector->last_helper_use = find_last_helper_use(selector->lowering->function);
+    selector->last_helper_use = find_last_helper_use(selector->lowering);
     selector->has_helpers = selector->last_helper_use;
     if (!selector->has_helpers)
         return;

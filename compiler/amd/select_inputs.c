@@ -18,7 +18,9 @@ static MachineOperand select_sample_mask(AmdSelector *selector)
 {
     const uint8_t *used = selector->lowering->usage.system_values;
     MachineOperand coverage = system_argument(selector, LOWER_SAMPLE_MASK_IN, 0);
-    if (!used[LOWER_SAMPLE_ID] && !used[LOWER_PERSPECTIVE_SAMPLE] && !used[LOWER_LINEAR_SAMPLE])
+    const VkrefitState *state = selector->program->job->state;
+    if (!used[LOWER_SAMPLE_ID] && !used[LOWER_PERSPECTIVE_SAMPLE] && !used[LOWER_LINEAR_SAMPLE] &&
+        (!state->sample_shading || state->samples == 1))
         return coverage;
     MachineOperand own =
         amd_integer(selector, AMD_V_LSHLREV_B32, ancillary_bits(selector, 8, 4), amd_constant(1));
@@ -117,7 +119,8 @@ static void fetch_attribute(AmdSelector *selector, uint32_t location, unsigned u
     AmdVertexFormat format = amd_vertex_format(attribute.format);
     AmdBufferFormat layout = format.layout;
     if (!layout.channels)
-        machine_fail(selector->machine, VKREFIT_UNSUPPORTED, "vertex format %u", attribute.format);
+        machine_fail(selector->machine, VKREFIT_UNSUPPORTED,
+                     "the format of the vertex attribute at location %u", location);
     if (attribute.binding >= AMD_MAX_VERTEX_BINDINGS)
         machine_fail(selector->machine, VKREFIT_UNSUPPORTED, "vertex binding %u", attribute.binding);
 

@@ -6,13 +6,24 @@ static unsigned quad_control(unsigned a, unsigned b, unsigned c, unsigned d)
     return a | b << 2 | c << 4 | d << 6;
 }
 
-static MachineOperand permute_quads(AmdSelector *selector, MachineOperand source, unsigned control)
+/* `control` is that of DPP. */
+static MachineOperand permute(AmdSelector *selector, MachineOperand source, unsigned control)
 {
     if (!amd_is_vector(source))
         return source;
     MachineOperand result = amd_compute(&selector->builder, AMD_V_MOV_B32, source);
     amd_set_dpp(selector->builder.block->last, control, true);
     return result;
+}
+
+static unsigned rotation_control(unsigned distance, unsigned cluster)
+{
+    if (cluster > 4)
+        return AMD_DPP_ROW_ROR + -distance % cluster;
+    unsigned control = 0;
+    for (unsigned lane = 0; lane < 4; lane++)
+        control |= ((lane & -cluster) + (lane + distance) % cluster) << 2 * lane;
+    return control;
 }
 
 /* A quad's lanes are top left, top right, bottom left and bottom right. */
@@ -23,7 +34,7 @@ static MachineOperand select_derivative(AmdSelector *selector, const IrValue *va
              far = near | quad_control(step, step, step, step);
     MachineOperand source = amd_get_vector(selector, ir_operand(value, 0));
     MachineOperand result =
-        amd_compute(&selector->builder, AMD_V_SUB_F32, source, permute_quads(selector, source, near));
+        amd_compute(&selector->builder, AMD_V_SUB_F32, source, permute(selector, source, near));
     amd_set_dpp(selector->builder.block->last, far, true);
     return result;
 }
@@ -31,7 +42,8 @@ static MachineOperand select_derivative(AmdSelector *selector, const IrValue *va
 /* Lanes that were discarded may go on as helpers, but no longer count. */
 static MachineOperand counting_lanes(AmdSelector *selector)
 {
-    if (selector->has_helpers && selector->lowering->usage.intrinsics & UINT64_C(1) << LOWER_DISCARD)
+    if (selector->has_helpers && selector->lowering->usage.intrinsics & UINT64_C(1) << LOWER_DISCARD &&
+        !lower_discards_return(selector->lowering))
         return amd_compute(&selector->builder, AMD_S_AND_B64, amd_exec(), selector->live_lanes);
     return amd_exec();
 }
@@ -114,11 +126,16 @@ static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
     case LOWER_READ_FIRST:
     case LOWER_READ_LANE: return read_lane(selector, value);
     case LOWER_QUAD_BROADCAST:
-        return permute_quads(selector, amd_get(selector, ir_operand(value, 0)),
-                             quad_control(lane, lane, lane, lane));
+        return permute(selector, amd_get(selector, ir_operand(value, 0)),
+                       quad_control(lane, lane, lane, lane));
     case LOWER_QUAD_SWAP:
-        return permute_quads(selector, amd_get(selector, ir_operand(value, 0)),
-                             quad_control(lane, 1 ^ lane, 2 ^ lane, 3 ^ lane));
+        return permute(selector, amd_get(selector, ir_operand(value, 0)),
+                       quad_control(lane, 1 ^ lane, 2 ^ lane, 3 ^ lane));
+    case LOWER_QUAD_ANY:
+        return amd_compute(builder, AMD_S_WQM_B64, amd_active_mask(selector, ir_operand(value, 0)));
+    case LOWER_ROTATE:
+        return permute(selector, amd_get(selector, ir_operand(value, 0)),
+                       rotation_control(lane, lower_literal(value, 1)));
     case LOWER_REDUCE: return select_reduction(selector, value, AMD_REDUCE);
     case LOWER_INCLUSIVE_SCAN: return select_reduction(selector, value, AMD_INCLUSIVE_SCAN);
     case LOWER_EXCLUSIVE_SCAN: return select_reduction(selector, value, AMD_EXCLUSIVE_SCAN);

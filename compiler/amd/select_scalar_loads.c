@@ -48,7 +48,7 @@ void amd_select_descriptor(AmdSelector *selector, const IrValue *value)
     MachineOperand offset = amd_get_scalar(selector, descriptor.element);
     if (offset.kind == MACHINE_OPERAND_CONSTANT)
         offset = amd_constant(offset.bits * place.stride);
-    else
+    else if (place.stride > 1)
         offset = amd_compute(&selector->builder, AMD_S_MUL_I32, offset, amd_constant(place.stride));
     if (descriptor.kind == LOWER_SAMPLER && place.stride > AMD_IMAGE_DESCRIPTOR_SIZE)
         place.offset += AMD_IMAGE_DESCRIPTOR_SIZE;

@@ -7,6 +7,7 @@ const char *const backend_pass_names[] = {
     "merge_accesses",
     "hoist_discards",
     "relaxed_precision",
+    "find_uniform_descriptors",
     "hoist_invariants",
     "sink",
     "machine_value_numbering",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "opt/optimizer.h"
+#include "spirv/spirv.h"
 
 typedef struct Target Target;
 
@@ -30,6 +31,7 @@ struct Target {
     const void *chip;              /* the target's own table */
     /* Raises VKREFIT_UNSUPPORTED with the name of what it cannot compile. */
     void (*generate)(BackendJob *job);
+    SpirvDescriptorSizes descriptor_sizes;
 };
 
 /* The passes in this folder that can be switched off, ending with NULL. */

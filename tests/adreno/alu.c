@@ -72,10 +72,10 @@ static void execute_swap(Wave *wave, unsigned lane)
 {
     uint32_t values[2];
     for (wave->step = 0; wave->step < 2; wave->step++)
-        values[wave->step] = wave_read(wave, lane, wave->step, 0);
+        values[wave->step] = fiber_read(wave, lane, wave->step, 0);
     for (wave->step = 0; wave->step < 2; wave->step++)
-        wave_write(wave, lane, wave->step ? wave->instruction->sources[2] : wave->instruction->destination, 0,
-                   values[wave->step]);
+        fiber_write(wave, lane, wave->step ? wave->instruction->sources[2] : wave->instruction->destination,
+                    0, values[wave->step]);
 }
 
 static uint32_t active_mask(const Wave *wave, unsigned word)
@@ -90,11 +90,11 @@ static uint32_t execute_move(Wave *wave, unsigned lane)
     const AdrenoInstruction *instruction = wave->instruction;
     if (instruction->opcode == A6_MOVMSK)
         return active_mask(wave, wave->step);
-    uint32_t bits = wave_read(wave, lane, 0, 0);
+    uint32_t bits = fiber_read(wave, lane, 0, 0);
     if (instruction->opcode == A6_MOVS) {
         if (!wave->core->launch->chip->has_fiber_id)
-            wave_fail(wave, "this chip has no movs");
-        bits = wave_peek(wave, wave_read(wave, lane, 1, 0) % wave->size, instruction->sources[0], 0);
+            wave_reject(wave, "this chip has no movs");
+        bits = fiber_peek(wave, fiber_read(wave, lane, 1, 0) % wave->size, instruction->sources[0], 0);
     }
     return convert(wave, bits);
 }
@@ -153,7 +153,7 @@ static uint32_t execute_float(Wave *wave, unsigned lane)
     bool is_half = instruction->sources[0].is_half;
     float sources[A6_MAX_SOURCES] = {0};
     for (unsigned i = 0; i < adreno_opcodes[instruction->opcode].source_count; i++) {
-        float value = wave_to_float(wave_read(wave, lane, i, 0), is_half);
+        float value = wave_to_float(fiber_read(wave, lane, i, 0), is_half);
         value = instruction->sources[i].absolute ? fabsf(value) : value;
         sources[i] = instruction->sources[i].negate ? -value : value;
     }
@@ -220,7 +220,7 @@ static int64_t integer_result(const Wave *wave, int64_t a, int64_t b, int64_t c,
     case A6_SAD_S16:
     case A6_SAD_S32:
         if (!wave->core->launch->chip->has_three_way_add)
-            wave_fail(wave, "this chip has no sad");
+            wave_reject(wave, "this chip has no sad");
         return a + b + c;
     case A6_SHRM: return b >> (a & (size - 1)) & c;
     case A6_SHLM: return b << (a & (size - 1)) & c;
@@ -241,7 +241,7 @@ static uint32_t execute_integer(Wave *wave, unsigned lane)
     int64_t mask = (INT64_C(1) << size) - 1, sources[A6_MAX_SOURCES] = {0};
     for (unsigned i = 0; i < adreno_opcodes[opcode].source_count; i++) {
         AdrenoOperand operand = instruction->sources[i];
-        uint32_t bits = wave_read(wave, lane, i, 0);
+        uint32_t bits = fiber_read(wave, lane, i, 0);
         int64_t value = is_signed ? sign_extend(bits, size) : bits;
         value = operand.absolute && value < 0 ? -value : value;
         if (operand.negate && adreno_has_trait(opcode, TRAIT_BITWISE))
@@ -263,10 +263,10 @@ static uint32_t execute_integer(Wave *wave, unsigned lane)
 static const AdrenoVarying *varying_at(Wave *wave, uint32_t location)
 {
     if (wave->has_ended_inputs)
-        wave_fail(wave, "a varying is read after (ei)");
+        wave_reject(wave, "a varying is read after (ei)");
     wave->has_read_inputs = true;
     if (location >= wave->core->launch->varyings.count)
-        wave_fail(wave, "there is no varying %u", location);
+        wave_reject(wave, "there is no varying %u", location);
     return &wave->core->launch->varyings.items[location];
 }
 
@@ -284,13 +284,13 @@ uint32_t wave_interpolate(Wave *wave, uint32_t location, float i, float j)
 static uint32_t execute_varying(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    uint32_t location = wave_read(wave, lane, 0, 0);
+    uint32_t location = fiber_read(wave, lane, 0, 0);
     if (instruction->opcode == A6_FLAT_B) {
         const AdrenoVarying *varying = varying_at(wave, location);
         return simulator_varying(wave->core->simulation, varying->slot, varying->component, 0);
     }
-    uint32_t bits = wave_interpolate(wave, location, wave_to_float(wave_read(wave, lane, 1, 0), false),
-                                     wave_to_float(wave_read(wave, lane, 1, 1), false));
+    uint32_t bits = wave_interpolate(wave, location, wave_to_float(fiber_read(wave, lane, 1, 0), false),
+                                     wave_to_float(fiber_read(wave, lane, 1, 1), false));
     return wave_from_float(wave_to_float(bits, false), instruction->destination.is_half);
 }
 
@@ -306,11 +306,11 @@ static void check_operands(const Wave *wave)
         immediates += source.kind == OPERAND_IMMEDIATE || source.kind == OPERAND_FLOAT;
     }
     if (category == 2 && instruction->opcode != A6_FLAT_B && ((consts > 1 && !is_scalar) || immediates > 1))
-        wave_fail(wave, "two sources of one kind");
+        wave_reject(wave, "two sources of one kind");
     if (category == 3 && adreno_is_shared(instruction->sources[1]) && !is_scalar)
-        wave_fail(wave, "the middle source is shared");
+        wave_reject(wave, "the middle source is shared");
     if (category == 4 && (immediates || (consts && !is_scalar) || instruction->flags & A6_SAT))
-        wave_fail(wave, "category 4 takes plain registers and no (sat)");
+        wave_reject(wave, "category 4 takes plain registers and no (sat)");
 }
 
 void wave_execute_alu(Wave *wave)
@@ -331,7 +331,7 @@ void wave_execute_alu(Wave *wave)
             continue;
         }
         for (wave->step = 0; wave->step <= instruction->repeat; wave->step++)
-            wave_write(wave, lane, instruction->destination, wave->step, execute(wave, lane));
+            fiber_write(wave, lane, instruction->destination, wave->step, execute(wave, lane));
         if (category == 4 || adreno_is_shared(instruction->destination))
             wave_hold_sources(wave, lane);
         if (adreno_is_shared(instruction->destination))

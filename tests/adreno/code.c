@@ -325,7 +325,7 @@ static void what_the_chip_lacks_is_named(void **state)
     assert_unsupported("OpAtomicFAddEXT", "comp",
                        "#extension GL_EXT_shader_atomic_float : require\n"
                        "shared float s; void main() { atomicAdd(s, 1.0); }");
-    assert_unsupported("64 bits", "comp",
+    assert_unsupported("64-bit images", "comp",
                        "#extension GL_EXT_shader_image_int64 : require\n"
                        "#extension GL_ARB_gpu_shader_int64 : require\n"
                        "layout(binding = 0, r64ui) uniform u64image2D t;"

@@ -39,7 +39,7 @@ static void check_branch_stack(const Wave *wave)
         count += i == count;
     }
     if (count > wave->core->launch->footprint.branch_stack)
-        wave_fail(wave, "the branch stack overflows");
+        wave_reject(wave, "the branch stack overflows");
 }
 
 /* The wave goes on at the lowest address that any fiber is bound for. */
@@ -65,14 +65,14 @@ static void resume(Wave *wave)
         if (fiber->state != FIBER_PARKED || fiber->parked_at != wave->address)
             continue;
         if (!(wave->instruction->flags & A6_JP))
-            wave_fail(wave, "missing (jp) where fibers are parked");
+            wave_reject(wave, "missing (jp) where fibers are parked");
         fiber->state = FIBER_ACTIVE;
     }
 }
 
 static bool predicate(Wave *wave, unsigned lane, unsigned source)
 {
-    return (wave_read(wave, lane, source, 0) != 0) != wave->instruction->sources[source].negate;
+    return (fiber_read(wave, lane, source, 0) != 0) != wave->instruction->sources[source].negate;
 }
 
 static bool takes_branch(Wave *wave, unsigned lane)
@@ -96,7 +96,7 @@ static uint32_t execute_branch(Wave *wave)
     AdrenoOpcode opcode = wave->instruction->opcode;
     bool is_taken[MAX_FIBERS] = {0}, any = false, all = true;
     if (wave->is_predicated)
-        wave_fail(wave, "a branch in a predicated region");
+        wave_reject(wave, "a branch in a predicated region");
     wave_foreach_active(lane, wave)
     {
         is_taken[lane] = takes_branch(wave, lane);
@@ -158,9 +158,9 @@ static uint32_t execute_flow(Wave *wave)
         wave->is_done = true;
 
     if (opcode == A6_END && first_parked_address(wave) != UINT32_MAX)
-        wave_fail(wave, "fibers are still parked");
+        wave_reject(wave, "fibers are still parked");
     if (opcode == A6_END && wave->has_read_inputs && !wave->has_ended_inputs)
-        wave_fail(wave, "missing (ei)");
+        wave_reject(wave, "missing (ei)");
     wave_foreach_active(lane, wave)
     {
         if (wave->instruction->flags & A6_EQ_HELPERS && wave->fibers[lane].is_helper)
@@ -181,9 +181,9 @@ static void wait_for_flags(Wave *wave)
         return;
     }
     if (wave->owed_flags)
-        wave_fail(wave, "missing (ss) or (sy) after a barrier");
+        wave_reject(wave, "missing (ss) or (sy) after a barrier");
     if (wave->owed_nops)
-        wave_fail(wave, "missing nops after predication");
+        wave_reject(wave, "missing nops after predication");
 }
 
 static uint32_t execute(Wave *wave)
@@ -191,7 +191,7 @@ static uint32_t execute(Wave *wave)
     switch (adreno_category(wave->instruction->opcode)) {
     case 0: return execute_flow(wave);
     case 5: wave_execute_texture(wave); break;
-    case 6: wave_execute_memory(wave); break;
+    case 6: wave_access_memory(wave); break;
     case 7: wave->owed_flags = A6_SS | A6_SY; break;
     default: wave_execute_alu(wave);
     }
@@ -203,7 +203,7 @@ void wave_run(Wave *wave)
     Core *core = wave->core;
     do {
         if (wave->address >= core->program->instruction_count || ++core->steps > SIMULATOR_STEP_LIMIT)
-            wave_fail(wave, "the program does not end");
+            wave_reject(wave, "the program does not end");
         wave->instruction = &core->instructions[wave->address];
         resume(wave);
         if (wave->address && adreno_has_trait(wave->instruction[-1].opcode, TRAIT_TARGET))

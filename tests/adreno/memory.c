@@ -20,7 +20,7 @@ static unsigned type_size(AdrenoType type)
 
 static SimulatorResource find_resource(Wave *wave, unsigned lane, LowerDimension *dimension)
 {
-    return wave_resource(wave, wave->instruction->base, wave_read(wave, lane, SOURCE_DESCRIPTOR, 0),
+    return wave_resource(wave, wave->instruction->base, fiber_read(wave, lane, SOURCE_DESCRIPTOR, 0),
                          dimension);
 }
 
@@ -28,7 +28,7 @@ static Place find_descriptor_place(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     const AdrenoLaunch *launch = wave->core->launch;
-    uint64_t first = wave_read(wave, lane, SOURCE_ADDRESS, 0);
+    uint64_t first = fiber_read(wave, lane, SOURCE_ADDRESS, 0);
     if (instruction->opcode == A6_LDC || instruction->opcode == A6_LDC_K) {
         uint64_t offset = first * 16 + instruction->last_dimension * 4;
         if (instruction->flags & A6_BINDLESS)
@@ -37,17 +37,17 @@ static Place find_descriptor_place(Wave *wave, unsigned lane)
                        .byte_count = launch->constant_data.count * 4};
     }
     if (instruction->flags & A6_HAS_OFFSET && !launch->chip->has_buffer_offsets)
-        wave_fail(wave, "this chip adds no offset");
+        wave_reject(wave, "this chip adds no offset");
     if (!(instruction->flags & A6_TYPED)) {
         if (adreno_type_is_half(instruction->type) && !launch->chip->has_16_bit_storage)
-            wave_fail(wave, "this chip has no 16-bit storage");
+            wave_reject(wave, "this chip has no 16-bit storage");
         return (Place){IN_BUFFER, find_resource(wave, lane, NULL),
                        .offset =
                            (uint64_t)(uint32_t)(first + instruction->offset) * type_size(instruction->type)};
     }
     Place place = {IN_IMAGE, .texel.image = find_resource(wave, lane, NULL)};
     for (unsigned i = 0; i <= instruction->last_dimension; i++)
-        place.texel.coordinates[i] = wave_read(wave, lane, SOURCE_ADDRESS, i);
+        place.texel.coordinates[i] = fiber_read(wave, lane, SOURCE_ADDRESS, i);
     return place;
 }
 
@@ -57,9 +57,9 @@ static Place find_place(Wave *wave, unsigned lane)
     const Core *core = wave->core;
     if (instruction->sources[SOURCE_DESCRIPTOR].kind != OPERAND_NONE)
         return find_descriptor_place(wave, lane);
-    uint64_t address = wave_read(wave, lane, SOURCE_ADDRESS, 0);
+    uint64_t address = fiber_read(wave, lane, SOURCE_ADDRESS, 0);
     if (adreno_has_trait(instruction->opcode, TRAIT_GLOBAL)) {
-        address |= (uint64_t)wave_read(wave, lane, SOURCE_ADDRESS, 1) << 32;
+        address |= (uint64_t)fiber_read(wave, lane, SOURCE_ADDRESS, 1) << 32;
         return (Place){IN_BUFFER, SIMULATOR_GLOBAL_MEMORY, .offset = address + instruction->offset};
     }
     bool is_private = instruction->opcode == A6_LDP || instruction->opcode == A6_STP;
@@ -112,15 +112,15 @@ static uint32_t execute_atomic(Wave *wave, unsigned lane, AdrenoOpcode family)
     if (adreno_type_is_half(instruction->type))
         wave_skip(wave);
     unsigned first = family == A6_BUFFER_ATOMIC_ADD;
-    wave_read(wave, lane, SOURCE_DATA, 0); /* the whole run counts as a source */
-    uint32_t data = wave_read(wave, lane, SOURCE_DATA, first), comparand = 0;
+    fiber_read(wave, lane, SOURCE_DATA, 0); /* the whole run counts as a source */
+    uint32_t data = fiber_read(wave, lane, SOURCE_DATA, first), comparand = 0;
     LowerAtomic atomic = LOWER_ATOMIC_ADD;
     switch (A6_BUFFER_ATOMIC_ADD + instruction->opcode - family) {
     case A6_BUFFER_ATOMIC_SUB: data = -data; break;
     case A6_BUFFER_ATOMIC_XCHG: atomic = LOWER_ATOMIC_EXCHANGE; break;
     case A6_BUFFER_ATOMIC_CMPXCHG:
         atomic = LOWER_ATOMIC_COMPARE_EXCHANGE;
-        comparand = wave_read(wave, lane, SOURCE_DATA, first + 1);
+        comparand = fiber_read(wave, lane, SOURCE_DATA, first + 1);
         break;
     case A6_BUFFER_ATOMIC_MIN: atomic = is_signed ? LOWER_ATOMIC_IMIN : LOWER_ATOMIC_UMIN; break;
     case A6_BUFFER_ATOMIC_MAX: atomic = is_signed ? LOWER_ATOMIC_IMAX : LOWER_ATOMIC_UMAX; break;
@@ -150,12 +150,12 @@ static void execute_resinfo(Wave *wave, unsigned lane, uint32_t *results)
 static uint32_t execute_shuffle(Wave *wave, unsigned lane)
 {
     AdrenoShuffle mode = wave->instruction->mode;
-    uint32_t distance = wave_read(wave, lane, SOURCE_DATA, 0);
-    wave_read(wave, lane, SOURCE_ADDRESS, 0);
+    uint32_t distance = fiber_read(wave, lane, SOURCE_DATA, 0);
+    fiber_read(wave, lane, SOURCE_ADDRESS, 0);
     unsigned other = mode == A6_SHUFFLE_XOR                          ? lane ^ distance
                      : mode == A6_SHUFFLE_UP || mode == A6_ROTATE_UP ? lane - distance
                                                                      : lane + distance;
-    return wave_peek(wave, other % wave->size, wave->instruction->sources[SOURCE_ADDRESS], 0);
+    return fiber_peek(wave, other % wave->size, wave->instruction->sources[SOURCE_ADDRESS], 0);
 }
 
 static void execute_const_write(Wave *wave, unsigned lane)
@@ -165,12 +165,12 @@ static void execute_const_write(Wave *wave, unsigned lane)
         instruction->offset + (adreno_reads_a1(instruction) ? wave_read_special(wave, lane, A6_A1) : 0);
     if (instruction->opcode == A6_STC) {
         for (unsigned i = 0; i <= instruction->last_component; i++)
-            wave_write_const(wave, first + i, wave_read(wave, lane, SOURCE_ADDRESS, i));
+            wave_write_const(wave, first + i, fiber_read(wave, lane, SOURCE_ADDRESS, i));
         return;
     }
     Place place = find_place(wave, lane);
     if (first % 16 || place.offset % 64)
-        wave_fail(wave, "the offsets are not multiples of 4 vec4");
+        wave_reject(wave, "the offsets are not multiples of 4 vec4");
     for (unsigned i = 0; i < 4 * (instruction->last_component + 1U); i++)
         wave_write_const(wave, first + i, load(wave, &place, i));
 }
@@ -188,23 +188,23 @@ static void execute_lane(Wave *wave, unsigned lane, uint32_t *results)
     case FORMAT_CONST_STORE: execute_const_write(wave, lane); return;
     case FORMAT_FIBER_ID:
         if (!wave->core->launch->chip->has_fiber_id)
-            wave_fail(wave, "this chip has no getfiberid");
+            wave_reject(wave, "this chip has no getfiberid");
         results[0] = lane;
         return;
     default: break;
     }
     if (instruction->last_component + (instruction->opcode == A6_LDC ? instruction->last_dimension : 0) >= 4)
-        wave_fail(wave, "more than four components");
+        wave_reject(wave, "more than four components");
     Place place = find_place(wave, lane);
     for (unsigned i = 0; i <= instruction->last_component; i++) {
         if (adreno_has_trait(instruction->opcode, TRAIT_STORE))
-            store(wave, lane, &place, i, wave_read(wave, lane, SOURCE_DATA, i));
+            store(wave, lane, &place, i, fiber_read(wave, lane, SOURCE_DATA, i));
         else
             results[i] = load(wave, &place, i);
     }
 }
 
-void wave_execute_memory(Wave *wave)
+void wave_access_memory(Wave *wave)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     uint32_t results[MAX_FIBERS][4] = {0};
@@ -213,7 +213,7 @@ void wave_execute_memory(Wave *wave)
     wave_foreach_active(lane, wave)
     {
         for (unsigned i = 0; mask >> i; i++)
-            wave_write(wave, lane, instruction->destination, i, results[lane][i]);
+            fiber_write(wave, lane, instruction->destination, i, results[lane][i]);
         wave_hold_sources(wave, lane);
     }
 }

@@ -13,7 +13,7 @@ static const char *describe(const Wave *wave)
     return text_string(&text);
 }
 
-void wave_fail(const Wave *wave, const char *format, ...)
+void wave_reject(const Wave *wave, const char *format, ...)
 {
     char problem[256];
     va_list arguments;
@@ -45,7 +45,7 @@ static Cells find_cells(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned c
     else if (adreno_is_shared(reg) && number < A6_SHARED_END)
         return (Cells){&wave->shared[(number - A6_FIRST_SHARED) * count], count, false, true};
     if (number >= A6_REGISTER_COUNT || number * count >= 8 * wave->core->launch->footprint.registers)
-        wave_fail(wave, "register %u is beyond those that the shader has", number);
+        wave_reject(wave, "register %u is beyond those that the shader has", number);
     return (Cells){&fiber->cells[number * count], count, false, false};
 }
 
@@ -54,7 +54,7 @@ static uint32_t cell_bits(Cells cells)
     return cells.first->bits | (cells.count == 2 ? (uint32_t)cells.first[1].bits << 16 : 0);
 }
 
-uint32_t wave_peek(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component)
+uint32_t fiber_peek(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component)
 {
     return cell_bits(find_cells(wave, lane, reg, component));
 }
@@ -75,10 +75,10 @@ bool wave_is_scalar_alu(const Wave *wave)
 static void check_result(const Wave *wave, const Cell *cell, bool is_half, const char *action)
 {
     if (cell->result_waits[WAIT_SY] == wave->waits[WAIT_SY])
-        wave_fail(wave, "missing (sy) before %s a result", action);
+        wave_reject(wave, "missing (sy) before %s a result", action);
     if (cell->result_waits[WAIT_SS] == wave->waits[WAIT_SS] &&
         !(cell->is_scalar_result && cell->is_written_as_half == is_half && wave_is_scalar_alu(wave)))
-        wave_fail(wave, "missing (ss) before %s a result", action);
+        wave_reject(wave, "missing (ss) before %s a result", action);
 }
 
 static unsigned needed_delay(const Wave *wave, unsigned source, Cells cells, bool is_other_width)
@@ -103,8 +103,8 @@ static uint32_t read_register(Wave *wave, unsigned lane, AdrenoOperand reg, unsi
             continue;
         unsigned delay = needed_delay(wave, source, cells, cell->is_written_as_half != reg.is_half);
         if (now < cell->written_at + delay)
-            wave_fail(wave, "missing delay: source %u is read after %d of %u cycles", source + 1,
-                      (int)(now - cell->written_at), delay);
+            wave_reject(wave, "missing delay: source %u is read after %d of %u cycles", source + 1,
+                        (int)(now - cell->written_at), delay);
     }
     return cell_bits(cells);
 }
@@ -130,9 +130,9 @@ static uint32_t read_const(Wave *wave, uint32_t index, bool is_half)
         return 0;
     if (wave->is_in_preamble || !wave->first_invocation) {
         if (core->const_waits[index][WAIT_SS] == wave->waits[WAIT_SS])
-            wave_fail(wave, "missing (ss) before reading a const");
+            wave_reject(wave, "missing (ss) before reading a const");
         if (core->const_waits[index][WAIT_SY] == wave->waits[WAIT_SY])
-            wave_fail(wave, "missing (sy) before reading a const");
+            wave_reject(wave, "missing (sy) before reading a const");
     }
     if (!is_half)
         return core->consts[index];
@@ -142,7 +142,7 @@ static uint32_t read_const(Wave *wave, uint32_t index, bool is_half)
                     : core->consts[index] & 0xffff;
 }
 
-uint32_t wave_read(Wave *wave, unsigned lane, unsigned source, unsigned component)
+uint32_t fiber_read(Wave *wave, unsigned lane, unsigned source, unsigned component)
 {
     AdrenoOperand operand = wave->instruction->sources[source];
     component += operand.steps ? wave->step : 0;
@@ -160,7 +160,7 @@ uint32_t wave_read(Wave *wave, unsigned lane, unsigned source, unsigned componen
         read_register(wave, lane, adreno_register(A6_A0, true), source, 0);
         return read_register(wave, lane, operand, source, component);
     case OPERAND_REGISTER: return read_register(wave, lane, operand, source, component);
-    default: wave_fail(wave, "source %u is absent", source + 1);
+    default: wave_reject(wave, "source %u is absent", source + 1);
     }
 }
 
@@ -178,10 +178,10 @@ static void check_overwrite(const Wave *wave, const Cell *cell, bool is_half)
     check_result(wave, cell, is_half, "overwriting");
     if (cell->source_waits[WAIT_SS] == wave->waits[WAIT_SS] ||
         cell->source_waits[WAIT_EITHER] == wave->waits[WAIT_EITHER])
-        wave_fail(wave, "missing (ss) before overwriting a source");
+        wave_reject(wave, "missing (ss) before overwriting a source");
 }
 
-void wave_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned component, uint32_t bits)
+void fiber_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned component, uint32_t bits)
 {
     if (destination.kind == OPERAND_REGISTER && destination.value == A6_NO_REGISTER)
         return;
@@ -191,7 +191,7 @@ void wave_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned c
         return;
     if (cells.is_shared && !wave->core->launch->chip->has_scalar_alu && opcode != A6_MOV &&
         opcode != A6_MOVMSK)
-        wave_fail(wave, "this chip has no scalar ALU");
+        wave_reject(wave, "this chip has no scalar ALU");
 
     bool is_sy = adreno_has_trait(opcode, TRAIT_SY),
          is_late = cells.is_shared || adreno_category(opcode) >= 4;
@@ -212,7 +212,7 @@ void wave_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned c
 void wave_write_const(Wave *wave, uint32_t index, uint32_t bits)
 {
     if (!wave->is_in_preamble || index >= CONST_COUNT)
-        wave_fail(wave, "const %u cannot be written here", index);
+        wave_reject(wave, "const %u cannot be written here", index);
     WaitKind kind = wave->instruction->opcode == A6_STC ? WAIT_SS : WAIT_SY;
     wave->core->consts[index] = bits;
     wave->core->const_waits[index][kind] = wave->waits[kind];

@@ -14,11 +14,12 @@ SimulatorResource wave_resource(const Wave *wave, uint32_t base, uint32_t index,
             found = binding;
     }
     if (!found)
-        wave_fail(wave, "base %u has no descriptor %u", base, index);
+        wave_reject(wave, "base %u has no descriptor %u", base, index);
     const LowerDimension *dimensions = wave->core->program->dimensions;
     if (dimension)
         *dimension = dimensions ? dimensions[found - launch->bindings.items] : WAVE_NO_IMAGE;
-    return (SimulatorResource){found->set, found->binding, (index - found->first) / found->stride};
+    return simulator_descriptor(found->set, found->binding, (index - found->first) / found->stride,
+                                ADRENO_DESCRIPTOR_SIZE);
 }
 
 /* Fills in the image, the sampler and the dimension. */
@@ -29,8 +30,8 @@ static SimulatorSample find_descriptors(Wave *wave, unsigned lane)
         wave_skip(wave);
     uint32_t texture = instruction->texture, sampler = instruction->sampler, sampler_base = instruction->base;
     if (instruction->mode < A6_TEXTURE_IMMEDIATE) {
-        texture = wave_read(wave, lane, SOURCE_DESCRIPTOR, 0);
-        sampler = wave_read(wave, lane, SOURCE_DESCRIPTOR, 1);
+        texture = fiber_read(wave, lane, SOURCE_DESCRIPTOR, 0);
+        sampler = fiber_read(wave, lane, SOURCE_DESCRIPTOR, 1);
     }
     if (adreno_reads_a1(instruction)) {
         sampler_base = wave_read_special(wave, lane, A6_A1) % 8;
@@ -51,7 +52,7 @@ typedef struct {
 
 static uint32_t next_bits(Reader *reader)
 {
-    return wave_read(reader->wave, reader->lane, reader->source, reader->next++);
+    return fiber_read(reader->wave, reader->lane, reader->source, reader->next++);
 }
 
 static float next_float(Reader *reader)
@@ -108,9 +109,9 @@ static void execute_buffer_fetch(Wave *wave, unsigned lane, SimulatorResource bu
 {
     const AdrenoInstruction *instruction = wave->instruction;
     if (!wave->core->launch->chip->has_buffer_offsets)
-        wave_fail(wave, "this chip has no isam.v");
+        wave_reject(wave, "this chip has no isam.v");
     unsigned size = adreno_type_is_half(instruction->type) ? 2 : 4;
-    uint32_t element = wave_read(wave, lane, SOURCE_ADDRESS, 0) + instruction->offset;
+    uint32_t element = fiber_read(wave, lane, SOURCE_ADDRESS, 0) + instruction->offset;
     for (unsigned i = 0; instruction->write_mask >> i; i++)
         texel[i] = simulator_load(wave->core->simulation, buffer, (uint64_t)(element + i) * size, size);
 }
@@ -142,7 +143,7 @@ static void execute_fetch(Wave *wave, unsigned lane, uint32_t *texel)
 static void execute_query(Wave *wave, unsigned lane, uint32_t *texel)
 {
     AdrenoOpcode opcode = wave->instruction->opcode;
-    uint32_t level = opcode == A6_GETSIZE ? wave_read(wave, lane, SOURCE_ADDRESS, 0) : 0;
+    uint32_t level = opcode == A6_GETSIZE ? fiber_read(wave, lane, SOURCE_ADDRESS, 0) : 0;
     SimulatorImageSize size = simulator_image_size(find_descriptors(wave, lane).image, level);
     texel[0] = size.extent[0];
     texel[1] = size.extent[1];
@@ -153,16 +154,16 @@ static void execute_query(Wave *wave, unsigned lane, uint32_t *texel)
 static uint32_t read_neighbour(Wave *wave, unsigned lane)
 {
     if (wave->fibers[lane].state == FIBER_RELEASED)
-        wave_fail(wave, "a helper is read after (eq)");
-    return wave_peek(wave, lane, wave->instruction->sources[SOURCE_ADDRESS], 0);
+        wave_reject(wave, "a helper is read after (eq)");
+    return fiber_peek(wave, lane, wave->instruction->sources[SOURCE_ADDRESS], 0);
 }
 
 static uint32_t execute_in_quad(Wave *wave, unsigned lane)
 {
     AdrenoOpcode opcode = wave->instruction->opcode;
-    wave_read(wave, lane, SOURCE_ADDRESS, 0);
+    fiber_read(wave, lane, SOURCE_ADDRESS, 0);
     if (opcode == A6_QUAD_BRCST)
-        return read_neighbour(wave, (lane & ~3U) | wave_read(wave, lane, SOURCE_DATA, 0) % 4);
+        return read_neighbour(wave, (lane & ~3U) | fiber_read(wave, lane, SOURCE_DATA, 0) % 4);
     if (opcode > A6_QUAD_BRCST)
         return read_neighbour(wave, lane ^ (opcode - A6_QUAD_BRCST));
     unsigned step = opcode == A6_DSX || opcode == A6_DSXPP ? 1 : 2;
@@ -178,7 +179,7 @@ static void execute_lane(Wave *wave, unsigned lane, uint32_t *texel)
     if (opcode == A6_BRCST || wave->instruction->type == A6_U8_32)
         wave_skip(wave);
     if (adreno_has_trait(opcode, TRAIT_HELPERS) && wave->fibers[lane ^ 1].state == FIBER_RELEASED)
-        wave_fail(wave, "a helper is needed after (eq)");
+        wave_reject(wave, "a helper is needed after (eq)");
 
     if (opcode <= A6_ISAMM) {
         execute_fetch(wave, lane, texel);
@@ -188,7 +189,7 @@ static void execute_lane(Wave *wave, unsigned lane, uint32_t *texel)
         execute_query(wave, lane, texel);
     } else if (opcode == A6_RGETPOS) {
         for (unsigned i = 0; i < 2; i++) {
-            uint32_t position = simulator_sample_position(wave_read(wave, lane, SOURCE_ADDRESS, 0), i);
+            uint32_t position = simulator_sample_position(fiber_read(wave, lane, SOURCE_ADDRESS, 0), i);
             texel[i] = wave_from_float(wave_to_float(position, false) - 0.5F, false);
         }
     } else {
@@ -210,8 +211,8 @@ void wave_execute_texture(Wave *wave)
     {
         for (unsigned channel = 0; channel < 4; channel++) {
             if (instruction->write_mask >> channel & 1)
-                wave_write(wave, lane, instruction->destination, channel,
-                           as_type(texels[lane][channel], instruction->type));
+                fiber_write(wave, lane, instruction->destination, channel,
+                            as_type(texels[lane][channel], instruction->type));
         }
         wave_hold_sources(wave, lane);
     }
@@ -223,8 +224,8 @@ void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port)
     SimulatorSample sample = {.image = wave_resource(wave, prefetch->texture_base, prefetch->texture, NULL),
                               .sampler = wave_resource(wave, prefetch->sampler_base, prefetch->sampler, NULL),
                               .dimension = LOWER_2D};
-    float i = wave_to_float(wave_peek(wave, lane, adreno_register(0, false), 0), false);
-    float j = wave_to_float(wave_peek(wave, lane, adreno_register(0, false), 1), false);
+    float i = wave_to_float(fiber_peek(wave, lane, adreno_register(0, false), 0), false);
+    float j = wave_to_float(fiber_peek(wave, lane, adreno_register(0, false), 1), false);
     for (unsigned axis = 0; axis < 2; axis++)
         sample.coordinates[axis] =
             wave_to_float(wave_interpolate(wave, prefetch->varying + axis, i, j), false);

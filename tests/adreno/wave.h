@@ -80,27 +80,27 @@ static inline unsigned wave_next_active(const Wave *wave, unsigned lane)
 }
 
 /* Names the instruction. */
-_Noreturn void wave_fail(const Wave *wave, const char *format, ...) PRINTF_LIKE(2);
+_Noreturn void wave_reject(const Wave *wave, const char *format, ...) PRINTF_LIKE(2);
 _Noreturn void wave_skip(const Wave *wave);
 
 /* Component `component` of a source of the current instruction, without its modifiers. */
-uint32_t wave_read(Wave *wave, unsigned lane, unsigned source, unsigned component);
+uint32_t fiber_read(Wave *wave, unsigned lane, unsigned source, unsigned component);
 /* a0.x, a1.x or a predicate. */
 uint32_t wave_read_special(Wave *wave, unsigned lane, unsigned number);
 bool wave_is_scalar_alu(const Wave *wave);
-void wave_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned component, uint32_t bits);
+void fiber_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned component, uint32_t bits);
 void wave_write_const(Wave *wave, uint32_t index, uint32_t bits);
 /* Notes the sources that an asynchronous instruction has yet to read. Follows its writes. */
 void wave_hold_sources(Wave *wave, unsigned lane);
 /* These two are for the hardware around the shader, and for reading other fibers: they know no delay. */
-uint32_t wave_peek(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component);
+uint32_t fiber_peek(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component);
 void wave_preload(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component, uint32_t bits,
                   bool is_pending);
 uint32_t wave_collect(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned component);
 
 void wave_execute_alu(Wave *wave);
 void wave_execute_texture(Wave *wave);
-void wave_execute_memory(Wave *wave);
+void wave_access_memory(Wave *wave);
 /* Runs up to the next barrier, or to the end. */
 void wave_run(Wave *wave);
 

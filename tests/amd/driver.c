@@ -93,7 +93,10 @@ Descriptor driver_read_descriptor(Wave *wave, unsigned reg, unsigned size)
     uint32_t last = wave_read(wave, reg + 3, 0);
     Descriptor descriptor = {last & 0xff, {last >> 24, wave_read(wave, reg + 1, 0), wave_read(wave, reg, 0)}};
     for (unsigned i = 0; i < size; i++) {
-        if (wave_read(wave, reg + i, 0) != descriptor_word(descriptor, i))
+        /* In a heap, each 16 bytes have their own offset. */
+        Descriptor part = descriptor;
+        part.resource.element += lower_is_heap(part.resource.binding) ? i / 4 * 16 : 0;
+        if (wave_read(wave, reg + i, 0) != descriptor_word(part, i))
             wave_fail(wave, "s%u holds no descriptor", reg);
     }
     return descriptor;
@@ -108,7 +111,8 @@ static DescriptorKind descriptor_kind(uint32_t vulkan_type, uint32_t offset)
         STORAGE_IMAGE,
         UNIFORM_TEXELS,
         STORAGE_TEXELS,
-        INPUT_ATTACHMENT = 10
+        INPUT_ATTACHMENT = 10,
+        MUTABLE = 1000351000,
     };
     switch (vulkan_type) {
     case SAMPLER: return DESCRIPTOR_SAMPLER;
@@ -118,6 +122,9 @@ static DescriptorKind descriptor_kind(uint32_t vulkan_type, uint32_t offset)
     case INPUT_ATTACHMENT: return DESCRIPTOR_IMAGE;
     case UNIFORM_TEXELS:
     case STORAGE_TEXELS: return DESCRIPTOR_TEXELS;
+    case LOWER_SAMPLER_HEAP: return DESCRIPTOR_SAMPLER;
+    case LOWER_RESOURCE_HEAP:
+    case MUTABLE: return DESCRIPTOR_ANY;
     default: return DESCRIPTOR_BUFFER;
     }
 }
@@ -131,8 +138,8 @@ bool driver_has_descriptor(const Lowering *lowering, LowerDescriptor descriptor)
         [LOWER_STORAGE_TEXELS] = DESCRIPTOR_TEXELS,
     };
     uint32_t offset = descriptor.kind == LOWER_SAMPLER ? AMD_IMAGE_DESCRIPTOR_SIZE : 0;
-    return descriptor_kind(lowering->bindings.items[descriptor.binding].type, offset) ==
-           kinds[descriptor.kind];
+    DescriptorKind kind = descriptor_kind(lowering->bindings.items[descriptor.binding].type, offset);
+    return kind == kinds[descriptor.kind] || kind == DESCRIPTOR_ANY;
 }
 
 static uint32_t load_from_set(Wave *wave, uint32_t set, uint32_t offset)
@@ -143,6 +150,10 @@ static uint32_t load_from_set(Wave *wave, uint32_t set, uint32_t offset)
         AmdBindingPlace place = launch->bindings[i];
         uint32_t element = (offset - place.offset) / place.stride,
                  within = (offset - place.offset) % place.stride;
+        if (binding->set == set && lower_is_heap(binding->type))
+            return descriptor_word((Descriptor){descriptor_kind(binding->type, 0),
+                                                simulator_descriptor(set, binding->binding, offset / 16, 16)},
+                                   offset / 4);
         if (binding->set == set && offset >= place.offset && element < binding->count)
             return descriptor_word(
                 (Descriptor){descriptor_kind(binding->type, within), {set, binding->binding, element}},

@@ -53,12 +53,14 @@ static void store(Wave *wave, const Place *place, unsigned word, unsigned size, 
         memcpy(place->bytes + offset, &bits, size);
 }
 
-static Place buffer_place(Wave *wave, unsigned descriptor_register, uint32_t index, uint64_t offset)
+static Place buffer_place(Wave *wave, unsigned descriptor_register, bool has_index, uint32_t index,
+                          uint64_t offset)
 {
     const Words *constants = &wave->program->launch->lowering->constant_data;
     Descriptor descriptor = driver_read_descriptor(wave, descriptor_register, 4);
     Place place = {.resource = descriptor.resource, .index = index, .offset = offset};
     switch (descriptor.kind) {
+    case DESCRIPTOR_ANY: place.kind = has_index ? IN_TEXELS : IN_RESOURCE; return place;
     case DESCRIPTOR_BUFFER: place.kind = IN_RESOURCE; return place;
     case DESCRIPTOR_TEXELS: place.kind = IN_TEXELS; return place;
     case DESCRIPTOR_VERTICES: place.kind = IN_VERTICES; return place;
@@ -96,7 +98,8 @@ static Place lane_place(Wave *wave, const AmdInstruction *instruction, unsigned 
                        .bytes = wave->scratch + lane * launch->scratch_size,
                        .size = launch->scratch_size};
     default:
-        return buffer_place(wave, instruction->sources[1], fields->memory.has_index ? address : 0,
+        return buffer_place(wave, instruction->sources[1], fields->memory.has_index,
+                            fields->memory.has_index ? address : 0,
                             (uint32_t)((address >> 32 * fields->memory.has_index) + fields->immediate) +
                                 source(wave, instruction, 2, lane));
     }
@@ -108,7 +111,7 @@ static void load_scalars(Wave *wave, const AmdInstruction *instruction)
     uint64_t offset = source(wave, instruction, 1, 0) + instruction->fields.immediate;
     unsigned count = amd_destination_size(instruction);
     Place place = amd_source_size(instruction, 0) == 4
-                      ? buffer_place(wave, instruction->sources[0], 0, offset)
+                      ? buffer_place(wave, instruction->sources[0], false, 0, offset)
                       : (Place){.kind = IN_DRIVER, .offset = source(wave, instruction, 0, 0) + offset};
     if (instruction->destination % MIN(count, 4))
         wave_fail(wave, "misaligned SGPRs");

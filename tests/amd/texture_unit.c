@@ -25,7 +25,7 @@ static float next_float(Addresses *addresses)
 static SimulatorResource resource(Wave *wave, unsigned reg, DescriptorKind kind)
 {
     Descriptor descriptor = driver_read_descriptor(wave, reg, kind == DESCRIPTOR_IMAGE ? 8 : 4);
-    if (descriptor.kind != kind)
+    if (descriptor.kind != kind && (descriptor.kind != DESCRIPTOR_ANY || kind == DESCRIPTOR_SAMPLER))
         wave_fail(wave, "s%u holds another kind of descriptor", reg);
     return descriptor.resource;
 }
@@ -79,7 +79,9 @@ static void sample_lane(Addresses *addresses, uint32_t *channels)
         .is_gather = !(number & AMD_SAMPLE),
     };
     bool has_bias = level == AMD_LEVEL_BIAS || level == AMD_LEVEL_BIAS_CLAMP;
-    if ((level <= AMD_LEVEL_CLAMP || has_bias) && !wave->has_whole_quads)
+    /* A workgroup has no helpers to switch on. */
+    bool has_whole_quads = wave->has_whole_quads || wave->simulation->stage == VKREFIT_STAGE_COMPUTE;
+    if ((level <= AMD_LEVEL_CLAMP || has_bias) && !has_whole_quads)
         wave_fail(wave, "derivatives without whole quads");
     uint32_t offsets = number & AMD_SAMPLE_OFFSET ? next_integer(addresses) : 0;
     for (unsigned i = 0; i < 3; i++)

@@ -86,7 +86,8 @@ typedef enum {
     DESCRIPTOR_IMAGE,
     DESCRIPTOR_SAMPLER,
     DESCRIPTOR_VERTICES,
-    DESCRIPTOR_CONSTANTS
+    DESCRIPTOR_CONSTANTS,
+    DESCRIPTOR_ANY, /* a mutable one, or one in a heap: it is whatever the code takes it for */
 } DescriptorKind;
 
 typedef struct {

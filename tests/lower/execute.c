@@ -59,7 +59,8 @@ static SimulatorResource resource_of(Machine *machine, const IrValue *value)
         return (SimulatorResource){0};
     LowerDescriptor descriptor = lower_descriptor(value);
     const LowerBinding *binding = &machine->lowering->bindings.items[descriptor.binding];
-    return (SimulatorResource){binding->set, binding->binding, get(machine, value)};
+    return simulator_descriptor(binding->set, binding->binding, get(machine, value),
+                                machine->lowering->options.heap_unit);
 }
 
 /* ---- Memory ---- */

@@ -222,7 +222,7 @@ static void refuses_by_name(void **state)
     assert_refused("frag",
                    "#version 460\n#extension GL_ARB_fragment_shader_interlock : require\n"
                    "void main() { beginInvocationInterlockARB(); endInvocationInterlockARB(); }",
-                   "OpBeginInvocationInterlockEXT");
+                   "fragment shader interlock");
     assert_refused(
         "comp",
         "#version 460\n#extension GL_EXT_ray_query : require\n"

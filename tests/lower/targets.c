@@ -9,7 +9,9 @@ static const struct {
     [TEST_CHIP_WIDE] = {{
                             .subgroup_size = 64,
                             .ballot_words = 2,
+                            .heap_unit = 1,
                             .has_float64 = true,
+                            .has_fma = true,
                             .lower_non_uniform = true,
                             .has_constant_data = true,
                             .wrapping_spaces = 1 << LOWER_SPACE_SHARED,
@@ -19,6 +21,7 @@ static const struct {
                             OPT_BIT(LOWER_FLRP32)},
     [TEST_CHIP_NARROW] = {{
                               .ballot_words = 4,
+                              .heap_unit = 16,
                               .has_int16 = true,
                               .relaxed_to_16_bits = true,
                               .lower_scans = true,
@@ -46,7 +49,8 @@ Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip 
                                     chips[chip].rules | OPT_BIT(MACHINE_CODE), IR_FREEDOM_ALL);
     BackendJob *job = arena_new(arena, BackendJob);
     *job = (BackendJob){.shader = spirv_read(arena, scratch, &module, &(VkrefitStageInfo){0}),
-                        .optimizer = optimizer};
+                        .optimizer = optimizer,
+                        .state = arena_new(arena, VkrefitState)};
 
     Lowering *lowering = lower_begin(job, &chips[chip].lowering);
     lower_optimize(lowering);

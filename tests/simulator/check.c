@@ -1,6 +1,7 @@
 /* Runs a program and the reference on several sets of inputs. */
 #include "simulator/world.h"
 
+#include "compiler.h"
 #include "differential/random_shader.h"
 #include "program.h"
 #include "support/support.h"
@@ -26,12 +27,23 @@ typedef struct {
 static void read_module(void *argument)
 {
     Check *check = argument;
-    check->shader = spirv_read(&check->arena, &check->scratch, &check->module, &(VkrefitStageInfo){0});
+    const Target *target = compiler_find_target(check->setup->target);
+    VkrefitStageInfo stage = {0};
+    check->shader = target ? spirv_read_for_target(&check->arena, &check->scratch, &check->module, &stage,
+                                                   target->descriptor_sizes)
+                           : spirv_read(&check->arena, &check->scratch, &check->module, &stage);
     const IrEntryPoint *entry = &check->shader->entry_points.items[0];
     const IrExecutionMode *literal = ir_find_mode(entry, SpvExecutionModeLocalSize),
                           *by_id = ir_find_mode(entry, SpvExecutionModeLocalSizeId);
     Simulation *simulation = &check->simulation;
-    *simulation = (Simulation){entry->stage, 1, check->subgroup_size, {1, 1, 1}, 0, &check->run_arena, NULL};
+    *simulation = (Simulation){entry->stage,
+                               1,
+                               check->subgroup_size,
+                               {1, 1, 1},
+                               0,
+                               &check->run_arena,
+                               NULL,
+                               ir_find_mode(entry, SpvExecutionModeDerivativeGroupQuadsKHR)};
     for (unsigned axis = 0; axis < 3 && entry->stage == VKREFIT_STAGE_COMPUTE; axis++) {
         const IrValue *built_in = check->shader->workgroup_size;
         simulation->workgroup_size[axis] = built_in ? ir_lane_bits(built_in, axis)

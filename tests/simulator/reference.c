@@ -173,14 +173,20 @@ static void execute_lane(Reference *reference)
         reference_define_place(reference, &place);
         break;
     case IR_LOAD:
-        place = reference_place(reference, first);
-        if (first->type->storage == SpvStorageClassUniformConstant)
-            reference_define_place(reference, &place);
-        else
+        if (first->type->storage == SpvStorageClassUniformConstant &&
+            reference_place(reference, first).is_in_heap && instruction->type->kind != IR_TYPE_OPAQUE) {
+            place = reference_heap_data(reference, first, instruction->type);
             reference_load(reference, &place, result);
+        } else if (first->type->storage == SpvStorageClassUniformConstant) {
+            place = reference_handle(reference, first, instruction->type);
+            reference_define_place(reference, &place);
+        } else {
+            place = reference_typed_place(reference, first, instruction->type);
+            reference_load(reference, &place, result);
+        }
         break;
     case IR_STORE:
-        place = reference_place(reference, first);
+        place = reference_typed_place(reference, first, ir_operand(instruction, 1)->type);
         reference_store(reference, &place, reference_operand(reference, 1));
         break;
     case IR_SPIRV: execute_opaque(reference); break;

@@ -15,6 +15,7 @@ typedef struct Place {
     bool is_row_major;
     bool chooses_descriptor; /* with its next index */
     bool is_lost;            /* an index was unknown or out of bounds */
+    bool is_in_heap;         /* `offset` is that of a descriptor */
     bool is_texel;
     SimulatorTexel texel;
 } Place;
@@ -41,6 +42,7 @@ typedef struct {
     IrShader *shader;
     Arena *arena;
     Storage *values;
+    Scalar *shared_blocks; /* the words of those with an explicit layout */
     bool *is_gone, *is_helper;
     bool *is_doubtful; /* took a branch that could have gone either way, so all that it does is unknown */
     uint64_t steps, lane_steps;
@@ -92,6 +94,12 @@ Number number_as_float(Reference *reference, Number number);
 
 Variable *reference_variable(Reference *reference, const IrValue *declaration);
 Place reference_place(Reference *reference, const IrValue *pointer);
+/* An untyped pointer is taken to point to `type`. */
+Place reference_typed_place(Reference *reference, const IrValue *pointer, const IrType *type);
+/* Plain data among the descriptors of a heap. */
+Place reference_heap_data(Reference *reference, const IrValue *pointer, const IrType *type);
+/* The image, sampler or buffer whose descriptor a pointer leads to. */
+Place reference_handle(Reference *reference, const IrValue *pointer, const IrType *type);
 /* Makes `place` the present instruction's result. */
 void reference_define_place(Reference *reference, const Place *place);
 void reference_step(Reference *reference, Place *place, uint32_t operand);

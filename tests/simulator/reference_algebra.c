@@ -122,14 +122,15 @@ static bool compute_member(Reference *reference, SpvOp opcode, unsigned member, 
         *result = compute(reference, IR_UBFE, x[0], as_word(reference, x[1]), as_word(reference, x[2]));
         break;
     case SpvOpSelect: *result = compute(reference, IR_BCSEL, x[0], x[1], x[2]); break;
-    default: *result = x[0]; return opcode == SpvOpCopyLogical;
+    default: *result = x[0]; return opcode == SpvOpCopyLogical || opcode == SpvOpFreezeKHR;
     }
     return true;
 }
 
 static bool works_by_member(SpvOp opcode)
 {
-    return opcode == SpvOpCopyLogical || (opcode >= SpvOpConvertFToU && opcode <= SpvOpBitCount);
+    return opcode == SpvOpCopyLogical || opcode == SpvOpFreezeKHR ||
+           (opcode >= SpvOpConvertFToU && opcode <= SpvOpBitCount);
 }
 
 static void compute_extended(Reference *reference, SpvOp opcode)
@@ -164,6 +165,39 @@ static void index_vector(Reference *reference, bool inserts)
                                  : vector[i];
 }
 
+static bool is_plain_number(Number number)
+{
+    double size = fabs(number_value(number));
+    return number.scalar.error == 0 && size >= (number.size == 16 ? 0x1p-14 : 0x1p-126) && size < INFINITY;
+}
+
+/* Of exact operands, only one result is right. */
+static Scalar fuse(Reference *reference, unsigned member)
+{
+    Number x[3];
+    bool is_exact = true;
+    for (unsigned i = 0; i < 3; i++) {
+        x[i] = number_as_float(reference, number_operand(reference, i, member));
+        is_exact &= is_plain_number(x[i]);
+    }
+    double a = number_value(x[0]), b = number_value(x[1]), c = number_value(x[2]);
+    Number fused = number_float(x[0].size == 32 ? fmaf(a, b, c) : fma(a, b, c), x[0].size);
+    return (is_exact && is_plain_number(fused) ? fused : compute(reference, IR_FFMA, x[0], x[1], x[2]))
+        .scalar;
+}
+
+static Scalar mixed_dot(Reference *reference, unsigned length)
+{
+    Number a[IR_MAX_LANES], b[IR_MAX_LANES], sum = number_operand(reference, 2, 0);
+    for (unsigned i = 0; i < length; i++) {
+        a[i] = convert(reference, IR_F2F, sum.size, number_operand(reference, 0, i));
+        b[i] = convert(reference, IR_F2F, sum.size, number_operand(reference, 1, i));
+    }
+    a[length] = sum;
+    b[length] = number_float(1, sum.size);
+    return reference_dot(reference, a, b, length + 1).scalar;
+}
+
 bool reference_algebra(Reference *reference)
 {
     const IrValue *instruction = reference->instruction;
@@ -176,6 +210,12 @@ bool reference_algebra(Reference *reference)
     case SpvOpVectorTimesMatrix:
     case SpvOpMatrixTimesVector:
     case SpvOpMatrixTimesMatrix: multiply_matrices(reference, length); return true;
+    case SpvOpFmaKHR:
+        for (unsigned i = 0; i < instruction->type->lanes; i++)
+            result[i] = fuse(reference, i);
+        return true;
+    case SpvOpFDot2MixAcc32VALVE:
+    case SpvOpFDot2MixAcc16VALVE: *result = mixed_dot(reference, length); return true;
     case SpvOpOuterProduct: multiply_matrices(reference, 1); return true;
     case SpvOpTranspose:
         for (unsigned column = 0; column < length; column++) {

@@ -35,7 +35,11 @@ static Scalar *begin_result(Reference *reference, const Image *image)
 static Image find_image(Reference *reference, uint32_t first_optional)
 {
     const IrValue *instruction = reference->instruction;
-    Image image = {.place = reference_place(reference, ir_operand(instruction, 0))};
+    const IrValue *first = ir_operand(instruction, 0);
+    bool is_untyped = first->op == IR_NAMED_TYPE;
+    Image image = {.place = is_untyped
+                                ? reference_handle(reference, ir_operand(instruction, 1), first->named_type)
+                                : reference_place(reference, first)};
     const IrType *type = image.place.type->spirv->opcode == SpvOpTypeSampledImage ? image.place.type->element
                                                                                   : image.place.type;
     image.dimension = type->spirv->literals[0];
@@ -69,12 +73,13 @@ static uint32_t take_offset(Reference *reference, Image *image, unsigned axis)
 }
 
 /* Turns the image's place into that of the texel's first channel. */
-static void find_texel(Reference *reference, Image *image)
+static void find_texel(Reference *reference, Image *image, uint32_t coordinates)
 {
     SimulatorTexel *texel = &image->place.texel;
     *texel = (SimulatorTexel){.image = image->place.resource};
     for (unsigned i = 0; i < MIN(image->coordinate_count + image->is_array, 3); i++) {
-        texel->coordinates[i] = take_integer(reference, image, 1, i) + take_offset(reference, image, i);
+        texel->coordinates[i] =
+            take_integer(reference, image, coordinates, i) + take_offset(reference, image, i);
         if (image->dimension == SpvDimSubpassData) {
             Number center = {
                 {.bits = simulator_system_value(reference->simulation, reference->lane, LOWER_FRAG_COORD, i)},
@@ -106,7 +111,7 @@ static void access_texel(Reference *reference, bool writes)
     Image image = find_image(reference, writes ? 3 : 2);
     const IrType *type = writes ? reference->instruction->spirv->operand_types[2] : texel_type(reference);
     bool is_float = type->scalar_kind == IR_TYPE_FLOAT;
-    find_texel(reference, &image);
+    find_texel(reference, &image, 1);
     if (type->bit_size == 64) {
         access_wide_texel(reference, &image, writes);
         return;
@@ -268,9 +273,10 @@ bool reference_image(Reference *reference)
         reference_define_place(reference, &image.place);
         return true;
     case SpvOpImageTexelPointer:
+    case SpvOpUntypedImageTexelPointerEXT:
         image = find_image(reference, 0);
-        image.operands[SpvImageOperandsSampleShift] = 2;
-        find_texel(reference, &image);
+        image.operands[SpvImageOperandsSampleShift] = instruction->operand_count - 1;
+        find_texel(reference, &image, instruction->operand_count - 2);
         image.place.type = instruction->type->element;
         reference_define_place(reference, &image.place);
         return true;

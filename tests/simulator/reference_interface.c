@@ -22,7 +22,8 @@ static void qualify(Located *located, const IrAnnotations *annotations, int32_t 
                         ir_decoration_literal(annotations, member, SpvDecorationIndex, 0);
     located->component =
         ir_decoration_literal(annotations, member, SpvDecorationComponent, located->component);
-    located->is_flat |= ir_find_decoration(annotations, member, SpvDecorationFlat) != NULL;
+    located->is_flat |= ir_find_decoration(annotations, member, SpvDecorationFlat) ||
+                        ir_find_decoration(annotations, member, SpvDecorationPerPrimitiveEXT);
     located->is_linear |= ir_find_decoration(annotations, member, SpvDecorationNoPerspective) != NULL;
     located->is_centroid |= ir_find_decoration(annotations, member, SpvDecorationCentroid) != NULL;
     located->is_sample |= ir_find_decoration(annotations, member, SpvDecorationSample) != NULL;
@@ -121,6 +122,17 @@ static uint32_t subgroup_mask(const Simulation *simulation, SpvBuiltIn built_in,
     return mask;
 }
 
+/* Derivatives in quads need each four lanes to be a square. The order of the squares is the chip's choice. */
+static uint32_t local_id(const Simulation *simulation, uint32_t lane, unsigned axis)
+{
+    const uint32_t *size = simulation->workgroup_size;
+    if (!simulation->has_square_quads)
+        return simulator_system_value(simulation, lane, LOWER_LOCAL_ID, axis);
+    uint32_t in_slice = lane % (size[0] * size[1]), in_two_rows = in_slice % (2 * size[0]);
+    return (const uint32_t[]){in_two_rows / 4 * 2 + lane % 2, in_slice / (2 * size[0]) * 2 + lane / 2 % 2,
+                              lane / (size[0] * size[1])}[axis];
+}
+
 /* Returns false for a varying. */
 static bool read_built_in(const Simulation *simulation, const Located *located, uint32_t lane, uint64_t *bits)
 {
@@ -138,7 +150,7 @@ static bool read_built_in(const Simulation *simulation, const Located *located, 
     case SpvBuiltInSampleId: value = LOWER_SAMPLE_ID; break;
     case SpvBuiltInSampleMask: value = LOWER_SAMPLE_MASK_IN; break;
     case SpvBuiltInShadingRateKHR: value = LOWER_SHADING_RATE; break;
-    case SpvBuiltInLocalInvocationId: value = LOWER_LOCAL_ID; break;
+    case SpvBuiltInFullyCoveredEXT: value = LOWER_FULLY_COVERED; break;
     case SpvBuiltInWorkgroupId: value = LOWER_WORKGROUP_ID; break;
     case SpvBuiltInNumWorkgroups: value = LOWER_WORKGROUP_COUNT; break;
     case SpvBuiltInSubgroupId: value = LOWER_SUBGROUP_ID; break;
@@ -146,7 +158,12 @@ static bool read_built_in(const Simulation *simulation, const Located *located, 
     case SpvBuiltInSubgroupLocalInvocationId: value = LOWER_SUBGROUP_LANE; break;
     case SpvBuiltInDeviceIndex: *bits = 0; return true;
     case SpvBuiltInHelperInvocation: *bits = simulation->helpers >> lane % 64 & 1; return true;
-    case SpvBuiltInLocalInvocationIndex: *bits = lane; return true;
+    case SpvBuiltInLocalInvocationId: *bits = local_id(simulation, lane, member); return true;
+    case SpvBuiltInLocalInvocationIndex:
+        *bits = 0;
+        for (unsigned axis = 3; axis-- > 0;)
+            *bits = *bits * simulation->workgroup_size[axis] + local_id(simulation, lane, axis);
+        return true;
     case SpvBuiltInNumSubgroups:
         *bits = (simulation->invocation_count - 1) / simulation->subgroup_size + 1;
         return true;
@@ -157,7 +174,7 @@ static bool read_built_in(const Simulation *simulation, const Located *located, 
     case SpvBuiltInGlobalInvocationId:
         *bits = simulator_system_value(simulation, lane, LOWER_WORKGROUP_ID, member) *
                     simulation->workgroup_size[member] +
-                simulator_system_value(simulation, lane, LOWER_LOCAL_ID, member);
+                local_id(simulation, lane, member);
         return true;
     default:
         if (located->built_in < SpvBuiltInSubgroupEqMask || located->built_in > SpvBuiltInSubgroupLtMask)

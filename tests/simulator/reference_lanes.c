@@ -65,15 +65,23 @@ static Number derivative(Reference *reference, const Subgroup *subgroup, SpvOp o
 static IrOp reduction_of(SpvOp opcode)
 {
     switch (opcode) {
+    case SpvOpGroupIAddNonUniformAMD:
     case SpvOpGroupNonUniformIAdd: return IR_IADD;
+    case SpvOpGroupFAddNonUniformAMD:
     case SpvOpGroupNonUniformFAdd: return IR_FADD;
     case SpvOpGroupNonUniformIMul: return IR_IMUL;
     case SpvOpGroupNonUniformFMul: return IR_FMUL;
+    case SpvOpGroupSMinNonUniformAMD:
     case SpvOpGroupNonUniformSMin: return IR_IMIN;
+    case SpvOpGroupUMinNonUniformAMD:
     case SpvOpGroupNonUniformUMin: return IR_UMIN;
+    case SpvOpGroupFMinNonUniformAMD:
     case SpvOpGroupNonUniformFMin: return IR_NMIN;
+    case SpvOpGroupSMaxNonUniformAMD:
     case SpvOpGroupNonUniformSMax: return IR_IMAX;
+    case SpvOpGroupUMaxNonUniformAMD:
     case SpvOpGroupNonUniformUMax: return IR_UMAX;
+    case SpvOpGroupFMaxNonUniformAMD:
     case SpvOpGroupNonUniformFMax: return IR_NMAX;
     case SpvOpGroupNonUniformBitwiseAnd:
     case SpvOpGroupNonUniformLogicalAnd: return IR_IAND;
@@ -84,11 +92,19 @@ static IrOp reduction_of(SpvOp opcode)
 }
 
 /* Whether a reduction or scan takes `lane` in. */
-static bool is_included(const Reference *reference, uint32_t own, uint32_t lane)
+static bool is_included(Reference *reference, uint32_t own, uint32_t lane)
 {
     const IrValue *instruction = reference->instruction;
+    int64_t part = -1;
+    if (instruction->spirv->literals[0] >= SpvGroupOperationPartitionedReduceEXT &&
+        !reference_integer(reference, 2, lane / 32, USE_BITS, &part))
+        simulator_skip(reference->simulation, "a partition is not known");
+    if (!(part >> lane % 32 & 1))
+        return false;
     switch (instruction->spirv->literals[0]) {
+    case SpvGroupOperationPartitionedInclusiveScanEXT:
     case SpvGroupOperationInclusiveScan: return lane <= own;
+    case SpvGroupOperationPartitionedExclusiveScanEXT:
     case SpvGroupOperationExclusiveScan: return lane < own;
     case SpvGroupOperationClusteredReduce:
         return lane / ir_operand(instruction, 2)->bits == own / ir_operand(instruction, 2)->bits;
@@ -137,6 +153,40 @@ static Scalar ballot(Reference *reference, const Subgroup *subgroup, uint32_t op
     return result;
 }
 
+/* Helpers always take part in this. */
+static Scalar vote_in_quad(Reference *reference, const Subgroup *subgroup, bool is_any)
+{
+    uint32_t first = (reference->lane - subgroup->base) & ~3U;
+    Number result = {{.bits = !is_any}, 1};
+    for (uint32_t lane = first; lane < first + 4; lane++) {
+        if (subgroup->base + lane < reference->simulation->invocation_count &&
+            reference->is_doubtful[subgroup->base + lane])
+            return UNKNOWN_SCALAR;
+        if (subgroup->is_active[lane])
+            result = compute(reference, is_any ? IR_IOR : IR_IAND, result,
+                             operand_in(reference, subgroup, lane, 0, 0));
+    }
+    return result.scalar;
+}
+
+static Scalar partition(Reference *reference, const Subgroup *subgroup, unsigned word)
+{
+    const IrType *type = ir_operand(reference->instruction, 0)->type;
+    Scalar result = {0};
+    for (uint32_t lane = 32 * word; lane < MIN(32 * word + 32, subgroup->size); lane++) {
+        Number is_same = {{.bits = subgroup->is_active[lane]}, 1};
+        for (unsigned i = 0;
+             subgroup->is_active[lane] && subgroup->base + lane != reference->lane && i < type->lanes; i++)
+            is_same = compute(reference, IR_IAND, is_same,
+                              compute(reference, type->scalar_kind == IR_TYPE_FLOAT ? IR_FEQ : IR_IEQ,
+                                      operand_in(reference, subgroup, lane, 0, i),
+                                      number_operand(reference, 0, i)));
+        result.bits |= is_same.scalar.bits << lane % 32;
+        result.error += is_same.scalar.error;
+    }
+    return result;
+}
+
 /* `wanted` is the lane whose bit is asked for. */
 static Scalar read_ballot(Reference *reference, const Subgroup *subgroup, SpvOp opcode, uint32_t wanted)
 {
@@ -159,7 +209,12 @@ static Scalar read_ballot(Reference *reference, const Subgroup *subgroup, SpvOp 
 static Scalar compute_member(Reference *reference, const Subgroup *subgroup, SpvOp opcode, unsigned member)
 {
     const IrValue *instruction = reference->instruction;
-    uint32_t own = reference->lane - subgroup->base, value = opcode < SpvOpSubgroupBallotKHR;
+    uint32_t own = reference->lane - subgroup->base,
+             value = opcode < SpvOpSubgroupBallotKHR || opcode == SpvOpGroupNonUniformRotateKHR;
+    if (opcode == SpvOpGroupNonUniformPartitionEXT)
+        return partition(reference, subgroup, member);
+    if (opcode >= SpvOpGroupIAddNonUniformAMD)
+        return reduce(reference, subgroup, reduction_of(opcode), member).scalar;
     int64_t last = 0;
     if (instruction->operand_count > value + 1 &&
         !reference_integer(reference, value + 1, 0, USE_INDEX, &last))
@@ -191,26 +246,52 @@ static Scalar compute_member(Reference *reference, const Subgroup *subgroup, Spv
     case SpvOpGroupNonUniformQuadBroadcast:
         source = (uint64_t)last < 4 ? own / 4 * 4 + last : MOST_LANES;
         break;
+    case SpvOpGroupNonUniformRotateKHR: {
+        uint32_t size = instruction->operand_count > 3 ? ir_operand(instruction, 3)->bits : subgroup->size;
+        source = own / size * size + (own + (uint32_t)last) % size;
+        break;
+    }
     case SpvOpGroupNonUniformQuadSwap: source = own ^ (last + 1); break;
     default: return reduce(reference, subgroup, reduction_of(opcode), member).scalar;
     }
     return operand_in(reference, subgroup, source, value, member).scalar;
 }
 
-/* Whether helpers take part in a subgroup operation is up to the chip. */
+static bool quad_has_live_lane(const Reference *reference, uint32_t lane)
+{
+    const bool *quad = &reference->is_helper[lane & ~3U];
+    return !quad[0] || !quad[1] || !quad[2] || !quad[3];
+}
+
+/* Whether helpers take part in a subgroup operation is up to the chip, unless the shader requires full quads.
+ * Even then a quad of nothing but helpers may end. */
 static Subgroup find_subgroup(const Reference *reference, uint32_t start)
 {
+    const IrEntryPoint *entry = &reference->shader->entry_points.items[0];
+    bool has_full_quads = ir_find_mode(entry, SpvExecutionModeRequireFullQuadsKHR);
+    bool is_exact = has_full_quads || ir_find_mode(entry, SpvExecutionModeMaximallyReconvergesKHR);
     uint32_t size = reference->simulation->subgroup_size, first = reference->lanes.items[start];
     Subgroup subgroup = {.base = first / size * size, .size = size, .first = first % size};
     for (uint32_t i = start; i < reference->lanes.count && reference->lanes.items[i] < subgroup.base + size;
          i++) {
-        subgroup.is_active[reference->lanes.items[i] - subgroup.base] = true;
-        subgroup.is_doubtful |= reference->is_helper[reference->lanes.items[i]];
+        uint32_t lane = reference->lanes.items[i];
+        subgroup.is_active[lane - subgroup.base] = true;
+        subgroup.is_doubtful |=
+            reference->is_helper[lane] && !(has_full_quads && quad_has_live_lane(reference, lane));
     }
     for (uint32_t i = subgroup.base; i < MIN(subgroup.base + size, reference->simulation->invocation_count);
          i++)
-        subgroup.is_doubtful |= reference->is_doubtful[i] || reference->is_gone[i];
+        subgroup.is_doubtful |= reference->is_doubtful[i] || (reference->is_gone[i] && !is_exact);
     return subgroup;
+}
+
+static bool is_subgroup_operation(SpvOp opcode)
+{
+    return (opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
+           opcode == SpvOpSubgroupBallotKHR || opcode == SpvOpSubgroupFirstInvocationKHR ||
+           (opcode >= SpvOpSubgroupAllKHR && opcode <= SpvOpSubgroupReadInvocationKHR) ||
+           (opcode >= SpvOpGroupIAddNonUniformAMD && opcode <= SpvOpGroupSMaxNonUniformAMD) ||
+           opcode == SpvOpGroupNonUniformPartitionEXT;
 }
 
 bool reference_across_lanes(Reference *reference)
@@ -227,9 +308,8 @@ bool reference_across_lanes(Reference *reference)
         return true;
     }
     bool is_derivative = opcode >= SpvOpDPdx && opcode <= SpvOpFwidthCoarse;
-    if (!is_derivative && (opcode < SpvOpGroupNonUniformElect || opcode > SpvOpGroupNonUniformQuadSwap) &&
-        (opcode < SpvOpSubgroupBallotKHR || opcode > SpvOpSubgroupReadInvocationKHR ||
-         opcode == SpvOpGroupNonUniformRotateKHR))
+    bool is_quad_vote = opcode == SpvOpGroupNonUniformQuadAllKHR || opcode == SpvOpGroupNonUniformQuadAnyKHR;
+    if (!is_derivative && !is_quad_vote && !is_subgroup_operation(opcode))
         return false;
 
     reference->world->is_beyond_lavapipe = true;
@@ -240,7 +320,8 @@ bool reference_across_lanes(Reference *reference)
             subgroup = find_subgroup(reference, i);
         for (unsigned member = 0; member < instruction->type->lanes; member++)
             reference_result(reference)[member] =
-                is_derivative          ? derivative(reference, &subgroup, opcode, member).scalar
+                is_derivative  ? derivative(reference, &subgroup, opcode, member).scalar
+                : is_quad_vote ? vote_in_quad(reference, &subgroup, opcode == SpvOpGroupNonUniformQuadAnyKHR)
                 : subgroup.is_doubtful ? UNKNOWN_SCALAR
                                        : compute_member(reference, &subgroup, opcode, member);
     }

@@ -96,12 +96,12 @@ Variable *reference_variable(Reference *reference, const IrValue *declaration)
         return *known;
     Variable *variable = *known = arena_new(reference->arena, Variable);
     variable->declaration = declaration;
-    const IrType *type = declaration->type->element;
+    const IrType *type = ir_variable_type(declaration);
     uint64_t copies = reference->simulation->invocation_count;
     switch (declaration->type->storage) {
     case SpvStorageClassWorkgroup:
         if (ir_find_decoration(type->annotations, IR_NO_MEMBER, SpvDecorationBlock))
-            simulator_skip(reference->simulation, "the reference lacks shared blocks");
+            return variable;
         copies = 1;
         break;
     case SpvStorageClassFunction:
@@ -130,9 +130,17 @@ static bool is_array(const IrType *type)
 static Place place_of_variable(Reference *reference, const IrValue *declaration)
 {
     Place place = {.variable = reference_variable(reference, declaration),
-                   .type = declaration->type->element};
+                   .type = ir_variable_type(declaration)};
+    SpvBuiltIn built_in =
+        ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, 0);
     if (declaration->type->storage == SpvStorageClassPushConstant) {
         place.resource = SIMULATOR_PUSH_CONSTANTS;
+    } else if (built_in == SpvBuiltInResourceHeapEXT || built_in == SpvBuiltInSamplerHeapEXT) {
+        place.resource.binding =
+            built_in == SpvBuiltInSamplerHeapEXT ? LOWER_SAMPLER_HEAP : LOWER_RESOURCE_HEAP;
+        place.is_in_heap = true;
+    } else if (is_buffer(&place) && is_shared(&place)) {
+        place.resource = (SimulatorResource){SET_SHARED, 0, 1};
     } else if (is_buffer(&place)) {
         place.resource.set =
             ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationDescriptorSet, 0);
@@ -166,6 +174,42 @@ Place reference_place(Reference *reference, const IrValue *pointer)
     if (!scalar.bits)
         simulator_skip(reference->simulation, "a pointer or image is undefined");
     return *(const Place *)(uintptr_t)scalar.bits;
+}
+
+Place reference_typed_place(Reference *reference, const IrValue *pointer, const IrType *type)
+{
+    Place place = reference_place(reference, pointer);
+    if (ir_type_is_untyped_pointer(pointer->type)) {
+        place.is_row_major &= place.type->signless == type->signless;
+        place.type = type;
+    }
+    return place;
+}
+
+Place reference_heap_data(Reference *reference, const IrValue *pointer, const IrType *type)
+{
+    Place place = reference_typed_place(reference, pointer, type);
+    unsigned first = place.resource.binding == LOWER_SAMPLER_HEAP ? 2 : 0;
+    for (unsigned i = 0; i < 2; i++)
+        place.offset +=
+            (uint64_t)simulator_system_value(reference->simulation, 0, LOWER_HEAP_ADDRESS, first + i)
+            << 32 * i;
+    place.variable = NULL;
+    place.resource = SIMULATOR_GLOBAL_MEMORY;
+    reference->world->is_beyond_lavapipe = true;
+    return place;
+}
+
+Place reference_handle(Reference *reference, const IrValue *pointer, const IrType *type)
+{
+    Place place = reference_typed_place(reference, pointer, type);
+    if (!place.is_in_heap)
+        return place;
+    if (place.is_lost || place.offset >= OFFSET_LIMIT)
+        simulator_skip(reference->simulation, "a descriptor's place in its heap is unknown or out of bounds");
+    SimulatorResource resource = simulator_descriptor(0, place.resource.binding, place.offset, 1);
+    reference->world->is_beyond_lavapipe = true;
+    return (Place){.variable = place.variable, .type = type, .resource = resource, .sampler = resource};
 }
 
 void reference_define_place(Reference *reference, const Place *place)
@@ -254,8 +298,24 @@ static bool is_lost(Reference *reference, const Place *place)
     return result;
 }
 
+/* Such blocks all lie over each other. */
+static Scalar *word_of_shared_blocks(Reference *reference, const Place *place)
+{
+    enum { WORDS = 1 << 14 };
+    if (scalar_bytes(place->type) != 4 || place->offset / 4 >= WORDS)
+        simulator_skip(reference->simulation, "the reference has only words in shared blocks");
+    if (!reference->shared_blocks) {
+        reference->shared_blocks = arena_array(reference->arena, Scalar, WORDS);
+        for (uint32_t i = 0; i < WORDS; i++)
+            reference->shared_blocks[i] = UNKNOWN_SCALAR;
+    }
+    return &reference->shared_blocks[place->offset / 4];
+}
+
 static Scalar *own_scalar(Reference *reference, const Place *place)
 {
+    if (is_buffer(place))
+        return word_of_shared_blocks(reference, place);
     uint32_t count = is_shared(place) ? 0 : place->variable->declaration->type->element->scalar_count;
     return &place->variable->scalars[reference->lane * count + place->offset];
 }
@@ -269,14 +329,14 @@ static bool may_race(const Place *place)
 
 static Scalar read_scalar(Reference *reference, const Place *place)
 {
-    if (is_buffer(place))
+    if (is_buffer(place) && !is_shared(place))
         return world_load(reference->simulation, address_of(place), place->is_texel, place->type);
     return is_shared(place) && reference->shared_is_doubtful ? UNKNOWN_SCALAR : *own_scalar(reference, place);
 }
 
 static void write_scalar(Reference *reference, const Place *place, Scalar value)
 {
-    if (!is_buffer(place)) {
+    if (!is_buffer(place) || is_shared(place)) {
         *own_scalar(reference, place) = value;
         return;
     }
@@ -404,36 +464,81 @@ static void modify(Reference *reference, const Place *place, SpvOp opcode)
         *reference_result(reference) = old;
 }
 
-static void offset_pointer(Reference *reference, Place *place)
+static void follow_chain(Reference *reference, Place place, uint32_t base, bool has_element)
 {
-    const IrAnnotations *annotations = reference->instruction->spirv->operand_types[0]->annotations;
-    int64_t element;
-    if (!is_buffer(place))
+    const IrAnnotations *annotations = reference->instruction->spirv->operand_types[base]->annotations;
+    int64_t element = 0;
+    if (!is_buffer(&place))
         reference_refuse(reference);
-    place->is_lost |= !reference_integer(reference, 1, 0, USE_INDEX, &element);
-    place->offset += element * ir_decoration_literal(annotations, IR_NO_MEMBER, SpvDecorationArrayStride, 0);
-    for (uint32_t i = 2; i < reference->instruction->operand_count; i++)
-        reference_step(reference, place, i);
-    reference_define_place(reference, place);
+    place.is_lost |= has_element && !reference_integer(reference, base + 1, 0, USE_INDEX, &element);
+    place.offset += element * ir_decoration_literal(annotations, IR_NO_MEMBER, SpvDecorationArrayStride, 0);
+    for (uint32_t i = base + 1 + has_element; i < reference->instruction->operand_count; i++)
+        reference_step(reference, &place, i);
+    reference_define_place(reference, &place);
+}
+
+static void follow_raw_chain(Reference *reference, Place place)
+{
+    int64_t numbers[3];
+    for (unsigned i = 0; i < 3; i++)
+        place.is_lost |= !reference_integer(reference, 1 + i, 0, USE_INDEX, &numbers[i]);
+    place.offset += (uint32_t)(numbers[0] * numbers[1] + numbers[2]);
+    place.type = reference->instruction->type->element;
+    reference_define_place(reference, &place);
+}
+
+static void copy_pointee(Reference *reference)
+{
+    const IrValue *instruction = reference->instruction, *to = ir_operand(instruction, 0),
+                  *from = ir_operand(instruction, 1);
+    const IrType *type = (ir_type_is_untyped_pointer(from->type) ? to : from)->type->element;
+    Place source = reference_typed_place(reference, from, type),
+          target = reference_typed_place(reference, to, type);
+    Scalar *values = arena_array(reference->arena, Scalar, type->scalar_count);
+    reference_load(reference, &source, values);
+    reference_store(reference, &target, values);
+}
+
+static void copy_bytes(Reference *reference, Place target)
+{
+    Place source = reference_place(reference, ir_operand(reference->instruction, 1));
+    source.type = target.type = ir_int_type(reference->shader, 8);
+    for (uint64_t i = 0; i < ir_operand(reference->instruction, 2)->bits;
+         i++, source.offset++, target.offset++) {
+        Scalar byte;
+        reference_load(reference, &source, &byte);
+        reference_store(reference, &target, &byte);
+    }
 }
 
 bool reference_memory(Reference *reference)
 {
     const IrValue *instruction = reference->instruction;
     SpvOp opcode = instruction->spirv->opcode;
-    if (!instruction->operand_count || ir_operand(instruction, 0)->type->kind != IR_TYPE_POINTER)
+    uint32_t base = instruction->operand_count > 1 && ir_operand(instruction, 0)->op == IR_NAMED_TYPE;
+    if (!instruction->operand_count || ir_operand(instruction, base)->type->kind != IR_TYPE_POINTER)
         return opcode == SpvOpMemoryBarrier || opcode == SpvOpNop;
-    Place place = reference_place(reference, ir_operand(instruction, 0));
+    const IrValue *pointer = ir_operand(instruction, base);
+    Place place = reference_typed_place(reference, pointer,
+                                        opcode == SpvOpAtomicStore ? ir_operand(instruction, 3)->type
+                                                                   : instruction->type);
+    if (base)
+        place.type = ir_operand(instruction, 0)->named_type;
     switch (opcode) {
-    case SpvOpCopyMemory: {
-        Place source = reference_place(reference, ir_operand(instruction, 1));
-        Scalar *values = arena_array(reference->arena, Scalar, source.type->scalar_count);
-        reference_load(reference, &source, values);
-        reference_store(reference, &place, values);
-        return true;
-    }
+    case SpvOpCopyMemory: copy_pointee(reference); return true;
+    case SpvOpCopyMemorySized: copy_bytes(reference, place); return true;
+    case SpvOpUntypedAccessChainKHR:
+    case SpvOpUntypedInBoundsAccessChainKHR: follow_chain(reference, place, base, false); return true;
+    case SpvOpUntypedPtrAccessChainKHR:
+    case SpvOpUntypedInBoundsPtrAccessChainKHR:
     case SpvOpPtrAccessChain:
-    case SpvOpInBoundsPtrAccessChain: offset_pointer(reference, &place); return true;
+    case SpvOpInBoundsPtrAccessChain: follow_chain(reference, place, base, true); return true;
+    case SpvOpRawAccessChainNV: follow_raw_chain(reference, place); return true;
+    case SpvOpBufferPointerEXT:
+        place = reference_handle(reference, pointer, instruction->type->element);
+        reference_define_place(reference, &place);
+        return true;
+    case SpvOpUntypedArrayLengthKHR:
     case SpvOpArrayLength:
         move_to(&place, instruction->spirv->literals[0]);
         *reference_result(reference) =

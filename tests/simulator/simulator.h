@@ -9,8 +9,7 @@
  * n % subgroup_size of wave n / subgroup_size; a quad is (0,0), (1,0), (0,1), (1,1). */
 #pragma once
 
-#include "backend/lower/intrinsics.h"
-#include "backend/target.h"
+#include "backend/lower/lower.h"
 #include "spirv/spirv.h"
 
 typedef struct World World;
@@ -23,6 +22,7 @@ typedef struct {
     uint64_t helpers; /* the fragments that start as helpers */
     Arena *arena;     /* freed after the run */
     World *world;
+    bool has_square_quads; /* DerivativeGroupQuads; LOWER_LOCAL_ID still counts row by row */
 } Simulation;
 
 /* Runs every invocation to its end. `program` is a BackendJob, unless the caller of simulator_check() says
@@ -63,6 +63,14 @@ typedef struct {
 
 #define SIMULATOR_PUSH_CONSTANTS ((SimulatorResource){.set = 0xff})
 #define SIMULATOR_GLOBAL_MEMORY ((SimulatorResource){.set = 0xfe}) /* the offset is the address */
+
+/* A descriptor in a heap is known by its offset in bytes; `unit` is LowerOptions.heap_unit. */
+static inline SimulatorResource simulator_descriptor(uint32_t set, uint32_t binding, uint32_t element,
+                                                     uint32_t unit)
+{
+    return lower_is_heap(binding) ? (SimulatorResource){0xfd, binding, element * unit}
+                                  : (SimulatorResource){set, binding, element};
+}
 
 enum { SIMULATOR_BUFFER_SIZE = 1 << 16 };
 

@@ -378,10 +378,12 @@ uint32_t simulator_system_value(const Simulation *simulation, uint32_t invocatio
     case LOWER_BASE_VERTEX: return is_displaced ? BASE_VERTEX : 0;
     case LOWER_BASE_INSTANCE: return BASE_INSTANCE;
     case LOWER_DRAW_INDEX: return 2;
+    case LOWER_HEAP_ADDRESS: return component % 2 ? 0x7700 + component : 0xffffff00;
     case LOWER_LAST_VERTEX: return 2 - simulation->world->seed % 3;
     case LOWER_FIRST_CORNER: return invocation / 4 % 3;
     case LOWER_FRAG_COORD: return bits_of_float(fragment_coordinate(invocation, component));
     case LOWER_FRONT_FACING: return (invocation / 4 + is_displaced) % 2;
+    case LOWER_FULLY_COVERED: return invocation % 3 != 0;
     case LOWER_SAMPLE_ID: return 1;
     case LOWER_SAMPLE_MASK_IN: return simulation->helpers >> invocation % 64 & 1 ? 0 : 2;
     case LOWER_VIEW_INDEX:

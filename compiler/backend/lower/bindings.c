@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <vulkan/vulkan_core.h>
 
-enum { IMAGE_DIMENSION = 0, IMAGE_SAMPLED = 4, USED_FOR_STORAGE = 2 };
+enum { IMAGE_DIMENSION = 0, IMAGE_SAMPLED = 4, USED_FOR_STORAGE = 2, HEAP_SIZE = 1 << 26 };
 
 static bool is_resource(const IrValue *variable)
 {
@@ -32,10 +32,10 @@ static VkDescriptorType image_descriptor_type(const IrType *image)
     return is_storage ? VK_DESCRIPTOR_TYPE_STORAGE_IMAGE : VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
 }
 
-static VkDescriptorType descriptor_type(const IrValue *variable, const IrType *type)
+static VkDescriptorType descriptor_type(SpvStorageClass storage, const IrType *type)
 {
-    if (type->kind == IR_TYPE_STRUCT && variable->type->storage != SpvStorageClassUniformConstant) {
-        bool is_storage = variable->type->storage == SpvStorageClassStorageBuffer ||
+    if (type->kind == IR_TYPE_STRUCT && storage != SpvStorageClassUniformConstant) {
+        bool is_storage = storage == SpvStorageClassStorageBuffer ||
                           ir_find_decoration(type->annotations, IR_NO_MEMBER, SpvDecorationBufferBlock);
         return is_storage ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
     }
@@ -51,11 +51,11 @@ static VkDescriptorType descriptor_type(const IrValue *variable, const IrType *t
     }
 }
 
-LowerDescriptorKind lower_descriptor_kind(IrShader *shader, const IrValue *variable)
+LowerDescriptorKind lower_descriptor_kind(IrShader *shader, SpvStorageClass storage, const IrType *type)
 {
     uint32_t count;
-    const IrType *type = strip_arrays(variable->type->element, &count);
-    switch (descriptor_type(variable, type)) {
+    type = strip_arrays(type, &count);
+    switch (descriptor_type(storage, type)) {
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER: return LOWER_UNIFORM_BUFFER;
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER: return LOWER_STORAGE_BUFFER;
     case VK_DESCRIPTOR_TYPE_SAMPLER: return LOWER_SAMPLER;
@@ -66,8 +66,18 @@ LowerDescriptorKind lower_descriptor_kind(IrShader *shader, const IrValue *varia
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER: return LOWER_UNIFORM_TEXELS;
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return LOWER_STORAGE_TEXELS;
     default:
-        ir_unsupported(shader, "%s",
-                       type->kind == IR_TYPE_OPAQUE ? type->spirv->name : "a uniform outside a block");
+        if (type->kind == IR_TYPE_OPAQUE)
+            lower_refuse_type(shader, type);
+        ir_unsupported(shader, "a uniform outside a block");
+    }
+}
+
+uint32_t lower_heap_of(const IrValue *variable)
+{
+    switch (ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, SpvBuiltInMax)) {
+    case SpvBuiltInResourceHeapEXT: return LOWER_RESOURCE_HEAP;
+    case SpvBuiltInSamplerHeapEXT: return LOWER_SAMPLER_HEAP;
+    default: return 0;
     }
 }
 
@@ -77,7 +87,8 @@ static LowerBinding declared_binding(const IrValue *variable)
         .set = ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationDescriptorSet, 0),
         .binding = ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBinding, 0),
     };
-    binding.type = descriptor_type(variable, strip_arrays(variable->type->element, &binding.count));
+    binding.type =
+        descriptor_type(variable->type->storage, strip_arrays(ir_variable_type(variable), &binding.count));
     return binding;
 }
 
@@ -97,9 +108,14 @@ static int compare_bindings(const void *left, const void *right)
     return order ? order : (a->type > b->type) - (a->type < b->type);
 }
 
-static bool is_part_of_combined(uint32_t type)
+/* The type of a binding that variables of two types share. `first` is that of the lower ones. */
+static uint32_t join_types(uint32_t first, uint32_t second)
 {
-    return type <= VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+    bool has_sampler =
+        first == VK_DESCRIPTOR_TYPE_SAMPLER || first == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    return first == second ? first
+           : has_sampler   ? VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
+                           : VK_DESCRIPTOR_TYPE_MUTABLE_EXT;
 }
 
 /* Sorts, and joins variables that share a binding. */
@@ -116,8 +132,7 @@ static void tidy_bindings(Lowering *lowering)
             continue;
         }
         items[last].count = MAX(items[last].count, items[i].count);
-        if (items[last].type != items[i].type && is_part_of_combined(items[last].type))
-            items[last].type = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+        items[last].type = join_types(items[last].type, items[i].type);
     }
     lowering->bindings.count = last + 1;
 }
@@ -127,11 +142,32 @@ static const LowerBinding *find_binding(const Lowering *lowering, const LowerBin
     return count ? bsearch(wanted, lowering->bindings.items, count, sizeof *wanted, compare_places) : NULL;
 }
 
+static const LowerBinding *find_heap(const Lowering *lowering, uint32_t heap)
+{
+    for (uint32_t i = 0; i < lowering->bindings.count; i++) {
+        if (lowering->bindings.items[i].type == heap)
+            return &lowering->bindings.items[i];
+    }
+    return NULL;
+}
+
+static void add_heap(Lowering *lowering, uint32_t heap)
+{
+    uint32_t set = 0;
+    for (uint32_t i = 0; i < lowering->bindings.count; i++)
+        set += lowering->bindings.items[i].set == set;
+    array_push(
+        lowering->shader->arena, &lowering->bindings,
+        (LowerBinding){
+            .set = set, .binding = heap, .type = heap, .count = HEAP_SIZE / lowering->options.heap_unit});
+    tidy_bindings(lowering);
+}
+
 void lower_find_bindings(Lowering *lowering)
 {
     Arena *arena = lowering->shader->arena;
     const VkrefitState *state = lowering->job->state;
-    for (size_t i = 0; state && i < state->binding_count; i++) {
+    for (size_t i = 0; i < state->binding_count; i++) {
         const VkrefitBinding *given = &state->bindings[i];
         array_push(arena, &lowering->bindings,
                    (LowerBinding){given->set, given->binding, given->type, given->count, false, false});
@@ -142,17 +178,25 @@ void lower_find_bindings(Lowering *lowering)
     const IrValues *variables = &lowering->shader->variables;
     for (uint32_t i = 0; i < variables->count; i++) {
         const IrValue *variable = variables->items[i];
-        if (!is_resource(variable) || (given_count && !variable->uses))
+        if (!is_resource(variable) || lower_heap_of(variable) || (given_count && !variable->uses))
             continue;
         LowerBinding binding = declared_binding(variable);
         if (binding.type != VK_DESCRIPTOR_TYPE_MAX_ENUM && !find_binding(lowering, &binding, given_count))
             array_push(arena, &lowering->bindings, binding);
     }
     tidy_bindings(lowering);
+
+    for (uint32_t i = 0; i < variables->count; i++) {
+        uint32_t heap = lower_heap_of(variables->items[i]);
+        if (heap && variables->items[i]->uses && !find_heap(lowering, heap))
+            add_heap(lowering, heap);
+    }
 }
 
 uint32_t lower_binding_index(const Lowering *lowering, const IrValue *variable)
 {
+    if (lower_heap_of(variable))
+        return find_heap(lowering, lower_heap_of(variable)) - lowering->bindings.items;
     LowerBinding wanted = declared_binding(variable);
     return find_binding(lowering, &wanted, lowering->bindings.count) - lowering->bindings.items;
 }

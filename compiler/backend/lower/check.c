@@ -8,6 +8,28 @@ static void require(const IrValue *instruction, bool holds, const char *complain
                           ir_op_name(instruction->op), instruction->block->index, complaint);
 }
 
+static bool only_moves_bits(IrOp op)
+{
+    return op == IR_BCSEL || op == IR_FLOAT_BITS || op == IR_BITS_FLOAT;
+}
+
+static bool allows(const Lowering *lowering, IrOp op, const IrType *type)
+{
+    if (type->kind != IR_TYPE_INT || type->bit_size == 32)
+        return true;
+    if (type->bit_size == 64)
+        return only_moves_bits(op) || op == IR_PACK64 || op == IR_LOW32 || op == IR_HIGH32;
+    return type->bit_size == 16 &&
+           (lowering->options.has_int16 || only_moves_bits(op) || op == IR_U2U || op == IR_I2I);
+}
+
+bool lower_is_stray(const Lowering *lowering, const IrValue *instruction)
+{
+    IrOp op = instruction->op;
+    return ir_op_is_arithmetic(op) && (!allows(lowering, op, instruction->type) ||
+                                       !allows(lowering, op, ir_operand(instruction, 0)->type));
+}
+
 static void check_value(const Lowering *lowering, const IrValue *value)
 {
     IrOp op = value->op;
@@ -16,16 +38,7 @@ static void check_value(const Lowering *lowering, const IrValue *value)
                 op == IR_RETURN || (ir_op_is_arithmetic(op) && (op < IR_UDIV || op > IR_IREM)),
             "should be gone");
     require(value, op == IR_INTRINSIC || value->type->lanes <= 1, "is a vector");
-    if (value->type->kind == IR_TYPE_INT) {
-        require(value, value->type->bit_size != 8, "has 8 bits");
-        require(value,
-                value->type->bit_size != 64 || op == IR_PACK64 || op == IR_FLOAT_BITS || op == IR_INTRINSIC,
-                "has 64 bits");
-        require(value,
-                value->type->bit_size != 16 || lowering->options.has_int16 || op == IR_U2U || op == IR_I2I ||
-                    op == IR_FLOAT_BITS,
-                "has 16 bits");
-    }
+    require(value, !lower_is_stray(lowering, value), "has integers of a size that the target lacks");
     for (uint32_t i = 0; i < value->operand_count; i++) {
         const IrValue *operand = ir_operand(value, i);
         require(value, op == IR_EXTRACT || op == IR_INTRINSIC || operand->type->lanes == 1, "reads a vector");

@@ -55,6 +55,9 @@ static const IrIntrinsicInfo infos[LOWER_INTRINSIC_COUNT] = {
     INTRINSIC(SHUFFLE, "shuffle", SUBGROUP),
     INTRINSIC(QUAD_BROADCAST, "quad_broadcast", SUBGROUP),
     INTRINSIC(QUAD_SWAP, "quad_swap", SUBGROUP),
+    INTRINSIC(QUAD_ANY, "quad_any", SUBGROUP),
+    INTRINSIC(ROTATE, "rotate", SUBGROUP),
+    INTRINSIC(MATCH, "match", SUBGROUP),
     INTRINSIC(REDUCE, "reduce", SUBGROUP),
     INTRINSIC(INCLUSIVE_SCAN, "inclusive_scan", SUBGROUP),
     INTRINSIC(EXCLUSIVE_SCAN, "exclusive_scan", SUBGROUP),
@@ -76,6 +79,11 @@ IrValue *lower_build(IrBuilder *builder, LowerIntrinsic id, const IrType *type, 
                                           [IR_INTRINSIC_LITERALS - 1] = arguments.bound}};
     uint32_t count = arguments.operands[1] ? 2 : arguments.operands[0] != NULL;
     return ir_intrinsic(builder, &intrinsic, type, count, arguments.operands);
+}
+
+IrValue *lower_build_match(IrBuilder *builder, const IrType *ballot, uint32_t count, IrValue *const *words)
+{
+    return ir_intrinsic(builder, &(IrIntrinsic){.info = &infos[LOWER_MATCH]}, ballot, count, words);
 }
 
 unsigned lower_used_lanes(const IrValue *value)

@@ -60,6 +60,13 @@ typedef enum {
     LOWER_SHUFFLE,        /* (value, lane) */
     LOWER_QUAD_BROADCAST, /* (value) [lane in the quad] */
     LOWER_QUAD_SWAP,      /* (value) [what the lane is xored with: 1, 2 or 3] */
+    LOWER_QUAD_ANY,       /* (bool) -> bool, of the quad's active lanes */
+    /* (value) [signed distance, cluster size] From the lane that much higher, around the cluster or the whole
+     * subgroup, whichever is smaller. */
+    LOWER_ROTATE,
+    /* (words) -> the ballot of the lanes with the same words. This, and a key of one word after the value of
+     * a reduction or scan, last only until lower_lane_loops(). */
+    LOWER_MATCH,
     /* (value) [IrOp, cluster size or 0]. See lower_identity(). */
     LOWER_REDUCE,
     LOWER_INCLUSIVE_SCAN, /* (value) [IrOp] */
@@ -81,14 +88,16 @@ typedef enum {
     LOWER_BASE_INSTANCE,
     LOWER_DRAW_INDEX,
     LOWER_VIEW_INDEX,
-    LOWER_LAST_VERTEX, /* of the primitive being drawn: 0 for points, 1 for lines and 2 for triangles */
+    LOWER_HEAP_ADDRESS, /* four: low and high of the resource heap, then of the sampler heap */
+    LOWER_LAST_VERTEX,  /* of the primitive being drawn: 0 for points, 1 for lines and 2 for triangles */
 
     LOWER_FRAG_COORD,   /* four f32; the last is 1/w */
     LOWER_FRONT_FACING, /* bool */
     LOWER_SAMPLE_ID,
     LOWER_SAMPLE_MASK_IN,
     LOWER_SHADING_RATE,
-    LOWER_FIRST_CORNER, /* which of p0, p1 and p2 below is a triangle's first vertex; the others follow */
+    LOWER_FULLY_COVERED, /* not 0 if so */
+    LOWER_FIRST_CORNER,  /* which of p0, p1 and p2 below is a triangle's first vertex; the others follow */
     /* Barycentrics, two f32 each: an input is p0 + i * (p1 - p0) + j * (p2 - p0). */
     LOWER_PERSPECTIVE_CENTER,
     LOWER_PERSPECTIVE_CENTROID,
@@ -152,6 +161,8 @@ typedef struct {
 
 /* Builds any intrinsic but descriptors, loads, stores, atomics and those of images. */
 IrValue *lower_build(IrBuilder *builder, LowerIntrinsic id, const IrType *type, LowerArguments arguments);
+
+IrValue *lower_build_match(IrBuilder *builder, const IrType *ballot, uint32_t count, IrValue *const *words);
 
 /* One bit for each lane of a result that something reads. */
 unsigned lower_used_lanes(const IrValue *value);
@@ -266,7 +277,7 @@ typedef struct {
             IrValue *image, *sampler; /* descriptors */
             IrValue *coordinates[3], *layer;
             IrValue *compare, *bias, *lod, *min_lod, *sample;
-            IrValue *offset[3]; /* i32; constants, except perhaps in a gather; never in a fetch */
+            IrValue *offset[3]; /* i32; never in a fetch */
             IrValue *ddx[3], *ddy[3];
             IrValue *data[4]; /* f32 or i32 */
         };

@@ -120,6 +120,24 @@ static void lower_shuffle(IrValue *shuffle)
     ir_replace(shuffle, result);
 }
 
+/* Each trip serves the lanes that have the first lane's key, as if they were the whole subgroup. */
+static void lower_partition(IrValue *instruction)
+{
+    bool is_match = lower_id(instruction) == LOWER_MATCH;
+    LaneLoop loop = begin_loop(instruction);
+    IrBuilder *body = &loop.body;
+    IrValue *is_served = emit_bool(body, true);
+    for (uint32_t i = !is_match; i < instruction->operand_count; i++) {
+        IrValue *word = ir_operand(instruction, i);
+        is_served = emit(body, IR_IAND, emit(body, IR_IEQ, word, read_first(body, word)), is_served);
+    }
+    LowerArguments arguments = {.operands = {is_match ? emit_bool(body, true) : ir_operand(instruction, 0)},
+                                .literals = {lower_literal(instruction, 0)}};
+    ir_replace(instruction, lower_build(&loop.finish, is_match ? LOWER_BALLOT : lower_id(instruction),
+                                        instruction->type, arguments));
+    end_loop(&loop, is_served);
+}
+
 /* In reverse, so that splitting a block moves each instruction once. */
 static IrValues find_intrinsics(const Lowering *lowering,
                                 bool (*is_wanted)(const Lowering *, const IrValue *))
@@ -134,10 +152,20 @@ static IrValues find_intrinsics(const Lowering *lowering,
     return found;
 }
 
+static bool is_scan(const IrValue *instruction)
+{
+    return lower_id(instruction) >= LOWER_REDUCE && lower_id(instruction) <= LOWER_EXCLUSIVE_SCAN;
+}
+
+static bool is_partitioned(const Lowering *lowering, const IrValue *instruction)
+{
+    (void)lowering;
+    return lower_id(instruction) == LOWER_MATCH || (is_scan(instruction) && instruction->operand_count > 1);
+}
+
 static bool is_missing_scan(const Lowering *lowering, const IrValue *instruction)
 {
-    return lower_id(instruction) >= LOWER_REDUCE && lower_id(instruction) <= LOWER_EXCLUSIVE_SCAN &&
-           (lowering->options.lower_scans || instruction->type->bit_size == 64);
+    return is_scan(instruction) && (lowering->options.lower_scans || instruction->type->bit_size == 64);
 }
 
 static bool is_shuffle(const Lowering *lowering, const IrValue *instruction)
@@ -148,6 +176,9 @@ static bool is_shuffle(const Lowering *lowering, const IrValue *instruction)
 
 bool lower_lane_loops(Lowering *lowering)
 {
+    IrValues partitions = find_intrinsics(lowering, is_partitioned);
+    for (uint32_t i = 0; i < partitions.count; i++)
+        lower_partition(partitions.items[i]);
     IrValues scans = find_intrinsics(lowering, is_missing_scan), shuffles = {0};
     for (uint32_t i = 0; i < scans.count; i++)
         lower_scan(lowering, scans.items[i]);
@@ -155,7 +186,7 @@ bool lower_lane_loops(Lowering *lowering)
         shuffles = find_intrinsics(lowering, is_shuffle);
     for (uint32_t i = 0; i < shuffles.count; i++)
         lower_shuffle(shuffles.items[i]);
-    return scans.count || shuffles.count;
+    return partitions.count || scans.count || shuffles.count;
 }
 
 static bool is_non_uniform(const IrValue *value)
@@ -195,6 +226,28 @@ static void lower_descriptors(IrValue *instruction)
     ir_unlink(instruction);
     ir_insert(loop.finish.block, loop.finish.before, instruction);
     end_loop(&loop, is_served);
+}
+
+bool lower_has_non_uniform(const Lowering *lowering)
+{
+    return find_intrinsics(lowering, has_non_uniform_descriptor).count;
+}
+
+bool lower_find_uniform_descriptors(Lowering *lowering)
+{
+    lower_close_loops(lowering);
+    lower_find_divergence(lowering);
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction_safe (instruction, block) {
+            if (!is_non_uniform(instruction) || lower_is_divergent(lowering, instruction))
+                continue;
+            LowerDescriptor descriptor = lower_descriptor(instruction);
+            IrBuilder builder = ir_builder_before(instruction);
+            descriptor.is_non_uniform = false;
+            ir_replace(instruction, lower_build_descriptor(&builder, &descriptor));
+        }
+    }
+    return lower_open_uniform_loops(lowering);
 }
 
 bool lower_non_uniform(Lowering *lowering)

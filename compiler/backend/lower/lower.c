@@ -75,6 +75,8 @@ Lowering *lower_begin(BackendJob *job, const LowerOptions *options)
         .options = *options,
         .stage = entry->stage,
         .has_early_fragment_tests = ir_find_mode(entry, SpvExecutionModeEarlyFragmentTests),
+        .requires_full_quads = ir_find_mode(entry, SpvExecutionModeRequireFullQuadsKHR),
+        .reconverges_maximally = ir_find_mode(entry, SpvExecutionModeMaximallyReconvergesKHR),
     };
     read_workgroup_size(lowering, entry);
     opt_prepare(shader, job->optimizer);
@@ -96,7 +98,7 @@ static void refuse_float64(const Lowering *lowering)
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction (instruction, block) {
             if (instruction->type->kind == IR_TYPE_FLOAT && instruction->type->bit_size == 64)
-                ir_unsupported(lowering->shader, "Float64");
+                lower_refuse(lowering->shader, "Float64");
         }
     }
 }
@@ -142,11 +144,20 @@ void lower_optimize(Lowering *lowering)
 }
 
 /* The checker cannot run in between. */
-static bool rebuild_control_flow(Lowering *lowering)
+static bool add_descriptor_loops(Lowering *lowering)
 {
-    if (lowering->options.lower_non_uniform)
-        lower_non_uniform(lowering);
-    return lower_control_flow(lowering);
+    return lower_non_uniform(lowering) && lower_control_flow(lowering);
+}
+
+static void rebuild_control_flow(Lowering *lowering)
+{
+    if (run(lowering, "control flow", lower_control_flow))
+        run_required(lowering, opt_variables_to_ssa);
+    if (!lowering->options.lower_non_uniform || !lower_has_non_uniform(lowering))
+        return;
+    run_optional(lowering, "find_uniform_descriptors", lower_find_uniform_descriptors);
+    if (run(lowering, "descriptor loops", add_descriptor_loops))
+        run_required(lowering, opt_variables_to_ssa);
 }
 
 static bool remove_undefined_outputs(Lowering *lowering)
@@ -161,8 +172,8 @@ static bool remove_undefined_outputs(Lowering *lowering)
 
 void lower_finish(Lowering *lowering)
 {
-    if (run(lowering, "control flow", rebuild_control_flow))
-        run_required(lowering, opt_variables_to_ssa);
+    run(lowering, "widening", lower_widen_strays);
+    rebuild_control_flow(lowering);
     run(lowering, "outputs", remove_undefined_outputs);
     run_required(lowering, opt_remove_dead_code);
     run_optional(lowering, "hoist_invariants", lower_hoist_invariants);
@@ -171,8 +182,8 @@ void lower_finish(Lowering *lowering)
     lower_find_divergence(lowering);
     run(lowering, "opening loops", lower_open_uniform_loops);
     lower_find_usage(lowering);
-    if (lowering->job->optimizer->check)
-        lower_check(lowering);
+    /* Always, since a target may take what breaks a promise for something else. */
+    lower_check(lowering);
 }
 
 void lower_analyze(Lowering *lowering)

@@ -13,8 +13,9 @@
  *
  * Types, from lower_optimize() on: bool, i32, f32, f16, i16 and, with `has_float64`, f64. Without `has_int16`
  * an i16 occurs only in conversions to and from i32, and in bit casts. An i64 occurs only between IR_PACK64
- * and IR_BITS_FLOAT, or IR_FLOAT_BITS and IR_LOW32 or IR_HIGH32. Floats convert only to and from i32, f32 and
- * (f16 alone) i16. No integer division or remainder is left. The target's OptOptions decide the rest.
+ * and IR_BITS_FLOAT, or IR_FLOAT_BITS and IR_LOW32 or IR_HIGH32. Either may pass a phi or select. Floats
+ * convert only to and from i32, f32 and (f16 alone) i16. No integer division or remainder is left. The
+ * target's OptOptions decide the rest.
  *
  * Control flow, after lower_finish(): function->blocks is in program order, and is a sequence of
  *
@@ -43,6 +44,12 @@ typedef struct {
     bool has_int16;
     bool has_barycentrics; /* BaryCoord built-ins and per-vertex inputs */
     bool has_clock;
+    bool has_fma;              /* IR_FFMA rounds once */
+    bool has_inner_coverage;   /* LOWER_FULLY_COVERED */
+    bool has_primitive_inputs; /* those of a mesh shader's primitives, read as flat ones */
+    bool has_quad_vote;        /* LOWER_QUAD_ANY */
+    /* The driver compiles a fragment shader for its attachments' channels and number of samples. */
+    bool knows_attachments;
     bool has_float_atomics;  /* minimum and maximum; addition on 32 bits of shared memory */
     bool has_64_bit_images;  /* a texel is then two i32, and so is the result of an atomic */
     bool has_residency;      /* images may have LOWER_ACCESS_RESIDENCY */
@@ -53,6 +60,8 @@ typedef struct {
     bool lower_non_uniform;  /* lower_finish() puts each use of a non-uniform descriptor in a loop */
     bool has_constant_data;  /* else constant tables too large for selects are copied to scratch */
     bool uniform_rows;       /* a uniform-buffer load stays within one aligned row of 16 bytes */
+    uint32_t heap_unit; /* the bytes, a power of two, in which the element of a heap's descriptor counts */
+    uint32_t rotation_spans; /* the sum of the cluster sizes that LOWER_ROTATE may have */
     /* The bits 1 << LowerSpace of those where the chip adds `constant_offset` modulo 2^32. */
     uint32_t wrapping_spaces;
     /* A local array of at most so many scalars, if indexed dynamically, becomes selects; else scratch. */
@@ -69,6 +78,14 @@ typedef struct {
 
 enum { LOWER_RUNTIME_DESCRIPTORS = 1024 };
 
+/* A descriptor heap is the one binding of a set that is otherwise free. These are its number and its type. */
+enum { LOWER_RESOURCE_HEAP = 0x7ffffff0, LOWER_SAMPLER_HEAP };
+
+static inline bool lower_is_heap(uint32_t type)
+{
+    return type == LOWER_RESOURCE_HEAP || type == LOWER_SAMPLER_HEAP;
+}
+
 /* What the code uses, from lower_analyze(). Masks have one bit a component. */
 typedef struct {
     uint64_t intrinsics;                             /* the bits 1 << LowerIntrinsic */
@@ -81,6 +98,8 @@ typedef struct {
     uint32_t push_size;                      /* no push constant at or past this byte is read */
     bool writes_memory;                      /* buffers or images */
     bool needs_helpers;                      /* takes derivatives, also by sampling, or has quad operations */
+    bool counts_helpers;                     /* they must also take part in its other subgroup operations */
+    uint8_t float_sizes;                     /* the sum of the bit sizes in which it computes or converts */
 } LowerUsage;
 
 typedef struct {
@@ -96,6 +115,8 @@ typedef struct {
     Words variable_starts[2]; /* the offsets of the variables in shared memory, and in scratch */
     uint32_t clip_distance_count, cull_distance_count;
     bool has_dual_source, has_early_fragment_tests;
+    bool observes_subgroups; /* by an operation or a built-in */
+    bool requires_full_quads, reconverges_maximally;
     /* The pipeline's whole layout, or else the module's descriptors; in order of set and binding. */
     ARRAY(LowerBinding) bindings;
 
@@ -107,6 +128,16 @@ typedef struct {
 /* Raises VKREFIT_UNSUPPORTED with the name of a stage, instruction or built-in that has no lowering. */
 Lowering *lower_begin(BackendJob *job, const LowerOptions *options);
 
+/* Raises VKREFIT_UNSUPPORTED with the feature, in plain words, that a name from SPIR-V's grammar is part of.
+ */
+_Noreturn void lower_refuse(IrShader *shader, const char *name);
+/* The same for an opaque type, or an array of one. */
+_Noreturn void lower_refuse_type(IrShader *shader, const IrType *type);
+
+/* For a target that lacks the subgroup size which the pipeline requires. Drops that requirement if the shader
+ * cannot tell, and else refuses. */
+void lower_waive_subgroup_size(Lowering *lowering);
+
 /* Runs opt_main() and opt_lower(), narrows and widens types, and merges loads and stores. */
 void lower_optimize(Lowering *lowering);
 
@@ -115,6 +146,15 @@ void lower_finish(Lowering *lowering);
 
 /* Computes usage and divergence. May run again after changes that keep the control flow's form. */
 void lower_analyze(Lowering *lowering);
+
+/* Whether a fragment shader's helpers must run the instruction. Needs the usage. */
+bool lower_needs_helpers(const Lowering *lowering, const IrValue *instruction);
+
+/* Whether the invocations that a LOWER_DISCARD ends also leave by the control flow, as if they returned. */
+static inline bool lower_discards_return(const Lowering *lowering)
+{
+    return lowering->observes_subgroups && (lowering->requires_full_quads || lowering->reconverges_maximally);
+}
 
 /* Whether the invocations that compute `value` together may get different results. For an IR_BRANCH, whether
  * they may part there. */

@@ -11,8 +11,10 @@ typedef bool LowerPass(Lowering *lowering);
 void lower_find_bindings(Lowering *lowering);
 /* The index in lowering->bindings of a descriptor variable. */
 uint32_t lower_binding_index(const Lowering *lowering, const IrValue *variable);
-/* What a variable's descriptors are, arrays aside. That of a combined image sampler is its image's. */
-LowerDescriptorKind lower_descriptor_kind(IrShader *shader, const IrValue *variable);
+/* What the descriptors of a type are, arrays aside. That of a combined image sampler is its image's. */
+LowerDescriptorKind lower_descriptor_kind(IrShader *shader, SpvStorageClass storage, const IrType *type);
+/* LOWER_RESOURCE_HEAP, LOWER_SAMPLER_HEAP, or 0 for any other variable. */
+uint32_t lower_heap_of(const IrValue *variable);
 
 /* Whether a loop indexes a local array or vector by something other than a constant. */
 bool lower_indexes_locals_in_loop(const Lowering *lowering);
@@ -26,9 +28,14 @@ LowerPass lower_promote_memory;
 LowerPass lower_lane_loops;  /* subgroup operations that the target lacks */
 LowerPass lower_non_uniform; /* descriptors that differ between invocations */
 
+bool lower_has_non_uniform(const Lowering *lowering);
+/* Finds those that are the same for all, whatever they were declared. Needs the normal form. */
+LowerPass lower_find_uniform_descriptors;
+
 LowerPass lower_find_read_only;
 LowerPass lower_hoist_discards; /* `if (a) discard(b)` becomes discard(a && b) */
 LowerPass lower_widen_integers;
+LowerPass lower_widen_strays; /* those that the optimizer has narrowed again since */
 LowerPass lower_conversions;
 LowerPass lower_int64;
 LowerPass lower_variable_division; /* leaves words divided by a constant to the rules */
@@ -51,11 +58,16 @@ static inline bool lower_is_in_loop(const IrBlock *loop, const IrBlock *block)
 void lower_find_divergence(Lowering *lowering);
 void lower_find_usage(Lowering *lowering);
 
+/* Whether the instruction computes with integers of a size that lower.h rules out. */
+bool lower_is_stray(const Lowering *lowering, const IrValue *instruction);
 /* Raises VKREFIT_FAILED if the shader is not in the form that lower.h promises. */
 void lower_check(const Lowering *lowering);
 
 /* Puts each IR_EXTRACT right after its vector, so that no vector lives beyond its block. */
 void lower_gather_extracts(IrFunction *function);
+
+/* a * b + c of 16 or 32 bits, rounded once, from operations that each round. */
+IrValue *lower_emulate_fma(IrBuilder *builder, IrValue *a, IrValue *b, IrValue *c);
 
 /* The highest set bit of a ballot's words, if `is_highest`, else the lowest. */
 IrValue *lower_find_ballot_bit(IrBuilder *builder, IrValue *const *words, unsigned count, bool is_highest);

@@ -9,11 +9,17 @@ void translate_refuse(const Translator *translator)
 {
     const IrValue *instruction = translator->instruction;
     if (instruction->op == IR_SPIRV || instruction->op == IR_EXIT)
-        ir_unsupported(translator->shader, "%s", instruction->spirv->name);
+        lower_refuse(translator->shader, instruction->spirv->name);
     if (instruction->op == IR_CALL)
         ir_unsupported(translator->shader, "a call that cannot be inlined");
-    ir_unsupported(translator->shader, "%s of a variable pointer, image or sampler",
-                   ir_op_name(instruction->op));
+    ir_unsupported(translator->shader,
+                   "variable pointers, or an image or sampler that is chosen at run time");
+}
+
+void translate_check_type(const Translator *translator, const IrType *type)
+{
+    if (type->kind == IR_TYPE_OPAQUE && !ir_type_is_handle(type))
+        lower_refuse_type(translator->shader, type);
 }
 
 static bool is_address(const IrType *type)
@@ -25,8 +31,7 @@ const IrType *translate_scalar_type(Translator *translator, const IrType *leaf)
 {
     if (is_address(leaf))
         return ir_int_type(translator->shader, 64);
-    if (leaf->kind == IR_TYPE_OPAQUE && leaf->spirv->opcode > SpvOpTypeSampledImage)
-        ir_unsupported(translator->shader, "%s", leaf->spirv->name);
+    translate_check_type(translator, leaf);
     if (leaf->lanes != 1)
         translate_refuse(translator);
     return leaf->signless;
@@ -196,11 +201,22 @@ static void follow_access(Translator *translator, const IrValue *access)
 
 static IrValue **load(Translator *translator, const IrValue *instruction)
 {
-    const Pointer *pointer = translate_pointer(translator, ir_operand(instruction, 0));
-    if (!pointer->variable || pointer->variable->kind != VARIABLE_HANDLE)
-        return translate_load(translator, pointer, instruction);
-    translate_define_pointer(translator, pointer);
+    IrValue *source = ir_operand(instruction, 0);
+    if (source->type->storage != SpvStorageClassUniformConstant ||
+        translate_is_heap_data(translator, source, instruction->type)) {
+        Pointer pointer = translate_typed_pointer(translator, source, instruction->type);
+        return translate_load(translator, &pointer, instruction);
+    }
+    Pointer handle = translate_handle(translator, source, instruction->type);
+    translate_define_pointer(translator, &handle);
     return NULL;
+}
+
+static void store(Translator *translator, const IrValue *instruction)
+{
+    Pointer pointer =
+        translate_typed_pointer(translator, ir_operand(instruction, 0), ir_operand(instruction, 1)->type);
+    translate_store(translator, &pointer, translate_operand(translator, 1), instruction);
 }
 
 static bool translate_fragment_control(Translator *translator, IrValue **result)
@@ -227,13 +243,20 @@ static IrValue **translate_opaque(Translator *translator, const IrValue *instruc
     if (form->opcode == SpvOpNop ||
         (form->set && !strncmp(form->set, "NonSemantic.", strlen("NonSemantic."))))
         return NULL;
+    translate_check_type(translator, instruction->type);
+    for (uint32_t i = 0; i < instruction->operand_count; i++)
+        translate_check_type(translator, ir_operand(instruction, i)->type);
     IrValue **result = translate_new_scalars(translator, instruction->type);
     bool is_known = form->is_glsl
                         ? translate_glsl(translator, result)
                         : translate_algebra(translator, result) || translate_image(translator, result) ||
+                              translate_pointer_instruction(translator, result) ||
                               translate_memory(translator, result) || translate_trinary(translator, result) ||
                               translate_fragment_control(translator, result) ||
                               translate_subgroup(translator, result);
+    /* Such a set's names do not tell whose they are. */
+    if (!is_known && form->set && !form->is_glsl)
+        lower_refuse(translator->shader, form->set);
     if (!is_known)
         translate_refuse(translator);
     return result[0] ? result : NULL;
@@ -262,10 +285,7 @@ static IrValue **translate_instruction(Translator *translator, IrValue *instruct
     case IR_VARIABLE: return NULL;
     case IR_ACCESS: follow_access(translator, instruction); return NULL;
     case IR_LOAD: return load(translator, instruction);
-    case IR_STORE:
-        translate_store(translator, translate_pointer(translator, first), translate_operand(translator, 1),
-                        instruction);
-        return NULL;
+    case IR_STORE: store(translator, instruction); return NULL;
     case IR_SPIRV:
     case IR_EXIT: return translate_opaque(translator, instruction);
     case IR_CALL: translate_refuse(translator);
@@ -327,11 +347,20 @@ static void remove_translated(Translator *translator, const IrValues *work)
     }
     for (uint32_t i = 0; i < work->count; i++) {
         if (work->items[i]->op == IR_EXIT)
-            work->items[i]->op = IR_UNREACHABLE;
+            work->items[i]->op = lower_discards_return(translator->lowering) ? IR_RETURN : IR_UNREACHABLE;
         else
             ir_remove(work->items[i]);
     }
     translator->shader->variables.count = 0;
+}
+
+/* Descriptors have taken it over. Left on, it would make the optimizer keep copies to carry it. */
+static void forget_non_uniform(IrFunction *function)
+{
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction (instruction, block)
+            instruction->flags &= ~IR_FLAG_NON_UNIFORM;
+    }
 }
 
 bool lower_translate(Lowering *lowering)
@@ -360,6 +389,7 @@ bool lower_translate(Lowering *lowering)
             define(&translator, instruction, scalars);
     }
     remove_translated(&translator, &work);
+    forget_non_uniform(lowering->function);
 
     lower_lane_loops(lowering);
     lower_hoist_discards(lowering);

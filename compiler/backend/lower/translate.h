@@ -11,6 +11,7 @@ typedef enum {
     VARIABLE_INPUT,
     VARIABLE_MEMORY,
     VARIABLE_HANDLE, /* images and samplers */
+    VARIABLE_HEAP,   /* the descriptors in one; those that are taken out of it have variables of their own */
 } VariableKind;
 
 /* One scalar of a pointee. */
@@ -57,7 +58,7 @@ typedef struct Pointer {
     bool is_non_uniform;
     IrValue *element;
     const struct Pointer *sampler; /* of a sampled image */
-    const IrValue *texel;          /* the OpImageTexelPointer */
+    const IrValue *texel;          /* the instruction that points to one */
 
     /* The offset is index * stride + constant, with `index` below `count` where that is not 0. */
     IrValue *address; /* i64 */
@@ -97,6 +98,8 @@ enum { TRANSLATE_SCALAR_LIMIT = 1 << 16 };
 /* ---- translate.c ---- */
 
 _Noreturn void translate_refuse(const Translator *translator);
+/* Refuses by name a type that is opaque, but no image or sampler. */
+void translate_check_type(const Translator *translator, const IrType *type);
 /* The type of a scalar in a list: a buffer address is an i64. */
 const IrType *translate_scalar_type(Translator *translator, const IrType *leaf);
 IrValue **translate_new_scalars(Translator *translator, const IrType *type);
@@ -125,29 +128,49 @@ Leaf *translate_leaves(Translator *translator, const Pointer *pointer);
 /* `work` has all instructions on pointers, in order. */
 void translate_survey_variables(Translator *translator, const IrValues *work);
 Pointer translate_variable(Translator *translator, IrValue *declaration);
-/* The LowerAccessFlag that a decoration stands for, or 0. */
-uint32_t translate_access_flag(SpvDecoration decoration);
 /* `instruction` is a load, a store or NULL, and gives the memory operands. */
 IrValue **translate_load(Translator *translator, const Pointer *pointer, const IrValue *instruction);
 void translate_store(Translator *translator, const Pointer *pointer, IrValue **scalars,
                      const IrValue *instruction);
 
+/* ---- translate_pointers.c ---- */
+
+/* The pointer through which a value of `type` is read or written. */
+Pointer translate_typed_pointer(Translator *translator, IrValue *value, const IrType *type);
+/* Whether a pointer into a heap is read for plain data, which may lie among the descriptors. */
+bool translate_is_heap_data(Translator *translator, IrValue *value, const IrType *type);
+/* The image or sampler that a pointer leads to. */
+Pointer translate_handle(Translator *translator, IrValue *value, const IrType *type);
+/* What the offset has besides its constant. */
+IrValue *translate_dynamic_offset(IrBuilder *builder, const Pointer *pointer);
+IrValue *translate_address(Translator *translator, const Pointer *pointer);
+
 /* ---- translate_memory.c ---- */
 
+/* The LowerAccessFlag bits for the present instruction's IR_FLAG_VOLATILE and IR_FLAG_COHERENT. */
+uint32_t translate_promises(const Translator *translator);
 IrValue *translate_descriptor(Translator *translator, const Pointer *pointer, LowerDescriptorKind kind);
 /* Zeroes the shared memory that is placed so far. Vulkan allows no other initializer. */
 void translate_clear_shared(Translator *translator);
-IrValue *translate_address(Translator *translator, const Pointer *pointer);
 IrValue **translate_load_memory(Translator *translator, const Pointer *pointer, const IrValue *instruction);
 void translate_store_memory(Translator *translator, const Pointer *pointer, IrValue **scalars,
                             const IrValue *instruction);
+
+/* ---- translate_built_ins.c ---- */
+
+/* NULL for those that come as varyings, or that the target lacks. */
+IrValue *translate_built_in(Translator *translator, SpvBuiltIn built_in, unsigned index);
+/* The invocation's place among the lanes of its workgroup. */
+IrValue *translate_hardware_index(Translator *translator);
+IrValue *translate_subgroup_size(Translator *translator);
+IrValue *translate_sample_position(IrBuilder *builder, IrValue *sample, unsigned axis);
+bool translate_is_single_sampled(const Translator *translator);
 
 /* ---- translate_interface.c ---- */
 
 void translate_lay_out_interface(Translator *translator, Variable *variable);
 /* Reads as the present instruction asks: it may be one of the InterpolateAt functions. */
 IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar);
-IrValue *translate_local_index(Translator *translator);
 void translate_write_outputs(Translator *translator);
 
 /* ---- Opaque instructions. Each returns false if the present instruction is not one of its own, and else
@@ -156,6 +179,7 @@ void translate_write_outputs(Translator *translator);
 bool translate_algebra(Translator *translator, IrValue **result);
 bool translate_glsl(Translator *translator, IrValue **result);
 bool translate_trinary(Translator *translator, IrValue **result);
+bool translate_pointer_instruction(Translator *translator, IrValue **result);
 bool translate_memory(Translator *translator, IrValue **result);
 bool translate_image(Translator *translator, IrValue **result);
 bool translate_subgroup(Translator *translator, IrValue **result);

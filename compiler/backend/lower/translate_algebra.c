@@ -127,7 +127,12 @@ static IrValue *convert_directed(IrBuilder *builder, IrValue *x, unsigned bit_si
     IrBuilder exact = *builder;
     exact.freedoms = exact.flags = 0;
     IrValue *nearest = emit_convert(&exact, IR_F2F, bit_size, x);
-    if (mode == SpvFPRoundingModeRTE || bit_size >= x->type->bit_size)
+    if (bit_size >= x->type->bit_size)
+        return nearest;
+    if (mode == SpvFPRoundingModeRTE && ir_float_mode(builder->shader, bit_size) & IR_FLOAT_ROUND_TO_ZERO)
+        ir_unsupported(builder->shader,
+                       "a conversion that rounds to nearest in a shader that rounds toward zero");
+    if (mode == SpvFPRoundingModeRTE)
         return nearest;
     IrValue *back = emit_convert(&exact, IR_F2F, x->type->bit_size, nearest);
     IrValue *bits = emit_to_bits(&exact, nearest);
@@ -178,6 +183,16 @@ static IrValue *less_or_greater(IrBuilder *builder, IrValue *a, IrValue *b)
     return emit(builder, IR_IOR, emit(builder, IR_FLT, a, b), emit(builder, IR_FLT, b, a));
 }
 
+/* Unlike GLSL's, it must round once. No rule takes it apart without the freedom to contract. */
+static IrValue *fused_multiply_add(Translator *translator, IrValue *const *x)
+{
+    IrBuilder fused = *translator->builder;
+    fused.freedoms &= ~IR_FREEDOM_CONTRACT;
+    if (translator->lowering->options.has_fma || fused.flags & IR_FLAG_RELAXED)
+        return ir_arithmetic(&fused, IR_FFMA, x[0], x[1], x[2]);
+    return lower_emulate_fma(&fused, x[0], x[1], x[2]);
+}
+
 /* One lane of an instruction that works lane by lane. */
 static IrValue *translate_lane(Translator *translator, SpvOp opcode, IrValue *const *x)
 {
@@ -185,6 +200,7 @@ static IrValue *translate_lane(Translator *translator, SpvOp opcode, IrValue *co
     const IrValue *instruction = translator->instruction;
     unsigned bit_size = instruction->type->bit_size;
     switch (opcode) {
+    case SpvOpFmaKHR: return fused_multiply_add(translator, x);
     case SpvOpFOrdNotEqual: return less_or_greater(builder, x[0], x[1]);
     case SpvOpFUnordEqual: return emit(builder, IR_INOT, less_or_greater(builder, x[0], x[1]));
     case SpvOpIsInf:
@@ -212,8 +228,8 @@ static IrValue *translate_lane(Translator *translator, SpvOp opcode, IrValue *co
 
 static bool works_by_lane(SpvOp opcode)
 {
-    return opcode == SpvOpFOrdNotEqual || opcode == SpvOpFUnordEqual || opcode == SpvOpIsInf ||
-           (opcode >= SpvOpUConvert && opcode <= SpvOpQuantizeToF16) ||
+    return opcode == SpvOpFmaKHR || opcode == SpvOpFOrdNotEqual || opcode == SpvOpFUnordEqual ||
+           opcode == SpvOpIsInf || (opcode >= SpvOpUConvert && opcode <= SpvOpQuantizeToF16) ||
            (opcode >= SpvOpBitFieldInsert && opcode <= SpvOpBitCount) ||
            (opcode >= SpvOpDPdx && opcode <= SpvOpFwidthCoarse);
 }
@@ -284,6 +300,29 @@ static IrValue *integer_dot(Translator *translator, SpvOp opcode)
                                      : sum;
 }
 
+/* Order and precision are the implementation's. */
+static IrValue *mixed_dot(Translator *translator)
+{
+    IrBuilder loose = *translator->builder;
+    loose.freedoms |= IR_FREEDOM_CONTRACT;
+    IrValue **a = translate_operand(translator, 0), **b = translate_operand(translator, 1);
+    IrValue *sum = ir_operand(translator->instruction, 2);
+    for (unsigned i = 0; i < ir_operand(translator->instruction, 0)->type->lanes; i++) {
+        IrValue *factor = emit_convert(&loose, IR_F2F, sum->type->bit_size, a[i]);
+        sum = emit(&loose, IR_FFMA, factor, emit_convert(&loose, IR_F2F, sum->type->bit_size, b[i]), sum);
+    }
+    return sum;
+}
+
+/* All readers must see one value, which an undefined one does not promise. */
+static void freeze(Translator *translator, IrValue **result)
+{
+    IrValue **scalars = translate_operand(translator, 0);
+    for (uint32_t i = 0; i < translator->instruction->type->scalar_count; i++)
+        result[i] =
+            scalars[i]->op == IR_UNDEFINED ? ir_zero(translator->shader, scalars[i]->type) : scalars[i];
+}
+
 static IrValue *combine_lanes(Translator *translator, IrOp op)
 {
     IrValue **lanes = translate_operand(translator, 0), *result = lanes[0];
@@ -333,6 +372,10 @@ bool translate_algebra(Translator *translator, IrValue **result)
         extended_arithmetic(translator, opcode, result);
     } else if (opcode >= SpvOpSDot && opcode <= SpvOpSUDotAccSat) {
         result[0] = integer_dot(translator, opcode);
+    } else if (opcode >= SpvOpFDot2MixAcc32VALVE && opcode <= SpvOpFDot4MixAcc32VALVE) {
+        result[0] = mixed_dot(translator);
+    } else if (opcode == SpvOpFreezeKHR) {
+        freeze(translator, result);
     } else {
         return translate_matrix(translator, opcode, result);
     }

@@ -47,18 +47,17 @@ static LowerImage begin_image(Translator *translator, const Pointer *pointer, Lo
     case SpvDim3D: image.dimension = LOWER_3D; break;
     case SpvDimCube: image.dimension = LOWER_CUBE; break;
     case SpvDimBuffer: image.dimension = LOWER_BUFFER; break;
-    default:
-        ir_unsupported(translator->shader, "image dimension %s",
-                       spirv_enumerant_name("Dim", literals[IMAGE_DIMENSION]));
+    default: lower_refuse(translator->shader, spirv_enumerant_name("Dim", literals[IMAGE_DIMENSION]));
     }
     image.image = translate_descriptor(
-        translator, pointer, lower_descriptor_kind(translator->shader, pointer->variable->declaration));
+        translator, pointer,
+        lower_descriptor_kind(translator->shader, SpvStorageClassUniformConstant, pointer->type));
     if (id == LOWER_SAMPLE || id == LOWER_GATHER || id == LOWER_QUERY_LOD) {
         Pointer sampler = pointer->sampler ? *pointer->sampler : *pointer;
         sampler.is_non_uniform |= pointer->is_non_uniform;
         image.sampler = translate_descriptor(translator, &sampler, LOWER_SAMPLER);
     } else if (id >= LOWER_IMAGE_LOAD && id <= LOWER_IMAGE_ATOMIC) {
-        image.flags = pointer->flags;
+        image.flags = pointer->flags | translate_promises(translator);
         if (image.dimension == LOWER_CUBE) {
             image.dimension = LOWER_2D;
             image.is_array = true;
@@ -94,7 +93,7 @@ static IrValue *take_coordinates(Translator *translator, LowerImage *image, IrVa
     return lanes[count];
 }
 
-/* Reads the image operands from `next` on. Returns the ConstOffsets operand, if there is one. */
+/* Reads the image operands from `next` on. Returns the four offsets of a gather, if it has them. */
 static IrValue *take_operands(Translator *translator, LowerImage *image, uint32_t next)
 {
     const IrValue *instruction = translator->instruction;
@@ -117,7 +116,8 @@ static IrValue *take_operands(Translator *translator, LowerImage *image, uint32_
         case SpvImageOperandsOffsetShift:
             take_lanes(translator, ir_operand(instruction, next++), count, image->offset);
             break;
-        case SpvImageOperandsConstOffsetsShift: offsets = ir_operand(instruction, next++); break;
+        case SpvImageOperandsConstOffsetsShift:
+        case SpvImageOperandsOffsetsShift: offsets = ir_operand(instruction, next++); break;
         case SpvImageOperandsSampleShift:
             take_lanes(translator, ir_operand(instruction, next++), 1, &image->sample);
             break;
@@ -133,15 +133,14 @@ static IrValue *take_operands(Translator *translator, LowerImage *image, uint32_
         case SpvImageOperandsSignExtendShift:
         case SpvImageOperandsZeroExtendShift:
         case SpvImageOperandsNontemporalShift: break;
-        default:
-            ir_unsupported(translator->shader, "image operand %s",
-                           spirv_enumerant_name("ImageOperands", mask & -mask));
+        default: lower_refuse(translator->shader, spirv_enumerant_name("ImageOperands", mask & -mask));
         }
     }
     bool lacks_levels = image->id == LOWER_GATHER ||
                         (image->id >= LOWER_IMAGE_LOAD && !translator->lowering->options.has_storage_levels);
     if (lacks_levels && (image->lod || image->bias))
-        ir_unsupported(translator->shader, "%s with a level of detail", instruction->spirv->name);
+        lower_refuse(translator->shader,
+                     image->id == LOWER_GATHER ? "ImageGatherBiasLodAMD" : "ImageReadWriteLodAMD");
     return offsets;
 }
 
@@ -165,7 +164,7 @@ static IrValue *build_residency(Translator *translator, LowerImage image)
     if (!translator->lowering->options.has_residency)
         translate_refuse(translator);
     if (image.dimension == LOWER_BUFFER)
-        ir_unsupported(translator->shader, "%s of a texel buffer", translator->instruction->spirv->name);
+        ir_unsupported(translator->shader, "sparse residency queries on a texel buffer");
     image.flags |= LOWER_ACCESS_RESIDENCY;
     return lower_build_image(translator->builder, &image, ir_int_type(translator->shader, 32));
 }
@@ -190,7 +189,7 @@ static void build_result(Translator *translator, LowerImage *image, unsigned lan
         type = ir_member_type(type, 1);
     bool is_load = image->id == LOWER_FETCH || image->id == LOWER_IMAGE_LOAD;
     if (type->bit_size == 64 && !(is_load && translator->lowering->options.has_64_bit_images))
-        ir_unsupported(translator->shader, "%s of 64 bits", translator->instruction->spirv->name);
+        lower_refuse(translator->shader, "Int64ImageEXT");
     simplify_offset(builder, image);
     IrValue *texel =
         lower_build_image(builder, image, ir_vector_type(builder->shader, type->scalar_kind, 32, lanes));
@@ -250,8 +249,9 @@ static void gather(Translator *translator, LowerImage *image, IrValue **result)
     }
 }
 
-static void locate_in_attachment(IrBuilder *builder, LowerImage *image)
+static void locate_in_attachment(Translator *translator, LowerImage *image)
 {
+    IrBuilder *builder = translator->builder;
     for (unsigned i = 0; i < 2; i++) {
         IrValue *pixel = emit_convert(builder, IR_F2I, 32, emit_system_value(builder, LOWER_FRAG_COORD, i));
         image->coordinates[i] = emit(builder, IR_IADD, pixel, image->coordinates[i]);
@@ -259,7 +259,7 @@ static void locate_in_attachment(IrBuilder *builder, LowerImage *image)
     image->id = LOWER_FETCH;
     image->flags = 0;
     image->is_array = true;
-    image->layer = emit_system_value(builder, LOWER_VIEW_INDEX, 0);
+    image->layer = translate_built_in(translator, SpvBuiltInViewIndex, 0);
 }
 
 static void read_texel(Translator *translator, const Pointer *pointer, LowerIntrinsic id, IrValue **result)
@@ -270,7 +270,7 @@ static void read_texel(Translator *translator, const Pointer *pointer, LowerIntr
     take_coordinates(translator, &image, ir_operand(translator->instruction, 1));
     take_operands(translator, &image, 2);
     if (image_literals(pointer)[IMAGE_DIMENSION] == SpvDimSubpassData)
-        locate_in_attachment(builder, &image);
+        locate_in_attachment(translator, &image);
     if (image.id == LOWER_FETCH && !image.lod && !image.is_multisampled && image.dimension != LOWER_BUFFER)
         image.lod = emit_word(builder, 0);
     build_result(translator, &image, 4, result);
@@ -290,7 +290,7 @@ static void write_texel(Translator *translator, const Pointer *pointer)
     } else if (translator->lowering->options.has_64_bit_images) {
         image.data_count = emit_to_words(translator->builder, channels[0], image.data);
     } else {
-        ir_unsupported(translator->shader, "%s of 64 bits", instruction->spirv->name);
+        lower_refuse(translator->shader, "Int64ImageEXT");
     }
     lower_build_image(translator->builder, &image, NULL);
 }
@@ -298,9 +298,10 @@ static void write_texel(Translator *translator, const Pointer *pointer)
 LowerImage translate_texel(Translator *translator, const Pointer *pointer)
 {
     LowerImage image = begin_image(translator, pointer, LOWER_IMAGE_ATOMIC);
-    take_coordinates(translator, &image, ir_operand(pointer->texel, 1));
+    uint32_t last = pointer->texel->operand_count - 1;
+    take_coordinates(translator, &image, ir_operand(pointer->texel, last - 1));
     if (image.is_multisampled)
-        take_lanes(translator, ir_operand(pointer->texel, 2), 1, &image.sample);
+        take_lanes(translator, ir_operand(pointer->texel, last), 1, &image.sample);
     return image;
 }
 
@@ -322,6 +323,13 @@ bool translate_image(Translator *translator, IrValue **result)
 
     if (opcode == SpvOpImageSparseTexelsResident) {
         result[0] = emit_int(translator->builder, IR_IEQ, ir_operand(instruction, 0), 0);
+        return true;
+    }
+    if (opcode == SpvOpUntypedImageTexelPointerEXT) {
+        Pointer handle =
+            translate_handle(translator, ir_operand(instruction, 1), ir_operand(instruction, 0)->named_type);
+        handle.texel = instruction;
+        translate_define_pointer(translator, &handle);
         return true;
     }
     if (opcode != SpvOpImageTexelPointer && (opcode < SpvOpSampledImage || opcode > SpvOpImageQuerySamples))

@@ -1,4 +1,4 @@
-/* Inputs, outputs and built-ins. */
+/* Inputs and outputs. */
 #include "backend/lower/translate.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
@@ -28,13 +28,15 @@ static void apply_decorations(Walk *walk, InterfaceScalar *scalar, const IrAnnot
         case SpvDecorationCentroid: scalar->is_centroid = true; break;
         case SpvDecorationSample: scalar->is_sample = true; break;
         case SpvDecorationPerVertexKHR:
-            if (scalar->is_per_vertex)
-                break;
-            /* fall through */
-        case SpvDecorationExplicitInterpAMD:
+            if (!scalar->is_per_vertex)
+                lower_refuse(walk->translator->shader, "PerVertexKHR");
+            break;
         case SpvDecorationPerPrimitiveEXT:
-            ir_unsupported(walk->translator->shader, "%s",
-                           spirv_enumerant_name("Decoration", decoration->kind));
+            if (!walk->translator->lowering->options.has_primitive_inputs)
+                lower_refuse(walk->translator->shader, "PerPrimitiveEXT");
+            scalar->is_flat = true;
+            break;
+        case SpvDecorationExplicitInterpAMD: lower_refuse(walk->translator->shader, "ExplicitInterpAMD");
         default: break;
         }
     }
@@ -137,125 +139,7 @@ static uint32_t find_place(const Translator *translator, const InterfaceScalar *
         if (distance >= 8)
             ir_unsupported(translator->shader, "more than 8 clip and cull distances");
         return 4 * LOWER_SLOT_DISTANCES0 + distance;
-    default:
-        ir_unsupported(translator->shader, "built-in %s", spirv_enumerant_name("BuiltIn", scalar->built_in));
-    }
-}
-
-/* ---- Built-in inputs ---- */
-
-static IrValue *local_id(Translator *translator, unsigned axis)
-{
-    if (translator->lowering->workgroup_size[axis] == 1)
-        return emit_word(translator->builder, 0);
-    return lower_build(translator->builder, LOWER_SYSTEM_VALUE, ir_int_type(translator->shader, 32),
-                       (LowerArguments){.literals = {LOWER_LOCAL_ID, axis},
-                                        .bound = translator->lowering->workgroup_size[axis]});
-}
-
-IrValue *translate_local_index(Translator *translator)
-{
-    IrBuilder *builder = translator->builder;
-    IrValue *index = local_id(translator, 2);
-    for (unsigned axis = 2; axis-- > 0;) {
-        index = emit_int(builder, IR_IMUL, index, translator->lowering->workgroup_size[axis]);
-        index = emit(builder, IR_IADD, index, local_id(translator, axis));
-    }
-    return index;
-}
-
-static IrValue *subgroup_size(Translator *translator)
-{
-    uint32_t size = translator->lowering->options.subgroup_size;
-    return size ? emit_word(translator->builder, size)
-                : emit_system_value(translator->builder, LOWER_SUBGROUP_SIZE, 0);
-}
-
-static IrValue *subgroup_count(Translator *translator)
-{
-    IrBuilder *builder = translator->builder;
-    const uint32_t *size = translator->lowering->workgroup_size;
-    IrValue *lanes = subgroup_size(translator);
-    return emit(builder, IR_USHR, emit_int(builder, IR_IADD, lanes, size[0] * size[1] * size[2] - 1),
-                emit(builder, IR_UFIND_MSB, lanes));
-}
-
-static IrValue *subgroup_mask(Translator *translator, SpvBuiltIn built_in, unsigned word)
-{
-    IrBuilder *builder = translator->builder;
-    if (word >= translator->lowering->options.ballot_words)
-        return emit_word(builder, 0);
-    IrValue *lane = emit_system_value(builder, LOWER_SUBGROUP_LANE, 0);
-    IrValue *below = lower_lanes_below(builder, lane, word);
-    IrValue *up_to = lower_lanes_below(builder, emit_int(builder, IR_IADD, lane, 1), word);
-    IrValue *all = lower_lanes_below(builder, subgroup_size(translator), word);
-    switch (built_in) {
-    case SpvBuiltInSubgroupEqMask: return emit(builder, IR_IXOR, up_to, below);
-    case SpvBuiltInSubgroupGeMask: return emit(builder, IR_IXOR, all, below);
-    case SpvBuiltInSubgroupGtMask: return emit(builder, IR_IXOR, all, up_to);
-    case SpvBuiltInSubgroupLeMask: return up_to;
-    default: return below;
-    }
-}
-
-static IrValue *sample_position(IrBuilder *builder, IrValue *sample, unsigned axis)
-{
-    return lower_build(builder, LOWER_SAMPLE_POSITION, ir_float_type(builder->shader, 32),
-                       (LowerArguments){.operands = {sample}, .literals = {axis}});
-}
-
-/* NULL for those that come as varyings. */
-static IrValue *built_in_input(Translator *translator, SpvBuiltIn built_in, unsigned index)
-{
-    static const struct {
-        SpvBuiltIn built_in;
-        LowerSystemValue value;
-    } plain[] = {
-        {SpvBuiltInVertexIndex, LOWER_VERTEX_INDEX},
-        {SpvBuiltInInstanceIndex, LOWER_INSTANCE_INDEX},
-        {SpvBuiltInBaseVertex, LOWER_BASE_VERTEX},
-        {SpvBuiltInBaseInstance, LOWER_BASE_INSTANCE},
-        {SpvBuiltInDrawIndex, LOWER_DRAW_INDEX},
-        {SpvBuiltInViewIndex, LOWER_VIEW_INDEX},
-        {SpvBuiltInFragCoord, LOWER_FRAG_COORD},
-        {SpvBuiltInFrontFacing, LOWER_FRONT_FACING},
-        {SpvBuiltInSampleId, LOWER_SAMPLE_ID},
-        {SpvBuiltInShadingRateKHR, LOWER_SHADING_RATE},
-        {SpvBuiltInWorkgroupId, LOWER_WORKGROUP_ID},
-        {SpvBuiltInNumWorkgroups, LOWER_WORKGROUP_COUNT},
-        {SpvBuiltInSubgroupId, LOWER_SUBGROUP_ID},
-        {SpvBuiltInSubgroupLocalInvocationId, LOWER_SUBGROUP_LANE},
-    };
-    IrBuilder *builder = translator->builder;
-    const uint32_t *size = translator->lowering->workgroup_size;
-    for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
-        if (plain[i].built_in == built_in)
-            return emit_system_value(builder, plain[i].value, index);
-    }
-    switch (built_in) {
-    case SpvBuiltInDeviceIndex: return emit_word(builder, 0);
-    case SpvBuiltInSampleMask:
-        return index ? emit_word(builder, 0) : emit_system_value(builder, LOWER_SAMPLE_MASK_IN, 0);
-    case SpvBuiltInSamplePosition:
-        return sample_position(builder, emit_system_value(builder, LOWER_SAMPLE_ID, 0), index);
-    case SpvBuiltInHelperInvocation:
-        return lower_build(builder, LOWER_IS_HELPER, ir_bool_type(builder->shader), (LowerArguments){0});
-    case SpvBuiltInWorkgroupSize: return emit_word(builder, size[index]);
-    case SpvBuiltInLocalInvocationId: return local_id(translator, index);
-    case SpvBuiltInLocalInvocationIndex: return translate_local_index(translator);
-    case SpvBuiltInGlobalInvocationId:
-        return emit(
-            builder, IR_IADD,
-            emit_int(builder, IR_IMUL, emit_system_value(builder, LOWER_WORKGROUP_ID, index), size[index]),
-            local_id(translator, index));
-    case SpvBuiltInSubgroupSize: return subgroup_size(translator);
-    case SpvBuiltInNumSubgroups: return subgroup_count(translator);
-    case SpvBuiltInSubgroupEqMask:
-    case SpvBuiltInSubgroupGeMask:
-    case SpvBuiltInSubgroupGtMask:
-    case SpvBuiltInSubgroupLeMask:
-    case SpvBuiltInSubgroupLtMask: return subgroup_mask(translator, built_in, index);
-    default: return NULL;
+    default: lower_refuse(translator->shader, spirv_enumerant_name("BuiltIn", scalar->built_in));
     }
 }
 
@@ -268,9 +152,9 @@ static void move_barycentrics(Translator *translator, LowerSystemValue center, b
     IrBuilder *builder = translator->builder;
     IrValue **operand = translate_operand(translator, 1), *offset[2];
     for (unsigned axis = 0; axis < 2; axis++) {
-        offset[axis] = is_sample
-                           ? emit_float(builder, IR_FADD, sample_position(builder, operand[0], axis), -0.5)
-                           : emit_convert(builder, IR_F2F, 32, operand[axis]);
+        offset[axis] = is_sample ? emit_float(builder, IR_FADD,
+                                              translate_sample_position(builder, operand[0], axis), -0.5)
+                                 : emit_convert(builder, IR_F2F, 32, operand[axis]);
     }
     for (unsigned i = 0; i < 2; i++) {
         IrValue *start = moved[i] = emit_system_value(builder, center, i);
@@ -288,11 +172,13 @@ static LowerSystemValue choose_barycentrics(Translator *translator, const Interf
     const IrValue *instruction = translator->instruction;
     uint32_t function = instruction->op == IR_SPIRV ? instruction->spirv->set_opcode : GLSLstd450Bad;
     LowerSystemValue barycentrics = scalar->is_linear ? LOWER_LINEAR_CENTER : LOWER_PERSPECTIVE_CENTER;
+    if (translate_is_single_sampled(translator) && function != GLSLstd450InterpolateAtOffset)
+        return barycentrics;
     if (function == GLSLstd450InterpolateAtSample || function == GLSLstd450InterpolateAtOffset)
         move_barycentrics(translator, barycentrics, function == GLSLstd450InterpolateAtSample, moved);
     else if (function == GLSLstd450InterpolateAtCentroid || (scalar->is_centroid && !scalar->is_sample))
         barycentrics += LOWER_PERSPECTIVE_CENTROID - LOWER_PERSPECTIVE_CENTER;
-    else if (scalar->is_sample)
+    else if (scalar->is_sample || translator->lowering->job->state->sample_shading)
         barycentrics += LOWER_PERSPECTIVE_SAMPLE - LOWER_PERSPECTIVE_CENTER;
     return barycentrics;
 }
@@ -351,9 +237,9 @@ IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar)
         (scalar->built_in == SpvBuiltInBaryCoordKHR || scalar->built_in == SpvBuiltInBaryCoordNoPerspKHR))
         return emit_convert(builder, IR_F2F, type->bit_size, vertex_weight(translator, *scalar));
     if (scalar->built_in != SpvBuiltInMax) {
-        IrValue *value = built_in_input(translator, scalar->built_in, scalar->index);
+        IrValue *value = translate_built_in(translator, scalar->built_in, scalar->index);
         if (value && type->bit_size == 64)
-            return emit(builder, IR_PACK64, value, built_in_input(translator, scalar->built_in, 1));
+            return emit(builder, IR_PACK64, value, translate_built_in(translator, scalar->built_in, 1));
         if (value)
             return value;
         lowering->clip_distance_count =
@@ -400,6 +286,21 @@ static uint32_t written_distances(const Translator *translator, SpvBuiltIn built
     return is_written ? count : 0;
 }
 
+/* Whether nothing after a fragment shader looks at this channel of a colour. */
+static bool is_unused_color(const Lowering *lowering, const InterfaceScalar *scalar)
+{
+    enum { ALPHA = 3 };
+    const VkrefitState *state = lowering->job->state;
+    if (lowering->stage != VKREFIT_STAGE_FRAGMENT || !lowering->options.knows_attachments ||
+        scalar->built_in != SpvBuiltInMax || (scalar->index == ALPHA && state->alpha_to_coverage))
+        return false;
+    uint32_t location = scalar->index / 4,
+             attachment = lowering->has_dual_source && location == 1 ? 0 : location;
+    return attachment >= VKREFIT_MAX_COLOR_ATTACHMENTS ||
+           (state->has_color_formats && !state->color_formats[attachment]) ||
+           state->unused_channels[attachment] >> scalar->index % 4 & 1;
+}
+
 static void write_output(Translator *translator, const InterfaceScalar *scalar, IrValue *local,
                          Bitset *written)
 {
@@ -435,7 +336,7 @@ void translate_write_outputs(Translator *translator)
     for (uint32_t i = 0; i < translator->outputs.count; i++) {
         const Variable *variable = translator->outputs.items[i];
         for (uint32_t j = 0; j < variable->declaration->type->element->scalar_count; j++) {
-            if (variable->scalars[j])
+            if (variable->scalars[j] && !is_unused_color(lowering, &variable->interface[j]))
                 write_output(translator, &variable->interface[j], variable->scalars[j], &written);
         }
     }

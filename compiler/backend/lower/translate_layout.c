@@ -73,6 +73,12 @@ static bool holds_matrices(const IrType *type)
     return type->kind == IR_TYPE_MATRIX;
 }
 
+/* Nothing else says whether such memory is written, and both drivers take a member's word for it. */
+static bool lacks_own_declaration(const Pointer *pointer)
+{
+    return !pointer->variable || lower_heap_of(pointer->variable->declaration);
+}
+
 static void step_to_member(Translator *translator, Pointer *pointer, uint32_t member)
 {
     const IrType *type = pointer->type;
@@ -93,8 +99,8 @@ static void step_to_member(Translator *translator, Pointer *pointer, uint32_t me
             pointer->matrix_stride = decoration->literals[0];
         else if (decoration->kind == SpvDecorationRowMajor)
             pointer->is_row_major = true;
-        else
-            pointer->flags |= translate_access_flag(decoration->kind);
+        else if (decoration->kind == SpvDecorationNonWritable && lacks_own_declaration(pointer))
+            pointer->flags |= LOWER_ACCESS_READ_ONLY;
     }
 }
 
@@ -149,6 +155,7 @@ void translate_step(Translator *translator, Pointer *pointer, IrValue *index)
         return;
     }
 
+    translate_check_type(translator, type);
     uint32_t stride = translate_stride(translator, pointer);
     bool is_small = index->op == IR_CONSTANT && index->bits < SIZE_LIMIT / MAX(stride, 1);
     if (pointer->address && !type->length && !is_small) {

@@ -12,20 +12,11 @@ IrValue *translate_descriptor(Translator *translator, const Pointer *pointer, Lo
     return lower_build_descriptor(translator->builder, &descriptor);
 }
 
-static IrValue *dynamic_offset(IrBuilder *builder, const Pointer *pointer)
+uint32_t translate_promises(const Translator *translator)
 {
-    return pointer->index ? emit_int(builder, IR_IMUL, pointer->index, pointer->stride)
-                          : emit_word(builder, 0);
-}
-
-IrValue *translate_address(Translator *translator, const Pointer *pointer)
-{
-    IrBuilder *builder = translator->builder;
-    IrValue *address = pointer->address;
-    if (pointer->index)
-        address = emit(builder, IR_IADD, address,
-                       emit_convert(builder, IR_U2U, 64, dynamic_offset(builder, pointer)));
-    return emit_int(builder, IR_IADD, address, pointer->constant);
+    unsigned flags = translator->instruction->flags;
+    return (flags & IR_FLAG_VOLATILE ? LOWER_ACCESS_VOLATILE | LOWER_ACCESS_COHERENT : 0) |
+           (flags & IR_FLAG_COHERENT ? LOWER_ACCESS_COHERENT : 0);
 }
 
 /* What the accesses to one pointee have in common. */
@@ -46,7 +37,9 @@ static void apply_memory_operands(Place *place, const IrValue *instruction)
     /* With NonPrivatePointer alone a later barrier makes the access visible, so it must get as far. */
     if (mask & SpvMemoryAccessNonPrivatePointerMask)
         place->access.flags |= LOWER_ACCESS_COHERENT;
-    if (mask & SpvMemoryAccessAlignedMask && place->pointer->address)
+    const Pointer *pointer = place->pointer;
+    bool counts_bytes = pointer->index && pointer->stride == 1 && !pointer->constant;
+    if (mask & SpvMemoryAccessAlignedMask && (pointer->address || counts_bytes))
         place->alignment = MAX(instruction->spirv->literals[1], 1);
 }
 
@@ -58,7 +51,11 @@ static Place find_place(Translator *translator, const Pointer *pointer, LowerInt
         translate_refuse(translator);
     Place place = {
         .pointer = pointer,
-        .access = {.id = id, .space = pointer->space, .offset = dynamic_offset(builder, pointer), .count = 1},
+        .access = {.id = id,
+                   .space = pointer->space,
+                   .offset = translate_dynamic_offset(builder, pointer),
+                   .count = 1,
+                   .flags = translate_promises(translator)},
         .alignment = pointer->index ? pointer->stride : 16,
     };
     if (pointer->address) {
@@ -91,10 +88,11 @@ static LowerAccess access_at(const Place *place, const Leaf *leaf, uint32_t offs
         (uint64_t)offset + size + (pointer->index ? (uint64_t)(pointer->count - 1) * pointer->stride : 0);
     access.limit =
         pointer->address || (pointer->index && !pointer->count) ? UINT32_MAX : MIN(limit, UINT32_MAX);
-    if (access.flags & LOWER_ACCESS_VOLATILE)
-        access.flags &= ~LOWER_ACCESS_READ_ONLY;
     if (access.space != LOWER_SPACE_STORAGE && access.space != LOWER_SPACE_GLOBAL)
         access.flags &= ~LOWER_ACCESS_COHERENT;
+    /* Others may write what this shader does not. */
+    if (access.flags & (LOWER_ACCESS_VOLATILE | LOWER_ACCESS_COHERENT))
+        access.flags &= ~LOWER_ACCESS_READ_ONLY;
     return access;
 }
 
@@ -234,7 +232,7 @@ void translate_clear_shared(Translator *translator)
     const uint32_t *size = lowering->workgroup_size;
     uint32_t total = lowering->shared_size = (lowering->shared_size + 15) & ~15U,
              round = 16 * size[0] * size[1] * size[2];
-    IrValue *own = emit_int(builder, IR_ISHL, translate_local_index(translator), 4),
+    IrValue *own = emit_int(builder, IR_ISHL, translate_hardware_index(translator), 4),
             *zero = emit_word(builder, 0);
     for (uint32_t start = 0; start < total; start += round) {
         LowerAccess access = {
@@ -310,10 +308,10 @@ static IrValue *modify_atomically(Translator *translator, const Pointer *pointer
     IrValue *data[2] = {0}, *words[4] = {0};
     LowerAtomic atomic = atomic_operation(translator, data);
     const IrType *type = data[0]->type;
-    if (type->bit_size < 32 ||
-        (pointer->texel && type->bit_size > 32 && !translator->lowering->options.has_64_bit_images))
-        ir_unsupported(translator->shader, "%s of %u bits", translator->instruction->spirv->name,
-                       type->bit_size);
+    if (type->bit_size < 32)
+        ir_unsupported(translator->shader, "%u-bit atomics", type->bit_size);
+    if (pointer->texel && type->bit_size > 32 && !translator->lowering->options.has_64_bit_images)
+        lower_refuse(translator->shader, "Int64ImageEXT");
     if (atomic == LOWER_ATOMIC_FADD &&
         (pointer->texel || pointer->space != LOWER_SPACE_SHARED || type->bit_size != 32))
         translate_refuse(translator);
@@ -345,8 +343,9 @@ static IrValue *modify_atomically(Translator *translator, const Pointer *pointer
 static void atomic(Translator *translator, IrValue **result)
 {
     const IrValue *instruction = translator->instruction;
-    Pointer pointer = *translate_pointer(translator, ir_operand(instruction, 0));
     SpvOp opcode = instruction->spirv->opcode;
+    const IrType *type = opcode == SpvOpAtomicStore ? ir_operand(instruction, 3)->type : instruction->type;
+    Pointer pointer = translate_typed_pointer(translator, ir_operand(instruction, 0), type);
     SpvScope scope = translate_constant(translator, 1);
     uint32_t semantics = translate_constant(translator, 2);
     if (pointer.variable && pointer.variable->kind != VARIABLE_MEMORY && !pointer.texel)
@@ -367,49 +366,38 @@ static void atomic(Translator *translator, IrValue **result)
     build_barrier(translator, LOWER_BARRIER_ACQUIRE, scope, semantics);
 }
 
-/* ---- Other instructions on pointers ---- */
+/* ---- Other instructions ---- */
 
-static IrValue *array_length(Translator *translator)
+/* At least one of the pointers has a type. */
+static void copy_pointee(Translator *translator)
 {
-    IrBuilder *builder = translator->builder;
-    Pointer pointer = *translate_pointer(translator, ir_operand(translator->instruction, 0));
-    if (pointer.space != LOWER_SPACE_STORAGE)
-        translate_refuse(translator);
-    translate_step(translator, &pointer, emit_word(builder, translator->instruction->spirv->literals[0]));
-    IrValue *descriptor = translate_descriptor(translator, &pointer, LOWER_STORAGE_BUFFER);
-    IrValue *size =
-        lower_build(builder, LOWER_BUFFER_SIZE, descriptor->type, (LowerArguments){.operands = {descriptor}});
-    if (pointer.constant)
-        size =
-            emit_int(builder, IR_IADD, emit_int(builder, IR_UMAX, size, pointer.constant), -pointer.constant);
-    return emit_int(builder, IR_UDIV, size, translate_stride(translator, &pointer));
+    IrValue *to = ir_operand(translator->instruction, 0), *from = ir_operand(translator->instruction, 1);
+    const IrType *type = (ir_type_is_untyped_pointer(to->type) ? from : to)->type->element;
+    Pointer source = translate_typed_pointer(translator, from, type),
+            target = translate_typed_pointer(translator, to, type);
+    translate_store(translator, &target, translate_load(translator, &source, NULL), translator->instruction);
 }
 
-static void pointer_access_chain(Translator *translator)
+/* In the largest units that both sides are known to be aligned to. */
+static void copy_bytes(Translator *translator)
 {
-    IrBuilder *builder = translator->builder;
-    const IrValue *instruction = translator->instruction;
-    Pointer pointer = *translate_pointer(translator, ir_operand(instruction, 0));
-    IrValue *element = ir_operand(instruction, 1);
-    const IrAnnotations *annotations = instruction->spirv->operand_types[0]->annotations;
-    uint32_t stride = ir_decoration_literal(annotations, IR_NO_MEMBER, SpvDecorationArrayStride,
-                                            translate_layout(translator, pointer.type)->size);
-    if (pointer.address) {
-        element = emit_int(builder, IR_IMUL, emit_convert(builder, IR_I2I, 64, element), stride);
-        pointer.address = emit(builder, IR_IADD, pointer.address, element);
-    } else if (pointer.variable->kind == VARIABLE_MEMORY && !pointer.is_descriptor_array) {
-        /* The element may be negative, so the constant must join the sum that can wrap. */
-        element = emit_int(builder, IR_IMUL, emit_convert(builder, IR_I2I, 32, element), stride);
-        element = emit(builder, IR_IADD, element, dynamic_offset(builder, &pointer));
-        pointer.index = emit_int(builder, IR_IADD, element, pointer.constant);
-        pointer.stride = 1;
-        pointer.count = pointer.constant = 0;
-    } else {
-        translate_refuse(translator);
+    uint32_t size = translate_constant(translator, 2), multiples = size | 4;
+    Pointer sides[2];
+    for (unsigned i = 0; i < 2; i++) {
+        Pointer *side = &sides[i];
+        *side = *translate_pointer(translator, ir_operand(translator->instruction, i));
+        if (side->layout != LAYOUT_EXPLICIT || (side->variable && side->variable->kind != VARIABLE_MEMORY) ||
+            size > TRANSLATE_SCALAR_LIMIT)
+            translate_refuse(translator);
+        multiples |= side->constant | (side->index ? side->stride : 0);
     }
-    for (uint32_t i = 2; i < instruction->operand_count; i++)
-        translate_step(translator, &pointer, ir_operand(instruction, i));
-    translate_define_pointer(translator, &pointer);
+    uint32_t unit = multiples & -multiples;
+    sides[0].type = sides[1].type = ir_int_type(translator->shader, 8 * unit);
+    IrValue ***parts = arena_array(translator->arena, IrValue **, size / unit);
+    for (uint32_t i = 0; i < size / unit; i++, sides[1].constant += unit)
+        parts[i] = translate_load_memory(translator, &sides[1], NULL);
+    for (uint32_t i = 0; i < size / unit; i++, sides[0].constant += unit)
+        translate_store_memory(translator, &sides[0], parts[i], NULL);
 }
 
 static void read_clock(Translator *translator, IrValue **result)
@@ -431,23 +419,8 @@ bool translate_memory(Translator *translator, IrValue **result)
     const IrValue *instruction = translator->instruction;
     SpvOp opcode = instruction->spirv->opcode;
     switch (opcode) {
-    case SpvOpCopyMemory: {
-        const Pointer *source = translate_pointer(translator, ir_operand(instruction, 1));
-        IrValue **scalars = translate_load(translator, source, NULL);
-        translate_store(translator, translate_pointer(translator, ir_operand(instruction, 0)), scalars,
-                        instruction);
-        return true;
-    }
-    case SpvOpPtrAccessChain:
-    case SpvOpInBoundsPtrAccessChain: pointer_access_chain(translator); return true;
-    case SpvOpArrayLength: result[0] = array_length(translator); return true;
-    case SpvOpConvertUToPtr:
-        result[0] = emit_convert(translator->builder, IR_U2U, 64, ir_operand(instruction, 0));
-        return true;
-    case SpvOpConvertPtrToU:
-        result[0] = emit_convert(translator->builder, IR_U2U, instruction->type->bit_size,
-                                 translate_operand(translator, 0)[0]);
-        return true;
+    case SpvOpCopyMemory: copy_pointee(translator); return true;
+    case SpvOpCopyMemorySized: copy_bytes(translator); return true;
     case SpvOpReadClockKHR:
         if (!translator->lowering->options.has_clock)
             return false;

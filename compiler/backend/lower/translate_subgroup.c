@@ -69,14 +69,51 @@ static IrValue *all_equal(Translator *translator, IrValue *value)
     return vote(builder, LOWER_ALL, is_same);
 }
 
-static IrValue *ballot_bit(Translator *translator, IrValue *const *words, IrValue *lane)
+/* Whether any of a ballot's bits from that of `lane` on is set, under `mask`. */
+static IrValue *test_ballot(Translator *translator, IrValue *const *words, IrValue *lane, uint32_t mask)
 {
     IrBuilder *builder = translator->builder;
     IrValue *word = words[0];
     for (unsigned i = 1; i < translator->lowering->options.ballot_words; i++)
         word = emit(builder, IR_BCSEL, emit_int(builder, IR_UGE, lane, 32 * i), words[i], word);
     word = emit(builder, IR_USHR, word, emit_int(builder, IR_IAND, lane, 31));
-    return emit_int(builder, IR_INE, emit_int(builder, IR_IAND, word, 1), 0);
+    return emit_int(builder, IR_INE, emit_int(builder, IR_IAND, word, mask), 0);
+}
+
+static IrValue *quad_any(Translator *translator, IrValue *condition)
+{
+    IrBuilder *builder = translator->builder;
+    translator->lowering->requires_full_quads = true;
+    if (translator->lowering->options.has_quad_vote)
+        return vote(builder, LOWER_QUAD_ANY, condition);
+    /* Unlike a swap within the quad, a ballot leaves out inactive lanes. */
+    IrValue *words[BALLOT_WORDS];
+    lower_ballot(translator->lowering, builder, condition, words);
+    return test_ballot(translator, words, emit_int(builder, IR_IAND, own_lane(builder), ~3U), 0xf);
+}
+
+/* Floats match as they compare: one zero with the other, and NaN with nothing. */
+static void partition(Translator *translator, IrValue *value, IrValue **result)
+{
+    IrBuilder *builder = translator->builder;
+    IrValue *words[2 * IR_MAX_LANES + 1], *is_alone = emit_bool(builder, false);
+    unsigned count = 0, ballot_words = translator->lowering->options.ballot_words;
+    bool is_float = value->type->scalar_kind == IR_TYPE_FLOAT;
+    builder->freedoms = builder->flags = 0;
+    for (unsigned i = 0; i < value->type->lanes; i++) {
+        IrValue *x = translate_scalars(translator, value)[i];
+        if (is_float) {
+            is_alone = emit(builder, IR_IOR, emit(builder, IR_FNEU, x, x), is_alone);
+            x = emit_float(builder, IR_FADD, x, 0);
+        }
+        count += emit_to_words(builder, x, words + count);
+    }
+    if (is_float)
+        words[count++] = emit(builder, IR_BCSEL, is_alone, own_lane(builder), emit_word(builder, ~0U));
+    IrValue *ballot = lower_build_match(
+        builder, ir_vector_type(builder->shader, IR_TYPE_INT, 32, ballot_words), count, words);
+    for (unsigned i = 0; i < BALLOT_WORDS; i++)
+        result[i] = i < ballot_words ? ir_extract(builder, ballot, i) : emit_word(builder, 0);
 }
 
 /* The present instruction's ballot, without the lanes from `end` on; if that is NULL, past the subgroup. */
@@ -87,8 +124,7 @@ static IrValue **ballot_below(Translator *translator, IrValue *end)
     IrValue **words =
         arena_copy(translator->arena, translate_operand(translator, 1), BALLOT_WORDS, sizeof *words);
     if (!end)
-        end = options->subgroup_size ? emit_word(builder, options->subgroup_size)
-                                     : emit_system_value(builder, LOWER_SUBGROUP_SIZE, 0);
+        end = translate_subgroup_size(translator);
     for (unsigned i = 0; i < options->ballot_words; i++)
         words[i] = emit(builder, IR_IAND, words[i], lower_lanes_below(builder, end, i));
     return words;
@@ -108,20 +144,22 @@ static IrValue *count_ballot_bits(Translator *translator)
     return count;
 }
 
-static IrValue *reduce(IrBuilder *builder, LowerIntrinsic id, IrOp op, uint32_t cluster, IrValue *value)
+/* Only lanes with the same `key`, if there is one, are combined. */
+static IrValue *reduce(IrBuilder *builder, LowerIntrinsic id, IrOp op, uint32_t cluster, IrValue *key,
+                       IrValue *value)
 {
     const IrType *type = value->type;
     IrOp resize = type->kind == IR_TYPE_FLOAT ? IR_F2F : op == IR_IMIN || op == IR_IMAX ? IR_I2I : IR_U2U;
     if (cluster == 1)
         return value;
-    if (type->kind == IR_TYPE_BOOL && id == LOWER_REDUCE && !cluster && op != IR_IXOR)
+    if (type->kind == IR_TYPE_BOOL && id == LOWER_REDUCE && !cluster && !key && op != IR_IXOR)
         return vote(builder, op == IR_IAND ? LOWER_ALL : LOWER_ANY, value);
 
     IrValue *wide = type->kind == IR_TYPE_BOOL
                         ? emit_bool_to_word(builder, value)
                         : emit_convert(builder, resize, MAX(type->bit_size, 32), value);
-    IrValue *result =
-        lower_build(builder, id, wide->type, (LowerArguments){.operands = {wide}, .literals = {op, cluster}});
+    IrValue *result = lower_build(builder, id, wide->type,
+                                  (LowerArguments){.operands = {wide, key}, .literals = {op, cluster}});
     if (type->kind == IR_TYPE_BOOL)
         return emit_from_bits(builder, result, type);
     /* The first lane gets the wide identity, whose low bits are not the narrow one. */
@@ -132,25 +170,97 @@ static IrValue *reduce(IrBuilder *builder, LowerIntrinsic id, IrOp op, uint32_t 
     return emit_convert(builder, resize, type->bit_size, result);
 }
 
-static void translate_reduction(Translator *translator, IrValue **result)
+/* IR_CONSTANT if the instruction is no reduction or scan. */
+static IrOp reduction_op(SpvOp opcode)
 {
     static const IrOp ops[] = {IR_IADD, IR_FADD, IR_IMUL, IR_FMUL, IR_IMIN, IR_UMIN, IR_NMIN, IR_IMAX,
                                IR_UMAX, IR_NMAX, IR_IAND, IR_IOR,  IR_IXOR, IR_IAND, IR_IOR,  IR_IXOR};
+    static const IrOp older_ops[] = {IR_IADD, IR_FADD, IR_NMIN, IR_UMIN, IR_IMIN, IR_NMAX, IR_UMAX, IR_IMAX};
+    if (opcode >= SpvOpGroupNonUniformIAdd && opcode <= SpvOpGroupNonUniformLogicalXor)
+        return ops[opcode - SpvOpGroupNonUniformIAdd];
+    if (opcode >= SpvOpGroupIAddNonUniformAMD && opcode <= SpvOpGroupSMaxNonUniformAMD)
+        return older_ops[opcode - SpvOpGroupIAddNonUniformAMD];
+    return opcode >= SpvOpGroupIAdd && opcode <= SpvOpGroupSMax ? older_ops[opcode - SpvOpGroupIAdd]
+                                                                : IR_CONSTANT;
+}
+
+/* The cluster size in an operand; 0 for the whole subgroup. */
+static uint32_t cluster_size(Translator *translator, uint32_t operand)
+{
+    const LowerOptions *options = &translator->lowering->options;
+    uint32_t size = translate_constant(translator, operand);
+    if (size & (size - 1))
+        ir_fail(translator->shader, VKREFIT_INVALID, "a cluster of %u lanes, which is no power of two", size);
+    return size < (options->subgroup_size ? options->subgroup_size : 32 * options->ballot_words) ? size : 0;
+}
+
+static void translate_reduction(Translator *translator, IrOp op, IrValue **result)
+{
     const IrValue *instruction = translator->instruction;
     SpvGroupOperation operation = instruction->spirv->literals[0];
-    if (operation > SpvGroupOperationClusteredReduce)
-        ir_unsupported(translator->shader, "%s", spirv_enumerant_name("GroupOperation", operation));
+    bool is_clustered = operation == SpvGroupOperationClusteredReduce,
+         is_partitioned = operation >= SpvGroupOperationPartitionedReduceEXT;
+    if (translate_constant(translator, 0) != SpvScopeSubgroup ||
+        instruction->operand_count != 2U + (is_clustered || is_partitioned))
+        translate_refuse(translator);
+    IrValue *key = NULL;
+    if (is_partitioned) { /* a part is known by its first lane */
+        key = lower_find_ballot_bit(translator->builder, translate_operand(translator, 2),
+                                    translator->lowering->options.ballot_words, false);
+        operation -= SpvGroupOperationPartitionedReduceEXT;
+    }
     LowerIntrinsic id = operation == SpvGroupOperationInclusiveScan   ? LOWER_INCLUSIVE_SCAN
                         : operation == SpvGroupOperationExclusiveScan ? LOWER_EXCLUSIVE_SCAN
                                                                       : LOWER_REDUCE;
-    uint32_t cluster = operation == SpvGroupOperationClusteredReduce ? translate_constant(translator, 2) : 0;
-    const LowerOptions *options = &translator->lowering->options;
-    if (cluster >= (options->subgroup_size ? options->subgroup_size : 32 * options->ballot_words))
-        cluster = 0;
+    uint32_t cluster = is_clustered ? cluster_size(translator, 2) : 0;
     for (unsigned i = 0; i < instruction->type->lanes; i++)
-        result[i] =
-            reduce(translator->builder, id, ops[instruction->spirv->opcode - SpvOpGroupNonUniformIAdd],
-                   cluster, translate_operand(translator, 1)[i]);
+        result[i] = reduce(translator->builder, id, op, cluster, key, translate_operand(translator, 1)[i]);
+}
+
+static IrValue *rotate_in_span(IrBuilder *builder, IrValue *value, int32_t distance, uint32_t span)
+{
+    return lower_move_lanes(builder, LOWER_ROTATE,
+                            (LowerArguments){.operands = {value}, .literals = {distance, span}});
+}
+
+/* `cluster` is 0 for the whole subgroup. Returns NULL if the target has no rotation to build this from. */
+static IrValue *rotate_by_constant(Translator *translator, IrValue *value, uint32_t delta, uint32_t cluster)
+{
+    IrBuilder *builder = translator->builder;
+    const LowerOptions *options = &translator->lowering->options;
+    uint32_t size = cluster                  ? cluster
+                    : options->subgroup_size ? options->subgroup_size
+                                             : 32 * options->ballot_words;
+    uint32_t spans = options->rotation_spans & -size, span = spans & -spans;
+    int32_t ahead = delta % size, behind = ahead - (int32_t)size;
+    if (!ahead)
+        return value;
+    if (!span)
+        return NULL;
+    if (span == size || !cluster)
+        return rotate_in_span(builder, value, ahead <= -behind ? ahead : behind, span);
+    IrValue *stays_ahead =
+        emit_int(builder, IR_ULT, emit_int(builder, IR_IAND, own_lane(builder), size - 1), -behind);
+    IrValue *from_ahead = rotate_in_span(builder, value, ahead, span);
+    return emit(builder, IR_BCSEL, stays_ahead, from_ahead, rotate_in_span(builder, value, behind, span));
+}
+
+static IrValue *rotate(Translator *translator, IrValue *value)
+{
+    IrBuilder *builder = translator->builder;
+    IrValue *delta = emit_convert(builder, IR_U2U, 32, ir_operand(translator->instruction, 2));
+    uint32_t cluster = translator->instruction->operand_count > 3 ? cluster_size(translator, 3) : 0;
+    IrValue *result =
+        delta->op == IR_CONSTANT ? rotate_by_constant(translator, value, delta->bits, cluster) : NULL;
+    if (result)
+        return result;
+    IrValue *own = own_lane(builder),
+            *size = cluster ? emit_word(builder, cluster) : translate_subgroup_size(translator);
+    IrValue *lane =
+        emit(builder, IR_IAND, emit(builder, IR_IADD, own, delta), emit_int(builder, IR_IADD, size, -1));
+    if (cluster)
+        lane = emit(builder, IR_IOR, lane, emit_int(builder, IR_IAND, own, -cluster));
+    return lower_move_lanes(builder, LOWER_SHUFFLE, (LowerArguments){.operands = {value, lane}});
 }
 
 /* Chooses the intrinsic and all arguments but the value. Returns false if the instruction is no such move. */
@@ -226,24 +336,38 @@ bool translate_subgroup(Translator *translator, IrValue **result)
     case SpvOpGroupNonUniformBallot:
     case SpvOpSubgroupBallotKHR: lower_ballot(translator->lowering, builder, last, result); break;
     case SpvOpGroupNonUniformInverseBallot:
-        result[0] = ballot_bit(translator, translate_operand(translator, 1), own_lane(builder));
+        result[0] = test_ballot(translator, translate_operand(translator, 1), own_lane(builder), 1);
         break;
     case SpvOpGroupNonUniformBallotBitExtract:
-        result[0] =
-            ballot_bit(translator, translate_operand(translator, 1), emit_convert(builder, IR_U2U, 32, last));
+        result[0] = test_ballot(translator, translate_operand(translator, 1),
+                                emit_convert(builder, IR_U2U, 32, last), 1);
         break;
-    case SpvOpGroupNonUniformBallotBitCount: result[0] = count_ballot_bits(translator); break;
+    case SpvOpGroupNonUniformBallotBitCount:
+        result[0] = emit_convert(builder, IR_U2U, instruction->type->bit_size, count_ballot_bits(translator));
+        break;
     case SpvOpGroupNonUniformBallotFindLSB:
     case SpvOpGroupNonUniformBallotFindMSB:
         result[0] = lower_find_ballot_bit(builder, ballot_below(translator, NULL),
                                           translator->lowering->options.ballot_words,
                                           opcode == SpvOpGroupNonUniformBallotFindMSB);
+        result[0] = emit_convert(builder, IR_U2U, instruction->type->bit_size, result[0]);
+        break;
+    case SpvOpGroupNonUniformQuadAnyKHR: result[0] = quad_any(translator, last); break;
+    case SpvOpGroupNonUniformQuadAllKHR:
+        result[0] = emit(builder, IR_INOT, quad_any(translator, emit(builder, IR_INOT, last)));
+        break;
+    case SpvOpGroupNonUniformPartitionEXT: partition(translator, last, result); break;
+    case SpvOpGroupNonUniformRotateKHR:
+        for (unsigned i = 0; i < instruction->type->lanes; i++)
+            result[i] = rotate(translator, translate_operand(translator, 1)[i]);
         break;
     default:
-        if (opcode < SpvOpGroupNonUniformIAdd || opcode > SpvOpGroupNonUniformLogicalXor)
-            return translate_move(translator, last, result);
-        translate_reduction(translator, result);
+        if (reduction_op(opcode) != IR_CONSTANT)
+            translate_reduction(translator, reduction_op(opcode), result);
+        else if (!translate_move(translator, last, result))
+            return false;
         break;
     }
+    translator->lowering->observes_subgroups = true;
     return true;
 }

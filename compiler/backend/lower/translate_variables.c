@@ -183,28 +183,9 @@ static IrValue *load_from_table(Translator *translator, const Pointer *pointer, 
 
 /* ---- Where variables live ---- */
 
-uint32_t translate_access_flag(SpvDecoration decoration)
-{
-    switch (decoration) {
-    case SpvDecorationCoherent: return LOWER_ACCESS_COHERENT;
-    case SpvDecorationVolatile: return LOWER_ACCESS_COHERENT | LOWER_ACCESS_VOLATILE;
-    default: return 0;
-    }
-}
-
 static bool is_decorated(const IrValue *declaration, SpvDecoration kind)
 {
     return ir_find_decoration(declaration->annotations, IR_NO_MEMBER, kind);
-}
-
-static uint32_t variable_flags(const IrValue *declaration)
-{
-    uint32_t flags = 0;
-    if (declaration->flags & IR_FLAG_VOLATILE)
-        flags |= translate_access_flag(SpvDecorationVolatile);
-    if (is_decorated(declaration, SpvDecorationCoherent))
-        flags |= LOWER_ACCESS_COHERENT;
-    return flags;
 }
 
 static void reserve(Translator *translator, uint32_t *total, uint32_t end)
@@ -260,11 +241,11 @@ static void place_local(Translator *translator, Pointer *pointer)
 
 static void place_resource(Translator *translator, Pointer *pointer)
 {
-    LowerDescriptorKind kind = lower_descriptor_kind(translator->shader, pointer->variable->declaration);
+    LowerDescriptorKind kind = lower_descriptor_kind(
+        translator->shader, pointer->variable->declaration->type->storage, pointer->type);
     pointer->variable->kind = kind <= LOWER_STORAGE_BUFFER ? VARIABLE_MEMORY : VARIABLE_HANDLE;
     pointer->layout = LAYOUT_EXPLICIT;
     pointer->space = kind == LOWER_UNIFORM_BUFFER ? LOWER_SPACE_UNIFORM : LOWER_SPACE_STORAGE;
-    pointer->flags = variable_flags(pointer->variable->declaration);
     /* On an image, the flag is about the handle and not the texels. */
     if (kind == LOWER_STORAGE_BUFFER && pointer->variable->declaration->flags & IR_FLAG_READ_ONLY)
         pointer->flags |= LOWER_ACCESS_READ_ONLY;
@@ -281,7 +262,12 @@ static void place_resource(Translator *translator, Pointer *pointer)
 Pointer translate_variable(Translator *translator, IrValue *declaration)
 {
     Variable *variable = find_variable(translator, declaration);
-    Pointer pointer = {.variable = variable, .type = declaration->type->element};
+    Pointer pointer = {.variable = variable, .type = ir_variable_type(declaration)};
+    if (lower_heap_of(declaration)) {
+        variable->kind = VARIABLE_HEAP;
+        pointer.layout = LAYOUT_EXPLICIT;
+        return pointer;
+    }
     switch (declaration->type->storage) {
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate: place_local(translator, &pointer); break;
@@ -305,8 +291,7 @@ Pointer translate_variable(Translator *translator, IrValue *declaration)
     case SpvStorageClassStorageBuffer:
     case SpvStorageClassUniformConstant: place_resource(translator, &pointer); break;
     default:
-        ir_unsupported(translator->shader, "storage class %s",
-                       spirv_enumerant_name("StorageClass", declaration->type->storage));
+        lower_refuse(translator->shader, spirv_enumerant_name("StorageClass", declaration->type->storage));
     }
     return pointer;
 }

@@ -44,24 +44,62 @@ static void note_intrinsic(Lowering *lowering, const IrValue *instruction)
     case LOWER_ATOMIC: note_access(usage, instruction); break;
     case LOWER_IMAGE_STORE:
     case LOWER_IMAGE_ATOMIC: usage->writes_memory = true; break;
-    case LOWER_SAMPLE: usage->needs_helpers |= (ir_effects(instruction) & IR_EFFECT_CONVERGENT) != 0; break;
-    case LOWER_QUERY_LOD:
-    case LOWER_DERIVATIVE:
-    case LOWER_QUAD_BROADCAST:
-    case LOWER_QUAD_SWAP: usage->needs_helpers = true; break;
     default: break;
     }
 }
 
+static void note_floats(LowerUsage *usage, const IrValue *instruction)
+{
+    const IrType *types[] = {instruction->type, ir_operand(instruction, 0)->type};
+    for (unsigned i = 0; i < ARRAY_SIZE(types); i++)
+        usage->float_sizes |= types[i]->kind == IR_TYPE_FLOAT ? types[i]->bit_size : 0;
+}
+
+static bool reads_quad(const IrValue *instruction)
+{
+    switch (lower_id(instruction)) {
+    case LOWER_SAMPLE: return ir_effects(instruction) & IR_EFFECT_CONVERGENT;
+    case LOWER_QUERY_LOD:
+    case LOWER_DERIVATIVE:
+    case LOWER_QUAD_BROADCAST:
+    case LOWER_QUAD_SWAP:
+    case LOWER_QUAD_ANY: return true;
+    default: return false;
+    }
+}
+
+/* By its effects, so that a target's own are among them. */
+static bool is_subgroup_operation(const IrValue *instruction)
+{
+    return instruction->op == IR_INTRINSIC &&
+           ir_effects(instruction) == (IR_EFFECT_CONVERGENT | IR_EFFECT_READS);
+}
+
+bool lower_needs_helpers(const Lowering *lowering, const IrValue *instruction)
+{
+    return reads_quad(instruction) || (lowering->usage.counts_helpers && is_subgroup_operation(instruction));
+}
+
 void lower_find_usage(Lowering *lowering)
 {
-    lowering->usage = (LowerUsage){0};
+    LowerUsage *usage = &lowering->usage;
+    bool has_subgroup_operation = false;
+    *usage = (LowerUsage){0};
     for (uint32_t i = 0; i < lowering->bindings.count; i++)
         lowering->bindings.items[i].is_used = false;
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction (instruction, block) {
             if (lower_id(instruction) < LOWER_INTRINSIC_COUNT)
                 note_intrinsic(lowering, instruction);
+            else if (ir_op_is_arithmetic(instruction->op) && ir_op_is_float(instruction->op))
+                note_floats(usage, instruction);
+            usage->needs_helpers |= reads_quad(instruction);
+            has_subgroup_operation |= is_subgroup_operation(instruction);
         }
     }
+    /* Maximal reconvergence asks for no helpers, but keeps those that there are. */
+    usage->counts_helpers =
+        has_subgroup_operation &&
+        (lowering->requires_full_quads || (lowering->reconverges_maximally && usage->needs_helpers));
+    usage->needs_helpers |= usage->counts_helpers;
 }

@@ -18,11 +18,15 @@ static bool is_missing(const Widening *widening, const IrType *type)
            (type->bit_size == 8 || (type->bit_size == 16 && !widening->options->has_int16));
 }
 
+static bool is_widened(const Widening *widening, const IrValue *value)
+{
+    return value->index < widening->value_count && widening->sizes[value->index];
+}
+
 /* An integer's size before this pass. */
 static unsigned true_size(const Widening *widening, const IrValue *value)
 {
-    bool is_widened = value->index < widening->value_count && widening->sizes[value->index];
-    return is_widened ? widening->sizes[value->index] : value->type->bit_size;
+    return is_widened(widening, value) ? widening->sizes[value->index] : value->type->bit_size;
 }
 
 static bool is_narrow(const Widening *widening, const IrValue *value)
@@ -147,7 +151,7 @@ static void widen(Widening *widening, IrValue *instruction)
         return;
     }
     IrValue *wide = compute_wide(widening, &builder, instruction);
-    if (!widening->sizes[instruction->index]) {
+    if (!is_widened(widening, instruction)) {
         bool is_half = is_narrow(widening, instruction);
         ir_replace(instruction, is_half ? emit_convert(&builder, IR_U2U, 16, wide) : wide);
         return;
@@ -184,6 +188,27 @@ bool lower_widen_integers(Lowering *lowering)
             ir_replace(work.items[i], ir_operand(work.items[i], 0));
     }
     return work.count;
+}
+
+/* Rules that drop an extension, or move one past an operation, know nothing of what the target lacks. */
+bool lower_widen_strays(Lowering *lowering)
+{
+    Widening widening = {&lowering->options, lowering->shader, ir_int_type(lowering->shader, 32), NULL, 0};
+    bool progress = false, has_64_bits = false;
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction_safe (instruction, block) {
+            if (!lower_is_stray(lowering, instruction))
+                continue;
+            progress = true;
+            has_64_bits |=
+                instruction->type->bit_size == 64 || ir_operand(instruction, 0)->type->bit_size == 64;
+            if (must_widen(&widening, instruction))
+                widen(&widening, instruction);
+        }
+    }
+    if (has_64_bits)
+        lower_int64(lowering);
+    return progress;
 }
 
 /* Chips convert f16 and f64 only by way of f32, and f16 to or from i16. */

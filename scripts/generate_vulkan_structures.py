@@ -22,7 +22,7 @@ KEYS = {"pDynamicStates": "dynamicState", "pVertexAttributeDescriptions": "attri
 class Tables:
     def __init__(self, registry: Element, header: str) -> None:
         declared = set(re.findall(r"^typedef struct (Vk\w+) \{", header, flags=re.MULTILINE))
-        self.types = {node.get("name") or node.findtext("name", ""): node
+        self.types = {node.get("name", "") or node.findtext("name", ""): node
                       for node in registry.iterfind("types/type") if is_for_vulkan(node)}
         self.structs = {name: node for name, node in self.types.items() if name in declared}
         self.described: dict[str, str] = {}

@@ -3,9 +3,6 @@
 #include "lower/execute.h"
 #include "program.h"
 
-/* The two simulators' headers cannot be in one file. */
-SimulatorRun wave_run_job, adreno_run_job;
-
 static const char preamble[] = "#version 460\n" EXTENSION("GL_EXT_spirv_intrinsics")
     EXTENSION("GL_EXT_shader_explicit_arithmetic_types") EXTENSION("GL_KHR_shader_subgroup_ballot");
 

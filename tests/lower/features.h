@@ -12,6 +12,9 @@
 #define INSTRUCTION(from, opcode) "spirv_instruction(" from ", id = " #opcode ") "
 #define MODE(from, mode) "spirv_execution_mode(" from ", " #mode ");"
 
+/* The two simulators' headers cannot be in one file. */
+SimulatorRun wave_run_job, adreno_run_job;
+
 typedef enum {
     ON_LOWERED = 1 << 0, /* both made-up targets */
     ON_NAVI21 = 1 << 1,

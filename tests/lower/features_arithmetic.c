@@ -90,6 +90,17 @@ TEST(small_integers_that_the_optimizer_narrows_again)
                         "put(uint(float(m))); put(uint(int16_t(m) < 0s)); put(min(m, u.y)); put(m & u.y);"));
 }
 
+TEST(a_rule_may_narrow_what_the_target_cannot_compute)
+{
+    static const char rule[] = "narrow: (ult (u2u@32 a@16) (u2u@32 b@16)) => (ult a b)  if machine_code\n";
+    SimulatorSetup setup = {.target = "navi21", .run = wave_run_job};
+    setup.compiler = test_compiler(&(VkrefitCompilerInfo){
+        .rule_files = &(VkrefitRuleFile){"rules", rule, sizeof rule - 1}, .rule_file_count = 1});
+    SpirvModule module = compute_module("", "u16vec2 u = float16BitsToUint16(unpackFloat2x16(a & 0x3fff3fff) "
+                                            "* 2.0hf); put(uint(uint(u.x) < uint(u.y)));");
+    assert_int_equal(simulator_check_module(&setup, module).verdict, SIMULATOR_RIGHT);
+}
+
 static SpirvModule with_fast_math(unsigned by_default, unsigned of_result, const char *code)
 {
     return test_assemble(test_format(
@@ -161,6 +172,7 @@ int run_arithmetic_tests(void)
         cmocka_unit_test(mixed_dot_products),
         cmocka_unit_test(bit_operations_of_every_size),
         cmocka_unit_test(small_integers_that_the_optimizer_narrows_again),
+        cmocka_unit_test(a_rule_may_narrow_what_the_target_cannot_compute),
         cmocka_unit_test(fast_math_flags_steer_selection),
         cmocka_unit_test(float_modes_count_only_where_they_are_used),
     };

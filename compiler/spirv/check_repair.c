@@ -146,10 +146,13 @@ static bool is_pointer_type(const uint32_t *instruction)
            spirv_opcode(instruction) == SpvOpTypeUntypedPointerKHR;
 }
 
-static bool is_in_place(const uint32_t *target, SpvDecoration kind, const uint32_t *literals)
+static bool is_in_place(const Draft *draft, const uint32_t *target, SpvDecoration kind,
+                        const uint32_t *literals)
 {
     SpvOp opcode = spirv_opcode(target);
     switch (kind) {
+    case SpvDecorationIndex:
+        return draft->entry[1] == SpvExecutionModelFragment && draft_word(target, 3) == SpvStorageClassOutput;
     case SpvDecorationFPRoundingMode: return opcode == SpvOpFConvert;
     case SpvDecorationBuiltIn:
         if (draft_is_variable(target) || opcode == SpvOpDecorationGroup)
@@ -176,7 +179,7 @@ static bool has_effect(Draft *draft, const uint32_t *decoration, uint32_t kind_w
     if (spirv_length(decoration) != kind_word + 1 + kind->parameters.count)
         draft_refuse(draft, "decoration %s has the wrong number of operands", kind->name);
     if (spirv_opcode(decoration) == SpvOpDecorate)
-        return is_in_place(target, kind->value, &decoration[kind_word + 1]);
+        return is_in_place(draft, target, kind->value, &decoration[kind_word + 1]);
     if (spirv_opcode(target) != SpvOpTypeStruct || decoration[2] >= spirv_length(target) - 2)
         draft_refuse(draft, "decoration %s is on a member that does not exist", kind->name);
     return true;

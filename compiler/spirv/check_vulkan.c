@@ -156,6 +156,9 @@ static void check_interface(const Checker *checker, const IrType *type, const Ir
          decoration && decoration->member == member; decoration = decoration->next) {
         if (decoration->kind == SpvDecorationComponent)
             require(checker, decoration->literals[0] < 4, "a component is past the last");
+        if (decoration->kind == SpvDecorationPerVertexKHR)
+            require(checker, checker->stage == FRAGMENT && !is_output,
+                    "only a fragment's inputs have vertices");
         if (decoration->kind == SpvDecorationBuiltIn) {
             check_built_in(checker, decoration->literals[0], type, is_output);
             is_built_in = true;
@@ -188,6 +191,16 @@ static bool is_descriptor(const IrType *type)
         return type->element->lanes == 1 && type->spirv->literals[IMAGE_SAMPLED];
     return type->spirv->opcode == SpvOpTypeSampler ||
            type->spirv->opcode == SpvOpTypeAccelerationStructureKHR;
+}
+
+/* Only the outermost array of descriptors may have an open length. */
+static bool has_inner_runtime_array(const IrType *type)
+{
+    for (; type->kind == IR_TYPE_ARRAY || type->kind == IR_TYPE_RUNTIME_ARRAY; type = type->element) {
+        if (type->element->kind == IR_TYPE_RUNTIME_ARRAY)
+            return true;
+    }
+    return false;
 }
 
 static bool is_block(SpvStorageClass storage)
@@ -229,7 +242,8 @@ static void check_variable(const Checker *checker, const IrValue *variable)
     }
     /* A heap, or a buffer that is whatever each access takes it for. */
     fits |= type->kind == IR_TYPE_VOID && (storage == SpvStorageClassUniformConstant || is_block(storage));
-    require(checker, fits, "a variable's type does not suit its storage class");
+    require(checker, fits && !has_inner_runtime_array(type),
+            "a variable's type does not suit its storage class");
     require(checker, may_have_initializer || !variable->operand_count, "a variable can have no initializer");
     if ((storage == SpvStorageClassInput || storage == SpvStorageClassOutput) &&
         (variable->uses || variable->operand_count))

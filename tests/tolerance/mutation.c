@@ -65,10 +65,8 @@ static uint32_t other_word(Mutator *mutator, uint32_t word)
 }
 
 /* A storage class changes in the variables and in the pointer types at once, or nothing would accept it. */
-static void replace_storage_class(Mutator *mutator)
+static void replace_storage_class(Mutator *mutator, SpvStorageClass from, SpvStorageClass to)
 {
-    uint32_t from = below(mutator, SpvStorageClassStorageBuffer + 1);
-    uint32_t to = below(mutator, SpvStorageClassStorageBuffer + 1);
     for (uint32_t i = 0; i < mutator->instructions.count; i++) {
         uint32_t *instruction = mutator->instructions.items[i];
         SpvOp opcode = spirv_opcode(instruction);
@@ -92,11 +90,64 @@ static void set_opcode(uint32_t *instruction, uint32_t opcode)
     instruction[0] = (instruction[0] & ~SpvOpCodeMask) | (opcode & SpvOpCodeMask);
 }
 
+/* Moves the code to another stage, without what would give that away at once. */
+static void restage(Mutator *mutator)
+{
+    static const SpvExecutionModel models[] = {SpvExecutionModelVertex, SpvExecutionModelFragment,
+                                               SpvExecutionModelGLCompute};
+    SpvExecutionModel model = models[below(mutator, ARRAY_SIZE(models))];
+    for (uint32_t i = 0; i < mutator->instructions.count; i++) {
+        uint32_t **slot = &mutator->instructions.items[i], *instruction = *slot;
+        if (spirv_length(instruction) < 3)
+            continue;
+        if (spirv_opcode(instruction) == SpvOpEntryPoint) {
+            instruction[1] = model;
+        } else if (spirv_opcode(instruction) == SpvOpExecutionMode && model == SpvExecutionModelGLCompute) {
+            uint32_t mode[] = {6 << SpvWordCountShift | SpvOpExecutionMode,
+                               instruction[1],
+                               SpvExecutionModeLocalSize,
+                               8,
+                               8,
+                               1};
+            *slot = arena_copy(mutator->arena, mode, 1, sizeof mode);
+        } else if (spirv_opcode(instruction) == SpvOpExecutionMode) {
+            set_opcode(instruction, SpvOpNop);
+        } else if (spirv_opcode(instruction) == SpvOpDecorate && instruction[2] == SpvDecorationBuiltIn) {
+            instruction[2] = SpvDecorationLocation;
+        }
+    }
+    if (model == SpvExecutionModelGLCompute) {
+        replace_storage_class(mutator, SpvStorageClassInput, SpvStorageClassPrivate);
+        replace_storage_class(mutator, SpvStorageClassOutput, SpvStorageClassWorkgroup);
+    } else {
+        replace_storage_class(mutator, SpvStorageClassWorkgroup, SpvStorageClassOutput);
+    }
+}
+
+/* Adds any decoration of the grammar to what `target` defines. */
+static void decorate(Mutator *mutator, const uint32_t *target)
+{
+    SpirvRange kinds = spirv_find_kind("Decoration")->enumerants;
+    const SpirvEnumerant *kind =
+        &spirv_enumerants[kinds.first + below(mutator, below(mutator, 4) ? 48 : kinds.count)];
+    bool is_member = spirv_opcode(target) == SpvOpTypeStruct && spirv_length(target) > 2 && below(mutator, 4);
+    uint32_t length = 3 + is_member + kind->parameters.count;
+    uint32_t *decoration = arena_array(mutator->arena, uint32_t, length), *next = decoration;
+    *next++ = length << SpvWordCountShift | (is_member ? SpvOpMemberDecorate : SpvOpDecorate);
+    *next++ = result_of(target);
+    if (is_member)
+        *next++ = below(mutator, spirv_length(target) - 2);
+    *next++ = kind->value;
+    while (next < decoration + length)
+        *next++ = other_word(mutator, 0);
+    array_push(mutator->arena, &mutator->instructions, decoration);
+}
+
 static void damage(Mutator *mutator)
 {
     uint32_t **slot = choose_instruction(mutator), **other = choose_instruction(mutator);
     uint32_t *instruction = *slot, length = spirv_length(instruction);
-    switch (below(mutator, 16)) {
+    switch (below(mutator, 20)) {
     case 0: set_opcode(instruction, spirv_opcode(instruction) + below(mutator, 9) - 4); break;
     case 1: set_opcode(instruction, spirv_opcode(*other)); break;
     case 2:
@@ -114,7 +165,15 @@ static void damage(Mutator *mutator)
     case 6:
         resize(mutator, slot, below(mutator, 2) ? MAX(length - 1, 1) : MIN(length + 1, UINT16_MAX));
         break;
-    case 7: replace_storage_class(mutator); break;
+    case 7: {
+        SpvStorageClass from = below(mutator, SpvStorageClassStorageBuffer + 1);
+        replace_storage_class(mutator, from, below(mutator, SpvStorageClassStorageBuffer + 1));
+        break;
+    }
+    case 8: restage(mutator); break;
+    case 9:
+    case 10:
+    case 11: decorate(mutator, instruction); break;
     default:
         if (length > 1) {
             uint32_t *word = &instruction[1 + below(mutator, length - 1)];

@@ -118,8 +118,7 @@ static void finish_and_write(void *argument)
     work->output = work->stage->optimized = finish_shader(work);
     if (work->is_tolerated)
         return;
-    /* A driver may read the neighbour otherwise than we do, so what linking found serves for the cost alone.
-     */
+    /* A driver may read the neighbour otherwise, so what linking found serves only for the cost. */
     if (work->has_tolerated_neighbour) {
         read_and_optimize(work);
         work->output = finish_shader(work);

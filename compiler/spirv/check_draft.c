@@ -120,9 +120,8 @@ uint32_t draft_interface_word(const Draft *draft)
 
 void draft_list_interface(Draft *draft)
 {
-    Words operands = {0};
-    for (uint32_t i = 1, end = draft_interface_word(draft); i < end; i++)
-        array_push(draft->arena, &operands, draft->entry[i]);
+    uint32_t count = draft_interface_word(draft) - 1;
+    Words operands = {arena_copy(draft->arena, draft->entry + 1, count, sizeof(uint32_t)), count, count};
     draft_foreach (global, &draft->sections[DRAFT_GLOBALS]) {
         if (draft_is_variable(global) && (global[2] >= draft->bound || draft->ids[global[2]].is_used))
             array_push(draft->arena, &operands, global[2]);

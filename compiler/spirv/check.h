@@ -1,5 +1,4 @@
-/* Modules that the validator rejects, and drivers compile all the same. docs/architecture.md has the design.
- */
+/* Modules that the validator rejects, and drivers compile all the same: see docs/architecture.md. */
 #pragma once
 
 #include "spirv/spirv.h"

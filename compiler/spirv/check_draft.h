@@ -104,8 +104,7 @@ uint32_t draft_interface_word(const Draft *draft);
 void draft_list_interface(Draft *draft);
 SpirvModule draft_join(const Draft *draft, Arena *arena);
 
-/* check_functions.c: fills DRAFT_CODE with the functions that the entry point needs, and marks what they use.
- */
+/* check_functions.c: fills DRAFT_CODE with what the entry point calls, and marks the ids that it uses. */
 void repair_functions(Draft *draft);
 
 /* check_instructions.c */

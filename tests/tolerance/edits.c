@@ -227,7 +227,8 @@ static const Edit harmless[] = {
     {"an unused derivative in a compute shader", compute_text,
      {INSERT("%slope = OpDPdxFine %float %real\n", "%place = ")}},
     {"a specialization constant in a plain one", fragment_text,
-     {INSERT("%open = OpSpecConstant %float 1\n%ones = OpConstantComposite %vec4 %open %open %open %open\n", "%Image = ")}},
+     {INSERT("%open = OpSpecConstant %float 1\n"
+             "%ones = OpConstantComposite %vec4 %open %open %open %open\n", "%Image = ")}},
     {"an array of no elements by default", fragment_text,
      {INSERT("%none = OpSpecConstant %uint 0\n%Empty = OpTypeArray %uint %none\n", "%Image = "),
       "OpCapability Int16", ""}},
@@ -249,7 +250,8 @@ static const Edit harmless[] = {
     {"an argument that points into a private variable", compute_text,
      {"%lane = ", "%own_pair = OpTypePointer Private %Pair\n%own_word = OpTypePointer Private %uint\n"
                   "%taker = OpTypeFunction %void %own_word\n%two = OpVariable %own_pair Private\n%lane = ",
-      "%limit = ", "%one = OpAccessChain %own_word %two %uint_1\n%taken = OpFunctionCall %void %take %one\n%limit = ",
+      "%limit = ", "%one = OpAccessChain %own_word %two %uint_1\n"
+                   "%taken = OpFunctionCall %void %take %one\n%limit = ",
       "%step = ", "%take = OpFunction %void None %taker\n%given = OpFunctionParameter %own_word\n"
                   "%only = OpLabel\nOpStore %given %uint_1\nOpReturn\nOpFunctionEnd\n%step = "}},
     {"a late variable", fragment_text,
@@ -260,7 +262,8 @@ static const Edit harmless[] = {
     {"a block before its dominator", compute_text,
      {MOVE("%continue = OpLabel\n%next = OpFunctionCall %uint %step %count\nOpBranch %loop\n", "%loop = ")}},
     {"nonsense that is never called", compute_text,
-     {INSERT("%dead = OpFunction %void None %signature\n%never = OpLabel\nOpReturnValue %bool\nOpFunctionEnd\n", "%step = ")}},
+     {INSERT("%dead = OpFunction %void None %signature\n%never = OpLabel\n"
+             "OpReturnValue %bool\nOpFunctionEnd\n", "%step = ")}},
     {"a name of nothing", fragment_text, {INSERT("OpName %nothing \"x\"\n", "OpName")}},
     {"a name of no member", fragment_text, {INSERT("OpMemberName %Block 9 \"x\"\n", "OpName")}},
     {"a line in no file", fragment_text, {INSERT("OpLine %float 1 1\n", "%place = ")}},

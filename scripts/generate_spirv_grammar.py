@@ -35,7 +35,7 @@ CLASSES = {
     "Non-Uniform": "SUBGROUP",
 }
 
-# Families that the grammar files under "Reserved", by the start of their names. Only members with a result count.
+# Families that the grammar files under "Reserved", by the start of their names.
 FAMILIES = {
     "QUERY": re.compile(r"Op(RayQuery|HitObject)(Get|Is)"),
     "COMPUTATION": re.compile(r"Op(CreateTensor|TensorLayout|TensorView|FDot)"),

@@ -74,6 +74,7 @@ static void generate(void *argument)
         .rules = compiler_rule_counters(&program->optimizer, &program->arena),
         .listing = job->listing,
     };
+    program->result.assessment = target->assess(target, program->result.statistics, job->subgroup_size);
 }
 
 VkrefitProgram *vkrefit_generate(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info)
@@ -89,6 +90,7 @@ VkrefitProgram *vkrefit_generate(const VkrefitPipeline *pipeline, const VkrefitG
         program->result =
             (VkrefitProgram){.status = program->failure.status, .reason = program->failure.reason};
     arena_free(&program->scratch);
+    program->result.stage_index = info->stage_index;
     program->result.time_us = (compiler_time_ns() - start) / 1000;
     return &program->result;
 }
@@ -103,4 +105,39 @@ void vkrefit_program_destroy(VkrefitProgram *program)
     if (program)
         arena_free(&((Program *)program)->arena);
     free(program);
+}
+
+typedef struct {
+    VkrefitPrograms result; /* first, so that one pointer serves for both */
+    VkrefitProgram **owners;
+    VkrefitProgram items[];
+} Programs;
+
+VkrefitPrograms *vkrefit_generate_all(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info)
+{
+    Programs *programs = calloc(1, sizeof *programs + pipeline->stage_count * sizeof *programs->items);
+    if (!programs)
+        return NULL;
+    programs->result.items = programs->items;
+    programs->owners = calloc(pipeline->stage_count + 1, sizeof *programs->owners);
+    VkrefitGenerateInfo one = *info;
+    for (one.stage_index = 0; one.stage_index < pipeline->stage_count; one.stage_index++) {
+        VkrefitProgram *program = programs->owners ? vkrefit_generate(pipeline, &one) : NULL;
+        if (!program) {
+            vkrefit_programs_destroy(&programs->result);
+            return NULL;
+        }
+        programs->owners[programs->result.count] = program;
+        programs->items[programs->result.count++] = *program;
+    }
+    return &programs->result;
+}
+
+void vkrefit_programs_destroy(VkrefitPrograms *programs)
+{
+    for (size_t i = 0; programs && i < programs->count; i++)
+        vkrefit_program_destroy(((Programs *)programs)->owners[i]);
+    if (programs)
+        free(((Programs *)programs)->owners);
+    free(programs);
 }

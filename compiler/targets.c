@@ -22,6 +22,21 @@ const Target *compiler_find_target(const char *name)
     return NULL;
 }
 
+const VkrefitFamily *vkrefit_target_family(const char *target)
+{
+    const Target *found = compiler_find_target(target);
+    return found ? found->family : NULL;
+}
+
+bool vkrefit_assess(const char *target, VkrefitCounters statistics, uint32_t subgroup_size,
+                    VkrefitAssessment *assessment)
+{
+    const Target *found = compiler_find_target(target);
+    if (found)
+        *assessment = found->assess(found, statistics, subgroup_size);
+    return found != NULL;
+}
+
 /* Counts `index` down by the names that it passes. */
 static const char *name_at(const char *const *names, size_t *index)
 {

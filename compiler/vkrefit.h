@@ -213,9 +213,47 @@ char *vkrefit_disassemble_spirv(const void *code, size_t code_size);
 
 /* ---- Generating machine code ---- */
 
+/* What holds a program back most. */
+typedef enum {
+    VKREFIT_LIMIT_SPILLS,
+    VKREFIT_LIMIT_REGISTERS,
+    VKREFIT_LIMIT_SHARED_MEMORY,
+    VKREFIT_LIMIT_TEXTURE,
+    VKREFIT_LIMIT_MEMORY,
+    VKREFIT_LIMIT_ARITHMETIC,
+    VKREFIT_LIMIT_COUNT,
+} VkrefitLimit;
+
+typedef struct {
+    uint64_t cost; /* as VkrefitFamily.cost_meaning says */
+    VkrefitLimit limit;
+    char evidence[96]; /* such as "96 VGPRs allow 10 of 32 waves" */
+} VkrefitAssessment;
+
+typedef struct {
+    const char *name;                  /* Mesa's, as in a program's statistics */
+    const char *fossil_db, *shader_db; /* in Mesa's two report formats */
+    bool more_is_better;
+} VkrefitStatistic;
+
+/* How to read the statistics of a family of GPUs. */
+typedef struct {
+    const VkrefitStatistic *statistics; /* those that a comparison lists */
+    size_t statistic_count;
+    const VkrefitStatistic *instructions, *registers, *waves;
+    bool uses_shader_db; /* Mesa reports it in that format, not in fossil-db's */
+    const char *cost_meaning;
+} VkrefitFamily;
+
+/* NULL if there is no such target. */
+const VkrefitFamily *vkrefit_target_family(const char *target);
+/* A program's assessment, from its statistics alone. Returns false if there is no such target. */
+bool vkrefit_assess(const char *target, VkrefitCounters statistics, uint32_t subgroup_size,
+                    VkrefitAssessment *assessment);
+
 typedef struct {
     const char *target;
-    size_t stage_index;
+    size_t stage_index; /* for vkrefit_generate() */
     bool listing;
     bool source_lines;       /* quote the module's source lines in the listing, as comments */
     uint32_t register_limit; /* use at most so many 32-bit registers for each invocation */
@@ -231,9 +269,24 @@ typedef struct {
     VkrefitCounters rules;
     const char *listing;
     uint64_t time_us; /* CPU time */
+    VkrefitAssessment assessment;
+    size_t stage_index;
+    /* Where a chip runs several stages as one program, the last of them has the code and the figures. Each of
+     * the others names that stage here; else VKREFIT_STAGE_ANY. */
+    VkrefitStage merged_into;
+    const char *variant; /* NULL for the stage's own program; else what a further one is for: "binning" */
 } VkrefitProgram;
 
-/* Returns NULL only when out of memory. The result outlives `pipeline`, but not its compiler. */
+/* A program for each stage, in their order, and then any variants. */
+typedef struct {
+    const VkrefitProgram *items;
+    size_t count;
+} VkrefitPrograms;
+
+/* These return NULL only when out of memory. The result outlives `pipeline`, but not its compiler. */
+VkrefitPrograms *vkrefit_generate_all(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info);
+void vkrefit_programs_destroy(VkrefitPrograms *programs);
+/* The program of one stage. */
 VkrefitProgram *vkrefit_generate(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info);
 void vkrefit_program_destroy(VkrefitProgram *program);
 

@@ -1,5 +1,6 @@
 #include "adreno/adreno.h"
 
+#include "adreno/assess.h"
 #include "adreno/generator.h"
 
 /* The chip has no instruction for these, so they are lowered in the end whatever the options say. */
@@ -163,5 +164,7 @@ static const AdrenoChip a660 = {
 
 static const AdrenoChip a630 = {.register_budget = 96};
 
-const Target adreno_a660 = {"a660", OPTIONS, pass_names, &a660, generate, DESCRIPTOR_SIZES};
-const Target adreno_a630 = {"a630", OPTIONS, pass_names, &a630, generate, DESCRIPTOR_SIZES};
+const Target adreno_a660 = {"a660",   OPTIONS,          pass_names,     &a660,
+                            generate, DESCRIPTOR_SIZES, &adreno_family, adreno_assess};
+const Target adreno_a630 = {"a630",   OPTIONS,          pass_names,     &a630,
+                            generate, DESCRIPTOR_SIZES, &adreno_family, adreno_assess};

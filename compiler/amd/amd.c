@@ -1,5 +1,6 @@
 #include "amd/amd.h"
 
+#include "amd/assess.h"
 #include "amd/program.h"
 
 static const LowerOptions lower_options = {
@@ -82,4 +83,6 @@ const Target amd_navi21 = {
     .pass_names = pass_names,
     .generate = generate,
     .descriptor_sizes = {AMD_SAMPLER_DESCRIPTOR_SIZE, AMD_IMAGE_DESCRIPTOR_SIZE, AMD_BUFFER_DESCRIPTOR_SIZE},
+    .family = &amd_family,
+    .assess = amd_assess,
 };

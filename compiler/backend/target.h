@@ -32,6 +32,9 @@ struct Target {
     /* Raises VKREFIT_UNSUPPORTED with the name of what it cannot compile. */
     void (*generate)(BackendJob *job);
     SpirvDescriptorSizes descriptor_sizes;
+    const VkrefitFamily *family;
+    /* From statistics alone, so that it serves for logs that hold no assessment. */
+    VkrefitAssessment (*assess)(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size);
 };
 
 /* The passes in this folder that can be switched off, ending with NULL. */

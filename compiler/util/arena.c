@@ -1,5 +1,7 @@
 #include "util/arena.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +18,7 @@
 #endif
 
 enum {
-    SMALLEST_CHUNK = 32 << 10,
+    SMALLEST_CHUNK = 1 << 10, /* the layer keeps an arena for each of a game's libraries */
     LARGEST_SHARED_CHUNK = 1 << 20,
     LIMIT_MIB = 1024,
 };
@@ -27,10 +29,12 @@ struct ArenaChunk {
     _Alignas(8) char bytes[];
 };
 
-static _Noreturn void refuse(Arena *arena)
+static bool run_out(Arena *arena)
 {
-    failure_raise(arena->failure, VKREFIT_UNSUPPORTED, "needs more than the limit of %d MiB of memory",
-                  LIMIT_MIB);
+    if (arena->failure)
+        failure_raise(arena->failure, VKREFIT_FAILED, "out of memory");
+    arena->exhausted = true;
+    return false;
 }
 
 static void start_using(Arena *arena, ArenaChunk *chunk)
@@ -41,28 +45,35 @@ static void start_using(Arena *arena, ArenaChunk *chunk)
     ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->size);
 }
 
-static void add_chunk(Arena *arena, size_t needed)
+static bool add_chunk(Arena *arena, size_t needed)
 {
-    size_t size = MAX(needed, MIN(SMALLEST_CHUNK + arena->reserved, (size_t)LARGEST_SHARED_CHUNK));
-    if (arena->reserved + size > (size_t)LIMIT_MIB << 20)
-        refuse(arena);
-    ArenaChunk *chunk = malloc(sizeof *chunk + size);
+    size_t size = MAX(needed, MIN(SMALLEST_CHUNK + 3 * arena->reserved, (size_t)LARGEST_SHARED_CHUNK));
+    if (arena->failure && !arena->unlimited && size > ((size_t)LIMIT_MIB << 20) - arena->reserved)
+        failure_raise(arena->failure, VKREFIT_UNSUPPORTED, "needs more than the limit of %d MiB of memory",
+                      LIMIT_MIB);
+    ArenaChunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
     if (!chunk)
-        failure_raise(arena->failure, VKREFIT_FAILED, "out of memory");
+        return run_out(arena);
     chunk->next = arena->chunks;
     chunk->size = size;
     arena->reserved += size;
     start_using(arena, chunk);
+    return true;
+}
+
+bool arena_make_room(Arena *arena, size_t bytes)
+{
+    return (arena->chunks && bytes <= (size_t)(arena->end - arena->next)) || add_chunk(arena, bytes);
 }
 
 static void *take(Arena *arena, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)LIMIT_MIB << 20)
-        refuse(arena);
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        bytes = SIZE_MAX / 2;
     size_t padded = (bytes + RED_ZONE + 7) & ~(size_t)7;
-    if (!arena->chunks || padded > (size_t)(arena->end - arena->next))
-        add_chunk(arena, padded);
+    if (!arena_make_room(arena, padded))
+        return NULL;
     char *memory = arena->next;
     arena->next += padded;
     arena->zeroed_end = MAX(arena->zeroed_end, arena->next);
@@ -73,6 +84,8 @@ static void *take(Arena *arena, size_t count, size_t size)
 void *arena_allocate_slowly(Arena *arena, size_t count, size_t size)
 {
     char *memory = take(arena, count, size);
+    if (!memory)
+        return NULL;
     size_t ahead = MIN(arena->end - arena->next, ZEROED_AHEAD);
     arena->zeroed_end = arena->next + ahead;
     return memset(memory, 0, ahead ? (size_t)(arena->zeroed_end - memory) : count * size);
@@ -81,22 +94,58 @@ void *arena_allocate_slowly(Arena *arena, size_t count, size_t size)
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
 {
     void *copy = take(arena, count, size);
-    return count ? memcpy(copy, items, count * size) : copy;
+    return copy && count && size ? memcpy(copy, items, count * size) : copy;
 }
 
 char *arena_string(Arena *arena, const char *text, size_t length)
 {
-    return memcpy(arena_allocate(arena, length + 1, 1), text, length);
+    char *copy = arena_allocate(arena, length + 1, 1);
+    return copy ? memcpy(copy, text, length) : NULL;
 }
 
-void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t needed, size_t size)
+char *arena_text(Arena *arena, const char *text)
+{
+    return text ? arena_string(arena, text, strlen(text)) : NULL;
+}
+
+char *arena_format(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = take(arena, size, 1);
+    if (text) {
+        va_start(arguments, format);
+        vsnprintf(text, size, format, arguments);
+        va_end(arguments);
+    }
+    return text;
+}
+
+bool arena_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t size)
 {
     size_t grown = MAX(needed, MAX((size_t)*capacity * 2, 2));
-    void *copy = arena_allocate(arena, grown, size);
+    void *old, *copy = arena_allocate(arena, grown <= UINT32_MAX ? grown : SIZE_MAX, size);
+    if (!copy)
+        return false;
+    memcpy(&old, items, sizeof old);
     if (*capacity)
-        memcpy(copy, items, *capacity * size);
+        memcpy(copy, old, *capacity * size);
+    memcpy(items, &copy, sizeof copy);
     *capacity = grown;
-    return copy;
+    return true;
+}
+
+void arena_adopt(Arena *arena, Arena *other)
+{
+    ArenaChunk **end = &arena->chunks;
+    while (*end)
+        end = &(*end)->next;
+    *end = other->chunks;
+    arena->reserved += other->reserved;
+    other->chunks = NULL;
+    arena_free(other);
 }
 
 static void free_chunks(ArenaChunk *chunk)
@@ -121,5 +170,5 @@ void arena_reset(Arena *arena)
 void arena_free(Arena *arena)
 {
     free_chunks(arena->chunks);
-    *arena = (Arena){.failure = arena->failure};
+    *arena = (Arena){.failure = arena->failure, .unlimited = arena->unlimited};
 }

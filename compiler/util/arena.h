@@ -1,4 +1,6 @@
-/* Memory that is freed all at once. Running out raises the arena's Failure, so no caller checks. */
+/* Memory that is freed all at once. When it runs out, an arena with a Failure raises that, so no caller
+ * checks. One without, as the layer's are, returns NULL or false from whatever allocates, and is `exhausted`.
+ */
 #pragma once
 
 #include "util/failure.h"
@@ -6,15 +8,19 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for sorting. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 typedef struct ArenaChunk ArenaChunk;
 
-/* Starts as (Arena){.failure = ...}. */
+/* Starts as (Arena){.failure = ...}, or zeroed. */
 typedef struct {
     Failure *failure;
     ArenaChunk *chunks;
     char *next, *zeroed_end, *end; /* in the newest chunk, which is zeroed a stretch at a time */
     size_t reserved;
+    bool exhausted;
+    bool unlimited; /* else one with a Failure is a compile's, and may hold 1 GiB */
 } Arena;
 
 void *arena_allocate_slowly(Arena *arena, size_t count, size_t size);
@@ -33,6 +39,13 @@ static inline void *arena_allocate(Arena *arena, size_t count, size_t size)
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 char *arena_string(Arena *arena, const char *text, size_t length);
+/* NULL gives NULL. */
+char *arena_text(Arena *arena, const char *text);
+char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+/* Sees to it that the next allocations cannot fail, up to so many bytes in all. */
+bool arena_make_room(Arena *arena, size_t bytes);
+/* Moves all of `other`'s allocations to `arena`. */
+void arena_adopt(Arena *arena, Arena *other);
 /* Forgets all allocations but keeps memory for reuse. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
@@ -47,19 +60,30 @@ void arena_free(Arena *arena);
         uint32_t count, capacity;                                                                            \
     }
 
-/* Returns a copy of `items` with room for at least `needed`, and updates `capacity`. */
-void *arena_grow(Arena *arena, const void *items, uint32_t *capacity, size_t needed, size_t size);
+/* Moves the items, to which `items` holds a pointer, to where there is room for at least `needed`. */
+bool arena_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t size);
+
+/* Lets a caller ignore the value of the macros below. */
+static inline bool array_result(bool succeeded)
+{
+    return succeeded;
+}
 
 #define array_reserve(arena, array, needed)                                                                  \
-    ((needed) <= (array)->capacity                                                                           \
-         ? (void)0                                                                                           \
-         : (void)((array)->items = arena_grow(arena, (array)->items, &(array)->capacity, needed,             \
-                                              sizeof *(array)->items)))
+    array_result((needed) <= (array)->capacity ||                                                            \
+                 arena_grow(arena, &(array)->items, &(array)->capacity, needed, sizeof *(array)->items))
 
 /* The item's expression must not change the array. */
 #define array_push(arena, array, ...)                                                                        \
-    (array_reserve(arena, array, (array)->count + 1), (array)->items[(array)->count] = (__VA_ARGS__),        \
-     (void)(array)->count++)
+    array_result(array_reserve(arena, array, (array)->count + 1) &&                                          \
+                 ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count))
+
+/* For any struct with `items` and `count`. */
+#define array_foreach(Type, item, array)                                                                     \
+    for (Type *item = (array)->items; item && item < (array)->items + (array)->count; item++)
+
+#define array_sort(array, compare)                                                                           \
+    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) : (void)0)
 
 #define array_pop(array) ((array)->items[--(array)->count])
 

@@ -7,7 +7,8 @@
 
 void text_append(Text *text, const char *characters, size_t length)
 {
-    array_reserve(text->arena, text, text->count + length + 1);
+    if (!array_reserve(text->arena, text, text->count + length + 1))
+        return;
     memcpy(text->items + text->count, characters, length);
     text->count += length;
     text->items[text->count] = '\0';
@@ -15,8 +16,7 @@ void text_append(Text *text, const char *characters, size_t length)
 
 void text_format(Text *text, const char *format, ...)
 {
-    for (size_t length = 0;;) {
-        array_reserve(text->arena, text, text->count + length + 1);
+    for (size_t length = 0; array_reserve(text->arena, text, text->count + length + 1);) {
         size_t room = text->capacity - text->count;
         va_list arguments;
         va_start(arguments, format);

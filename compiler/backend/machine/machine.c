@@ -62,8 +62,7 @@ MachineValue machine_add_input(MachineProgram *program, MachineClass class, unsi
     uint32_t *capacity = &input->fields[0];
     unsigned index = input->definition_count++;
     if (index == *capacity)
-        input->definitions =
-            arena_grow(program->arena, input->definitions, capacity, index + 1, sizeof *input->definitions);
+        arena_grow(program->arena, &input->definitions, capacity, index + 1, sizeof *input->definitions);
 
     MachineValue value = machine_define(input, index, class);
     if (reg != MACHINE_NO_REGISTER) {

@@ -4,37 +4,10 @@
 
 #include "log/read/log.h"
 
-typedef struct {
-    const char *name; /* in the log */
-    const char *fossil_db, *shader_db;
-    bool more_is_better;
-} Statistic;
-
-typedef enum {
-    LIMIT_SPILLS,
-    LIMIT_REGISTERS,
-    LIMIT_SHARED_MEMORY,
-    LIMIT_TEXTURE,
-    LIMIT_MEMORY,
-    LIMIT_ARITHMETIC,
-    LIMIT_COUNT,
-} Limit;
-
-/* A program's cost, and what limits it. */
-typedef struct {
-    uint64_t cost;
-    Limit limit;
-    char evidence[96];
-} Assessment;
-
-typedef struct {
-    const Statistic *statistics; /* those that comparisons list */
-    size_t statistic_count;
-    const Statistic *instructions, *registers, *waves;
-    bool uses_shader_db; /* Mesa reports it in that format, not in fossil-db's */
-    const char *cost_meaning;
-    void (*assess)(const LogNames *names, const LoggedProgram *program, Assessment *assessment);
-} Family;
+typedef VkrefitStatistic Statistic;
+typedef VkrefitLimit Limit;
+typedef VkrefitAssessment Assessment;
+typedef VkrefitFamily Family;
 
 const Family *family_of(const LogNames *names, const LoggedProgram *program);
 Assessment family_assess(const LogNames *names, const LoggedProgram *program);

@@ -84,7 +84,7 @@ static void print_overview(Report *report, FILE *stream)
     set_number(overview, "spirvBefore", tally.instructions_before);
     set_number(overview, "spirvAfter", tally.instructions_after);
     json_object *limits = json_object_new_array();
-    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
+    for (Limit limit = 0; limit < VKREFIT_LIMIT_COUNT; limit++)
         log_json_append(limits, json_object_new_string(family_limit_text(limit)));
     log_json_set(overview, "limits", limits);
     print_item(stream, "overview", overview);

@@ -201,7 +201,7 @@ static bool check_sort(const Report *report, VkrefitError *error)
 
 static bool check_limit(const char *name, VkrefitError *error)
 {
-    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+    for (Limit limit = 0; limit < VKREFIT_LIMIT_COUNT; limit++) {
         if (!name || strcmp(name, family_limit_name(limit)) == 0)
             return true;
     }

@@ -1,0 +1,7 @@
+/* What the statistics mean, for reports. */
+#pragma once
+
+#include "backend/target.h"
+
+extern const VkrefitFamily adreno_family;
+VkrefitAssessment adreno_assess(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size);

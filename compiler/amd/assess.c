@@ -1,0 +1,71 @@
+#include "amd/assess.h"
+
+#include "backend/assess.h"
+
+#include <inttypes.h>
+
+static const VkrefitStatistic amd_statistics[] = {
+    {"Subgroups per SIMD", "MaxWaves", "waves", true},
+    {"Instructions", "Instrs", "instructions", false},
+    {"Code size", "CodeSize", "bytes", false},
+    {"SGPRs", "SGPRs", "SGPRs", false},
+    {"VGPRs", "VGPRs", "VGPRs", false},
+    {"Spilled SGPRs", "SpillSGPRs", "SpillSGPRs", false},
+    {"Spilled VGPRs", "SpillVGPRs", "SpillVGPRs", false},
+    {"Latency", "Latency", "Latency", false},
+    {"Inverse Throughput", "InvThroughput", "InvThroughput", false},
+    {"VMEM Clause", "VClause", "VClause", false},
+    {"SMEM Clause", "SClause", "SClause", false},
+    {"Copies", "Copies", "Copies", false},
+    {"Branches", "Branches", "Branches", false},
+    {"Pre-Sched SGPRs", "PreSGPRs", "PreSGPRs", false},
+    {"Pre-Sched VGPRs", "PreVGPRs", "PreVGPRs", false},
+};
+
+const VkrefitFamily amd_family = {
+    .statistics = amd_statistics,
+    .statistic_count = ARRAY_SIZE(amd_statistics),
+    .instructions = &amd_statistics[1],
+    .registers = &amd_statistics[4],
+    .waves = &amd_statistics[0],
+    .cost_meaning = "estimated cycles for each wave (Inverse Throughput)",
+};
+
+VkrefitAssessment amd_assess(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size)
+{
+    (void)target;
+    /* RADV counts the waves of wave64 programs in halves, so that 32 fill a SIMD. */
+    enum { REGISTER_FILE = 1024 };
+    uint64_t most_waves = subgroup_size == 32 ? 16 : 32;
+    uint64_t waves = assess_statistic(statistics, "Subgroups per SIMD");
+    uint64_t registers = assess_statistic(statistics, "VGPRs");
+    uint64_t shared = assess_statistic(statistics, "LDS size");
+    uint64_t scratch = assess_statistic(statistics, "Scratch size");
+    uint64_t spills =
+        assess_statistic(statistics, "Spilled VGPRs") + assess_statistic(statistics, "Spilled SGPRs");
+    uint64_t arithmetic = assess_statistic(statistics, "VALU"),
+             fetches = assess_statistic(statistics, "VMEM");
+    uint64_t waves_by_registers = MIN(most_waves, REGISTER_FILE / MAX(registers, 1) / 2 * 2);
+
+    uint64_t cost = assess_statistic(statistics, "Inverse Throughput");
+    if (!cost)
+        cost = assess_statistic(statistics, "Instructions");
+
+    if (spills)
+        return assess_conclude(cost, VKREFIT_LIMIT_SPILLS, "%" PRIu64 " registers spilled", spills);
+    if (scratch)
+        return assess_conclude(cost, VKREFIT_LIMIT_SPILLS,
+                               "%" PRIu64 " bytes of private arrays in scratch memory", scratch);
+    if (assess_is_low(waves, most_waves) && shared && waves < waves_by_registers)
+        return assess_conclude(cost, VKREFIT_LIMIT_SHARED_MEMORY,
+                               "%" PRIu64 " bytes allow %" PRIu64 " of %" PRIu64 " waves", shared, waves,
+                               most_waves);
+    if (assess_is_low(waves, most_waves) && assess_is_low(waves_by_registers, most_waves))
+        return assess_conclude(cost, VKREFIT_LIMIT_REGISTERS,
+                               "%" PRIu64 " VGPRs allow %" PRIu64 " of %" PRIu64 " waves", registers, waves,
+                               most_waves);
+    return assess_conclude(cost,
+                           fetches * ASSESS_ARITHMETIC_PER_FETCH > arithmetic ? VKREFIT_LIMIT_MEMORY
+                                                                              : VKREFIT_LIMIT_ARITHMETIC,
+                           "%" PRIu64 " arithmetic to %" PRIu64 " texture or buffer", arithmetic, fetches);
+}

@@ -37,27 +37,12 @@ bool vkrefit_assess(const char *target, VkrefitCounters statistics, uint32_t sub
     return found != NULL;
 }
 
-/* Counts `index` down by the names that it passes. */
-static const char *name_at(const char *const *names, size_t *index)
-{
-    for (; *names; names++, --*index) {
-        if (*index == 0)
-            return *names;
-    }
-    return NULL;
-}
-
 const char *vkrefit_pass_name(size_t index)
 {
-    const char *name = name_at(opt_pass_names, &index);
-    if (!name)
-        name = name_at(backend_pass_names, &index);
-    for (size_t i = 0; !name && vkrefit_target_name(i); i++) {
-        /* Chips of one family are neighbours, and share their passes. */
-        if (i == 0 || targets[i]->pass_names != targets[i - 1]->pass_names)
-            name = name_at(targets[i]->pass_names, &index);
-    }
-    return name;
+    PassList lists[2 + ARRAY_SIZE(targets)] = {opt_passes, backend_passes};
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
+        lists[2 + i] = targets[i]->passes;
+    return pass_optional_name(lists, ARRAY_SIZE(lists), index);
 }
 
 const char *vkrefit_option_name(size_t index)

@@ -145,10 +145,11 @@ static void generate(BackendJob *job)
         adreno_write_listing(generator, locations);
 }
 
-static const char *const pass_names[] = {
-    "adreno_relaxed_precision", "adreno_fuse_again", "adreno_preamble",
-    "adreno_promote_uniforms",  "adreno_prefetch",   "adreno_modifiers",
-    "adreno_predication",       "adreno_repeats",    NULL,
+static const PASS(void) passes[] = {
+    {PASS_OPTIONAL("adreno_relaxed_precision")}, {PASS_OPTIONAL("adreno_fuse_again")},
+    {PASS_OPTIONAL("adreno_preamble")},          {PASS_OPTIONAL("adreno_promote_uniforms")},
+    {PASS_OPTIONAL("adreno_prefetch")},          {PASS_OPTIONAL("adreno_modifiers")},
+    {PASS_OPTIONAL("adreno_predication")},       {PASS_OPTIONAL("adreno_repeats")},
 };
 
 static const AdrenoChip a660 = {
@@ -164,7 +165,7 @@ static const AdrenoChip a660 = {
 
 static const AdrenoChip a630 = {.register_budget = 96};
 
-const Target adreno_a660 = {"a660",   OPTIONS,          pass_names,     &a660,
-                            generate, DESCRIPTOR_SIZES, &adreno_family, adreno_assess};
-const Target adreno_a630 = {"a630",   OPTIONS,          pass_names,     &a630,
-                            generate, DESCRIPTOR_SIZES, &adreno_family, adreno_assess};
+const Target adreno_a660 = {"a660",   OPTIONS,          PASS_LIST(passes), &a660,
+                            generate, DESCRIPTOR_SIZES, &adreno_family,    adreno_assess};
+const Target adreno_a630 = {"a630",   OPTIONS,          PASS_LIST(passes), &a630,
+                            generate, DESCRIPTOR_SIZES, &adreno_family,    adreno_assess};

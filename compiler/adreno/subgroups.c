@@ -103,7 +103,7 @@ bool adreno_lower_subgroups(AdrenoGenerator *generator)
         lowering->options.lower_scans = lowering->options.lower_shuffles = true;
         lower_lane_loops(lowering);
         lower_control_flow(lowering);
-        opt_run_pass(lowering->function, generator->job->optimizer, "lowering", opt_variables_to_ssa);
+        opt_require_pass(lowering->function, generator->job->optimizer, opt_variables_to_ssa);
     }
     return progress;
 }

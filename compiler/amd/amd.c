@@ -72,7 +72,11 @@ static void generate(BackendJob *job)
     job->launch = &program->launch;
 }
 
-static const char *const pass_names[] = {"amd_combine", "amd_omod", "amd_clauses", NULL};
+static const PASS(void) passes[] = {
+    {PASS_OPTIONAL("amd_combine")},
+    {PASS_OPTIONAL("amd_omod")},
+    {PASS_OPTIONAL("amd_clauses")},
+};
 
 const Target amd_navi21 = {
     .name = "navi21",
@@ -80,7 +84,7 @@ const Target amd_navi21 = {
                OPT_BIT(FUSE_FFMA32) | OPT_BIT(FUSE_FFMA64) | OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) |
                OPT_BIT(LOWER_FLRP64) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(HAS_MUL24) |
                OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS),
-    .pass_names = pass_names,
+    .passes = PASS_LIST(passes),
     .generate = generate,
     .descriptor_sizes = {AMD_SAMPLER_DESCRIPTOR_SIZE, AMD_IMAGE_DESCRIPTOR_SIZE, AMD_BUFFER_DESCRIPTOR_SIZE},
     .family = &amd_family,

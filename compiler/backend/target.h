@@ -27,8 +27,8 @@ typedef struct {
 struct Target {
     const char *name;
     OptOptions options;
-    const char *const *pass_names; /* those of its own passes that can be switched off, ending with NULL */
-    const void *chip;              /* the target's own table */
+    PassList passes;
+    const void *chip; /* the target's own table */
     /* Raises VKREFIT_UNSUPPORTED with the name of what it cannot compile. */
     void (*generate)(BackendJob *job);
     SpirvDescriptorSizes descriptor_sizes;
@@ -37,5 +37,4 @@ struct Target {
     VkrefitAssessment (*assess)(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size);
 };
 
-/* The passes in this folder that can be switched off, ending with NULL. */
-extern const char *const backend_pass_names[];
+extern const PassList backend_passes;

@@ -253,10 +253,10 @@ static void inline_into(Inliner *inliner, IrFunction *function)
     }
 }
 
-void opt_inline(IrShader *shader, Optimizer *optimizer)
+bool opt_inline(IrShader *shader, Optimizer *optimizer)
 {
     if (shader->functions && !shader->functions->next)
-        return;
+        return false;
     Inliner inliner = {shader, optimizer,
                        .functions = arena_array(shader->scratch, FunctionInfo, shader->function_count)};
     for (uint32_t i = 0; i < shader->entry_points.count; i++)
@@ -278,4 +278,5 @@ void opt_inline(IrShader *shader, Optimizer *optimizer)
         if (!info_of(&inliner, function)->is_kept)
             ir_remove_function(function);
     }
+    return true;
 }

@@ -50,8 +50,9 @@ static bool simplify(IrValue *variable, const Bitset *entry_functions)
     return true;
 }
 
-bool opt_localize_variables(IrShader *shader)
+bool opt_localize_variables(IrShader *shader, Optimizer *optimizer)
 {
+    (void)optimizer;
     Bitset entry_functions = bitset_new(shader->scratch, shader->function_count);
     for (uint32_t i = 0; i < shader->entry_points.count; i++)
         bitset_add(&entry_functions, shader->entry_points.items[i].function->index);

@@ -3,10 +3,11 @@
 
 #include "ir/ir.h"
 #include "opt/options.h"
+#include "opt/pass.h"
 
 typedef struct RuleSet RuleSet;
 
-typedef struct {
+struct Optimizer {
     const RuleSet *rules;
     uint32_t *rule_counts; /* how often each of `rules` fired */
     OptOptions options;
@@ -14,19 +15,17 @@ typedef struct {
     bool feeds_rasterizer; /* it is known that no tessellation or geometry stage follows */
     VkrefitNames disabled_passes;
     bool check;
-} Optimizer;
+};
 
 /* Returns whether it made progress. */
 typedef bool OptPass(IrFunction *function, Optimizer *optimizer);
 
-/* The passes here that can be switched off, ending with NULL. */
-extern const char *const opt_pass_names[];
+extern const PassList opt_passes;
 
-bool opt_pass_is_enabled(const Optimizer *optimizer, const char *name);
-
-/* Runs a pass unless it is switched off: orders the blocks before, and resets the scratch arena and runs the
- * checker (if asked to) after. */
-bool opt_run_pass(IrFunction *function, Optimizer *optimizer, const char *name, OptPass *pass);
+/* Runs one pass of the optimizer's table, unless it is switched off. The function is ordered afterwards. */
+bool opt_run_pass(IrFunction *function, Optimizer *optimizer, OptPass *pass);
+/* The same whether it is switched off or not, for a caller that depends on its result. */
+bool opt_require_pass(IrFunction *function, Optimizer *optimizer, OptPass *pass);
 
 /* Inlines calls, turns variables into SSA values and pins the arithmetic that must not change. For emitted
  * SPIR-V, takes the optimizer's freedoms away if a later stage may compute Position from this one's outputs.

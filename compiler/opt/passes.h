@@ -5,13 +5,15 @@
 
 /* ---- On a whole shader ---- */
 
+typedef bool OptShaderPass(IrShader *shader, Optimizer *optimizer);
+
 /* Inlines every call that can be, and removes the functions that no entry point reaches. */
-void opt_inline(IrShader *shader, Optimizer *optimizer);
+OptShaderPass opt_inline;
 /* Moves Private variables into the one entry function that uses them, and folds loads of constant ones. */
-bool opt_localize_variables(IrShader *shader);
+OptShaderPass opt_localize_variables;
 /* Sets IR_FLAG_PINNED on all that feeds an Invariant output, a NoContraction operation or, in emitted
  * SPIR-V, Position. */
-void opt_pin_arithmetic(IrShader *shader, const Optimizer *optimizer);
+OptShaderPass opt_pin_arithmetic;
 
 /* ---- On an ordered function ---- */
 

@@ -174,7 +174,7 @@ static void pin_calls(Pinner *pinner)
     }
 }
 
-void opt_pin_arithmetic(IrShader *shader, const Optimizer *optimizer)
+bool opt_pin_arithmetic(IrShader *shader, Optimizer *optimizer)
 {
     Pinner pinner = {shader, .pins_position = !opt_is_for_machine(optimizer)};
     ir_foreach_function (function, shader) {
@@ -190,7 +190,8 @@ void opt_pin_arithmetic(IrShader *shader, const Optimizer *optimizer)
         if (variable->type->storage == SpvStorageClassOutput)
             pin_output(&pinner, variable);
     }
-    if (pinner.pending.count && shader->functions->next)
+    bool has_pinned = pinner.pending.count;
+    if (has_pinned && shader->functions->next)
         pin_calls(&pinner);
 
     while (pinner.pending.count) {
@@ -199,4 +200,5 @@ void opt_pin_arithmetic(IrShader *shader, const Optimizer *optimizer)
         if (is_own_variable(value))
             pin_writers(&pinner, value);
     }
+    return has_pinned;
 }

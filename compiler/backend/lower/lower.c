@@ -24,7 +24,7 @@ static bool run_optional(Lowering *lowering, const char *name, LowerPass *pass)
 /* The lowered form depends on these, so they run even if they are switched off. */
 static void run_required(Lowering *lowering, OptPass *pass)
 {
-    opt_run_pass(lowering->function, lowering->job->optimizer, "lowering", pass);
+    opt_require_pass(lowering->function, lowering->job->optimizer, pass);
 }
 
 static void read_workgroup_size(Lowering *lowering, const IrEntryPoint *entry)
@@ -130,7 +130,7 @@ void lower_optimize(Lowering *lowering)
         opt_main(lowering->shader, optimizer);
     }
     if (run_optional(lowering, "fold_offsets", lower_fold_offsets))
-        opt_run_pass(lowering->function, optimizer, "value_numbering", opt_number_values);
+        opt_run_pass(lowering->function, optimizer, opt_number_values);
     run_optional(lowering, "merge_accesses", lower_merge_accesses);
 
     bool progress = run_optional(lowering, "hoist_discards", lower_hoist_discards);

@@ -14,20 +14,15 @@ struct VkrefitCompiler {
     bool check;
 };
 
-typedef struct {
-    VkrefitStageResult result;
-    SpirvModule optimized; /* what the targets compile */
-    uint32_t required_subgroup_size;
-} PipelineStage;
-
 struct VkrefitPipeline {
     Failure failure;
     Arena arena;
     const VkrefitCompiler *compiler;
     VkrefitDevice device;
     VkrefitState state;
-    PipelineStage *stages;
+    BackendStage *stages;
     size_t stage_count;
+    bool is_linked;
 };
 
 /* NULL if there is none of that name. */

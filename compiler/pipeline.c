@@ -15,7 +15,7 @@ typedef struct StageWork {
     VkrefitPipeline *pipeline;
     const VkrefitPipelineInfo *pipeline_info;
     const VkrefitStageInfo *info;
-    PipelineStage *stage;
+    BackendStage *stage;
     SpirvModule input;            /* repaired, if the validator rejects it */
     bool is_tolerated;            /* it does, and our own checks have passed */
     bool has_tolerated_neighbour; /* at any distance */
@@ -151,14 +151,14 @@ static void link_pair(StageWork *producer, StageWork *consumer)
 }
 
 /* Links each stage to the one before it, last first, so that what dies can die further up too. */
-static void link_stages(StageWork *works, size_t count)
+static bool link_stages(StageWork *works, size_t count)
 {
     StageWork *by_stage[VKREFIT_STAGE_FRAGMENT + 1] = {0};
     for (size_t i = 0; i < count; i++) {
         VkrefitStage stage = works[i].stage->result.stage;
         bool has_several = works[i].shader && works[i].shader->entry_points.count > 1;
         if (stage == VKREFIT_STAGE_ANY || stage > VKREFIT_STAGE_FRAGMENT || by_stage[stage] || has_several)
-            return;
+            return false;
         by_stage[stage] = &works[i];
     }
     bool has_tolerated = false;
@@ -174,6 +174,7 @@ static void link_stages(StageWork *works, size_t count)
         if (by_stage[stage])
             consumer = by_stage[stage];
     }
+    return true;
 }
 
 /* If a rejected module is stopped, the validator has said best what is wrong with it. But a lack of memory is
@@ -203,7 +204,7 @@ static void keep_failure(VkrefitPipeline *pipeline, const StageWork *work)
 /* Moves a stage's results out of the arenas that are about to be freed. */
 static void keep_result(VkrefitPipeline *pipeline, const StageWork *work)
 {
-    PipelineStage *stage = work->stage;
+    BackendStage *stage = work->stage;
     VkrefitStageResult *result = &stage->result;
     result->entry = keep_string(pipeline, result->entry);
     result->ir = keep_string(pipeline, result->ir);
@@ -279,7 +280,7 @@ static void optimize_stages(void *argument)
     pipeline->state.attributes =
         arena_copy(&pipeline->arena, state->attributes, state->attribute_count, sizeof *state->attributes);
     pipeline->stage_count = work->info->stage_count;
-    pipeline->stages = arena_array(&pipeline->arena, PipelineStage, pipeline->stage_count);
+    pipeline->stages = arena_array(&pipeline->arena, BackendStage, pipeline->stage_count);
 
     /* Ray-tracing pipelines have thousands of stages: hold them all at once only where they can be linked. */
     bool links = work->info->link && pipeline->stage_count <= VKREFIT_STAGE_FRAGMENT;
@@ -295,7 +296,7 @@ static void optimize_stages(void *argument)
             work->works[i].feeds_rasterizer = is_last_before_rasterizer(pipeline, i);
             run_step(&work->works[i], read_and_optimize);
         }
-        link_stages(work->works, pipeline->stage_count);
+        pipeline->is_linked = link_stages(work->works, pipeline->stage_count);
         for (size_t i = 0; i < pipeline->stage_count; i++)
             finish_stage(work, i);
     }

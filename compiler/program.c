@@ -1,4 +1,4 @@
-/* VkrefitProgram: from a stage's optimized SPIR-V to one target's machine code. */
+/* VkrefitProgram: from a pipeline's optimized SPIR-V to one target's machine code. */
 #include "program.h"
 
 #include "backend/lower/lower.h"
@@ -6,138 +6,332 @@
 
 #include <stdlib.h>
 
+/* The program that is being compiled. */
 typedef struct {
-    VkrefitProgram result; /* first, so that one pointer serves for both */
     Failure failure;
     Arena arena, scratch;
-    const VkrefitPipeline *pipeline; /* while it is generated */
+    const BackendProgramInfo *info;
+    BackendJob *job;
+    uint64_t merged_ns; /* spent on the merged stage alone */
+} Work;
+
+typedef struct {
+    union { /* first, so that one pointer serves for both */
+        VkrefitPrograms all;
+        VkrefitProgram one;
+    };
+    Failure failure;
+    Arena arena; /* of the results */
+    const VkrefitPipeline *optimized;
     VkrefitGenerateInfo request;
-    Optimizer optimizer;
-    BackendJob job;
-} Program;
+    BackendPipeline pipeline;
+    Work work;
+
+    bool wants_one;
+    size_t first_wanted, wanted_count;
+    ARRAY(VkrefitProgram) programs; /* of the wanted stages, and then variants */
+    const BackendJob *kept_job;
+} Generation;
+
+static Generation *generation_of(BackendPipeline *pipeline)
+{
+    return (Generation *)((char *)pipeline - offsetof(Generation, pipeline));
+}
+
+/* ---- Compiling one program ---- */
 
 /* Reading the optimized module back gives the target its own copy, of exactly what a driver would get. */
-static IrShader *copy_shader(Program *program, const PipelineStage *stage, const Target *target)
+static IrShader *copy_shader(Work *work, const BackendStage *stage, const Target *target)
 {
     SpirvModule module = stage->optimized;
-    module.words = arena_copy(&program->arena, module.words, module.word_count, sizeof *module.words);
+    module.words = arena_copy(&work->arena, module.words, module.word_count, sizeof *module.words);
     VkrefitStageInfo info = {.stage = stage->result.stage, .entry = stage->result.entry};
     IrShader *shader =
-        spirv_read_for_target(&program->arena, &program->scratch, &module, &info, target->descriptor_sizes);
+        spirv_read_for_target(&work->arena, &work->scratch, &module, &info, target->descriptor_sizes);
     /* The reader works out all but those of types that no target computes with. */
     for (uint32_t i = 0; i < shader->open_constants.count; i++) {
         const IrValue *constant = shader->open_constants.items[i];
-        if (constant->uses && !ir_is_spirv(constant, SpvOpConstantDataKHR) &&
-            !ir_is_spirv(constant, SpvOpSpecConstantDataKHR))
-            lower_refuse_type(shader, constant->type);
-        if (constant->uses)
+        if (!constant->uses)
+            continue;
+        if (ir_is_spirv(constant, SpvOpConstantDataKHR) || ir_is_spirv(constant, SpvOpSpecConstantDataKHR))
             lower_refuse(shader, constant->spirv->name);
+        lower_refuse_type(shader, constant->type);
     }
     return shader;
 }
 
-static void generate(void *argument)
+static BackendJob *new_job(Generation *generation, const BackendStage *stage)
 {
-    Program *program = argument;
-    const VkrefitPipeline *pipeline = program->pipeline;
-    const Target *target = compiler_find_target(program->request.target);
-    if (!target)
-        failure_raise(&program->failure, VKREFIT_UNSUPPORTED, "there is no target '%s'",
-                      program->request.target ? program->request.target : "");
-    const VkrefitStageResult *result = vkrefit_stage_result(pipeline, program->request.stage_index);
-    if (!result)
-        failure_raise(&program->failure, VKREFIT_INVALID, "there is no stage %zu",
-                      program->request.stage_index);
-    if (result->status != VKREFIT_OK)
-        failure_raise(&program->failure, result->status, "%s", result->reason);
-
-    const PipelineStage *stage = &pipeline->stages[program->request.stage_index];
-    program->optimizer = compiler_optimizer(pipeline->compiler, &program->arena,
-                                            target->options | OPT_BIT(MACHINE_CODE), IR_FREEDOM_ALL);
-    BackendJob *job = &program->job;
+    Work *work = &generation->work;
+    const VkrefitPipeline *optimized = generation->optimized;
+    const Target *target = generation->pipeline.target;
+    Optimizer *optimizer = arena_new(&work->arena, Optimizer);
+    *optimizer = compiler_optimizer(optimized->compiler, &work->arena,
+                                    target->options | OPT_BIT(MACHINE_CODE), IR_FREEDOM_ALL);
+    BackendJob *job = arena_new(&work->arena, BackendJob);
     *job = (BackendJob){
         .target = target,
-        .shader = copy_shader(program, stage, target),
-        .optimizer = &program->optimizer,
-        .state = &pipeline->state,
-        .device = pipeline->device,
+        .pipeline = &generation->pipeline,
+        .shader = copy_shader(work, stage, target),
+        .optimizer = optimizer,
+        .state = &optimized->state,
+        .device = optimized->device,
         .required_subgroup_size = stage->required_subgroup_size,
-        .request = &program->request,
+        .request = &generation->request,
+        .variant = work->info->variant,
     };
-    target->generate(job);
-
-    program->result = (VkrefitProgram){
-        .code = job->code.items,
-        .code_size = job->code.count * sizeof *job->code.items,
-        .subgroup_size = job->subgroup_size,
-        .statistics = {job->statistics.items, job->statistics.count},
-        .rules = compiler_rule_counters(&program->optimizer, &program->arena),
-        .listing = job->listing,
-    };
-    program->result.assessment = target->assess(target, program->result.statistics, job->subgroup_size);
+    return job;
 }
 
-VkrefitProgram *vkrefit_generate(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info)
+static void require_optimized(Work *work, const BackendStage *stage)
 {
-    uint64_t start = compiler_time_ns();
-    Program *program = calloc(1, sizeof *program);
-    if (!program)
+    if (stage->result.status != VKREFIT_OK)
+        failure_raise(&work->failure, VKREFIT_UNSUPPORTED,
+                      "it runs as one program with the %s stage, which was not compiled",
+                      vkrefit_stage_name(stage->result.stage));
+}
+
+static void compile(void *argument)
+{
+    Generation *generation = argument;
+    Work *work = &generation->work;
+    BackendJob *merged = NULL;
+    require_optimized(work, work->info->stage);
+    if (work->info->merged) {
+        require_optimized(work, work->info->merged);
+        uint64_t start = compiler_time_ns();
+        merged = new_job(generation, work->info->merged);
+        work->merged_ns = compiler_time_ns() - start;
+    }
+    work->job = new_job(generation, work->info->stage);
+    work->job->merged = merged;
+    work->info->compile(work->job);
+}
+
+/* ---- Keeping its results ---- */
+
+/* The passes trust their input, so a module that the validator rejects is the likelier cause of an internal
+ * error. But `check` is on to find faults of ours. */
+static void keep_failure(Generation *generation, const BackendStage *stage, VkrefitProgram *program)
+{
+    const Failure *failure = &generation->work.failure;
+    bool is_invalid = stage->result.validator_message && compiler_is_internal_error(failure) &&
+                      !generation->optimized->compiler->check;
+    program->status = is_invalid ? VKREFIT_INVALID : failure->status;
+    program->reason =
+        arena_text(&generation->arena, is_invalid ? stage->result.validator_message : failure->reason);
+}
+
+static void keep_code(Generation *generation, const BackendJob *job, VkrefitProgram *program)
+{
+    Arena *arena = &generation->arena;
+    program->code = arena_copy(arena, job->code.items, job->code.count, sizeof *job->code.items);
+    program->code_size = job->code.count * sizeof *job->code.items;
+    program->statistics = (VkrefitCounters){
+        arena_copy(arena, job->statistics.items, job->statistics.count, sizeof *job->statistics.items),
+        job->statistics.count};
+    program->listing = arena_text(arena, job->listing);
+    program->assessment = job->target->assess(job->target, program->statistics, job->subgroup_size);
+}
+
+/* What the work has to say of one of its stages. */
+static void keep_result(Generation *generation, const BackendStage *stage, VkrefitProgram *program)
+{
+    const Work *work = &generation->work;
+    *program = (VkrefitProgram){.stage_index = stage - generation->pipeline.stages,
+                                .variant = work->info->variant};
+    if (work->failure.status != VKREFIT_OK) {
+        keep_failure(generation, stage, program);
+        return;
+    }
+    bool is_merged = stage == work->info->merged;
+    const BackendJob *job = is_merged ? work->job->merged : work->job;
+    program->rules = compiler_rule_counters(job->optimizer, &generation->arena);
+    program->subgroup_size = work->job->subgroup_size;
+    if (is_merged)
+        program->merged_into = work->info->stage->result.stage;
+    else
+        keep_code(generation, job, program);
+}
+
+/* ---- What a target calls ---- */
+
+/* The reason of a stage that is still to be compiled. */
+static const char in_no_program[] = "internal error: the stage is in no program";
+
+/* Where the stage's result goes; NULL if it is not wanted, or is already there. */
+static VkrefitProgram *open_result(const Generation *generation, const BackendStage *stage)
+{
+    size_t index = stage ? stage - generation->pipeline.stages - generation->first_wanted : SIZE_MAX;
+    return index < generation->wanted_count && generation->programs.items[index].reason == in_no_program
+               ? &generation->programs.items[index]
+               : NULL;
+}
+
+static VkrefitProgram *open_variant(Generation *generation, const BackendStage *stage)
+{
+    if (generation->wants_one || stage->result.status != VKREFIT_OK)
         return NULL;
-    program->arena.failure = program->scratch.failure = &program->failure;
-    program->pipeline = pipeline;
-    program->request = *info;
-    if (!failure_guard(&program->failure, generate, program))
-        program->result =
-            (VkrefitProgram){.status = program->failure.status, .reason = program->failure.reason};
-    arena_free(&program->scratch);
-    program->result.stage_index = info->stage_index;
-    program->result.time_us = (compiler_time_ns() - start) / 1000;
-    return &program->result;
+    array_push(&generation->arena, &generation->programs, (VkrefitProgram){0});
+    return &generation->programs.items[generation->programs.count - 1];
+}
+
+static bool add_program(BackendPipeline *pipeline, const BackendProgramInfo *info)
+{
+    Generation *generation = generation_of(pipeline);
+    VkrefitProgram *own =
+        info->variant ? open_variant(generation, info->stage) : open_result(generation, info->stage);
+    VkrefitProgram *merged = info->variant ? NULL : open_result(generation, info->merged);
+    if (!own && !merged && !info->is_needed)
+        return false;
+
+    uint64_t start = compiler_time_ns();
+    Work *work = &generation->work;
+    work->info = info;
+    work->merged_ns = 0;
+    bool succeeded = failure_guard(&work->failure, compile, generation);
+    if (merged) {
+        keep_result(generation, info->merged, merged);
+        merged->time_us = work->merged_ns / 1000;
+        start += work->merged_ns;
+    }
+    if (own)
+        keep_result(generation, info->stage, own);
+    if (own && generation->wants_one) {
+        generation->kept_job = work->job;
+        arena_adopt(&generation->arena, &work->arena);
+    }
+    arena_free(&work->arena);
+    arena_free(&work->scratch);
+    if (own)
+        own->time_us = (compiler_time_ns() - start) / 1000;
+    return succeeded;
+}
+
+static void add_other_stages(BackendPipeline *pipeline, BackendCompile *compile_stage)
+{
+    const Generation *generation = generation_of(pipeline);
+    for (size_t i = 0; i < generation->wanted_count; i++) {
+        const BackendStage *stage = &pipeline->stages[generation->first_wanted + i];
+        add_program(pipeline, &(BackendProgramInfo){.compile = compile_stage, .stage = stage});
+    }
+}
+
+/* ---- The entry points ---- */
+
+/* What is known of a stage before the target sees it. */
+static VkrefitProgram first_result(Generation *generation, size_t index)
+{
+    Arena *arena = &generation->arena;
+    const VkrefitStageResult *result = vkrefit_stage_result(generation->optimized, index);
+    VkrefitProgram program = {.status = VKREFIT_FAILED, .reason = in_no_program, .stage_index = index};
+    if (!generation->pipeline.target) {
+        const char *name = generation->request.target;
+        program.status = VKREFIT_UNSUPPORTED;
+        program.reason = arena_format(arena, "there is no target '%s'", name ? name : "");
+    } else if (!result) {
+        program.status = VKREFIT_INVALID;
+        program.reason = arena_format(arena, "there is no stage %zu", index);
+    } else if (result->status != VKREFIT_OK) {
+        program.status = result->status;
+        program.reason = arena_text(arena, result->reason);
+    }
+    return program;
+}
+
+static void run_target(void *argument)
+{
+    Generation *generation = argument;
+    bool has_work = false;
+    array_reserve(&generation->arena, &generation->programs, generation->wanted_count);
+    for (size_t i = 0; i < generation->wanted_count; i++) {
+        VkrefitProgram program = first_result(generation, generation->first_wanted + i);
+        has_work |= program.reason == in_no_program;
+        array_push(&generation->arena, &generation->programs, program);
+    }
+    if (has_work)
+        generation->pipeline.target->generate(&generation->pipeline);
+}
+
+static void destroy(Generation *generation)
+{
+    if (!generation)
+        return;
+    arena_free(&generation->work.arena);
+    arena_free(&generation->work.scratch);
+    arena_free(&generation->arena);
+    free(generation);
+}
+
+static Generation *generate(const VkrefitPipeline *optimized, const Target *target,
+                            const VkrefitGenerateInfo *info, bool wants_one)
+{
+    Generation *generation = malloc(sizeof *generation);
+    if (!generation)
+        return NULL;
+    *generation = (Generation){
+        .arena = {.failure = &generation->failure, .unlimited = true},
+        .optimized = optimized,
+        .request = *info,
+        .pipeline = {.target = target,
+                     .stages = optimized->stages,
+                     .stage_count = optimized->stage_count,
+                     .is_linked = optimized->is_linked,
+                     .state = &optimized->state,
+                     .add_program = add_program,
+                     .add_other_stages = add_other_stages},
+        .work = {.arena.failure = &generation->work.failure, .scratch.failure = &generation->work.failure},
+        .wants_one = wants_one,
+        .first_wanted = wants_one ? info->stage_index : 0,
+        .wanted_count = wants_one ? 1 : optimized->stage_count,
+    };
+    if (failure_guard(&generation->failure, run_target, generation))
+        return generation;
+    destroy(generation);
+    return NULL;
+}
+
+VkrefitPrograms *program_generate_all(const VkrefitPipeline *pipeline, const Target *target,
+                                      const VkrefitGenerateInfo *info)
+{
+    Generation *generation = generate(pipeline, target, info, false);
+    if (!generation)
+        return NULL;
+    generation->all = (VkrefitPrograms){generation->programs.items, generation->programs.count};
+    return &generation->all;
+}
+
+VkrefitProgram *program_generate(const VkrefitPipeline *pipeline, const Target *target,
+                                 const VkrefitGenerateInfo *info)
+{
+    Generation *generation = generate(pipeline, target, info, true);
+    if (!generation)
+        return NULL;
+    generation->one = generation->programs.items[0];
+    return &generation->one;
 }
 
 const BackendJob *program_job(const VkrefitProgram *program)
 {
-    return &((const Program *)program)->job;
+    return ((const Generation *)program)->kept_job;
 }
-
-void vkrefit_program_destroy(VkrefitProgram *program)
-{
-    if (program)
-        arena_free(&((Program *)program)->arena);
-    free(program);
-}
-
-typedef struct {
-    VkrefitPrograms result; /* first, so that one pointer serves for both */
-    VkrefitProgram **owners;
-    VkrefitProgram items[];
-} Programs;
 
 VkrefitPrograms *vkrefit_generate_all(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info)
 {
-    Programs *programs = calloc(1, sizeof *programs + pipeline->stage_count * sizeof *programs->items);
-    if (!programs)
-        return NULL;
-    programs->result.items = programs->items;
-    programs->owners = calloc(pipeline->stage_count + 1, sizeof *programs->owners);
-    VkrefitGenerateInfo one = *info;
-    for (one.stage_index = 0; one.stage_index < pipeline->stage_count; one.stage_index++) {
-        VkrefitProgram *program = programs->owners ? vkrefit_generate(pipeline, &one) : NULL;
-        if (!program) {
-            vkrefit_programs_destroy(&programs->result);
-            return NULL;
-        }
-        programs->owners[programs->result.count] = program;
-        programs->items[programs->result.count++] = *program;
-    }
-    return &programs->result;
+    return program_generate_all(pipeline, compiler_find_target(info->target), info);
+}
+
+VkrefitProgram *vkrefit_generate(const VkrefitPipeline *pipeline, const VkrefitGenerateInfo *info)
+{
+    return program_generate(pipeline, compiler_find_target(info->target), info);
 }
 
 void vkrefit_programs_destroy(VkrefitPrograms *programs)
 {
-    for (size_t i = 0; programs && i < programs->count; i++)
-        vkrefit_program_destroy(((Programs *)programs)->owners[i]);
-    if (programs)
-        free(((Programs *)programs)->owners);
-    free(programs);
+    destroy((Generation *)programs);
+}
+
+void vkrefit_program_destroy(VkrefitProgram *program)
+{
+    destroy((Generation *)program);
 }

@@ -116,7 +116,7 @@ static void optimize(AdrenoGenerator *generator)
     generator->launch->constant_data = generator->lowering->constant_data;
 }
 
-static void generate(BackendJob *job)
+static void compile(BackendJob *job)
 {
     AdrenoGenerator *generator = begin(job);
     optimize(generator);
@@ -143,6 +143,11 @@ static void generate(BackendJob *job)
     adreno_count_statistics(generator);
     if (job->request->listing)
         adreno_write_listing(generator, locations);
+}
+
+static void generate(BackendPipeline *pipeline)
+{
+    pipeline->add_other_stages(pipeline, compile);
 }
 
 static const PASS(void) passes[] = {

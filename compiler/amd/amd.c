@@ -41,7 +41,7 @@ static Lowering *lower(BackendJob *job)
     return lowering;
 }
 
-static void generate(BackendJob *job)
+static void compile(BackendJob *job)
 {
     AmdProgram *program = arena_new(job->shader->arena, AmdProgram);
     program->job = job;
@@ -70,6 +70,11 @@ static void generate(BackendJob *job)
 
     job->subgroup_size = AMD_WAVE_SIZE;
     job->launch = &program->launch;
+}
+
+static void generate(BackendPipeline *pipeline)
+{
+    pipeline->add_other_stages(pipeline, compile);
 }
 
 static const PASS(void) passes[] = {

@@ -1,13 +1,19 @@
-/* What a code generator is given, and what it gives back. */
+/* What a code generator is given, and what it gives back. A target gets a pipeline, and says which programs
+ * the chip runs for it. Each program is a job, with memory of its own, and fails alone. */
 #pragma once
 
+#include "backend/code.h"
 #include "opt/optimizer.h"
 #include "spirv/spirv.h"
 
 typedef struct Target Target;
+typedef struct BackendPipeline BackendPipeline;
 
-typedef struct {
+/* ---- One program ---- */
+
+struct BackendJob {
     const Target *target;
+    const BackendPipeline *pipeline;
     /* The target's own copy of the optimized shader: one entry point, no open specialization constant. */
     IrShader *shader;
     Optimizer *optimizer; /* with the target's options and all of Vulkan's freedom */
@@ -15,22 +21,71 @@ typedef struct {
     VkrefitDevice device;
     uint32_t required_subgroup_size;
     const VkrefitGenerateInfo *request;
+    BackendJob *merged;  /* for BackendProgramInfo.merged, in the same arenas; its results are not read */
+    const char *variant; /* from BackendProgramInfo */
 
     /* Results, in the shader's arena. */
     Words code;
+    CodeList instructions;
     uint32_t subgroup_size;
     ARRAY(VkrefitCounter) statistics;
     const char *listing;
     const void *launch; /* in the target's own terms: what a driver would have to set up to run the code */
-} BackendJob;
+};
+
+/* Raises VKREFIT_UNSUPPORTED with the name of what it cannot compile. */
+typedef void BackendCompile(BackendJob *job);
+
+/* ---- A pipeline ---- */
+
+typedef struct {
+    VkrefitStageResult result;
+    SpirvModule optimized; /* what the targets compile, if the result is VKREFIT_OK */
+    uint32_t required_subgroup_size;
+} BackendStage;
+
+typedef struct {
+    BackendCompile *compile;
+    const BackendStage *stage;
+    const BackendStage *merged; /* NULL, or an earlier stage that runs as a part of this program */
+    const char *variant;        /* NULL for the stage's own program; else a static name for a further one */
+    bool is_needed;             /* by a later program, so it is compiled even if nobody asked for it */
+} BackendProgramInfo;
+
+struct BackendPipeline {
+    const Target *target;
+    const BackendStage *stages; /* all of them, in the caller's order, also if only one is asked for */
+    size_t stage_count;
+    bool is_linked; /* no other shader will run with these, and their varyings have been pruned */
+    const VkrefitState *state;
+    void *context; /* the target's: what one program leaves for the next, since a job's memory goes */
+
+    /* Compiles one program, if it is asked for. Returns whether that was done and succeeded. */
+    bool (*add_program)(BackendPipeline *pipeline, const BackendProgramInfo *info);
+    /* Makes a program of each stage that is in none yet. */
+    void (*add_other_stages)(BackendPipeline *pipeline, BackendCompile *compile);
+};
+
+/* One stage of a graphics pipeline; NULL if it has none such. */
+static inline const BackendStage *backend_find_stage(const BackendPipeline *pipeline, VkrefitStage stage)
+{
+    /* One with more stages traces rays, and may have thousands. */
+    for (size_t i = 0; i < pipeline->stage_count && i < VKREFIT_STAGE_FRAGMENT; i++) {
+        if (pipeline->stages[i].result.stage == stage)
+            return &pipeline->stages[i];
+    }
+    return NULL;
+}
+
+/* ---- A target ---- */
 
 struct Target {
     const char *name;
     OptOptions options;
     PassList passes;
     const void *chip; /* the target's own table */
-    /* Raises VKREFIT_UNSUPPORTED with the name of what it cannot compile. */
-    void (*generate)(BackendJob *job);
+    /* Adds the pipeline's programs, in any order. Each stage must be in one that is no variant. */
+    void (*generate)(BackendPipeline *pipeline);
     SpirvDescriptorSizes descriptor_sizes;
     const VkrefitFamily *family;
     /* From statistics alone, so that it serves for logs that hold no assessment. */

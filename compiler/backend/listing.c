@@ -1,6 +1,7 @@
-/* Quotes a module's source in listings. */
+/* Listings: instructions, labels, and the lines of source that they came from. */
 #include "backend/machine/passes.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* So that a minified source does not multiply the listing's size. */
@@ -69,4 +70,34 @@ void machine_quote_source(MachineSourceQuoter *quoter, Text *listing, uint32_t l
         append_line(listing, line);
     }
     text_format(listing, "\n");
+}
+
+/* For each word of the code, its label's number or 0. They are numbered in order. */
+static const uint32_t *number_labels(const BackendJob *job, Arena *arena)
+{
+    uint32_t *labels = arena_array(arena, uint32_t, job->code.count), count = 0;
+    array_foreach (const CodeEntry, entry, &job->instructions) {
+        if (entry->target)
+            labels[entry->target->offset] = 1;
+    }
+    for (uint32_t offset = 0; offset < job->code.count; offset++)
+        labels[offset] = labels[offset] ? ++count : 0;
+    return labels;
+}
+
+void code_write_listing(BackendJob *job, Text *text, CodePrinter *print)
+{
+    const uint32_t *labels = number_labels(job, text->arena);
+    MachineSourceQuoter quoter = {.job = job, .comment = "; "};
+    array_foreach (const CodeEntry, entry, &job->instructions) {
+        char label[16];
+        if (labels[entry->offset])
+            text_format(text, "BB%u:\n", labels[entry->offset]);
+        if (entry->target)
+            snprintf(label, sizeof label, "BB%u", labels[entry->target->offset]);
+        machine_quote_source(&quoter, text, entry->origin);
+        print(text, job, entry, entry->target ? label : NULL);
+        text_append(text, "\n", 1);
+    }
+    job->listing = text_string(text);
 }

@@ -17,3 +17,41 @@ static const PASS(void) passes[] = {
 };
 
 const PassList backend_passes = PASS_LIST(passes);
+
+#include "backend/passes.h"
+
+#define RUN(job, ...)                                                                                        \
+    static const BACKEND_PASS(void) table[] = {__VA_ARGS__};                                                 \
+    backend_run_passes(job, table, NULL)
+
+Lowering *lower_begin(BackendJob *job, const LowerOptions *options)
+{
+    lower_start(job, options);
+    RUN(job, LOWER_TRANSLATION_PASSES);
+    return job->lowering;
+}
+
+void lower_optimize(Lowering *lowering)
+{
+    RUN(lowering->job, LOWER_OPTIMIZATION_PASSES);
+}
+
+void lower_finish(Lowering *lowering)
+{
+    RUN(lowering->job, LOWER_FINISHING_PASSES);
+}
+
+void machine_reduce_demand(MachineProgram *program, MachineDemand goal)
+{
+    program->budget = goal;
+    machine_compute_liveness(program);
+    if (opt_pass_is_enabled(program->job->optimizer, "machine_reduce_demand"))
+        machine_reduce_to_budget(program);
+}
+
+void machine_schedule(MachineProgram *program, MachineDemand budget)
+{
+    program->budget = budget;
+    if (opt_pass_is_enabled(program->job->optimizer, "machine_schedule"))
+        machine_schedule_in_budget(program);
+}

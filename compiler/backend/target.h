@@ -8,6 +8,8 @@
 
 typedef struct Target Target;
 typedef struct BackendPipeline BackendPipeline;
+typedef struct Lowering Lowering;
+typedef struct MachineProgram MachineProgram;
 
 /* ---- One program ---- */
 
@@ -23,6 +25,11 @@ struct BackendJob {
     const VkrefitGenerateInfo *request;
     BackendJob *merged;  /* for BackendProgramInfo.merged, in the same arenas; its results are not read */
     const char *variant; /* from BackendProgramInfo */
+
+    /* What the rows of passes.h work on. */
+    Lowering *lowering;
+    MachineProgram *machine; /* the generator sets it */
+    uint32_t changes;        /* BackendChange bits */
 
     /* Results, in the shader's arena. */
     Words code;

@@ -1,5 +1,6 @@
 #include "lower/targets.h"
 
+#include "backend/passes.h"
 #include "compiler.h"
 
 static const struct {
@@ -52,9 +53,9 @@ Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip 
                         .optimizer = optimizer,
                         .state = arena_new(arena, VkrefitState)};
 
-    Lowering *lowering = lower_begin(job, &chips[chip].lowering);
-    lower_optimize(lowering);
-    opt_late(job->shader, optimizer);
-    lower_finish(lowering);
-    return lowering;
+    static const BACKEND_PASS(void) passes[] = {LOWER_TRANSLATION_PASSES, LOWER_OPTIMIZATION_PASSES,
+                                                LOWER_LATE_RULES, LOWER_FINISHING_PASSES};
+    lower_start(job, &chips[chip].lowering);
+    backend_run_passes(job, passes, NULL);
+    return job->lowering;
 }

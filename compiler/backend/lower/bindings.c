@@ -163,7 +163,7 @@ static void add_heap(Lowering *lowering, uint32_t heap)
     tidy_bindings(lowering);
 }
 
-void lower_find_bindings(Lowering *lowering)
+bool lower_find_bindings(Lowering *lowering)
 {
     Arena *arena = lowering->shader->arena;
     const VkrefitState *state = lowering->job->state;
@@ -191,6 +191,7 @@ void lower_find_bindings(Lowering *lowering)
         if (heap && variables->items[i]->uses && !find_heap(lowering, heap))
             add_heap(lowering, heap);
     }
+    return false;
 }
 
 uint32_t lower_binding_index(const Lowering *lowering, const IrValue *variable)

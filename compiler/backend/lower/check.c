@@ -73,11 +73,12 @@ static void check_edges(const Lowering *lowering, const IrBlock *block)
     }
 }
 
-void lower_check(const Lowering *lowering)
+bool lower_check(Lowering *lowering)
 {
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction (instruction, block)
             check_value(lowering, instruction);
         check_edges(lowering, block);
     }
+    return false;
 }

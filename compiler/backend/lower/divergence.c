@@ -85,7 +85,7 @@ static void find_divergent_blocks(Lowering *lowering)
     }
 }
 
-void lower_find_divergence(Lowering *lowering)
+bool lower_find_divergence(Lowering *lowering)
 {
     IrShader *shader = lowering->shader;
     uint32_t block_count = lowering->function->blocks.count;
@@ -110,6 +110,7 @@ void lower_find_divergence(Lowering *lowering)
             mark(&spread, use->user);
     }
     find_divergent_blocks(lowering);
+    return false;
 }
 
 /* ---- Phis at the exits of loops ---- */

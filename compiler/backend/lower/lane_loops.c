@@ -228,9 +228,9 @@ static void lower_descriptors(IrValue *instruction)
     end_loop(&loop, is_served);
 }
 
-bool lower_has_non_uniform(const Lowering *lowering)
+bool lower_needs_descriptor_loops(Lowering *lowering)
 {
-    return find_intrinsics(lowering, has_non_uniform_descriptor).count;
+    return lowering->options.lower_non_uniform && find_intrinsics(lowering, has_non_uniform_descriptor).count;
 }
 
 bool lower_find_uniform_descriptors(Lowering *lowering)
@@ -250,7 +250,7 @@ bool lower_find_uniform_descriptors(Lowering *lowering)
     return lower_open_uniform_loops(lowering);
 }
 
-bool lower_non_uniform(Lowering *lowering)
+bool lower_descriptor_loops(Lowering *lowering)
 {
     IrValues users = find_intrinsics(lowering, has_non_uniform_descriptor);
     for (uint32_t i = 0; i < users.count; i++)

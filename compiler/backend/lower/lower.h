@@ -39,7 +39,7 @@
 
 typedef struct {
     uint32_t subgroup_size; /* 0 if it is chosen later */
-    uint32_t ballot_words;  /* 2 or 4 */
+    uint32_t ballot_words;  /* 1, 2 or 4: enough for any size that may be chosen */
     bool has_float64;
     bool has_int16;
     bool has_barycentrics; /* BaryCoord built-ins and per-vertex inputs */
@@ -102,7 +102,14 @@ typedef struct {
     uint8_t float_sizes;                     /* the sum of the bit sizes in which it computes or converts */
 } LowerUsage;
 
+/* One scalar of an output, which a local variable holds. */
 typedef struct {
+    IrValue *local;
+    uint32_t place; /* 4 * slot + component */
+    bool is_signed, is_relaxed;
+} LowerOutput;
+
+struct Lowering {
     BackendJob *job;
     IrShader *shader;
     IrFunction *function;
@@ -120,12 +127,14 @@ typedef struct {
     /* The pipeline's whole layout, or else the module's descriptors; in order of set and binding. */
     ARRAY(LowerBinding) bindings;
 
+    ARRAY(LowerOutput) held_outputs; /* from translation to gathering */
     bool is_rebuilt; /* its control flow has been brought into the normal form before */
     LowerUsage usage;
     Bitset divergent_values, divergent_loops, divergent_blocks;
-} Lowering;
+};
 
-/* Raises VKREFIT_UNSUPPORTED with the name of a stage, instruction or built-in that has no lowering. */
+/* Sets job->lowering, for the passes. Raises VKREFIT_UNSUPPORTED with the name of a stage that has none. */
+Lowering *lower_start(BackendJob *job, const LowerOptions *options);
 Lowering *lower_begin(BackendJob *job, const LowerOptions *options);
 
 /* Raises VKREFIT_UNSUPPORTED with the feature, in plain words, that a name from SPIR-V's grammar is part of.
@@ -136,16 +145,13 @@ _Noreturn void lower_refuse_type(IrShader *shader, const IrType *type);
 
 /* For a target that lacks the subgroup size which the pipeline requires. Drops that requirement if the shader
  * cannot tell, and else refuses. */
-void lower_waive_subgroup_size(Lowering *lowering);
+bool lower_waive_subgroup_size(Lowering *lowering);
 
 /* Runs opt_main() and opt_lower(), narrows and widens types, and merges loads and stores. */
 void lower_optimize(Lowering *lowering);
 
 /* Normalizes control flow, moves code to where it is best run, and analyzes the result. */
 void lower_finish(Lowering *lowering);
-
-/* Computes usage and divergence. May run again after changes that keep the control flow's form. */
-void lower_analyze(Lowering *lowering);
 
 /* Whether a fragment shader's helpers must run the instruction. Needs the usage. */
 bool lower_needs_helpers(const Lowering *lowering, const IrValue *instruction);

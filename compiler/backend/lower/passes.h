@@ -1,4 +1,5 @@
-/* The steps that lower.c runs. Each may use the scratch arena, and returns whether it changed anything. */
+/* The passes of lowering, which backend/passes.h puts in order. Each may use the scratch arena, and returns
+ * whether it changed anything. */
 #pragma once
 
 #include "backend/lower/emit.h"
@@ -7,8 +8,26 @@
 
 typedef bool LowerPass(Lowering *lowering);
 
+/* ---- The optimizer's ---- */
+
+/* opt_prepare(). Returns whether unrolling may leave an array with constant indices, and so out of memory. */
+LowerPass lower_prepare;
+LowerPass lower_optimize_main;
+LowerPass lower_optimize_late;
+LowerPass lower_apply_rules; /* of the lowering phase */
+LowerPass lower_number_values;
+LowerPass lower_locals_to_ssa;
+LowerPass lower_remove_dead_code;
+
+/* ---- Refusals ---- */
+
+void lower_refuse_ray_queries(const Lowering *lowering);
+LowerPass lower_refuse_float64; /* unless the target has them */
+
+/* ---- The others ---- */
+
 /* Fills lowering->bindings. */
-void lower_find_bindings(Lowering *lowering);
+LowerPass lower_find_bindings;
 /* The index in lowering->bindings of a descriptor variable. */
 uint32_t lower_binding_index(const Lowering *lowering, const IrValue *variable);
 /* What the descriptors of a type are, arrays aside. That of a combined image sampler is its image's. */
@@ -20,18 +39,21 @@ uint32_t lower_heap_of(const IrValue *variable);
 bool lower_indexes_locals_in_loop(const Lowering *lowering);
 
 /* These leave scalar local variables behind, for the SSA pass. */
-LowerPass lower_translate;    /* to scalars and intrinsics; includes lower_control_flow() */
+LowerPass lower_translate;    /* to scalars and intrinsics */
 LowerPass lower_control_flow; /* to the normal form */
 LowerPass lower_promote_memory;
 
 /* These leave control flow that only lower_control_flow() accepts. */
 LowerPass lower_lane_loops;  /* subgroup operations that the target lacks */
-LowerPass lower_non_uniform; /* descriptors that differ between invocations */
+LowerPass lower_descriptor_loops; /* descriptors that differ between invocations */
 
-bool lower_has_non_uniform(const Lowering *lowering);
+/* Returns whether the target asks for those loops, and a descriptor is declared non-uniform. */
+LowerPass lower_needs_descriptor_loops;
 /* Finds those that are the same for all, whatever they were declared. Needs the normal form. */
 LowerPass lower_find_uniform_descriptors;
 
+LowerPass lower_gather_outputs;
+LowerPass lower_remove_undefined_outputs;
 LowerPass lower_find_read_only;
 LowerPass lower_hoist_discards; /* `if (a) discard(b)` becomes discard(a && b) */
 LowerPass lower_widen_integers;
@@ -55,13 +77,13 @@ static inline bool lower_is_in_loop(const IrBlock *loop, const IrBlock *block)
     return block->index >= loop->index && block->index < loop->merge->index;
 }
 
-void lower_find_divergence(Lowering *lowering);
-void lower_find_usage(Lowering *lowering);
+LowerPass lower_find_divergence;
+LowerPass lower_find_usage;
 
 /* Whether the instruction computes with integers of a size that lower.h rules out. */
 bool lower_is_stray(const Lowering *lowering, const IrValue *instruction);
 /* Raises VKREFIT_FAILED if the shader is not in the form that lower.h promises. */
-void lower_check(const Lowering *lowering);
+LowerPass lower_check;
 
 /* Puts each IR_EXTRACT right after its vector, so that no vector lives beyond its block. */
 void lower_gather_extracts(IrFunction *function);

@@ -91,6 +91,8 @@ static bool narrow_texel(IrValue *texel)
 
 bool lower_relaxed_precision(Lowering *lowering)
 {
+    if (!lowering->options.relaxed_to_16_bits)
+        return false;
     bool progress = false;
     IrValues sources = {0};
     ir_foreach_block (block, lowering->function) {

@@ -72,10 +72,39 @@ void lower_refuse_type(IrShader *shader, const IrType *type)
     ir_unsupported(shader, "%s", name);
 }
 
-void lower_waive_subgroup_size(Lowering *lowering)
+/* A name that users know, in place of that of the first type or instruction. */
+void lower_refuse_ray_queries(const Lowering *lowering)
 {
+    if (!ir_has_capability(lowering->shader, SpvCapabilityRayQueryKHR))
+        return;
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (instruction, block) {
+            if (ir_is_spirv(instruction, SpvOpRayQueryInitializeKHR))
+                ir_unsupported(lowering->shader, "ray queries");
+        }
+    }
+}
+
+bool lower_refuse_float64(Lowering *lowering)
+{
+    if (lowering->options.has_float64)
+        return false;
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (instruction, block) {
+            if (instruction->type->kind == IR_TYPE_FLOAT && instruction->type->bit_size == 64)
+                lower_refuse(lowering->shader, "Float64");
+        }
+    }
+    return false;
+}
+
+bool lower_waive_subgroup_size(Lowering *lowering)
+{
+    uint32_t *required = &lowering->job->required_subgroup_size;
+    if (!*required || *required == lowering->options.subgroup_size)
+        return false;
     if (lowering->observes_subgroups)
-        ir_unsupported(lowering->shader, "subgroup operations at a required subgroup size of %u",
-                       lowering->job->required_subgroup_size);
-    lowering->job->required_subgroup_size = 0;
+        ir_unsupported(lowering->shader, "subgroup operations at a required subgroup size of %u", *required);
+    *required = 0;
+    return true;
 }

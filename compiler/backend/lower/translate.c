@@ -390,11 +390,6 @@ bool lower_translate(Lowering *lowering)
     }
     remove_translated(&translator, &work);
     forget_non_uniform(lowering->function);
-
-    lower_lane_loops(lowering);
-    lower_hoist_discards(lowering);
-    lower_control_flow(lowering);
-    builder = ir_builder_at_end(lowering->function->blocks.items[lowering->function->blocks.count - 1]);
-    translate_write_outputs(&translator);
+    translate_hold_outputs(&translator);
     return true;
 }

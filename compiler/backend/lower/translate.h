@@ -171,7 +171,8 @@ bool translate_is_single_sampled(const Translator *translator);
 void translate_lay_out_interface(Translator *translator, Variable *variable);
 /* Reads as the present instruction asks: it may be one of the InterpolateAt functions. */
 IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar);
-void translate_write_outputs(Translator *translator);
+/* Fills lowering->held_outputs. */
+void translate_hold_outputs(Translator *translator);
 
 /* ---- Opaque instructions. Each returns false if the present instruction is not one of its own, and else
  * fills `result` with its scalars. ---- */

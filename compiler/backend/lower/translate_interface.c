@@ -301,43 +301,21 @@ static bool is_unused_color(const Lowering *lowering, const InterfaceScalar *sca
            state->unused_channels[attachment] >> scalar->index % 4 & 1;
 }
 
-static void write_output(Translator *translator, const InterfaceScalar *scalar, IrValue *local,
-                         Bitset *written)
-{
-    IrBuilder *builder = translator->builder;
-    IrValue *words[2] = {ir_load(builder, local)};
-    builder->flags = scalar->is_relaxed ? IR_FLAG_RELAXED : 0;
-    unsigned count = 1;
-    if (scalar->type->bit_size == 64)
-        count = emit_to_words(builder, words[0], words);
-    else if (scalar->type->kind == IR_TYPE_INT)
-        words[0] = emit_convert(builder, scalar->is_signed ? IR_I2I : IR_U2U, 32, words[0]);
-    else if (translator->lowering->stage != VKREFIT_STAGE_FRAGMENT)
-        words[0] = emit_convert(builder, IR_F2F, 32, words[0]);
-    else if (scalar->is_relaxed && scalar->built_in == SpvBuiltInMax &&
-             translator->lowering->options.relaxed_to_16_bits)
-        words[0] = emit_convert(builder, IR_F2F, 16, words[0]);
-
-    for (uint32_t i = 0, place = find_place(translator, scalar); i < count; i++, place++) {
-        if (bitset_add(written, place))
-            lower_build(builder, LOWER_OUTPUT, NULL,
-                        (LowerArguments){.operands = {words[i]}, .literals = {place / 4, place % 4}});
-    }
-}
-
-void translate_write_outputs(Translator *translator)
+void translate_hold_outputs(Translator *translator)
 {
     Lowering *lowering = translator->lowering;
     if (lowering->stage == VKREFIT_STAGE_VERTEX) {
         lowering->clip_distance_count = written_distances(translator, SpvBuiltInClipDistance);
         lowering->cull_distance_count = written_distances(translator, SpvBuiltInCullDistance);
     }
-    Bitset written = bitset_new(translator->arena, 4 * LOWER_SLOT_COUNT);
     for (uint32_t i = 0; i < translator->outputs.count; i++) {
         const Variable *variable = translator->outputs.items[i];
         for (uint32_t j = 0; j < variable->declaration->type->element->scalar_count; j++) {
-            if (variable->scalars[j] && !is_unused_color(lowering, &variable->interface[j]))
-                write_output(translator, &variable->interface[j], variable->scalars[j], &written);
+            const InterfaceScalar *scalar = &variable->interface[j];
+            if (variable->scalars[j] && !is_unused_color(lowering, scalar))
+                array_push(translator->shader->arena, &lowering->held_outputs,
+                           (LowerOutput){variable->scalars[j], find_place(translator, scalar),
+                                         scalar->is_signed, scalar->is_relaxed});
         }
     }
 }

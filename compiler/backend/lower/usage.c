@@ -80,7 +80,7 @@ bool lower_needs_helpers(const Lowering *lowering, const IrValue *instruction)
     return reads_quad(instruction) || (lowering->usage.counts_helpers && is_subgroup_operation(instruction));
 }
 
-void lower_find_usage(Lowering *lowering)
+bool lower_find_usage(Lowering *lowering)
 {
     LowerUsage *usage = &lowering->usage;
     bool has_subgroup_operation = false;
@@ -102,4 +102,5 @@ void lower_find_usage(Lowering *lowering)
         has_subgroup_operation &&
         (lowering->requires_full_quads || (lowering->reconverges_maximally && usage->needs_helpers));
     usage->needs_helpers |= usage->counts_helpers;
+    return false;
 }

@@ -8,9 +8,7 @@
 #include "backend/target.h"
 #include "util/text.h"
 
-typedef struct MachineBlock MachineBlock;
 typedef struct MachineInstruction MachineInstruction;
-typedef struct MachineProgram MachineProgram;
 typedef struct MachineTarget MachineTarget;
 
 enum {
@@ -183,6 +181,7 @@ struct MachineProgram {
     /* The allocator uses the units below. Starts as each file's `allocatable`; a target lowers it to honour
      * request->register_limit, or to keep registers for itself (such as those just above `used`). */
     MachineDemand limit;
+    MachineDemand budget; /* the target sets it, before reducing the demand and again before scheduling */
     MachineDemand demand;     /* from liveness: the most that is needed at once */
     MachineDemand spill_area; /* from spilling: its size */
     uint32_t spilled_values[MACHINE_MAX_FILES];

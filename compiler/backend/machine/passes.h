@@ -4,6 +4,11 @@
 
 #include "backend/machine/machine.h"
 
+typedef void MachinePass(MachineProgram *program);
+
+void machine_reduce_to_budget(MachineProgram *program);
+void machine_schedule_in_budget(MachineProgram *program);
+
 /* "machine_value_numbering": reuses the results of equal instructions. What reads or writes an ordering
  * class, a variable or an unmanaged register, or has a fixed definition that is used, is left alone. */
 void machine_number_values(MachineProgram *program);

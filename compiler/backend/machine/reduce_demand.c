@@ -115,11 +115,9 @@ static void reduce_block(Reducer *reducer, MachineBlock *block, MachineDemand go
         machine_apply_order(graph);
 }
 
-void machine_reduce_demand(MachineProgram *program, MachineDemand goal)
+void machine_reduce_to_budget(MachineProgram *program)
 {
-    machine_compute_liveness(program);
-    if (!opt_pass_is_enabled(program->job->optimizer, "machine_reduce_demand"))
-        return;
+    MachineDemand goal = program->budget;
     Reducer reducer = {0};
     machine_foreach_block (block, program) {
         for (reducer.file = 0; reducer.file < MACHINE_MAX_FILES; reducer.file++) {

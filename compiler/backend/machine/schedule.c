@@ -405,10 +405,9 @@ static void schedule_block(Scheduler *scheduler, MachineBlock *block)
     machine_apply_order(graph);
 }
 
-void machine_schedule(MachineProgram *program, MachineDemand budget)
+void machine_schedule_in_budget(MachineProgram *program)
 {
-    if (!opt_pass_is_enabled(program->job->optimizer, "machine_schedule"))
-        return;
+    MachineDemand budget = program->budget;
     machine_need_liveness(program);
     Scheduler scheduler = {.graph = machine_start_dependencies(program)};
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {

@@ -1,0 +1,154 @@
+/* A generator's one table of passes. The shared passes are rows like its own, and the macros here are those
+ * rows. The shortest table is
+ *
+ *     static const BACKEND_PASS(ChipProgram) passes[] = {
+ *         LOWER_TRANSLATION_PASSES,
+ *         LOWER_OPTIMIZATION_PASSES,
+ *         LOWER_LATE_RULES,
+ *         LOWER_FINISHING_PASSES,
+ *         {PASS_REQUIRED("chip_select"), select_instructions},
+ *         MACHINE_ALLOCATE,
+ *         {PASS_REQUIRED("chip_encode"), encode},
+ *     };
+ *     lower_start(job, &options);
+ *     backend_run_passes(job, passes, program);
+ *
+ * Until job->machine is set, the blocks are ordered before each pass and the IR checker follows it. From then
+ * on the machine IR's checker follows, up to allocation. */
+#pragma once
+
+#include "backend/lower/passes.h"
+#include "backend/machine/passes.h"
+
+/* What a pass that made progress leaves for a later row to tidy up. */
+typedef enum {
+    BACKEND_LOCALS = 1 << 0,       /* scalar local variables */
+    BACKEND_DUPLICATES = 1 << 1,   /* equal instructions */
+    BACKEND_UNOPTIMIZED = 1 << 2,  /* any work for opt_main() */
+    BACKEND_UNLOWERED = 1 << 3,    /* operations that the lowering rules replace */
+    BACKEND_NON_UNIFORM = 1 << 4,  /* descriptors that need loops */
+    BACKEND_UNSTRUCTURED = 1 << 5, /* control flow that only lower_control_flow() accepts */
+    BACKEND_FIRST_OWN_CHANGE = 1 << 8,
+} BackendChange;
+
+typedef struct {
+    LowerPass *on_ir;        /* of job->lowering */
+    MachinePass *on_machine; /* of job->machine; skipped while that is NULL */
+    /* BackendChange bits. A row that looks for any runs only if one is in job->changes, and takes them out.
+     * A generator's own function always counts as progress; it may also set job->changes itself. */
+    uint32_t looks_for, changes;
+} BackendStep;
+
+/* A row has one of `run`, step.on_ir and step.on_machine, or none if it names a part of another pass. */
+#define BACKEND_PASS(Generator)                                                                              \
+    struct {                                                                                                 \
+        PassLabel label;                                                                                     \
+        void (*run)(Generator *);                                                                            \
+        BackendStep step;                                                                                    \
+    }
+
+/* The two halves of running a row. The second calls the step's function, if it has one. */
+bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendStep *step, bool has_own);
+void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendStep *step);
+
+#define backend_run_passes(job, table, generator)                                                            \
+    for (size_t row = 0; row < ARRAY_SIZE(table); row++) {                                                   \
+        if (!backend_start_pass(job, &(table)[row].label, &(table)[row].step, (table)[row].run != NULL))     \
+            continue;                                                                                        \
+        if ((table)[row].run)                                                                                \
+            (table)[row].run(generator);                                                                     \
+        backend_finish_pass(job, &(table)[row].label, &(table)[row].step);                                   \
+    }
+
+/* clang-format off */
+
+#define IR_STEP(...) .step = {.on_ir = __VA_ARGS__}
+#define MACHINE_STEP(...) .step = {.on_machine = __VA_ARGS__}
+
+/* ---- Tidying up: each does nothing unless an earlier row has left it work ---- */
+
+#define LOWER_RESTRUCTURE \
+    {PASS_REQUIRED("control_flow"), \
+     IR_STEP(lower_control_flow, .looks_for = BACKEND_UNSTRUCTURED, .changes = BACKEND_LOCALS)}
+#define LOWER_LOCALS_TO_SSA \
+    {PASS_REQUIRED("locals_to_ssa"), IR_STEP(lower_locals_to_ssa, .looks_for = BACKEND_LOCALS)}
+#define LOWER_OPTIMIZE_AGAIN \
+    {PASS_REQUIRED("optimize"), IR_STEP(lower_optimize_main, .looks_for = BACKEND_UNOPTIMIZED)}
+#define LOWER_RULES_AGAIN \
+    {PASS_REQUIRED("lowering_rules"), \
+     IR_STEP(lower_apply_rules, .looks_for = BACKEND_UNLOWERED, .changes = BACKEND_UNOPTIMIZED)}
+
+/* ---- Lowering: lower.h says what holds after each of the three groups ---- */
+
+#define LOWER_TRANSLATION_PASSES \
+    {PASS_REQUIRED("prepare"), IR_STEP(lower_prepare, .changes = BACKEND_UNOPTIMIZED)}, \
+    LOWER_OPTIMIZE_AGAIN, \
+    {PASS_REQUIRED("find_bindings"), IR_STEP(lower_find_bindings)}, \
+    {PASS_REQUIRED("translate"), IR_STEP(lower_translate, .changes = BACKEND_UNSTRUCTURED | BACKEND_LOCALS)}, \
+    {PASS_REQUIRED("lane_loops"), IR_STEP(lower_lane_loops)}, \
+    {PASS_REQUIRED("conditional_discards"), IR_STEP(lower_hoist_discards)}, \
+    LOWER_RESTRUCTURE, \
+    {PASS_REQUIRED("gather_outputs"), IR_STEP(lower_gather_outputs)}, \
+    LOWER_LOCALS_TO_SSA, \
+    {PASS_REQUIRED("remove_dead_code"), IR_STEP(lower_remove_dead_code)}, \
+    {PASS_OPTIONAL("find_read_only"), IR_STEP(lower_find_read_only)}, \
+    {PASS_REQUIRED("waive_subgroup_size"), IR_STEP(lower_waive_subgroup_size)}
+
+#define LOWER_OPTIMIZATION_PASSES \
+    {PASS_REQUIRED("optimize"), IR_STEP(lower_optimize_main)}, \
+    {PASS_OPTIONAL("promote_memory"), \
+     IR_STEP(lower_promote_memory, .changes = BACKEND_LOCALS | BACKEND_UNOPTIMIZED)}, \
+    LOWER_LOCALS_TO_SSA, \
+    LOWER_OPTIMIZE_AGAIN, \
+    {PASS_OPTIONAL("fold_offsets"), IR_STEP(lower_fold_offsets, .changes = BACKEND_DUPLICATES)}, \
+    {PASS_OPTIONAL("value_numbering"), IR_STEP(lower_number_values, .looks_for = BACKEND_DUPLICATES)}, \
+    {PASS_OPTIONAL("merge_accesses"), IR_STEP(lower_merge_accesses)}, \
+    {PASS_OPTIONAL("hoist_discards"), IR_STEP(lower_hoist_discards, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_REQUIRED("refuse_float64"), IR_STEP(lower_refuse_float64)}, \
+    {PASS_OPTIONAL("relaxed_precision"), IR_STEP(lower_relaxed_precision, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_REQUIRED("widen_integers"), IR_STEP(lower_widen_integers, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_REQUIRED("conversions"), IR_STEP(lower_conversions, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_REQUIRED("variable_division"), IR_STEP(lower_variable_division, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_REQUIRED("int64"), IR_STEP(lower_int64, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_REQUIRED("lowering_rules"), IR_STEP(lower_apply_rules, .changes = BACKEND_UNOPTIMIZED)}, \
+    LOWER_OPTIMIZE_AGAIN, \
+    {PASS_REQUIRED("division"), IR_STEP(lower_division, .changes = BACKEND_UNLOWERED)}, \
+    LOWER_RULES_AGAIN, \
+    LOWER_OPTIMIZE_AGAIN
+
+#define LOWER_LATE_RULES {PASS_REQUIRED("late_rules"), IR_STEP(lower_optimize_late)}
+
+/* The form is always checked, since a target may take what breaks a promise for something else. */
+#define LOWER_FINISHING_PASSES \
+    {PASS_REQUIRED("widen_strays"), IR_STEP(lower_widen_strays)}, \
+    {PASS_REQUIRED("control_flow"), IR_STEP(lower_control_flow, .changes = BACKEND_LOCALS)}, \
+    LOWER_LOCALS_TO_SSA, \
+    {PASS_REQUIRED("find_non_uniform"), IR_STEP(lower_needs_descriptor_loops, .changes = BACKEND_NON_UNIFORM)}, \
+    {PASS_OPTIONAL("find_uniform_descriptors"), \
+     IR_STEP(lower_find_uniform_descriptors, .looks_for = BACKEND_NON_UNIFORM, .changes = BACKEND_NON_UNIFORM)}, \
+    {PASS_REQUIRED("descriptor_loops"), \
+     IR_STEP(lower_descriptor_loops, .looks_for = BACKEND_NON_UNIFORM, .changes = BACKEND_UNSTRUCTURED)}, \
+    LOWER_RESTRUCTURE, \
+    LOWER_LOCALS_TO_SSA, \
+    {PASS_REQUIRED("remove_undefined_outputs"), IR_STEP(lower_remove_undefined_outputs)}, \
+    {PASS_REQUIRED("remove_dead_code"), IR_STEP(lower_remove_dead_code)}, \
+    {PASS_OPTIONAL("hoist_invariants"), IR_STEP(lower_hoist_invariants)}, \
+    {PASS_OPTIONAL("sink"), IR_STEP(lower_sink)}, \
+    {PASS_REQUIRED("close_loops"), IR_STEP(lower_close_loops)}, \
+    {PASS_REQUIRED("find_divergence"), IR_STEP(lower_find_divergence)}, \
+    {PASS_REQUIRED("open_uniform_loops"), IR_STEP(lower_open_uniform_loops)}, \
+    {PASS_REQUIRED("find_usage"), IR_STEP(lower_find_usage)}, \
+    {PASS_REQUIRED("check_form"), IR_STEP(lower_check)}
+
+/* ---- The machine IR: machine/passes.h says what each does ---- */
+
+#define MACHINE_NUMBER_VALUES {PASS_OPTIONAL("machine_value_numbering"), MACHINE_STEP(machine_number_values)}
+#define MACHINE_REMOVE_DEAD_CODE {PASS_REQUIRED("machine_dead_code"), MACHINE_STEP(machine_remove_dead_code)}
+#define MACHINE_REDUCE_DEMAND \
+    {PASS_REQUIRED("machine_liveness"), MACHINE_STEP(machine_compute_liveness)}, \
+    {PASS_OPTIONAL("machine_reduce_demand"), MACHINE_STEP(machine_reduce_to_budget)}
+#define MACHINE_SCHEDULE {PASS_OPTIONAL("machine_schedule"), MACHINE_STEP(machine_schedule_in_budget)}
+#define MACHINE_ALLOCATE {PASS_REQUIRED("machine_allocate"), MACHINE_STEP(machine_allocate)}
+#define MACHINE_RESCHEDULE {PASS_OPTIONAL("machine_reschedule"), MACHINE_STEP(machine_reschedule)}
+
+/* clang-format on */

@@ -31,6 +31,7 @@ include(cmake/architecture.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(compiler)
+add_subdirectory(compiler/record)
 add_subdirectory(compiler/log)
 add_subdirectory(compiler/cli)
 add_subdirectory(layer)

@@ -11,6 +11,7 @@ function(vkrefit_import name header library)
     INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
 endfunction()
 
+vkrefit_import(yajl yajl/yajl_parse.h yajl_s)
 vkrefit_import(json_c json-c/json.h json-c)
 vkrefit_import(zlib zlib.h z)
 

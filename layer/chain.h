@@ -2,7 +2,7 @@
 #pragma once
 
 #include "log/pool.h"
-#include "log/structures.h"
+#include "record/structures.h"
 
 #include <vulkan/vk_layer.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "log/pipeline.h"
-#include "log/structures.h"
+#include "record/structures.h"
 
 /* A non-dispatchable handle is a pointer in a 64-bit process and an integer in a 32-bit one. */
 #define HANDLE_BITS(handle) ((uint64_t)(handle))

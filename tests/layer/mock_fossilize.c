@@ -1,5 +1,5 @@
 /* A layer that only passes calls on, in a library that is named like Fossilize's. */
-#include "log/structures.h"
+#include "record/structures.h"
 
 #include <string.h>
 #include <vulkan/vk_layer.h>

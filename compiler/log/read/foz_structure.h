@@ -2,7 +2,7 @@
 #pragma once
 
 #include "log/record.h"
-#include "log/structures.h"
+#include "record/structures.h"
 
 /* A struct of `type` in which handles hold Fossilize's hashes. What the JSON lacks is zero, and no array is
  * shorter than its count. Returns NULL and fills `error` if an array is absurdly long. */

@@ -1,0 +1,118 @@
+/* Which of a graphics pipeline's pointers Vulkan does not ignore, by "Graphics Pipelines" in its
+ * specification. */
+#include "record/describe_graphics.h"
+
+#define ALL_DYNAMIC(reader, ...)                                                                             \
+    are_all_dynamic(reader, (const VkDynamicState[]){__VA_ARGS__, VK_DYNAMIC_STATE_MAX_ENUM})
+
+static bool are_all_dynamic(const Reader *reader, const VkDynamicState *states)
+{
+    while (*states != VK_DYNAMIC_STATE_MAX_ENUM && graphics_is_dynamic(reader, *states))
+        states++;
+    return *states == VK_DYNAMIC_STATE_MAX_ENUM;
+}
+
+/* Returns whether it is valid and there. */
+static bool allow(ValidPointers *valid, const void *pointer, bool is_valid)
+{
+    if (is_valid && pointer)
+        valid->items[valid->count++] = pointer;
+    return is_valid && pointer;
+}
+
+static void allow_geometry_state(const Reader *reader, ValidPointers *valid)
+{
+    const VkGraphicsPipelineCreateInfo *info = reader->info;
+    const RecordPipeline *record = &reader->pipeline->record;
+    if (reader->parts & VERTEX_INPUT && !record_has_stage(record, VKREFIT_STAGE_MESH)) {
+        allow(valid, info->pVertexInputState,
+              !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_VERTEX_INPUT_EXT));
+        allow(valid, info->pInputAssemblyState,
+              !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY,
+                           VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE));
+    }
+    if (!(reader->parts & PRE_RASTERIZATION))
+        return;
+    allow(valid, info->pTessellationState,
+          record_has_stage(record, VKREFIT_STAGE_TESS_CONTROL) &&
+              !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT));
+    allow(valid, info->pRasterizationState,
+          !ALL_DYNAMIC(
+              reader, VK_DYNAMIC_STATE_DEPTH_CLAMP_ENABLE_EXT, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE,
+              VK_DYNAMIC_STATE_POLYGON_MODE_EXT, VK_DYNAMIC_STATE_CULL_MODE, VK_DYNAMIC_STATE_FRONT_FACE,
+              VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE, VK_DYNAMIC_STATE_DEPTH_BIAS, VK_DYNAMIC_STATE_LINE_WIDTH));
+    bool counts_viewports = graphics_is_dynamic(reader, VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT);
+    bool counts_scissors = graphics_is_dynamic(reader, VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT);
+    if (allow(valid, info->pViewportState,
+              !reader->pipeline->discards_primitives && !(counts_viewports && counts_scissors))) {
+        allow(valid, info->pViewportState->pViewports,
+              !counts_viewports && !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_VIEWPORT));
+        allow(valid, info->pViewportState->pScissors,
+              !counts_scissors && !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_SCISSOR));
+    }
+}
+
+static void allow_fragment_state(const Reader *reader, ValidPointers *valid)
+{
+    const VkGraphicsPipelineCreateInfo *info = reader->info;
+    Subpass subpass = {0};
+    bool has_attachments = graphics_find_subpass(reader, &subpass);
+    if (allow(valid, info->pMultisampleState,
+          !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT, VK_DYNAMIC_STATE_SAMPLE_MASK_EXT,
+                       VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT)))
+        allow(valid, info->pMultisampleState->pSampleMask, !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_SAMPLE_MASK_EXT));
+    allow(valid, info->pDepthStencilState,
+          reader->parts & FRAGMENT_SHADER && (has_attachments ? subpass.depth_format : !info->renderPass) &&
+              !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE, VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,
+                           VK_DYNAMIC_STATE_DEPTH_COMPARE_OP, VK_DYNAMIC_STATE_DEPTH_BOUNDS_TEST_ENABLE,
+                           VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE, VK_DYNAMIC_STATE_STENCIL_OP,
+                           VK_DYNAMIC_STATE_DEPTH_BOUNDS));
+    const VkRenderingInputAttachmentIndexInfo *inputs =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDERING_INPUT_ATTACHMENT_INDEX_INFO);
+    if (inputs && reader->parts & FRAGMENT_SHADER && !info->renderPass) {
+        allow(valid, inputs->pColorAttachmentInputIndices, true);
+        allow(valid, inputs->pDepthInputAttachmentIndex, true);
+        allow(valid, inputs->pStencilInputAttachmentIndex, true);
+    }
+    if (!(reader->parts & FRAGMENT_OUTPUT))
+        return;
+
+    const VkPipelineRenderingCreateInfo *rendering =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
+    const VkRenderingAttachmentLocationInfo *moved =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_LOCATION_INFO);
+    allow(valid, rendering ? rendering->pColorAttachmentFormats : NULL, !info->renderPass);
+    allow(valid, moved ? moved->pColorAttachmentLocations : NULL, !info->renderPass);
+    bool blends_dynamically =
+        ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT,
+                    VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT, VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT);
+    bool is_all_dynamic =
+        blends_dynamically && ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_LOGIC_OP_ENABLE_EXT,
+                                          VK_DYNAMIC_STATE_LOGIC_OP_EXT, VK_DYNAMIC_STATE_BLEND_CONSTANTS);
+    if (!allow(valid, info->pColorBlendState, graphics_has_color(&subpass) && !is_all_dynamic))
+        return;
+    const VkPipelineColorWriteCreateInfoEXT *writes =
+        chain_find(info->pColorBlendState->pNext, VK_STRUCTURE_TYPE_PIPELINE_COLOR_WRITE_CREATE_INFO_EXT);
+    allow(valid, info->pColorBlendState->pAttachments, !blends_dynamically);
+    allow(valid, writes ? writes->pColorWriteEnables : NULL,
+          !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT));
+}
+
+void graphics_keep_whole_state(const Reader *reader)
+{
+    Arena arena = {0};
+    VkGraphicsPipelineCreateInfo copy = *reader->info;
+    copy.stageCount = reader->pipeline->own_stage_count;
+    copy.pStages = describe_hashed_stages(reader->describer, reader->pipeline, &arena, copy.pStages);
+    if (copy.pStages) {
+        ValidPointers valid = {{copy.pStages}, 1};
+        allow_geometry_state(reader, &valid);
+        if (reader->parts & (FRAGMENT_SHADER | FRAGMENT_OUTPUT) && !reader->pipeline->discards_primitives)
+            allow_fragment_state(reader, &valid);
+        copy.pDynamicState = reader->parts ? copy.pDynamicState : NULL;
+        copy.basePipelineHandle = VK_NULL_HANDLE;
+        describe_whole_state(reader->describer, reader->pipeline,
+                             VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, &copy, &valid);
+    }
+    arena_free(&arena);
+}

@@ -1,0 +1,29 @@
+/* The model's form on disk: a line of JSON. */
+#pragma once
+
+#include "record/json.h"
+#include "record/model.h"
+#include "util/hash_set.h"
+
+/* These return a line without its newline, or NULL if the arena is exhausted. `length` may be NULL. */
+char *record_write(Arena *arena, const RecordPipeline *pipeline, size_t *length);
+char *record_write_event(Arena *arena, const RecordEvent *event, size_t *length);
+
+/* Starts as (RecordReader){.arena = ...}. What it reads is copied there. Words and settings that recur are
+ * kept once, so that equal settings have one address. */
+typedef struct {
+    Arena *arena;
+    bool for_reports; /* leave out listings and what only recompiling needs, and overlook damage to that */
+    HashSet words, settings;
+} RecordReader;
+
+typedef enum { RECORD_LINE_PIPELINE, RECORD_LINE_EVENT, RECORD_LINE_FOREIGN } RecordLineKind;
+
+RecordLineKind record_line_kind(const Json *line);
+/* 0 if the line has none. */
+uint64_t record_line_format(const Json *line);
+
+/* Returns false and fills `error` if the record is damaged. A program from a log without assessments is given
+ * one. */
+bool record_read(RecordReader *reader, const Json *line, RecordPipeline *pipeline, VkrefitError *error);
+RecordEvent record_read_event(RecordReader *reader, const Json *line);

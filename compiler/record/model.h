@@ -1,0 +1,155 @@
+/* A pipeline and its results, and the other things that a log tells. docs/log-format.md gives their meaning.
+ * A new field goes here, and into write.c and read.c. A text or a hash that is not known is NULL or 0. */
+#pragma once
+
+#include "util/arena.h"
+
+#include <inttypes.h>
+
+#define RECORD_FORMAT 1
+#define RECORD_DEFAULT_TARGETS "navi21,a660"
+
+/* How hashes are printed. */
+#define HASH_FORMAT "%016" PRIx64
+
+typedef enum {
+    RECORD_PENDING,
+    RECORD_OK,
+    RECORD_INVALID,
+    RECORD_UNSUPPORTED,
+    RECORD_FAILED,
+    RECORD_STATUS_COUNT,
+} RecordStatus;
+
+/* What one target made of a stage. */
+typedef struct {
+    const char *target;
+    const char *variant; /* NULL for the stage's own program */
+    RecordStatus status;
+    const char *reason;
+    VkrefitStage merged_into;
+    uint32_t subgroup_size;
+    uint64_t hash; /* of the code */
+    uint64_t time_us;
+    VkrefitCounters statistics, rules;
+    const VkrefitAssessment *assessment;
+    const char *listing;
+} RecordProgram;
+
+/* What the compiler made of a stage. Zeroed, it is pending. */
+typedef struct {
+    RecordStatus status;
+    const char *reason, *validator_message;
+    uint32_t instructions_before, instructions_after;
+    VkrefitCounters rules;
+    uint64_t validate_us, optimize_us;
+    bool cached;
+    ARRAY(RecordProgram) programs; /* a variant follows its stage's own program */
+} RecordResult;
+
+typedef struct {
+    VkrefitStageInfo info; /* a record on disk has no code */
+    uint64_t module;       /* record_module_hash() of the code */
+    const char *name;      /* the module's debug name */
+    const char *skipped;   /* why the stage is to be `unsupported` without being compiled */
+    bool substituted;
+    const char *not_substituted; /* why an optimized stage was kept from the driver */
+    uint64_t replacement;        /* the user's module that the driver got instead */
+    uint64_t library;            /* the pipeline library that the stage came from */
+    RecordResult result;
+} RecordStage;
+
+/* The settings that decide results. Lists are separated by commas or white space. Zero is the default. */
+typedef struct {
+    VkrefitMath math;
+    const char *targets; /* a list, or "none" */
+    VkrefitNames rule_paths;
+    const char *disabled_rules, *disabled_passes, *options;
+} RecordSettings;
+
+typedef struct {
+    uint64_t hash;
+    const char *id; /* the hash as the log spells it, in a record that was read */
+    const char
+        *kind; /* "graphics", "compute", "ray_tracing" or "shader_object"; NULL follows from the stage */
+    const char *source, *name;
+    bool library; /* only a part of other pipelines */
+    bool link;
+    VkrefitDevice device;
+    VkrefitState state;
+    uint64_t create_info, application; /* the whole state, as entries of state.h */
+    const RecordSettings *settings;    /* NULL for the defaults, and in the layer's logs */
+    struct {
+        RecordStage *items;
+        size_t count;
+    } stages;
+} RecordPipeline;
+
+/* ---- Events. Moments are UTC in ISO 8601 and of one width, so they compare as text. ---- */
+
+typedef struct {
+    const char *program, *run, *started, *version, *validator, *settings_file, *mode;
+    uint32_t pid;
+    const RecordSettings *settings;
+} RecordProcess;
+
+typedef struct {
+    const char *name, *driver, *driver_version;
+    uint32_t vendor_id, device_id, driver_number;
+} RecordGpu;
+
+typedef struct {
+    uint64_t pipeline, module; /* one of them */
+    const char *name;
+} RecordName;
+
+typedef struct {
+    uint64_t pipelines, substituted, passed_through, pending;
+    const char *ended;
+} RecordSummary;
+
+typedef enum { EVENT_PROCESS, EVENT_DEVICE, EVENT_NAME, EVENT_SUMMARY, EVENT_UNKNOWN } RecordEventKind;
+
+typedef struct {
+    RecordEventKind kind;
+    union {
+        RecordProcess process;
+        RecordGpu device;
+        RecordName name;
+        RecordSummary summary;
+    };
+} RecordEvent;
+
+/* ---- Words. Each function that takes a name refuses NULL. ---- */
+
+/* A stage that is RECORD_OK is "optimized", and a program "ok". */
+const char *record_stage_status_name(RecordStatus status);
+const char *record_program_status_name(RecordStatus status);
+/* "spills", "registers", "shared-memory", "texture", "memory" or "arithmetic". */
+const char *record_limit_name(VkrefitLimit limit);
+const char *record_event_name(RecordEventKind kind);
+/* Of the VkrefitFeature 1 << `bit`; NULL past the last. */
+const char *record_feature_name(unsigned bit);
+/* The inverse of vkrefit_stage_name(); VKREFIT_STAGE_ANY for an unknown name. */
+VkrefitStage record_stage_from_name(const char *name);
+/* Accepts 1 to 16 hexadecimal digits, with or without "0x". */
+bool record_parse_hash(const char *text, uint64_t *hash);
+
+/* ---- Questions ---- */
+
+RecordStatus record_status_of(VkrefitStatus status);
+const char *record_kind(const RecordPipeline *pipeline);
+bool record_has_stage(const RecordPipeline *pipeline, VkrefitStage stage);
+bool record_is_pending(const RecordPipeline *pipeline);
+/* Whether anything of `state` is known. */
+bool record_has_state(const VkrefitState *state);
+/* These return NULL if it is absent. */
+const RecordProgram *record_program(const RecordStage *stage, const char *target);
+const VkrefitCounter *record_counter(VkrefitCounters counters, const char *name);
+
+uint64_t record_module_hash(const void *code, size_t size);
+/* Covers modules, entry points, specialization, `link` and some state, and never changes. `salt` tells apart
+ * pipelines that differ in something else, such as their blending. */
+uint64_t record_pipeline_hash(const RecordPipeline *pipeline, uint64_t salt);
+/* Covers all that the compiler is given, and may change between releases. */
+uint64_t record_pipeline_key(const RecordPipeline *pipeline, uint64_t salt);

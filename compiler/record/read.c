@@ -1,0 +1,427 @@
+#include "record/format.h"
+
+#include "record/files.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* So that sums over a whole log cannot overflow. */
+#define COUNTER_BITS 44
+
+/* Getters give a harmless value for a damaged field, and note the first one. */
+typedef struct {
+    RecordReader *shared;
+    Arena *arena;
+    VkrefitError *error;
+    bool is_damaged;
+} Reader;
+
+#define damage(reader, ...)                                                                                  \
+    ((reader)->is_damaged = (reader)->is_damaged || !error_set((reader)->error, __VA_ARGS__))
+
+static void damage_field(Reader *reader, const char *field)
+{
+    damage(reader, "the record's \"%s\" is damaged", field);
+}
+
+/* NULL if the field is absent. */
+static const Json *get(Reader *reader, const Json *object, const char *key, JsonType type)
+{
+    const Json *value = json_member(object, key);
+    if (!value || value->type == type)
+        return value;
+    damage(reader, "\"%s\" is not %s", key, type == JSON_OBJECT ? "an object" : "a list");
+    return NULL;
+}
+
+static const char *get_text(Reader *reader, const Json *object, const char *key)
+{
+    return arena_text(reader->arena, json_text(object, key));
+}
+
+static const char *share(Reader *reader, const char *word)
+{
+    HashSlot *slot = word ? hash_set_text_slot(reader->arena, &reader->shared->words, word) : NULL;
+    if (slot && !slot->item) {
+        const char *copy = arena_text(reader->arena, word);
+        slot->item = copy ? arena_copy(reader->arena, &copy, 1, sizeof copy) : NULL;
+    }
+    return slot && slot->item ? *(const char **)slot->item : NULL;
+}
+
+/* A log that a script made may have other words for hashes. They need only stay apart. */
+static uint64_t get_hash(const Json *object, const char *key)
+{
+    const char *text = json_text(object, key);
+    uint64_t hash = 0;
+    return !text || record_parse_hash(text, &hash) ? hash : record_module_hash(text, strlen(text));
+}
+
+static uint32_t to_number(Reader *reader, const Json *value, const char *field)
+{
+    if (json_is_whole(value) && value->whole <= UINT32_MAX)
+        return value->whole;
+    damage_field(reader, field);
+    return 0;
+}
+
+static uint32_t get_number(Reader *reader, const Json *object, const char *key)
+{
+    const Json *value = json_member(object, key);
+    return value ? to_number(reader, value, key) : 0;
+}
+
+/* Returns an array of `size`-byte items for the container's members, and their `count`. */
+static void *allocate_for(Reader *reader, const Json *container, size_t size, size_t *count)
+{
+    void *items =
+        container && container->count ? arena_allocate(reader->arena, container->count, size) : NULL;
+    *count = items ? container->count : 0;
+    return items;
+}
+
+/* ---- Results ---- */
+
+static VkrefitCounters read_counters(Reader *reader, const Json *parent, const char *key)
+{
+    const Json *object = get(reader, parent, key, JSON_OBJECT);
+    size_t count;
+    VkrefitCounter *counters = allocate_for(reader, object, sizeof *counters, &count), *next = counters;
+    json_foreach (member, counters ? object : NULL) {
+        if (!json_is_whole(member) || member->whole >> COUNTER_BITS)
+            damage(reader, "\"%s\" in \"%s\" is not a whole number from 0 to 2^%d", member->key, key,
+                   COUNTER_BITS);
+        *next++ = (VkrefitCounter){share(reader, member->key), member->whole};
+    }
+    return (VkrefitCounters){counters, reader->arena->exhausted ? 0 : count};
+}
+
+static RecordStatus read_status(Reader *reader, const Json *object, const char *(*name_of)(RecordStatus),
+                                const char *target)
+{
+    const char *name = json_text(object, "status");
+    for (RecordStatus status = 0; name && status < RECORD_STATUS_COUNT; status++) {
+        if (strcmp(name, name_of(status)) == 0)
+            return status;
+    }
+    if (!name && target)
+        damage(reader, "target \"%s\" has no \"status\"", target);
+    else if (!name)
+        damage(reader, "a stage has no \"status\"");
+    return RECORD_FAILED;
+}
+
+static bool read_logged_assessment(const Json *object, VkrefitAssessment *assessment)
+{
+    const char *limit = json_text(object, "limited_by"), *evidence = json_text(object, "evidence");
+    assessment->cost = MIN(json_number(object, "cost"), UINT64_C(1) << COUNTER_BITS);
+    if (evidence)
+        memcpy(assessment->evidence, evidence, strnlen(evidence, sizeof assessment->evidence - 1));
+    for (; limit && assessment->limit < VKREFIT_LIMIT_COUNT; assessment->limit++) {
+        if (strcmp(limit, record_limit_name(assessment->limit)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const VkrefitAssessment *read_assessment(Reader *reader, const Json *object,
+                                                const RecordProgram *program)
+{
+    VkrefitAssessment assessment = {0};
+    bool is_known = read_logged_assessment(object, &assessment) ||
+                    vkrefit_assess(program->target, program->statistics, program->subgroup_size, &assessment);
+    return is_known ? arena_copy(reader->arena, &assessment, 1, sizeof assessment) : NULL;
+}
+
+static RecordProgram read_program(Reader *reader, const Json *object, const char *target, const char *variant)
+{
+    RecordProgram program = {
+        .target = share(reader, target),
+        .variant = variant,
+        .status = read_status(reader, object, record_program_status_name, target),
+        .reason = get_text(reader, object, "reason"),
+        .merged_into = record_stage_from_name(json_text(object, "merged_into")),
+        .subgroup_size = json_number(object, "subgroup_size"),
+        .time_us = json_number(object, "time_us"),
+        .statistics = read_counters(reader, object, "stats"),
+        .rules = read_counters(reader, object, "rules"),
+        .listing = reader->shared->for_reports ? NULL : get_text(reader, object, "listing"),
+    };
+    record_parse_hash(json_text(object, "hash"), &program.hash);
+    if (program.status == RECORD_OK && !program.merged_into && !reader->is_damaged)
+        program.assessment = read_assessment(reader, object, &program);
+    return program;
+}
+
+static RecordResult read_result(Reader *reader, const Json *object)
+{
+    const Json *instructions = json_member(object, "instructions"), *times = json_member(object, "time_us");
+    RecordResult result = {
+        .status = read_status(reader, object, record_stage_status_name, NULL),
+        .reason = get_text(reader, object, "reason"),
+        .validator_message = get_text(reader, object, "validator_message"),
+        .instructions_before = json_number(instructions, "before"),
+        .instructions_after = json_number(instructions, "after"),
+        .rules = read_counters(reader, object, "rules"),
+        .validate_us = json_number(times, "validate"),
+        .optimize_us = json_number(times, "optimize"),
+        .cached = json_flag(object, "cached"),
+    };
+    const Json *targets = get(reader, object, "targets", JSON_OBJECT);
+    array_reserve(reader->arena, &result.programs, targets ? targets->count : 0);
+    json_foreach (target, targets) {
+        array_push(reader->arena, &result.programs, read_program(reader, target, target->key, NULL));
+        const Json *binning = get(reader, target, "binning", JSON_OBJECT);
+        if (binning)
+            array_push(reader->arena, &result.programs,
+                       read_program(reader, binning, target->key, "binning"));
+    }
+    return result;
+}
+
+/* ---- What recompiling needs ---- */
+
+static void read_row(Reader *reader, const Json *row, const char *field, uint32_t *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = to_number(reader, json_item(row, i), field);
+}
+
+static void read_specialization(Reader *reader, const Json *table, VkrefitStageInfo *info)
+{
+    VkrefitSpecialization *next = allocate_for(reader, table, sizeof *next, &info->specialization_count);
+    info->specializations = next;
+    json_foreach (row, next ? table : NULL) {
+        const Json *bits = json_item(row, 1);
+        read_row(reader, row, "specialization", &next->id, 1);
+        if (!json_is(bits, JSON_TEXT) || !record_parse_hash(bits->text, &next->bits))
+            damage_field(reader, "specialization");
+        next++;
+    }
+}
+
+static void read_stage_inputs(Reader *reader, const Json *object, VkrefitStageInfo *info)
+{
+    info->required_subgroup_size = get_number(reader, object, "required_subgroup_size");
+    info->keep_specialization = json_flag(object, "keep_specialization");
+    read_specialization(reader, get(reader, object, "specialization", JSON_ARRAY), info);
+
+    const Json *bytes = get(reader, object, "entry_bytes", JSON_ARRAY);
+    char *next = bytes ? arena_array(reader->arena, char, bytes->count + 1) : NULL;
+    if (next)
+        info->entry = next;
+    json_foreach (byte, next ? bytes : NULL)
+        *next++ = (char)to_number(reader, byte, "entry_bytes");
+}
+
+static RecordStage read_stage(Reader *reader, const Json *object)
+{
+    RecordStage stage = {
+        .info.stage = record_stage_from_name(json_text(object, "stage")),
+        .info.entry = share(reader, json_text(object, "entry")),
+        .module = get_hash(object, "module"),
+        .name = get_text(reader, object, "name"),
+        .substituted = json_flag(object, "substituted"),
+        .not_substituted = get_text(reader, object, "not_substituted"),
+        .replacement = get_hash(object, "replacement"),
+        .library = get_hash(object, "library"),
+        .result = read_result(reader, object),
+    };
+    if (!stage.module)
+        stage.skipped = stage.result.reason ? stage.result.reason : "the game gave no SPIR-V for this stage";
+    if (!reader->shared->for_reports)
+        read_stage_inputs(reader, object, &stage.info);
+    return stage;
+}
+
+static VkrefitDevice read_device(const Json *object)
+{
+    VkrefitDevice device = {.api_version = json_number(object, "api_version")};
+    json_foreach (name, json_member(object, "features")) {
+        for (unsigned bit = 0; name->type == JSON_TEXT && record_feature_name(bit); bit++)
+            device.features |= (uint32_t)(strcmp(name->text, record_feature_name(bit)) == 0) << bit;
+    }
+    return device;
+}
+
+static void read_tables(Reader *reader, const Json *object, VkrefitState *state)
+{
+    uint32_t cells[6];
+    const Json *bindings = get(reader, object, "bindings", JSON_ARRAY);
+    VkrefitBinding *binding = allocate_for(reader, bindings, sizeof *binding, &state->binding_count);
+    state->bindings = binding;
+    json_foreach (row, binding ? bindings : NULL) {
+        read_row(reader, row, "bindings", cells, 4);
+        *binding++ = (VkrefitBinding){cells[0], cells[1], cells[2], cells[3]};
+    }
+    const Json *attributes = get(reader, object, "attributes", JSON_ARRAY);
+    VkrefitAttribute *attribute =
+        allocate_for(reader, attributes, sizeof *attribute, &state->attribute_count);
+    state->attributes = attribute;
+    json_foreach (row, attribute ? attributes : NULL) {
+        read_row(reader, row, "attributes", cells, 6);
+        *attribute++ = (VkrefitAttribute){cells[0], cells[1], cells[2], cells[3], cells[4], cells[5] != 0};
+    }
+}
+
+static void read_attachments(Reader *reader, const Json *object, const char *key, uint32_t *numbers)
+{
+    const Json *row = get(reader, object, key, JSON_ARRAY);
+    if (json_length(row) > VKREFIT_MAX_COLOR_ATTACHMENTS)
+        damage_field(reader, key);
+    else
+        read_row(reader, row, key, numbers, json_length(row));
+}
+
+static VkrefitState read_state(Reader *reader, const Json *object)
+{
+    VkrefitState state = {
+        .has_color_formats = json_member(object, "color_formats") != NULL,
+        .alpha_to_coverage = json_flag(object, "alpha_to_coverage"),
+        .sample_shading = json_flag(object, "sample_shading"),
+        .single_view = json_flag(object, "single_view"),
+    };
+    if (reader->shared->for_reports)
+        return state;
+    state.samples = get_number(reader, object, "samples");
+    read_tables(reader, object, &state);
+    read_attachments(reader, object, "color_formats", state.color_formats);
+    uint32_t unused[VKREFIT_MAX_COLOR_ATTACHMENTS] = {0};
+    read_attachments(reader, object, "unused_channels", unused);
+    for (size_t i = 0; i < ARRAY_SIZE(unused); i++)
+        state.unused_channels[i] = unused[i];
+    return state;
+}
+
+/* ---- Settings. Their words are shared, so addresses tell whether two are equal. ---- */
+
+static bool settings_equal(const void *first, const void *second)
+{
+    const RecordSettings *a = first, *b = second;
+    return a->math == b->math && a->targets == b->targets && a->disabled_rules == b->disabled_rules &&
+           a->disabled_passes == b->disabled_passes && a->options == b->options &&
+           a->rule_paths.count == b->rule_paths.count &&
+           (!a->rule_paths.count || memcmp(a->rule_paths.names, b->rule_paths.names,
+                                           a->rule_paths.count * sizeof *a->rule_paths.names) == 0);
+}
+
+static const RecordSettings *read_settings(Reader *reader, const Json *object)
+{
+    if (!json_is(object, JSON_OBJECT))
+        return NULL;
+    const char *math = json_text(object, "math");
+    const Json *rules = json_member(object, "rules");
+    const char **paths = arena_array(reader->arena, const char *, json_length(rules));
+    RecordSettings settings = {
+        .math = math && strcmp(math, "fast") == 0 ? VKREFIT_MATH_FAST : VKREFIT_MATH_EXACT,
+        .targets = share(reader, json_text(object, "targets")),
+        .rule_paths.names = paths,
+        .disabled_rules = share(reader, json_text(object, "disable_rules")),
+        .disabled_passes = share(reader, json_text(object, "disable_passes")),
+        .options = share(reader, json_text(object, "options")),
+    };
+    uint32_t hash =
+        hash_combine(settings.math, (uintptr_t)settings.targets ^ (uintptr_t)settings.disabled_rules);
+    hash = hash_combine(hash, (uintptr_t)settings.disabled_passes ^ (uintptr_t)settings.options);
+    json_foreach (path, paths && json_length(rules) ? rules : NULL) {
+        if (path->type == JSON_TEXT)
+            hash = hash_combine(hash,
+                                (uintptr_t)(paths[settings.rule_paths.count++] = share(reader, path->text)));
+    }
+    HashSlot *slot = hash_set_slot(reader->arena, &reader->shared->settings, hash, settings_equal, &settings);
+    if (slot && !slot->item)
+        slot->item = arena_copy(reader->arena, &settings, 1, sizeof settings);
+    return slot ? slot->item : NULL;
+}
+
+/* ---- Lines ---- */
+
+RecordLineKind record_line_kind(const Json *line)
+{
+    if (json_text(line, "event"))
+        return RECORD_LINE_EVENT;
+    return json_member(line, "stages") ? RECORD_LINE_PIPELINE : RECORD_LINE_FOREIGN;
+}
+
+uint64_t record_line_format(const Json *line)
+{
+    return json_number(line, "format");
+}
+
+bool record_read(RecordReader *shared, const Json *line, RecordPipeline *pipeline, VkrefitError *error)
+{
+    Reader reader = {shared, shared->arena, error, false};
+    const Json *stages = get(&reader, line, "stages", JSON_ARRAY);
+    *pipeline = (RecordPipeline){
+        .hash = get_hash(line, "pipeline"),
+        .id = get_text(&reader, line, "pipeline"),
+        .kind = share(&reader, json_text(line, "kind")),
+        .source = get_text(&reader, line, "source"),
+        .name = get_text(&reader, line, "name"),
+        .library = json_flag(line, "library"),
+        .link = json_flag(line, "link"),
+        .device = read_device(json_member(line, "device")),
+        .state = read_state(&reader, json_member(line, "state")),
+        .create_info = get_hash(line, "create_info"),
+        .application = get_hash(line, "application"),
+        .settings = read_settings(&reader, json_member(line, "settings")),
+    };
+    if (!json_text(line, "pipeline"))
+        damage(&reader, "the record has no \"pipeline\"");
+    RecordStage *next = pipeline->stages.items =
+        allocate_for(&reader, stages, sizeof *next, &pipeline->stages.count);
+    json_foreach (stage, next ? stages : NULL)
+        *next++ = read_stage(&reader, stage);
+    return shared->arena->exhausted ? error_set(error, "out of memory") : !reader.is_damaged;
+}
+
+static RecordProcess read_process(Reader *reader, const Json *line)
+{
+    const Json *settings = json_member(line, "settings");
+    const char *program = json_text(line, "program");
+    /* Logs without "started" may hold a whole command line there. */
+    bool is_name = json_text(line, "started") != NULL;
+    return (RecordProcess){
+        .program = !program || is_name ? arena_text(reader->arena, program)
+                                       : file_program_name(reader->arena, program),
+        .run = get_text(reader, line, "run"),
+        .started = get_text(reader, line, "started"),
+        .version = get_text(reader, line, "version"),
+        .validator = get_text(reader, line, "validator"),
+        .settings_file = get_text(reader, line, "settings_file"),
+        .mode = get_text(reader, settings, "mode"),
+        .pid = json_number(line, "pid"),
+        .settings = read_settings(reader, settings),
+    };
+}
+
+RecordEvent record_read_event(RecordReader *shared, const Json *line)
+{
+    Reader reader = {shared, shared->arena, NULL, false};
+    const char *name = json_text(line, "event");
+    RecordEvent event = {0};
+    while (event.kind < EVENT_UNKNOWN && (!name || strcmp(name, record_event_name(event.kind)) != 0))
+        event.kind++;
+    switch (event.kind) {
+    case EVENT_PROCESS: event.process = read_process(&reader, line); break;
+    case EVENT_DEVICE:
+        event.device = (RecordGpu){get_text(&reader, line, "name"),
+                                   get_text(&reader, line, "driver"),
+                                   get_text(&reader, line, "driver_version"),
+                                   json_number(line, "vendor_id"),
+                                   json_number(line, "device_id"),
+                                   json_number(line, "driver_number")};
+        break;
+    case EVENT_NAME:
+        event.name = (RecordName){get_hash(line, "pipeline"), get_hash(line, "module"),
+                                  get_text(&reader, line, "name")};
+        break;
+    case EVENT_SUMMARY:
+        event.summary = (RecordSummary){json_number(line, "pipelines"), json_number(line, "substituted"),
+                                        json_number(line, "passed_through"), json_number(line, "pending"),
+                                        get_text(&reader, line, "ended")};
+        break;
+    case EVENT_UNKNOWN: break;
+    }
+    return event;
+}

@@ -1,0 +1,45 @@
+/* A compiler and its targets, from settings as users write them; and the results that they give. */
+#pragma once
+
+#include "record/model.h"
+
+#define RECORD_LIST_SEPARATORS ", \t\r\n"
+
+/* What changes no logged figure. */
+typedef struct {
+    bool check;
+    bool listings;
+    bool source_lines; /* quote source lines in those listings */
+} RecordExtras;
+
+/* Never changes once created, so threads may share it. */
+typedef struct {
+    VkrefitCompiler *compiler;
+    VkrefitNames targets;
+    RecordExtras extras;
+    uint64_t hash; /* of all settings and rule texts that affect results */
+    Arena arena;
+} RecordSetup;
+
+/* Returns NULL and fills `error` if a name is unknown or a rule file cannot be read or parsed. */
+RecordSetup *record_setup_create(const RecordSettings *settings, RecordExtras extras, VkrefitError *error);
+void record_setup_destroy(RecordSetup *setup);
+
+/* Splits at any of `separators` and drops empty items. NULL is the empty list. */
+VkrefitNames record_split(Arena *arena, const char *list, const char *separators);
+/* One file for each path, or NULL and `error`. */
+const VkrefitRuleFile *record_read_rule_files(Arena *arena, VkrefitNames paths, VkrefitError *error);
+
+typedef enum {
+    RECORD_VALIDATE_OUTPUT = 1 << 0,
+    RECORD_PRINT_IR = 1 << 1,
+} RecordOptimizeFlag;
+
+/* The layer and the command both make a record by these two calls and record_write(). The first returns NULL
+ * when out of memory. The second generates code for each target and fills each stage's result, and its kind
+ * and entry point; it returns false if `optimized` is NULL or memory runs out. */
+VkrefitPipeline *record_optimize(const RecordSetup *setup, const RecordPipeline *pipeline, unsigned flags);
+bool record_finish(Arena *arena, const RecordSetup *setup, const VkrefitPipeline *optimized,
+                   RecordPipeline *pipeline);
+/* The same with no target, which leaves the programs out. */
+bool record_note_optimized(Arena *arena, const VkrefitPipeline *optimized, RecordPipeline *pipeline);

@@ -1,0 +1,309 @@
+#include "record/format.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* As text, because many JSON readers round integers above 2^53. */
+static void put_bits(JsonWriter *json, const char *key, uint64_t bits)
+{
+    char text[17];
+    snprintf(text, sizeof text, HASH_FORMAT, bits);
+    json_put_text(json, key, text);
+}
+
+static void put_hash(JsonWriter *json, const char *key, uint64_t hash)
+{
+    if (hash)
+        put_bits(json, key, hash);
+}
+
+static void put_numbers(JsonWriter *json, const char *key, const uint32_t *numbers, size_t count)
+{
+    json_open_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_put_number(json, NULL, numbers[i]);
+    json_close_array(json);
+}
+
+static void put_counters(JsonWriter *json, const char *key, VkrefitCounters counters)
+{
+    json_open_object(json, key);
+    array_foreach (const VkrefitCounter, counter, &counters)
+        json_put_number(json, counter->name, counter->value);
+    json_close_object(json);
+}
+
+/* ---- Results ---- */
+
+static void put_program_fields(JsonWriter *json, const RecordProgram *program)
+{
+    json_put_text(json, "status", record_program_status_name(program->status));
+    json_put_text(json, "reason", program->reason);
+    json_put_number(json, "time_us", program->time_us);
+    if (program->merged_into)
+        json_put_text(json, "merged_into", vkrefit_stage_name(program->merged_into));
+    if (program->status != RECORD_OK || program->merged_into)
+        return;
+    json_put_number(json, "subgroup_size", program->subgroup_size);
+    put_hash(json, "hash", program->hash);
+    put_counters(json, "stats", program->statistics);
+    if (program->assessment) {
+        json_put_number(json, "cost", program->assessment->cost);
+        json_put_text(json, "limited_by", record_limit_name(program->assessment->limit));
+        json_put_text(json, "evidence", program->assessment->evidence);
+    }
+    put_counters(json, "rules", program->rules);
+    json_put_text(json, "listing", program->listing);
+}
+
+static void put_targets(JsonWriter *json, const RecordResult *result)
+{
+    json_open_object(json, "targets");
+    const RecordProgram *programs = result->programs.items;
+    for (size_t i = 0; i < result->programs.count;) {
+        json_open_object(json, programs[i].target);
+        put_program_fields(json, &programs[i]);
+        while (++i < result->programs.count && programs[i].variant) {
+            json_open_object(json, programs[i].variant);
+            put_program_fields(json, &programs[i]);
+            json_close_object(json);
+        }
+        json_close_object(json);
+    }
+    json_close_object(json);
+}
+
+static void put_result_fields(JsonWriter *json, const RecordStage *stage)
+{
+    const RecordResult *result = &stage->result;
+    json_put_text(json, "reason", result->reason);
+    json_put_text(json, "validator_message", result->validator_message);
+    if (result->status == RECORD_OK) {
+        json_open_object(json, "instructions");
+        json_put_number(json, "before", result->instructions_before);
+        json_put_number(json, "after", result->instructions_after);
+        json_close_object(json);
+        put_counters(json, "rules", result->rules);
+    }
+    if (result->status != RECORD_PENDING && !stage->skipped) {
+        json_open_object(json, "time_us");
+        json_put_number(json, "validate", result->validate_us);
+        json_put_number(json, "optimize", result->optimize_us);
+        json_close_object(json);
+    }
+    if (result->status == RECORD_OK)
+        put_targets(json, result);
+    json_put_flag(json, "cached", result->cached);
+}
+
+/* ---- What recompiling needs ---- */
+
+static void put_entry(JsonWriter *json, const char *entry)
+{
+    json_put_text(json, "entry", entry);
+    if (!entry || json_is_utf8(entry))
+        return;
+    json_open_array(json, "entry_bytes");
+    for (; *entry; entry++)
+        json_put_number(json, NULL, (unsigned char)*entry);
+    json_close_array(json);
+}
+
+static void put_specialization(JsonWriter *json, const VkrefitStageInfo *info)
+{
+    json_open_array(json, "specialization");
+    for (size_t i = 0; i < info->specialization_count; i++) {
+        json_open_array(json, NULL);
+        json_put_number(json, NULL, info->specializations[i].id);
+        put_bits(json, NULL, info->specializations[i].bits);
+        json_close_array(json);
+    }
+    json_close_array(json);
+}
+
+static void put_stage(JsonWriter *json, const RecordStage *stage)
+{
+    json_open_object(json, NULL);
+    json_put_text(json, "stage", vkrefit_stage_name(stage->info.stage));
+    put_entry(json, stage->info.entry);
+    put_hash(json, "module", stage->module);
+    json_put_text(json, "name", stage->name);
+    json_put_text(json, "status", record_stage_status_name(stage->result.status));
+    json_put_boolean(json, "substituted", stage->substituted);
+    json_put_text(json, "not_substituted", stage->not_substituted);
+    put_hash(json, "replacement", stage->replacement);
+    put_hash(json, "library", stage->library);
+    if (stage->info.specialization_count)
+        put_specialization(json, &stage->info);
+    json_put_flag(json, "keep_specialization", stage->info.keep_specialization);
+    json_put_nonzero(json, "required_subgroup_size", stage->info.required_subgroup_size);
+    put_result_fields(json, stage);
+    json_close_object(json);
+}
+
+static void put_device(JsonWriter *json, VkrefitDevice device)
+{
+    json_open_object(json, "device");
+    json_put_number(json, "api_version", device.api_version);
+    json_open_array(json, "features");
+    for (unsigned bit = 0; record_feature_name(bit); bit++) {
+        if (device.features >> bit & 1)
+            json_put_text(json, NULL, record_feature_name(bit));
+    }
+    json_close_array(json);
+    json_close_object(json);
+}
+
+static size_t without_last_zeros(const uint32_t *numbers, size_t count)
+{
+    while (count > 0 && numbers[count - 1] == 0)
+        count--;
+    return count;
+}
+
+static void put_state(JsonWriter *json, const VkrefitState *state)
+{
+    json_open_object(json, "state");
+    json_open_array(json, "bindings");
+    for (size_t i = 0; i < state->binding_count; i++) {
+        const VkrefitBinding *binding = &state->bindings[i];
+        const uint32_t row[] = {binding->set, binding->binding, binding->type, binding->count};
+        put_numbers(json, NULL, row, ARRAY_SIZE(row));
+    }
+    json_close_array(json);
+    json_open_array(json, "attributes");
+    for (size_t i = 0; i < state->attribute_count; i++) {
+        const VkrefitAttribute *attribute = &state->attributes[i];
+        const uint32_t row[] = {attribute->location, attribute->binding, attribute->format,
+                                attribute->offset,   attribute->stride,  attribute->per_instance};
+        put_numbers(json, NULL, row, ARRAY_SIZE(row));
+    }
+    json_close_array(json);
+
+    uint32_t unused[VKREFIT_MAX_COLOR_ATTACHMENTS];
+    for (size_t i = 0; i < ARRAY_SIZE(unused); i++)
+        unused[i] = state->unused_channels[i];
+    if (state->has_color_formats)
+        put_numbers(json, "color_formats", state->color_formats,
+                    without_last_zeros(state->color_formats, ARRAY_SIZE(unused)));
+    if (without_last_zeros(unused, ARRAY_SIZE(unused)))
+        put_numbers(json, "unused_channels", unused, without_last_zeros(unused, ARRAY_SIZE(unused)));
+    json_put_nonzero(json, "samples", state->samples);
+    json_put_flag(json, "alpha_to_coverage", state->alpha_to_coverage);
+    json_put_flag(json, "sample_shading", state->sample_shading);
+    json_put_flag(json, "single_view", state->single_view);
+    json_close_object(json);
+}
+
+/* `mode` is NULL outside the layer. */
+static void put_settings(JsonWriter *json, const RecordSettings *settings, const char *mode)
+{
+    json_open_object(json, "settings");
+    json_put_text(json, "math", settings->math == VKREFIT_MATH_FAST ? "fast" : "exact");
+    json_put_text(json, "targets", settings->targets ? settings->targets : RECORD_DEFAULT_TARGETS);
+    json_open_array(json, "rules");
+    for (size_t i = 0; i < settings->rule_paths.count; i++) {
+        char *absolute = realpath(settings->rule_paths.names[i], NULL);
+        json_put_text(json, NULL, absolute ? absolute : settings->rule_paths.names[i]);
+        free(absolute);
+    }
+    json_close_array(json);
+    json_put_text(json, "disable_rules", settings->disabled_rules);
+    json_put_text(json, "disable_passes", settings->disabled_passes);
+    json_put_text(json, "options", settings->options);
+    json_put_text(json, "mode", mode);
+    json_close_object(json);
+}
+
+/* ---- Lines ---- */
+
+static void begin_line(JsonWriter *json, Arena *arena)
+{
+    json_begin(json, arena);
+    json_open_object(json, NULL);
+    json_put_number(json, "format", RECORD_FORMAT);
+}
+
+static char *end_line(JsonWriter *json, size_t *length)
+{
+    json_close_object(json);
+    return json_end(json, length);
+}
+
+char *record_write(Arena *arena, const RecordPipeline *pipeline, size_t *length)
+{
+    JsonWriter json;
+    begin_line(&json, arena);
+    put_bits(&json, "pipeline", pipeline->hash);
+    json_put_text(&json, "kind", record_kind(pipeline));
+    json_put_text(&json, "source", pipeline->source);
+    json_put_text(&json, "name", pipeline->name);
+    json_put_flag(&json, "library", pipeline->library);
+    json_open_array(&json, "stages");
+    array_foreach (const RecordStage, stage, &pipeline->stages)
+        put_stage(&json, stage);
+    json_close_array(&json);
+    json_put_flag(&json, "link", pipeline->link);
+    if (pipeline->device.api_version || pipeline->device.features)
+        put_device(&json, pipeline->device);
+    if (record_has_state(&pipeline->state))
+        put_state(&json, &pipeline->state);
+    put_hash(&json, "create_info", pipeline->create_info);
+    put_hash(&json, "application", pipeline->application);
+    if (pipeline->settings)
+        put_settings(&json, pipeline->settings, NULL);
+    return end_line(&json, length);
+}
+
+static void put_process(JsonWriter *json, const RecordProcess *process)
+{
+    json_put_text(json, "program", process->program);
+    json_put_number(json, "pid", process->pid);
+    json_put_text(json, "run", process->run);
+    json_put_text(json, "started", process->started);
+    json_put_text(json, "settings_file", process->settings_file);
+    json_put_text(json, "validator", process->validator);
+    json_put_text(json, "version", process->version);
+    put_settings(json, process->settings, process->mode);
+}
+
+static void put_gpu(JsonWriter *json, const RecordGpu *gpu)
+{
+    json_put_text(json, "name", gpu->name);
+    json_put_number(json, "vendor_id", gpu->vendor_id);
+    json_put_number(json, "device_id", gpu->device_id);
+    json_put_text(json, "driver", gpu->driver);
+    json_put_text(json, "driver_version", gpu->driver_version);
+    json_put_number(json, "driver_number", gpu->driver_number);
+}
+
+static void put_name(JsonWriter *json, const RecordName *name)
+{
+    put_hash(json, "pipeline", name->pipeline);
+    put_hash(json, "module", name->module);
+    json_put_text(json, "name", name->name);
+}
+
+static void put_summary(JsonWriter *json, const RecordSummary *summary)
+{
+    json_put_number(json, "pipelines", summary->pipelines);
+    json_put_number(json, "substituted", summary->substituted);
+    json_put_number(json, "passed_through", summary->passed_through);
+    json_put_number(json, "pending", summary->pending);
+    json_put_text(json, "ended", summary->ended);
+}
+
+char *record_write_event(Arena *arena, const RecordEvent *event, size_t *length)
+{
+    JsonWriter json;
+    begin_line(&json, arena);
+    json_put_text(&json, "event", record_event_name(event->kind));
+    switch (event->kind) {
+    case EVENT_PROCESS: put_process(&json, &event->process); break;
+    case EVENT_DEVICE: put_gpu(&json, &event->device); break;
+    case EVENT_NAME: put_name(&json, &event->name); break;
+    case EVENT_SUMMARY: put_summary(&json, &event->summary); break;
+    case EVENT_UNKNOWN: break;
+    }
+    return end_line(&json, length);
+}

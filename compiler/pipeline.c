@@ -218,10 +218,9 @@ static void keep_result(VkrefitPipeline *pipeline, const StageWork *work)
     bool is_optimized_form = code == stage->optimized.words;
     result->code_size =
         work->is_tolerated ? work->info->code_size : work->output.word_count * sizeof(uint32_t);
-    result->code = arena_copy(&pipeline->arena, code, result->code_size, 1);
-    stage->optimized.words = is_optimized_form ? result->code
-                                               : arena_copy(&pipeline->arena, stage->optimized.words,
-                                                            stage->optimized.word_count, sizeof(uint32_t));
+    stage->optimized = spirv_copy(&pipeline->arena, &stage->optimized);
+    result->code =
+        is_optimized_form ? stage->optimized.words : arena_copy(&pipeline->arena, code, result->code_size, 1);
     result->validator_message = keep_string(pipeline, result->validator_message);
     result->rules.items =
         arena_copy(&pipeline->arena, result->rules.items, result->rules.count, sizeof(VkrefitCounter));

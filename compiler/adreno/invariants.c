@@ -139,7 +139,7 @@ static bool flatten_phi(AdrenoGenerator *generator, IrValue *phi, int true_edge)
     for (unsigned i = 0; i < ARRAY_SIZE(operands); i++)
         hoist(generator, operands[i]);
     IrBuilder builder = ir_builder_at_end(generator->lowering->function->blocks.items[0]);
-    builder.location = phi->location;
+    builder.origin = phi->origin;
     IrValue *choice = ir_build_arithmetic(&builder, IR_BCSEL, operands);
     generator->places[choice->index] = PLACE_INVARIANT;
     ir_replace(phi, choice);

@@ -38,7 +38,7 @@ static void select_intrinsic(Selector *selector, const IrValue *value)
 static void select_instruction(Selector *selector, const IrValue *value)
 {
     MachineOperand *result = &selector->operands[value->index];
-    selector->builder.location = value->location;
+    selector->builder.location = value->origin;
     selector->position++;
     if (ir_op_is_arithmetic(value->op)) {
         *result = select_arithmetic(selector, value);
@@ -91,7 +91,7 @@ static void select_branch(Selector *selector, const IrValue *branch, MachineBloc
                               .mode = lower_is_divergent(selector->generator->lowering, branch)};
     MachineOperand predicates[2];
     unsigned count = 1;
-    selector->builder.location = branch->location;
+    selector->builder.location = branch->origin;
     if ((condition->op == IR_IAND || condition->op == IR_IOR) && select_is_open(selector, condition) &&
         ir_has_one_use(condition)) {
         form.opcode = condition->op == IR_IAND ? A6_BRAO : A6_BRAA;

@@ -32,11 +32,11 @@ static uint32_t first_line_start(const char *text)
 static const char *find_line(MachineSourceQuoter *quoter, const IrLocation *location)
 {
     const IrShader *shader = quoter->job->shader;
-    const char *text = shader->files.items[location->file].text;
+    const char *text = shader->source.files.items[location->file].text;
     if (!text)
         return NULL;
     if (!quoter->line_starts)
-        quoter->line_starts = arena_array(shader->arena, Words, shader->files.count);
+        quoter->line_starts = arena_array(shader->arena, Words, shader->source.files.count);
     Words *starts = &quoter->line_starts[location->file];
     if (!starts->count) {
         array_push(shader->arena, starts, first_line_start(text));
@@ -51,17 +51,16 @@ static const char *find_line(MachineSourceQuoter *quoter, const IrLocation *loca
 
 void machine_quote_source(MachineSourceQuoter *quoter, Text *listing, uint32_t location)
 {
-    if (!quoter->job->request->source_lines || !location)
-        return;
     const IrShader *shader = quoter->job->shader;
-    const IrLocation *place = &shader->locations.items[location];
-    if (place->file == quoter->file && place->line == quoter->line)
+    const IrLocation *place =
+        quoter->job->request->source_lines ? ir_origin_location(&shader->source, location) : NULL;
+    if (!place || (place->file == quoter->file && place->line == quoter->line))
         return;
     quoter->file = place->file;
     quoter->line = place->line;
 
     text_format(listing, "%s", quoter->comment);
-    const char *name = shader->files.items[place->file].name;
+    const char *name = shader->source.files.items[place->file].name;
     append_line(listing, name ? name : "");
     text_format(listing, ":%u", place->line);
     const char *line = find_line(quoter, place);

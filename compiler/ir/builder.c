@@ -17,7 +17,7 @@ IrBuilder ir_builder_before(IrValue *instruction)
         .before = instruction,
         .flags = instruction->flags & ARITHMETIC_FLAGS,
         .freedoms = instruction->freedoms,
-        .location = instruction->location,
+        .origin = instruction->origin,
     };
 }
 
@@ -28,12 +28,13 @@ IrBuilder ir_builder_at_end(IrBlock *block)
         .shader = block->function->shader,
         .block = block,
         .before = last && ir_op_is_terminator(last->op) ? last : NULL,
+        .origin = block->origin,
     };
 }
 
 static IrValue *place(IrBuilder *builder, IrValue *instruction)
 {
-    instruction->location = builder->location;
+    instruction->origin = builder->origin;
     ir_insert(builder->block, builder->before, instruction);
     return instruction;
 }
@@ -155,6 +156,7 @@ IrValue *ir_local_variable(IrFunction *function, const IrType *type)
     IrValue *variable =
         ir_new_value(shader, IR_VARIABLE, ir_pointer_type(shader, SpvStorageClassFunction, type), 0);
     IrBlock *entry = function->blocks.items[0];
+    variable->origin = entry->origin;
     ir_insert(entry, entry->first, variable);
     return variable;
 }
@@ -218,6 +220,7 @@ IrValue *ir_phi(IrBlock *block, const IrType *type)
     IrValue *undefined = ir_undefined(shader, type);
     for (uint32_t i = 0; i < phi->operand_count; i++)
         ir_set_operand(phi, i, undefined);
+    phi->origin = block->origin;
     ir_insert(block, block->first, phi);
     return phi;
 }

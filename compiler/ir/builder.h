@@ -9,12 +9,12 @@ typedef struct {
     IrValue *before; /* NULL: at the end of the block */
     /* Given to each new instruction; `flags` and `freedoms` to arithmetic only. */
     uint8_t flags, freedoms;
-    uint32_t location;
+    uint32_t origin;
 } IrBuilder;
 
-/* Builds in front of `instruction`, with its arithmetic flags, freedoms and location. */
+/* Builds in front of `instruction`, with its arithmetic flags, freedoms and origin. */
 IrBuilder ir_builder_before(IrValue *instruction);
-/* Builds in front of the block's terminator, or at its end if it has none yet. */
+/* Builds in front of the block's terminator, or at its end if it has none yet, with the block's origin. */
 IrBuilder ir_builder_at_end(IrBlock *block);
 
 /* Any instruction; the caller fills in the union. A NULL `type` is void. */

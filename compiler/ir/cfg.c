@@ -106,6 +106,8 @@ void ir_move_tail(IrValue *first, IrBlock *to)
         ir_unlink(instruction);
         ir_insert(to, NULL, instruction);
     }
+    if (!to->origin)
+        to->origin = from->origin;
     to->successors = from->successors;
     from->successors = (IrBlocks){0};
     for (uint32_t i = 0; i < to->successors.count; i++)
@@ -117,7 +119,12 @@ IrBlock *ir_split_edge(IrBlock *from, IrBlock *to)
 {
     IrShader *shader = from->function->shader;
     IrBlock *middle = ir_new_block(from->function);
+    if (from->successors.count == 1)
+        middle->origin = from->origin;
+    else if (to->predecessors.count == 1)
+        middle->origin = to->origin;
     ir_insert(middle, NULL, ir_new_value(shader, IR_JUMP, NULL, 0));
+    middle->last->origin = middle->origin;
     array_push(shader->arena, &middle->predecessors, from);
     array_push(shader->arena, &middle->successors, to);
     replace_block(&from->successors, to, middle);

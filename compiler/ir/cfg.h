@@ -3,7 +3,7 @@
 
 #include "ir/ir.h"
 
-/* An empty block at the end of the function's list. */
+/* An empty block at the end of the function's list, with no origin. */
 IrBlock *ir_new_block(IrFunction *function);
 
 /* Appends a successor. If the edge is new, the phis of `to` get an undefined operand for it. */
@@ -14,7 +14,7 @@ void ir_redirect(IrBlock *from, IrBlock *old_target, IrBlock *new_target);
 /* Removes the terminator and its edges. The block's construct stays. */
 void ir_remove_terminator(IrBlock *block);
 /* Moves `first` and all after it, with the successors, to the end of `to`, which has no terminator.
- * Constructs stay where they are. */
+ * Constructs stay where they are. The two blocks are taken to run equally often. */
 void ir_move_tail(IrValue *first, IrBlock *to);
 /* Puts a new block with a jump on the edge. */
 IrBlock *ir_split_edge(IrBlock *from, IrBlock *to);

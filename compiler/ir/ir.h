@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/opcodes.h"
+#include "ir/origin.h"
 #include "ir/type.h"
 #include "util/hash_set.h"
 
@@ -63,11 +64,11 @@ typedef struct IrUse {
 
 /* A constant, variable, parameter or instruction. */
 struct IrValue {
-    uint16_t op;       /* IrOp */
-    uint8_t flags;     /* IrFlag bits */
-    uint8_t freedoms;  /* IrFreedom bits */
-    uint32_t index;    /* below shader->value_count, never reused: the key of a pass's side tables */
-    uint32_t location; /* in shader->locations; 0 if unknown */
+    uint16_t op;      /* IrOp */
+    uint8_t flags;    /* IrFlag bits */
+    uint8_t freedoms; /* IrFreedom bits */
+    uint32_t index;   /* below shader->value_count, never reused: the key of a pass's side tables */
+    uint32_t origin;  /* in shader->source */
     uint32_t operand_count;
     IrUse *operands;
     IrUse *uses;
@@ -107,6 +108,7 @@ struct IrBlock {
     IrValue *first, *last;
     IrBlocks successors;   /* a switch may name a block twice; a branch does not */
     IrBlocks predecessors; /* each once */
+    uint32_t origin;       /* in shader->source: says how often the block runs */
 
     IrConstruct construct; /* that this block heads */
     IrBlock *merge, *continue_target;
@@ -157,16 +159,6 @@ typedef struct {
     IrInputs sample_inputs; /* those whose use switches sample shading on: the writer keeps a read of each */
 } IrEntryPoint;
 
-typedef struct {
-    const char *name;
-    const char *text; /* NULL unless the module holds it */
-} IrSourceFile;
-
-typedef struct {
-    uint32_t file; /* in shader->files */
-    uint32_t line, column;
-} IrLocation;
-
 struct IrShader {
     Arena *arena;
     Arena *scratch; /* a pass's own; reset between passes */
@@ -189,8 +181,7 @@ struct IrShader {
     Words capabilities;
     ARRAY(const char *) extensions;
     uint32_t source_language, source_version;
-    ARRAY(IrSourceFile) files;
-    ARRAY(IrLocation) locations;
+    IrSource source;
 
     uint32_t value_count, type_count, function_count;
     HashSet interned_types, interned_values;

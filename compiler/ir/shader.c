@@ -5,7 +5,7 @@ IrShader *ir_new_shader(Arena *arena, Arena *scratch)
     IrShader *shader = arena_new(arena, IrShader);
     shader->arena = arena;
     shader->scratch = scratch;
-    array_push(arena, &shader->locations, (IrLocation){0});
+    shader->source = ir_new_source(arena);
     return shader;
 }
 

@@ -29,7 +29,7 @@ IrValue *ir_clone_value(IrShader *shader, const IrValue *original)
     IrValue *copy = ir_new_value(shader, original->op, original->type, original->operand_count);
     copy->flags = original->flags;
     copy->freedoms = original->freedoms;
-    copy->location = original->location;
+    copy->origin = original->origin;
     copy->bits = original->bits; /* the widest member of the union */
     copy->declared_type = original->declared_type;
     copy->annotations = original->annotations;

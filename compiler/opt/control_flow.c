@@ -113,13 +113,13 @@ IrBlock *cfg_gather_edges(IrBlock *target, IrBlock *const *sources, uint32_t sou
 
 void cfg_jump_instead(IrBlock *block, IrBlock *target)
 {
-    uint32_t edge = ir_predecessor_index(target, block), location = block->last->location;
+    uint32_t edge = ir_predecessor_index(target, block), origin = block->last->origin;
     bool had_edge = edge < target->predecessors.count;
     ir_foreach_phi (phi, target)
         phi->note.value = had_edge ? ir_operand(phi, edge) : NULL;
     ir_remove_terminator(block);
     ir_jump(block, target);
-    block->last->location = location;
+    block->last->origin = origin;
     ir_foreach_phi (phi, target) {
         if (had_edge)
             ir_set_operand(phi, phi->operand_count - 1, phi->note.value);
@@ -250,7 +250,7 @@ IrBlock *cfg_copy_blocks(IrFunction *into, const IrFunction *from, uint32_t firs
 {
     Copier copier = {into, from, first, end, into->blocks.count};
     for (uint32_t i = first; i < end; i++)
-        ir_new_block(into);
+        ir_new_block(into)->origin = from->blocks.items[i]->origin;
     for (uint32_t i = first; i < end; i++)
         copy_instructions(&copier, from->blocks.items[i]);
     for (uint32_t i = first; i < end; i++)

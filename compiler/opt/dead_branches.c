@@ -34,6 +34,7 @@ static bool reduce_switch(IrBlock *header, IrBlock *target)
     ir_remove(header->last);
     IrValue *terminator = ir_new_value(shader, IR_SWITCH, NULL, 1);
     ir_set_operand(terminator, 0, ir_constant(shader, ir_int_type(shader, 32), 0));
+    terminator->origin = header->origin;
     ir_insert(header, NULL, terminator);
     return true;
 }

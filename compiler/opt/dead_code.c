@@ -176,6 +176,8 @@ bool opt_remove_dead_code(IrFunction *function, Optimizer *optimizer)
     }
     ir_foreach_block (block, function) {
         if (block->merge && !block->last->note.number) {
+            if (block->construct == IR_LOOP)
+                block->origin = block->merge->origin; /* it now runs once */
             cfg_jump_instead(block, block->merge);
             cfg_drop_construct(block);
             progress = true;

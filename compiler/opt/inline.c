@@ -30,6 +30,7 @@ typedef struct {
     uint64_t original_size;
     ARRAY(IrFunction *) kept;
     ARRAY(CallSite) sites;
+    Words inlined_origins; /* by origin: its latest copy */
 } Inliner;
 
 static FunctionInfo *info_of(const Inliner *inliner, const IrFunction *function)
@@ -192,6 +193,33 @@ static void bring_body(Inliner *inliner, CallSite site)
     callee->blocks.count = 0;
 }
 
+/* A copy of `origin`, and of the calls that it was inlined by before, within `call`. The copies for that
+ * call start at `first_copy`. */
+static uint32_t inlined_origin(Inliner *inliner, uint32_t origin, uint32_t call, uint32_t first_copy)
+{
+    IrSource *source = &inliner->shader->source;
+    uint32_t *copy_of = inliner->inlined_origins.items, first_new = source->origins.count;
+    for (uint32_t at = origin; at && copy_of[at] < first_copy; at = source->origins.items[at].call)
+        copy_of[at] = ir_add_origin(inliner->shader->arena, source, source->origins.items[at]);
+    for (uint32_t i = first_new; i < source->origins.count; i++) {
+        IrOrigin *copy = &source->origins.items[i];
+        copy->call = copy->call ? copy_of[copy->call] : call;
+        copy->copies *= MAX(source->origins.items[call].copies, 1);
+    }
+    return copy_of[origin];
+}
+
+static void note_call_site(Inliner *inliner, IrBlock *body, uint32_t call)
+{
+    uint32_t first_copy = inliner->shader->source.origins.count;
+    array_reserve(inliner->shader->scratch, &inliner->inlined_origins, first_copy);
+    for (IrBlock *block = body; block; block = ir_block_at(body->function, block->index + 1)) {
+        block->origin = inlined_origin(inliner, block->origin, call, first_copy);
+        ir_foreach_instruction (instruction, block)
+            instruction->origin = inlined_origin(inliner, instruction->origin, call, first_copy);
+    }
+}
+
 static void hoist_variables(IrBlock *body, CallSite site)
 {
     IrBlock *entry = body->function->blocks.items[0];
@@ -216,6 +244,7 @@ static void inline_call(Inliner *inliner, CallSite site)
     IrBlock *head = call->block, *tail = cfg_split_block(call->next);
     bring_body(inliner, site);
     IrBlock *body = caller->blocks.items[tail->index + 1];
+    note_call_site(inliner, body, call->origin);
     hoist_variables(body, site);
 
     IrValue *result = NULL;

@@ -28,6 +28,7 @@ static IrBlock *insert_guard(IrBlock *merge, IrValue *first_guarded, IrValue *re
     IrBlock *rest = cfg_split_block(first_guarded);
     ir_branch(merge, returned, if_returned, rest);
     merge->construct = IR_SELECTION;
+    merge->origin = 0; /* those that returned now pass here too */
     return rest;
 }
 
@@ -109,6 +110,7 @@ static void wrap_in_loop(IrFunction *function)
     }
     IrBlock *loop = ir_new_block(function);
     loop->construct = IR_LOOP;
+    loop->origin = entry->origin;
     ir_jump(entry, loop);
     ir_jump(loop, body);
     ir_order_blocks(function);
@@ -225,6 +227,7 @@ static void nest_as_ifs(IrFunction *function)
 {
     mark_ifs_with_returns(function);
     IrBlock *entry = function->blocks.items[0], *exit = ir_new_block(function);
+    exit->origin = entry->origin;
     IrBuilder builder = ir_builder_before(entry->first);
     const IrType *boolean = ir_bool_type(function->shader);
     Nester nester = {function, .returned = ir_local_variable(function, boolean)};

@@ -285,6 +285,27 @@ static void empty_header(IrBlock *header)
     header->control = (Words){0};
 }
 
+static uint32_t shared_origin(IrShader *shader, uint32_t origin, uint32_t copies)
+{
+    IrOrigin shared = shader->source.origins.items[origin];
+    shared.copies *= copies;
+    return origin && copies > 1 ? ir_add_origin(shader->arena, &shader->source, shared) : origin;
+}
+
+/* Notes in a block's origins that so many copies will share its runs. */
+static void share_runs(IrBlock *block, uint32_t copies)
+{
+    IrShader *shader = block->function->shader;
+    uint32_t original = block->origin, shared = block->origin = shared_origin(shader, original, copies);
+    ir_foreach_instruction (instruction, block) {
+        if (instruction->origin != original) {
+            original = instruction->origin;
+            shared = shared_origin(shader, original, copies);
+        }
+        instruction->origin = shared;
+    }
+}
+
 static void unroll(const Loop *loop, const IrBlock *test, uint32_t test_count)
 {
     IrBlock *header = loop->header, *merge = header->merge, *first = NULL, *latch = NULL;
@@ -292,6 +313,11 @@ static void unroll(const Loop *loop, const IrBlock *test, uint32_t test_count)
     IrShader *shader = function->shader;
     bool exits_if_true = exit_of(loop, test) == 0;
     ssa_close_loop(header);
+    /* Only the last copy takes the test's way out, and it takes no other. */
+    for (uint32_t i = header->index; i < merge->index; i++) {
+        if (function->blocks.items[i] != test->successors.items[!exits_if_true])
+            share_runs(function->blocks.items[i], test_count - (i > test->index));
+    }
 
     for (uint32_t count = 1; count <= test_count; count++) {
         uint32_t edge = latch ? ir_predecessor_index(header, latch) : loop->entry_edge;

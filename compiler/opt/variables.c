@@ -13,7 +13,7 @@ IrValue *opt_join_access_chains(IrValue *outer)
         ir_set_operand(joined, inner->operand_count + i - 1, ir_operand(outer, i));
     joined->flags = (inner->flags | outer->flags) & ~IR_FLAG_IN_BOUNDS;
     joined->flags |= inner->flags & outer->flags;
-    joined->location = outer->location;
+    joined->origin = outer->origin;
     joined->annotations = outer->annotations;
     ir_insert(outer->block, outer, joined);
     ir_replace(outer, joined);

@@ -98,7 +98,7 @@ static void check_instruction(Failure *failure, uint32_t *instruction, uint32_t 
 SpirvModule spirv_load(Arena *arena, const void *code, size_t code_size)
 {
     uint32_t *words = copy_words(arena, code, code_size);
-    SpirvModule module = {words, code_size / sizeof *words, 0};
+    SpirvModule module = {.words = words, .word_count = code_size / sizeof *words};
     check_header(arena->failure, words);
 
     bool in_function = false;
@@ -122,6 +122,19 @@ SpirvModule spirv_load(Arena *arena, const void *code, size_t code_size)
     if (in_function)
         failure_raise(arena->failure, VKREFIT_INVALID, "truncated: the last function does not end");
     return module;
+}
+
+SpirvModule spirv_copy(Arena *arena, const SpirvModule *module)
+{
+    SpirvModule copy = *module;
+    copy.words = arena_copy(arena, module->words, module->word_count, sizeof *copy.words);
+    if (module->source) {
+        IrSource source = ir_copy_source(arena, module->source);
+        ir_copy_source_strings(arena, &source);
+        copy.source = arena_copy(arena, &source, 1, sizeof source);
+        copy.origins = arena_copy(arena, module->origins, module->word_count, sizeof *copy.origins);
+    }
+    return copy;
 }
 
 VkrefitStage spirv_stage_of(SpvExecutionModel model)

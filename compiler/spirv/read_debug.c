@@ -5,16 +5,16 @@
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 #include <string.h>
 
-/* Returns 1 + the file's index, or 0 if `id` is no string. */
+/* Returns 1 + the file's index, or 0 if `id` is no string or the files came beside the module. */
 static uint32_t file_named_by(Reader *reader, uint32_t id)
 {
-    if (reader->ids[id].kind != ID_STRING)
+    if (reader->ids[id].kind != ID_STRING || reader->module->source)
         return 0;
     IrShader *shader = reader->shader;
     StringSlot *name = reader->ids[id].string;
     if (!name->file) {
-        array_push(shader->arena, &shader->files, (IrSourceFile){.name = name->text});
-        name->file = shader->files.count;
+        array_push(shader->arena, &shader->source.files, (IrSourceFile){.name = name->text});
+        name->file = shader->source.files.count;
     }
     return name->file;
 }
@@ -24,7 +24,7 @@ static void continue_text(Reader *reader, const char *text)
     if (!reader->continued_file)
         return;
     text_append(&reader->source_text, text, strlen(text));
-    reader->shader->files.items[reader->continued_file - 1].text = text_string(&reader->source_text);
+    reader->shader->source.files.items[reader->continued_file - 1].text = text_string(&reader->source_text);
 }
 
 static void start_text(Reader *reader, uint32_t name_id, const char *text)
@@ -35,16 +35,23 @@ static void start_text(Reader *reader, uint32_t name_id, const char *text)
         continue_text(reader, text);
 }
 
+/* With a `name_id` of 0, for no line. */
 static void set_location(Reader *reader, uint32_t name_id, uint32_t line, uint32_t column)
 {
-    IrShader *shader = reader->shader;
+    Arena *arena = reader->shader->arena;
+    IrSource *source = &reader->shader->source;
+    const IrBlock *block = reader->builder.block;
     uint32_t file = file_named_by(reader, name_id);
     IrLocation location = {file - 1, line, column};
     if (file &&
-        (shader->locations.count == 1 ||
-         memcmp(&location, &shader->locations.items[shader->locations.count - 1], sizeof location) != 0))
-        array_push(shader->arena, &shader->locations, location);
-    reader->builder.location = file ? shader->locations.count - 1 : 0;
+        (source->locations.count == 1 ||
+         memcmp(&location, &source->locations.items[source->locations.count - 1], sizeof location) != 0))
+        array_push(arena, &source->locations, location);
+    if (!block)
+        return;
+    IrOrigin origin = source->origins.items[block->origin];
+    origin.location = source->locations.count - 1;
+    reader->builder.origin = file ? ir_add_origin(arena, source, origin) : block->origin;
 }
 
 static const char *string_or_null(const Reader *reader, uint32_t id)
@@ -77,7 +84,7 @@ static void read_debug_info(Reader *reader, const uint32_t *instruction)
         set_location(reader, operands[0], number_or_zero(reader, operands[1]),
                      number_or_zero(reader, operands[3]));
     } else if (number == NonSemanticShaderDebugInfo100DebugNoLine) {
-        reader->builder.location = 0;
+        set_location(reader, 0, 0, 0);
     }
 }
 
@@ -98,7 +105,7 @@ void read_debug(Reader *reader, const uint32_t *instruction)
         break;
     case SpvOpSourceContinued: continue_text(reader, (const char *)&instruction[1]); break;
     case SpvOpLine: set_location(reader, instruction[1], instruction[2], instruction[3]); break;
-    case SpvOpNoLine: reader->builder.location = 0; break;
+    case SpvOpNoLine: set_location(reader, 0, 0, 0); break;
     case SpvOpExtInst:
     case SpvOpExtInstWithForwardRefsKHR: read_debug_info(reader, instruction); break;
     default: break;

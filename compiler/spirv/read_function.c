@@ -11,8 +11,9 @@ typedef struct {
 typedef struct {
     Reader *reader;
     IrFunction *function;
-    ARRAY(PendingPhi) phis; /* their operands may come later */
-    IrValue *last_phi;      /* of the current block */
+    uint32_t source_function; /* in shader->source */
+    ARRAY(PendingPhi) phis;   /* their operands may come later */
+    IrValue *last_phi;        /* of the current block */
 } Body;
 
 Operation reader_operation(const Reader *reader, const uint32_t *instruction)
@@ -90,7 +91,7 @@ static unsigned opaque_float_kinds(const IrValue *instruction)
 static IrValue *append(Reader *reader, IrValue *instruction, unsigned flags)
 {
     instruction->flags |= flags;
-    instruction->location = reader->builder.location;
+    instruction->origin = reader->builder.origin;
     ir_insert(reader->builder.block, NULL, instruction);
     return instruction;
 }
@@ -313,19 +314,30 @@ static void read_ending(Reader *reader, IrOp op, const uint32_t *instruction)
            0);
 }
 
+static void read_label(Body *body, uint32_t id)
+{
+    Reader *reader = body->reader;
+    IrShader *shader = reader->shader;
+    IrBlock *block = block_of(body, id);
+    IrOrigin own = {.function = body->source_function, .label = id, .copies = 1};
+    block->origin =
+        reader->module->source ? reader->builder.origin : ir_add_origin(shader->arena, &shader->source, own);
+    reader->builder = ir_builder_at_end(block);
+    body->last_phi = NULL;
+}
+
 static void read_body_instruction(Body *body, const uint32_t *instruction)
 {
     Reader *reader = body->reader;
+    if (reader->module->source)
+        reader->builder.origin = reader->module->origins[instruction - reader->module->words];
     switch (spirv_opcode(instruction)) {
     case SpvOpNop:
     case SpvOpAssumeTrueKHR: break; /* a hint, which would keep its condition alive */
     case SpvOpLine:
     case SpvOpNoLine: read_debug(reader, instruction); break;
     case SpvOpFunctionParameter: read_parameter(body, instruction); break;
-    case SpvOpLabel:
-        reader->builder = (IrBuilder){.shader = reader->shader, .block = block_of(body, instruction[1])};
-        body->last_phi = NULL;
-        break;
+    case SpvOpLabel: read_label(body, instruction[1]); break;
     case SpvOpSelectionMerge: read_merge(body, instruction, IR_SELECTION); break;
     case SpvOpLoopMerge: read_merge(body, instruction, IR_LOOP); break;
     case SpvOpBranch: ir_jump(reader->builder.block, block_of(body, instruction[1])); break;
@@ -378,7 +390,12 @@ static void separate_continue_targets(IrFunction *function)
 
 void read_function(Reader *reader, const FunctionSlot *slot)
 {
-    Body body = {.reader = reader, .function = slot->function};
+    IrSource *source = &reader->shader->source;
+    Body body = {.reader = reader, .function = slot->function, .source_function = source->functions.count};
+    const IrAnnotations *annotations = slot->function->annotations;
+    if (!reader->module->source)
+        array_push(reader->shader->arena, &source->functions,
+                   (IrSourceFunction){slot->start[2], annotations ? annotations->name : NULL});
     reader->builder = (IrBuilder){.shader = reader->shader};
     const uint32_t *instruction = slot->start + spirv_length(slot->start);
     for (; spirv_opcode(instruction) != SpvOpFunctionEnd; instruction += spirv_length(instruction))

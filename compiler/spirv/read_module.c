@@ -276,8 +276,11 @@ static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *mo
     IrShader *shader = ir_new_shader(arena, scratch);
     shader->version = module->words[1];
     shader->generator = module->words[2];
+    if (module->source)
+        shader->source = ir_copy_source(arena, module->source);
     Reader reader = {.shader = shader,
                      .scratch = scratch,
+                     .module = module,
                      .stage = stage,
                      .for_writing = for_writing,
                      .descriptor_sizes = for_writing ? (SpirvDescriptorSizes){0} : *descriptor_sizes,

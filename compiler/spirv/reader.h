@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     const char *text;
-    uint32_t file; /* 1 + the index in shader->files, once it names one */
+    uint32_t file; /* 1 + the index in shader->source.files, once it names one */
 } StringSlot;
 
 typedef enum { ID_UNKNOWN, ID_VALUE, ID_TYPE, ID_BLOCK, ID_FUNCTION, ID_SET, ID_STRING } IdKind;
@@ -60,6 +60,7 @@ typedef struct {
 typedef struct {
     IrShader *shader;
     Arena *scratch;
+    const SpirvModule *module;
     const VkrefitStageInfo *stage;
     bool for_writing;
     Id *ids;

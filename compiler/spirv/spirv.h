@@ -7,11 +7,18 @@ typedef struct {
     const uint32_t *words;
     uint32_t word_count;
     uint32_t function_instructions; /* debug instructions aside */
+    /* Beside a module from spirv_write(), else NULL. Reading it back takes these for its own lines and ids.
+     */
+    const IrSource *source;
+    const uint32_t *origins; /* for each word that starts an instruction */
 } SpirvModule;
 
 /* Copies a module into native byte order, and checks that it is whole, within our limits, and made of
  * instructions and enumerants that our grammar has. */
 SpirvModule spirv_load(Arena *arena, const void *code, size_t code_size);
+
+/* With all that it points to. */
+SpirvModule spirv_copy(Arena *arena, const SpirvModule *module);
 
 /* Returns false and fills `error` if SPIRV-Tools rejects the module for this device. */
 bool spirv_validate(Failure *failure, const SpirvModule *module, VkrefitDevice device, VkrefitError *error);

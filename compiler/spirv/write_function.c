@@ -207,9 +207,12 @@ static void write_phi(Body *body, const IrValue *phi)
     decorate(writer, phi, choice, choice->id);
 }
 
-static void write_location(Body *body, uint32_t index)
+static void write_origin(Body *body, uint32_t origin)
 {
     Writer *writer = body->writer;
+    const IrSource *source = &writer->shader->source;
+    uint32_t index = source->origins.items[origin].location;
+    writer->origin = origin;
     if (index == body->location)
         return;
     body->location = index;
@@ -217,7 +220,7 @@ static void write_location(Body *body, uint32_t index)
         writer_instruction(writer, &writer->functions, SpvOpNoLine, 1);
         return;
     }
-    IrLocation location = writer->shader->locations.items[index];
+    IrLocation location = source->locations.items[index];
     uint32_t file = writer_file(writer, location.file);
     EMIT(writer, functions, SpvOpLine, file, location.line, location.column);
 }
@@ -284,6 +287,7 @@ static void write_block(Body *body, const IrBlock *block)
     Writer *writer = body->writer;
     body->block = block;
     body->location = 0;
+    writer->origin = block->origin;
     EMIT(writer, functions, SpvOpLabel, label(body, block, OWN_LABEL));
     if (block->index == 0)
         write_prologue(body);
@@ -299,7 +303,7 @@ static void write_block(Body *body, const IrBlock *block)
             write_branch(body, instruction);
             break;
         }
-        write_location(body, instruction->location);
+        write_origin(body, instruction->origin);
         bool has_result = spirv_find_instruction(selected(instruction)->opcode)->has_result;
         write_value(body, instruction, has_result ? result_id(writer, selected(instruction)) : 0);
         write_cast(writer, instruction);
@@ -342,6 +346,7 @@ void write_function(Writer *writer, IrFunction *function)
                     result_id(writer, selected(function->parameters.items[i])));
     ir_foreach_block (block, function)
         write_block(&body, block);
+    writer->origin = 0;
     ir_foreach_block_reverse (block, function)
         write_missing_blocks(&body, block);
     writer_instruction(writer, &writer->functions, SpvOpFunctionEnd, 1);

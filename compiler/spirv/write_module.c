@@ -128,7 +128,10 @@ static SpirvModule join_sections(Writer *writer)
         if (sections[i].count)
             next = mempcpy(next, sections[i].items, sections[i].count * sizeof *words);
     }
-    return (SpirvModule){words, total, writer->function_instructions};
+    uint32_t *origins = arena_array(writer->shader->arena, uint32_t, total);
+    memcpy(origins + total - writer->reflection.count - writer->functions.count, writer->origins.items,
+           writer->origins.count * sizeof *origins);
+    return (SpirvModule){words, total, writer->function_instructions, &writer->shader->source, origins};
 }
 
 SpirvModule spirv_write(IrShader *shader)
@@ -141,7 +144,7 @@ SpirvModule spirv_write(IrShader *shader)
         .has_float_controls_2 = ir_has_capability(shader, SpvCapabilityFloatControls2),
     };
     array_reserve(writer.arena, &writer.function_ids, shader->function_count);
-    array_reserve(writer.arena, &writer.file_ids, shader->files.count);
+    array_reserve(writer.arena, &writer.file_ids, shader->source.files.count);
     ir_foreach_function (function, shader)
         writer.function_ids.items[function->index] = new_id(&writer);
     if (shader->source_language != SpvSourceLanguageUnknown)

@@ -14,8 +14,12 @@ uint32_t *writer_instruction(Writer *writer, Words *section, SpvOp opcode, size_
     uint32_t *words = section->items + section->count;
     section->count += length;
     words[0] = length << SpvWordCountShift | opcode;
-    writer->function_instructions +=
-        section == &writer->functions && opcode != SpvOpLine && opcode != SpvOpNoLine;
+    if (section == &writer->functions && opcode != SpvOpLine && opcode != SpvOpNoLine) {
+        writer->function_instructions++;
+        array_reserve(writer->arena, &writer->origins, section->count);
+        writer->origins.items[words - section->items] = writer->origin;
+        writer->origins.count = section->count;
+    }
     return words + 1;
 }
 
@@ -109,7 +113,7 @@ uint32_t writer_file(Writer *writer, uint32_t file)
     if (writer->file_ids.items[file])
         return writer->file_ids.items[file];
     const IrShader *shader = writer->shader;
-    const char *name = shader->files.items[file].name, *text = shader->files.items[file].text;
+    const char *name = shader->source.files.items[file].name, *text = shader->source.files.items[file].text;
     uint32_t id = writer->file_ids.items[file] = new_id(writer);
     *writer_with_string(writer, &writer->sources, SpvOpString, 1, name, strlen(name)) = id;
     for (const char *piece = text; piece && *piece; piece += piece_length(piece)) {

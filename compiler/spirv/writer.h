@@ -34,6 +34,8 @@ typedef struct {
     /* Sections, in the module's order. */
     Words entry_points, modes, sources, names, decorations, globals, functions, reflection;
     uint32_t function_instructions;
+    uint32_t origin; /* of the next instruction in `functions` */
+    Words origins;   /* for each of its words that starts one */
     bool has_float_controls_2;
 
     Words type_ids, function_ids, file_ids; /* by index; 0 until assigned */

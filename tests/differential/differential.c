@@ -32,7 +32,7 @@ static SpirvModule optimize(SpirvModule module, const VkrefitCompilerInfo *info,
     const VkrefitStageResult *result = vkrefit_stage_result(test_optimize(test_stage(module), info), 0);
     if (result->status != VKREFIT_OK)
         fail_msg("seed %llu: %s", (unsigned long long)seed, result->reason);
-    return (SpirvModule){result->code, result->code_size / sizeof(uint32_t), result->instructions_after};
+    return test_result_module(result);
 }
 
 /* The passes with the code generators' larger budgets, written out as SPIR-V. */

@@ -339,10 +339,12 @@ static void two_live_values_in_one_register_are_found(Toy *toy)
 
 static void source_lines_are_quoted_once_and_stay_comments(Toy *toy)
 {
-    array_push(&toy->arena, &toy->shader.files,
+    array_push(&toy->arena, &toy->shader.source.files,
                (IrSourceFile){"a.glsl\nend", "first\r\n\t x = \x1b[0m;\r\n"});
-    for (uint32_t line = 0; line < 10; line++)
-        array_push(&toy->arena, &toy->shader.locations, (IrLocation){.line = line});
+    for (uint32_t line = 0; line < 10; line++) {
+        array_push(&toy->arena, &toy->shader.source.locations, (IrLocation){.line = line});
+        ir_add_origin(&toy->arena, &toy->shader.source, (IrOrigin){.location = line});
+    }
     toy->request.source_lines = true;
     MachineSourceQuoter quoter = {.job = &toy->job, .comment = "; "};
     Text listing = {.arena = &toy->arena};
@@ -354,10 +356,12 @@ static void source_lines_are_quoted_once_and_stay_comments(Toy *toy)
 
 static void lines_count_from_after_the_preamble_of_glslang(Toy *toy)
 {
-    array_push(&toy->arena, &toy->shader.files,
+    array_push(&toy->arena, &toy->shader.source.files,
                (IrSourceFile){"a", "// OpModuleProcessed client\n#line 1\none\ntwo\n"});
-    for (uint32_t i = 0; i < 2; i++)
-        array_push(&toy->arena, &toy->shader.locations, (IrLocation){.line = 2});
+    for (uint32_t i = 0; i < 2; i++) {
+        array_push(&toy->arena, &toy->shader.source.locations, (IrLocation){.line = 2});
+        ir_add_origin(&toy->arena, &toy->shader.source, (IrOrigin){.location = i});
+    }
     toy->request.source_lines = true;
     Text listing = {.arena = &toy->arena};
     machine_quote_source(&(MachineSourceQuoter){.job = &toy->job, .comment = "; "}, &listing, 1);

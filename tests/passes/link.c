@@ -18,7 +18,7 @@ static Linked link_modules(SpirvModule producer, SpirvModule consumer, bool is_w
     for (unsigned i = 0; i < 2; i++) {
         const VkrefitStageResult *result = vkrefit_stage_result(pipeline, i);
         assert_int_equal(result->status, VKREFIT_OK);
-        texts[i] = test_disassemble((SpirvModule){result->code, result->code_size / sizeof(uint32_t), 0});
+        texts[i] = test_disassemble(test_result_module(result));
     }
     vkrefit_pipeline_destroy(pipeline);
     vkrefit_compiler_destroy(compiler);

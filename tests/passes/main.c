@@ -31,15 +31,19 @@ const char *optimized_compute(const char *source)
     return optimized(compute_module(source));
 }
 
-IrShader *optimized_ir(SpirvModule module, OptOptions options)
+IrShader *optimize_shader(IrShader *shader, OptOptions options)
 {
-    IrShader *shader = test_read(module);
     Optimizer optimizer = {rules_load(test_arena(), NULL, 0, (VkrefitNames){0}), .options = options,
                            .check = true};
     optimizer.rule_counts = arena_array(test_arena(), uint32_t, rules_count(optimizer.rules));
     opt_prepare(shader, &optimizer);
     opt_main(shader, &optimizer);
     return shader;
+}
+
+IrShader *optimized_ir(SpirvModule module, OptOptions options)
+{
+    return optimize_shader(test_read(module), options);
 }
 
 unsigned count_instructions(const IrShader *shader, IrOp op, unsigned flags)
@@ -72,5 +76,6 @@ int main(void)
     failures += run_pitfall_tests();
     failures += run_promise_tests();
     failures += run_link_tests();
+    failures += run_origin_tests();
     return failures != 0;
 }

@@ -122,7 +122,7 @@ TEST(an_open_specialization_constant_decides_nothing)
         stage.keep_specialization = is_open;
         const VkrefitStageResult *result = vkrefit_stage_result(test_optimize(stage, NULL), 0);
         assert_int_equal(result->status, VKREFIT_OK);
-        const char *text = test_disassemble((SpirvModule){result->code, result->code_size / 4, 0});
+        const char *text = test_disassemble(test_result_module(result));
         assert_count(text, "OpLoopMerge", is_open);
         assert_count(text, "SpecId", 2 * is_open);
     }

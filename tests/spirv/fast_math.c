@@ -108,7 +108,7 @@ TEST(a_target_finds_the_modes_in_the_output)
     SpirvModule module = float_module(DEFAULT("direct3d") "OpDecorate %y FPFastMathMode NSZ",
                                       "%square = OpFMul %float %x %x\n %y = OpFAdd %float %square %one");
     const VkrefitStageResult *result = vkrefit_stage_result(test_optimize(test_stage(module), NULL), 0);
-    IrShader *shader = test_read((SpirvModule){result->code, result->code_size / sizeof(uint32_t), 0});
+    IrShader *shader = test_read(test_result_module(result));
     uint8_t freedoms[IR_OP_COUNT] = {0};
     ir_foreach_instruction (instruction, shader->functions->blocks.items[0])
         freedoms[instruction->op] = instruction->freedoms;

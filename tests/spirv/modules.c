@@ -30,7 +30,7 @@ SpirvModule compute_module(const char *capabilities, const char *decorations, co
 unsigned count_stray_handles(const VkrefitStageResult *result)
 {
     Arena arena = {.failure = test_arena()->failure}, scratch = arena;
-    SpirvModule module = {result->code, result->code_size / sizeof(uint32_t), 0};
+    SpirvModule module = test_result_module(result);
     IrShader *shader = spirv_read(&arena, &scratch, &module, &(VkrefitStageInfo){.keep_entry_points = true});
     unsigned count = 0;
     ir_foreach_function (function, shader) {

@@ -100,7 +100,7 @@ static uint64_t evaluate(const char *type, const char *operation)
                                                : "%bits = OpBitcast %uint %result"));
     const VkrefitStageResult *result = vkrefit_stage_result(test_optimize(test_stage(module), NULL), 0);
     assert_int_equal(result->status, VKREFIT_OK);
-    IrShader *shader = test_read((SpirvModule){result->code, result->code_size / sizeof(uint32_t), 0});
+    IrShader *shader = test_read(test_result_module(result));
     assert_int_equal(shader->open_constants.count, 0);
     const IrValue *value = ir_operand(shader->functions->blocks.items[0]->last->previous, 1);
     value = value->op == IR_FLOAT_BITS ? ir_operand(value, 0) : value;

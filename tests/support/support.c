@@ -143,7 +143,7 @@ const char *test_result_text(const VkrefitStageResult *result)
 {
     if (result->status != VKREFIT_OK)
         fail_msg("%s", result->reason);
-    return test_disassemble((SpirvModule){result->code, result->code_size / sizeof(uint32_t), 0});
+    return test_disassemble(test_result_module(result));
 }
 
 const char *test_optimized_text(SpirvModule module, const VkrefitCompilerInfo *info)

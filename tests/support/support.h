@@ -28,6 +28,13 @@ static inline VkrefitStageInfo test_stage(SpirvModule module)
     return (VkrefitStageInfo){.code = module.words, .code_size = module.word_count * sizeof(uint32_t)};
 }
 
+static inline SpirvModule test_result_module(const VkrefitStageResult *result)
+{
+    return (SpirvModule){.words = result->code,
+                         .word_count = result->code_size / sizeof(uint32_t),
+                         .function_instructions = result->instructions_after};
+}
+
 /* Validates and reads a module, with default specialization and no optimization. */
 IrShader *test_read(SpirvModule module);
 

@@ -253,6 +253,8 @@ static void place_tree(Rebuild *rebuild, Node *node)
     push_labels(rebuild, node->labels);
 
     IrBlock *old = node->block;
+    if (old->origin)
+        rebuild->block->origin = old->origin;
     while (old->first != old->last) {
         IrValue *instruction = old->first;
         ir_unlink(instruction);

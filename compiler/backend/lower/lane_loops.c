@@ -28,7 +28,7 @@ static LaneLoop begin_loop(IrValue *instruction)
     ir_jump(finish, rest);
     ir_jump(latch, header);
     LaneLoop loop = {ir_builder_at_end(block), ir_builder_at_end(header), ir_builder_at_end(finish), latch};
-    loop.before.location = loop.body.location = loop.finish.location = instruction->location;
+    loop.before.origin = loop.body.origin = loop.finish.origin = instruction->origin;
     return loop;
 }
 

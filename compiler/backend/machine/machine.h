@@ -123,7 +123,7 @@ struct MachineInstruction {
      */
     uint16_t reads, writes;
     uint16_t operand_count, definition_count;
-    uint32_t location; /* in shader->locations; 0 if unknown */
+    uint32_t location; /* an origin, in shader->source */
     MachineOperand *operands;
     MachineDefinition *definitions;
     MachineInstruction *previous, *next;
@@ -181,7 +181,7 @@ struct MachineProgram {
     /* The allocator uses the units below. Starts as each file's `allocatable`; a target lowers it to honour
      * request->register_limit, or to keep registers for itself (such as those just above `used`). */
     MachineDemand limit;
-    MachineDemand budget; /* the target sets it, before reducing the demand and again before scheduling */
+    MachineDemand budget;     /* the target sets it, before reducing the demand and again before scheduling */
     MachineDemand demand;     /* from liveness: the most that is needed at once */
     MachineDemand spill_area; /* from spilling: its size */
     uint32_t spilled_values[MACHINE_MAX_FILES];

@@ -1,0 +1,38 @@
+#include "ir/origin.h"
+
+IrSource ir_new_source(Arena *arena)
+{
+    IrSource source = {0};
+    array_push(arena, &source.origins, (IrOrigin){0});
+    array_push(arena, &source.locations, (IrLocation){0});
+    array_push(arena, &source.functions, (IrSourceFunction){0});
+    return source;
+}
+
+#define MOVE_TO(arena, array)                                                                                \
+    ((array)->items = arena_copy(arena, (array)->items, (array)->count, sizeof *(array)->items),             \
+     (array)->capacity = (array)->count)
+
+IrSource ir_copy_source(Arena *arena, const IrSource *source)
+{
+    IrSource copy = *source;
+    MOVE_TO(arena, &copy.origins);
+    MOVE_TO(arena, &copy.locations);
+    MOVE_TO(arena, &copy.functions);
+    MOVE_TO(arena, &copy.files);
+    return copy;
+}
+
+void ir_copy_source_strings(Arena *arena, IrSource *source)
+{
+    array_foreach (IrSourceFunction, function, &source->functions)
+        function->name = arena_text(arena, function->name);
+    array_foreach (IrSourceFile, file, &source->files)
+        *file = (IrSourceFile){arena_text(arena, file->name), arena_text(arena, file->text)};
+}
+
+uint32_t ir_add_origin(Arena *arena, IrSource *source, IrOrigin origin)
+{
+    array_push(arena, &source->origins, origin);
+    return source->origins.count - 1;
+}

@@ -1,0 +1,57 @@
+/* Where instructions and blocks come from, in the module that the game passed in.
+ *
+ * An instruction's origin says whom to charge for it: it stays when a pass moves, copies or rewrites the
+ * instruction. A block's origin says how often the block runs, and so how often all that is now in it does:
+ *
+ *     runs of the module's block `label`, in calls from `call`,  divided by `copies`
+ *
+ * Origin 0 is that of what the compiler made up. Such a block runs as often as the edges into it do. */
+#pragma once
+
+#include "util/arena.h"
+
+typedef struct {
+    const char *name;
+    const char *text; /* NULL unless the module holds it */
+} IrSourceFile;
+
+typedef struct {
+    uint32_t file; /* in `files` */
+    uint32_t line, column;
+} IrLocation;
+
+typedef struct {
+    uint32_t id;      /* of its OpFunction */
+    const char *name; /* NULL unless the module gives one */
+} IrSourceFunction;
+
+typedef struct {
+    uint32_t location; /* in `locations`; 0 without line information, and for blocks, phis and branches */
+    uint32_t function; /* in `functions` */
+    uint32_t label;    /* the id of its block's OpLabel */
+    uint32_t call;     /* the origin of the call that was inlined to bring it here, or 0 */
+    uint32_t copies;   /* among how many copies unrolling has shared out its runs, else 1 */
+} IrOrigin;
+
+/* All but `files` start with an entry of zeros. */
+typedef struct {
+    ARRAY(IrOrigin) origins;
+    ARRAY(IrLocation) locations;
+    ARRAY(IrSourceFunction) functions;
+    ARRAY(IrSourceFile) files;
+} IrSource;
+
+IrSource ir_new_source(Arena *arena);
+/* The copy can grow, but shares the names and texts. */
+IrSource ir_copy_source(Arena *arena, const IrSource *source);
+/* Copies the names and texts too, so that the source can outlive its module. */
+void ir_copy_source_strings(Arena *arena, IrSource *source);
+
+uint32_t ir_add_origin(Arena *arena, IrSource *source, IrOrigin origin);
+
+/* NULL if the origin has no line. */
+static inline const IrLocation *ir_origin_location(const IrSource *source, uint32_t origin)
+{
+    uint32_t location = source->origins.items[origin].location;
+    return location ? &source->locations.items[location] : NULL;
+}

@@ -138,8 +138,8 @@ static void keep_code(Generation *generation, const BackendJob *job, VkrefitProg
 static void keep_result(Generation *generation, const BackendStage *stage, VkrefitProgram *program)
 {
     const Work *work = &generation->work;
-    *program = (VkrefitProgram){.stage_index = stage - generation->pipeline.stages,
-                                .variant = work->info->variant};
+    *program =
+        (VkrefitProgram){.stage_index = stage - generation->pipeline.stages, .variant = work->info->variant};
     if (work->failure.status != VKREFIT_OK) {
         keep_failure(generation, stage, program);
         return;

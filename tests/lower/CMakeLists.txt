@@ -5,6 +5,7 @@ add_executable(simulate_lowered simulate.c)
 target_link_libraries(simulate_lowered PRIVATE test_lower_support)
 
 vkrefit_add_test(lowered_form form.c LIBRARIES test_lower_support)
+vkrefit_add_test(lowered_stages stages.c LIBRARIES test_lower_support)
 vkrefit_add_test(lowered_results results.c LIBRARIES test_lower_support)
 vkrefit_add_test(simulator_judge judge.c LIBRARIES test_lower_support)
 

@@ -332,7 +332,7 @@ static void execute(Machine *machine, const IrValue *instruction)
         *result = evaluate(evaluation);
     } else if (id >= LOWER_LOAD && id <= LOWER_ATOMIC) {
         access_memory(machine, instruction, result);
-    } else if (id >= LOWER_SAMPLE && id <= LOWER_IMAGE_SAMPLES) {
+    } else if (lower_is_image(id)) {
         access_image(machine, instruction, result);
     } else if (id == LOWER_BALLOT) {
         ballot(machine, instruction, result);

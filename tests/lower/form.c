@@ -8,19 +8,9 @@ static const char compute_frame[] = "layout(local_size_x = 64) in;\n"
                                     "layout(binding = 1) uniform U { uvec4 u[8]; };\n"
                                     "%s\nvoid main() { uint i = gl_LocalInvocationIndex; %s }\n";
 
-static Lowering *lower_on(TestChip chip, const char *stage, const char *source)
-{
-    Arena *scratch = arena_new(test_arena(), Arena);
-    scratch->failure = test_arena()->failure;
-    Lowering *lowering = test_lower(test_arena(), scratch, test_glsl(stage, source), chip, NULL);
-    arena_free(scratch);
-    lowering->shader->scratch = test_arena();
-    return lowering;
-}
-
 static Lowering *lower_compute(const char *declarations, const char *body)
 {
-    return lower_on(TEST_CHIP_WIDE, "comp", test_format(compute_frame, declarations, body));
+    return test_lower_glsl(TEST_CHIP_WIDE, "comp", test_format(compute_frame, declarations, body));
 }
 
 static const char *text_of(const char *declarations, const char *body)
@@ -55,8 +45,8 @@ static void keeps_uniform_loads_within_rows(void **state)
 {
     (void)state;
     const char *source = test_format(compute_frame, "", "b[i] = u[i].z + u[i].w + u[i + 1].x;");
-    assert_count(ir_print(lower_on(TEST_CHIP_WIDE, "comp", source)->shader), "load_read_only", 1);
-    assert_count(ir_print(lower_on(TEST_CHIP_NARROW, "comp", source)->shader), "load_read_only", 2);
+    assert_count(ir_print(test_lower_glsl(TEST_CHIP_WIDE, "comp", source)->shader), "load_read_only", 1);
+    assert_count(ir_print(test_lower_glsl(TEST_CHIP_NARROW, "comp", source)->shader), "load_read_only", 2);
 }
 
 static void folds_offsets_only_where_they_cannot_wrap(void **state)
@@ -97,9 +87,10 @@ static void places_arrays_by_size_and_use(void **state)
 static void turns_branches_into_discard_conditions(void **state)
 {
     (void)state;
-    const Lowering *lowering = lower_on(TEST_CHIP_WIDE, "frag",
-                                        "layout(location = 0) in vec2 x; layout(location = 0) out float o;"
-                                        "void main() { if (x.x > 0) { if (x.y > 0) discard; } o = x.x; }");
+    const Lowering *lowering =
+        test_lower_glsl(TEST_CHIP_WIDE, "frag",
+                        "layout(location = 0) in vec2 x; layout(location = 0) out float o;"
+                        "void main() { if (x.x > 0) { if (x.y > 0) discard; } o = x.x; }");
     assert_int_equal(lowering->function->blocks.count, 1);
     assert_count(ir_print(lowering->shader), "discard", 1);
 }
@@ -159,7 +150,7 @@ static void finds_divergence(void **state)
 static void sums_up_usage(void **state)
 {
     (void)state;
-    const Lowering *lowering = lower_on(
+    const Lowering *lowering = test_lower_glsl(
         TEST_CHIP_WIDE, "frag",
         "layout(location = 3) centroid in vec4 x; layout(location = 4) flat in int n;"
         "layout(set = 2, binding = 5) uniform sampler2D s[3]; layout(set = 1, binding = 7) uniform sampler "
@@ -183,10 +174,10 @@ static void narrows_relaxed_precision(void **state)
     (void)state;
     const char *source = "layout(location = 0) in vec2 x; layout(binding = 0) uniform mediump sampler2D s;"
                          "layout(location = 0) out mediump float o; void main() { o = texture(s, x).x * 3; }";
-    const char *text = ir_print(lower_on(TEST_CHIP_NARROW, "frag", source)->shader);
+    const char *text = ir_print(test_lower_glsl(TEST_CHIP_NARROW, "frag", source)->shader);
     assert_contains(text, "f16x4 = sample");
     assert_lacks(text, "f2f");
-    assert_lacks(ir_print(lower_on(TEST_CHIP_WIDE, "frag", source)->shader), "f16");
+    assert_lacks(ir_print(test_lower_glsl(TEST_CHIP_WIDE, "frag", source)->shader), "f16");
 }
 
 typedef struct {

@@ -2,12 +2,16 @@
 
 #include "backend/passes.h"
 #include "compiler.h"
+#include "support/support.h"
 
 static const struct {
     LowerOptions lowering;
     OptOptions rules;
 } chips[] = {
     [TEST_CHIP_WIDE] = {{
+                            .further_stages = 1 << VKREFIT_STAGE_TESS_CONTROL |
+                                              1 << VKREFIT_STAGE_TESS_EVALUATION |
+                                              1 << VKREFIT_STAGE_GEOMETRY | 1 << VKREFIT_STAGE_MESH,
                             .subgroup_size = 64,
                             .ballot_words = 2,
                             .heap_unit = 1,
@@ -58,4 +62,13 @@ Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip 
     lower_start(job, &chips[chip].lowering);
     backend_run_passes(job, passes, NULL);
     return job->lowering;
+}
+
+Lowering *test_lower_glsl(TestChip chip, const char *stage, const char *source)
+{
+    Arena scratch = {.failure = test_arena()->failure};
+    Lowering *lowering = test_lower(test_arena(), &scratch, test_glsl(stage, source), chip, NULL);
+    arena_free(&scratch);
+    lowering->shader->scratch = test_arena();
+    return lowering;
 }

@@ -5,11 +5,13 @@
 #include "spirv/spirv.h"
 
 typedef enum {
-    TEST_CHIP_WIDE,   /* has 64-bit floats, scans, shuffles and constant data, but no 16-bit integers */
-    TEST_CHIP_NARROW, /* the reverse, and few arithmetic instructions */
+    TEST_CHIP_WIDE,   /* has 64-bit floats, scans, shuffles, constant data and more stages */
+    TEST_CHIP_NARROW, /* lacks those, and many arithmetic instructions, but has 16-bit integers */
 } TestChip;
 
 /* Optimizes and lowers a module with the checkers on unless `compiler` is given. Failures are raised on the
  * arena. */
 Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip chip,
                      const VkrefitCompiler *compiler);
+/* The same for GLSL, in the test's arena. */
+Lowering *test_lower_glsl(TestChip chip, const char *stage, const char *source);

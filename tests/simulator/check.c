@@ -36,14 +36,17 @@ static void read_module(void *argument)
     const IrExecutionMode *literal = ir_find_mode(entry, SpvExecutionModeLocalSize),
                           *by_id = ir_find_mode(entry, SpvExecutionModeLocalSizeId);
     Simulation *simulation = &check->simulation;
-    *simulation = (Simulation){entry->stage,
-                               1,
-                               check->subgroup_size,
-                               {1, 1, 1},
-                               0,
-                               &check->run_arena,
-                               NULL,
-                               ir_find_mode(entry, SpvExecutionModeDerivativeGroupQuadsKHR)};
+    *simulation = (Simulation){
+        .stage = entry->stage,
+        .invocation_count = 1,
+        .subgroup_size = check->subgroup_size,
+        .workgroup_size = {1, 1, 1},
+        .arena = &check->run_arena,
+        .has_square_quads = ir_find_mode(entry, SpvExecutionModeDerivativeGroupQuadsKHR),
+    };
+    if (entry->stage != VKREFIT_STAGE_VERTEX && entry->stage != VKREFIT_STAGE_FRAGMENT &&
+        entry->stage != VKREFIT_STAGE_COMPUTE)
+        simulator_skip(simulation, "the harness lacks the %s stage", vkrefit_stage_name(entry->stage));
     for (unsigned axis = 0; axis < 3 && entry->stage == VKREFIT_STAGE_COMPUTE; axis++) {
         const IrValue *built_in = check->shader->workgroup_size;
         simulation->workgroup_size[axis] = built_in ? ir_lane_bits(built_in, axis)

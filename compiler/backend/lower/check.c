@@ -46,6 +46,51 @@ static void check_value(const Lowering *lowering, const IrValue *value)
     }
 }
 
+/* `written` has the places of the outputs so far. */
+static void check_output(const Lowering *lowering, const IrValue *output, Bitset *written)
+{
+    uint32_t place = 4 * lower_literal(output, 0) + lower_literal(output, 1);
+    require(output, !lower_indexed_rates(lowering->stage, LOWER_STORE_OUTPUT),
+            "lacks its vertex or primitive");
+    require(output, place < written->size, "is outside the slots");
+    if (lowering->gathers_outputs) {
+        require(output, output->block->last->op == IR_RETURN, "is an output before the last block");
+        require(output, bitset_add(written, place), "writes an output again");
+    }
+}
+
+static void check_indexed(const Lowering *lowering, const IrValue *instruction)
+{
+    LowerIndexed access = lower_indexed(instruction);
+    require(instruction, lower_indexed_rates(lowering->stage, access.id) >> access.rate & 1,
+            "has a rate that the stage lacks");
+    require(instruction, access.span && (uint64_t)access.place + access.span <= 4 * LOWER_SLOT_COUNT,
+            "is outside the slots");
+    require(instruction,
+            access.rate != LOWER_PER_PATCH || (access.element->op == IR_CONSTANT && !access.element->bits),
+            "indexes a patch");
+    require(instruction, (access.data ? access.data : instruction)->type->bit_size == 32,
+            "is not one component");
+}
+
+static void check_interface(const Lowering *lowering, const IrValue *value, Bitset *written)
+{
+    switch (lower_id(value)) {
+    case LOWER_OUTPUT: check_output(lowering, value, written); break;
+    case LOWER_LOAD_INPUT:
+    case LOWER_LOAD_OUTPUT:
+    case LOWER_STORE_OUTPUT: check_indexed(lowering, value); break;
+    case LOWER_EMIT_VERTEX:
+    case LOWER_END_PRIMITIVE:
+        require(value, lowering->stage == VKREFIT_STAGE_GEOMETRY, "is for geometry shaders");
+        break;
+    case LOWER_SET_MESH_COUNTS:
+        require(value, lowering->stage == VKREFIT_STAGE_MESH, "is for mesh shaders");
+        break;
+    default: break;
+    }
+}
+
 static bool is_break(const IrBlock *block)
 {
     return block->loop && block->last->op == IR_JUMP && block->successors.items[0] == block->loop->merge;
@@ -75,9 +120,12 @@ static void check_edges(const Lowering *lowering, const IrBlock *block)
 
 bool lower_check(Lowering *lowering)
 {
+    Bitset written = bitset_new(lowering->shader->scratch, 4 * LOWER_SLOT_COUNT);
     ir_foreach_block (block, lowering->function) {
-        ir_foreach_instruction (instruction, block)
+        ir_foreach_instruction (instruction, block) {
             check_value(lowering, instruction);
+            check_interface(lowering, instruction, &written);
+        }
         check_edges(lowering, block);
     }
     return false;

@@ -12,7 +12,7 @@ typedef struct {
 static bool is_uniform_system_value(LowerSystemValue value)
 {
     return (value >= LOWER_BASE_VERTEX && value <= LOWER_LAST_VERTEX) ||
-           (value >= LOWER_WORKGROUP_ID && value <= LOWER_SUBGROUP_SIZE);
+           (value >= LOWER_WORKGROUP_ID && value <= LOWER_SUBGROUP_SIZE) || value == LOWER_PATCH_VERTICES;
 }
 
 static bool is_source(const IrValue *value)
@@ -28,6 +28,8 @@ static bool is_source(const IrValue *value)
     case LOWER_VERTEX_INPUT:
     case LOWER_INTERPOLATE:
     case LOWER_INTERPOLATE_AT:
+    case LOWER_LOAD_INPUT: /* a wave may hold several patches or primitives */
+    case LOWER_LOAD_OUTPUT:
     case LOWER_ATOMIC:
     case LOWER_IMAGE_ATOMIC:
     case LOWER_IS_HELPER:

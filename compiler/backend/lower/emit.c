@@ -107,7 +107,8 @@ IrValue *emit_system_value(IrBuilder *builder, LowerSystemValue which, unsigned 
     const IrType *type = ir_int_type(builder->shader, 32);
     if (which == LOWER_FRONT_FACING)
         type = ir_bool_type(builder->shader);
-    else if (which == LOWER_FRAG_COORD || (which >= LOWER_PERSPECTIVE_CENTER && which <= LOWER_LINEAR_SAMPLE))
+    else if (which == LOWER_FRAG_COORD || which == LOWER_TESS_COORD ||
+             (which >= LOWER_PERSPECTIVE_CENTER && which <= LOWER_LINEAR_SAMPLE))
         type = ir_float_type(builder->shader, 32);
     return lower_build(builder, LOWER_SYSTEM_VALUE, type,
                        (LowerArguments){.literals = {which, component}, .bound = bound_of(which, component)});

@@ -14,6 +14,8 @@ enum {
     SUBGROUP = IR_EFFECT_CONVERGENT | IR_EFFECT_READS,
 };
 
+_Static_assert(LOWER_INTRINSIC_COUNT <= 64, "sets of them are words of 64 bits");
+
 #define INTRINSIC(id, name, effects) [LOWER_##id] = {name, effects, LOWER_##id}
 
 static const IrIntrinsicInfo infos[LOWER_INTRINSIC_COUNT] = {
@@ -61,6 +63,12 @@ static const IrIntrinsicInfo infos[LOWER_INTRINSIC_COUNT] = {
     INTRINSIC(REDUCE, "reduce", SUBGROUP),
     INTRINSIC(INCLUSIVE_SCAN, "inclusive_scan", SUBGROUP),
     INTRINSIC(EXCLUSIVE_SCAN, "exclusive_scan", SUBGROUP),
+    INTRINSIC(LOAD_INPUT, "load_input", GUARDED),
+    INTRINSIC(LOAD_OUTPUT, "load_output", READS),
+    INTRINSIC(STORE_OUTPUT, "store_output", WRITES),
+    INTRINSIC(EMIT_VERTEX, "emit_vertex", WRITES),
+    INTRINSIC(END_PRIMITIVE, "end_primitive", WRITES),
+    INTRINSIC(SET_MESH_COUNTS, "set_mesh_counts", WRITES),
 };
 
 /* The same operations where their operands or literals give them other effects. */
@@ -108,6 +116,46 @@ uint64_t lower_identity(IrOp op, unsigned bit_size)
     case IR_NMAX: return ir_float_to_bits(-INFINITY, bit_size);
     default: return 0;
     }
+}
+
+LowerIndexed lower_indexed(const IrValue *instruction)
+{
+    const uint32_t *literals = instruction->intrinsic->literals;
+    return (LowerIndexed){
+        .id = lower_id(instruction),
+        .rate = literals[0],
+        .place = literals[1],
+        .span = literals[2],
+        .element = ir_operand(instruction, 0),
+        .offset = ir_operand(instruction, 1),
+        .data = instruction->operand_count > 2 ? ir_operand(instruction, 2) : NULL,
+    };
+}
+
+IrValue *lower_build_indexed(IrBuilder *builder, const LowerIndexed *access, const IrType *type)
+{
+    IrIntrinsic intrinsic = {.info = &infos[access->id],
+                             .literals = {access->rate, access->place, access->span}};
+    IrValue *operands[] = {access->element, access->offset, access->data};
+    return ir_intrinsic(builder, &intrinsic, type, access->data ? 3 : 2, operands);
+}
+
+unsigned lower_indexed_rates(VkrefitStage stage, LowerIntrinsic id)
+{
+    enum {
+        VERTEX = 1 << LOWER_PER_VERTEX,
+        PRIMITIVE = 1 << LOWER_PER_PRIMITIVE,
+        PATCH = 1 << LOWER_PER_PATCH
+    };
+    static const struct {
+        uint8_t inputs, outputs;
+    } rates[VKREFIT_STAGE_COUNT] = {
+        [VKREFIT_STAGE_TESS_CONTROL] = {VERTEX, VERTEX | PATCH},
+        [VKREFIT_STAGE_TESS_EVALUATION] = {VERTEX | PATCH, 0},
+        [VKREFIT_STAGE_GEOMETRY] = {VERTEX, 0},
+        [VKREFIT_STAGE_MESH] = {0, VERTEX | PRIMITIVE},
+    };
+    return id == LOWER_LOAD_INPUT ? rates[stage].inputs : rates[stage].outputs;
 }
 
 LowerDescriptor lower_descriptor(const IrValue *descriptor)

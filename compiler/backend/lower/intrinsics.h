@@ -15,7 +15,7 @@ typedef enum {
     LOWER_INTERPOLATE,     /* [slot, component, one of the six barycentric system values] -> f32 */
     LOWER_INTERPOLATE_AT,  /* (i, j) [slot, component] -> f32 */
     LOWER_SAMPLE_POSITION, /* (sample) [component] -> f32 from 0 to 1 */
-    /* (value) [slot, component]. At most one for each, in the last block. A colour may be f16. */
+    /* (value) [slot, component, stream]. The invocation's own: see lower.h for where. A colour may be f16. */
     LOWER_OUTPUT,
 
     /* (array element) -> an i32 that only memory and image intrinsics use. See lower_descriptor(). */
@@ -72,6 +72,14 @@ typedef enum {
     LOWER_INCLUSIVE_SCAN, /* (value) [IrOp] */
     LOWER_EXCLUSIVE_SCAN, /* (value) [IrOp] */
 
+    /* ---- Tessellation, geometry and mesh shaders. For the first three see lower_indexed() ---- */
+    LOWER_LOAD_INPUT,  /* -> f32 or i32 */
+    LOWER_LOAD_OUTPUT, /* -> f32 or i32 */
+    LOWER_STORE_OUTPUT,
+    LOWER_EMIT_VERTEX,     /* [stream] Takes that stream's outputs, and leaves all of them undefined */
+    LOWER_END_PRIMITIVE,   /* [stream] */
+    LOWER_SET_MESH_COUNTS, /* (vertices, primitives) */
+
     LOWER_INTRINSIC_COUNT,
     /* A target's own intrinsics have ids from here. One is divergent if an operand is, or if its id has the
      * bit LOWER_TARGET_DIVERGENT. */
@@ -113,6 +121,11 @@ typedef enum {
     LOWER_SUBGROUP_SIZE, /* only if LowerOptions leaves it open */
     LOWER_SUBGROUP_LANE,
 
+    LOWER_INVOCATION_ID,
+    LOWER_PRIMITIVE_ID, /* a fragment shader gets it as an input instead */
+    LOWER_PATCH_VERTICES,
+    LOWER_TESS_COORD, /* three f32 */
+
     LOWER_SYSTEM_VALUE_COUNT,
 } LowerSystemValue;
 
@@ -122,21 +135,28 @@ typedef enum {
     LOWER_LOCATION_COUNT = 32,
     LOWER_SLOT_POSITION = LOWER_LOCATION_COUNT,
     LOWER_SLOT_POINT_SIZE,
-    LOWER_SLOT_DISTANCES0, /* the clip distances, then the cull distances */
+    /* The clip distances. The cull distances follow them in gathered outputs and a fragment's inputs. */
+    LOWER_SLOT_DISTANCES0,
     LOWER_SLOT_DISTANCES1,
     LOWER_SLOT_LAYER,
     LOWER_SLOT_VIEWPORT,
     LOWER_SLOT_SHADING_RATE,
-    LOWER_SLOT_PRIMITIVE_ID, /* these two are inputs only */
-    LOWER_SLOT_POINT_COORD,
+    LOWER_SLOT_PRIMITIVE_ID,
+    LOWER_SLOT_POINT_COORD, /* an input only */
     LOWER_SLOT_DEPTH,
     LOWER_SLOT_STENCIL,
     LOWER_SLOT_SAMPLE_MASK,
+    LOWER_SLOT_CULL_DISTANCES0, /* where they do not follow the clip distances */
+    LOWER_SLOT_CULL_DISTANCES1,
+    LOWER_SLOT_OUTER_LEVELS, /* of tessellation */
+    LOWER_SLOT_INNER_LEVELS,
+    LOWER_SLOT_INDICES,        /* of a mesh primitive's vertices */
+    LOWER_SLOT_CULL_PRIMITIVE, /* not 0 if so */
     LOWER_SLOT_COUNT,
 } LowerSlot;
 
 typedef enum {
-    LOWER_BARRIER_WORKGROUP = 1 << 0, /* waits for the whole workgroup */
+    LOWER_BARRIER_WORKGROUP = 1 << 0, /* waits for the whole workgroup, or patch */
     LOWER_BARRIER_ACQUIRE = 1 << 1,
     LOWER_BARRIER_RELEASE = 1 << 2,
     LOWER_BARRIER_DEVICE = 1 << 3, /* orders memory beyond the workgroup */
@@ -159,7 +179,7 @@ typedef struct {
     uint32_t bound; /* if not 0, a system value stays below this: ir_value_facts() reads it */
 } LowerArguments;
 
-/* Builds any intrinsic but descriptors, loads, stores, atomics and those of images. */
+/* Builds any intrinsic but those that have a struct of their own below. */
 IrValue *lower_build(IrBuilder *builder, LowerIntrinsic id, const IrType *type, LowerArguments arguments);
 
 IrValue *lower_build_match(IrBuilder *builder, const IrType *ballot, uint32_t count, IrValue *const *words);
@@ -170,6 +190,27 @@ unsigned lower_used_lanes(const IrValue *value);
 /* The bits that leave a reduction unchanged. `op` is iadd, imul, imin, imax, umin, umax, iand, ior, ixor,
  * fadd, fmul, nmin or nmax. */
 uint64_t lower_identity(IrOp op, unsigned bit_size);
+
+/* ---- Inputs and outputs by vertex, primitive or patch ---- */
+
+/* Each rate has its own set of slots. */
+typedef enum { LOWER_PER_VERTEX, LOWER_PER_PRIMITIVE, LOWER_PER_PATCH, LOWER_RATE_COUNT } LowerRate;
+
+/* One component, at `place` + `offset` of an element's slots. */
+typedef struct {
+    LowerIntrinsic id;
+    LowerRate rate;
+    IrValue *element; /* which vertex or primitive; the constant 0 for a patch */
+    uint32_t place;   /* 4 * slot + component */
+    IrValue *offset;  /* in components, and never NULL */
+    uint32_t span;    /* the offset stays below this, if the shader's indices are in bounds */
+    IrValue *data;    /* f32 or i32 */
+} LowerIndexed;
+
+LowerIndexed lower_indexed(const IrValue *instruction);
+IrValue *lower_build_indexed(IrBuilder *builder, const LowerIndexed *access, const IrType *type);
+/* The bits 1 << LowerRate at which a stage may use one of the three intrinsics. */
+unsigned lower_indexed_rates(VkrefitStage stage, LowerIntrinsic id);
 
 /* ---- Descriptors ---- */
 
@@ -204,7 +245,8 @@ typedef enum {
     LOWER_SPACE_SHARED,
     LOWER_SPACE_SCRATCH,  /* each invocation's own */
     LOWER_SPACE_CONSTANT, /* Lowering.constant_data */
-    LOWER_SPACE_IMAGE,    /* for barriers only */
+    LOWER_SPACE_IMAGE,    /* these two are for barriers only */
+    LOWER_SPACE_OUTPUT,
     LOWER_SPACE_COUNT,
 } LowerSpace;
 
@@ -284,6 +326,11 @@ typedef struct {
         IrValue *operands[24];
     };
 } LowerImage;
+
+static inline bool lower_is_image(unsigned id)
+{
+    return id >= LOWER_SAMPLE && id <= LOWER_IMAGE_SAMPLES;
+}
 
 LowerImage lower_image(const IrValue *instruction);
 IrValue *lower_build_image(IrBuilder *builder, const LowerImage *image, const IrType *type);

@@ -9,8 +9,7 @@ static void read_workgroup_size(Lowering *lowering, const IrEntryPoint *entry)
 {
     const IrExecutionMode *literal = ir_find_mode(entry, SpvExecutionModeLocalSize);
     const IrExecutionMode *by_id = ir_find_mode(entry, SpvExecutionModeLocalSizeId);
-    const IrValue *built_in =
-        lowering->stage == VKREFIT_STAGE_COMPUTE ? lowering->shader->workgroup_size : NULL;
+    const IrValue *built_in = lower_has_workgroup(lowering) ? lowering->shader->workgroup_size : NULL;
     uint64_t total = 1;
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t size = literal ? literal->literals[axis] : 1;
@@ -30,8 +29,9 @@ Lowering *lower_start(BackendJob *job, const LowerOptions *options)
 {
     IrShader *shader = job->shader;
     const IrEntryPoint *entry = &shader->entry_points.items[0];
-    if (entry->stage != VKREFIT_STAGE_VERTEX && entry->stage != VKREFIT_STAGE_FRAGMENT &&
-        entry->stage != VKREFIT_STAGE_COMPUTE)
+    uint32_t stages = 1 << VKREFIT_STAGE_VERTEX | 1 << VKREFIT_STAGE_FRAGMENT | 1 << VKREFIT_STAGE_COMPUTE |
+                      options->further_stages;
+    if (!(stages >> entry->stage & 1))
         ir_unsupported(shader, "the %s stage", vkrefit_stage_name(entry->stage));
 
     Lowering *lowering = arena_new(shader->arena, Lowering);
@@ -41,6 +41,8 @@ Lowering *lower_start(BackendJob *job, const LowerOptions *options)
         .function = entry->function,
         .options = *options,
         .stage = entry->stage,
+        .gathers_outputs =
+            entry->stage != VKREFIT_STAGE_GEOMETRY && !lower_indexed_rates(entry->stage, LOWER_STORE_OUTPUT),
         .has_early_fragment_tests = ir_find_mode(entry, SpvExecutionModeEarlyFragmentTests),
         .requires_full_quads = ir_find_mode(entry, SpvExecutionModeRequireFullQuadsKHR),
         .reconverges_maximally = ir_find_mode(entry, SpvExecutionModeMaximallyReconvergesKHR),

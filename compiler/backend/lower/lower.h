@@ -1,23 +1,27 @@
-/* Brings a shader into the form from which both targets select instructions. A target calls:
+/* Brings a shader into the form from which the targets select instructions. A target calls lower_start(), and
+ * lists three groups of passes in its table (backend/passes.h), with its own passes between them.
  *
- *     Lowering *lowering = lower_begin(job, &options);
- *     ...its own passes, if any...
- *     lower_optimize(lowering);
- *     ...its own passes, with opt_main() or opt_lower() after them as needed...
- *     opt_late(job->shader, job->optimizer);
- *     lower_finish(lowering);
- *
- * Values, from lower_begin() on: one function of scalar arithmetic, scalar phis, the intrinsics of
+ * Values, after translation: one function of scalar arithmetic, scalar phis, the intrinsics of
  * intrinsics.h and IR_EXTRACT of their results. Operands may be IR_CONSTANT or IR_UNDEFINED. IR_FLOAT_BITS
  * and IR_BITS_FLOAT change no bit, and are common because memory is read and written as integers.
  *
- * Types, from lower_optimize() on: bool, i32, f32, f16, i16 and, with `has_float64`, f64. Without `has_int16`
+ * Types, after optimization: bool, i32, f32, f16, i16 and, with `has_float64`, f64. Without `has_int16`
  * an i16 occurs only in conversions to and from i32, and in bit casts. An i64 occurs only between IR_PACK64
  * and IR_BITS_FLOAT, or IR_FLOAT_BITS and IR_LOW32 or IR_HIGH32. Either may pass a phi or select. Floats
  * convert only to and from i32, f32 and (f16 alone) i16. No integer division or remainder is left. The
  * target's OptOptions decide the rest.
  *
- * Control flow, after lower_finish(): function->blocks is in program order, and is a sequence of
+ * Outputs, after translation, take one of three forms. The stage decides which.
+ *
+ *   gathered  vertex, tessellation evaluation, fragment. Each component has at most one LOWER_OUTPUT, in the
+ *             last block. Translation holds them in variables, and lower_gather_outputs() writes them.
+ *   emitted   geometry. A LOWER_OUTPUT stands wherever the shader stores, for the next LOWER_EMIT_VERTEX.
+ *   shared    tessellation control, mesh. LOWER_STORE_OUTPUT and LOWER_LOAD_OUTPUT stand where the shader has
+ *             them, each with its vertex or primitive. A barrier on LOWER_SPACE_OUTPUT orders them.
+ *
+ * Tessellation and geometry stages read their inputs with LOWER_LOAD_INPUT, likewise indexed.
+ *
+ * Control flow, after finishing: function->blocks is in program order, and is a sequence of
  *
  *   block  ending in IR_JUMP to the next one, or to the innermost loop's merge: a break. The function's last
  *          block holds the only IR_RETURN.
@@ -38,7 +42,9 @@
 #include "util/bitset.h"
 
 typedef struct {
-    uint32_t subgroup_size; /* 0 if it is chosen later */
+    /* The bits 1 << VkrefitStage of those that the target has besides vertex, fragment and compute. */
+    uint32_t further_stages;
+    uint32_t subgroup_size; /* of this program; 0 if it is chosen later */
     uint32_t ballot_words;  /* 1, 2 or 4: enough for any size that may be chosen */
     bool has_float64;
     bool has_int16;
@@ -57,7 +63,7 @@ typedef struct {
     bool relaxed_to_16_bits; /* computes RelaxedPrecision floats, and samples and writes them, as f16 */
     bool lower_scans;        /* no reduction or scan is left: they become loops over LOWER_READ_LANE */
     bool lower_shuffles;     /* likewise for LOWER_SHUFFLE */
-    bool lower_non_uniform;  /* lower_finish() puts each use of a non-uniform descriptor in a loop */
+    bool lower_non_uniform;  /* finishing puts each use of a non-uniform descriptor in a loop */
     bool has_constant_data;  /* else constant tables too large for selects are copied to scratch */
     bool uniform_rows;       /* a uniform-buffer load stays within one aligned row of 16 bytes */
     uint32_t heap_unit; /* the bytes, a power of two, in which the element of a heap's descriptor counts */
@@ -72,7 +78,7 @@ typedef struct {
     uint32_t set, binding;
     uint32_t type;   /* VkDescriptorType */
     uint32_t count;  /* a runtime array in a derived layout has LOWER_RUNTIME_DESCRIPTORS */
-    bool is_used;    /* from lower_analyze() */
+    bool is_used;    /* known with the usage */
     bool may_change; /* written by the shader, or declared to overlap others */
 } LowerBinding;
 
@@ -86,20 +92,23 @@ static inline bool lower_is_heap(uint32_t type)
     return type == LOWER_RESOURCE_HEAP || type == LOWER_SAMPLER_HEAP;
 }
 
-/* What the code uses, from lower_analyze(). Masks have one bit a component. */
+/* What the code uses, after finishing. Masks have one bit a component. */
 typedef struct {
     uint64_t intrinsics;                             /* the bits 1 << LowerIntrinsic */
     uint8_t system_values[LOWER_SYSTEM_VALUE_COUNT]; /* with the barycentrics of LOWER_INTERPOLATE */
     uint8_t inputs[LOWER_SLOT_COUNT];                /* attributes or varyings */
     uint8_t flat_inputs[LOWER_SLOT_COUNT];
     uint8_t vertex_inputs[LOWER_SLOT_COUNT]; /* not among `inputs` */
-    IrValue *outputs[LOWER_SLOT_COUNT][4];   /* the operands of LOWER_OUTPUT; NULL where there is none */
-    uint32_t spaces;                         /* the bits 1 << LowerSpace */
-    uint32_t push_size;                      /* no push constant at or past this byte is read */
-    bool writes_memory;                      /* buffers or images */
-    bool needs_helpers;                      /* takes derivatives, also by sampling, or has quad operations */
-    bool counts_helpers;                     /* they must also take part in its other subgroup operations */
-    uint8_t float_sizes;                     /* the sum of the bit sizes in which it computes or converts */
+    IrValue *outputs[LOWER_SLOT_COUNT][4];   /* the operands of the last LOWER_OUTPUTs, or NULL */
+    /* All that LOWER_LOAD_INPUT and LOWER_STORE_OUTPUT may reach. */
+    uint8_t indexed_inputs[LOWER_RATE_COUNT][LOWER_SLOT_COUNT];
+    uint8_t indexed_outputs[LOWER_RATE_COUNT][LOWER_SLOT_COUNT];
+    uint32_t spaces;     /* the bits 1 << LowerSpace */
+    uint32_t push_size;  /* no push constant at or past this byte is read */
+    bool writes_memory;  /* buffers or images */
+    bool needs_helpers;  /* takes derivatives, also by sampling, or has quad operations */
+    bool counts_helpers; /* they must also take part in its other subgroup operations */
+    uint8_t float_sizes; /* the sum of the bit sizes in which it computes or converts */
 } LowerUsage;
 
 /* One scalar of an output, which a local variable holds. */
@@ -107,6 +116,7 @@ typedef struct {
     IrValue *local;
     uint32_t place; /* 4 * slot + component */
     bool is_signed, is_relaxed;
+    uint8_t stream;
 } LowerOutput;
 
 struct Lowering {
@@ -115,12 +125,13 @@ struct Lowering {
     IrFunction *function;
     LowerOptions options;
 
-    VkrefitStage stage; /* vertex, fragment or compute */
+    VkrefitStage stage;
+    bool gathers_outputs;
     uint32_t workgroup_size[3];
     uint32_t shared_size, scratch_size; /* in bytes; scratch for each invocation */
     Words constant_data;
     Words variable_starts[2]; /* the offsets of the variables in shared memory, and in scratch */
-    uint32_t clip_distance_count, cull_distance_count;
+    uint32_t clip_distance_count, cull_distance_count; /* where they share their slots */
     bool has_dual_source, has_early_fragment_tests;
     bool observes_subgroups; /* by an operation or a built-in */
     bool requires_full_quads, reconverges_maximally;
@@ -128,7 +139,7 @@ struct Lowering {
     ARRAY(LowerBinding) bindings;
 
     ARRAY(LowerOutput) held_outputs; /* from translation to gathering */
-    bool is_rebuilt; /* its control flow has been brought into the normal form before */
+    bool is_rebuilt;                 /* its control flow has been brought into the normal form before */
     LowerUsage usage;
     Bitset divergent_values, divergent_loops, divergent_blocks;
 };
@@ -152,6 +163,11 @@ void lower_optimize(Lowering *lowering);
 
 /* Normalizes control flow, moves code to where it is best run, and analyzes the result. */
 void lower_finish(Lowering *lowering);
+
+static inline bool lower_has_workgroup(const Lowering *lowering)
+{
+    return lowering->stage == VKREFIT_STAGE_COMPUTE || lowering->stage == VKREFIT_STAGE_MESH;
+}
 
 /* Whether a fragment shader's helpers must run the instruction. Needs the usage. */
 bool lower_needs_helpers(const Lowering *lowering, const IrValue *instruction);

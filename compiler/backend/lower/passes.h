@@ -44,7 +44,7 @@ LowerPass lower_control_flow; /* to the normal form */
 LowerPass lower_promote_memory;
 
 /* These leave control flow that only lower_control_flow() accepts. */
-LowerPass lower_lane_loops;  /* subgroup operations that the target lacks */
+LowerPass lower_lane_loops;       /* subgroup operations that the target lacks */
 LowerPass lower_descriptor_loops; /* descriptors that differ between invocations */
 
 /* Returns whether the target asks for those loops, and a descriptor is declared non-uniform. */
@@ -52,7 +52,14 @@ LowerPass lower_needs_descriptor_loops;
 /* Finds those that are the same for all, whatever they were declared. Needs the normal form. */
 LowerPass lower_find_uniform_descriptors;
 
-LowerPass lower_gather_outputs;
+/* A scalar as the one or two components that an output has for it. Returns how many. */
+unsigned lower_output_words(const Lowering *lowering, IrBuilder *builder, const LowerOutput *output,
+                            IrValue *value, IrValue **words);
+/* Builds its LOWER_OUTPUTs. If `written` is given, they are left out for the places in it, and added to it.
+ */
+void lower_write_output(const Lowering *lowering, IrBuilder *builder, const LowerOutput *output,
+                        IrValue *value, Bitset *written);
+LowerPass lower_gather_outputs; /* writes lowering->held_outputs in the last block */
 LowerPass lower_remove_undefined_outputs;
 LowerPass lower_find_read_only;
 LowerPass lower_hoist_discards; /* `if (a) discard(b)` becomes discard(a && b) */

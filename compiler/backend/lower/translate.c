@@ -253,7 +253,7 @@ static IrValue **translate_opaque(Translator *translator, const IrValue *instruc
                               translate_pointer_instruction(translator, result) ||
                               translate_memory(translator, result) || translate_trinary(translator, result) ||
                               translate_fragment_control(translator, result) ||
-                              translate_subgroup(translator, result);
+                              translate_subgroup(translator, result) || translate_emission(translator);
     /* Such a set's names do not tell whose they are. */
     if (!is_known && form->set && !form->is_glsl)
         lower_refuse(translator->shader, form->set);
@@ -390,6 +390,7 @@ bool lower_translate(Lowering *lowering)
     }
     remove_translated(&translator, &work);
     forget_non_uniform(lowering->function);
-    translate_hold_outputs(&translator);
+    if (lowering->gathers_outputs)
+        translate_hold_outputs(&translator);
     return true;
 }

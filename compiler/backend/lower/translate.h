@@ -6,9 +6,10 @@
 #include "spirv/spirv.h"
 
 typedef enum {
-    VARIABLE_REGISTERS, /* a local variable a scalar; so are outputs until the end */
+    VARIABLE_REGISTERS, /* a local variable a scalar; so are an invocation's own outputs */
     VARIABLE_TABLE,     /* a local that only ever holds one constant */
     VARIABLE_INPUT,
+    VARIABLE_INDEXED, /* an input or output by vertex, primitive or patch */
     VARIABLE_MEMORY,
     VARIABLE_HANDLE, /* images and samplers */
     VARIABLE_HEAP,   /* the descriptors in one; those that are taken out of it have variables of their own */
@@ -28,6 +29,8 @@ typedef struct {
     uint32_t index;    /* among the built-in's scalars, or 4 * location + component */
     bool is_signed, is_relaxed, is_flat, is_linear, is_centroid, is_sample, is_per_vertex;
     uint8_t vertex; /* of a per-vertex input */
+    uint8_t stream;
+    bool packs_distances; /* the cull distances follow the clip distances */
 } InterfaceScalar;
 
 typedef struct {
@@ -37,6 +40,7 @@ typedef struct {
     IrValue **scalars;  /* local variables or a table's constants, each NULL until it is needed */
     const Leaf *leaves; /* made for the first dynamic index */
     InterfaceScalar *interface;
+    LowerRate rate; /* of VARIABLE_INDEXED */
     bool is_placed;
     uint32_t base; /* in its memory space, once placed */
 } Variable;
@@ -55,6 +59,7 @@ typedef struct Pointer {
     uint32_t flags; /* LowerAccessFlag bits */
 
     bool is_descriptor_array; /* the next index chooses among descriptors */
+    bool is_arrayed;          /* or among vertices or primitives */
     bool is_non_uniform;
     IrValue *element;
     const struct Pointer *sampler; /* of a sampled image */
@@ -168,11 +173,28 @@ bool translate_is_single_sampled(const Translator *translator);
 
 /* ---- translate_interface.c ---- */
 
-void translate_lay_out_interface(Translator *translator, Variable *variable);
+/* `type` is the variable's, or that of one vertex or primitive. */
+void translate_lay_out_interface(Translator *translator, Variable *variable, const IrType *type);
+/* 4 * slot + component. */
+uint32_t translate_find_place(const Translator *translator, const InterfaceScalar *scalar);
+/* The type of the one or two components that hold a scalar, and the scalar from those. */
+const IrType *translate_word_type(const Translator *translator, const IrType *type);
+IrValue *translate_from_input_words(IrBuilder *builder, IrValue *const *words, const IrType *type);
 /* Reads as the present instruction asks: it may be one of the InterpolateAt functions. */
 IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar);
+LowerOutput translate_output(const Translator *translator, const Variable *variable, uint32_t index);
 /* Fills lowering->held_outputs. */
 void translate_hold_outputs(Translator *translator);
+
+/* ---- translate_indexed.c ---- */
+
+/* Returns false for an input or output that is the invocation's own. */
+bool translate_place_indexed(Translator *translator, Pointer *pointer);
+/* Stores `scalars`, or fills them. */
+void translate_access_indexed(Translator *translator, const Pointer *pointer, IrValue **scalars,
+                              bool is_store);
+/* Returns false unless the present instruction emits a vertex or primitive, or sets their number. */
+bool translate_emission(Translator *translator);
 
 /* ---- Opaque instructions. Each returns false if the present instruction is not one of its own, and else
  * fills `result` with its scalars. ---- */

@@ -129,6 +129,9 @@ IrValue *translate_built_in(Translator *translator, SpvBuiltIn built_in, unsigne
         {SpvBuiltInNumWorkgroups, LOWER_WORKGROUP_COUNT},
         {SpvBuiltInSubgroupId, LOWER_SUBGROUP_ID},
         {SpvBuiltInSubgroupLocalInvocationId, LOWER_SUBGROUP_LANE},
+        {SpvBuiltInInvocationId, LOWER_INVOCATION_ID},
+        {SpvBuiltInPatchVertices, LOWER_PATCH_VERTICES},
+        {SpvBuiltInTessCoord, LOWER_TESS_COORD},
     };
     IrBuilder *builder = translator->builder;
     const uint32_t *size = translator->lowering->workgroup_size;
@@ -139,6 +142,10 @@ IrValue *translate_built_in(Translator *translator, SpvBuiltIn built_in, unsigne
     }
     switch (built_in) {
     case SpvBuiltInDeviceIndex: return emit_word(builder, 0);
+    case SpvBuiltInPrimitiveId:
+        return lower_indexed_rates(translator->lowering->stage, LOWER_LOAD_INPUT)
+                   ? emit_system_value(builder, LOWER_PRIMITIVE_ID, 0)
+                   : NULL;
     case SpvBuiltInViewIndex:
         return translator->lowering->job->state->single_view
                    ? emit_word(builder, 0)

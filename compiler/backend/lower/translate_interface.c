@@ -14,6 +14,7 @@ typedef struct {
 static void apply_decorations(Walk *walk, InterfaceScalar *scalar, const IrAnnotations *annotations,
                               int32_t member)
 {
+    const Lowering *lowering = walk->translator->lowering;
     for (const IrDecoration *decoration = ir_first_decoration(annotations, member);
          decoration && decoration->member == member; decoration = decoration->next) {
         switch (decoration->kind) {
@@ -23,20 +24,21 @@ static void apply_decorations(Walk *walk, InterfaceScalar *scalar, const IrAnnot
             scalar->built_in = decoration->literals[0];
             walk->built_in_index = 0;
             break;
+        case SpvDecorationStream: scalar->stream = decoration->literals[0]; break;
         case SpvDecorationFlat: scalar->is_flat = true; break;
         case SpvDecorationNoPerspective: scalar->is_linear = true; break;
         case SpvDecorationCentroid: scalar->is_centroid = true; break;
         case SpvDecorationSample: scalar->is_sample = true; break;
         case SpvDecorationPerVertexKHR:
             if (!scalar->is_per_vertex)
-                lower_refuse(walk->translator->shader, "PerVertexKHR");
+                lower_refuse(lowering->shader, "PerVertexKHR");
             break;
         case SpvDecorationPerPrimitiveEXT:
-            if (!walk->translator->lowering->options.has_primitive_inputs)
-                lower_refuse(walk->translator->shader, "PerPrimitiveEXT");
+            if (!lowering->options.has_primitive_inputs && lowering->stage != VKREFIT_STAGE_MESH)
+                lower_refuse(lowering->shader, "PerPrimitiveEXT");
             scalar->is_flat = true;
             break;
-        case SpvDecorationExplicitInterpAMD: lower_refuse(walk->translator->shader, "ExplicitInterpAMD");
+        case SpvDecorationExplicitInterpAMD: lower_refuse(lowering->shader, "ExplicitInterpAMD");
         default: break;
         }
     }
@@ -85,15 +87,15 @@ static void lay_out_vertices(Walk *walk, const IrType *type, InterfaceScalar sca
     }
 }
 
-void translate_lay_out_interface(Translator *translator, Variable *variable)
+void translate_lay_out_interface(Translator *translator, Variable *variable, const IrType *type)
 {
     const IrValue *declaration = variable->declaration;
-    const IrType *type = declaration->type->element;
     if (type->scalar_count > TRANSLATE_SCALAR_LIMIT)
         ir_unsupported(translator->shader, "a location past %d", LOWER_LOCATION_COUNT - 1);
     variable->interface = arena_array(translator->arena, InterfaceScalar, type->scalar_count);
     Walk walk = {.translator = translator, .next = variable->interface};
     InterfaceScalar scalar = {.built_in = SpvBuiltInMax, .is_relaxed = declaration->flags & IR_FLAG_RELAXED};
+    scalar.packs_distances = variable->kind != VARIABLE_INDEXED && translator->lowering->gathers_outputs;
     scalar.is_per_vertex =
         translator->lowering->options.has_barycentrics &&
         ir_find_decoration(declaration->annotations, IR_NO_MEMBER, SpvDecorationPerVertexKHR);
@@ -118,10 +120,20 @@ static uint32_t declared_distances(const Translator *translator, SpvStorageClass
     return 0;
 }
 
-/* 4 * slot + component. */
-static uint32_t find_place(const Translator *translator, const InterfaceScalar *scalar)
+static uint32_t place_distance(const Translator *translator, const InterfaceScalar *scalar)
 {
-    uint32_t distance = scalar->index;
+    const Lowering *lowering = translator->lowering;
+    bool is_cull = scalar->built_in == SpvBuiltInCullDistance;
+    uint32_t distance =
+        scalar->index + (is_cull && scalar->packs_distances ? lowering->clip_distance_count : 0);
+    if (distance >= 8)
+        ir_unsupported(translator->shader, "more than 8 clip and cull distances");
+    return 4 * (is_cull && !scalar->packs_distances ? LOWER_SLOT_CULL_DISTANCES0 : LOWER_SLOT_DISTANCES0) +
+           distance;
+}
+
+uint32_t translate_find_place(const Translator *translator, const InterfaceScalar *scalar)
+{
     switch (scalar->built_in) {
     case SpvBuiltInMax: return scalar->index;
     case SpvBuiltInPosition: return 4 * LOWER_SLOT_POSITION + scalar->index;
@@ -134,11 +146,14 @@ static uint32_t find_place(const Translator *translator, const InterfaceScalar *
     case SpvBuiltInFragDepth: return 4 * LOWER_SLOT_DEPTH;
     case SpvBuiltInFragStencilRefEXT: return 4 * LOWER_SLOT_STENCIL;
     case SpvBuiltInSampleMask: return 4 * LOWER_SLOT_SAMPLE_MASK + scalar->index % 4;
-    case SpvBuiltInCullDistance: distance += translator->lowering->clip_distance_count; /* fall through */
     case SpvBuiltInClipDistance:
-        if (distance >= 8)
-            ir_unsupported(translator->shader, "more than 8 clip and cull distances");
-        return 4 * LOWER_SLOT_DISTANCES0 + distance;
+    case SpvBuiltInCullDistance: return place_distance(translator, scalar);
+    case SpvBuiltInTessLevelOuter: return 4 * LOWER_SLOT_OUTER_LEVELS + scalar->index % 4;
+    case SpvBuiltInTessLevelInner: return 4 * LOWER_SLOT_INNER_LEVELS + scalar->index % 4;
+    case SpvBuiltInPrimitivePointIndicesEXT:
+    case SpvBuiltInPrimitiveLineIndicesEXT:
+    case SpvBuiltInPrimitiveTriangleIndicesEXT: return 4 * LOWER_SLOT_INDICES + scalar->index % 4;
+    case SpvBuiltInCullPrimitiveEXT: return 4 * LOWER_SLOT_CULL_PRIMITIVE;
     default: lower_refuse(translator->shader, spirv_enumerant_name("BuiltIn", scalar->built_in));
     }
 }
@@ -227,6 +242,18 @@ static IrValue *vertex_weight(Translator *translator, InterfaceScalar scalar)
     return choose_of_three(builder, LOWER_LAST_VERTEX, weights);
 }
 
+const IrType *translate_word_type(const Translator *translator, const IrType *type)
+{
+    bool is_float = type->kind == IR_TYPE_FLOAT && type->bit_size < 64;
+    return ir_vector_type(translator->shader, is_float ? IR_TYPE_FLOAT : IR_TYPE_INT, 32, 1);
+}
+
+IrValue *translate_from_input_words(IrBuilder *builder, IrValue *const *words, const IrType *type)
+{
+    return words[0]->type->kind == IR_TYPE_FLOAT ? emit_convert(builder, IR_F2F, type->bit_size, words[0])
+                                                 : emit_from_words(builder, words, type);
+}
+
 IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar)
 {
     IrBuilder *builder = translator->builder;
@@ -248,23 +275,17 @@ IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar)
             declared_distances(translator, SpvStorageClassInput, SpvBuiltInCullDistance);
     }
 
-    uint32_t place = find_place(translator, scalar);
+    uint32_t place = translate_find_place(translator, scalar);
     LowerIntrinsic id = lowering->stage == VKREFIT_STAGE_VERTEX ? LOWER_ATTRIBUTE : LOWER_FLAT_INPUT;
     if (scalar->is_per_vertex)
         id = LOWER_VERTEX_INPUT;
     if (id == LOWER_FLAT_INPUT && is_float && type->bit_size < 64 && !scalar->is_flat)
         return emit_convert(builder, IR_F2F, type->bit_size, interpolate(translator, scalar, place));
-    if (type->bit_size < 64) {
-        const IrType *word = ir_vector_type(translator->shader, type->kind, 32, 1);
-        IrValue *value = lower_build(builder, id, word,
-                                     (LowerArguments){.literals = {place / 4, place % 4, scalar->vertex}});
-        return emit_convert(builder, is_float ? IR_F2F : IR_U2U, type->bit_size, value);
-    }
     IrValue *words[2];
-    for (unsigned i = 0; i < 2; i++, place++)
-        words[i] = lower_build(builder, id, ir_int_type(translator->shader, 32),
+    for (unsigned i = 0; i < (type->bit_size == 64 ? 2 : 1); i++, place++)
+        words[i] = lower_build(builder, id, translate_word_type(translator, type),
                                (LowerArguments){.literals = {place / 4, place % 4, scalar->vertex}});
-    return emit_from_words(builder, words, type);
+    return translate_from_input_words(builder, words, type);
 }
 
 /* ---- Outputs ---- */
@@ -301,21 +322,26 @@ static bool is_unused_color(const Lowering *lowering, const InterfaceScalar *sca
            state->unused_channels[attachment] >> scalar->index % 4 & 1;
 }
 
+LowerOutput translate_output(const Translator *translator, const Variable *variable, uint32_t index)
+{
+    const InterfaceScalar *scalar = &variable->interface[index];
+    return (LowerOutput){variable->scalars[index], translate_find_place(translator, scalar),
+                         scalar->is_signed, scalar->is_relaxed, scalar->stream};
+}
+
 void translate_hold_outputs(Translator *translator)
 {
     Lowering *lowering = translator->lowering;
-    if (lowering->stage == VKREFIT_STAGE_VERTEX) {
+    if (lowering->stage != VKREFIT_STAGE_FRAGMENT) {
         lowering->clip_distance_count = written_distances(translator, SpvBuiltInClipDistance);
         lowering->cull_distance_count = written_distances(translator, SpvBuiltInCullDistance);
     }
     for (uint32_t i = 0; i < translator->outputs.count; i++) {
         const Variable *variable = translator->outputs.items[i];
         for (uint32_t j = 0; j < variable->declaration->type->element->scalar_count; j++) {
-            const InterfaceScalar *scalar = &variable->interface[j];
-            if (variable->scalars[j] && !is_unused_color(lowering, scalar))
+            if (variable->scalars[j] && !is_unused_color(lowering, &variable->interface[j]))
                 array_push(translator->shader->arena, &lowering->held_outputs,
-                           (LowerOutput){variable->scalars[j], find_place(translator, scalar),
-                                         scalar->is_signed, scalar->is_relaxed});
+                           translate_output(translator, variable, j));
         }
     }
 }

@@ -150,6 +150,12 @@ void translate_step(Translator *translator, Pointer *pointer, IrValue *index)
         step_to_descriptor(builder, pointer, index);
         return;
     }
+    if (pointer->is_arrayed) {
+        pointer->element = emit_convert(builder, IR_I2I, 32, index);
+        pointer->type = type->element;
+        pointer->is_arrayed = false;
+        return;
+    }
     if (type->kind == IR_TYPE_STRUCT) {
         step_to_member(translator, pointer, index->bits);
         return;

@@ -198,6 +198,11 @@ enum {
     BOTH_WAYS = LOWER_BARRIER_ACQUIRE | LOWER_BARRIER_RELEASE,
 };
 
+static bool shares_outputs(const Translator *translator)
+{
+    return lower_indexed_rates(translator->lowering->stage, LOWER_STORE_OUTPUT);
+}
+
 /* `kinds` has LOWER_BARRIER_WORKGROUP if the barrier waits, and those directions that are of interest. */
 static void build_barrier(Translator *translator, uint32_t kinds, SpvScope scope, uint32_t semantics)
 {
@@ -213,9 +218,10 @@ static void build_barrier(Translator *translator, uint32_t kinds, SpvScope scope
         spaces |= 1 << LOWER_SPACE_IMAGE;
     if (spaces && scope != SpvScopeWorkgroup && scope != SpvScopeSubgroup)
         kinds |= LOWER_BARRIER_DEVICE;
-    if (semantics & SpvMemorySemanticsWorkgroupMemoryMask &&
-        translator->lowering->stage == VKREFIT_STAGE_COMPUTE)
+    if (semantics & SpvMemorySemanticsWorkgroupMemoryMask && lower_has_workgroup(translator->lowering))
         spaces |= 1 << LOWER_SPACE_SHARED;
+    if (semantics & SpvMemorySemanticsOutputMemoryMask && shares_outputs(translator))
+        spaces |= 1 << LOWER_SPACE_OUTPUT;
     if (!spaces || !(kinds & BOTH_WAYS) || scope == SpvScopeInvocation) {
         kinds &= LOWER_BARRIER_WORKGROUP;
         spaces = 0;
@@ -264,6 +270,11 @@ static void control_barrier(Translator *translator)
     if (!semantics && translator->shader->memory_model != SpvMemoryModelVulkan) {
         semantics = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask;
         scope = SpvScopeWorkgroup;
+    }
+    /* SPIR-V has it order a patch's outputs whatever it says, and GLSL a mesh's too. */
+    if (shares_outputs(translator)) {
+        semantics |= SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsOutputMemoryMask;
+        scope = scope == SpvScopeInvocation ? SpvScopeWorkgroup : scope;
     }
     build_barrier(translator, kinds, scope, semantics);
 }

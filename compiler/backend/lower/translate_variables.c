@@ -259,6 +259,20 @@ static void place_resource(Translator *translator, Pointer *pointer)
         pointer->type->kind == IR_TYPE_ARRAY || pointer->type->kind == IR_TYPE_RUNTIME_ARRAY;
 }
 
+static void place_interface(Translator *translator, Pointer *pointer)
+{
+    Variable *variable = pointer->variable;
+    if (translate_place_indexed(translator, pointer))
+        return;
+    if (variable->declaration->type->storage == SpvStorageClassInput) {
+        variable->kind = VARIABLE_INPUT;
+    } else {
+        variable->scalars = translate_new_scalars(translator, pointer->type);
+        array_push(translator->arena, &translator->outputs, variable);
+    }
+    translate_lay_out_interface(translator, variable, pointer->type);
+}
+
 Pointer translate_variable(Translator *translator, IrValue *declaration)
 {
     Variable *variable = find_variable(translator, declaration);
@@ -272,14 +286,7 @@ Pointer translate_variable(Translator *translator, IrValue *declaration)
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate: place_local(translator, &pointer); break;
     case SpvStorageClassInput:
-        variable->kind = VARIABLE_INPUT;
-        translate_lay_out_interface(translator, variable);
-        break;
-    case SpvStorageClassOutput:
-        variable->scalars = translate_new_scalars(translator, pointer.type);
-        translate_lay_out_interface(translator, variable);
-        array_push(translator->arena, &translator->outputs, variable);
-        break;
+    case SpvStorageClassOutput: place_interface(translator, &pointer); break;
     case SpvStorageClassWorkgroup: place_shared(translator, &pointer); break;
     case SpvStorageClassPushConstant:
         variable->kind = VARIABLE_MEMORY;
@@ -346,22 +353,36 @@ IrValue **translate_load(Translator *translator, const Pointer *pointer, const I
     if (!variable || variable->kind == VARIABLE_MEMORY)
         return translate_load_memory(translator, pointer, instruction);
 
+    IrValue **scalars = translate_new_scalars(translator, pointer->type);
+    if (variable->kind == VARIABLE_INDEXED) {
+        translate_access_indexed(translator, pointer, scalars, false);
+        return scalars;
+    }
     bool is_from_data = variable->kind == VARIABLE_TABLE && translator->lowering->options.has_constant_data &&
                         pointer->index && pointer->count > SELECT_TABLE_LIMIT &&
                         !has_wide_scalars(translator, variable->declaration->type->element);
-    IrValue **scalars = translate_new_scalars(translator, pointer->type);
     const Leaf *leaves = translate_leaves(translator, pointer);
     for (uint32_t i = 0; i < pointer->type->scalar_count; i++)
         scalars[i] = (is_from_data ? load_from_table : select_scalar)(translator, pointer, &leaves[i]);
     return scalars;
 }
 
-static void write_scalar(Translator *translator, const Pointer *pointer, const Leaf *leaf, IrValue *value)
+/* An output that is not gathered is written at once. Its variable then only serves to read it back. */
+static void write_scalar(Translator *translator, Variable *variable, uint32_t index, IrValue *value)
+{
+    ir_store(translator->builder, scalar_variable(translator, variable, index, value->type), value);
+    if (variable->interface && !translator->lowering->gathers_outputs) {
+        LowerOutput output = translate_output(translator, variable, index);
+        lower_write_output(translator->lowering, translator->builder, &output, value, NULL);
+    }
+}
+
+static void write_leaf(Translator *translator, const Pointer *pointer, const Leaf *leaf, IrValue *value)
 {
     IrBuilder *builder = translator->builder;
     const Leaf *candidates = candidates_of(translator, pointer);
     if (!candidates) {
-        ir_store(builder, scalar_variable(translator, pointer->variable, leaf->offset, leaf->type), value);
+        write_scalar(translator, pointer->variable, leaf->offset, value);
         return;
     }
     for (uint32_t i = 0; i < pointer->count; i++) {
@@ -369,9 +390,9 @@ static void write_scalar(Translator *translator, const Pointer *pointer, const L
         if (candidates[index].type != leaf->type)
             continue;
         IrValue *local = scalar_variable(translator, pointer->variable, index, leaf->type);
-        ir_store(builder, local,
-                 emit(builder, IR_BCSEL, emit_int(builder, IR_IEQ, pointer->index, i), value,
-                      ir_load(builder, local)));
+        write_scalar(translator, pointer->variable, index,
+                     emit(builder, IR_BCSEL, emit_int(builder, IR_IEQ, pointer->index, i), value,
+                          ir_load(builder, local)));
     }
 }
 
@@ -384,7 +405,9 @@ void translate_store(Translator *translator, const Pointer *pointer, IrValue **s
     } else if (variable->kind == VARIABLE_REGISTERS) {
         const Leaf *leaves = translate_leaves(translator, pointer);
         for (uint32_t i = 0; i < pointer->type->scalar_count; i++)
-            write_scalar(translator, pointer, &leaves[i], scalars[i]);
+            write_leaf(translator, pointer, &leaves[i], scalars[i]);
+    } else if (variable->kind == VARIABLE_INDEXED) {
+        translate_access_indexed(translator, pointer, scalars, true);
     } else if (variable->kind != VARIABLE_TABLE) {
         translate_refuse(translator);
     }

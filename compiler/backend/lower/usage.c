@@ -20,6 +20,14 @@ static void note_access(LowerUsage *usage, const IrValue *instruction)
         usage->writes_memory = true;
 }
 
+static void note_indexed(uint8_t (*masks)[LOWER_SLOT_COUNT], const IrValue *instruction)
+{
+    LowerIndexed access = lower_indexed(instruction);
+    for (uint32_t place = access.place; place < MIN(access.place + access.span, 4 * LOWER_SLOT_COUNT);
+         place++)
+        masks[access.rate][place / 4] |= 1U << place % 4;
+}
+
 static void note_intrinsic(Lowering *lowering, const IrValue *instruction)
 {
     LowerUsage *usage = &lowering->usage;
@@ -36,6 +44,8 @@ static void note_intrinsic(Lowering *lowering, const IrValue *instruction)
     case LOWER_INTERPOLATE_AT: usage->inputs[first] |= 1U << second; break;
     case LOWER_VERTEX_INPUT: usage->vertex_inputs[first] |= 1U << second; break;
     case LOWER_OUTPUT: usage->outputs[first][second] = ir_operand(instruction, 0); break;
+    case LOWER_LOAD_INPUT: note_indexed(usage->indexed_inputs, instruction); break;
+    case LOWER_STORE_OUTPUT: note_indexed(usage->indexed_outputs, instruction); break;
     case LOWER_DESCRIPTOR:
         lowering->bindings.items[lower_descriptor(instruction).binding].is_used = true;
         break;

@@ -156,7 +156,8 @@ void machine_remove(MachineInstruction *instruction)
 
 MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph)
 {
-    MachineBuilder builder = {block->program, block, NULL, block->last ? block->last->location : 0};
+    MachineBuilder builder = {block->program, block, NULL,
+                              block->last ? block->last->location : block->origin};
     machine_foreach_instruction_reverse (instruction, block) {
         if (instruction->flags & MACHINE_TERMINATOR)
             builder.before = instruction;
@@ -170,7 +171,7 @@ MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph)
 
 MachineBuilder machine_at_entry(MachineBlock *block, MachineGraph graph)
 {
-    MachineBuilder builder = {block->program, block, block->first, 0};
+    MachineBuilder builder = {block->program, block, block->first, block->origin};
     machine_foreach_instruction (instruction, block) {
         if (instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT)
             builder.before = instruction->next;

@@ -148,7 +148,8 @@ typedef struct {
  * successors to one with several predecessors, where a copy could be needed. */
 struct MachineBlock {
     MachineProgram *program;
-    uint32_t index; /* in program->blocks */
+    uint32_t index;  /* in program->blocks */
+    uint32_t origin; /* of the IR's block that it was selected from, which says how often it runs; else 0 */
     MachineInstruction *first, *last;
     MachineBlocks predecessors[MACHINE_GRAPHS], successors[MACHINE_GRAPHS];
     uint32_t flags, offset; /* the target's */
@@ -227,7 +228,7 @@ struct MachineTarget {
      * uniform, pseudo-instructions included, reads it without saying so. */
     uint16_t execution_mask;
 
-    /* The rest see no pseudo-instruction. */
+    /* The rest see no pseudo-instruction, and only instructions in a block, which leads to the program. */
     const char *(*opcode_name)(unsigned opcode);
     MachineTiming (*timing)(const MachineInstruction *instruction);
     /* Optional. Replaces the producer's `latency` for one operand of one reader. */

@@ -1,0 +1,1 @@
+vkrefit_add_test(backend main.c programs.c passes.c code.c)

@@ -1,0 +1,5 @@
+#include "backend/suites.h"
+int run_code_tests(void)
+{
+    return 0;
+}

@@ -27,6 +27,12 @@ IrValue *ir_first_non_phi(const IrBlock *block);
  * dominator and surrounding constructs. Does nothing if the function is still ordered. */
 void ir_order_blocks(IrFunction *function);
 
+/* A header's SpvSelectionControlMask or SpvLoopControlMask. */
+static inline uint32_t ir_block_control(const IrBlock *header)
+{
+    return header->control.count ? header->control.items[0] : 0;
+}
+
 /* True for a block and itself. */
 static inline bool ir_dominates(const IrBlock *dominator, const IrBlock *block)
 {

@@ -24,15 +24,6 @@ IrBlock *cfg_outer_breakable(const IrBlock *block)
     return header;
 }
 
-IrBlock *cfg_back_edge(const IrBlock *loop)
-{
-    for (uint32_t i = 0; i < loop->predecessors.count; i++) {
-        if (ir_dominates(loop, loop->predecessors.items[i]))
-            return loop->predecessors.items[i];
-    }
-    return NULL;
-}
-
 bool cfg_is_reached_plainly(const IrBlock *target, const IrBlock *header)
 {
     for (uint32_t i = 0; target && i < target->predecessors.count; i++) {

@@ -10,8 +10,6 @@
 Bitset cfg_construct_targets(const IrFunction *function);
 /* The innermost loop around `block` or, outside loops, the innermost switch; else NULL. */
 IrBlock *cfg_outer_breakable(const IrBlock *block);
-/* The block that goes back to a loop's header, or NULL. */
-IrBlock *cfg_back_edge(const IrBlock *loop);
 /* Whether `target` is reached only from `header` itself and by plain jumps that lie directly in its
  * construct, so that it needs no construct to be valid. True for NULL. */
 bool cfg_is_reached_plainly(const IrBlock *target, const IrBlock *header);

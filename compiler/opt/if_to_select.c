@@ -105,7 +105,7 @@ static void select_results(IrBlock *header, IrBlock *const ends[2], const Optimi
 
 static int budget_for(const IrBlock *header, const Optimizer *optimizer)
 {
-    uint32_t control = header->control.count ? header->control.items[0] : 0;
+    uint32_t control = ir_block_control(header);
     if (control & SpvSelectionControlDontFlattenMask)
         return -1;
     if (!opt_is_for_machine(optimizer))

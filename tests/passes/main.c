@@ -76,6 +76,7 @@ int main(void)
     failures += run_pitfall_tests();
     failures += run_promise_tests();
     failures += run_link_tests();
+    failures += run_loop_tests();
     failures += run_origin_tests();
     return failures != 0;
 }

@@ -27,4 +27,5 @@ int run_control_flow_tests(void);
 int run_pitfall_tests(void);
 int run_promise_tests(void);
 int run_link_tests(void);
+int run_loop_tests(void);
 int run_origin_tests(void);

@@ -1,74 +1,83 @@
+/* The generator's passes, and the chips that it serves. docs/amd.md explains each pass. */
 #include "amd/amd.h"
 
 #include "amd/assess.h"
 #include "amd/program.h"
 
-static const LowerOptions lower_options = {
-    .subgroup_size = AMD_WAVE_SIZE,
-    .ballot_words = 2,
-    .has_float64 = true,
-    .has_barycentrics = true,
-    .has_clock = true,
-    .has_fma = true,
-    .has_inner_coverage = true,
-    .has_primitive_inputs = true,
-    .has_quad_vote = true,
-    .knows_attachments = true,
-    .heap_unit = 1,
-    .rotation_spans = 2 + 4 + 16,
-    .has_float_atomics = true,
-    .has_64_bit_images = true,
-    .has_residency = true,
-    .has_storage_levels = true,
-    .lower_non_uniform = true,
-    .has_constant_data = true,
-    .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_STORAGE,
-    .select_array_limit = 64,
+static const BACKEND_PASS(AmdProgram) passes[] = {
+    LOWER_TRANSLATION_PASSES,
+    {PASS_REQUIRED("amd_prepare_shuffles"), amd_prepare_shuffles},
+    {PASS_REQUIRED("amd_prepare_images"), amd_prepare_images},
+    LOWER_OPTIMIZATION_PASSES,
+    LOWER_LATE_RULES,
+    LOWER_FINISHING_PASSES,
+
+    {PASS_REQUIRED("amd_plan_launch"), amd_plan_launch},
+    {PASS_REQUIRED("amd_select"), amd_select_instructions},
+    MACHINE_REMOVE_DEAD_CODE,
+    {PASS_OPTIONAL("amd_combine"), amd_combine_instructions},
+    {PASS_OPTIONAL("amd_omod")},
+    {PASS_REQUIRED("amd_legalize"), amd_legalize_operands},
+    MACHINE_NUMBER_VALUES,
+    {PASS_OPTIONAL("amd_combine"), amd_pair_shared_accesses},
+    {PASS_OPTIONAL("machine_value_numbering"),
+     MACHINE_STEP(machine_number_values, .looks_for = AMD_PAIRED_ACCESSES)},
+    MACHINE_REMOVE_DEAD_CODE,
+
+    {PASS_REQUIRED("amd_budget_for_occupancy"), amd_budget_for_occupancy},
+    MACHINE_REDUCE_DEMAND,
+    {PASS_REQUIRED("amd_budget_for_latency"), amd_budget_for_latency},
+    MACHINE_SCHEDULE,
+    {PASS_REQUIRED("amd_spill_sgprs"), amd_spill_sgprs},
+    MACHINE_ALLOCATE,
+    {PASS_REQUIRED("amd_size_launch"), amd_size_launch},
+
+    {PASS_REQUIRED("amd_expand"), amd_expand_macros},
+    {PASS_REQUIRED("amd_prologue"), amd_add_prologue},
+    {PASS_REQUIRED("amd_branches"), amd_simplify_branches},
+    {PASS_REQUIRED("amd_waits"), amd_insert_waits},
+    {PASS_OPTIONAL("amd_clauses"), amd_form_clauses},
+    {PASS_REQUIRED("amd_assemble"), amd_assemble},
+    {PASS_REQUIRED("amd_statistics"), amd_count_statistics},
+    {PASS_REQUIRED("amd_listing"), amd_write_listing},
 };
 
-static Lowering *lower(BackendJob *job)
+static LowerOptions lower_options(const AmdProgram *program)
 {
-    LowerOptions options = lower_options;
-    options.lower_shuffles = job->shader->entry_points.items[0].stage != VKREFIT_STAGE_COMPUTE;
-    Lowering *lowering = lower_begin(job, &options);
-    if (job->required_subgroup_size && job->required_subgroup_size != AMD_WAVE_SIZE)
-        lower_waive_subgroup_size(lowering);
-    amd_prepare_shuffles(lowering);
-    amd_prepare_images(lowering);
-    lower_optimize(lowering);
-    opt_late(job->shader, job->optimizer);
-    lower_finish(lowering);
-    return lowering;
+    return (LowerOptions){
+        .subgroup_size = program->wave_size,
+        .ballot_words = amd_mask_size(program),
+        .has_float64 = true,
+        .has_barycentrics = true,
+        .has_clock = true,
+        .has_fma = true,
+        .has_inner_coverage = true,
+        .has_primitive_inputs = true,
+        .has_quad_vote = true,
+        .knows_attachments = true,
+        .heap_unit = 1,
+        .rotation_spans = 2 + 4 + 16,
+        .has_float_atomics = true,
+        .has_64_bit_images = true,
+        .has_residency = true,
+        .has_storage_levels = true,
+        .lower_shuffles = program->job->shader->entry_points.items[0].stage != VKREFIT_STAGE_COMPUTE,
+        .lower_non_uniform = true,
+        .has_constant_data = true,
+        .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_STORAGE,
+        .select_array_limit = 64,
+    };
 }
 
 static void compile(BackendJob *job)
 {
+    const AmdChip *chip = job->target->chip;
     AmdProgram *program = arena_new(job->shader->arena, AmdProgram);
-    program->job = job;
-    program->lowering = lower(job);
-    program->machine = machine_new_program(job, &amd_machine_target);
-    program->machine->context = program;
-
-    amd_plan_launch(program);
-    amd_select_instructions(program);
-    machine_remove_dead_code(program->machine);
-    amd_combine_instructions(program);
-    amd_legalize_operands(program);
-    machine_number_values(program->machine);
-    amd_pair_shared_accesses(program);
-    machine_remove_dead_code(program->machine);
-    amd_schedule(program);
-    amd_allocate_registers(program);
-    amd_expand_macros(program);
-    amd_simplify_branches(program);
-    amd_insert_waits(program);
-    amd_form_clauses(program);
-    amd_assemble(program);
-    amd_count_statistics(program);
-    if (job->request->listing)
-        amd_write_listing(program);
-
-    job->subgroup_size = AMD_WAVE_SIZE;
+    *program = (AmdProgram){.job = job, .chip = chip, .wave_size = chip->wave_size};
+    LowerOptions options = lower_options(program);
+    program->lowering = lower_start(job, &options);
+    backend_run_passes(job, passes, program);
+    job->subgroup_size = program->wave_size;
     job->launch = &program->launch;
 }
 
@@ -77,21 +86,21 @@ static void generate(BackendPipeline *pipeline)
     pipeline->add_other_stages(pipeline, compile);
 }
 
-static const PASS(void) passes[] = {
-    {PASS_OPTIONAL("amd_combine")},
-    {PASS_OPTIONAL("amd_omod")},
-    {PASS_OPTIONAL("amd_clauses")},
-};
+#define OPTIONS                                                                                              \
+    (OPT_BIT(MACHINE_CODE) | OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) |          \
+     OPT_BIT(FUSE_FFMA32) | OPT_BIT(FUSE_FFMA64) | OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) |           \
+     OPT_BIT(LOWER_FLRP64) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(HAS_MUL24) |                \
+     OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS))
 
-const Target amd_navi21 = {
-    .name = "navi21",
-    .options = OPT_BIT(MACHINE_CODE) | OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) |
-               OPT_BIT(FUSE_FFMA32) | OPT_BIT(FUSE_FFMA64) | OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) |
-               OPT_BIT(LOWER_FLRP64) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(HAS_MUL24) |
-               OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS),
-    .passes = PASS_LIST(passes),
-    .generate = generate,
-    .descriptor_sizes = {AMD_SAMPLER_DESCRIPTOR_SIZE, AMD_IMAGE_DESCRIPTOR_SIZE, AMD_BUFFER_DESCRIPTOR_SIZE},
-    .family = &amd_family,
-    .assess = amd_assess,
-};
+#define CHIP(target_name, ...)                                                                               \
+    {                                                                                                        \
+        .name = (target_name), .chip = &(const AmdChip){__VA_ARGS__}, .options = OPTIONS,                    \
+        .passes = PASS_LIST(passes), .generate = generate, .family = &amd_family, .assess = amd_assess,      \
+        .descriptor_sizes = {AMD_SAMPLER_DESCRIPTOR_SIZE, AMD_IMAGE_DESCRIPTOR_SIZE,                         \
+                             AMD_BUFFER_DESCRIPTOR_SIZE},                                                    \
+    }
+
+const Target amd_navi21 =
+    CHIP("navi21", .processor = "gfx1030", .generation = &amd_rdna2, .wave_size = 64, .max_waves = 16,
+         .vgprs = 1024, .vgpr_granule = 16, .simds = 2, .lds_size = 64 * 1024, .lds_granule = 1024,
+         .scratch_granule = 1024, .double_cycles = 16, .has_sdwa = true);

@@ -1,7 +1,7 @@
-/* The RDNA2 code generator. */
+/* The code generator for AMD's RDNA chips. */
 #pragma once
 
 #include "backend/target.h"
 
-/* gfx1030 in wave64, with vertex shaders on the legacy (not NGG) pipeline. job->launch is an AmdLaunch. */
+/* Target.chip is an AmdChip, and job->launch an AmdLaunch. */
 extern const Target amd_navi21;

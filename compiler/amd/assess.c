@@ -1,5 +1,6 @@
 #include "amd/assess.h"
 
+#include "amd/chip.h"
 #include "backend/assess.h"
 
 #include <inttypes.h>
@@ -33,10 +34,10 @@ const VkrefitFamily amd_family = {
 
 VkrefitAssessment amd_assess(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size)
 {
-    (void)target;
-    /* RADV counts the waves of wave64 programs in halves, so that 32 fill a SIMD. */
-    enum { REGISTER_FILE = 1024 };
-    uint64_t most_waves = subgroup_size == 32 ? 16 : 32;
+    const AmdChip *chip = target->chip;
+    /* Mesa counts a wave of 64 as two of 32. */
+    unsigned wave_size = subgroup_size == 32 ? 32 : 64, scale = amd_passes(wave_size);
+    uint64_t most_waves = (uint64_t)scale * chip->max_waves;
     uint64_t waves = assess_statistic(statistics, "Subgroups per SIMD");
     uint64_t registers = assess_statistic(statistics, "VGPRs");
     uint64_t shared = assess_statistic(statistics, "LDS size");
@@ -45,7 +46,7 @@ VkrefitAssessment amd_assess(const Target *target, VkrefitCounters statistics, u
         assess_statistic(statistics, "Spilled VGPRs") + assess_statistic(statistics, "Spilled SGPRs");
     uint64_t arithmetic = assess_statistic(statistics, "VALU"),
              fetches = assess_statistic(statistics, "VMEM");
-    uint64_t waves_by_registers = MIN(most_waves, REGISTER_FILE / MAX(registers, 1) / 2 * 2);
+    uint64_t waves_by_registers = (uint64_t)scale * amd_waves_for_vgprs(chip, wave_size, registers);
 
     uint64_t cost = assess_statistic(statistics, "Inverse Throughput");
     if (!cost)

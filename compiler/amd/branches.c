@@ -59,16 +59,6 @@ static void remove_unreachable(Simplifier *simplifier)
     }
 }
 
-AmdOpcode amd_opposite_branch(AmdOpcode opcode)
-{
-    switch (opcode) {
-    case AMD_S_CBRANCH_SCC0: return AMD_S_CBRANCH_SCC1;
-    case AMD_S_CBRANCH_SCC1: return AMD_S_CBRANCH_SCC0;
-    case AMD_S_CBRANCH_EXECZ: return AMD_S_CBRANCH_EXECNZ;
-    default: return AMD_S_CBRANCH_EXECZ;
-    }
-}
-
 /* Whether the wave may run from `start` up to `end` with no lane on. Scalar loads and reads of a lane could
  * then see anything, and a loop might not end. */
 static bool is_cheap_to_run(const Simplifier *simplifier, MachineBlock *start, const MachineBlock *end)
@@ -78,8 +68,7 @@ static bool is_cheap_to_run(const Simplifier *simplifier, MachineBlock *start, c
          block = simplifier->landing[block->index + 1]) {
         machine_foreach_instruction (instruction, block) {
             AmdFormat format = amd_format(instruction);
-            bool is_arithmetic =
-                amd_is_vector_alu(format) || (amd_is_scalar_alu(format) && format != AMD_SOPP);
+            bool is_arithmetic = amd_is_vector_alu(format) || amd_is_scalar_alu(format);
             if (++count > MAX_UNSKIPPED || !is_arithmetic || amd_opcode_info(instruction)->result == AMD_S32)
                 return false;
         }
@@ -95,7 +84,7 @@ static void simplify_branch(Simplifier *simplifier, MachineInstruction *branch)
         return;
     if (is_opcode(next->first, AMD_S_BRANCH) && !simplifier->is_target[next->index] &&
         simplifier->landing[next->index + 1] == target) {
-        amd_set_opcode(branch, amd_opposite_branch(amd_opcode(branch)));
+        amd_set_opcode(branch, amd_inverse_opcode(amd_opcode(branch)));
         branch->target = next->first->target;
         machine_remove(next->first);
     } else if (is_opcode(branch, AMD_S_CBRANCH_EXECZ) && is_cheap_to_run(simplifier, next, target)) {
@@ -113,16 +102,13 @@ static void fuse_empty_break(const Simplifier *simplifier, MachineInstruction *s
         !amd_same_source(amd_result(save), inversion->operands[0], true) ||
         !amd_same_source(save->operands[0], inversion->operands[1], true))
         return;
-    inversion->operands[0] = amd_exec();
+    inversion->operands[0] = amd_exec(amd_program(simplifier->machine));
     machine_remove(save);
 }
 
 static bool reads_exec(const MachineInstruction *instruction)
 {
-    AmdFormat format = amd_format(instruction);
-    unsigned opcode = amd_opcode(instruction);
-    if (format > AMD_SMEM || amd_has(opcode, AMD_SETS_EXEC) || opcode == AMD_S_CBRANCH_EXECZ ||
-        opcode == AMD_S_CBRANCH_EXECNZ)
+    if (!amd_is_scalar(amd_format(instruction)) || amd_has(amd_opcode(instruction), AMD_READS_EXEC))
         return true;
     machine_foreach_operand (operand, instruction) {
         if (machine_is_register(operand) && operand->reg == AMD_EXEC)
@@ -171,8 +157,8 @@ void amd_simplify_branches(AmdProgram *program)
         machine_foreach_block_reverse (block, machine) {
             if (block->last && block->last->target)
                 simplify_branch(&simplifier, block->last);
-            else if (is_opcode(block->last, AMD_S_AND_SAVEEXEC_B64) ||
-                     is_opcode(block->last, AMD_S_ANDN1_SAVEEXEC_B64))
+            else if (is_opcode(block->last, AMD_S_AND_SAVEEXEC_MASK) ||
+                     is_opcode(block->last, AMD_S_ANDN1_SAVEEXEC_MASK))
                 fuse_empty_break(&simplifier, block->last);
             MachineBlock *landing = block->first ? block : simplifier.landing[block->index + 1];
             simplifier.landing[block->index] = landing;
@@ -181,5 +167,4 @@ void amd_simplify_branches(AmdProgram *program)
         remove_dead_exec_writes(&simplifier);
     }
     thread_jumps(&simplifier);
-    arena_reset(machine->scratch);
 }

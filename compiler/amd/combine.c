@@ -45,6 +45,14 @@ void amd_absorb(MachineInstruction *producer, MachineInstruction *reader)
     machine_set_definition(producer, 0, reader->definitions[0].value);
 }
 
+void amd_replace_by_copy(MachineInstruction *old, MachineOperand source)
+{
+    MachineBuilder builder = machine_after(old);
+    MachineInstruction *copy = machine_emit(&builder, MACHINE_COPY, 1, 1);
+    copy->operands[0] = source;
+    amd_absorb(copy, old);
+}
+
 MachineInstruction *amd_replace(AmdCombiner *combiner, MachineInstruction *old, unsigned opcode,
                                 const MachineOperand *operands, unsigned count)
 {
@@ -91,19 +99,12 @@ static bool combine_by_opcode(AmdCombiner *combiner, MachineInstruction *instruc
     case AMD_V_MAX_F64: return amd_fold_clamp(combiner, instruction);
     case AMD_V_XOR_B32: return amd_fold_negation(combiner, instruction);
     case AMD_V_OR_B32: return amd_form_pack(combiner, instruction);
-    case AMD_S_NOT_B64: return amd_fold_inversion(combiner, instruction);
+    case AMD_S_NOT_MASK: return amd_fold_inversion(combiner, instruction);
     default: return false;
     }
 }
 
-static void combine(AmdCombiner *combiner, MachineInstruction *instruction)
-{
-    bool is_done = combine_by_opcode(combiner, instruction) || instruction->operand_count > 2;
-    for (unsigned i = 0; !is_done && i < instruction->operand_count; i++)
-        is_done = amd_combine_operand(combiner, instruction, i);
-}
-
-bool amd_is_arithmetic(const MachineInstruction *instruction)
+static bool is_arithmetic(const MachineInstruction *instruction)
 {
     AmdFormat format = amd_format(instruction);
     return (amd_is_vector_alu(format) || amd_is_scalar_alu(format)) && instruction->definition_count == 1 &&
@@ -113,25 +114,22 @@ bool amd_is_arithmetic(const MachineInstruction *instruction)
 
 void amd_combine_instructions(AmdProgram *program)
 {
-    const Optimizer *optimizer = program->job->optimizer;
-    if (!opt_pass_is_enabled(optimizer, "amd_combine"))
-        return;
+
     MachineProgram *machine = program->machine;
     Words uses = {machine_count_uses(machine), machine->values.count, machine->values.count};
-    AmdCombiner combiner = {program, machine, uses, opt_pass_is_enabled(optimizer, "amd_omod")};
+    AmdCombiner combiner = {program, machine, uses, opt_pass_is_enabled(program->job->optimizer, "amd_omod")};
     machine_foreach_block (block, machine) {
         machine_foreach_instruction_safe (instruction, block) {
-            if (amd_is_arithmetic(instruction))
-                combine(&combiner, instruction);
+            if (is_arithmetic(instruction) && !combine_by_opcode(&combiner, instruction))
+                amd_combine_pair(&combiner, instruction);
         }
         /* These come later, because what they make combines with nothing else. */
         amd_pack_halves(&combiner, block);
         machine_foreach_instruction_safe (instruction, block) {
-            if (amd_is_arithmetic(instruction) && amd_is_vector_alu(amd_format(instruction))) {
+            if (is_arithmetic(instruction) && amd_is_vector_alu(amd_format(instruction))) {
                 amd_fold_extractions(&combiner, instruction);
                 amd_fold_conversions(&combiner, instruction);
             }
         }
     }
-    machine_check(machine, "amd_combine");
 }

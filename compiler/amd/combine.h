@@ -16,15 +16,16 @@ MachineInstruction *amd_producer_of(const AmdCombiner *combiner, const MachineIn
                                     MachineOperand operand);
 MachineInstruction *amd_sole_producer_of(const AmdCombiner *combiner, const MachineInstruction *reader,
                                          MachineOperand operand);
-bool amd_is_arithmetic(const MachineInstruction *instruction);
+
 bool amd_has_output_modifier(const MachineInstruction *instruction);
 /* Without any modifier or extension. */
 bool amd_is_plain(const MachineInstruction *instruction);
 
-/* These keep the counts of uses. */
+/* With these, a count of uses never falls below the true one. */
 
 /* Makes the producer of the reader's only input give the reader's result. */
 void amd_absorb(MachineInstruction *producer, MachineInstruction *reader);
+void amd_replace_by_copy(MachineInstruction *old, MachineOperand source);
 MachineInstruction *amd_replace(AmdCombiner *combiner, MachineInstruction *old, unsigned opcode,
                                 const MachineOperand *operands, unsigned count);
 void amd_drop_if_unused(AmdCombiner *combiner, MachineInstruction *producer);
@@ -37,7 +38,7 @@ bool amd_fold_multiplication(AmdCombiner *combiner, MachineInstruction *multiply
 bool amd_fold_clamp(AmdCombiner *combiner, MachineInstruction *maximum);
 bool amd_fold_negation(AmdCombiner *combiner, MachineInstruction *flip);
 bool amd_fold_inversion(AmdCombiner *combiner, MachineInstruction *inversion);
-bool amd_combine_operand(AmdCombiner *combiner, MachineInstruction *outer, unsigned index);
+bool amd_combine_pair(AmdCombiner *combiner, MachineInstruction *outer);
 bool amd_form_pack(AmdCombiner *combiner, MachineInstruction *join);
 
 void amd_pack_halves(AmdCombiner *combiner, MachineBlock *block);

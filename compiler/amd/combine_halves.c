@@ -44,8 +44,7 @@ static MachineOperand as_half(const AmdCombiner *combiner, MachineOperand operan
 static bool is_float_half(const AmdCombiner *combiner, MachineOperand operand)
 {
     const MachineInstruction *producer = definition_of(combiner, operand);
-    return producer && amd_format(producer) < AMD_FORMAT_COUNT &&
-           amd_opcode_info(producer)->result == AMD_F16;
+    return producer && amd_format(producer) != AMD_NO_FORMAT && amd_opcode_info(producer)->result == AMD_F16;
 }
 
 /* low & 0xffff | high << 16. v_pack_b32_f16 may flush and quieten, so it gets only results of arithmetic. */
@@ -70,10 +69,10 @@ bool amd_form_pack(AmdCombiner *combiner, MachineInstruction *join)
 static AmdOpcode packed_opcode(const MachineInstruction *instruction)
 {
     if (amd_fields(instruction)->omod || amd_fields(instruction)->extension)
-        return 0;
+        return AMD_NO_OPCODE;
     machine_foreach_operand (operand, instruction) {
         if (operand->modifiers & AMD_ABSOLUTE)
-            return 0;
+            return AMD_NO_OPCODE;
     }
     switch (amd_opcode(instruction)) {
     case AMD_V_ADD_F16: return AMD_V_PK_ADD_F16;
@@ -81,7 +80,7 @@ static AmdOpcode packed_opcode(const MachineInstruction *instruction)
     case AMD_V_FMA_F16: return AMD_V_PK_FMA_F16;
     case AMD_V_MIN_F16: return AMD_V_PK_MIN_F16;
     case AMD_V_MAX_F16: return AMD_V_PK_MAX_F16;
-    default: return 0;
+    default: return AMD_NO_OPCODE;
     }
 }
 
@@ -160,12 +159,8 @@ static bool is_narrowing(const MachineInstruction *instruction)
 static void skip_needless_pack(AmdCombiner *combiner, MachineInstruction *pack)
 {
     MachineOperand low = pack->operands[0], high = as_half(combiner, pack->operands[1]);
-    if (!amd_same_source(low, high, false) || amd_part(high) != AMD_WORD_1)
-        return;
-    MachineBuilder builder = machine_after(pack);
-    MachineInstruction *copy = machine_emit(&builder, MACHINE_COPY, 1, 1);
-    copy->operands[0] = low;
-    amd_absorb(copy, pack);
+    if (amd_same_source(low, high, false) && amd_part(high) == AMD_WORD_1)
+        amd_replace_by_copy(pack, low);
 }
 
 void amd_pack_halves(AmdCombiner *combiner, MachineBlock *block)
@@ -173,7 +168,8 @@ void amd_pack_halves(AmdCombiner *combiner, MachineBlock *block)
     MachineInstruction *unpaired[WINDOW] = {0};
     unsigned next = 0;
     machine_foreach_instruction_safe (instruction, block) {
-        if (is_narrowing(instruction) && is_narrowing(instruction->previous)) {
+        if (combiner->program->chip->has_sdwa && is_narrowing(instruction) &&
+            is_narrowing(instruction->previous)) {
             pair_conversions(combiner, instruction->previous, instruction);
         } else if (amd_opcode(instruction) == AMD_V_PACK_B32_F16) {
             skip_needless_pack(combiner, instruction);

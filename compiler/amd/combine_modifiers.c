@@ -1,21 +1,22 @@
-/* Folds clamping, negation, and multiplications by 2, 4 and 0.5, into the instruction that produces the
- * operand. */
+/* Folds clamping, negation, inversion and multiplications by 2, 4 and 0.5 into the instruction that produces
+ * the operand. */
 #include "amd/combine.h"
+
+#include "ir/float_bits.h"
 
 static bool takes_output_modifiers(const MachineInstruction *producer, AmdType type)
 {
-    AmdFormat format = amd_format(producer);
-    return amd_is_vector_alu(format) && format != AMD_VINTRP && amd_opcode_info(producer)->result == type &&
+    return amd_takes_modifiers(amd_format(producer)) && amd_opcode_info(producer)->result == type &&
            amd_fields(producer)->extension != AMD_DPP && producer->operand_count <= AMD_DATA_OPERAND;
 }
 
-static AmdOutputModifier output_modifier_for(uint64_t factor, AmdType type)
+static AmdOutputModifier output_modifier_for(uint64_t bits, AmdType type)
 {
-    unsigned source = amd_inline_constant(factor, type);
-    return source == AMD_HALF       ? AMD_OMOD_HALF
-           : source == AMD_HALF + 4 ? AMD_OMOD_TIMES_2
-           : source == AMD_HALF + 6 ? AMD_OMOD_TIMES_4
-                                    : AMD_OMOD_NONE;
+    double factor = ir_float_from_bits(bits, amd_type_bit_size(type));
+    return factor == 0.5 ? AMD_OMOD_HALF
+           : factor == 2 ? AMD_OMOD_TIMES_2
+           : factor == 4 ? AMD_OMOD_TIMES_4
+                         : AMD_OMOD_NONE;
 }
 
 /* omod acts as a legacy multiplication, which turns -0 into +0, and it is ignored while denormals are kept
@@ -30,10 +31,7 @@ bool amd_fold_multiplication(AmdCombiner *combiner, MachineInstruction *multiply
         !amd_is_plain(multiply))
         return false;
     if (factor.bits == 0 && !(keeps & AMD_KEEPS_SPECIALS)) {
-        MachineBuilder builder = machine_after(multiply);
-        MachineInstruction *zero = machine_emit(&builder, MACHINE_COPY, 1, 1);
-        zero->operands[0] = factor;
-        amd_absorb(zero, multiply);
+        amd_replace_by_copy(multiply, factor);
         return true;
     }
 
@@ -72,5 +70,24 @@ bool amd_fold_negation(AmdCombiner *combiner, MachineInstruction *flip)
         return false;
     product->operands[0].modifiers ^= AMD_NEGATE;
     amd_absorb(product, flip);
+    return true;
+}
+
+/* A comparison becomes its inverse, and a choice between constant masks chooses between theirs. */
+bool amd_fold_inversion(AmdCombiner *combiner, MachineInstruction *inversion)
+{
+    MachineInstruction *producer = amd_sole_producer_of(combiner, inversion, inversion->operands[0]);
+    if (!producer)
+        return false;
+    MachineOperand *operands = producer->operands;
+    if (amd_format(producer) == AMD_VOPC) {
+        amd_set_opcode(producer, amd_inverse_opcode(amd_opcode(producer)));
+    } else if (amd_opcode(producer) == AMD_SELECT && !operands[0].value && !operands[1].value) {
+        operands[0].bits ^= amd_all_lanes(combiner->program).bits;
+        operands[1].bits ^= amd_all_lanes(combiner->program).bits;
+    } else {
+        return false;
+    }
+    amd_absorb(producer, inversion);
     return true;
 }

@@ -1,129 +1,167 @@
-/* Makes one instruction of two. */
+/* Makes one instruction of two: an outer one, and the inner one whose result only it reads. */
 #include "amd/combine.h"
 
 #include "ir/float_bits.h"
 
-/* outer(inner(a, b), c) is `combined` of the operands that `order` spells. The outer operation commutes,
- * unless the order starts with '>': then the inner one must be its second operand. */
+/* The operands of outer(inner(A, B), C), and two constants. */
+typedef enum { NONE, A, B, C, ZERO, ONES } Source;
+
 typedef struct {
     uint16_t outer, inner, combined;
-    char order[5];
+    uint8_t sources[3]; /* Source: the operands of `combined` */
+    bool is_second;     /* the outer one does not commute, and the inner one must be its second operand */
 } Pair;
 
+#define PAIR(outer, inner, combined, ...)                                                                    \
+    {                                                                                                        \
+        AMD_##outer, AMD_##inner, AMD_##combined, {__VA_ARGS__}, false                                       \
+    }
+#define SECOND(outer, inner, combined, ...)                                                                  \
+    {                                                                                                        \
+        AMD_##outer, AMD_##inner, AMD_##combined, {__VA_ARGS__}, true                                        \
+    }
+
 static const Pair pairs[] = {
-    {AMD_V_ADD_NC_U32, AMD_V_MUL_U32_U24, AMD_V_MAD_U32_U24, "abc"},
-    {AMD_V_ADD_NC_U32, AMD_V_MUL_I32_I24, AMD_V_MAD_I32_I24, "abc"},
-    {AMD_V_ADD_NC_U32, AMD_V_LSHLREV_B32, AMD_V_LSHL_ADD_U32, "bac"},
-    {AMD_V_ADD_NC_U32, AMD_V_ADD_NC_U32, AMD_V_ADD3_U32, "abc"},
-    {AMD_V_ADD_NC_U32, AMD_V_XOR_B32, AMD_V_XAD_U32, "abc"},
-    {AMD_V_LSHLREV_B32, AMD_V_ADD_NC_U32, AMD_V_ADD_LSHL_U32, ">abc"},
-    {AMD_V_OR_B32, AMD_V_LSHLREV_B32, AMD_V_LSHL_OR_B32, "bac"},
-    {AMD_V_OR_B32, AMD_V_AND_B32, AMD_V_AND_OR_B32, "abc"},
-    {AMD_V_OR_B32, AMD_V_OR_B32, AMD_V_OR3_B32, "abc"},
-    {AMD_V_OR_B32, AMD_V_NOT_B32, AMD_V_BFI_B32, "ac1"},
-    {AMD_V_AND_B32, AMD_V_NOT_B32, AMD_V_BFI_B32, "a0c"},
-    {AMD_V_XOR_B32, AMD_V_XOR_B32, AMD_V_XOR3_B32, "abc"},
-    {AMD_V_NOT_B32, AMD_V_XOR_B32, AMD_V_XNOR_B32, "ab"},
-    {AMD_V_MIN_F32, AMD_V_MIN_F32, AMD_V_MIN3_F32, "abc"},
-    {AMD_V_MAX_F32, AMD_V_MAX_F32, AMD_V_MAX3_F32, "abc"},
-    {AMD_V_MIN_F16, AMD_V_MIN_F16, AMD_V_MIN3_F16, "abc"},
-    {AMD_V_MAX_F16, AMD_V_MAX_F16, AMD_V_MAX3_F16, "abc"},
-    {AMD_V_MIN_I32, AMD_V_MIN_I32, AMD_V_MIN3_I32, "abc"},
-    {AMD_V_MAX_I32, AMD_V_MAX_I32, AMD_V_MAX3_I32, "abc"},
-    {AMD_V_MIN_U32, AMD_V_MIN_U32, AMD_V_MIN3_U32, "abc"},
-    {AMD_V_MAX_U32, AMD_V_MAX_U32, AMD_V_MAX3_U32, "abc"},
-    {AMD_S_AND_B32, AMD_S_NOT_B32, AMD_S_ANDN2_B32, "ca"},
-    {AMD_S_AND_B64, AMD_S_NOT_B64, AMD_S_ANDN2_B64, "ca"},
-    {AMD_S_OR_B32, AMD_S_NOT_B32, AMD_S_ORN2_B32, "ca"},
-    {AMD_S_OR_B64, AMD_S_NOT_B64, AMD_S_ORN2_B64, "ca"},
-    {AMD_S_ANDN2_B64, AMD_S_NOT_B64, AMD_S_AND_B64, ">ca"},
-    {AMD_S_NOT_B64, AMD_S_AND_B64, AMD_S_NAND_B64, "ab"},
-    {AMD_S_NOT_B64, AMD_S_OR_B64, AMD_S_NOR_B64, "ab"},
-    {AMD_S_NOT_B64, AMD_S_XOR_B64, AMD_S_XNOR_B64, "ab"},
+    PAIR(V_ADD_NC_U32, V_MUL_U32_U24, V_MAD_U32_U24, A, B, C),
+    PAIR(V_ADD_NC_U32, V_MUL_I32_I24, V_MAD_I32_I24, A, B, C),
+    PAIR(V_ADD_NC_U32, V_LSHLREV_B32, V_LSHL_ADD_U32, B, A, C),
+    PAIR(V_ADD_NC_U32, V_ADD_NC_U32, V_ADD3_U32, A, B, C),
+    PAIR(V_ADD_NC_U32, V_XOR_B32, V_XAD_U32, A, B, C),
+    SECOND(V_LSHLREV_B32, V_ADD_NC_U32, V_ADD_LSHL_U32, A, B, C),
+
+    PAIR(V_OR_B32, V_LSHLREV_B32, V_LSHL_OR_B32, B, A, C),
+    PAIR(V_OR_B32, V_AND_B32, V_AND_OR_B32, A, B, C),
+    PAIR(V_OR_B32, V_OR_B32, V_OR3_B32, A, B, C),
+    PAIR(V_OR_B32, V_NOT_B32, V_BFI_B32, A, C, ONES),
+    PAIR(V_AND_B32, V_NOT_B32, V_BFI_B32, A, ZERO, C),
+    PAIR(V_XOR_B32, V_XOR_B32, V_XOR3_B32, A, B, C),
+    PAIR(V_NOT_B32, V_XOR_B32, V_XNOR_B32, A, B),
+
+    PAIR(V_MIN_F32, V_MIN_F32, V_MIN3_F32, A, B, C),
+    PAIR(V_MAX_F32, V_MAX_F32, V_MAX3_F32, A, B, C),
+    PAIR(V_MIN_F16, V_MIN_F16, V_MIN3_F16, A, B, C),
+    PAIR(V_MAX_F16, V_MAX_F16, V_MAX3_F16, A, B, C),
+    PAIR(V_MIN_I32, V_MIN_I32, V_MIN3_I32, A, B, C),
+    PAIR(V_MAX_I32, V_MAX_I32, V_MAX3_I32, A, B, C),
+    PAIR(V_MIN_U32, V_MIN_U32, V_MIN3_U32, A, B, C),
+    PAIR(V_MAX_U32, V_MAX_U32, V_MAX3_U32, A, B, C),
+
+    PAIR(S_AND_B32, S_NOT_B32, S_ANDN2_B32, C, A),
+    PAIR(S_OR_B32, S_NOT_B32, S_ORN2_B32, C, A),
+    PAIR(S_AND_MASK, S_NOT_MASK, S_ANDN2_MASK, C, A),
+    PAIR(S_OR_MASK, S_NOT_MASK, S_ORN2_MASK, C, A),
+    SECOND(S_ANDN2_MASK, S_NOT_MASK, S_AND_MASK, C, A),
+    PAIR(S_NOT_MASK, S_AND_MASK, S_NAND_MASK, A, B),
+    PAIR(S_NOT_MASK, S_OR_MASK, S_NOR_MASK, A, B),
+    PAIR(S_NOT_MASK, S_XOR_MASK, S_XNOR_MASK, A, B),
 };
 
-static void merge_pair(AmdCombiner *combiner, MachineInstruction *outer, unsigned index,
-                       MachineInstruction *inner, AmdOpcode opcode, const char *order)
+typedef struct {
+    MachineInstruction *outer, *inner;
+    unsigned index; /* of the outer one's operand that the inner one computes */
+} Match;
+
+static MachineOperand operand_of(const Match *match, Source source)
+{
+    switch (source) {
+    case A: return match->inner->operands[0];
+    case B: return match->inner->operands[1];
+    case C: return match->outer->operands[!match->index];
+    default: return amd_constant(source == ONES ? UINT32_MAX : 0);
+    }
+}
+
+/* Returns true, for the caller to pass on. */
+static bool merge(AmdCombiner *combiner, const Match *match, AmdOpcode combined, const uint8_t sources[3])
 {
     MachineOperand operands[3];
     unsigned count = 0;
-    for (; *order; order++) {
-        if (*order == '0' || *order == '1')
-            operands[count++] = amd_constant(*order == '0' ? 0 : UINT32_MAX);
-        else
-            operands[count++] = *order == 'c' ? outer->operands[!index] : inner->operands[*order - 'a'];
-    }
-    amd_replace(combiner, outer, opcode, operands, count);
-    amd_drop_if_unused(combiner, inner);
-}
-
-/* Whether min(max(x, low), high) or max(min(x, high), low) has constant bounds in that order. With NaN,
- * v_med3_f32 gives the least of its operands, which only the first form does. */
-static AmdOpcode median_opcode(const MachineInstruction *outer, MachineOperand bound,
-                               const MachineInstruction *inner)
-{
-    static const uint16_t families[][3] = {{AMD_V_MIN_F32, AMD_V_MAX_F32, AMD_V_MED3_F32},
-                                           {AMD_V_MIN_F16, AMD_V_MAX_F16, AMD_V_MED3_F16},
-                                           {AMD_V_MIN_I32, AMD_V_MAX_I32, AMD_V_MED3_I32},
-                                           {AMD_V_MIN_U32, AMD_V_MAX_U32, AMD_V_MED3_U32}};
-    for (unsigned i = 0; i < ARRAY_SIZE(families) * 2 && bound.kind == MACHINE_OPERAND_CONSTANT; i++) {
-        const uint16_t *family = families[i / 2];
-        bool is_outer_maximum = i % 2;
-        if (amd_opcode(outer) != family[is_outer_maximum] || amd_opcode(inner) != family[!is_outer_maximum])
-            continue;
-        MachineOperand other = inner->operands[inner->operands[1].kind == MACHINE_OPERAND_CONSTANT];
-        if (other.kind != MACHINE_OPERAND_CONSTANT || other.modifiers || bound.modifiers)
-            break;
-        uint64_t low = is_outer_maximum ? bound.bits : other.bits,
-                 high = is_outer_maximum ? other.bits : bound.bits;
-        unsigned bit_size = family[2] == AMD_V_MED3_F16 ? 16 : 32;
-        bool is_ordered =
-            family[2] == AMD_V_MED3_U32 ? low <= high
-            : family[2] == AMD_V_MED3_I32
-                ? (int32_t)low <= (int32_t)high
-                : !is_outer_maximum && ir_float_from_bits(low, bit_size) < ir_float_from_bits(high, bit_size);
-        return is_ordered ? family[2] : 0;
-    }
-    return 0;
-}
-
-bool amd_combine_operand(AmdCombiner *combiner, MachineInstruction *outer, unsigned index)
-{
-    MachineInstruction *inner = amd_sole_producer_of(combiner, outer, outer->operands[index]);
-    if (!inner || outer->operands[index].modifiers || amd_has_output_modifier(inner) ||
-        amd_fields(inner)->extension)
-        return false;
-    unsigned outer_opcode = amd_opcode(outer), inner_opcode = amd_opcode(inner);
-    for (const Pair *pair = pairs; pair < pairs + ARRAY_SIZE(pairs); pair++) {
-        bool is_ordered = pair->order[0] == '>';
-        if (pair->outer == outer_opcode && pair->inner == inner_opcode && (!is_ordered || index == 1)) {
-            merge_pair(combiner, outer, index, inner, pair->combined, pair->order + is_ordered);
-            return true;
-        }
-    }
-    if (outer_opcode == AMD_S_ADD_U32 && inner_opcode == AMD_S_LSHL_B32 &&
-        inner->operands[1].kind == MACHINE_OPERAND_CONSTANT && inner->operands[1].bits - 1 < 4) {
-        merge_pair(combiner, outer, index, inner, AMD_S_LSHL1_ADD_U32 + inner->operands[1].bits - 1, "ac");
-        return true;
-    }
-    AmdOpcode median = outer->operand_count == 2 ? median_opcode(outer, outer->operands[!index], inner) : 0;
-    if (median)
-        merge_pair(combiner, outer, index, inner, median, "abc");
-    return median;
-}
-
-bool amd_fold_inversion(AmdCombiner *combiner, MachineInstruction *inversion)
-{
-    MachineInstruction *producer = amd_sole_producer_of(combiner, inversion, inversion->operands[0]);
-    if (producer && amd_format(producer) == AMD_VOPC) {
-        amd_set_opcode(producer, amd_inverse_comparison(amd_opcode(producer)));
-    } else if (producer && amd_opcode(producer) == AMD_SELECT && !producer->operands[0].value &&
-               !producer->operands[1].value) {
-        producer->operands[0].bits = ~producer->operands[0].bits;
-        producer->operands[1].bits = ~producer->operands[1].bits;
-    } else {
-        return false;
-    }
-    amd_absorb(producer, inversion);
+    for (; count < 3 && sources[count] != NONE; count++)
+        operands[count] = operand_of(match, sources[count]);
+    amd_replace(combiner, match->outer, combined, operands, count);
+    amd_drop_if_unused(combiner, match->inner);
     return true;
+}
+
+static bool form_listed_pair(AmdCombiner *combiner, const Match *match)
+{
+    unsigned outer = amd_opcode(match->outer), inner = amd_opcode(match->inner);
+    for (const Pair *pair = pairs; pair < pairs + ARRAY_SIZE(pairs); pair++) {
+        if (pair->outer == outer && pair->inner == inner && (!pair->is_second || match->index == 1))
+            return merge(combiner, match, pair->combined, pair->sources);
+    }
+    return false;
+}
+
+/* (A << B) + C, where B is from 1 to 4. */
+static bool form_scaled_sum(AmdCombiner *combiner, const Match *match)
+{
+    static const uint16_t by_shift[] = {AMD_NO_OPCODE, AMD_S_LSHL1_ADD_U32, AMD_S_LSHL2_ADD_U32,
+                                        AMD_S_LSHL3_ADD_U32, AMD_S_LSHL4_ADD_U32};
+    if (amd_opcode(match->outer) != AMD_S_ADD_U32 || amd_opcode(match->inner) != AMD_S_LSHL_B32)
+        return false;
+    MachineOperand shift = operand_of(match, B);
+    if (shift.kind != MACHINE_OPERAND_CONSTANT || shift.bits >= ARRAY_SIZE(by_shift) || !by_shift[shift.bits])
+        return false;
+    return merge(combiner, match, by_shift[shift.bits], (const uint8_t[3]){A, C});
+}
+
+/* ---- Medians: a value that is clamped between two constants ---- */
+
+typedef struct {
+    uint16_t outer, inner, median;
+    bool is_outer_high; /* the outer one applies the upper bound */
+} Clamp;
+
+/* With NaN, a median of floats is the least of its operands, which only min(max(x, low), high) gives. */
+static const Clamp clamps[] = {
+    {AMD_V_MIN_F32, AMD_V_MAX_F32, AMD_V_MED3_F32, true},
+    {AMD_V_MIN_F16, AMD_V_MAX_F16, AMD_V_MED3_F16, true},
+    {AMD_V_MIN_I32, AMD_V_MAX_I32, AMD_V_MED3_I32, true},
+    {AMD_V_MAX_I32, AMD_V_MIN_I32, AMD_V_MED3_I32, false},
+    {AMD_V_MIN_U32, AMD_V_MAX_U32, AMD_V_MED3_U32, true},
+    {AMD_V_MAX_U32, AMD_V_MIN_U32, AMD_V_MED3_U32, false},
+};
+
+static bool are_bounds(AmdOpcode median, MachineOperand low, MachineOperand high)
+{
+    if (low.kind != MACHINE_OPERAND_CONSTANT || high.kind != MACHINE_OPERAND_CONSTANT || low.modifiers ||
+        high.modifiers)
+        return false;
+    switch (median) {
+    case AMD_V_MED3_U32: return low.bits <= high.bits;
+    case AMD_V_MED3_I32: return (int32_t)low.bits <= (int32_t)high.bits;
+    case AMD_V_MED3_F16: return ir_float_from_bits(low.bits, 16) < ir_float_from_bits(high.bits, 16);
+    default: return ir_float_from_bits(low.bits, 32) < ir_float_from_bits(high.bits, 32);
+    }
+}
+
+static bool form_median(AmdCombiner *combiner, const Match *match)
+{
+    unsigned outer = amd_opcode(match->outer), inner = amd_opcode(match->inner);
+    for (const Clamp *clamp = clamps; clamp < clamps + ARRAY_SIZE(clamps); clamp++) {
+        if (clamp->outer != outer || clamp->inner != inner)
+            continue;
+        Source inner_bound = operand_of(match, B).kind == MACHINE_OPERAND_CONSTANT ? B : A;
+        MachineOperand low = operand_of(match, clamp->is_outer_high ? inner_bound : C);
+        MachineOperand high = operand_of(match, clamp->is_outer_high ? C : inner_bound);
+        return are_bounds(clamp->median, low, high) &&
+               merge(combiner, match, clamp->median, (const uint8_t[3]){A, B, C});
+    }
+    return false;
+}
+
+bool amd_combine_pair(AmdCombiner *combiner, MachineInstruction *outer)
+{
+    for (unsigned index = 0; outer->operand_count <= 2 && index < outer->operand_count; index++) {
+        MachineInstruction *inner = amd_sole_producer_of(combiner, outer, outer->operands[index]);
+        if (!inner || outer->operands[index].modifiers || amd_has_output_modifier(inner) ||
+            amd_fields(inner)->extension)
+            continue;
+        Match match = {outer, inner, index};
+        if (form_listed_pair(combiner, &match) || form_scaled_sum(combiner, &match) ||
+            form_median(combiner, &match))
+            return true;
+    }
+    return false;
 }

@@ -1,6 +1,9 @@
 /* Lets instructions read bytes and halves of registers themselves. */
 #include "amd/combine.h"
 
+static const uint8_t bytes[] = {AMD_BYTE_0, AMD_BYTE_1, AMD_BYTE_2, AMD_BYTE_3},
+                     halves[] = {AMD_WORD_0, AMD_WORD_1};
+
 /* If `producer` only extracts a byte or a half, gives the operand that reads that part directly. */
 static bool extracted_part(const MachineInstruction *producer, MachineOperand *part)
 {
@@ -24,19 +27,20 @@ static bool extracted_part(const MachineInstruction *producer, MachineOperand *p
     }
     if ((size != 8 && size != 16) || offset % size || !part->value || !amd_is_plain(producer))
         return false;
-    part->modifiers = amd_part_modifier(size == 8 ? AMD_BYTE_0 + offset / 8 : AMD_WORD_0 + offset / 16);
+    part->modifiers = amd_part_modifier(size == 8 ? bytes[offset / 8] : halves[offset / 16]);
     if (opcode == AMD_V_ASHRREV_I32 || opcode == AMD_V_BFE_I32)
         part->modifiers |= AMD_SIGN_EXTEND;
     return true;
 }
 
 /* SDWA has no literal, and is kept here to one SGPR. */
-static bool may_select_part(const MachineInstruction *reader, unsigned index, MachineOperand part)
+static bool may_select_part(const AmdChip *chip, const MachineInstruction *reader, unsigned index,
+                            MachineOperand part)
 {
     const AmdOpcodeInfo *info = amd_opcode_info(reader);
     if (info->format == AMD_VOP3) /* op_sel picks a half */
-        return info->sources[index] == AMD_F16 && amd_part(part) >= AMD_WORD_0;
-    if ((info->format != AMD_VOP1 && info->format != AMD_VOP2) || info->sources[2] ||
+        return info->sources[index] == AMD_F16 && !amd_part_is_byte(amd_part(part));
+    if (!chip->has_sdwa || (info->format != AMD_VOP1 && info->format != AMD_VOP2) || info->sources[2] ||
         info->properties & (AMD_ONE_FORM | AMD_ACCUMULATES) || amd_type_size(info->result) != 1 ||
         amd_type_size(info->sources[0]) != 1 || amd_fields(reader)->extension == AMD_DPP)
         return false;
@@ -53,18 +57,25 @@ static bool may_select_part(const MachineInstruction *reader, unsigned index, Ma
 
 void amd_fold_extractions(AmdCombiner *combiner, MachineInstruction *reader)
 {
+    static const uint16_t byte_conversions[] = {
+        [AMD_BYTE_0] = AMD_V_CVT_F32_UBYTE0,
+        [AMD_BYTE_1] = AMD_V_CVT_F32_UBYTE1,
+        [AMD_BYTE_2] = AMD_V_CVT_F32_UBYTE2,
+        [AMD_BYTE_3] = AMD_V_CVT_F32_UBYTE3,
+    };
     if (amd_fields(reader)->extension || amd_format(reader) == AMD_VOP3P)
         return;
     for (unsigned i = 0; i < MIN(reader->operand_count, 3); i++) {
         MachineOperand *operand = &reader->operands[i], part;
         MachineInstruction *producer = amd_producer_of(combiner, reader, *operand);
-        if (!producer || !extracted_part(producer, &part) || !may_select_part(reader, i, part))
+        if (!producer || !extracted_part(producer, &part) ||
+            !may_select_part(combiner->program->chip, reader, i, part))
             continue;
         if (amd_part(part) == AMD_WORD_0 && amd_opcode_info(reader)->sources[i] == AMD_F16) {
             part.modifiers = 0;
-        } else if (amd_opcode(reader) == AMD_V_CVT_F32_U32 && amd_part(part) < AMD_WORD_0 &&
+        } else if (amd_opcode(reader) == AMD_V_CVT_F32_U32 && amd_part_is_byte(amd_part(part)) &&
                    !(part.modifiers & AMD_SIGN_EXTEND)) {
-            amd_set_opcode(reader, AMD_V_CVT_F32_UBYTE0 + amd_part(part));
+            amd_set_opcode(reader, byte_conversions[amd_part(part)]);
             part.modifiers = 0;
         } else if (amd_format(reader) == AMD_VOP3) {
             part.modifiers &= ~AMD_SIGN_EXTEND;
@@ -79,19 +90,18 @@ void amd_fold_extractions(AmdCombiner *combiner, MachineInstruction *reader)
 /* v_fma_mix_f32 widens any operand from 16 bits. A product adds -0, which keeps the sign of a zero. */
 void amd_fold_conversions(AmdCombiner *combiner, MachineInstruction *reader)
 {
-    enum { ONE = 0x3f800000 };
+
     unsigned opcode = amd_opcode(reader);
     if ((opcode != AMD_V_FMA_F32 && opcode != AMD_V_MUL_F32 && opcode != AMD_V_ADD_F32) ||
         amd_fields(reader)->omod || amd_fields(reader)->extension)
         return;
     bool is_mixed = false;
-    for (MachineOperand *operand = reader->operands; operand < reader->operands + reader->operand_count;
-         operand++) {
+    machine_foreach_operand (operand, reader) {
         MachineInstruction *producer = amd_producer_of(combiner, reader, *operand);
         if (!producer || amd_opcode(producer) != AMD_V_CVT_F32_F16 || amd_has_output_modifier(producer))
             continue;
         MachineOperand half = producer->operands[0];
-        if (!half.value || amd_part(half) < AMD_WORD_0)
+        if (!half.value || amd_part_is_byte(amd_part(half)))
             continue;
         if (operand->modifiers & AMD_ABSOLUTE)
             half.modifiers &= ~AMD_NEGATE;
@@ -108,6 +118,6 @@ void amd_fold_conversions(AmdCombiner *combiner, MachineInstruction *reader)
     if (opcode != AMD_V_MUL_F32)
         operands[2] = reader->operands[reader->operand_count - 1];
     if (opcode == AMD_V_ADD_F32)
-        operands[1] = amd_constant(ONE);
+        operands[1] = amd_constant(AMD_FLOAT_ONE);
     amd_replace(combiner, reader, AMD_V_FMA_MIX_F32, operands, 3);
 }

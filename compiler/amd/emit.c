@@ -1,11 +1,5 @@
-/* Builds RDNA2 instructions in the machine IR. */
+/* Builds RDNA instructions in the machine IR. */
 #include "amd/program.h"
-
-MachineClass amd_class(unsigned file, unsigned size)
-{
-    unsigned alignment = file == AMD_VECTOR_FILE ? 1 : size > 2 ? 4 : size;
-    return (MachineClass){.file = file, .size = size, .alignment = alignment};
-}
 
 MachineOperand amd_new_value(MachineProgram *machine, unsigned file, unsigned size)
 {
@@ -43,12 +37,11 @@ bool amd_same_source(MachineOperand a, MachineOperand b, bool is_allocated)
     return a.value == b.value && a.offset == b.offset;
 }
 
-AmdOpcode amd_inverse_comparison(AmdOpcode opcode)
+AmdOpcode amd_move_opcode(unsigned file, MachineOperand source)
 {
-    const AmdOpcodeInfo *info = &amd_opcodes[opcode];
-    /* The unordered half of the 16-bit comparisons lies 0x20 above the ordered one, the others' 8. */
-    unsigned other_half = info->sources[0] == AMD_F16 ? 0x20 : amd_type_is_float(info->sources[0]) ? 8 : 0;
-    return amd_find_opcode(AMD_VOPC, info->number ^ 7 ^ other_half);
+    if (file == AMD_VECTOR_FILE)
+        return AMD_V_MOV_B32;
+    return amd_is_vector(source) ? AMD_V_READFIRSTLANE_B32 : AMD_S_MOV_B32;
 }
 
 static bool is_exec(MachineOperand operand)
@@ -70,7 +63,7 @@ MachineInstruction *amd_emit_list(MachineBuilder *builder, unsigned opcode, Mach
     else if (has_result)
         instruction->definitions[0] = machine_register_definition(result.file, result.reg, result.size);
     if (carries)
-        machine_define(instruction, 1, amd_class(AMD_SCALAR_FILE, 2));
+        machine_define(instruction, 1, amd_mask_class(amd_program(machine)));
 
     for (unsigned i = 0; i < count; i++) {
         instruction->operands[i] = operands[i];
@@ -91,13 +84,21 @@ MachineInstruction *amd_emit_immediate(MachineBuilder *builder, unsigned opcode,
     return instruction;
 }
 
+void amd_emit_branch(MachineBuilder *builder, AmdOpcode opcode, MachineBlock *target)
+{
+    MachineInstruction *branch = amd_emit_immediate(builder, opcode, 0);
+    branch->flags |= MACHINE_TERMINATOR;
+    branch->target = target;
+}
+
 MachineOperand amd_compute_list(MachineBuilder *builder, AmdOpcode opcode, const MachineOperand *operands,
                                 unsigned count)
 {
     const AmdOpcodeInfo *info = &amd_opcodes[opcode];
-    bool is_scalar = info->format <= AMD_SMEM || info->result == AMD_MASK || info->result == AMD_S32;
-    MachineOperand result = amd_new_value(builder->program, is_scalar ? AMD_SCALAR_FILE : AMD_VECTOR_FILE,
-                                          amd_type_size(info->result));
+    bool is_scalar = amd_is_scalar(info->format) || info->result == AMD_MASK || info->result == AMD_S32;
+    AmdType type = amd_type_for_wave(info->result, amd_program(builder->program)->wave_size);
+    MachineOperand result =
+        amd_new_value(builder->program, is_scalar ? AMD_SCALAR_FILE : AMD_VECTOR_FILE, amd_type_size(type));
     amd_emit_list(builder, opcode, result, operands, count);
     return result;
 }
@@ -106,9 +107,7 @@ static MachineOperand copy_word(MachineBuilder *builder, unsigned file, MachineO
 {
     if (word.kind == MACHINE_OPERAND_UNDEFINED)
         word = amd_constant(0);
-    AmdOpcode opcode = file == AMD_VECTOR_FILE ? AMD_V_MOV_B32
-                       : amd_is_vector(word)   ? AMD_V_READFIRSTLANE_B32
-                                               : AMD_S_MOV_B32;
+    AmdOpcode opcode = amd_move_opcode(file, word);
     MachineOperand copy = amd_new_value(builder->program, file, 1);
     MachineInstruction *instruction = amd_emit(builder, opcode, copy, word);
     if (word.kind == MACHINE_OPERAND_CONSTANT)

@@ -1,11 +1,10 @@
-/* After allocation: adds the prologue, and replaces macros by instructions. */
+/* After allocation: replaces macros by instructions. */
 #include "amd/program.h"
 
 typedef struct {
     AmdProgram *program;
     MachineBlock *early_exit;
-    /* The instruction that last set scc in this block, while the registers that it tells about are unchanged.
-     */
+    /* What last set scc in this block, while the registers that it tells about are unchanged. */
     const MachineInstruction *scc_source;
 } Expander;
 
@@ -20,20 +19,12 @@ static bool is_test(const MachineInstruction *instruction)
     return !instruction->definition_count || instruction->definitions[0].reg == AMD_NULL;
 }
 
-/* Logic and shifts set scc to whether their result is not zero. */
-static bool tests_own_result(AmdOpcode opcode)
-{
-    return (opcode >= AMD_S_AND_B32 && opcode <= AMD_S_ASHR_I64) ||
-           (opcode >= AMD_S_NOT_B32 && opcode <= AMD_S_BCNT1_I32_B64) || opcode == AMD_S_BFE_U32 ||
-           opcode == AMD_S_BFE_I32;
-}
-
 static void track_scc(Expander *expander, const MachineInstruction *instruction)
 {
     const MachineInstruction *source = expander->scc_source;
     AmdOpcode opcode = amd_opcode(instruction);
-    if (amd_format(instruction) < AMD_FORMAT_COUNT && amd_has(opcode, AMD_SETS_SCC)) {
-        expander->scc_source = is_test(instruction) || tests_own_result(opcode) ? instruction : NULL;
+    if (opcode < AMD_OPCODE_COUNT && amd_has(opcode, AMD_SETS_SCC)) {
+        expander->scc_source = is_test(instruction) || amd_has(opcode, AMD_TESTS_RESULT) ? instruction : NULL;
         return;
     }
     for (unsigned i = 0; source && i < instruction->definition_count; i++) {
@@ -56,17 +47,13 @@ static bool emit_test(Expander *expander, MachineBuilder *builder, AmdOpcode opc
             return false;
     } else if (source && amd_same_source(amd_result(source), operands[0], true) &&
                amd_is_constant(operands[1], 0)) {
-        if (opcode == AMD_S_CMP_LG_U32 || opcode == AMD_S_CMP_LG_U64 || opcode == AMD_S_CMP_EQ_U32)
+        if (opcode == AMD_S_CMP_LG_U32 || opcode == AMD_S_CMP_LG_MASK || opcode == AMD_S_CMP_EQ_U32)
             return opcode == AMD_S_CMP_EQ_U32;
     }
-    MachineOperand result = amd_opcodes[opcode].result ? amd_sgpr(AMD_NULL, 2) : amd_absent();
+    MachineOperand result =
+        amd_opcodes[opcode].result ? amd_mask_register(expander->program, AMD_NULL) : amd_absent();
     expander->scc_source = amd_emit_list(builder, opcode, result, operands, 2);
     return false;
-}
-
-static void emit_branch(MachineBuilder *builder, AmdOpcode opcode, MachineBlock *target)
-{
-    amd_emit_immediate(builder, opcode, 0)->target = target;
 }
 
 /* A wave with no live lane must still export, to tell the hardware that it is done. */
@@ -75,7 +62,7 @@ static MachineBlock *early_exit(Expander *expander)
     if (!expander->early_exit) {
         MachineBuilder builder = {.program = expander->program->machine};
         builder.block = expander->early_exit = machine_new_block(builder.program);
-        amd_emit(&builder, AMD_S_MOV_B64, amd_exec(), amd_lanes(false));
+        amd_emit(&builder, AMD_S_MOV_MASK, amd_exec(expander->program), amd_no_lanes(expander->program));
         AmdFields *fields = amd_fields(amd_emit_immediate(&builder, AMD_EXP, AMD_EXPORT_NULL));
         fields->export.done = fields->export.valid_mask = true;
         amd_emit_immediate(&builder, AMD_S_ENDPGM, 0);
@@ -83,12 +70,12 @@ static MachineBlock *early_exit(Expander *expander)
     return expander->early_exit;
 }
 
-static void guard_live_lanes(MachineInstruction *instruction)
+static void guard_live_lanes(const AmdProgram *program, MachineInstruction *instruction)
 {
     MachineBuilder before = machine_before(instruction), after = machine_after(instruction);
-    MachineOperand saved = amd_sgpr(AMD_SPARE_PAIR, 2);
-    amd_emit(&before, AMD_S_AND_SAVEEXEC_B64, saved, instruction->operands[--instruction->operand_count]);
-    amd_emit(&after, AMD_S_MOV_B64, amd_exec(), saved);
+    MachineOperand saved = amd_mask_register(program, AMD_SPARE_PAIR);
+    amd_emit(&before, AMD_S_AND_SAVEEXEC_MASK, saved, instruction->operands[--instruction->operand_count]);
+    amd_emit(&after, AMD_S_MOV_MASK, amd_exec(program), saved);
 }
 
 static void expand(Expander *expander, MachineInstruction *macro)
@@ -106,50 +93,17 @@ static void expand(Expander *expander, MachineInstruction *macro)
         break;
     case AMD_BRANCH_IF:
         is_inverted = emit_test(expander, &builder, test, operands);
-        emit_branch(&builder,
-                    amd_fields(macro)->immediate != is_inverted ? AMD_S_CBRANCH_SCC1 : AMD_S_CBRANCH_SCC0,
-                    macro->target);
+        amd_emit_branch(&builder,
+                        amd_fields(macro)->immediate != is_inverted ? AMD_S_CBRANCH_SCC1 : AMD_S_CBRANCH_SCC0,
+                        macro->target);
         break;
     case AMD_REMOVE_LANES:
-        track_scc(expander, amd_emit_list(&builder, AMD_S_ANDN2_B64, amd_result(macro), operands, 2));
-        emit_branch(&builder, AMD_S_CBRANCH_SCC0, early_exit(expander));
+        track_scc(expander, amd_emit_list(&builder, AMD_S_ANDN2_MASK, amd_result(macro), operands, 2));
+        amd_emit_branch(&builder, AMD_S_CBRANCH_SCC0, early_exit(expander));
         break;
     default: amd_expand_reduction(macro); expander->scc_source = NULL;
     }
     machine_remove(macro);
-}
-
-static MachineOperand argument_register(const AmdLaunch *launch, AmdArgumentKind kind)
-{
-    const AmdArgument *argument = amd_find_argument(launch, kind, 0, 0);
-    return amd_sgpr(argument->reg, argument->size);
-}
-
-/* First of all, while the arguments are still in place. */
-static void emit_prologue(const AmdProgram *program)
-{
-    MachineBlock *entry = program->machine->blocks.items[0];
-    MachineBuilder builder = {program->machine, entry, entry->first, 0};
-    const AmdLaunch *launch = &program->launch;
-    if (program->lowering->stage == VKREFIT_STAGE_FRAGMENT && launch->parameter_count)
-        amd_emit(&builder, AMD_S_MOV_B32, amd_sgpr(AMD_M0, 1),
-                 argument_register(launch, AMD_ARGUMENT_PRIMITIVE_MASK));
-    if (program->live_lanes_register)
-        amd_emit(&builder, AMD_S_MOV_B64, amd_sgpr(program->live_lanes_register, 2), amd_exec());
-    if (program->live_lanes_register && program->lowering->usage.needs_helpers)
-        amd_emit(&builder, AMD_S_WQM_B64, amd_exec(), amd_exec());
-    if (!launch->scratch_size)
-        return;
-    MachineOperand base = argument_register(launch, AMD_ARGUMENT_SCRATCH_BASE),
-                   sum = amd_sgpr(AMD_SPARE_PAIR, 2);
-    amd_emit(&builder, AMD_S_ADD_U32, amd_word(sum, 0), amd_word(base, 0),
-             argument_register(launch, AMD_ARGUMENT_SCRATCH_OFFSET));
-    amd_emit(&builder, AMD_S_ADDC_U32, amd_word(sum, 1), amd_word(base, 1), amd_constant(0));
-    for (unsigned i = 0; i < 2; i++) {
-        MachineInstruction *set = amd_emit(&builder, AMD_S_SETREG_B32, amd_absent(), amd_absent(),
-                                           amd_absent(), amd_absent(), amd_word(sum, i));
-        amd_fields(set)->immediate = i ? AMD_FLAT_SCRATCH_HIGH : AMD_FLAT_SCRATCH_LOW;
-    }
 }
 
 void amd_expand_macros(AmdProgram *program)
@@ -164,7 +118,7 @@ void amd_expand_macros(AmdProgram *program)
             } else if (opcode >= AMD_OPCODE_COUNT && opcode != AMD_FENCE) {
                 expand(&expander, instruction);
             } else if (amd_details(instruction)->marks & AMD_LIVE_LANES_ONLY) {
-                guard_live_lanes(instruction);
+                guard_live_lanes(program, instruction);
                 expander.scc_source = NULL;
             } else {
                 track_scc(&expander, instruction);
@@ -173,5 +127,4 @@ void amd_expand_macros(AmdProgram *program)
     }
     if (expander.early_exit)
         machine_place_block(expander.early_exit);
-    emit_prologue(program);
 }

@@ -1,6 +1,6 @@
 /* Reductions and scans. They run with every lane on, in VGPRs that hold nothing else; lanes that do not take
  * part start as the identity. DPP moves values within rows of 16 lanes, v_permlanex16_b32 between the two
- * rows of a half, and only an SGPR between the halves. */
+ * rows of a half, and only an SGPR between the halves of a wave of 64. */
 #include "amd/program.h"
 
 enum {
@@ -10,11 +10,13 @@ enum {
     ALL_ROWS = 0xf,
     ODD_ROWS = 0xa,
     UPPER_ROWS = 0xc,
-    ROW = 16
+    ROW = 16,
+    HALF = 32,
 };
 
 typedef struct {
     MachineBuilder builder;
+    unsigned wave_size;
     AmdOpcode operation;
     MachineOperand identity;
     MachineOperand total, other, spare; /* VGPRs */
@@ -62,11 +64,11 @@ static void reduce(Reduction *reduction, unsigned cluster, MachineOperand result
         accumulate(reduction, reduction->total, steps[i], ALL_ROWS);
     if (cluster > ROW)
         accumulate_other_row(reduction, ALL_ROWS);
-    if (cluster == AMD_WAVE_SIZE) {
+    if (cluster > HALF)
         amd_emit(&reduction->builder, reduction->operation, reduction->total,
-                 read_lane(reduction, result, 2 * ROW), reduction->total);
+                 read_lane(reduction, result, HALF), reduction->total);
+    if (cluster == reduction->wave_size)
         read_lane(reduction, result, 0);
-    }
 }
 
 static void scan(Reduction *reduction)
@@ -74,8 +76,10 @@ static void scan(Reduction *reduction)
     for (unsigned distance = 1; distance < ROW; distance *= 2)
         accumulate(reduction, reduction->total, AMD_DPP_ROW_SHR + distance, ALL_ROWS);
     accumulate_other_row(reduction, ODD_ROWS);
+    if (reduction->wave_size == HALF)
+        return;
     amd_emit(&reduction->builder, AMD_V_MOV_B32, reduction->other,
-             read_lane(reduction, amd_sgpr(AMD_SPARE_SGPR, 1), 2 * ROW - 1));
+             read_lane(reduction, amd_sgpr(AMD_SPARE_SGPR, 1), HALF - 1));
     accumulate(reduction, reduction->other, QUAD_IDENTITY, UPPER_ROWS);
 }
 
@@ -86,20 +90,28 @@ static void shift_up(Reduction *reduction)
     amd_emit(builder, AMD_V_MOV_B32, reduction->other, reduction->identity);
     emit_dpp(amd_emit(builder, AMD_V_MOV_B32, reduction->other, reduction->total), AMD_DPP_ROW_SHR + 1,
              ALL_ROWS);
-    for (unsigned lane = ROW; lane < AMD_WAVE_SIZE; lane += ROW)
+    for (unsigned lane = ROW; lane < reduction->wave_size; lane += ROW)
         amd_emit(builder, AMD_V_WRITELANE_B32, reduction->other,
                  read_lane(reduction, amd_sgpr(AMD_SPARE_SGPR, 1), lane - 1), amd_constant(lane));
 }
 
 void amd_expand_reduction(MachineInstruction *macro)
 {
-    unsigned first = amd_whole_wave_vgpr(macro->block->program), opcode = amd_opcode(macro);
-    Reduction reduction = {machine_before(macro), amd_details(macro)->test, macro->operands[2],
-                           amd_vgpr(first),       amd_vgpr(first + 1),      amd_vgpr(first + 2)};
+    const AmdProgram *program = amd_program(macro->block->program);
+    unsigned first = amd_whole_wave_vgpr(program->machine), opcode = amd_opcode(macro);
+    Reduction reduction = {
+        .builder = machine_before(macro),
+        .wave_size = program->wave_size,
+        .operation = amd_details(macro)->test,
+        .identity = macro->operands[2],
+        .total = amd_vgpr(first),
+        .other = amd_vgpr(first + 1),
+        .spare = amd_vgpr(first + 2),
+    };
     MachineBuilder *builder = &reduction.builder;
-    MachineOperand saved = amd_sgpr(AMD_SPARE_PAIR, 2), lanes = macro->operands[1],
+    MachineOperand saved = amd_mask_register(program, AMD_SPARE_PAIR), lanes = macro->operands[1],
                    result = amd_result(macro);
-    amd_emit(builder, AMD_S_OR_SAVEEXEC_B64, saved, amd_lanes(true));
+    amd_emit(builder, AMD_S_OR_SAVEEXEC_MASK, saved, amd_all_lanes(program));
     amd_emit(builder, AMD_V_CNDMASK_B32, reduction.total, reduction.identity, macro->operands[0],
              lanes.reg == AMD_EXEC ? saved : lanes);
     if (opcode == AMD_REDUCE)
@@ -108,7 +120,7 @@ void amd_expand_reduction(MachineInstruction *macro)
         scan(&reduction);
     if (opcode == AMD_EXCLUSIVE_SCAN)
         shift_up(&reduction);
-    amd_emit(builder, AMD_S_MOV_B64, amd_exec(), saved);
+    amd_emit(builder, AMD_S_MOV_MASK, amd_exec(program), saved);
     if (amd_is_vector(result))
         amd_emit(builder, AMD_V_MOV_B32, result,
                  opcode == AMD_EXCLUSIVE_SCAN ? reduction.other : reduction.total);

@@ -30,23 +30,6 @@ static unsigned absent_source(const MachineInstruction *instruction, unsigned in
                : 0;
 }
 
-/* The opcode that gives the same result with its first two sources exchanged, or AMD_OPCODE_COUNT. */
-static AmdOpcode exchanged_opcode(AmdOpcode opcode)
-{
-    enum { LESS = 1, GREATER = 4 };
-    const AmdOpcodeInfo *info = &amd_opcodes[opcode];
-    if (info->format == AMD_VOPC) {
-        bool is_symmetric = !(info->number & LESS) == !(info->number & GREATER);
-        return is_symmetric ? opcode : amd_find_opcode(AMD_VOPC, info->number ^ (LESS | GREATER));
-    }
-    switch (opcode) {
-    case AMD_V_SUB_F16: return AMD_V_SUBREV_F16;
-    case AMD_V_SUB_F32: return AMD_V_SUBREV_F32;
-    case AMD_V_SUB_NC_U32: return AMD_V_SUBREV_NC_U32;
-    default: return info->properties & AMD_COMMUTES ? opcode : AMD_OPCODE_COUNT;
-    }
-}
-
 static void exchange_sources(AmdInstruction *instruction)
 {
     uint16_t first = instruction->sources[0];
@@ -61,9 +44,7 @@ static void shorten_multiply_add(AmdInstruction *instruction)
         exchange_sources(instruction);
     bool is_single = instruction->opcode == AMD_V_FMA_F32;
     if (sources[1] >= AMD_VGPR && sources[2] == instruction->destination) {
-        instruction->opcode = is_single                              ? AMD_V_FMAC_F32
-                              : instruction->opcode == AMD_V_FMA_F16 ? AMD_V_FMAC_F16
-                                                                     : AMD_V_FMAC_LEGACY_F32;
+        instruction->opcode = amd_accumulating_opcode(instruction->opcode);
         sources[2] = 0;
     } else if (is_single && sources[1] >= AMD_VGPR && sources[2] == AMD_LITERAL) {
         instruction->opcode = AMD_V_FMAAK_F32;
@@ -76,29 +57,32 @@ static void shorten_multiply_add(AmdInstruction *instruction)
     instruction->format = amd_info(instruction)->format;
 }
 
+/* An addition with one negated source is a subtraction, which may then need no modifier. */
+static void form_subtraction(AmdInstruction *instruction)
+{
+    enum { FIRST = 1, SECOND = 2 };
+    AmdFields *fields = &instruction->fields;
+    if (instruction->opcode != AMD_V_ADD_F32 && instruction->opcode != AMD_V_ADD_F16)
+        return;
+    if (fields->negate == FIRST && !fields->absolute)
+        exchange_sources(instruction);
+    else if (fields->negate != SECOND)
+        return;
+    instruction->opcode = instruction->opcode == AMD_V_ADD_F32 ? AMD_V_SUB_F32 : AMD_V_SUB_F16;
+    fields->negate = 0;
+}
+
 /* The short formats have no modifiers, a VGPR as second source, and vcc for every mask. */
 static void shorten_vector(AmdInstruction *instruction)
 {
-    AmdFields *fields = &instruction->fields;
-    bool is_addition = instruction->opcode == AMD_V_ADD_F32 || instruction->opcode == AMD_V_ADD_F16;
-    if (is_addition && (fields->negate == 1 || fields->negate == 2)) {
-        bool is_single = instruction->opcode == AMD_V_ADD_F32;
-        if (fields->negate == 1 && !fields->absolute) {
-            exchange_sources(instruction);
-            fields->negate = 2;
-        }
-        if (fields->negate == 2) {
-            instruction->opcode = is_single ? AMD_V_SUB_F32 : AMD_V_SUB_F16;
-            fields->negate = 0;
-        }
-    }
-
+    form_subtraction(instruction);
+    const AmdFields *fields = &instruction->fields;
     const AmdOpcodeInfo *info = amd_info(instruction);
     AmdOpcode opcode = instruction->opcode;
     instruction->format = AMD_VOP3;
     if (fields->negate || fields->absolute || fields->clamp || fields->omod || fields->opsel)
         return;
-    if (opcode == AMD_V_FMA_F32 || opcode == AMD_V_FMA_F16 || opcode == AMD_V_FMA_LEGACY_F32) {
+    if (amd_accumulating_opcode(opcode)) {
         shorten_multiply_add(instruction);
         return;
     }
@@ -107,9 +91,9 @@ static void shorten_vector(AmdInstruction *instruction)
         (info->properties & AMD_CARRIES && instruction->carry != AMD_VCC))
         return;
     if (info->format != AMD_VOP1 && instruction->sources[1] < AMD_VGPR) {
-        if (instruction->sources[0] < AMD_VGPR || exchanged_opcode(opcode) == AMD_OPCODE_COUNT)
+        if (instruction->sources[0] < AMD_VGPR || !amd_swapped_opcode(opcode))
             return;
-        instruction->opcode = exchanged_opcode(opcode);
+        instruction->opcode = amd_swapped_opcode(opcode);
         exchange_sources(instruction);
     }
     instruction->format = info->format;
@@ -127,7 +111,7 @@ static void take_modifiers(AmdInstruction *result, const MachineInstruction *ins
             fields->sdwa.sign_extend |= !!(operand.modifiers & AMD_SIGN_EXTEND) << i;
             fields->sdwa.result_select =
                 fields->sdwa.unused_bits == AMD_UNUSED_PRESERVE ? AMD_WORD_1 : AMD_DWORD;
-        } else if (operand.modifiers >= AMD_OPSEL_HIGH) {
+        } else if (fields->extension == AMD_PLAIN) {
             fields->opsel |= (amd_part(operand) == AMD_WORD_1) << i;
             fields->opsel_high |= !!(operand.modifiers & AMD_OPSEL_HIGH) << i;
         }
@@ -157,10 +141,11 @@ static void take_addresses(AmdInstruction *result, const MachineInstruction *ins
     result->address_words = is_consecutive ? 0 : (count + 3) / 4;
 }
 
-AmdInstruction amd_choose_form(const MachineInstruction *instruction)
+AmdInstruction amd_choose_form(const AmdProgram *program, const MachineInstruction *instruction)
 {
-    AmdInstruction result = {.opcode = amd_opcode(instruction),
+    AmdInstruction result = {.opcode = amd_opcode_for_wave(amd_opcode(instruction), program->wave_size),
                              .format = amd_format(instruction),
+                             .wave_size = program->wave_size,
                              .fields = *amd_fields(instruction)};
     const AmdOpcodeInfo *info = amd_info(&result);
     bool is_export = result.format == AMD_EXP_FORMAT;
@@ -180,9 +165,9 @@ AmdInstruction amd_choose_form(const MachineInstruction *instruction)
     if (info->properties & AMD_CARRIES)
         result.carry = instruction->definitions[1].reg;
 
-    if (result.format >= AMD_VOP1 && result.format <= AMD_VOP3P)
+    if (amd_takes_modifiers(result.format))
         take_modifiers(&result, instruction);
-    if (result.format >= AMD_VOP1 && result.format <= AMD_VOP3 && !result.fields.extension)
+    if ((amd_is_short_vector(result.format) || result.format == AMD_VOP3) && !result.fields.extension)
         shorten_vector(&result);
     else if (result.format == AMD_SOP1)
         shorten_scalar(&result);

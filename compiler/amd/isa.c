@@ -5,8 +5,12 @@
 enum {
     COMMUTES = AMD_COMMUTES,
     SETS_SCC = AMD_SETS_SCC,
+    TESTS_RESULT = AMD_SETS_SCC | AMD_TESTS_RESULT,
     READS_SCC = AMD_READS_SCC,
     SETS_EXEC = AMD_SETS_EXEC,
+    READS_EXEC = AMD_READS_EXEC,
+    SAVES_EXEC = AMD_READS_EXEC | AMD_SETS_EXEC | AMD_SETS_SCC,
+    IGNORES_EXEC = AMD_IGNORES_EXEC,
     ACCUMULATES = AMD_ACCUMULATES,
     CARRIES = AMD_CARRIES,
     QUARTER_RATE = AMD_QUARTER_RATE,
@@ -16,40 +20,29 @@ enum {
     ATOMIC = AMD_ATOMIC,
     COMPARES = AMD_COMPARES,
     TWO_OFFSETS = AMD_TWO_OFFSETS,
+    GATHERS = AMD_GATHERS,
+    WITH_OFFSET = AMD_WITH_OFFSET,
+    WITH_BIAS = AMD_WITH_BIAS,
+    WITH_REFERENCE = AMD_WITH_REFERENCE,
+    WITH_GRADIENTS = AMD_WITH_GRADIENTS,
+    WITH_LEVEL = AMD_WITH_LEVEL,
+    WITH_CLAMP = AMD_WITH_CLAMP,
 };
 
 const AmdOpcodeInfo amd_opcodes[AMD_OPCODE_COUNT] = {
-#define OP(name, format, number, result, a, b, c, properties)                                                \
-    {#name, AMD_##format, number, AMD_##result, {AMD_##a, AMD_##b, AMD_##c}, properties},
-#include "amd/memory_opcodes.def"
-#include "amd/scalar_opcodes.def"
-#include "amd/vector_opcodes.def"
+    [AMD_NO_OPCODE] = {.name = "NONE", .format = AMD_NO_FORMAT},
+#define OP(name, format, result, a, b, c, properties, ...)                                                   \
+    [AMD_##name] = {#name, AMD_##format, AMD_##result, {AMD_##a, AMD_##b, AMD_##c}, properties},
+#include "amd/mask_opcodes.def"
+#include "amd/opcodes.def"
 #undef OP
 };
-
-enum { NUMBER_LIMIT = 0x380 };
-
-/* One more than the opcode, so that 0 means none. */
-static const uint16_t opcodes_by_number[AMD_FORMAT_COUNT][NUMBER_LIMIT] = {
-#define OP(name, format, number, ...) [AMD_##format][number] = AMD_##name + 1,
-#include "amd/memory_opcodes.def"
-#include "amd/scalar_opcodes.def"
-#include "amd/vector_opcodes.def"
-#undef OP
-};
-
-AmdOpcode amd_find_opcode(AmdFormat format, unsigned number)
-{
-    unsigned entry = number < NUMBER_LIMIT ? opcodes_by_number[format][number] : 0;
-    return entry ? entry - 1 : AMD_OPCODE_COUNT;
-}
 
 unsigned amd_type_size(AmdType type)
 {
     static const uint8_t sizes[] = {
-        [AMD_B16] = 1,  [AMD_F16] = 1,  [AMD_B32] = 1,   [AMD_F32] = 1,  [AMD_PAIR] = 1,
-        [AMD_S32] = 1,  [AMD_B64] = 2,  [AMD_F64] = 2,   [AMD_MASK] = 2, [AMD_B96] = 3,
-        [AMD_B128] = 4, [AMD_B256] = 8, [AMD_B512] = 16,
+        [AMD_B16] = 1, [AMD_F16] = 1, [AMD_B32] = 1, [AMD_F32] = 1,  [AMD_PAIR] = 1, [AMD_S32] = 1,
+        [AMD_B64] = 2, [AMD_F64] = 2, [AMD_B96] = 3, [AMD_B128] = 4, [AMD_B256] = 8, [AMD_B512] = 16,
     };
     return sizes[type];
 }
@@ -64,14 +57,14 @@ static const uint64_t inline_floats[3][INLINE_FLOAT_COUNT] = {
      0xc000000000000000, 0x4010000000000000, 0xc010000000000000, 0x3fc45f306dc9c882},
 };
 
-static unsigned constant_bit_size(AmdType type)
+unsigned amd_type_bit_size(AmdType type)
 {
     return type == AMD_B16 || type == AMD_F16 || type == AMD_PAIR ? 16 : 32 * amd_type_size(type);
 }
 
 unsigned amd_inline_constant(uint64_t bits, AmdType type)
 {
-    unsigned bit_size = constant_bit_size(type);
+    unsigned bit_size = amd_type_bit_size(type);
     if (type == AMD_PAIR && bits >> 16)
         return AMD_LITERAL;
     int64_t integer = bit_size == 16 ? (int16_t)bits : bit_size == 32 ? (int32_t)bits : (int64_t)bits;
@@ -88,37 +81,13 @@ unsigned amd_inline_constant(uint64_t bits, AmdType type)
 
 uint64_t amd_constant_bits(unsigned source, uint32_t literal, AmdType type)
 {
-    unsigned bit_size = constant_bit_size(type);
+    unsigned bit_size = amd_type_bit_size(type);
     if (source == AMD_LITERAL)
         return type == AMD_F64 ? (uint64_t)literal << 32 : literal;
     if (source >= AMD_HALF)
         return inline_floats[bit_size / 32][source - AMD_HALF];
     int64_t integer = source < AMD_MINUS_ONE ? (int)source - AMD_ZERO : AMD_MINUS_ONE - 1 - (int)source;
     return bit_size == 64 ? (uint64_t)integer : (uint32_t)integer;
-}
-
-/* The number of each layout's UNORM form, which the other kinds follow. Those of 32 bits start at UINT. */
-static const struct {
-    uint8_t channels, bits, unorm;
-} buffer_layouts[] = {{1, 8, 1},   {1, 16, 7}, {2, 8, 14},  {1, 32, 16}, {2, 16, 23}, {3, 11, 30},
-                      {4, 10, 50}, {4, 8, 56}, {2, 32, 58}, {4, 16, 65}, {3, 32, 68}, {4, 32, 71}};
-
-unsigned amd_pack_buffer_format(AmdBufferFormat format)
-{
-    for (unsigned i = 0; i < ARRAY_SIZE(buffer_layouts); i++) {
-        if (buffer_layouts[i].channels == format.channels && buffer_layouts[i].bits == format.bits)
-            return buffer_layouts[i].unorm + format.kind;
-    }
-    return 0;
-}
-
-AmdBufferFormat amd_unpack_buffer_format(unsigned field)
-{
-    unsigned i = ARRAY_SIZE(buffer_layouts) - 1;
-    while (i > 0 && field < buffer_layouts[i].unorm + (buffer_layouts[i].bits == 32 ? AMD_UINT : 0U))
-        i--;
-    return (AmdBufferFormat){buffer_layouts[i].channels, buffer_layouts[i].bits,
-                             MIN(field - buffer_layouts[i].unorm, AMD_FLOAT)};
 }
 
 unsigned amd_coordinate_count(AmdDimension dimension)
@@ -133,22 +102,17 @@ unsigned amd_gradient_count(AmdDimension dimension)
     return counts[dimension];
 }
 
-/* The order is: offset, bias, reference, gradients, coordinates, then level or clamp. */
 unsigned amd_address_count(const AmdInstruction *image)
 {
+    enum {
+        ONE_EACH = AMD_WITH_OFFSET | AMD_WITH_BIAS | AMD_WITH_REFERENCE | AMD_WITH_LEVEL | AMD_WITH_CLAMP
+    };
     AmdDimension dimension = image->fields.memory.dimension;
-    unsigned number = amd_info(image)->number;
-    unsigned count = amd_coordinate_count(dimension);
     if (image->opcode == AMD_IMAGE_GET_RESINFO)
         return 1;
-    if (number < AMD_SAMPLE || image->opcode == AMD_IMAGE_GET_LOD)
-        return count + (image->opcode == AMD_IMAGE_LOAD_MIP || image->opcode == AMD_IMAGE_STORE_MIP);
-
-    static const uint8_t level_addresses[] = {0, 1, 0, 1, 1, 1, 2, 0};
-    AmdLevelMode level = number & AMD_SAMPLE_LEVEL;
-    if (level == AMD_LEVEL_GRADIENTS || level == AMD_LEVEL_GRADIENTS_CLAMP)
-        count += amd_gradient_count(dimension);
-    return count + level_addresses[level] + !!(number & AMD_SAMPLE_COMPARE) + !!(number & AMD_SAMPLE_OFFSET);
+    unsigned gradients = amd_has(image->opcode, AMD_WITH_GRADIENTS) ? amd_gradient_count(dimension) : 0;
+    return amd_coordinate_count(dimension) + gradients +
+           __builtin_popcount(amd_info(image)->properties & ONE_EACH);
 }
 
 unsigned amd_address_register(const AmdInstruction *image, unsigned index)
@@ -157,16 +121,17 @@ unsigned amd_address_register(const AmdInstruction *image, unsigned index)
                                          : image->sources[0] + index;
 }
 
-static bool is_gather(const AmdInstruction *image)
+static unsigned operand_size(const AmdInstruction *instruction, AmdType type)
 {
-    return (amd_info(image)->number & (AMD_GATHER | AMD_SAMPLE)) == AMD_GATHER;
+    return amd_type_size(amd_type_for_wave(type, instruction->wave_size));
 }
 
 unsigned amd_destination_size(const AmdInstruction *instruction)
 {
     if (instruction->format != AMD_MIMG)
-        return amd_type_size(amd_info(instruction)->result);
-    unsigned channels = is_gather(instruction) ? 4 : __builtin_popcount(instruction->fields.memory.mask);
+        return operand_size(instruction, amd_info(instruction)->result);
+    unsigned channels =
+        amd_has(instruction->opcode, AMD_GATHERS) ? 4 : __builtin_popcount(instruction->fields.memory.mask);
     return channels + instruction->fields.memory.residency;
 }
 
@@ -190,13 +155,12 @@ unsigned amd_source_size(const AmdInstruction *instruction, unsigned index)
     }
     if (instruction->format == AMD_SCRATCH && instruction->sources[1] == AMD_SCRATCH_NO_ADDRESS)
         return 0;
-    return index < 3 ? amd_type_size(amd_info(instruction)->sources[index]) : 0;
+    return index < 3 ? operand_size(instruction, amd_info(instruction)->sources[index]) : 0;
 }
 
 static void add_range(AmdRange *ranges, unsigned *count, unsigned first, unsigned size)
 {
-    bool is_register = first >= AMD_VGPR || first == AMD_SCC || (first < AMD_ZERO && first != AMD_NULL);
-    if (size && is_register)
+    if (size && first != AMD_NULL && !amd_source_is_constant(first))
         ranges[(*count)++] = (AmdRange){first, size};
 }
 
@@ -227,21 +191,21 @@ static void add_data(AmdAccesses *accesses, const AmdInstruction *instruction)
 static void add_implied(AmdAccesses *accesses, const AmdInstruction *instruction)
 {
     AmdOpcode opcode = instruction->opcode;
-    bool ignores_exec =
-        instruction->format <= AMD_SMEM || opcode == AMD_V_READLANE_B32 || opcode == AMD_V_WRITELANE_B32;
-    if (!ignores_exec || amd_has(opcode, AMD_SETS_EXEC) || opcode == AMD_S_CBRANCH_EXECZ ||
-        opcode == AMD_S_CBRANCH_EXECNZ)
-        add_read(accesses, AMD_EXEC, 2);
-    if (opcode == AMD_S_CBRANCH_VCCZ || opcode == AMD_S_CBRANCH_VCCNZ)
-        add_read(accesses, AMD_VCC, 2);
+    unsigned mask_size = operand_size(instruction, AMD_MASK);
+    if (amd_reads_exec(opcode))
+        add_read(accesses, AMD_EXEC, mask_size);
+    if (amd_has(opcode, AMD_READS_SCC))
+        add_read(accesses, AMD_SCC, 1);
     if (instruction->format == AMD_VINTRP)
         add_read(accesses, AMD_M0, 1);
     if (opcode == AMD_V_SWAP_B32)
         add_write(accesses, instruction->sources[0], 1);
-    add_read(accesses, AMD_SCC, amd_has(opcode, AMD_READS_SCC));
-    add_write(accesses, AMD_SCC, amd_has(opcode, AMD_SETS_SCC));
-    add_write(accesses, AMD_EXEC, 2 * amd_has(opcode, AMD_SETS_EXEC));
-    add_write(accesses, instruction->carry, 2 * amd_has(opcode, AMD_CARRIES));
+    if (amd_has(opcode, AMD_SETS_SCC))
+        add_write(accesses, AMD_SCC, 1);
+    if (amd_has(opcode, AMD_SETS_EXEC))
+        add_write(accesses, AMD_EXEC, mask_size);
+    if (amd_has(opcode, AMD_CARRIES))
+        add_write(accesses, instruction->carry, mask_size);
 }
 
 AmdAccesses amd_accesses(const AmdInstruction *instruction)

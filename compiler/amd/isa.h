@@ -1,12 +1,13 @@
-/* The RDNA2 instruction set, as far as the code generator uses it: opcodes, and instructions field by field.
- * Names and numbers are those of AMD's "RDNA 2" Instruction Set Architecture guide. */
+/* The RDNA instruction set, as far as the code generator and its simulator use it: opcodes, and instructions
+ * field by field. Names are those of AMD's "RDNA 2" Instruction Set Architecture guide. Encodings are in
+ * generation.h. */
 #pragma once
 
 #include "util/text.h"
 
-enum { AMD_WAVE_SIZE = 64 };
+typedef struct AmdGeneration AmdGeneration;
 
-/* Registers and constants, numbered as a source field numbers them. */
+/* Registers and constants, numbered as a source field of RDNA2 numbers them. */
 enum {
     AMD_SGPR_COUNT = 106,
     AMD_VCC = 106,
@@ -26,27 +27,29 @@ enum {
     AMD_REGISTER_COUNT = AMD_VGPR + AMD_VGPR_COUNT,
 };
 
+/* The decoder tries them in this order, so the common ones come first. */
 typedef enum {
-    AMD_SOP1,
-    AMD_SOPC,
-    AMD_SOPP,
-    AMD_SOPK,
-    AMD_SOP2,
-    AMD_SMEM,
-    AMD_VOP1,
-    AMD_VOPC,
     AMD_VOP2,
     AMD_VOP3,
-    AMD_VOP3P,
+    AMD_VOP1,
+    AMD_SOPP,
+    AMD_SOP2,
+    AMD_SOP1,
+    AMD_SMEM,
+    AMD_VOPC,
     AMD_VINTRP,
-    AMD_DS,
     AMD_MUBUF,
-    AMD_MTBUF,
+    AMD_SOPC,
+    AMD_SOPK,
     AMD_MIMG,
+    AMD_EXP_FORMAT,
+    AMD_DS,
+    AMD_VOP3P,
+    AMD_MTBUF,
     AMD_GLOBAL,
     AMD_SCRATCH,
-    AMD_EXP_FORMAT,
     AMD_FORMAT_COUNT,
+    AMD_NO_FORMAT = AMD_FORMAT_COUNT,
 } AmdFormat;
 
 typedef enum {
@@ -59,7 +62,7 @@ typedef enum {
     AMD_S32,  /* a vector instruction's scalar operand or result */
     AMD_B64,
     AMD_F64,
-    AMD_MASK, /* a bit for each lane, in two scalar registers */
+    AMD_MASK, /* a bit for each lane, in one or two scalar registers */
     AMD_B96,
     AMD_B128,
     AMD_B256,
@@ -69,45 +72,51 @@ typedef enum {
 typedef enum {
     AMD_COMMUTES = 1 << 0, /* in its first two sources */
     AMD_SETS_SCC = 1 << 1,
-    AMD_READS_SCC = 1 << 2,
-    AMD_SETS_EXEC = 1 << 3,
-    AMD_ACCUMULATES = 1 << 4, /* reads its destination */
-    AMD_CARRIES = 1 << 5,     /* also writes a lane mask */
-    AMD_QUARTER_RATE = 1 << 6,
-    AMD_ONE_FORM = 1 << 7, /* has no VOP3, SDWA or DPP form */
-    AMD_BRANCHES = 1 << 8,
-    AMD_STORES = 1 << 9,
-    AMD_ATOMIC = 1 << 10,
-    AMD_COMPARES = 1 << 11, /* an atomic whose data is the new value, then the expected one */
-    AMD_TWO_OFFSETS = 1 << 12,
+    AMD_TESTS_RESULT = 1 << 2, /* what it puts in scc is whether its result is not zero */
+    AMD_READS_SCC = 1 << 3,
+    AMD_SETS_EXEC = 1 << 4,
+    AMD_READS_EXEC = 1 << 5,   /* though it is scalar */
+    AMD_IGNORES_EXEC = 1 << 6, /* though it is not */
+    AMD_ACCUMULATES = 1 << 7,  /* reads its destination */
+    AMD_CARRIES = 1 << 8,      /* also writes a lane mask */
+    AMD_QUARTER_RATE = 1 << 9,
+    AMD_ONE_FORM = 1 << 10, /* has no VOP3, SDWA or DPP form */
+    AMD_BRANCHES = 1 << 11,
+    AMD_STORES = 1 << 12,
+    AMD_ATOMIC = 1 << 13,
+    AMD_COMPARES = 1 << 14, /* an atomic whose data is the new value, then the expected one */
+    AMD_TWO_OFFSETS = 1 << 15,
+    AMD_GATHERS = 1 << 16,
+    /* An image's further addresses, in their order. The coordinates follow the gradients. */
+    AMD_WITH_OFFSET = 1 << 17,
+    AMD_WITH_BIAS = 1 << 18,
+    AMD_WITH_REFERENCE = 1 << 19,
+    AMD_WITH_GRADIENTS = 1 << 20,
+    AMD_WITH_LEVEL = 1 << 21,
+    AMD_WITH_CLAMP = 1 << 22,
 } AmdProperty;
 
-/* A row is OP(name, format, number, result type, three source types, properties). */
 typedef enum {
+    AMD_NO_OPCODE,
 #define OP(name, ...) AMD_##name,
-#include "amd/memory_opcodes.def"
-#include "amd/scalar_opcodes.def"
-#include "amd/vector_opcodes.def"
+#include "amd/mask_opcodes.def"
+#include "amd/opcodes.def"
 #undef OP
     AMD_OPCODE_COUNT
 } AmdOpcode;
 
 typedef struct {
-    const char *name; /* in upper case */
-    uint8_t format;   /* AmdFormat: the shortest one */
-    uint16_t number;
+    const char *name;           /* in upper case */
+    uint8_t format;             /* AmdFormat: the shortest one */
     uint8_t result, sources[3]; /* AmdType */
-    uint16_t properties;
+    uint32_t properties;
 } AmdOpcodeInfo;
 
 extern const AmdOpcodeInfo amd_opcodes[AMD_OPCODE_COUNT];
 
-/* AMD_OPCODE_COUNT if the table has none. */
-AmdOpcode amd_find_opcode(AmdFormat format, unsigned number);
-
 typedef enum { AMD_PLAIN, AMD_SDWA, AMD_DPP } AmdExtension;
 typedef enum { AMD_OMOD_NONE, AMD_OMOD_TIMES_2, AMD_OMOD_TIMES_4, AMD_OMOD_HALF } AmdOutputModifier;
-typedef enum { AMD_BYTE_0, AMD_WORD_0 = 4, AMD_WORD_1, AMD_DWORD } AmdSelect;
+typedef enum { AMD_BYTE_0, AMD_BYTE_1, AMD_BYTE_2, AMD_BYTE_3, AMD_WORD_0, AMD_WORD_1, AMD_DWORD } AmdSelect;
 typedef enum { AMD_UNUSED_PAD, AMD_UNUSED_SIGN, AMD_UNUSED_PRESERVE } AmdUnusedBits;
 
 /* Below AMD_DPP_ROW_SHL, two bits for each lane of a quad name the lane that it reads. */
@@ -132,26 +141,7 @@ typedef enum {
     AMD_DIM_2D_MSAA_ARRAY,
 } AmdDimension;
 
-/* The parts of a sampling or gathering opcode's number. */
-typedef enum {
-    AMD_LEVEL_IMPLICIT,
-    AMD_LEVEL_CLAMP,
-    AMD_LEVEL_GRADIENTS,
-    AMD_LEVEL_GRADIENTS_CLAMP,
-    AMD_LEVEL_EXPLICIT,
-    AMD_LEVEL_BIAS,
-    AMD_LEVEL_BIAS_CLAMP,
-    AMD_LEVEL_ZERO,
-} AmdLevelMode;
-
-enum {
-    AMD_SAMPLE_LEVEL = 0x07,
-    AMD_SAMPLE_COMPARE = 0x08,
-    AMD_SAMPLE_OFFSET = 0x10,
-    AMD_SAMPLE = 0x20,
-    AMD_GATHER = 0x40,
-    AMD_MAX_ADDRESSES = 13,
-};
+enum { AMD_MAX_ADDRESSES = 13 };
 
 enum {
     AMD_EXPORT_COLOR = 0,
@@ -164,7 +154,16 @@ enum {
 /* The operands of s_setreg_b32 for all 32 bits of these registers. */
 enum { AMD_FLAT_SCRATCH_LOW = 31 << 11 | 20, AMD_FLAT_SCRATCH_HIGH = 31 << 11 | 21 };
 
-typedef enum { AMD_UNORM, AMD_SNORM, AMD_USCALED, AMD_SSCALED, AMD_UINT, AMD_SINT, AMD_FLOAT } AmdNumberKind;
+typedef enum {
+    AMD_UNORM,
+    AMD_SNORM,
+    AMD_USCALED,
+    AMD_SSCALED,
+    AMD_UINT,
+    AMD_SINT,
+    AMD_FLOAT,
+    AMD_NUMBER_KIND_COUNT,
+} AmdNumberKind;
 
 typedef struct {
     uint8_t channels;
@@ -172,9 +171,12 @@ typedef struct {
     uint8_t kind; /* AmdNumberKind */
 } AmdBufferFormat;
 
-/* The format field of a typed buffer load; 0 if the chip has no such format. */
-unsigned amd_pack_buffer_format(AmdBufferFormat format);
-AmdBufferFormat amd_unpack_buffer_format(unsigned field);
+/* How many operations of each kind s_waitcnt leaves outstanding. */
+typedef struct {
+    uint8_t vm, export, lgkm;
+} AmdWait;
+
+enum { AMD_MAX_VM_COUNT = 63, AMD_MAX_EXPORT_COUNT = 7, AMD_MAX_LGKM_COUNT = 63 };
 
 /* The fields that name no register. Where a field has a bit for each source, source 0 has the lowest. */
 typedef struct {
@@ -200,6 +202,7 @@ typedef struct {
         struct {
             uint8_t mask, compressed, done, valid_mask;
         } export;
+        AmdWait wait;
         uint8_t vertex; /* that v_interp_mov_f32 reads, until it is put in the first source */
     };
 } AmdFields;
@@ -213,6 +216,7 @@ typedef struct {
 typedef struct {
     uint16_t opcode;       /* AmdOpcode */
     uint8_t format;        /* AmdFormat: the opcode's own, or VOP3 */
+    uint8_t wave_size;     /* gives lane masks their size */
     uint8_t address_words; /* after an image instruction whose addresses are not consecutive */
     uint16_t destination, carry, sources[4];
     uint8_t addresses[AMD_MAX_ADDRESSES - 1]; /* the VGPRs in those words */
@@ -242,17 +246,61 @@ static inline bool amd_has(AmdOpcode opcode, unsigned properties)
 
 static inline bool amd_is_scalar_alu(AmdFormat format)
 {
-    return format <= AMD_SOP2;
+    return format == AMD_SOP1 || format == AMD_SOP2 || format == AMD_SOPC || format == AMD_SOPK;
+}
+
+static inline bool amd_is_scalar(AmdFormat format)
+{
+    return amd_is_scalar_alu(format) || format == AMD_SOPP || format == AMD_SMEM;
+}
+
+/* These have 32 bits, and can be widened to VOP3. */
+static inline bool amd_is_short_vector(AmdFormat format)
+{
+    return format == AMD_VOP1 || format == AMD_VOP2 || format == AMD_VOPC;
+}
+
+static inline bool amd_takes_modifiers(AmdFormat format)
+{
+    return amd_is_short_vector(format) || format == AMD_VOP3 || format == AMD_VOP3P;
 }
 
 static inline bool amd_is_vector_alu(AmdFormat format)
 {
-    return format >= AMD_VOP1 && format <= AMD_VINTRP;
+    return amd_takes_modifiers(format) || format == AMD_VINTRP;
+}
+
+static inline bool amd_is_flat(AmdFormat format)
+{
+    return format == AMD_GLOBAL || format == AMD_SCRATCH;
 }
 
 static inline bool amd_is_vector_memory(AmdFormat format)
 {
-    return format >= AMD_MUBUF && format <= AMD_SCRATCH;
+    return format == AMD_MUBUF || format == AMD_MTBUF || format == AMD_MIMG || amd_is_flat(format);
+}
+
+/* Without naming it as an operand. */
+static inline bool amd_reads_exec(AmdOpcode opcode)
+{
+    return amd_is_scalar(amd_opcodes[opcode].format) ? amd_has(opcode, AMD_READS_EXEC)
+                                                     : !amd_has(opcode, AMD_IGNORES_EXEC);
+}
+
+static inline bool amd_source_is_constant(unsigned source)
+{
+    return source >= AMD_ZERO && source < AMD_VGPR && source != AMD_SCC;
+}
+
+static inline bool amd_part_is_byte(AmdSelect part)
+{
+    return part != AMD_WORD_0 && part != AMD_WORD_1 && part != AMD_DWORD;
+}
+
+/* What AMD_MASK stands for at this wave size; any other type itself. */
+static inline AmdType amd_type_for_wave(AmdType type, unsigned wave_size)
+{
+    return type != AMD_MASK ? type : wave_size == 32 ? AMD_B32 : AMD_B64;
 }
 
 static inline bool amd_type_is_float(AmdType type)
@@ -260,8 +308,9 @@ static inline bool amd_type_is_float(AmdType type)
     return type == AMD_F16 || type == AMD_F32 || type == AMD_F64;
 }
 
-/* In registers. */
+/* In registers, and in bits. These and the next two do not take AMD_MASK. */
 unsigned amd_type_size(AmdType type);
+unsigned amd_type_bit_size(AmdType type);
 /* The source number of an inline constant with these bits, or AMD_LITERAL. */
 unsigned amd_inline_constant(uint64_t bits, AmdType type);
 /* What an inline constant or the literal gives an operand of `type`. */
@@ -277,32 +326,35 @@ unsigned amd_destination_size(const AmdInstruction *instruction);
 unsigned amd_source_size(const AmdInstruction *instruction, unsigned index);
 AmdAccesses amd_accesses(const AmdInstruction *instruction);
 
+/* ---- related.c. Each gives AMD_NO_OPCODE where there is none ---- */
+
+/* The instruction that a lane-mask opcode becomes; any other opcode itself. */
+AmdOpcode amd_opcode_for_wave(AmdOpcode opcode, unsigned wave_size);
+/* The comparison that passes, or the branch that is taken, exactly where `opcode` is not. */
+AmdOpcode amd_inverse_opcode(AmdOpcode opcode);
+/* Gives the same result with its first two sources exchanged. */
+AmdOpcode amd_swapped_opcode(AmdOpcode opcode);
+/* Of a multiply-add: the short form whose addend is its destination. */
+AmdOpcode amd_accumulating_opcode(AmdOpcode opcode);
+/* Of MUBUF, GLOBAL or SCRATCH, for 1, 2, 4, 8, 12 or 16 bytes. A load of less than a word clears the rest. */
+AmdOpcode amd_load_opcode(AmdFormat format, unsigned bytes);
+AmdOpcode amd_store_opcode(AmdFormat format, unsigned bytes);
+
 /* ---- encoding.c ---- */
 
 enum { AMD_MAX_INSTRUCTION_WORDS = 5 };
 
-/* Both return the number of words. Decoding gives 0 for what is cut off or not in the tables. */
-unsigned amd_encode(const AmdInstruction *instruction, uint32_t *words);
-unsigned amd_decode(const uint32_t *words, size_t word_count, AmdInstruction *instruction);
+/* Both return the number of words: 0 for an opcode that the generation lacks, or words that are cut off. */
+unsigned amd_encode(const AmdGeneration *generation, const AmdInstruction *instruction, uint32_t *words);
+unsigned amd_decode(const AmdGeneration *generation, unsigned wave_size, const uint32_t *words,
+                    size_t word_count, AmdInstruction *instruction);
 
-/* ---- assembly.c ---- */
+/* The format field of a typed buffer load. Where the generation has no such format: 0, and no channels. */
+unsigned amd_encode_buffer_format(const AmdGeneration *generation, AmdBufferFormat format);
+AmdBufferFormat amd_decode_buffer_format(const AmdGeneration *generation, unsigned field);
+
+/* ---- print.c ---- */
 
 /* In LLVM's syntax. A branch is printed with `label`, or with its offset if that is NULL. */
-void amd_print_instruction(Text *text, const AmdInstruction *instruction, const char *label);
-
-/* The operand of s_waitcnt: how many operations of each kind may still be outstanding. */
-enum { AMD_MAX_VM_COUNT = 63, AMD_MAX_EXPORT_COUNT = 7, AMD_MAX_LGKM_COUNT = 63 };
-
-typedef struct {
-    uint8_t vm, export, lgkm;
-} AmdWait;
-
-static inline uint16_t amd_pack_wait(AmdWait wait)
-{
-    return (wait.vm & 0xf) | (wait.vm >> 4) << 14 | wait.export << 4 | wait.lgkm << 8;
-}
-
-static inline AmdWait amd_unpack_wait(uint16_t bits)
-{
-    return (AmdWait){(bits & 0xf) | (bits >> 14) << 4, bits >> 4 & 7, bits >> 8 & 0x3f};
-}
+void amd_print_instruction(Text *text, const AmdGeneration *generation, const AmdInstruction *instruction,
+                           const char *label);

@@ -19,17 +19,22 @@ typedef struct {
 const AmdArgument *amd_find_argument(const AmdLaunch *launch, AmdArgumentKind kind, uint32_t index,
                                      uint32_t component)
 {
-    for (uint32_t i = 0; i < launch->arguments.count; i++) {
-        const AmdArgument *argument = &launch->arguments.items[i];
+    array_foreach (const AmdArgument, argument, &launch->arguments) {
         if (argument->kind == kind && argument->index == index && argument->component == component)
             return argument;
     }
     return NULL;
 }
 
+static bool is_address(AmdArgumentKind kind)
+{
+    return kind == AMD_ARGUMENT_SCRATCH_BASE || kind == AMD_ARGUMENT_TABLE || kind == AMD_ARGUMENT_SET ||
+           kind == AMD_ARGUMENT_PUSH_ADDRESS;
+}
+
 static void add_argument(Planner *planner, unsigned file, AmdArgument argument)
 {
-    argument.size = argument.kind <= AMD_ARGUMENT_PUSH_ADDRESS ? 2 : 1;
+    argument.size = is_address(argument.kind) ? 2 : 1;
     argument.reg = planner->next[file] + (file == AMD_VECTOR_FILE ? AMD_VGPR : 0);
     planner->next[file] += argument.size;
     array_push(planner->arena, &planner->launch->arguments, argument);
@@ -160,9 +165,10 @@ static void plan_vertex(Planner *planner)
     add_system_value(planner, AMD_VECTOR_FILE, LOWER_VERTEX_INDEX, 1);
     planner->next[AMD_VECTOR_FILE] = 3;
     add_system_value(planner, AMD_VECTOR_FILE, LOWER_INSTANCE_INDEX, 1);
-    for (LowerSlot slot = 0; slot <= LOWER_SLOT_VIEWPORT; slot++) {
+    for (LowerSlot slot = 0; slot < LOWER_SLOT_COUNT; slot++) {
         IrValue *const *outputs = planner->lowering->usage.outputs[slot];
-        bool may_be_read = slot < LOWER_LOCATION_COUNT || slot >= LOWER_SLOT_LAYER;
+        bool may_be_read =
+            slot < LOWER_LOCATION_COUNT || slot == LOWER_SLOT_LAYER || slot == LOWER_SLOT_VIEWPORT;
         if (may_be_read && (outputs[0] || outputs[1] || outputs[2] || outputs[3]))
             add_parameter(planner->launch, slot);
     }
@@ -233,9 +239,9 @@ static void choose_float_modes(AmdLaunch *launch, IrShader *shader)
 
 void amd_plan_launch(AmdProgram *program)
 {
-    enum { MAX_PARAMETERS = 32, MAX_LDS = 64 * 1024 };
+    enum { MAX_PARAMETERS = 32 };
     Lowering *lowering = program->lowering;
-    Planner planner = {.launch = &program->launch, .lowering = lowering, .arena = program->machine->arena};
+    Planner planner = {.launch = &program->launch, .lowering = lowering, .arena = lowering->shader->arena};
     program->launch.lowering = lowering;
     choose_float_modes(&program->launch, lowering->shader);
     add_user_sgprs(&planner);
@@ -249,6 +255,6 @@ void amd_plan_launch(AmdProgram *program)
 
     if (program->launch.parameter_count > MAX_PARAMETERS)
         ir_unsupported(lowering->shader, "more than %d varying locations", MAX_PARAMETERS);
-    if (lowering->shared_size > MAX_LDS)
-        ir_unsupported(lowering->shader, "more than 64 KiB of shared memory");
+    if (lowering->shared_size > program->chip->lds_size)
+        ir_unsupported(lowering->shader, "more than %u KiB of shared memory", program->chip->lds_size / 1024);
 }

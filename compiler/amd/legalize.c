@@ -79,7 +79,7 @@ static void legalize_vector(MachineInstruction *instruction)
     unsigned count = MIN(instruction->operand_count, 3);
     if (info->sources[2] == AMD_MASK) {
         if (operands[2].kind == MACHINE_OPERAND_CONSTANT)
-            operands[2] = amd_compute(&legalizer.builder, AMD_S_MOV_B64, operands[2]);
+            operands[2] = amd_compute(&legalizer.builder, AMD_S_MOV_MASK, operands[2]);
         legalize_source(&legalizer, &operands[--count], AMD_MASK);
         prefer_vcc(machine, operands[2].value);
     }
@@ -88,9 +88,7 @@ static void legalize_vector(MachineInstruction *instruction)
 
     if (info->result == AMD_MASK)
         prefer_vcc(machine, instruction->definitions[0].value);
-    bool may_accumulate =
-        opcode == AMD_V_FMA_F32 || opcode == AMD_V_FMA_F16 || opcode == AMD_V_FMA_LEGACY_F32;
-    if (may_accumulate && amd_is_vector(operands[2]) && !operands[2].modifiers) {
+    if (amd_accumulating_opcode(opcode) && amd_is_vector(operands[2]) && !operands[2].modifiers) {
         instruction->definitions[0].tie = 3;
         instruction->definitions[0].is_tie_optional = true;
     }
@@ -111,5 +109,4 @@ void amd_legalize_operands(AmdProgram *program)
             }
         }
     }
-    machine_check(program->machine, "amd_legalize");
 }

@@ -71,9 +71,9 @@ static void pair_in_block(MachineBlock *block)
 
 void amd_pair_shared_accesses(AmdProgram *program)
 {
-    if (!program->lowering->shared_size || !opt_pass_is_enabled(program->job->optimizer, "amd_combine"))
+    if (!program->lowering->shared_size)
         return;
     machine_foreach_block (block, program->machine)
         pair_in_block(block);
-    machine_number_values(program->machine);
+    program->job->changes |= AMD_PAIRED_ACCESSES;
 }

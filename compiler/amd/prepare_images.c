@@ -114,9 +114,9 @@ static void prepare_sampling(IrValue *instruction)
     ir_replace(instruction, lower_build_image(&builder, &image, instruction->type));
 }
 
-void amd_prepare_images(Lowering *lowering)
+void amd_prepare_images(AmdProgram *program)
 {
-    ir_foreach_block (block, lowering->function) {
+    ir_foreach_block (block, program->lowering->function) {
         ir_foreach_instruction_safe (instruction, block) {
             unsigned id = lower_id(instruction);
             if (id == LOWER_SAMPLE || id == LOWER_GATHER || id == LOWER_QUERY_LOD)

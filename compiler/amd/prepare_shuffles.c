@@ -8,21 +8,21 @@ static IrValue *system_value(IrBuilder *builder, LowerSystemValue value)
                        (LowerArguments){.literals = {value}});
 }
 
-static IrValue *lane_offset(IrBuilder *builder, IrValue *lane)
+static IrValue *lane_offset(IrBuilder *builder, unsigned wave_size, IrValue *lane)
 {
     IrValue *first = ir_arithmetic(builder, IR_IMUL, system_value(builder, LOWER_SUBGROUP_ID),
-                                   ir_constant(builder->shader, lane->type, AMD_WAVE_SIZE));
+                                   ir_constant(builder->shader, lane->type, wave_size));
     return ir_arithmetic(builder, IR_IMUL, ir_arithmetic(builder, IR_IADD, first, lane),
                          ir_constant(builder->shader, lane->type, 4));
 }
 
-void amd_prepare_shuffles(Lowering *lowering)
+void amd_prepare_shuffles(AmdProgram *program)
 {
+    Lowering *lowering = program->lowering;
     if (lowering->options.lower_shuffles)
         return;
-    const uint32_t *size = lowering->workgroup_size;
-    uint32_t start = (lowering->shared_size + 3) & ~3U,
-             lanes = (size[0] * size[1] * size[2] + AMD_WAVE_SIZE - 1) & ~(AMD_WAVE_SIZE - 1U);
+    unsigned wave_size = program->wave_size;
+    uint32_t start = (lowering->shared_size + 3) & ~3U, lanes = amd_waves_per_workgroup(program) * wave_size;
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction_safe (shuffle, block) {
             if (lower_id(shuffle) != LOWER_SHUFFLE)
@@ -38,11 +38,11 @@ void amd_prepare_shuffles(Lowering *lowering)
                                   .limit = UINT32_MAX,
                                   .flags = LOWER_ACCESS_VOLATILE,
                                   .data = {ir_operand(shuffle, 0)}};
-            access.offset = lane_offset(&builder, system_value(&builder, LOWER_SUBGROUP_LANE));
+            access.offset = lane_offset(&builder, wave_size, system_value(&builder, LOWER_SUBGROUP_LANE));
             lower_build_access(&builder, &access);
             access.id = LOWER_LOAD;
             access.data[0] = NULL;
-            access.offset = lane_offset(&builder, ir_operand(shuffle, 1));
+            access.offset = lane_offset(&builder, wave_size, ir_operand(shuffle, 1));
             ir_replace(shuffle, lower_build_access(&builder, &access));
         }
     }

@@ -1,13 +1,16 @@
-/* RDNA2 in the machine IR, and the passes of the code generator.
+/* RDNA in the machine IR, and the passes of the code generator.
  *
  * An instruction's first three operands are the sources of isa.h, undefined where absent. Then come the data
  * of a store or atomic (or an export's last source, or the accumulator), and an image's further addresses.
  * Until expansion, scc never holds a value between instructions: what tests it is a macro with the test
- * inside, so the scheduler and the allocator need not know of it. */
+ * inside, so the scheduler and the allocator need not know of it. Lane masks are computed by the opcodes of
+ * mask_opcodes.def, up to encoding. */
 #pragma once
 
+#include "amd/chip.h"
+#include "amd/generation.h"
 #include "amd/launch.h"
-#include "backend/machine/passes.h"
+#include "backend/passes.h"
 
 enum { AMD_SCALAR_FILE, AMD_VECTOR_FILE };
 
@@ -45,8 +48,7 @@ typedef enum {
     AMD_NEGATE = 1 << 0,
     AMD_ABSOLUTE = 1 << 1,
     AMD_SIGN_EXTEND = 1 << 2,
-    /* In v_fma_mix_f32, the operand has 16 bits. In packed arithmetic, the high result reads the high half.
-     */
+    /* In v_fma_mix_f32 the operand has 16 bits; in packed arithmetic the high result reads the high half. */
     AMD_OPSEL_HIGH = 1 << 3,
     AMD_NEGATE_HIGH = 1 << 4,
     AMD_PART_SHIFT = 5, /* from here: one more than the AmdSelect that is read, or 0 for all */
@@ -68,70 +70,89 @@ typedef struct __attribute__((may_alias)) {
 
 _Static_assert(sizeof(AmdDetails) <= MACHINE_FIELDS * sizeof(uint32_t), "the details must fit");
 
-/* Where an instruction lies in the code. */
-typedef struct {
-    uint32_t offset; /* in words */
-    const MachineInstruction *instruction;
-    const MachineBlock *target; /* if it jumps there */
-} AmdPlacement;
-
 typedef struct {
     BackendJob *job;
+    const AmdChip *chip;
+    unsigned wave_size;
     Lowering *lowering;
-    MachineProgram *machine;
+    MachineProgram *machine; /* from selection on */
     AmdLaunch launch;
     bool needs_whole_wave_vgprs;
     unsigned live_lanes_register; /* where the prologue saves exec; 0 if it need not */
     MachineDemand demand_before_scheduling;
-    ARRAY(AmdPlacement) placements;
+
 } AmdProgram;
 
 /* ---- The passes, in running order ---- */
 
-void amd_prepare_shuffles(Lowering *lowering);
-void amd_prepare_images(Lowering *lowering);
-void amd_plan_launch(AmdProgram *program);
-void amd_select_instructions(AmdProgram *program);
-void amd_combine_instructions(AmdProgram *program);
-void amd_legalize_operands(AmdProgram *program);
-void amd_pair_shared_accesses(AmdProgram *program);
-void amd_schedule(AmdProgram *program);
-void amd_allocate_registers(AmdProgram *program);
-void amd_expand_macros(AmdProgram *program);
-void amd_simplify_branches(AmdProgram *program);
-void amd_insert_waits(AmdProgram *program);
-void amd_form_clauses(AmdProgram *program);
-void amd_assemble(AmdProgram *program);
-void amd_count_statistics(AmdProgram *program);
-void amd_write_listing(AmdProgram *program);
+typedef void AmdPass(AmdProgram *program);
 
-/* ---- The chip: target.c and timing.c ---- */
+AmdPass amd_prepare_shuffles;
+AmdPass amd_prepare_images;
+AmdPass amd_plan_launch;
+AmdPass amd_select_instructions;
+AmdPass amd_combine_instructions;
+AmdPass amd_legalize_operands;
+AmdPass amd_pair_shared_accesses;
+AmdPass amd_budget_for_occupancy;
+AmdPass amd_budget_for_latency;
+AmdPass amd_spill_sgprs;
+AmdPass amd_size_launch;
+AmdPass amd_expand_macros;
+AmdPass amd_add_prologue;
+AmdPass amd_simplify_branches;
+AmdPass amd_insert_waits;
+AmdPass amd_form_clauses;
+AmdPass amd_assemble;
+AmdPass amd_count_statistics;
+AmdPass amd_write_listing;
+
+/* In job->changes: pairs of shared accesses may have computed equal addresses. */
+enum { AMD_PAIRED_ACCESSES = BACKEND_FIRST_OWN_CHANGE };
+
+/* ---- The chip: registers.c, timing.c and occupancy.c ---- */
 
 extern const MachineTarget amd_machine_target;
 
 /* The first of the VGPRs that lie above the allocated ones. */
 unsigned amd_whole_wave_vgpr(const MachineProgram *machine);
-/* How many must fit, for one workgroup to run. */
-unsigned amd_least_waves(const Lowering *lowering);
+/* Of an AmdOpcode or AmdMacro. */
+MachineTiming amd_timing(const AmdProgram *program, unsigned opcode);
+CodeUnit amd_unit(AmdOpcode opcode);
+
+/* Rounded up to the chip's granules: VGPRs, a workgroup's bytes, and a wave's. */
+unsigned amd_allocated_vgprs(const AmdProgram *program, unsigned vgpr_count);
+unsigned amd_allocated_lds(const AmdProgram *program);
+uint64_t amd_allocated_scratch(const AmdProgram *program);
+unsigned amd_waves_per_workgroup(const AmdProgram *program);
+/* How many must fit one SIMD, for a workgroup to run. */
+unsigned amd_least_waves(const AmdProgram *program);
+unsigned amd_waves_per_simd(const AmdProgram *program, unsigned vgpr_count);
 /* The most that let so many waves share a SIMD. */
-unsigned amd_vgprs_for_waves(unsigned waves);
-MachineTiming amd_timing(AmdOpcode opcode);
-/* Of 64 lanes, on one SIMD. */
-unsigned amd_waves_per_simd(const Lowering *lowering, unsigned vgpr_count);
-unsigned amd_allocated_vgprs(unsigned vgpr_count);
-unsigned amd_allocated_lds(const Lowering *lowering);
+unsigned amd_vgprs_for_waves(const AmdProgram *program, unsigned waves);
+
+/* The largest immediate offset of a memory format: one less than a power of two. */
+static inline uint32_t amd_max_offset(const AmdProgram *program, AmdFormat format)
+{
+    return program->chip->generation->layouts[format].max_offset;
+}
 
 /* Replaces AMD_REDUCE and the scans, after allocation. */
 void amd_expand_reduction(MachineInstruction *macro);
 /* The instruction in its shortest encoding, after allocation. */
-AmdInstruction amd_choose_form(const MachineInstruction *instruction);
+AmdInstruction amd_choose_form(const AmdProgram *program, const MachineInstruction *instruction);
 
-AmdInstruction amd_decode_placed(const AmdProgram *program, const AmdPlacement *placement);
+AmdInstruction amd_decode_entry(const AmdProgram *program, const CodeEntry *entry);
 
 /* An IR operation that is one vector instruction, whose AmdOpcode is its literal. */
 enum { AMD_INTRINSIC_INSTRUCTION = LOWER_FIRST_TARGET_INTRINSIC };
 
-/* ---- Instructions: emit.c ---- */
+/* ---- Instructions and operands ---- */
+
+static inline AmdProgram *amd_program(const MachineProgram *machine)
+{
+    return machine->context;
+}
 
 /* An AmdOpcode or AmdMacro. */
 static inline unsigned amd_opcode(const MachineInstruction *instruction)
@@ -150,11 +171,11 @@ static inline const AmdOpcodeInfo *amd_opcode_info(const MachineInstruction *ins
     return &amd_opcodes[instruction->opcode - MACHINE_FIRST_TARGET_OPCODE];
 }
 
-/* AMD_FORMAT_COUNT for a macro or pseudo-instruction. */
+/* AMD_NO_FORMAT for a macro or pseudo-instruction. */
 static inline AmdFormat amd_format(const MachineInstruction *instruction)
 {
     unsigned opcode = amd_opcode(instruction);
-    return opcode < AMD_OPCODE_COUNT ? amd_opcodes[opcode].format : AMD_FORMAT_COUNT;
+    return opcode < AMD_OPCODE_COUNT ? amd_opcodes[opcode].format : AMD_NO_FORMAT;
 }
 
 static inline AmdDetails *amd_details(const MachineInstruction *instruction)
@@ -167,14 +188,17 @@ static inline AmdFields *amd_fields(const MachineInstruction *instruction)
     return &amd_details(instruction)->fields;
 }
 
+static inline MachineClass amd_class(unsigned file, unsigned size)
+{
+    unsigned alignment = file == AMD_VECTOR_FILE ? 1 : size > 2 ? 4 : size;
+    return (MachineClass){.file = file, .size = size, .alignment = alignment};
+}
+
+enum { AMD_FLOAT_ONE = 0x3f800000 };
+
 static inline MachineOperand amd_constant(uint32_t bits)
 {
     return machine_constant(bits, 1);
-}
-
-static inline MachineOperand amd_lanes(bool all)
-{
-    return machine_constant(all ? UINT64_MAX : 0, 2);
 }
 
 static inline MachineOperand amd_sgpr(unsigned reg, unsigned size)
@@ -185,11 +209,6 @@ static inline MachineOperand amd_sgpr(unsigned reg, unsigned size)
 static inline MachineOperand amd_vgpr(unsigned reg)
 {
     return machine_register(AMD_VECTOR_FILE, reg, 1);
-}
-
-static inline MachineOperand amd_exec(void)
-{
-    return amd_sgpr(AMD_EXEC, 2);
 }
 
 static inline MachineOperand amd_absent(void)
@@ -217,7 +236,46 @@ static inline AmdSelect amd_part(MachineOperand operand)
     return operand.modifiers >> AMD_PART_SHIFT ? (operand.modifiers >> AMD_PART_SHIFT) - 1 : AMD_DWORD;
 }
 
-MachineClass amd_class(unsigned file, unsigned size);
+/* ---- Lane masks ---- */
+
+/* In SGPRs. */
+static inline unsigned amd_mask_size(const AmdProgram *program)
+{
+    return program->wave_size / 32;
+}
+
+static inline MachineClass amd_mask_class(const AmdProgram *program)
+{
+    return amd_class(AMD_SCALAR_FILE, amd_mask_size(program));
+}
+
+static inline MachineOperand amd_mask_register(const AmdProgram *program, unsigned reg)
+{
+    return amd_sgpr(reg, amd_mask_size(program));
+}
+
+static inline MachineOperand amd_exec(const AmdProgram *program)
+{
+    return amd_mask_register(program, AMD_EXEC);
+}
+
+static inline MachineOperand amd_no_lanes(const AmdProgram *program)
+{
+    return machine_constant(0, amd_mask_size(program));
+}
+
+static inline MachineOperand amd_all_lanes(const AmdProgram *program)
+{
+    return machine_constant(UINT64_MAX >> (64 - program->wave_size), amd_mask_size(program));
+}
+
+static inline bool amd_is_all_lanes(const AmdProgram *program, MachineOperand mask)
+{
+    return amd_is_constant(mask, amd_all_lanes(program).bits);
+}
+
+/* ---- Building: emit.c ---- */
+
 MachineOperand amd_new_value(MachineProgram *machine, unsigned file, unsigned size);
 /* The first definition, as an operand. */
 MachineOperand amd_result(const MachineInstruction *instruction);
@@ -225,9 +283,8 @@ MachineOperand amd_result(const MachineInstruction *instruction);
 MachineOperand amd_word(MachineOperand operand, unsigned index);
 /* Whether both read the same thing, modifiers aside. */
 bool amd_same_source(MachineOperand a, MachineOperand b, bool is_allocated);
-/* The comparison that passes exactly where `opcode` fails. */
-AmdOpcode amd_inverse_comparison(AmdOpcode opcode);
-AmdOpcode amd_opposite_branch(AmdOpcode opcode);
+/* The move of one register to `file`. A VGPR must hold the same in all active lanes to move to an SGPR. */
+AmdOpcode amd_move_opcode(unsigned file, MachineOperand source);
 
 #define AMD_OPERANDS(...) (MachineOperand[]){__VA_ARGS__}, ARRAY_SIZE(((MachineOperand[]){__VA_ARGS__}))
 
@@ -244,4 +301,5 @@ MachineOperand amd_compute_list(MachineBuilder *builder, AmdOpcode opcode, const
 #define amd_compute(builder, opcode, ...) amd_compute_list(builder, opcode, AMD_OPERANDS(__VA_ARGS__))
 /* Copies an operand of one or two registers to `file`, unless it is there. Keeps its modifiers. */
 MachineOperand amd_copy_to(MachineBuilder *builder, unsigned file, MachineOperand operand);
+void amd_emit_branch(MachineBuilder *builder, AmdOpcode opcode, MachineBlock *target);
 void amd_set_dpp(MachineInstruction *instruction, unsigned control, bool zero_outside);

@@ -1,19 +1,14 @@
 /* Instruction selection: values, and the choice of who selects each instruction. */
 #include "amd/select.h"
 
-static unsigned register_count(const IrType *type)
-{
-    return type->bit_size == 1 || type->bit_size == 64 ? 2 : 1;
-}
-
 MachineOperand amd_get(AmdSelector *selector, const IrValue *value)
 {
-    if (value->op == IR_UNDEFINED)
-        return machine_constant(0, register_count(value->type));
-    if (value->op == IR_CONSTANT)
-        return value->type->bit_size == 1 ? amd_lanes(value->bits)
-                                          : machine_constant(value->bits, register_count(value->type));
-    return selector->values[value->index].operand;
+    if (value->op != IR_CONSTANT && value->op != IR_UNDEFINED)
+        return selector->values[value->index].operand;
+    uint64_t bits = value->op == IR_CONSTANT ? value->bits : 0;
+    if (value->type->bit_size == 1)
+        return bits ? amd_all_lanes(selector->program) : amd_no_lanes(selector->program);
+    return machine_constant(bits, value->type->bit_size == 64 ? 2 : 1);
 }
 
 MachineOperand amd_get_vector(AmdSelector *selector, const IrValue *value)
@@ -120,8 +115,7 @@ static void select_clock(AmdSelector *selector, const IrValue *value)
 
 static void select_intrinsic(AmdSelector *selector, const IrValue *value)
 {
-    unsigned id = lower_id(value);
-    switch (id) {
+    switch (lower_id(value)) {
     case AMD_INTRINSIC_INSTRUCTION: select_instruction_intrinsic(selector, value); break;
     case LOWER_OUTPUT: break; /* exported together, at the end */
     case LOWER_DESCRIPTOR: amd_select_descriptor(selector, value); break;
@@ -134,13 +128,24 @@ static void select_intrinsic(AmdSelector *selector, const IrValue *value)
     case LOWER_DISCARD:
     case LOWER_DEMOTE: amd_select_discard(selector, value); break;
     case LOWER_IS_HELPER: amd_select_is_helper(selector, value); break;
-    default:
-        if (id < LOWER_OUTPUT)
-            amd_select_input(selector, value);
-        else if (id >= LOWER_SAMPLE && id <= LOWER_IMAGE_SAMPLES)
-            amd_select_image(selector, value);
-        else
-            amd_select_across_lanes(selector, value);
+    case LOWER_SYSTEM_VALUE:
+    case LOWER_ATTRIBUTE:
+    case LOWER_FLAT_INPUT:
+    case LOWER_VERTEX_INPUT:
+    case LOWER_INTERPOLATE:
+    case LOWER_INTERPOLATE_AT:
+    case LOWER_SAMPLE_POSITION: amd_select_input(selector, value); break;
+    case LOWER_SAMPLE:
+    case LOWER_GATHER:
+    case LOWER_FETCH:
+    case LOWER_QUERY_LOD:
+    case LOWER_IMAGE_LOAD:
+    case LOWER_IMAGE_STORE:
+    case LOWER_IMAGE_ATOMIC:
+    case LOWER_IMAGE_SIZE:
+    case LOWER_IMAGE_LEVELS:
+    case LOWER_IMAGE_SAMPLES: amd_select_image(selector, value); break;
+    default: amd_select_across_lanes(selector, value);
     }
 }
 
@@ -172,7 +177,10 @@ void amd_select_block(AmdSelector *selector, IrBlock *block)
 
 void amd_select_instructions(AmdProgram *program)
 {
-    MachineProgram *machine = program->machine;
+    MachineProgram *machine = machine_new_program(program->job, &amd_machine_target);
+    machine->context = program;
+    program->job->machine = program->machine = machine;
+
     AmdSelector *selector = arena_new(machine->scratch, AmdSelector);
     selector->program = program;
     selector->lowering = program->lowering;
@@ -188,6 +196,4 @@ void amd_select_instructions(AmdProgram *program)
     amd_select_function(selector);
     amd_export_outputs(selector);
     amd_emit_immediate(&selector->builder, AMD_S_ENDPGM, 0)->flags |= MACHINE_TERMINATOR;
-    arena_reset(machine->scratch);
-    machine_check(machine, "amd_select");
 }

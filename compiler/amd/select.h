@@ -13,7 +13,7 @@ typedef struct {
     MachineOperand operand;
     MachineOperand *lanes; /* of a vector */
     bool is_full;          /* a mask of all zeros or all ones */
-    uint32_t clean_epoch;  /* a mask that has no bit outside exec, while Selector.epoch is this */
+    uint32_t clean_epoch;  /* a mask that has no bit outside exec, while AmdSelector.epoch is this */
 } AmdSelected;
 
 /* A scalar instruction that sets scc to a condition, or to its opposite. */
@@ -71,6 +71,8 @@ MachineOperand amd_integer_list(AmdSelector *selector, AmdOpcode opcode, const M
 MachineOperand amd_add_constant(AmdSelector *selector, MachineOperand operand, uint32_t addend);
 MachineOperand amd_bit_field(AmdSelector *selector, MachineOperand base, unsigned offset, unsigned size,
                              bool is_signed);
+/* Of the floats of 16, 32 or 64 bits, or the integers of 32; AMD_NO_OPCODE if no one instruction does it. */
+AmdOpcode amd_vector_opcode(IrOp op, unsigned bit_size);
 void amd_select_arithmetic(AmdSelector *selector, const IrValue *value);
 
 /* ---- select_boolean.c ---- */
@@ -97,9 +99,6 @@ void amd_select_is_helper(AmdSelector *selector, const IrValue *value);
 
 /* ---- The intrinsics ---- */
 
-/* From a 64-bit address or a buffer descriptor. `offset` is an SGPR or a constant. */
-MachineOperand amd_load_scalar(AmdSelector *selector, MachineOperand base, MachineOperand offset,
-                               uint32_t constant_offset, unsigned size);
 MachineOperand amd_load_from_table(AmdSelector *selector, uint32_t offset, unsigned size);
 void amd_select_descriptor(AmdSelector *selector, const IrValue *value);
 /* Returns false if the load needs the vector unit. */
@@ -121,9 +120,9 @@ typedef struct {
 
 /* Emits the load, store or atomic for `value`, with its cache policy and its place in the order. */
 MachineInstruction *amd_emit_access(AmdSelector *selector, const IrValue *value, AmdAccess *access);
-AmdOpcode amd_buffer_atomic(LowerAtomic atomic, unsigned size);
-/* Among the atomics of one family, as the opcode table orders them from the swap on. */
-unsigned amd_atomic_rank(LowerAtomic atomic);
+/* Of MUBUF, GLOBAL or MIMG, on 4 or 8 bytes. */
+AmdOpcode amd_atomic_opcode(AmdFormat format, LowerAtomic atomic, unsigned bytes);
+AmdOpcode amd_shared_atomic_opcode(LowerAtomic atomic, unsigned bytes, bool returns);
 void amd_select_access(AmdSelector *selector, const IrValue *value);
 void amd_select_barrier(AmdSelector *selector, const IrValue *value);
 void amd_select_image(AmdSelector *selector, const IrValue *value);

@@ -5,44 +5,72 @@
 
 #include <math.h>
 
-typedef struct {
-    uint16_t half, single, twice; /* for floats of 16, 32 and 64 bits; 0 where there is none */
-} FloatOpcodes;
+#define FLOATS(name)                                                                                         \
+    {                                                                                                        \
+        AMD_V_##name##_F16, AMD_V_##name##_F32, AMD_V_##name##_F64                                           \
+    }
 
-static const FloatOpcodes float_opcodes[IR_OP_COUNT] = {
-    [IR_FADD] = {AMD_V_ADD_F16, AMD_V_ADD_F32, AMD_V_ADD_F64},
-    [IR_FMUL] = {AMD_V_MUL_F16, AMD_V_MUL_F32, AMD_V_MUL_F64},
-    [IR_FFMA] = {AMD_V_FMA_F16, AMD_V_FMA_F32, AMD_V_FMA_F64},
-    [IR_FMULZ] = {0, AMD_V_MUL_LEGACY_F32, 0},
-    [IR_FFMAZ] = {0, AMD_V_FMA_LEGACY_F32, 0},
-    [IR_FMIN] = {AMD_V_MIN_F16, AMD_V_MIN_F32, AMD_V_MIN_F64},
-    [IR_NMIN] = {AMD_V_MIN_F16, AMD_V_MIN_F32, AMD_V_MIN_F64},
-    [IR_FMAX] = {AMD_V_MAX_F16, AMD_V_MAX_F32, AMD_V_MAX_F64},
-    [IR_NMAX] = {AMD_V_MAX_F16, AMD_V_MAX_F32, AMD_V_MAX_F64},
-    [IR_FFLOOR] = {AMD_V_FLOOR_F16, AMD_V_FLOOR_F32, AMD_V_FLOOR_F64},
-    [IR_FCEIL] = {AMD_V_CEIL_F16, AMD_V_CEIL_F32, AMD_V_CEIL_F64},
-    [IR_FTRUNC] = {AMD_V_TRUNC_F16, AMD_V_TRUNC_F32, AMD_V_TRUNC_F64},
-    [IR_FROUND_EVEN] = {AMD_V_RNDNE_F16, AMD_V_RNDNE_F32, AMD_V_RNDNE_F64},
-    [IR_FFRACT] = {AMD_V_FRACT_F16, AMD_V_FRACT_F32, AMD_V_FRACT_F64},
-    [IR_FRCP] = {AMD_V_RCP_F16, AMD_V_RCP_F32, AMD_V_RCP_F64},
-    [IR_FSQRT] = {AMD_V_SQRT_F16, AMD_V_SQRT_F32, AMD_V_SQRT_F64},
-    [IR_FRSQ] = {AMD_V_RSQ_F16, AMD_V_RSQ_F32, AMD_V_RSQ_F64},
-    [IR_FEXP2] = {AMD_V_EXP_F16, AMD_V_EXP_F32, 0},
-    [IR_FLOG2] = {AMD_V_LOG_F16, AMD_V_LOG_F32, 0},
-    [IR_FSIN] = {AMD_V_SIN_F16, AMD_V_SIN_F32, 0},
-    [IR_FCOS] = {AMD_V_COS_F16, AMD_V_COS_F32, 0},
+static const struct {
+    uint16_t bits16, bits32, bits64;
+} vector_opcodes[IR_OP_COUNT] = {
+    [IR_FADD] = FLOATS(ADD),
+    [IR_FMUL] = FLOATS(MUL),
+    [IR_FFMA] = FLOATS(FMA),
+    [IR_FMULZ] = {.bits32 = AMD_V_MUL_LEGACY_F32},
+    [IR_FFMAZ] = {.bits32 = AMD_V_FMA_LEGACY_F32},
+    [IR_FMIN] = FLOATS(MIN),
+    [IR_NMIN] = FLOATS(MIN),
+    [IR_FMAX] = FLOATS(MAX),
+    [IR_NMAX] = FLOATS(MAX),
+    [IR_FFLOOR] = FLOATS(FLOOR),
+    [IR_FCEIL] = FLOATS(CEIL),
+    [IR_FTRUNC] = FLOATS(TRUNC),
+    [IR_FROUND_EVEN] = FLOATS(RNDNE),
+    [IR_FFRACT] = FLOATS(FRACT),
+    [IR_FRCP] = FLOATS(RCP),
+    [IR_FSQRT] = FLOATS(SQRT),
+    [IR_FRSQ] = FLOATS(RSQ),
+    [IR_FEXP2] = {AMD_V_EXP_F16, AMD_V_EXP_F32},
+    [IR_FLOG2] = {AMD_V_LOG_F16, AMD_V_LOG_F32},
+    [IR_FSIN] = {AMD_V_SIN_F16, AMD_V_SIN_F32},
+    [IR_FCOS] = {AMD_V_COS_F16, AMD_V_COS_F32},
+    [IR_FEQ] = FLOATS(CMP_EQ),
+    [IR_FNEU] = FLOATS(CMP_NEQ),
+    [IR_FLT] = FLOATS(CMP_LT),
+    [IR_FGE] = FLOATS(CMP_GE),
+
+    [IR_IADD] = {.bits32 = AMD_V_ADD_NC_U32},
+    [IR_ISUB] = {.bits32 = AMD_V_SUB_NC_U32},
+    [IR_IMUL] = {.bits32 = AMD_V_MUL_LO_U32},
+    [IR_UMUL_HIGH] = {.bits32 = AMD_V_MUL_HI_U32},
+    [IR_IMUL_HIGH] = {.bits32 = AMD_V_MUL_HI_I32},
+    [IR_IMIN] = {.bits32 = AMD_V_MIN_I32},
+    [IR_IMAX] = {.bits32 = AMD_V_MAX_I32},
+    [IR_UMIN] = {.bits32 = AMD_V_MIN_U32},
+    [IR_UMAX] = {.bits32 = AMD_V_MAX_U32},
+    [IR_IAND] = {.bits32 = AMD_V_AND_B32},
+    [IR_IOR] = {.bits32 = AMD_V_OR_B32},
+    [IR_IXOR] = {.bits32 = AMD_V_XOR_B32},
+    [IR_INOT] = {.bits32 = AMD_V_NOT_B32},
+    [IR_BIT_REVERSE] = {.bits32 = AMD_V_BFREV_B32},
+    [IR_FIND_LSB] = {.bits32 = AMD_V_FFBL_B32},
+    [IR_IEQ] = {.bits32 = AMD_V_CMP_EQ_U32},
+    [IR_INE] = {.bits32 = AMD_V_CMP_NE_U32},
+    [IR_ILT] = {.bits32 = AMD_V_CMP_LT_I32},
+    [IR_IGE] = {.bits32 = AMD_V_CMP_GE_I32},
+    [IR_ULT] = {.bits32 = AMD_V_CMP_LT_U32},
+    [IR_UGE] = {.bits32 = AMD_V_CMP_GE_U32},
 };
 
-static const uint16_t integer_opcodes[IR_OP_COUNT] = {
-    [IR_IADD] = AMD_V_ADD_NC_U32,      [IR_ISUB] = AMD_V_SUB_NC_U32,
-    [IR_IMUL] = AMD_V_MUL_LO_U32,      [IR_UMUL_HIGH] = AMD_V_MUL_HI_U32,
-    [IR_IMUL_HIGH] = AMD_V_MUL_HI_I32, [IR_IMIN] = AMD_V_MIN_I32,
-    [IR_IMAX] = AMD_V_MAX_I32,         [IR_UMIN] = AMD_V_MIN_U32,
-    [IR_UMAX] = AMD_V_MAX_U32,         [IR_IAND] = AMD_V_AND_B32,
-    [IR_IOR] = AMD_V_OR_B32,           [IR_IXOR] = AMD_V_XOR_B32,
-    [IR_INOT] = AMD_V_NOT_B32,         [IR_BIT_REVERSE] = AMD_V_BFREV_B32,
-    [IR_FIND_LSB] = AMD_V_FFBL_B32,
-};
+AmdOpcode amd_vector_opcode(IrOp op, unsigned bit_size)
+{
+    switch (bit_size) {
+    case 16: return vector_opcodes[op].bits16;
+    case 32: return vector_opcodes[op].bits32;
+    case 64: return vector_opcodes[op].bits64;
+    default: return AMD_NO_OPCODE;
+    }
+}
 
 static const uint16_t scalar_twins[AMD_OPCODE_COUNT] = {
     [AMD_V_ADD_NC_U32] = AMD_S_ADD_U32,    [AMD_V_SUB_NC_U32] = AMD_S_SUB_U32,
@@ -105,9 +133,7 @@ static MachineOperand float_step_list(AmdSelector *selector, const IrValue *valu
                                       const MachineOperand *operands, unsigned count)
 {
     enum { ONLY_NUMBERS = IR_FREEDOM_NINF | IR_FREEDOM_NNAN };
-    unsigned bit_size = value->type->bit_size;
-    FloatOpcodes opcodes = float_opcodes[op];
-    AmdOpcode opcode = bit_size == 16 ? opcodes.half : bit_size == 32 ? opcodes.single : opcodes.twice;
+    AmdOpcode opcode = amd_vector_opcode(op, value->type->bit_size);
     if (!opcode)
         refuse(selector, value);
     MachineOperand result = amd_compute_list(&selector->builder, opcode, operands, count);
@@ -332,11 +358,12 @@ static MachineOperand select_integer(AmdSelector *selector, const IrValue *value
     case IR_UMUL16:
     case IR_UMUL24:
     case IR_IMUL24: return select_short_multiply(selector, value, a, b);
-    default:
-        if (!integer_opcodes[value->op] || value->type->bit_size != 32)
-            refuse(selector, value);
-        return amd_integer_list(selector, integer_opcodes[value->op], sources, value->operand_count);
+    default: break;
     }
+    AmdOpcode opcode = amd_vector_opcode(value->op, value->type->bit_size);
+    if (!opcode)
+        refuse(selector, value);
+    return amd_integer_list(selector, opcode, sources, value->operand_count);
 }
 
 static MachineOperand select_value(AmdSelector *selector, const IrValue *value)

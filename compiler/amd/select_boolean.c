@@ -1,21 +1,9 @@
 /* Selects comparisons, logic on lane masks, and choices between values. */
 #include "amd/select.h"
 
-static const struct {
-    uint16_t half, single, twice;
-} float_comparisons[IR_OP_COUNT] = {
-    [IR_FEQ] = {AMD_V_CMP_EQ_F16, AMD_V_CMP_EQ_F32, AMD_V_CMP_EQ_F64},
-    [IR_FNEU] = {AMD_V_CMP_NEQ_F16, AMD_V_CMP_NEQ_F32, AMD_V_CMP_NEQ_F64},
-    [IR_FLT] = {AMD_V_CMP_LT_F16, AMD_V_CMP_LT_F32, AMD_V_CMP_LT_F64},
-    [IR_FGE] = {AMD_V_CMP_GE_F16, AMD_V_CMP_GE_F32, AMD_V_CMP_GE_F64},
-};
-
-static const struct {
-    uint16_t scalar, vector;
-} integer_comparisons[IR_OP_COUNT] = {
-    [IR_IEQ] = {AMD_S_CMP_EQ_U32, AMD_V_CMP_EQ_U32}, [IR_INE] = {AMD_S_CMP_LG_U32, AMD_V_CMP_NE_U32},
-    [IR_ILT] = {AMD_S_CMP_LT_I32, AMD_V_CMP_LT_I32}, [IR_IGE] = {AMD_S_CMP_GE_I32, AMD_V_CMP_GE_I32},
-    [IR_ULT] = {AMD_S_CMP_LT_U32, AMD_V_CMP_LT_U32}, [IR_UGE] = {AMD_S_CMP_GE_U32, AMD_V_CMP_GE_U32},
+static const uint16_t scalar_comparisons[IR_OP_COUNT] = {
+    [IR_IEQ] = AMD_S_CMP_EQ_U32, [IR_INE] = AMD_S_CMP_LG_U32, [IR_ILT] = AMD_S_CMP_LT_I32,
+    [IR_IGE] = AMD_S_CMP_GE_I32, [IR_ULT] = AMD_S_CMP_LT_U32, [IR_UGE] = AMD_S_CMP_GE_U32,
 };
 
 static bool is_full(const AmdSelector *selector, const IrValue *condition)
@@ -43,13 +31,13 @@ AmdTest amd_test(AmdSelector *selector, const IrValue *condition)
         !(choice->reads & AMD_ORDER_EXEC)) {
         const MachineOperand *operands = choice->operands;
         for (unsigned i = 0; i < 2; i++) {
-            if (amd_is_constant(operands[i], UINT64_MAX) && amd_is_constant(operands[!i], 0))
+            if (amd_is_all_lanes(selector->program, operands[i]) && amd_is_constant(operands[!i], 0))
                 return (AmdTest){amd_details(choice)->test, operands[2], operands[3], is_inverted != i};
         }
     }
     if (is_full(selector, condition) || is_clean(selector, condition))
-        return (AmdTest){AMD_S_CMP_LG_U64, mask, amd_lanes(false), is_inverted};
-    return (AmdTest){AMD_S_AND_B64, mask, amd_exec(), is_inverted};
+        return (AmdTest){AMD_S_CMP_LG_MASK, mask, amd_no_lanes(selector->program), is_inverted};
+    return (AmdTest){AMD_S_AND_MASK, mask, amd_exec(selector->program), is_inverted};
 }
 
 MachineOperand amd_choose(AmdSelector *selector, AmdTest test, MachineOperand if_true,
@@ -69,8 +57,8 @@ MachineOperand amd_active_mask(AmdSelector *selector, const IrValue *condition)
     if (is_clean(selector, condition))
         return mask;
     if (mask.kind == MACHINE_OPERAND_CONSTANT)
-        return amd_compute(&selector->builder, AMD_S_MOV_B64, amd_exec());
-    return amd_compute(&selector->builder, AMD_S_AND_B64, mask, amd_exec());
+        return amd_compute(&selector->builder, AMD_S_MOV_MASK, amd_exec(selector->program));
+    return amd_compute(&selector->builder, AMD_S_AND_MASK, mask, amd_exec(selector->program));
 }
 
 static AmdSelected select_comparison(AmdSelector *selector, const IrValue *value)
@@ -78,16 +66,13 @@ static AmdSelected select_comparison(AmdSelector *selector, const IrValue *value
     const IrType *type = ir_operand(value, 0)->type;
     MachineOperand a = amd_get_float(selector, ir_operand(value, 0)),
                    b = amd_get_float(selector, ir_operand(value, 1));
-    AmdOpcode opcode = integer_comparisons[value->op].vector;
-    if (type->kind == IR_TYPE_FLOAT) {
-        opcode = type->bit_size == 16   ? float_comparisons[value->op].half
-                 : type->bit_size == 32 ? float_comparisons[value->op].single
-                                        : float_comparisons[value->op].twice;
-    } else if (type->bit_size != 32) {
+    AmdOpcode opcode = amd_vector_opcode(value->op, type->bit_size);
+    if (!opcode)
         machine_internal_error(selector->machine, "a comparison of %u bits was not lowered", type->bit_size);
-    } else if (!amd_is_vector(a) && !amd_is_vector(b)) {
-        AmdTest test = {integer_comparisons[value->op].scalar, a, b, false};
-        return (AmdSelected){.operand = amd_choose(selector, test, amd_lanes(true), amd_lanes(false)),
+    if (scalar_comparisons[value->op] && !amd_is_vector(a) && !amd_is_vector(b)) {
+        AmdTest test = {scalar_comparisons[value->op], a, b, false};
+        return (AmdSelected){.operand = amd_choose(selector, test, amd_all_lanes(selector->program),
+                                                   amd_no_lanes(selector->program)),
                              .is_full = true};
     }
     return (AmdSelected){.operand = amd_compute(&selector->builder, opcode, a, b),
@@ -97,7 +82,7 @@ static AmdSelected select_comparison(AmdSelector *selector, const IrValue *value
 /* Whether the condition comes straight from a scalar comparison. */
 static bool is_scalar_comparison(AmdSelector *selector, const IrValue *condition)
 {
-    return is_full(selector, condition) && amd_test(selector, condition).opcode != AMD_S_CMP_LG_U64;
+    return is_full(selector, condition) && amd_test(selector, condition).opcode != AMD_S_CMP_LG_MASK;
 }
 
 static AmdSelected select_logic(AmdSelector *selector, const IrValue *value)
@@ -117,19 +102,19 @@ static AmdSelected select_logic(AmdSelector *selector, const IrValue *value)
         if (ir_has_one_use(condition) && is_scalar_comparison(selector, condition)) {
             MachineOperand other = i ? b : a;
             result.operand = amd_choose(selector, amd_test(selector, condition),
-                                        value->op == IR_IAND ? other : amd_lanes(true),
-                                        value->op == IR_IAND ? amd_lanes(false) : other);
+                                        value->op == IR_IAND ? other : amd_all_lanes(selector->program),
+                                        value->op == IR_IAND ? amd_no_lanes(selector->program) : other);
             return result;
         }
     }
 
     MachineBuilder *builder = &selector->builder;
     switch (value->op) {
-    case IR_INOT: result.operand = amd_compute(builder, AMD_S_NOT_B64, a); break;
-    case IR_IAND: result.operand = amd_compute(builder, AMD_S_AND_B64, a, b); break;
-    case IR_IOR: result.operand = amd_compute(builder, AMD_S_OR_B64, a, b); break;
-    case IR_IEQ: result.operand = amd_compute(builder, AMD_S_XNOR_B64, a, b); break;
-    default: result.operand = amd_compute(builder, AMD_S_XOR_B64, a, b);
+    case IR_INOT: result.operand = amd_compute(builder, AMD_S_NOT_MASK, a); break;
+    case IR_IAND: result.operand = amd_compute(builder, AMD_S_AND_MASK, a, b); break;
+    case IR_IOR: result.operand = amd_compute(builder, AMD_S_OR_MASK, a, b); break;
+    case IR_IEQ: result.operand = amd_compute(builder, AMD_S_XNOR_MASK, a, b); break;
+    default: result.operand = amd_compute(builder, AMD_S_XOR_MASK, a, b);
     }
     return result;
 }
@@ -145,9 +130,9 @@ static AmdSelected select_between_masks(AmdSelector *selector, const IrValue *va
             .is_full = is_full(selector, ir_operand(value, 1)) && is_full(selector, ir_operand(value, 2))};
     }
     MachineOperand mask = amd_get(selector, condition);
-    if_true = amd_compute(&selector->builder, AMD_S_AND_B64, if_true, mask);
-    if_false = amd_compute(&selector->builder, AMD_S_ANDN2_B64, if_false, mask);
-    return (AmdSelected){.operand = amd_compute(&selector->builder, AMD_S_OR_B64, if_true, if_false)};
+    if_true = amd_compute(&selector->builder, AMD_S_AND_MASK, if_true, mask);
+    if_false = amd_compute(&selector->builder, AMD_S_ANDN2_MASK, if_false, mask);
+    return (AmdSelected){.operand = amd_compute(&selector->builder, AMD_S_OR_MASK, if_true, if_false)};
 }
 
 static MachineOperand select_word(AmdSelector *selector, const IrValue *condition, MachineOperand if_true,

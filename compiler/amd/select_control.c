@@ -50,13 +50,6 @@ static void enter(Walk *walk, MachineBlock *block)
     walk->selector->epoch++;
 }
 
-static void branch(Walk *walk, AmdOpcode opcode, MachineBlock *target)
-{
-    MachineInstruction *instruction = amd_emit_immediate(&walk->selector->builder, opcode, 0);
-    instruction->flags |= MACHINE_TERMINATOR;
-    instruction->target = target;
-}
-
 static bool is_break(const IrBlock *block)
 {
     return block->loop && block->last->op == IR_JUMP && block->successors.items[0] == block->loop->merge;
@@ -73,7 +66,7 @@ static AmdScope *push_scope(Walk *walk, ScopeKind kind, const IrBlock *header)
     AmdScope *scope = walk->selector->scope = arena_new(walk->selector->machine->scratch, AmdScope);
     *scope = (AmdScope){
         .kind = kind, .header = header, .outer = outer, .before = current(walk), .merge = new_block(walk)};
-    if (kind >= UNIFORM_LOOP) {
+    if (kind == UNIFORM_LOOP || kind == DIVERGENT_LOOP) {
         scope->loop = scope;
     } else if (outer) {
         scope->loop = outer->loop;
@@ -93,7 +86,7 @@ static void drain_if_empty(Walk *walk, AmdScope *scope, MachineBlock *logical)
 {
     MachineBlock *edge = new_block(walk), *next = new_block(walk);
     array_push(walk->selector->machine->scratch, &scope->drain_edges, edge);
-    branch(walk, AMD_S_CBRANCH_EXECZ, edge);
+    amd_emit_branch(&walk->selector->builder, AMD_S_CBRANCH_EXECZ, edge);
     machine_add_edge(current(walk), next, MACHINE_LINEAR);
     machine_add_edge(current(walk), edge, MACHINE_LINEAR);
     machine_add_edge(logical, next, MACHINE_LOGICAL);
@@ -102,7 +95,7 @@ static void drain_if_empty(Walk *walk, AmdScope *scope, MachineBlock *logical)
 
 static void jump_linear(Walk *walk, MachineBlock *target)
 {
-    branch(walk, AMD_S_BRANCH, target);
+    amd_emit_branch(&walk->selector->builder, AMD_S_BRANCH, target);
     machine_add_edge(current(walk), target, MACHINE_LINEAR);
 }
 
@@ -178,8 +171,8 @@ static void start_masks(AmdSelector *selector, const AmdScope *scope)
         if (!is_mask(phi))
             continue;
         const IrValue *initial = initial_mask(scope, phi);
-        MachineOperand source = initial ? amd_get(selector, initial) : amd_lanes(false);
-        MachineValue variable = machine_copy(&selector->builder, amd_class(AMD_SCALAR_FILE, 2), source);
+        MachineOperand source = initial ? amd_get(selector, initial) : amd_no_lanes(selector->program);
+        MachineValue variable = machine_copy(&selector->builder, amd_mask_class(selector->program), source);
         amd_set(selector, phi, machine_use(selector->machine, variable));
     }
 }
@@ -194,18 +187,18 @@ static void contribute_masks(AmdSelector *selector, const AmdScope *scope, const
         if (!is_mask(phi) || value == initial || value->op == IR_UNDEFINED)
             continue;
         MachineOperand variable = amd_get(selector, phi), lanes = amd_get(selector, value);
-        MachineOperand start = initial ? amd_get(selector, initial) : amd_lanes(false);
-        if (amd_is_constant(lanes, UINT64_MAX)) {
-            amd_emit(builder, AMD_S_OR_B64, variable, variable, amd_exec());
-        } else if (amd_is_constant(start, UINT64_MAX) && !amd_is_constant(lanes, 0)) {
-            amd_emit(builder, AMD_S_ORN2_B64, variable, lanes, amd_exec());
+        MachineOperand start = initial ? amd_get(selector, initial) : amd_no_lanes(selector->program);
+        if (amd_is_all_lanes(selector->program, lanes)) {
+            amd_emit(builder, AMD_S_OR_MASK, variable, variable, amd_exec(selector->program));
+        } else if (amd_is_all_lanes(selector->program, start) && !amd_is_constant(lanes, 0)) {
+            amd_emit(builder, AMD_S_ORN2_MASK, variable, lanes, amd_exec(selector->program));
         } else if (initial && amd_is_constant(start, 0)) {
-            amd_emit(builder, AMD_S_AND_B64, variable, lanes, amd_exec());
+            amd_emit(builder, AMD_S_AND_MASK, variable, lanes, amd_exec(selector->program));
         } else {
             if (!amd_is_constant(start, 0))
-                amd_emit(builder, AMD_S_ANDN2_B64, variable, variable, amd_exec());
+                amd_emit(builder, AMD_S_ANDN2_MASK, variable, variable, amd_exec(selector->program));
             if (!amd_is_constant(lanes, 0))
-                amd_emit(builder, AMD_S_OR_B64, variable, variable, amd_active_mask(selector, value));
+                amd_emit(builder, AMD_S_OR_MASK, variable, variable, amd_active_mask(selector, value));
         }
     }
 }
@@ -244,9 +237,9 @@ static void begin_divergent_if(Walk *walk, const IrBlock *header)
         condition = ir_operand(condition, 0);
     }
     scope->condition = amd_get(selector, condition);
-    scope->saved =
-        amd_compute(&selector->builder,
-                    scope->is_inverted ? AMD_S_ANDN1_SAVEEXEC_B64 : AMD_S_AND_SAVEEXEC_B64, scope->condition);
+    scope->saved = amd_compute(&selector->builder,
+                               scope->is_inverted ? AMD_S_ANDN1_SAVEEXEC_MASK : AMD_S_AND_SAVEEXEC_MASK,
+                               scope->condition);
     current(walk)->last->flags |= MACHINE_LOGICAL_END;
     drain_if_empty(walk, scope, scope->before);
 }
@@ -259,9 +252,10 @@ static MachineInstruction *invert_lanes(Walk *walk, AmdScope *scope)
     enter_drain(walk, scope, between);
     /* If no lane has left the arm, exec tells who took it, and the condition need not stay in a register. */
     if (scope->kind == DIVERGENT_IF && !scope->has_break)
-        return amd_emit(&walk->selector->builder, AMD_S_ANDN2_B64, amd_exec(), scope->saved, amd_exec());
-    return amd_emit(&walk->selector->builder, scope->is_inverted ? AMD_S_AND_B64 : AMD_S_ANDN2_B64,
-                    amd_exec(), scope->saved, scope->condition);
+        return amd_emit(&walk->selector->builder, AMD_S_ANDN2_MASK, amd_exec(walk->selector->program),
+                        scope->saved, amd_exec(walk->selector->program));
+    return amd_emit(&walk->selector->builder, scope->is_inverted ? AMD_S_AND_MASK : AMD_S_ANDN2_MASK,
+                    amd_exec(walk->selector->program), scope->saved, scope->condition);
 }
 
 static void begin_second_arm(Walk *walk, AmdScope *scope)
@@ -275,7 +269,7 @@ static void end_arm(Walk *walk, const IrBlock *last)
     AmdScope *scope = walk->selector->scope;
     const IrBlock *if_true = scope->header->successors.items[0];
     if (scope->kind == UNIFORM_IF)
-        branch(walk, AMD_S_BRANCH, scope->merge);
+        amd_emit_branch(&walk->selector->builder, AMD_S_BRANCH, scope->merge);
     if (scope->kind != DIVERGENT_IF || (scope->is_swapped && last == if_true))
         return;
     contribute_masks(walk->selector, scope, last);
@@ -317,9 +311,10 @@ static void continue_after_break(Walk *walk, const AmdScope *scope, MachineBlock
 
 static void end_construct(Walk *walk, AmdScope *scope)
 {
-    MachineBuilder *builder = &walk->selector->builder;
+    AmdSelector *selector = walk->selector;
+    MachineBuilder *builder = &selector->builder;
     const IrBlock *merge = scope->header->merge;
-    walk->selector->scope = scope->outer;
+    selector->scope = scope->outer;
     if (scope->kind == DIVERGENT_BREAK) {
         amd_details(invert_lanes(walk, scope))->marks |= AMD_ENDS_BREAK;
         continue_after_break(walk, scope, scope->before);
@@ -334,11 +329,12 @@ static void end_construct(Walk *walk, AmdScope *scope)
     enter_drain(walk, scope, scope->merge);
     select_merge_phis(walk, merge, is_divergent);
     if (scope->kind == DIVERGENT_IF && scope->has_break) {
-        amd_emit(builder, AMD_S_ANDN2_B64, amd_exec(), scope->saved, scope->loop->gone)->flags |=
-            MACHINE_LOGICAL_START;
+        amd_emit(builder, AMD_S_ANDN2_MASK, amd_exec(selector->program), scope->saved, scope->loop->gone)
+            ->flags |= MACHINE_LOGICAL_START;
         continue_after_break(walk, scope, current(walk));
     } else if (is_divergent) {
-        amd_emit(builder, AMD_S_MOV_B64, amd_exec(), scope->saved)->flags |= MACHINE_LOGICAL_START;
+        amd_emit(builder, AMD_S_MOV_MASK, amd_exec(selector->program), scope->saved)->flags |=
+            MACHINE_LOGICAL_START;
     }
 }
 
@@ -361,7 +357,7 @@ static void begin_loop(Walk *walk, const IrBlock *header)
     bool is_divergent = lower_loop_is_divergent(selector->lowering, header);
     AmdScope *scope = push_scope(walk, is_divergent ? DIVERGENT_LOOP : UNIFORM_LOOP, header);
     if (is_divergent) {
-        scope->saved = amd_compute(&selector->builder, AMD_S_MOV_B64, amd_exec());
+        scope->saved = amd_compute(&selector->builder, AMD_S_MOV_MASK, amd_exec(selector->program));
         start_masks(selector, scope);
     }
     scope->second = new_block(walk);
@@ -380,17 +376,18 @@ static void select_break(Walk *walk, const IrBlock *from)
     AmdSelector *selector = walk->selector;
     AmdScope *scope = selector->scope, *loop = scope->loop;
     if (loop->kind == UNIFORM_LOOP) {
-        branch(walk, AMD_S_BRANCH, loop->merge);
+        amd_emit_branch(&walk->selector->builder, AMD_S_BRANCH, loop->merge);
         return;
     }
     contribute_masks(selector, loop, from);
     if (scope->is_in_plain_if) {
         if (!loop->gone.value) {
             MachineBuilder before = machine_at_exit(loop->before, MACHINE_LINEAR);
-            loop->gone = machine_use(selector->machine,
-                                     machine_copy(&before, amd_class(AMD_SCALAR_FILE, 2), amd_lanes(false)));
+            loop->gone =
+                machine_use(selector->machine, machine_copy(&before, amd_mask_class(selector->program),
+                                                            amd_no_lanes(selector->program)));
         }
-        amd_emit(&selector->builder, AMD_S_OR_B64, loop->gone, loop->gone, amd_exec());
+        amd_emit(&selector->builder, AMD_S_OR_MASK, loop->gone, loop->gone, amd_exec(selector->program));
     }
     if (scope->kind == UNIFORM_IF)
         jump_linear(walk, loop->merge);
@@ -405,7 +402,7 @@ static void select_back_edge(Walk *walk, const AmdScope *loop)
             next = amd_copy_to(&selector->builder, AMD_SCALAR_FILE, next);
         machine_value(selector->machine, result.value)->definition->operands[1] = next;
     }
-    branch(walk, AMD_S_BRANCH, loop->second);
+    amd_emit_branch(&walk->selector->builder, AMD_S_BRANCH, loop->second);
     machine_add_edges(current(walk), loop->second);
 }
 

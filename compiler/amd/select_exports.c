@@ -1,8 +1,6 @@
 /* Exports the outputs of vertex and fragment shaders. */
 #include "amd/select.h"
 
-enum { FLOAT_ONE = 0x3f800000 };
-
 typedef struct {
     MachineOperand channels[4]; /* undefined where there is none */
 } Export;
@@ -79,15 +77,18 @@ static Export miscellaneous_outputs(AmdSelector *selector)
 /* Positions go first, so that the rasterizer can start. It waits for one even if the shader gives none. */
 static void export_vertex(AmdSelector *selector)
 {
+    static const LowerSlot positions[] = {LOWER_SLOT_POSITION, LOWER_SLOT_POINT_SIZE, LOWER_SLOT_DISTANCES0,
+                                          LOWER_SLOT_DISTANCES1};
     AmdLaunch *launch = &selector->program->launch;
     AmdFields *last = NULL;
     unsigned count = 0;
-    for (LowerSlot slot = LOWER_SLOT_POSITION; slot <= LOWER_SLOT_DISTANCES1; slot++) {
+    for (size_t position = 0; position < ARRAY_SIZE(positions); position++) {
+        LowerSlot slot = positions[position];
         Export export =
             slot == LOWER_SLOT_POINT_SIZE ? miscellaneous_outputs(selector) : outputs(selector, slot);
         for (unsigned i = 0; i < 4 && slot == LOWER_SLOT_POSITION; i++) {
             if (!is_present(export.channels[i]))
-                export.channels[i] = amd_constant(i == 3 ? FLOAT_ONE : 0);
+                export.channels[i] = amd_constant(i == 3 ? AMD_FLOAT_ONE : 0);
         }
         AmdFields *fields = emit_export(selector, AMD_EXPORT_POSITION + count, export, false);
         if (fields) {

@@ -38,8 +38,8 @@ void amd_start_helpers(AmdSelector *selector)
     /* The prologue switches helpers on, so that the allocator cannot copy or spill an input without them. */
     const AmdArgument *last =
         amd_find_argument(&selector->program->launch, AMD_ARGUMENT_SCRATCH_OFFSET, 0, 0);
-    MachineClass mask = amd_class(AMD_SCALAR_FILE, 2);
-    unsigned reg = selector->program->live_lanes_register = (last->reg + 2) & ~1U;
+    MachineClass mask = amd_mask_class(selector->program);
+    unsigned reg = selector->program->live_lanes_register = (last->reg + mask.size) & -mask.size;
     MachineOperand started = machine_use(selector->machine, machine_add_input(selector->machine, mask, reg));
     selector->live_lanes = machine_use(selector->machine, machine_copy(&selector->builder, mask, started));
 }
@@ -48,7 +48,7 @@ void amd_try_to_stop_helpers(AmdSelector *selector)
 {
     if (!selector->has_helpers || selector->last_helper_use || selector->scope)
         return;
-    amd_emit(&selector->builder, AMD_S_MOV_B64, amd_exec(), selector->live_lanes);
+    amd_emit(&selector->builder, AMD_S_MOV_MASK, amd_exec(selector->program), selector->live_lanes);
     selector->has_helpers = false;
     selector->epoch++;
 }
@@ -68,26 +68,28 @@ MachineInstruction *amd_emit_for_live_lanes(AmdSelector *selector, AmdOpcode opc
 void amd_select_discard(AmdSelector *selector, const IrValue *value)
 {
     const IrValue *condition = ir_operand(value, 0);
-    MachineOperand lanes = selector->has_helpers ? selector->live_lanes : amd_exec();
+    MachineOperand lanes = selector->has_helpers ? selector->live_lanes : amd_exec(selector->program);
     MachineOperand dropped =
         selector->scope ? amd_active_mask(selector, condition) : amd_get(selector, condition);
     bool ends_helpers = !selector->scope && !selector->last_helper_use;
     MachineInstruction *removal =
-        amd_emit(&selector->builder, AMD_REMOVE_LANES, ends_helpers ? amd_exec() : lanes, lanes, dropped);
+        amd_emit(&selector->builder, AMD_REMOVE_LANES, ends_helpers ? amd_exec(selector->program) : lanes,
+                 lanes, dropped);
     removal->writes |= AMD_ORDER_MEMORY | AMD_ORDER_EXPORT;
     if (selector->scope)
         return;
     if (ends_helpers)
         selector->has_helpers = false;
     else /* quads with no live lane stop */
-        amd_emit(&selector->builder, selector->lowering->usage.needs_helpers ? AMD_S_WQM_B64 : AMD_S_MOV_B64,
-                 amd_exec(), lanes);
+        amd_emit(&selector->builder,
+                 selector->lowering->usage.needs_helpers ? AMD_S_WQM_MASK : AMD_S_MOV_MASK,
+                 amd_exec(selector->program), lanes);
     selector->epoch++;
 }
 
 void amd_select_is_helper(AmdSelector *selector, const IrValue *value)
 {
     amd_set(selector, value,
-            selector->has_helpers ? amd_compute(&selector->builder, AMD_S_NOT_B64, selector->live_lanes)
-                                  : amd_lanes(false));
+            selector->has_helpers ? amd_compute(&selector->builder, AMD_S_NOT_MASK, selector->live_lanes)
+                                  : amd_no_lanes(selector->program));
 }

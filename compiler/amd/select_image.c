@@ -47,33 +47,64 @@ static AmdDimension dimension_of(const LowerImage *image)
     }
 }
 
-static AmdLevelMode level_mode(const LowerImage *image)
+typedef enum { IMPLICIT, BIASED, GRADIENTS, EXPLICIT, LEVEL_ZERO, LEVEL_MODES } LevelMode;
+
+/* By whether there is a reference to compare with, and whether there is an offset. */
+typedef uint16_t Variants[2][2];
+
+#define VARIANTS(name, level)                                                                                \
+    {                                                                                                        \
+        {AMD_IMAGE_##name##level, AMD_IMAGE_##name##level##_O},                                              \
+        {                                                                                                    \
+            AMD_IMAGE_##name##_C##level, AMD_IMAGE_##name##_C##level##_O                                     \
+        }                                                                                                    \
+    }
+
+static const struct {
+    Variants sample, clamped_sample, gather;
+} sampling_opcodes[LEVEL_MODES] = {
+    [IMPLICIT] = {.sample = VARIANTS(SAMPLE, ), .clamped_sample = VARIANTS(SAMPLE, _CL)},
+    [BIASED] = {.sample = VARIANTS(SAMPLE, _B), .clamped_sample = VARIANTS(SAMPLE, _B_CL)},
+    [GRADIENTS] = {.sample = VARIANTS(SAMPLE, _D), .clamped_sample = VARIANTS(SAMPLE, _D_CL)},
+    [EXPLICIT] = {.sample = VARIANTS(SAMPLE, _L), .gather = VARIANTS(GATHER4, _L)},
+    [LEVEL_ZERO] = {.sample = VARIANTS(SAMPLE, _LZ), .gather = VARIANTS(GATHER4, _LZ)},
+};
+
+static LevelMode level_mode(const LowerImage *image)
 {
     if (image->lod || image->id == LOWER_GATHER)
-        return is_zero(image->lod) ? AMD_LEVEL_ZERO : AMD_LEVEL_EXPLICIT;
-    AmdLevelMode mode = image->ddx[0]          ? AMD_LEVEL_GRADIENTS
-                        : is_zero(image->bias) ? AMD_LEVEL_IMPLICIT
-                                               : AMD_LEVEL_BIAS;
-    return mode + (image->min_lod != NULL);
+        return is_zero(image->lod) ? LEVEL_ZERO : EXPLICIT;
+    return image->ddx[0] ? GRADIENTS : is_zero(image->bias) ? IMPLICIT : BIASED;
+}
+
+static AmdOpcode sampling_opcode(const LowerImage *image)
+{
+    LevelMode mode = level_mode(image);
+    bool compares = image->compare, has_offset = !is_zero(image->offset[0]);
+    if (image->id == LOWER_QUERY_LOD)
+        return AMD_IMAGE_GET_LOD;
+    if (image->id == LOWER_GATHER)
+        return sampling_opcodes[mode].gather[compares][has_offset];
+    if (image->min_lod && !image->lod)
+        return sampling_opcodes[mode].clamped_sample[compares][has_offset];
+    return sampling_opcodes[mode].sample[compares][has_offset];
 }
 
 static AmdOpcode prepare_sample(ImageAccess *access)
 {
     const LowerImage *image = &access->image;
-    AmdLevelMode level = level_mode(image);
-    unsigned number = (image->id == LOWER_GATHER ? AMD_GATHER : AMD_SAMPLE) | level;
-    number |= (image->compare ? AMD_SAMPLE_COMPARE : 0) | (is_zero(image->offset[0]) ? 0 : AMD_SAMPLE_OFFSET);
-    add_addresses(access, image->offset, !is_zero(image->offset[0]));
-    add_addresses(access, &image->bias, level == AMD_LEVEL_BIAS || level == AMD_LEVEL_BIAS_CLAMP);
+    AmdOpcode opcode = sampling_opcode(image);
+    add_addresses(access, image->offset, amd_has(opcode, AMD_WITH_OFFSET));
+    add_addresses(access, &image->bias, amd_has(opcode, AMD_WITH_BIAS));
     add_addresses(access, &image->compare, 1);
     add_addresses(access, image->ddx, 3);
     add_addresses(access, image->ddy, 3);
     add_addresses(access, image->coordinates, 3);
     add_addresses(access, &image->layer, image->id != LOWER_QUERY_LOD || image->dimension == LOWER_CUBE);
-    add_addresses(access, &image->lod, level == AMD_LEVEL_EXPLICIT);
-    add_addresses(access, &image->min_lod, level != AMD_LEVEL_EXPLICIT && level != AMD_LEVEL_ZERO);
+    add_addresses(access, &image->lod, amd_has(opcode, AMD_WITH_LEVEL));
+    add_addresses(access, &image->min_lod, amd_has(opcode, AMD_WITH_CLAMP));
     access->operands[2] = amd_get(access->selector, image->sampler);
-    return image->id == LOWER_QUERY_LOD ? AMD_IMAGE_GET_LOD : amd_find_opcode(AMD_MIMG, number);
+    return opcode;
 }
 
 static void prepare_data(ImageAccess *access)
@@ -88,6 +119,20 @@ static void prepare_data(ImageAccess *access)
     }
 }
 
+static AmdOpcode prepare_buffer_texel(ImageAccess *access)
+{
+    static const uint16_t loads[] = {AMD_BUFFER_LOAD_FORMAT_X, AMD_BUFFER_LOAD_FORMAT_XY,
+                                     AMD_BUFFER_LOAD_FORMAT_XYZ, AMD_BUFFER_LOAD_FORMAT_XYZW};
+    static const uint16_t stores[] = {AMD_BUFFER_STORE_FORMAT_X, AMD_BUFFER_STORE_FORMAT_XY,
+                                      AMD_BUFFER_STORE_FORMAT_XYZ, AMD_BUFFER_STORE_FORMAT_XYZW};
+    unsigned last = 31 - __builtin_clz(access->mask);
+    access->mask = (2U << last) - 1;
+    access->operands[2] = amd_constant(0);
+    if (access->image.id == LOWER_IMAGE_ATOMIC)
+        return amd_atomic_opcode(AMD_MUBUF, access->image.atomic, 4 * access->value->type->lanes);
+    return access->image.id == LOWER_IMAGE_STORE ? stores[last] : loads[last];
+}
+
 static AmdOpcode prepare_texel(ImageAccess *access)
 {
     const LowerImage *image = &access->image;
@@ -97,17 +142,10 @@ static AmdOpcode prepare_texel(ImageAccess *access)
     add_addresses(access, &image->sample, 1);
     add_addresses(access, &image->lod, has_level);
     prepare_data(access);
-    if (image->dimension == LOWER_BUFFER) {
-        unsigned count = 32 - __builtin_clz(access->mask);
-        access->mask = (1U << count) - 1;
-        access->operands[2] = amd_constant(0);
-        if (image->id == LOWER_IMAGE_ATOMIC)
-            return amd_buffer_atomic(image->atomic, 4 * access->value->type->lanes);
-        return (image->id == LOWER_IMAGE_STORE ? AMD_BUFFER_STORE_FORMAT_X : AMD_BUFFER_LOAD_FORMAT_X) +
-               count - 1;
-    }
+    if (image->dimension == LOWER_BUFFER)
+        return prepare_buffer_texel(access);
     if (image->id == LOWER_IMAGE_ATOMIC)
-        return AMD_IMAGE_ATOMIC_SWAP + amd_atomic_rank(image->atomic);
+        return amd_atomic_opcode(AMD_MIMG, image->atomic, 4 * access->value->type->lanes);
     if (image->id == LOWER_IMAGE_STORE)
         return has_level ? AMD_IMAGE_STORE_MIP : AMD_IMAGE_STORE;
     return has_level ? AMD_IMAGE_LOAD_MIP : AMD_IMAGE_LOAD;
@@ -127,7 +165,8 @@ static void prepare_residency(ImageAccess *access, AmdAccess *machine)
 static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *channels)
 {
     const LowerImage *image = &access->image;
-    bool may_change = image->id >= LOWER_IMAGE_LOAD && image->id <= LOWER_IMAGE_ATOMIC;
+    bool may_change =
+        image->id == LOWER_IMAGE_LOAD || image->id == LOWER_IMAGE_STORE || image->id == LOWER_IMAGE_ATOMIC;
     AmdAccess machine = {opcode,
                          access->operands,
                          AMD_DATA_OPERAND + access->address_count,
@@ -221,7 +260,8 @@ void amd_select_image(AmdSelector *selector, const IrValue *value)
         return; /* came with its texel */
     access.operands[1] = amd_get(selector, access.image.image);
     access.mask = access.image.id == LOWER_GATHER ? 0xf : lower_used_lanes(value) | !value->uses;
-    if (access.image.id >= LOWER_IMAGE_SIZE)
+    if (access.image.id == LOWER_IMAGE_SIZE || access.image.id == LOWER_IMAGE_LEVELS ||
+        access.image.id == LOWER_IMAGE_SAMPLES)
         select_query(&access, channels);
     else
         emit_image(&access, access.image.sampler ? prepare_sample(&access) : prepare_texel(&access),

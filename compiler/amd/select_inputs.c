@@ -1,7 +1,7 @@
 /* Selects system values, vertex attributes and varyings. */
 #include "amd/select.h"
 
-enum { MAX_BUFFER_IMMEDIATE = 4095, FLOAT_ONE = 0x3f800000, RGBA32_UINT = 107 };
+enum { RGBA32_UINT = 107 }; /* VkFormat */
 
 static MachineOperand system_argument(AmdSelector *selector, LowerSystemValue value, unsigned component)
 {
@@ -27,16 +27,19 @@ static MachineOperand select_sample_mask(AmdSelector *selector)
     return amd_integer(selector, AMD_V_AND_B32, own, coverage);
 }
 
-static MachineOperand select_lane(MachineBuilder *builder)
+static MachineOperand select_lane(AmdSelector *selector)
 {
+    MachineBuilder *builder = &selector->builder;
     MachineOperand low = amd_compute(builder, AMD_V_MBCNT_LO_U32_B32, amd_constant(-1), amd_constant(0));
-    return amd_compute(builder, AMD_V_MBCNT_HI_U32_B32, amd_constant(-1), low);
+    return selector->program->wave_size == 32
+               ? low
+               : amd_compute(builder, AMD_V_MBCNT_HI_U32_B32, amd_constant(-1), low);
 }
 
 static MachineOperand select_first_corner(AmdSelector *selector)
 {
     MachineBuilder *builder = &selector->builder;
-    MachineOperand quad = amd_compute(builder, AMD_V_LSHRREV_B32, amd_constant(2), select_lane(builder));
+    MachineOperand quad = amd_compute(builder, AMD_V_LSHRREV_B32, amd_constant(2), select_lane(selector));
     MachineOperand bit = amd_compute(builder, AMD_V_LSHLREV_B32, amd_constant(1), quad);
     return amd_compute(builder, AMD_V_BFE_U32, amd_argument(selector, AMD_ARGUMENT_FIRST_CORNERS, 0, 0), bit,
                        amd_constant(2));
@@ -65,8 +68,8 @@ static MachineOperand select_system_value(AmdSelector *selector, LowerSystemValu
     case LOWER_SUBGROUP_ID:
         return amd_bit_field(selector, amd_argument(selector, AMD_ARGUMENT_WORKGROUP_INFO, 0, 0), 20, 5,
                              false);
-    case LOWER_SUBGROUP_SIZE: return amd_constant(AMD_WAVE_SIZE);
-    case LOWER_SUBGROUP_LANE: return select_lane(builder);
+
+    case LOWER_SUBGROUP_LANE: return select_lane(selector);
     case LOWER_FIRST_CORNER: return select_first_corner(selector);
     default: return system_argument(selector, value, component);
     }
@@ -87,8 +90,10 @@ static VkrefitAttribute find_attribute(const VkrefitState *state, uint32_t locat
 static void fetch_channels(AmdSelector *selector, const VkrefitAttribute *attribute, AmdBufferFormat layout,
                            uint32_t offset, unsigned count, MachineOperand *channels)
 {
-    static const uint16_t word_loads[] = {AMD_BUFFER_LOAD_DWORD, AMD_BUFFER_LOAD_DWORDX2,
-                                          AMD_BUFFER_LOAD_DWORDX3, AMD_BUFFER_LOAD_DWORDX4};
+    static const uint16_t typed_loads[] = {AMD_TBUFFER_LOAD_FORMAT_X, AMD_TBUFFER_LOAD_FORMAT_XY,
+                                           AMD_TBUFFER_LOAD_FORMAT_XYZ, AMD_TBUFFER_LOAD_FORMAT_XYZW};
+    AmdOpcode opcode = layout.bits == 32 ? amd_load_opcode(AMD_MUBUF, 4 * count) : typed_loads[count - 1];
+    uint32_t max_offset = amd_max_offset(selector->program, amd_opcodes[opcode].format);
     MachineBuilder *builder = &selector->builder;
     MachineOperand index =
         select_system_value(selector, attribute->per_instance ? LOWER_INSTANCE_INDEX : LOWER_VERTEX_INDEX, 0);
@@ -96,15 +101,16 @@ static void fetch_channels(AmdSelector *selector, const VkrefitAttribute *attrib
         selector, AMD_TABLE_VERTEX_BUFFERS + AMD_BUFFER_DESCRIPTOR_SIZE * attribute->binding,
         AMD_BUFFER_DESCRIPTOR_SIZE / 4);
     offset += attribute->offset;
-    MachineOperand excess = amd_constant(offset & ~MAX_BUFFER_IMMEDIATE);
+    MachineOperand excess = amd_constant(offset & ~max_offset);
     if (excess.bits)
         excess = amd_copy_to(builder, AMD_SCALAR_FILE, excess);
-    AmdOpcode opcode = layout.bits == 32 ? word_loads[count - 1] : AMD_TBUFFER_LOAD_FORMAT_X + count - 1;
+
     MachineOperand result = amd_compute(builder, opcode, index, descriptor, excess);
     AmdFields *fields = amd_fields(builder->block->last);
-    fields->immediate = offset & MAX_BUFFER_IMMEDIATE;
+    fields->immediate = offset & max_offset;
     fields->memory.has_index = true;
-    fields->memory.format = layout.bits == 32 ? 0 : amd_pack_buffer_format(layout);
+    fields->memory.format =
+        layout.bits == 32 ? 0 : amd_encode_buffer_format(selector->program->chip->generation, layout);
     amd_split(selector, result, channels);
 }
 
@@ -126,7 +132,7 @@ static void fetch_attribute(AmdSelector *selector, uint32_t location, unsigned u
 
     bool is_integer = layout.kind == AMD_UINT || layout.kind == AMD_SINT;
     MachineOperand channels[4] = {amd_constant(0), amd_constant(0), amd_constant(0),
-                                  amd_constant(is_integer ? 1 : FLOAT_ONE)};
+                                  amd_constant(is_integer ? 1 : AMD_FLOAT_ONE)};
     used = (format.is_bgr ? swap_red_and_blue(used) : used) & ((1U << layout.channels) - 1);
     unsigned bytes = layout.bits / 8, first = used ? __builtin_ctz(used) : 0,
              end = used ? 32 - __builtin_clz(used) : 0;
@@ -134,7 +140,9 @@ static void fetch_attribute(AmdSelector *selector, uint32_t location, unsigned u
     bool is_aligned = (attribute.offset | attribute.stride) % (bytes * layout.channels) == 0;
     if (used && layout.bits == 32) {
         fetch_channels(selector, &attribute, layout, 4 * first, end - first, channels + first);
-    } else if (used && (layout.bits % 8 || (is_aligned && amd_pack_buffer_format(layout)))) {
+    } else if (used &&
+               (layout.bits % 8 ||
+                (is_aligned && amd_encode_buffer_format(selector->program->chip->generation, layout)))) {
         fetch_channels(selector, &attribute, layout, 0, end, channels);
     } else {
         layout.channels = 1;

@@ -44,36 +44,18 @@ static MachineOperand counting_lanes(AmdSelector *selector)
 {
     if (selector->has_helpers && selector->lowering->usage.intrinsics & UINT64_C(1) << LOWER_DISCARD &&
         !lower_discards_return(selector->lowering))
-        return amd_compute(&selector->builder, AMD_S_AND_B64, amd_exec(), selector->live_lanes);
-    return amd_exec();
-}
-
-static AmdOpcode reduction_opcode(IrOp op)
-{
-    switch (op) {
-    case IR_IADD: return AMD_V_ADD_NC_U32;
-    case IR_IMUL: return AMD_V_MUL_LO_U32;
-    case IR_IMIN: return AMD_V_MIN_I32;
-    case IR_IMAX: return AMD_V_MAX_I32;
-    case IR_UMIN: return AMD_V_MIN_U32;
-    case IR_UMAX: return AMD_V_MAX_U32;
-    case IR_IAND: return AMD_V_AND_B32;
-    case IR_IOR: return AMD_V_OR_B32;
-    case IR_IXOR: return AMD_V_XOR_B32;
-    case IR_FADD: return AMD_V_ADD_F32;
-    case IR_FMUL: return AMD_V_MUL_F32;
-    case IR_NMIN: return AMD_V_MIN_F32;
-    default: return AMD_V_MAX_F32;
-    }
+        return amd_compute(&selector->builder, AMD_S_AND_MASK, amd_exec(selector->program),
+                           selector->live_lanes);
+    return amd_exec(selector->program);
 }
 
 static MachineOperand select_reduction(AmdSelector *selector, const IrValue *value, AmdMacro macro)
 {
     IrOp op = lower_literal(value, 0);
-    unsigned cluster = macro == AMD_REDUCE && lower_literal(value, 1)
-                           ? MIN(lower_literal(value, 1), AMD_WAVE_SIZE)
-                           : AMD_WAVE_SIZE;
-    bool is_uniform = macro == AMD_REDUCE && cluster == AMD_WAVE_SIZE;
+    unsigned wave_size = selector->program->wave_size;
+    unsigned cluster =
+        macro == AMD_REDUCE && lower_literal(value, 1) ? MIN(lower_literal(value, 1), wave_size) : wave_size;
+    bool is_uniform = macro == AMD_REDUCE && cluster == wave_size;
     MachineOperand source = amd_get_vector(selector, ir_operand(value, 0));
     MachineOperand result =
         amd_new_value(selector->machine, is_uniform ? AMD_SCALAR_FILE : AMD_VECTOR_FILE, 1);
@@ -81,7 +63,7 @@ static MachineOperand select_reduction(AmdSelector *selector, const IrValue *val
         amd_emit(&selector->builder, macro, result, source, counting_lanes(selector),
                  amd_constant(lower_identity(op, 32)));
     instruction->flags |= MACHINE_CONVERGENT;
-    amd_details(instruction)->test = reduction_opcode(op);
+    amd_details(instruction)->test = amd_vector_opcode(op, 32);
     amd_fields(instruction)->immediate = cluster;
     selector->program->needs_whole_wave_vgprs = true;
     return result;
@@ -104,13 +86,14 @@ static void select_vote(AmdSelector *selector, const IrValue *value)
 {
     MachineOperand lanes = counting_lanes(selector), mask = amd_get(selector, ir_operand(value, 0));
     if (lower_id(value) == LOWER_BALLOT) {
-        amd_split(selector, amd_compute(&selector->builder, AMD_S_AND_B64, mask, lanes),
+        amd_split(selector, amd_compute(&selector->builder, AMD_S_AND_MASK, mask, lanes),
                   amd_lanes_of(selector, value));
         return;
     }
     bool is_all = lower_id(value) == LOWER_ALL;
-    AmdTest test = {is_all ? AMD_S_ANDN2_B64 : AMD_S_AND_B64, lanes, mask, is_all};
-    amd_set(selector, value, amd_choose(selector, test, amd_lanes(true), amd_lanes(false)));
+    AmdTest test = {is_all ? AMD_S_ANDN2_MASK : AMD_S_AND_MASK, lanes, mask, is_all};
+    amd_set(selector, value,
+            amd_choose(selector, test, amd_all_lanes(selector->program), amd_no_lanes(selector->program)));
     selector->values[value->index].is_full = true;
 }
 
@@ -121,8 +104,8 @@ static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
     switch (lower_id(value)) {
     case LOWER_DERIVATIVE: return select_derivative(selector, value);
     case LOWER_ELECT:
-        return amd_compute(builder, AMD_S_LSHL_B64, machine_constant(1, 2),
-                           amd_compute(builder, AMD_S_FF1_I32_B64, counting_lanes(selector)));
+        return amd_compute(builder, AMD_S_LSHL_MASK, machine_constant(1, amd_mask_size(selector->program)),
+                           amd_compute(builder, AMD_S_FF1_MASK, counting_lanes(selector)));
     case LOWER_READ_FIRST:
     case LOWER_READ_LANE: return read_lane(selector, value);
     case LOWER_QUAD_BROADCAST:
@@ -132,7 +115,7 @@ static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
         return permute(selector, amd_get(selector, ir_operand(value, 0)),
                        quad_control(lane, 1 ^ lane, 2 ^ lane, 3 ^ lane));
     case LOWER_QUAD_ANY:
-        return amd_compute(builder, AMD_S_WQM_B64, amd_active_mask(selector, ir_operand(value, 0)));
+        return amd_compute(builder, AMD_S_WQM_MASK, amd_active_mask(selector, ir_operand(value, 0)));
     case LOWER_ROTATE:
         return permute(selector, amd_get(selector, ir_operand(value, 0)),
                        rotation_control(lane, lower_literal(value, 1)));

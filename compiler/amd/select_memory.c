@@ -1,12 +1,7 @@
 /* Selects the vector unit's loads, stores and atomics, and barriers. */
 #include "amd/select.h"
 
-enum {
-    MAX_BUFFER_IMMEDIATE = 4095,
-    MAX_FLAT_IMMEDIATE = 2047,
-    MAX_SHARED_IMMEDIATE = 65535,
-    MAX_PAIR_IMMEDIATE = 255
-};
+enum { MAX_PAIR_IMMEDIATE = 255 };
 
 /* The sources of a memory instruction, with room for its data and the mask of live lanes. */
 typedef struct {
@@ -32,8 +27,8 @@ static Address buffer_address(AmdSelector *selector, const LowerAccess *access)
 {
     Address address = {{amd_absent(), amd_access_base(selector, access), amd_constant(0)}, 0};
     bool must_add = !amd_is_vector(amd_get(selector, access->offset)) && amd_may_wrap(selector, access);
-    MachineOperand offset =
-        split_offset(selector, access, must_add ? 0 : MAX_BUFFER_IMMEDIATE, &address.immediate);
+    MachineOperand offset = split_offset(
+        selector, access, must_add ? 0 : amd_max_offset(selector->program, AMD_MUBUF), &address.immediate);
     /* The bounds check leaves the scalar offset out. */
     bool is_robust = selector->program->job->device.features & VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS;
     if (amd_is_constant(offset, 0))
@@ -49,7 +44,8 @@ static Address global_address(AmdSelector *selector, const LowerAccess *access)
 {
     MachineBuilder *builder = &selector->builder;
     Address address = {0};
-    MachineOperand offset = split_offset(selector, access, MAX_FLAT_IMMEDIATE, &address.immediate);
+    MachineOperand offset =
+        split_offset(selector, access, amd_max_offset(selector->program, AMD_GLOBAL), &address.immediate);
     MachineOperand base = amd_access_base(selector, access);
     if (!amd_is_vector(base)) {
         address.operands[0] = amd_copy_to(builder, AMD_VECTOR_FILE, offset);
@@ -70,7 +66,8 @@ static Address global_address(AmdSelector *selector, const LowerAccess *access)
 static Address scratch_address(AmdSelector *selector, const LowerAccess *access)
 {
     Address address = {0};
-    MachineOperand offset = split_offset(selector, access, MAX_FLAT_IMMEDIATE, &address.immediate);
+    MachineOperand offset =
+        split_offset(selector, access, amd_max_offset(selector->program, AMD_SCRATCH), &address.immediate);
     if (amd_is_vector(offset))
         address.operands[0] = offset;
     else if (!amd_is_constant(offset, 0))
@@ -78,45 +75,12 @@ static Address scratch_address(AmdSelector *selector, const LowerAccess *access)
     return address;
 }
 
-unsigned amd_atomic_rank(LowerAtomic atomic)
-{
-    static const uint16_t opcodes[] = {
-        [LOWER_ATOMIC_ADD] = AMD_IMAGE_ATOMIC_ADD,
-        [LOWER_ATOMIC_IMIN] = AMD_IMAGE_ATOMIC_SMIN,
-        [LOWER_ATOMIC_IMAX] = AMD_IMAGE_ATOMIC_SMAX,
-        [LOWER_ATOMIC_UMIN] = AMD_IMAGE_ATOMIC_UMIN,
-        [LOWER_ATOMIC_UMAX] = AMD_IMAGE_ATOMIC_UMAX,
-        [LOWER_ATOMIC_AND] = AMD_IMAGE_ATOMIC_AND,
-        [LOWER_ATOMIC_OR] = AMD_IMAGE_ATOMIC_OR,
-        [LOWER_ATOMIC_XOR] = AMD_IMAGE_ATOMIC_XOR,
-        [LOWER_ATOMIC_FMIN] = AMD_IMAGE_ATOMIC_FMIN,
-        [LOWER_ATOMIC_FMAX] = AMD_IMAGE_ATOMIC_FMAX,
-        [LOWER_ATOMIC_EXCHANGE] = AMD_IMAGE_ATOMIC_SWAP,
-        [LOWER_ATOMIC_COMPARE_EXCHANGE] = AMD_IMAGE_ATOMIC_CMPSWAP,
-    };
-    return opcodes[atomic] - AMD_IMAGE_ATOMIC_SWAP;
-}
-
-AmdOpcode amd_buffer_atomic(LowerAtomic atomic, unsigned size)
-{
-    return (size == 8 ? AMD_BUFFER_ATOMIC_SWAP_X2 : AMD_BUFFER_ATOMIC_SWAP) + 2 * amd_atomic_rank(atomic);
-}
-
 static AmdOpcode vector_opcode(const LowerAccess *access, AmdFormat format)
 {
-    static const uint16_t loads[] = {AMD_BUFFER_LOAD_UBYTE,   AMD_BUFFER_LOAD_USHORT,
-                                     AMD_BUFFER_LOAD_DWORD,   AMD_BUFFER_LOAD_DWORDX2,
-                                     AMD_BUFFER_LOAD_DWORDX3, AMD_BUFFER_LOAD_DWORDX4};
-    static const uint16_t stores[] = {AMD_BUFFER_STORE_BYTE,    AMD_BUFFER_STORE_SHORT,
-                                      AMD_BUFFER_STORE_DWORD,   AMD_BUFFER_STORE_DWORDX2,
-                                      AMD_BUFFER_STORE_DWORDX3, AMD_BUFFER_STORE_DWORDX4};
-    AmdOpcode opcode;
     if (access->id == LOWER_ATOMIC)
-        opcode = amd_buffer_atomic(access->atomic, access->size);
-    else
-        opcode = (access->id == LOWER_LOAD ? loads
-                                           : stores)[access->size < 4 ? access->size - 1 : access->count + 1];
-    return amd_find_opcode(format, amd_opcodes[opcode].number);
+        return amd_atomic_opcode(format, access->atomic, access->size);
+    unsigned bytes = access->size < 4 ? access->size : 4 * access->count;
+    return access->id == LOWER_LOAD ? amd_load_opcode(format, bytes) : amd_store_opcode(format, bytes);
 }
 
 static MachineOperand collect_data(AmdSelector *selector, IrValue *const *data, unsigned count)
@@ -181,15 +145,22 @@ static void take_result(AmdSelector *selector, const IrValue *value, const Machi
         amd_lanes_of(selector, value)[first + i] = words[i];
 }
 
+static Address vector_address(AmdSelector *selector, const LowerAccess *access, AmdFormat format)
+{
+    switch (format) {
+    case AMD_SCRATCH: return scratch_address(selector, access);
+    case AMD_GLOBAL: return global_address(selector, access);
+    default: return buffer_address(selector, access);
+    }
+}
+
 static void select_vector_access(AmdSelector *selector, const IrValue *value, const LowerAccess *access,
                                  unsigned first)
 {
     bool is_scratch = access->space == LOWER_SPACE_SCRATCH;
     bool is_global = access->space == LOWER_SPACE_GLOBAL || access->space == LOWER_SPACE_PUSH;
     AmdFormat format = is_scratch ? AMD_SCRATCH : is_global ? AMD_GLOBAL : AMD_MUBUF;
-    Address address = (is_scratch  ? scratch_address
-                       : is_global ? global_address
-                                   : buffer_address)(selector, access);
+    Address address = vector_address(selector, access, format);
     AmdAccess machine = {.opcode = vector_opcode(access, format),
                          .operands = address.operands,
                          .operand_count = AMD_DATA_OPERAND,
@@ -207,40 +178,19 @@ static void select_vector_access(AmdSelector *selector, const IrValue *value, co
 
 /* ---- Shared memory ---- */
 
-static AmdOpcode shared_atomic(const LowerAccess *access, bool returns)
-{
-    static const uint16_t opcodes[][2] = {
-        [LOWER_ATOMIC_ADD] = {AMD_DS_ADD_U32, AMD_DS_ADD_U64},
-        [LOWER_ATOMIC_IMIN] = {AMD_DS_MIN_I32, AMD_DS_MIN_I64},
-        [LOWER_ATOMIC_IMAX] = {AMD_DS_MAX_I32, AMD_DS_MAX_I64},
-        [LOWER_ATOMIC_UMIN] = {AMD_DS_MIN_U32, AMD_DS_MIN_U64},
-        [LOWER_ATOMIC_UMAX] = {AMD_DS_MAX_U32, AMD_DS_MAX_U64},
-        [LOWER_ATOMIC_AND] = {AMD_DS_AND_B32, AMD_DS_AND_B64},
-        [LOWER_ATOMIC_OR] = {AMD_DS_OR_B32, AMD_DS_OR_B64},
-        [LOWER_ATOMIC_XOR] = {AMD_DS_XOR_B32, AMD_DS_XOR_B64},
-        [LOWER_ATOMIC_FMIN] = {AMD_DS_MIN_F32, AMD_DS_MIN_F64},
-        [LOWER_ATOMIC_FMAX] = {AMD_DS_MAX_F32, AMD_DS_MAX_F64},
-        [LOWER_ATOMIC_FADD] = {AMD_DS_ADD_F32},
-        [LOWER_ATOMIC_EXCHANGE] = {AMD_DS_WRXCHG_RTN_B32, AMD_DS_WRXCHG_RTN_B64},
-        [LOWER_ATOMIC_COMPARE_EXCHANGE] = {AMD_DS_CMPST_B32, AMD_DS_CMPST_B64},
-    };
-    /* In the table, the form that returns the old value follows the one that does not. */
-    return opcodes[access->atomic][access->size == 8] + (returns && access->atomic != LOWER_ATOMIC_EXCHANGE);
-}
-
 /* The widest access that the alignment allows. One of two words or pairs needs only their own alignment. */
 static AmdOpcode shared_opcode(const LowerAccess *access, unsigned words, unsigned alignment,
                                uint32_t immediate)
 {
     bool is_load = access->id == LOWER_LOAD;
-    if (access->size < 4)
-        return access->size == 1 ? (is_load ? AMD_DS_READ_U8 : AMD_DS_WRITE_B8)
-               : is_load         ? AMD_DS_READ_U16
-                                 : AMD_DS_WRITE_B16;
-    if (words > 2 && alignment == 16)
-        return words == 4 ? (is_load ? AMD_DS_READ_B128 : AMD_DS_WRITE_B128)
-               : is_load  ? AMD_DS_READ_B96
-                          : AMD_DS_WRITE_B96;
+    if (access->size == 1)
+        return is_load ? AMD_DS_READ_U8 : AMD_DS_WRITE_B8;
+    if (access->size == 2)
+        return is_load ? AMD_DS_READ_U16 : AMD_DS_WRITE_B16;
+    if (words == 4 && alignment == 16)
+        return is_load ? AMD_DS_READ_B128 : AMD_DS_WRITE_B128;
+    if (words == 3 && alignment == 16)
+        return is_load ? AMD_DS_READ_B96 : AMD_DS_WRITE_B96;
     if (words == 4 && alignment == 8 && immediate % 8 == 0 && immediate / 8 < MAX_PAIR_IMMEDIATE)
         return is_load ? AMD_DS_READ2_B64 : AMD_DS_WRITE2_B64;
     if (words >= 2 && alignment >= 8)
@@ -258,10 +208,10 @@ static unsigned select_shared_part(AmdSelector *selector, const IrValue *value, 
     access.constant_offset += 4 * done;
     MachineOperand operands[AMD_DATA_OPERAND + 1] = {
         amd_copy_to(&selector->builder, AMD_VECTOR_FILE,
-                    split_offset(selector, &access, MAX_SHARED_IMMEDIATE, &immediate))};
+                    split_offset(selector, &access, amd_max_offset(selector->program, AMD_DS), &immediate))};
     unsigned alignment = done ? MIN(access.alignment, 4 * (done & -done)) : access.alignment;
     AmdOpcode opcode = access.id == LOWER_ATOMIC
-                           ? shared_atomic(&access, value->uses)
+                           ? amd_shared_atomic_opcode(access.atomic, access.size, value->uses)
                            : shared_opcode(&access, access.count - done, alignment, immediate);
     const AmdOpcodeInfo *info = &amd_opcodes[opcode];
     unsigned result_size = amd_type_size(info->result), data_size = amd_type_size(info->sources[1]);
@@ -322,10 +272,9 @@ static void emit_ordered(AmdSelector *selector, unsigned opcode, int32_t immedia
 /* A workgroup runs on one compute unit and shares its caches, and a wave's own accesses stay in order. */
 void amd_select_barrier(AmdSelector *selector, const IrValue *value)
 {
-    const uint32_t *size = selector->lowering->workgroup_size;
+
     unsigned kind = lower_literal(value, 0), spaces = lower_literal(value, 1);
-    bool has_other_waves =
-        selector->lowering->stage == VKREFIT_STAGE_COMPUTE && size[0] * size[1] * size[2] > AMD_WAVE_SIZE;
+    bool has_other_waves = amd_waves_per_workgroup(selector->program) > 1;
     bool orders_memory = spaces & ~(1U << LOWER_SPACE_SHARED),
          is_device = orders_memory && kind & LOWER_BARRIER_DEVICE;
     unsigned order = 0;

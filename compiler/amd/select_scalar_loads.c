@@ -2,27 +2,38 @@
 #include "amd/select.h"
 
 enum {
-    MAX_IMMEDIATE = (1 << 20) - 1,
+
     MAX_WORDS = 16,
-    /* Loads are merged with those that follow within so many instructions. Further would hold too many SGPRs.
-     */
+    /* Loads merge with those within so many instructions. Further would hold too many SGPRs. */
     MERGE_DISTANCE = 160,
     MAX_CANDIDATES = 24,
 };
 
-MachineOperand amd_load_scalar(AmdSelector *selector, MachineOperand base, MachineOperand offset,
-                               uint32_t constant_offset, unsigned size)
+/* By the number of words. */
+static const struct {
+    uint16_t from_address, from_buffer;
+} loads[MAX_WORDS + 1] = {
+    [1] = {AMD_S_LOAD_DWORD, AMD_S_BUFFER_LOAD_DWORD},
+    [2] = {AMD_S_LOAD_DWORDX2, AMD_S_BUFFER_LOAD_DWORDX2},
+    [4] = {AMD_S_LOAD_DWORDX4, AMD_S_BUFFER_LOAD_DWORDX4},
+    [8] = {AMD_S_LOAD_DWORDX8, AMD_S_BUFFER_LOAD_DWORDX8},
+    [16] = {AMD_S_LOAD_DWORDX16, AMD_S_BUFFER_LOAD_DWORDX16},
+};
+
+/* From a 64-bit address or a buffer descriptor. `offset` is an SGPR or a constant. */
+static MachineOperand load_scalar(AmdSelector *selector, MachineOperand base, MachineOperand offset,
+                                  uint32_t constant_offset, unsigned size)
 {
     if (offset.kind == MACHINE_OPERAND_CONSTANT) {
         constant_offset += offset.bits;
         offset = amd_constant(0);
     }
-    if (constant_offset > MAX_IMMEDIATE) {
+    if (constant_offset > amd_max_offset(selector->program, AMD_SMEM)) {
         offset = amd_copy_to(&selector->builder, AMD_SCALAR_FILE,
                              amd_add_constant(selector, offset, constant_offset));
         constant_offset = 0;
     }
-    AmdOpcode opcode = (base.size == 2 ? AMD_S_LOAD_DWORD : AMD_S_BUFFER_LOAD_DWORD) + __builtin_ctz(size);
+    AmdOpcode opcode = base.size == 2 ? loads[size].from_address : loads[size].from_buffer;
     MachineOperand result = amd_compute(&selector->builder, opcode, base,
                                         offset.kind == MACHINE_OPERAND_CONSTANT ? amd_absent() : offset);
     amd_fields(selector->builder.block->last)->immediate = constant_offset;
@@ -31,8 +42,8 @@ MachineOperand amd_load_scalar(AmdSelector *selector, MachineOperand base, Machi
 
 MachineOperand amd_load_from_table(AmdSelector *selector, uint32_t offset, unsigned size)
 {
-    return amd_load_scalar(selector, amd_argument(selector, AMD_ARGUMENT_TABLE, 0, 0), amd_constant(0),
-                           offset, size);
+    return load_scalar(selector, amd_argument(selector, AMD_ARGUMENT_TABLE, 0, 0), amd_constant(0), offset,
+                       size);
 }
 
 void amd_select_descriptor(AmdSelector *selector, const IrValue *value)
@@ -54,7 +65,7 @@ void amd_select_descriptor(AmdSelector *selector, const IrValue *value)
         place.offset += AMD_IMAGE_DESCRIPTOR_SIZE;
     bool is_image = descriptor.kind == LOWER_SAMPLED_IMAGE || descriptor.kind == LOWER_STORAGE_IMAGE;
     unsigned size = is_image ? AMD_IMAGE_DESCRIPTOR_SIZE : AMD_BUFFER_DESCRIPTOR_SIZE;
-    amd_set(selector, value, amd_load_scalar(selector, base, offset, place.offset, size / 4));
+    amd_set(selector, value, load_scalar(selector, base, offset, place.offset, size / 4));
 }
 
 bool amd_may_wrap(AmdSelector *selector, const LowerAccess *access)
@@ -70,8 +81,8 @@ static MachineOperand load_words(AmdSelector *selector, const LowerAccess *acces
     MachineOperand base = amd_access_base(selector, access),
                    offset = amd_get_scalar(selector, access->offset);
     if (amd_may_wrap(selector, access))
-        return amd_load_scalar(selector, base, amd_add_constant(selector, offset, constant_offset), 0, size);
-    return amd_load_scalar(selector, base, offset, constant_offset, size);
+        return load_scalar(selector, base, amd_add_constant(selector, offset, constant_offset), 0, size);
+    return load_scalar(selector, base, offset, constant_offset, size);
 }
 
 MachineOperand amd_access_base(AmdSelector *selector, const LowerAccess *access)

@@ -1,12 +1,9 @@
 /* Counts Mesa's statistics from the encoded words. docs/amd.md defines them and the cycle model. */
 #include "amd/program.h"
 
-/* The units that waves compete for. */
-typedef enum { UNIT_VECTOR, UNIT_SCALAR, UNIT_TEXTURE, UNIT_SHARED, UNIT_EXPORT, UNIT_COUNT } Unit;
-
 typedef struct {
     uint64_t copies, branches, valu, salu, vmem, smem, vmem_clauses, smem_clauses;
-    uint64_t latency, busy[UNIT_COUNT];
+    uint64_t latency;
     uint64_t cycle, ready[AMD_REGISTER_COUNT]; /* of one pass through the code */
     AmdFormat previous_format;
 } Counts;
@@ -30,7 +27,7 @@ static void count_kind(Counts *counts, const AmdInstruction *instruction)
     counts->copies += is_copy(instruction);
     counts->branches += amd_has(instruction->opcode, AMD_BRANCHES) || instruction->opcode == AMD_S_SETPC_B64;
     counts->valu += amd_is_vector_alu(format) && format != AMD_VINTRP;
-    counts->salu += amd_is_scalar_alu(format) && format != AMD_SOPP;
+    counts->salu += amd_is_scalar_alu(format);
     counts->vmem += amd_is_vector_memory(format);
     counts->smem += format == AMD_SMEM;
     counts->vmem_clauses += is_access && format != counts->previous_format;
@@ -38,26 +35,10 @@ static void count_kind(Counts *counts, const AmdInstruction *instruction)
     counts->previous_format = format;
 }
 
-/* A loop is taken to run 8 times, and one inside another 4 times. */
-static uint64_t loop_weight(uint32_t depth)
-{
-    enum { MAX_DEPTH = 8 };
-    return depth ? UINT64_C(2) << 2 * MIN(depth, MAX_DEPTH) : 1;
-}
-
-static Unit unit_of(AmdFormat format)
-{
-    if (format <= AMD_SMEM)
-        return UNIT_SCALAR;
-    if (amd_is_vector_alu(format))
-        return UNIT_VECTOR;
-    return format == AMD_DS ? UNIT_SHARED : format == AMD_EXP_FORMAT ? UNIT_EXPORT : UNIT_TEXTURE;
-}
-
 /* The wave issues in order, each instruction once its operands are ready. */
-static void count_cycles(Counts *counts, const AmdInstruction *instruction, uint64_t weight)
+static void count_latency(Counts *counts, const AmdInstruction *instruction, const CodeEntry *entry,
+                          unsigned latency)
 {
-    MachineTiming timing = amd_timing(instruction->opcode);
     AmdAccesses accesses = amd_accesses(instruction);
     uint64_t start = counts->cycle;
     for (const AmdRange *range = accesses.reads; range < accesses.reads + accesses.read_count; range++) {
@@ -66,28 +47,43 @@ static void count_cycles(Counts *counts, const AmdInstruction *instruction, uint
     }
     for (const AmdRange *range = accesses.writes; range < accesses.writes + accesses.write_count; range++) {
         for (unsigned i = 0; i < range->count; i++)
-            counts->ready[range->first + i] = start + timing.latency;
+            counts->ready[range->first + i] = start + latency;
     }
-    counts->latency += weight * (start + timing.issue - counts->cycle);
-    counts->busy[unit_of(instruction->format)] += weight * timing.issue;
-    counts->cycle = start + timing.issue;
+    counts->latency += code_weight(entry) * (start + entry->cycles - counts->cycle);
+    counts->cycle = start + entry->cycles;
+}
+
+/* The cycles of the hardware that one wave keeps busy for longest. */
+static uint64_t busiest_unit(const CodeList *instructions)
+{
+    CodeCost cost = code_cost(instructions);
+    const uint64_t *cycles = cost.cycles;
+    const uint64_t units[] = {
+        cycles[CODE_UNIT_ARITHMETIC] + cycles[CODE_UNIT_TRANSCENDENTAL] + cycles[CODE_UNIT_INTERPOLATION],
+        cycles[CODE_UNIT_SCALAR] + cycles[CODE_UNIT_CONTROL],
+        cycles[CODE_UNIT_TEXTURE] + cycles[CODE_UNIT_MEMORY],
+        cycles[CODE_UNIT_SHARED],
+        cycles[CODE_UNIT_EXPORT],
+    };
+    uint64_t most = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+        most = MAX(most, units[i]);
+    return most;
 }
 
 void amd_count_statistics(AmdProgram *program)
 {
     BackendJob *job = program->job;
     const MachineProgram *machine = program->machine;
-    Counts counts = {0};
-    for (uint32_t i = 0; i < program->placements.count; i++) {
-        const AmdPlacement *placement = &program->placements.items[i];
-        AmdInstruction instruction = amd_decode_placed(program, placement);
+    Counts counts = {.previous_format = AMD_NO_FORMAT};
+    array_foreach (const CodeEntry, entry, &job->instructions) {
+        AmdInstruction instruction = amd_decode_entry(program, entry);
         count_kind(&counts, &instruction);
-        count_cycles(&counts, &instruction, loop_weight(placement->instruction->block->loop_depth));
+        count_latency(&counts, &instruction, entry, amd_timing(program, instruction.opcode).latency);
     }
-    unsigned waves = amd_waves_per_simd(program->lowering, program->launch.vgpr_count);
-    uint64_t inverse_throughput = (counts.latency + waves - 1) / waves;
-    for (Unit unit = 0; unit < UNIT_COUNT; unit++)
-        inverse_throughput = MAX(inverse_throughput, counts.busy[unit]);
+    unsigned waves = amd_waves_per_simd(program, program->launch.vgpr_count);
+    uint64_t busiest = busiest_unit(&job->instructions);
+    uint64_t inverse_throughput = MAX((counts.latency + waves - 1) / waves, busiest);
 
     const VkrefitCounter statistics[] = {
         {"SGPRs", AMD_SGPR_COUNT + 2}, /* with vcc; every wave gets them all */
@@ -95,10 +91,10 @@ void amd_count_statistics(AmdProgram *program)
         {"Spilled SGPRs", machine->spill_area.units[AMD_SCALAR_FILE]},
         {"Spilled VGPRs", machine->spill_area.units[AMD_VECTOR_FILE]},
         {"Code size", job->code.count * sizeof(uint32_t)},
-        {"LDS size", amd_allocated_lds(program->lowering)},
-        {"Scratch size", ((uint64_t)program->launch.scratch_size * AMD_WAVE_SIZE + 1023) / 1024 * 1024},
-        {"Subgroups per SIMD", 2 * waves}, /* Mesa counts a wave of 64 as two of 32 */
-        {"Instructions", program->placements.count},
+        {"LDS size", amd_allocated_lds(program)},
+        {"Scratch size", amd_allocated_scratch(program)},
+        {"Subgroups per SIMD", (uint64_t)waves * amd_passes(program->wave_size)}, /* as Mesa counts */
+        {"Instructions", job->instructions.count},
         {"Copies", counts.copies},
         {"Branches", counts.branches},
         {"Latency", counts.latency},

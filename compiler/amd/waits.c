@@ -1,4 +1,4 @@
-/* Inserts s_waitcnt, and marks clauses.
+/* Inserts s_waitcnt.
  *
  * The chip does not track the results of memory instructions; it only counts those outstanding (the ISA
  * guide, "Data Dependency Resolution"). Vector loads finish in order, and so do accesses to shared memory, so
@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { NEWEST = 63, MAX_CLAUSE = 63 };
+enum { NEWEST = 63 };
 
 /* For each register, 0 if nothing is pending, else NEWEST less the number of later instructions on the same
  * counter, but at least 1. So where paths meet, the greater number is the stricter. */
@@ -145,15 +145,12 @@ static void issue(Pending *pending, const MachineInstruction *instruction)
 
 static void insert_wait(MachineInstruction *instruction, AmdWait wait)
 {
-    MachineInstruction *previous = instruction->previous;
-    if (previous && amd_opcode(previous) == AMD_S_WAITCNT) {
-        AmdWait old = amd_unpack_wait(amd_fields(previous)->immediate);
-        amd_fields(previous)->immediate = amd_pack_wait(
-            (AmdWait){MIN(old.vm, wait.vm), MIN(old.export, wait.export), MIN(old.lgkm, wait.lgkm)});
-        return;
+    if (!instruction->previous || amd_opcode(instruction->previous) != AMD_S_WAITCNT) {
+        MachineBuilder builder = machine_before(instruction);
+        amd_fields(amd_emit_immediate(&builder, AMD_S_WAITCNT, 0))->wait = no_wait;
     }
-    MachineBuilder builder = machine_before(instruction);
-    amd_emit_immediate(&builder, AMD_S_WAITCNT, amd_pack_wait(wait));
+    AmdWait *old = &amd_fields(instruction->previous)->wait;
+    *old = (AmdWait){MIN(old->vm, wait.vm), MIN(old->export, wait.export), MIN(old->lgkm, wait.lgkm)};
 }
 
 static void transfer(void *context, MachineBlock *block, void *state)
@@ -163,11 +160,11 @@ static void transfer(void *context, MachineBlock *block, void *state)
     machine_foreach_instruction (instruction, block) {
         unsigned opcode = amd_opcode(instruction);
         if (opcode == AMD_S_WAITCNT)
-            apply_wait(pending, amd_unpack_wait(amd_fields(instruction)->immediate));
+            apply_wait(pending, amd_fields(instruction)->wait);
         if (opcode == AMD_S_WAITCNT_VSCNT)
             pending->has_vector_store = false;
         AmdWait wait = needed_wait(pending, instruction);
-        if (amd_pack_wait(wait) != amd_pack_wait(no_wait)) {
+        if (wait.vm != no_wait.vm || wait.export != no_wait.export || wait.lgkm != no_wait.lgkm) {
             wait = with_next_readers(pending, instruction, wait);
             insert_wait(instruction, wait);
             apply_wait(pending, wait);
@@ -203,39 +200,6 @@ void amd_insert_waits(AmdProgram *program)
         machine_foreach_instruction_safe (instruction, block) {
             if (amd_opcode(instruction) == AMD_FENCE)
                 machine_remove(instruction);
-        }
-    }
-}
-
-static unsigned clause_kind(const MachineInstruction *instruction)
-{
-    return instruction && instruction->operand_count && amd_format(instruction) >= AMD_SMEM
-               ? amd_timing(amd_opcode(instruction)).clause
-               : 0;
-}
-
-/* In a clause, no other wave's loads come between this wave's, which keeps their cache lines together. That
- * is worth an instruction where neighbours read through the same descriptor or address. */
-static bool share_clause(const MachineInstruction *first, const MachineInstruction *next)
-{
-    unsigned base = amd_format(first) == AMD_SMEM ? 0 : 1;
-    return clause_kind(next) == clause_kind(first) && amd_format(next) == amd_format(first) &&
-           amd_same_source(first->operands[base], next->operands[base], true);
-}
-
-void amd_form_clauses(AmdProgram *program)
-{
-    if (!opt_pass_is_enabled(program->job->optimizer, "amd_clauses"))
-        return;
-    machine_foreach_block (block, program->machine) {
-        for (MachineInstruction *first = block->first, *next; first; first = next) {
-            unsigned length = 1;
-            for (next = first->next; clause_kind(first) && length < MAX_CLAUSE && share_clause(first, next);
-                 next = next->next)
-                length++;
-            MachineBuilder builder = machine_before(first);
-            if (length > 1)
-                amd_emit_immediate(&builder, AMD_S_CLAUSE, length - 1);
         }
     }
 }

@@ -1,12 +1,13 @@
 add_library(amd_simulator STATIC
-  wave.c driver.c scalar_unit.c vector_unit.c lane_arithmetic.c memory_unit.c texture_unit.c)
+  wave.c wave32.c driver.c scalar_unit.c vector_unit.c lane_arithmetic.c memory_unit.c texture_unit.c)
 target_link_libraries(amd_simulator PUBLIC test_simulator)
 
 add_executable(simulate_amd simulate.c)
 target_link_libraries(simulate_amd PRIVATE amd_simulator)
 
 find_program(LLVM_MC llvm-mc-19)
-vkrefit_add_test(amd main.c llvm.c encoding.c peephole.c interface.c execution.c extensions.c simulator.c
+vkrefit_add_test(amd main.c llvm.c encoding.c peephole.c interface.c execution.c extensions.c simulator.c chips.c
+
   LIBRARIES amd_simulator)
 target_compile_definitions(test_amd PRIVATE
   LLVM_MC="${LLVM_MC}" ACO_EXAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/aco")

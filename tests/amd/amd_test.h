@@ -1,10 +1,17 @@
-/* What the tests of the RDNA2 code generator share. */
+/* What the tests of the RDNA code generator share. */
 #pragma once
 
+#include "amd/generation.h"
 #include "support/support.h"
 #include "wave.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* What the running tests compile for: navi21, and in a second round the same in wave32. */
+const AmdChip *tested_chip(void);
+SimulatorSetup tested_setup(void);
+/* `name` with the suffix of a lane mask's size, such as "_b64". */
+const char *for_masks(const char *name);
 
 /* A compute shader for 64 invocations, from the body of main(). It has `id`, the inputs `f`, `i` and `u`
  * (four floats, ints and uints that differ between lanes), the uniform block `c` with the same three, and the
@@ -15,6 +22,9 @@ const char *compute_source(const char *declarations, const char *body);
 const VkrefitProgram *compile_module(SpirvModule module, const VkrefitCompilerInfo *info,
                                      uint32_t register_limit);
 const VkrefitProgram *compile_pipeline(const VkrefitPipelineInfo *info);
+/* The status is the caller's to check. */
+const VkrefitProgram *compile_for(const Target *target, const VkrefitPipelineInfo *info,
+                                  const VkrefitCompilerInfo *compiler, uint32_t register_limit);
 const char *listing_of(const char *stage, const char *source);
 
 /* Also simulates the shader, and fails unless its results are right. */
@@ -31,6 +41,7 @@ typedef struct {
 void keep_for_llvm(ListedCode code);
 /* LLVM must assemble each listing to its code, and disassemble the code to the same text. */
 void assert_llvm_agrees_with_kept_code(void);
+void assert_llvm_agrees_for(const char *processor);
 
 int run_encoding_tests(void);
 int run_peephole_tests(void);
@@ -38,3 +49,4 @@ int run_interface_tests(void);
 int run_execution_tests(void);
 int run_extension_tests(void);
 int run_simulator_tests(void);
+int run_chip_tests(void);

@@ -4,8 +4,7 @@
 #include "ir/evaluate.h"
 #include "ir/float_bits.h"
 
-/* The high words of the addresses that are the driver's own. That of set 0 is also where RADV keeps its sets.
- */
+/* The high words of the driver's own addresses. That of set 0 is also where RADV keeps its sets. */
 static const uint32_t set_addresses = 0xffff8000, table_address = 0xffff8100, push_address = 0xffff8101;
 
 enum { DESCRIPTOR_MARK = 0x5d00, LAST_LEVEL_BIT = 16 };
@@ -32,7 +31,7 @@ static uint32_t hardware_system_value(const Wave *wave, unsigned lane, LowerSyst
 static uint32_t first_corners(const Wave *wave)
 {
     uint32_t corners = 0;
-    for (unsigned quad = 0; quad < AMD_WAVE_SIZE / 4; quad++)
+    for (unsigned quad = 0; quad < wave->size / 4; quad++)
         corners |= system_value(wave, 4 * quad, LOWER_FIRST_CORNER, 0) << 2 * quad;
     return corners;
 }
@@ -48,7 +47,7 @@ static uint64_t argument_value(const Wave *wave, const AmdArgument *argument, un
         return simulator_load(wave->simulation, SIMULATOR_PUSH_CONSTANTS, 4 * argument->index, 4);
     case AMD_ARGUMENT_SYSTEM_VALUE:
         return hardware_system_value(wave, lane, argument->index, argument->component);
-    case AMD_ARGUMENT_WORKGROUP_INFO: return wave->first_invocation / AMD_WAVE_SIZE << 20 | 0x800fffff;
+    case AMD_ARGUMENT_WORKGROUP_INFO: return wave->first_invocation / wave->size << 20 | 0x800fffff;
     case AMD_ARGUMENT_PRIMITIVE_MASK: return PRIMITIVE_MASK;
     case AMD_ARGUMENT_FIRST_CORNERS: return first_corners(wave);
     case AMD_ARGUMENT_ANCILLARY:
@@ -63,18 +62,18 @@ static uint64_t argument_value(const Wave *wave, const AmdArgument *argument, un
 void driver_start_wave(Wave *wave)
 {
     const AmdLaunch *launch = wave->program->launch;
-    unsigned lanes = MIN(wave->simulation->invocation_count - wave->first_invocation, AMD_WAVE_SIZE);
+    unsigned lanes = MIN(wave->simulation->invocation_count - wave->first_invocation, wave->size);
     for (uint32_t i = 0; i < launch->arguments.count; i++) {
         const AmdArgument *argument = &launch->arguments.items[i];
         for (unsigned lane = 0; lane < (argument->reg >= AMD_VGPR ? lanes : 1); lane++)
             wave_write_wide(wave, argument->reg, argument->size, lane, argument_value(wave, argument, lane));
     }
-    wave->started = ir_mask(lanes) & ~wave->simulation->helpers;
-    wave_write_wide(wave, AMD_EXEC, 2, 0, wave->started);
+    bool is_fragment = wave->simulation->stage == VKREFIT_STAGE_FRAGMENT;
+    wave->started = ir_mask(lanes) & ~(is_fragment ? wave->simulation->helpers >> wave->first_invocation : 0);
+    wave_write_mask(wave, AMD_EXEC, wave->started);
 }
 
-/* The size and the number of samples are where the hardware has them; an image repeats its first four words.
- */
+/* Size and number of samples are where the hardware has them; an image repeats its first four words. */
 static uint32_t descriptor_word(Descriptor descriptor, unsigned index)
 {
     SimulatorImageSize size = simulator_image_size(descriptor.resource, 0);

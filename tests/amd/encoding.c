@@ -1,13 +1,11 @@
 /* The opcode tables, the encoder, the decoder and the printer, against LLVM's. */
 #include "amd_test.h"
 
-#include <string.h>
-
 static AmdInstruction example(AmdOpcode opcode, AmdFormat format)
 {
     const AmdOpcodeInfo *info = &amd_opcodes[opcode];
-    AmdInstruction instruction = {.opcode = opcode, .format = format};
-    bool is_scalar = format <= AMD_SMEM, is_short = format == AMD_VOP2 || format == AMD_VOPC;
+    AmdInstruction instruction = {.opcode = opcode, .format = format, .wave_size = tested_chip()->wave_size};
+    bool is_scalar = amd_is_scalar(format), is_short = format == AMD_VOP2 || format == AMD_VOPC;
     if (info->result)
         instruction.destination = is_scalar || info->result == AMD_S32 ? 16
                                   : info->result == AMD_MASK           ? (is_short ? AMD_VCC : 16)
@@ -35,8 +33,12 @@ static void fill_fields(AmdInstruction *instruction)
         instruction->destination = opcode == AMD_S_WAITCNT_VSCNT ? AMD_NULL : 16;
         break;
     case AMD_SOPP:
-        fields->immediate =
-            opcode == AMD_S_ENDPGM || opcode == AMD_S_BARRIER || opcode == AMD_S_CODE_END ? 0 : 2;
+        if (opcode == AMD_S_WAITCNT)
+            fields->wait = (AmdWait){37, 3, 21};
+        else if (opcode == AMD_S_WAITCNT_DEPCTR) /* LLVM spells out the operands that it knows */
+            fields->immediate = 0x60;
+        else if (opcode != AMD_S_ENDPGM && opcode != AMD_S_BARRIER)
+            fields->immediate = 2;
         break;
     case AMD_VOP3P: fields->opsel_high = 7; break;
     case AMD_MIMG:
@@ -44,9 +46,9 @@ static void fill_fields(AmdInstruction *instruction)
         fields->memory.dimension = AMD_DIM_2D_ARRAY;
         break;
     case AMD_MTBUF:
-        fields->memory.format =
-            amd_pack_buffer_format((AmdBufferFormat){4, 10, AMD_SNORM}); /* fall through */
-    case AMD_MUBUF: fields->memory.has_offset = has_operands;            /* fall through */
+        fields->memory.format = amd_encode_buffer_format(
+            tested_chip()->generation, (AmdBufferFormat){4, 10, AMD_SNORM}); /* fall through */
+    case AMD_MUBUF: fields->memory.has_offset = has_operands;                /* fall through */
     case AMD_SMEM:
     case AMD_VINTRP:
     case AMD_DS: fields->immediate = has_operands ? 0x34 : 0; break;
@@ -62,31 +64,38 @@ static void fill_fields(AmdInstruction *instruction)
 }
 
 /* The text is printed from the decoded words, and must equal that of the instruction itself. */
-static void keep_instruction(const AmdInstruction *instruction)
+static void keep_instruction_of(const AmdGeneration *generation, const AmdInstruction *instruction)
 {
     uint32_t *words = arena_array(test_arena(), uint32_t, AMD_MAX_INSTRUCTION_WORDS);
-    unsigned count = amd_encode(instruction, words);
+    unsigned count = amd_encode(generation, instruction, words), wave_size = instruction->wave_size;
     AmdInstruction decoded;
-    assert_int_equal(amd_decode(words, count, &decoded), count);
+    assert_int_not_equal(count, 0);
+    assert_int_equal(amd_decode(generation, wave_size, words, count, &decoded), count);
     Text before = {.arena = test_arena()}, after = before;
-    amd_print_instruction(&before, instruction, NULL);
-    amd_print_instruction(&after, &decoded, NULL);
+    amd_print_instruction(&before, generation, instruction, NULL);
+    amd_print_instruction(&after, generation, &decoded, NULL);
     assert_string_equal(text_string(&before), text_string(&after));
-    assert_int_equal(amd_decode(words, count - 1, &decoded), 0);
+    assert_int_equal(amd_decode(generation, wave_size, words, count - 1, &decoded), 0);
     keep_for_llvm(
         (ListedCode){text_string(&after), test_format("    %s\n", text_string(&after)), words, count});
+}
+
+static void keep_instruction(const AmdInstruction *instruction)
+{
+    keep_instruction_of(tested_chip()->generation, instruction);
 }
 
 TEST(every_opcode_is_as_llvm_has_it)
 {
     for (AmdOpcode opcode = 0; opcode < AMD_OPCODE_COUNT; opcode++) {
+        if (!tested_chip()->generation->numbers[opcode])
+            continue;
         AmdFormat format = amd_opcodes[opcode].format;
         AmdInstruction instruction = example(opcode, format);
         fill_fields(&instruction);
-        if (opcode == AMD_S_WAITCNT_DEPCTR) /* LLVM spells out the operands that it knows */
-            instruction.fields.immediate = 0x60;
+
         keep_instruction(&instruction);
-        if (format >= AMD_VOP1 && format <= AMD_VOP2 && !amd_has(opcode, AMD_ONE_FORM)) {
+        if (amd_is_short_vector(format) && !amd_has(opcode, AMD_ONE_FORM)) {
             instruction = example(opcode, AMD_VOP3);
             if (amd_has(opcode, AMD_SETS_EXEC))
                 instruction.destination = AMD_EXEC;
@@ -142,6 +151,65 @@ TEST(modifiers_are_as_llvm_has_them)
     assert_llvm_agrees_with_kept_code();
 }
 
+TEST(buffer_formats_are_as_llvm_has_them)
+{
+    const AmdGeneration *generation = tested_chip()->generation;
+    for (const AmdBufferLayout *layout = generation->buffer_layouts; layout->channels; layout++) {
+        for (AmdNumberKind kind = 0; kind < AMD_NUMBER_KIND_COUNT; kind++) {
+            AmdInstruction load = example(AMD_TBUFFER_LOAD_FORMAT_X, AMD_MTBUF);
+            load.fields.memory.has_index = true;
+            load.fields.memory.format = layout->numbers[kind];
+            if (layout->numbers[kind])
+                keep_instruction(&load);
+        }
+    }
+    assert_llvm_agrees_with_kept_code();
+}
+
+/* A few opcodes of RDNA3, which has other numbers, names and fields, and has lost VINTRP. */
+TEST(another_generation_needs_only_tables)
+{
+    static const struct {
+        AmdOpcode opcode;
+        int number;
+    } column[] = {{AMD_S_MOV_B32, 0x00},
+                  {AMD_S_ANDN2_B32, 0x22},
+                  {AMD_S_WAITCNT, 0x09},
+                  {AMD_V_FMA_F32, 0x213},
+                  {AMD_V_MIN_U32, 0x13}};
+    static const char *const renamed[AMD_OPCODE_COUNT] = {[AMD_S_ANDN2_B32] = "S_AND_NOT1_B32"};
+    uint16_t numbers[AMD_OPCODE_COUNT] = {0};
+    uint16_t *opcodes = arena_array(test_arena(), uint16_t, AMD_SLOT_COUNT);
+
+    for (size_t i = 0; i < ARRAY_SIZE(column); i++) {
+        AmdOpcode opcode = column[i].opcode;
+        numbers[opcode] = column[i].number + 1;
+        opcodes[AMD_SLOT(opcode, amd_opcodes[opcode].format, column[i].number)] = opcode;
+    }
+    AmdGeneration rdna3 = amd_rdna2;
+    rdna3.numbers = numbers;
+    rdna3.opcodes = opcodes;
+    rdna3.renamed = renamed;
+    rdna3.exchanges_m0_with_null = true;
+    rdna3.layouts[AMD_VINTRP] = (AmdLayout){0};
+    rdna3.variants[AMD_VARIANT_WAIT] =
+        AMD_FIELDS(AMD_FIELD(fields.wait.export, 0, 3), AMD_FIELD(fields.wait.lgkm, 4, 6),
+                   AMD_FIELD(fields.wait.vm, 10, 6));
+
+    for (size_t i = 0; i < ARRAY_SIZE(column); i++) {
+        AmdInstruction instruction = example(column[i].opcode, amd_opcodes[column[i].opcode].format);
+        fill_fields(&instruction);
+        if (instruction.opcode == AMD_S_MOV_B32)
+            instruction.destination = AMD_M0;
+        keep_instruction_of(&rdna3, &instruction);
+    }
+    AmdInstruction widened = example(AMD_V_MIN_U32, AMD_VOP3),
+                   absent = example(AMD_V_INTERP_P1_F32, AMD_VINTRP);
+    keep_instruction_of(&rdna3, &widened);
+    assert_int_equal(amd_encode(&rdna3, &absent, (uint32_t[AMD_MAX_INSTRUCTION_WORDS]){0}), 0);
+    assert_llvm_agrees_for("gfx1100");
+}
+
 TEST(inline_constants_give_their_bits_back)
 {
     static const AmdType types[] = {AMD_F16, AMD_F32, AMD_F64};
@@ -160,6 +228,8 @@ int run_encoding_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_opcode_is_as_llvm_has_it),
         cmocka_unit_test(modifiers_are_as_llvm_has_them),
+        cmocka_unit_test(buffer_formats_are_as_llvm_has_them),
+        cmocka_unit_test(another_generation_needs_only_tables),
         cmocka_unit_test(inline_constants_give_their_bits_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,8 +11,6 @@
     "#extension GL_KHR_shader_subgroup_shuffle : require\n#extension GL_KHR_shader_subgroup_quad : "         \
     "require\n"
 
-static const SimulatorSetup setup = {.target = "navi21", .run = wave_run_job};
-
 static const char *assert_shades(const char *declarations, const char *body)
 {
     return assert_runs(
@@ -49,7 +47,7 @@ TEST(an_empty_true_arm_costs_nothing)
     const char *listing = assert_computes("bool a = id > 9u; F = float(a); if (id % 3u == 0u) {} else { "
                                           "words[id + 64u] = 1u; a = u.x > u.y; } U = uint(a);");
     assert_count(listing, "s_cbranch", 1);
-    assert_count(listing, "_b64 exec, ", 1);
+    assert_count(listing, tested_chip()->wave_size == 32 ? "_b32 exec_lo, " : "_b64 exec, ", 1);
 }
 
 TEST(uniform_float_conditions_branch)
@@ -63,10 +61,10 @@ TEST(helpers_serve_derivatives_and_write_nothing)
 {
     assert_contains(
         assert_shades("", "color = vec4(dFdx(v.x), dFdy(v.y), dFdxFine(v.x * v.y), dFdyFine(v.z * v.w));"),
-        "s_wqm_b64");
+        for_masks("s_wqm"));
     assert_shades(
         "", "b[id] = 1u; color = texture(t, v.xy) + dFdx(v); b[id + 9000u] = uint(gl_HelperInvocation);");
-    assert_lacks(assert_shades("", "color = textureLod(t, v.xy, v.z);"), "s_wqm_b64");
+    assert_lacks(assert_shades("", "color = textureLod(t, v.xy, v.z);"), for_masks("s_wqm"));
 }
 
 TEST(discarded_lanes_stop_writing)
@@ -166,7 +164,7 @@ TEST(every_option_gives_right_code)
                 "U = u.x * u.y - bitfieldExtract(u.z, 3, int(id % 9u)) + u.w / 7u;"));
     for (size_t i = 0; i < 2 * (OPT_OPTION_COUNT - 1); i++) {
         const char *option = test_format("%s=%zu", vkrefit_option_name(i / 2), i % 2);
-        SimulatorSetup changed = setup;
+        SimulatorSetup changed = tested_setup();
         changed.compiler = test_compiler(&(VkrefitCompilerInfo){.options = {&option, 1}});
         SimulatorResult result = simulator_check_module(&changed, module);
         if (result.verdict != SIMULATOR_RIGHT)
@@ -195,13 +193,13 @@ TEST(subgroup_operations_run_on_some_lanes)
         "floatBitsToUint(subgroupMax(f.x)) + subgroupBallotBitCount(subgroupBallot(id % 5u == 1u)) + "
         "uint(subgroupElect())",
         "uint(subgroupAll(id > 0u)) + 2u * uint(subgroupAny(id == 3u)) + subgroupBroadcastFirst(u.x) + "
-        "subgroupBroadcast(u.y, 40u)",
+        "subgroupBroadcast(u.y, 20u)",
     };
     for (unsigned i = 0; i < ARRAY_SIZE(expressions); i++)
         assert_runs("comp",
                     compute_source(SUBGROUPS, test_format("if (id %% 3u != 0u) U = %s;", expressions[i])));
     assert_runs("comp",
-                compute_source(SUBGROUPS, "U = subgroupShuffle(u.x, id * 7u % 64u) + "
+                compute_source(SUBGROUPS, "U = subgroupShuffle(u.x, id * 7u % gl_SubgroupSize) + "
                                           "subgroupQuadSwapDiagonal(u.y) + subgroupQuadBroadcast(u.z, 2u);"));
 }
 
@@ -236,9 +234,9 @@ TEST(spilled_values_come_back)
 {
     const VkrefitProgram *program = assert_runs_with("comp", crowded(40, "uint", "u.x"), 12);
     assert_true(test_counter(program->statistics, "Spilled VGPRs") >= 28);
-    assert_true(test_counter(program->statistics, "Scratch size") >= 28 * 4 * AMD_WAVE_SIZE);
+    assert_true(test_counter(program->statistics, "Scratch size") >= 28 * 4 * program->subgroup_size);
     program = assert_runs_with("comp", crowded(180, "uint", "c.u.x"), 0);
-    assert_true(test_counter(program->statistics, "Spilled SGPRs") > AMD_WAVE_SIZE);
+    assert_true(test_counter(program->statistics, "Spilled SGPRs") > program->subgroup_size);
     assert_int_equal(test_counter(program->statistics, "Scratch size"), 0);
 }
 
@@ -286,12 +284,13 @@ TEST(fragment_shaders_see_every_input)
 
 TEST(random_shaders_run)
 {
+    SimulatorSetup setup = tested_setup();
     simulator_assert_random(&setup, 1, 12);
 }
 
 TEST(random_shaders_run_with_few_registers)
 {
-    SimulatorSetup crowded_setup = setup;
+    SimulatorSetup crowded_setup = tested_setup();
     crowded_setup.register_limit = 12;
     simulator_assert_random(&crowded_setup, 100, 12);
 }

@@ -76,8 +76,9 @@ static const char *assert_weighs(const char *declarations, const char *body)
 {
     const char *source = fragment_source("GL_EXT_fragment_shader_barycentric", declarations, body);
     /* The first seed draws triangles and lines, and this one points. */
-    simulator_assert_right(&(SimulatorSetup){.target = "navi21", .run = wave_run_job, .seed = 1}, "frag",
-                           source);
+    SimulatorSetup setup = tested_setup();
+    setup.seed = 1;
+    simulator_assert_right(&setup, "frag", source);
     return assert_runs("frag", source);
 }
 
@@ -145,8 +146,8 @@ TEST(clocks_keep_their_places_and_are_not_simulated)
     const VkrefitProgram *program = compile_module(module, NULL, 0);
     assert_count(program->listing, "s_memrealtime", 3);
     assert_count(strstr(program->listing, "buffer_store"), "s_memrealtime", 1);
-    SimulatorSetup setup = {.target = "navi21", .run = wave_run_job};
-    SimulatorResult result = simulator_check(&setup, module, program_job(program), AMD_WAVE_SIZE);
+    SimulatorSetup setup = tested_setup();
+    SimulatorResult result = simulator_check(&setup, module, program_job(program), program->subgroup_size);
     assert_int_not_equal(result.verdict, SIMULATOR_RIGHT);
     assert_contains(result.detail, "OpReadClockKHR");
 }

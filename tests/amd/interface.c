@@ -128,7 +128,7 @@ TEST(a_barrier_waits_for_what_it_orders)
                                 strstr(listing, "ds_write")),
                     "lgkmcnt(0)");
     assert_lacks(listing, "vscnt");
-    assert_lacks(assert_runs("comp", test_format(shader, 64, "")), "s_barrier");
+    assert_lacks(assert_runs("comp", test_format(shader, tested_chip()->wave_size, "")), "s_barrier");
     listing = assert_runs("comp", test_format(shader, 64, "memoryBarrierBuffer();"));
     assert_contains(listing, "s_waitcnt_vscnt null, 0x0\n    buffer_gl1_inv\n    buffer_gl0_inv");
 }
@@ -145,8 +145,9 @@ TEST(statistics_count_the_listing)
     assert_int_equal(test_counter(program->statistics, "SMEM"),
                      test_count(listing, "_load_dword") - test_count(listing, "    buffer_load"));
     assert_int_equal(test_counter(program->statistics, "Branches"), 1);
-    assert_int_equal(test_counter(program->statistics, "VGPRs"), 8);
-    assert_int_equal(test_counter(program->statistics, "Subgroups per SIMD"), 32);
+    assert_int_equal(test_counter(program->statistics, "VGPRs"), program->subgroup_size == 32 ? 16 : 8);
+    assert_int_equal(test_counter(program->statistics, "Subgroups per SIMD"),
+                     program->subgroup_size == 32 ? 16 : 32);
     assert_in_range(test_counter(program->statistics, "Latency"), 320, 1000);
 }
 

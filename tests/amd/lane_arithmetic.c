@@ -6,11 +6,6 @@
 
 #include <math.h>
 
-static unsigned bit_size_of(AmdType type)
-{
-    return type == AMD_F16 || type == AMD_B16 || type == AMD_PAIR ? 16 : 32 * amd_type_size(type);
-}
-
 static unsigned mode_of(const Wave *wave, unsigned bit_size)
 {
     AmdFloatMode mode = wave->program->launch->float_modes[bit_size != 32];
@@ -89,7 +84,7 @@ static double float_function(Wave *wave, AmdOpcode opcode, double a, double b, d
         return isfinite(a)
                    ? fmin(a - floor(a), ir_float_from_bits(ir_float_to_bits(1, bit_size) - 1, bit_size))
                    : NAN;
-    case AMD_V_RCP_IFLAG_F32:
+
     case ANY_SIZE(RCP): return 1 / a;
     case ANY_SIZE(RSQ): return 1 / sqrt(a);
     case ANY_SIZE(SQRT): return sqrt(a);
@@ -140,7 +135,7 @@ static double saturate(double value, double low, double high)
 static uint64_t convert(Wave *wave, const AmdInstruction *instruction, const uint64_t *sources)
 {
     const AmdOpcodeInfo *info = amd_info(instruction);
-    unsigned from = bit_size_of(info->sources[0]), to = bit_size_of(info->result);
+    unsigned from = amd_type_bit_size(info->sources[0]), to = amd_type_bit_size(info->result);
     switch (instruction->opcode) {
     case AMD_V_CVT_F32_I32:
     case AMD_V_CVT_F64_I32: return rounded(wave, IR_I2F, from, to, sources, 0);
@@ -150,15 +145,17 @@ static uint64_t convert(Wave *wave, const AmdInstruction *instruction, const uin
     case AMD_V_CVT_I32_F64: return (int64_t)saturate(to_float(wave, sources[0], from), INT32_MIN, INT32_MAX);
     case AMD_V_CVT_U32_F32:
     case AMD_V_CVT_U32_F64: return (uint64_t)saturate(to_float(wave, sources[0], from), 0, UINT32_MAX);
-    case AMD_V_CVT_F32_UBYTE0:
-    case AMD_V_CVT_F32_UBYTE1:
-    case AMD_V_CVT_F32_UBYTE2:
-    case AMD_V_CVT_F32_UBYTE3:
-        return ir_float_to_bits(sources[0] >> 8 * (instruction->opcode - AMD_V_CVT_F32_UBYTE0) & 0xff, 32);
+    case AMD_V_CVT_F32_UBYTE0: return ir_float_to_bits(sources[0] & 0xff, 32);
+    case AMD_V_CVT_F32_UBYTE1: return ir_float_to_bits(sources[0] >> 8 & 0xff, 32);
+    case AMD_V_CVT_F32_UBYTE2: return ir_float_to_bits(sources[0] >> 16 & 0xff, 32);
+    case AMD_V_CVT_F32_UBYTE3: return ir_float_to_bits(sources[0] >> 24 & 0xff, 32);
     case AMD_V_CVT_PKRTZ_F16_F32:
         return rounded(wave, IR_F2F, 32, 16, sources, IR_FLOAT_ROUND_TO_ZERO) |
                rounded(wave, IR_F2F, 32, 16, (uint64_t[]){sources[1], 0, 0}, IR_FLOAT_ROUND_TO_ZERO) << 16;
-    default: return rounded(wave, IR_F2F, from, to, sources, 0);
+    default:
+        if (!amd_type_is_float(info->result))
+            wave_fail(wave, "the simulator lacks it");
+        return rounded(wave, IR_F2F, from, to, sources, 0);
     }
 }
 
@@ -173,23 +170,49 @@ static unsigned float_class(uint64_t bits, unsigned bit_size)
     return bits == magnitude ? 6 + rank : 5 - rank;
 }
 
-/* The opcode's low bits are the outcomes that pass. */
-static bool compare(Wave *wave, const AmdOpcodeInfo *info, uint64_t a, uint64_t b)
+enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
+
+static unsigned passing_outcomes(Wave *wave, const AmdInstruction *comparison)
 {
-    enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8, UNSIGNED = 0x40, UNORDERED_F16 = 0x20 };
-    unsigned size = bit_size_of(info->sources[0]);
-    if (info->sources[0] != info->sources[1])
-        return b >> float_class(a & ir_mask(size), size) & 1;
-    if (!amd_type_is_float(info->sources[0])) {
-        bool is_less = info->number & UNSIGNED ? a < b : ir_sign_extend(a, size) < ir_sign_extend(b, size);
-        return info->number & (a == b ? EQUAL : is_less ? LESS : GREATER);
+    static const struct {
+        const char *part;
+        unsigned outcomes;
+    } conditions[] = {
+        {"_LT_", LESS},
+        {"_LE_", LESS | EQUAL},
+        {"_EQ_", EQUAL},
+        {"_GE_", GREATER | EQUAL},
+        {"_GT_", GREATER},
+        {"_NE_", LESS | GREATER},
+        {"_LG_", LESS | GREATER},
+        {"_NLT_", ~LESS},
+        {"_NLE_", ~(LESS | EQUAL)},
+        {"_NEQ_", ~EQUAL},
+        {"_NGE_", ~(GREATER | EQUAL)},
+        {"_NGT_", ~GREATER},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(conditions); i++) {
+        if (wave_name_has(comparison, conditions[i].part))
+            return conditions[i].outcomes;
     }
-    double x = to_float(wave, a, size), y = to_float(wave, b, size);
-    return info->number & (x < y        ? LESS
-                           : x == y     ? EQUAL
-                           : x > y      ? GREATER
-                           : size == 16 ? UNORDERED_F16
-                                        : UNORDERED);
+    wave_fail(wave, "the simulator lacks it");
+}
+
+bool wave_compare(Wave *wave, const AmdInstruction *comparison, uint64_t a, uint64_t b)
+{
+    AmdType type = amd_info(comparison)->sources[0];
+    unsigned size = amd_type_bit_size(type), outcome;
+    if (comparison->opcode == AMD_V_CMP_CLASS_F16)
+        return b >> float_class(a & ir_mask(size), size) & 1;
+    if (amd_type_is_float(type)) {
+        double x = to_float(wave, a, size), y = to_float(wave, b, size);
+        outcome = x < y ? LESS : x == y ? EQUAL : x > y ? GREATER : UNORDERED;
+    } else {
+        bool is_less =
+            wave_name_has(comparison, "_U") ? a < b : ir_sign_extend(a, size) < ir_sign_extend(b, size);
+        outcome = a == b ? EQUAL : is_less ? LESS : GREATER;
+    }
+    return passing_outcomes(wave, comparison) & outcome;
 }
 
 uint32_t wave_reverse_bits(uint32_t bits)
@@ -218,7 +241,6 @@ static uint64_t compute_integer(Wave *wave, AmdOpcode opcode, const uint64_t *so
     case AMD_V_SUB_NC_U32: return a - b;
     case AMD_V_SUBREV_NC_U32: return b - a;
     case AMD_V_ADD_CO_CI_U32: return a + b + (c >> lane & 1);
-    case AMD_V_SUB_CO_CI_U32: return a - b - (c >> lane & 1);
     case AMD_V_MUL_LO_U32: return a * b;
     case AMD_V_MUL_HI_U32: return a * b >> 32;
     case AMD_V_MUL_HI_I32: return x * y >> 32;
@@ -247,9 +269,6 @@ static uint64_t compute_integer(Wave *wave, AmdOpcode opcode, const uint64_t *so
     case AMD_V_LSHLREV_B32: return b << a % 32;
     case AMD_V_LSHRREV_B32: return b >> a % 32;
     case AMD_V_ASHRREV_I32: return y >> a % 32;
-    case AMD_V_LSHLREV_B64: return b << a % 64;
-    case AMD_V_LSHRREV_B64: return b >> a % 64;
-    case AMD_V_ASHRREV_I64: return (int64_t)b >> a % 64;
     case AMD_V_ADD3_U32: return a + b + c;
     case AMD_V_LSHL_ADD_U32: return (a << b % 32) + c;
     case AMD_V_ADD_LSHL_U32: return (a + b) << c % 32;
@@ -259,7 +278,6 @@ static uint64_t compute_integer(Wave *wave, AmdOpcode opcode, const uint64_t *so
     case AMD_V_BFE_I32: return c % 32 ? ir_sign_extend(x >> b % 32, c % 32) : 0;
     case AMD_V_BFI_B32: return (a & b) | (~a & c);
     case AMD_V_BFM_B32: return ir_mask(a % 32) << b % 32;
-    case AMD_V_ALIGNBIT_B32: return (a << 32 | b) >> c % 32;
     case AMD_V_BFREV_B32: return wave_reverse_bits(a);
     case AMD_V_BCNT_U32_B32: return __builtin_popcount(a) + b;
     case AMD_V_FFBL_B32: return __builtin_ffs(a) - 1;
@@ -292,15 +310,16 @@ uint64_t wave_compute_lane(Wave *wave, const AmdInstruction *instruction, const 
     bool is_float = amd_type_is_float(info->result) || info->result == AMD_PAIR;
     uint64_t bits;
     if (info->format == AMD_VOPC)
-        return compare(wave, info, sources[0], sources[1]);
-    if (opcode >= AMD_V_CVT_F32_I32 && opcode <= AMD_V_CVT_PKRTZ_F16_F32)
+        return wave_compare(wave, instruction, sources[0], sources[1]);
+    if (wave_name_has(instruction, "_CVT_"))
         bits = convert(wave, instruction, sources);
     else if (is_float)
-        bits = compute_float(wave, opcode, sources, bit_size_of(info->result));
+        bits = compute_float(wave, opcode, sources, amd_type_bit_size(info->result));
     else
         bits = compute_integer(wave, opcode, sources, lane);
     if (!is_float && (instruction->fields.clamp || instruction->fields.omod))
         wave_fail(wave, "the simulator lacks integer clamping");
-    return is_float ? apply_output_modifiers(wave, &instruction->fields, bits, bit_size_of(info->result))
-                    : bits;
+    return is_float
+               ? apply_output_modifiers(wave, &instruction->fields, bits, amd_type_bit_size(info->result))
+               : bits;
 }

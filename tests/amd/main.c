@@ -1,10 +1,30 @@
 #include "amd_test.h"
 
+#include "amd/amd.h"
 #include "program.h"
 
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+static const Target *tested_target = &amd_navi21;
+
+const AmdChip *tested_chip(void)
+{
+    return tested_target->chip;
+}
+
+SimulatorSetup tested_setup(void)
+{
+    return (SimulatorSetup){.target = "navi21",
+                            .run = wave_run_job,
+                            .check_module = tested_chip()->wave_size == 32 ? wave32_check_module : NULL};
+}
+
+const char *for_masks(const char *name)
+{
+    return test_format("%s_b%u", name, tested_chip()->wave_size);
+}
 
 const char *compute_source(const char *declarations, const char *body)
 {
@@ -22,44 +42,49 @@ const char *compute_source(const char *declarations, const char *body)
                        declarations, body);
 }
 
-static const VkrefitProgram *keep(const VkrefitProgram *program)
+static ARRAY(VkrefitProgram *) programs;
+static ARRAY(VkrefitPipeline *) pipelines;
+
+const VkrefitProgram *compile_for(const Target *target, const VkrefitPipelineInfo *info,
+                                  const VkrefitCompilerInfo *compiler, uint32_t register_limit)
+{
+    VkrefitPipeline *pipeline = vkrefit_optimize(test_compiler(compiler), info);
+    VkrefitProgram *program = program_generate(
+        pipeline, target, &(VkrefitGenerateInfo){.register_limit = register_limit, .listing = true});
+    array_push(test_arena(), &pipelines, pipeline);
+    array_push(test_arena(), &programs, program);
+    return program;
+}
+
+static void destroy_programs(void)
+{
+    while (programs.count) {
+        vkrefit_program_destroy(array_pop(&programs));
+        vkrefit_pipeline_destroy(array_pop(&pipelines));
+    }
+}
+
+static const VkrefitProgram *keep(const char *name, const VkrefitProgram *program)
 {
     if (program->status != VKREFIT_OK)
-        fail_msg("%s", program->reason);
-    keep_for_llvm((ListedCode){"a test's shader", program->listing, program->code, program->code_size / 4});
+        fail_msg("%s: %s", name, program->reason);
+    keep_for_llvm((ListedCode){test_format("%s", name), test_format("%s", program->listing),
+                               arena_copy(test_arena(), program->code, program->code_size, 1),
+                               program->code_size / 4});
     return program;
 }
 
 const VkrefitProgram *compile_module(SpirvModule module, const VkrefitCompilerInfo *info,
                                      uint32_t register_limit)
 {
-    return keep(test_generate(module, info,
-                              (VkrefitGenerateInfo){.target = "navi21", .register_limit = register_limit}));
-}
-
-/* The copy outlives the program, whose job is gone. */
-static const VkrefitProgram *generate_copy(const VkrefitPipelineInfo *info)
-{
-    Arena *arena = test_arena();
-    VkrefitPipeline *pipeline = vkrefit_optimize(test_compiler(NULL), info);
-    VkrefitProgram *program =
-        vkrefit_generate(pipeline, &(VkrefitGenerateInfo){.target = "navi21", .listing = true});
-    VkrefitProgram *copy = arena_new(arena, VkrefitProgram);
-    *copy = (VkrefitProgram){.status = program->status, .code_size = program->code_size};
-    if (program->status == VKREFIT_OK) {
-        copy->code = arena_copy(arena, program->code, program->code_size, 1);
-        copy->listing = test_format("%s", program->listing);
-    } else {
-        copy->reason = test_format("%s", program->reason);
-    }
-    vkrefit_program_destroy(program);
-    vkrefit_pipeline_destroy(pipeline);
-    return copy;
+    VkrefitStageInfo stage = test_stage(module);
+    VkrefitPipelineInfo pipeline = {.stages = &stage, .stage_count = 1, .validate_output = true};
+    return keep("a test's shader", compile_for(tested_target, &pipeline, info, register_limit));
 }
 
 const VkrefitProgram *compile_pipeline(const VkrefitPipelineInfo *info)
 {
-    return keep(generate_copy(info));
+    return keep("a test's pipeline", compile_for(tested_target, info, NULL, 0));
 }
 
 const char *listing_of(const char *stage, const char *source)
@@ -71,8 +96,8 @@ const VkrefitProgram *assert_runs_with(const char *stage, const char *source, ui
 {
     SpirvModule module = test_glsl(stage, source);
     const VkrefitProgram *program = compile_module(module, NULL, register_limit);
-    SimulatorSetup setup = {.target = "navi21", .run = wave_run_job};
-    SimulatorResult result = simulator_check(&setup, module, program_job(program), AMD_WAVE_SIZE);
+    SimulatorSetup setup = tested_setup();
+    SimulatorResult result = simulator_check(&setup, module, program_job(program), program->subgroup_size);
     if (result.verdict != SIMULATOR_RIGHT) {
         fputs(program->listing, stderr);
         fail_msg("%s", result.detail);
@@ -107,15 +132,29 @@ TEST(llvm_agrees_with_the_listings_of_the_corpus)
     for (size_t i = 0; i < found.gl_pathc; i++) {
         VkrefitStageInfo stage = test_stage(test_load(found.gl_pathv[i]));
         const VkrefitProgram *program =
-            generate_copy(&(VkrefitPipelineInfo){.stages = &stage, .stage_count = 1});
-        if (program->status == VKREFIT_FAILED)
-            fail_msg("%s: %s", found.gl_pathv[i], program->reason);
-        if (program->status == VKREFIT_OK)
-            keep_for_llvm((ListedCode){test_format("%s", found.gl_pathv[i]), program->listing, program->code,
-                                       program->code_size / 4});
+            compile_for(tested_target, &(VkrefitPipelineInfo){.stages = &stage, .stage_count = 1}, NULL, 0);
+        if (program->status == VKREFIT_OK || program->status == VKREFIT_FAILED)
+            keep(found.gl_pathv[i], program);
+        destroy_programs();
     }
     globfree(&found);
     assert_llvm_agrees_with_kept_code();
+}
+
+static int run_tests_for(const Target *target)
+{
+    const struct CMUnitTest listings[] = {
+        cmocka_unit_test(llvm_agrees_with_the_listings_of_these_tests),
+        cmocka_unit_test(llvm_agrees_with_the_listings_of_the_corpus),
+    };
+    tested_target = target;
+    print_message("In wave%u:\n", tested_chip()->wave_size);
+    int failures = run_encoding_tests();
+    failures += run_peephole_tests();
+    failures += run_interface_tests();
+    failures += run_execution_tests();
+    failures += run_extension_tests();
+    return failures + cmocka_run_group_tests(listings, NULL, NULL);
 }
 
 /* An argument is a pattern for the names of the tests to run. */
@@ -123,16 +162,10 @@ int main(int argument_count, char **arguments)
 {
     if (argument_count > 1)
         cmocka_set_test_filter(arguments[1]);
-    const struct CMUnitTest listings[] = {
-        cmocka_unit_test(llvm_agrees_with_the_listings_of_these_tests),
-        cmocka_unit_test(llvm_agrees_with_the_listings_of_the_corpus),
-    };
-    int failures = run_encoding_tests();
-    failures += run_peephole_tests();
-    failures += run_interface_tests();
-    failures += run_execution_tests();
-    failures += run_extension_tests();
+    int failures = run_chip_tests();
     failures += run_simulator_tests();
-    failures += cmocka_run_group_tests(listings, NULL, NULL);
+    failures += run_tests_for(&amd_navi21);
+    failures += run_tests_for(wave32_target());
+    destroy_programs();
     return failures != 0;
 }

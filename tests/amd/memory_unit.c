@@ -121,11 +121,6 @@ static void load_scalars(Wave *wave, const AmdInstruction *instruction)
         wave_write(wave, instruction->destination + i, 0, words[i]);
 }
 
-static bool has_part(const AmdInstruction *instruction, const char *part)
-{
-    return strstr(amd_info(instruction)->name, part);
-}
-
 LowerAtomic wave_atomic_kind(Wave *wave, const AmdInstruction *instruction)
 {
     static const struct {
@@ -144,18 +139,18 @@ LowerAtomic wave_atomic_kind(Wave *wave, const AmdInstruction *instruction)
         {"_OR", LOWER_ATOMIC_OR},
         {"_XOR", LOWER_ATOMIC_XOR},
     };
-    bool is_signed = has_part(instruction, "_I");
-    if (has_part(instruction, "_F"))
-        return has_part(instruction, "MIN")   ? LOWER_ATOMIC_FMIN
-               : has_part(instruction, "MAX") ? LOWER_ATOMIC_FMAX
-                                              : LOWER_ATOMIC_FADD;
+    bool is_signed = wave_name_has(instruction, "_I");
+    if (wave_name_has(instruction, "_F"))
+        return wave_name_has(instruction, "MIN")   ? LOWER_ATOMIC_FMIN
+               : wave_name_has(instruction, "MAX") ? LOWER_ATOMIC_FMAX
+                                                   : LOWER_ATOMIC_FADD;
     for (unsigned i = 0; i < ARRAY_SIZE(kinds); i++) {
-        if (has_part(instruction, kinds[i].part))
+        if (wave_name_has(instruction, kinds[i].part))
             return kinds[i].atomic;
     }
-    if (has_part(instruction, "DS_MIN"))
+    if (wave_name_has(instruction, "DS_MIN"))
         return is_signed ? LOWER_ATOMIC_IMIN : LOWER_ATOMIC_UMIN;
-    if (has_part(instruction, "DS_MAX"))
+    if (wave_name_has(instruction, "DS_MAX"))
         return is_signed ? LOWER_ATOMIC_IMAX : LOWER_ATOMIC_UMAX;
     wave_fail(wave, "the simulator lacks it");
 }
@@ -180,12 +175,10 @@ static uint64_t run_atomic(Wave *wave, const AmdInstruction *instruction, const 
 static void transfer(Wave *wave, const AmdInstruction *instruction, const Place *place, unsigned reg,
                      unsigned count, unsigned lane)
 {
-    unsigned size = has_part(instruction, "BYTE") || has_part(instruction, "_U8") ||
-                            has_part(instruction, "_I8") || has_part(instruction, "_B8")
-                        ? 1
-                    : has_part(instruction, "SHORT") || has_part(instruction, "16") ? 2
-                                                                                    : 4;
-    bool is_signed = has_part(instruction, "LOAD_S") || has_part(instruction, "READ_I");
+    bool is_byte = wave_name_has(instruction, "BYTE") || wave_name_has(instruction, "_U8") ||
+                   wave_name_has(instruction, "_B8");
+    bool is_half = wave_name_has(instruction, "SHORT") || wave_name_has(instruction, "16");
+    unsigned size = is_byte ? 1 : is_half ? 2 : 4;
     for (unsigned i = 0; i < count; i++) {
         /* A register may be spilled before it is written. */
         bool is_scratch = instruction->format == AMD_SCRATCH && place->offset / 4 + i < place->size / 4;
@@ -196,8 +189,7 @@ static void transfer(Wave *wave, const AmdInstruction *instruction, const Place 
             store(wave, place, i, size,
                   is_scratch ? wave_peek(wave, reg + i, lane) : wave_read(wave, reg + i, lane));
         } else {
-            uint32_t bits = load(wave, place, i, size);
-            wave_write(wave, reg + i, lane, is_signed ? (uint32_t)ir_sign_extend(bits, 8 * size) : bits);
+            wave_write(wave, reg + i, lane, load(wave, place, i, size));
             wave->written[reg + i] &= ~(*unwritten & bit);
         }
     }
@@ -234,7 +226,7 @@ static void access_memory(Wave *wave, const AmdInstruction *instruction, unsigne
 {
     Place place = lane_place(wave, instruction, lane);
     unsigned size = amd_destination_size(instruction), data = instruction->destination;
-    bool is_typed = has_part(instruction, "FORMAT");
+    bool is_typed = wave_name_has(instruction, "FORMAT");
     if (instruction->format == AMD_MTBUF)
         simulator_skip(wave->simulation, "vertex formats");
     if (!amd_has(instruction->opcode, AMD_ATOMIC)) {
@@ -261,6 +253,11 @@ void wave_execute_memory(Wave *wave, const AmdInstruction *instruction)
     if (amd_has(instruction->opcode, AMD_STORES | AMD_ATOMIC) && instruction->format != AMD_SCRATCH &&
         wave_exec(wave) & ~wave->started)
         wave_fail(wave, "a helper writes memory");
-    wave_foreach_lane(lane, wave)(instruction->format == AMD_DS ? access_shared
-                                                                : access_memory)(wave, instruction, lane);
+    wave_foreach_lane(lane, wave)
+    {
+        if (instruction->format == AMD_DS)
+            access_shared(wave, instruction, lane);
+        else
+            access_memory(wave, instruction, lane);
+    }
 }

@@ -20,22 +20,9 @@ static Outcome carrying(uint64_t sum)
     return (Outcome){sum, sum >> 32 != 0};
 }
 
-static Outcome overflowing(int64_t sum)
-{
-    return (Outcome){sum, sum != (int32_t)sum};
-}
-
 static Outcome first_if(bool condition, uint64_t a, uint64_t b)
 {
     return (Outcome){condition ? a : b, condition};
-}
-
-static bool compare(unsigned number, uint64_t a, uint64_t b)
-{
-    enum { EQ, LG, GT, GE, LT, LE, KINDS };
-    int64_t x = number < KINDS ? (int32_t)a : (int64_t)a, y = number < KINDS ? (int32_t)b : (int64_t)b;
-    const bool outcomes[] = {x == y, x != y, x > y, x >= y, x < y, x <= y};
-    return outcomes[number % KINDS];
 }
 
 static uint64_t double_bits(uint32_t bits)
@@ -46,32 +33,32 @@ static uint64_t double_bits(uint32_t bits)
     return doubled;
 }
 
+#define BOTH_SIZES(name) AMD_S_##name##32 : case AMD_S_##name##64
+
 static Outcome compute_logic(Wave *wave, AmdOpcode opcode, uint64_t a, uint64_t b, unsigned bit_size)
 {
-    switch (opcode - (bit_size == 64)) { /* in the table, each 64-bit form follows its 32-bit one */
-    case AMD_S_MOV_B32: return logic(a);
-    case AMD_S_CSELECT_B32: return logic(wave_read(wave, AMD_SCC, 0) ? a : b);
-    case AMD_S_AND_B32: return logic(a & b);
-    case AMD_S_OR_B32: return logic(a | b);
-    case AMD_S_XOR_B32: return logic(a ^ b);
-    case AMD_S_NAND_B32: return logic(~(a & b));
-    case AMD_S_NOR_B32: return logic(~(a | b));
-    case AMD_S_XNOR_B32: return logic(~(a ^ b));
-    case AMD_S_ANDN2_B32: return logic(a & ~b);
-    case AMD_S_ORN2_B32: return logic(a | ~b);
-    case AMD_S_NOT_B32: return logic(~a);
-    case AMD_S_LSHL_B32: return logic(a << b % bit_size);
+    switch (opcode) {
+    case BOTH_SIZES(MOV_B): return logic(a);
+    case BOTH_SIZES(CSELECT_B): return logic(wave_read(wave, AMD_SCC, 0) ? a : b);
+    case BOTH_SIZES(AND_B): return logic(a & b);
+    case BOTH_SIZES(OR_B): return logic(a | b);
+    case BOTH_SIZES(XOR_B): return logic(a ^ b);
+    case BOTH_SIZES(NAND_B): return logic(~(a & b));
+    case BOTH_SIZES(NOR_B): return logic(~(a | b));
+    case BOTH_SIZES(XNOR_B): return logic(~(a ^ b));
+    case BOTH_SIZES(ANDN2_B): return logic(a & ~b);
+    case BOTH_SIZES(ORN2_B): return logic(a | ~b);
+    case BOTH_SIZES(NOT_B): return logic(~a);
+    case BOTH_SIZES(LSHL_B): return logic(a << b % bit_size);
     case AMD_S_LSHR_B32: return logic(a >> b % bit_size);
     case AMD_S_ASHR_I32: return logic(ir_sign_extend(a, bit_size) >> b % bit_size);
-    case AMD_S_BFM_B32: return logic(ir_mask(a % bit_size) << b % bit_size);
-    case AMD_S_WQM_B32:
+    case BOTH_SIZES(BFM_B): return logic(ir_mask(a % bit_size) << b % bit_size);
+    case BOTH_SIZES(WQM_B):
         wave->has_whole_quads = true;
         return logic(((a | a >> 1 | a >> 2 | a >> 3) & UINT64_C(0x1111111111111111)) * 0xf);
     case AMD_S_BCNT1_I32_B32: return logic(__builtin_popcountll(a));
-    case AMD_S_FF1_I32_B32: return logic(__builtin_ffsll(a) - 1);
-    case AMD_S_FLBIT_I32_B32: return logic(a ? __builtin_clzll(a) - (64 - (int)bit_size) : -1);
-    case AMD_S_BITCMP0_B32: return (Outcome){0, !(a >> b % bit_size & 1)};
-    case AMD_S_BITCMP1_B32: return (Outcome){0, a >> b % bit_size & 1};
+    case BOTH_SIZES(FF1_I32_B): return logic(__builtin_ffsll(a) - 1);
+    case AMD_S_FLBIT_I32_B32: return logic(a ? __builtin_clz(a) : -1);
     default: wave_fail(wave, "the simulator lacks it");
     }
 }
@@ -82,20 +69,16 @@ static Outcome compute(Wave *wave, const AmdInstruction *instruction, uint64_t a
     AmdOpcode opcode = instruction->opcode;
     int64_t x = (int32_t)a, y = (int32_t)b, immediate = (int16_t)instruction->fields.immediate;
     unsigned width = b >> 16 & 0x7f;
-    if (opcode >= AMD_S_CMP_EQ_I32 && opcode <= AMD_S_CMP_LG_U64)
-        return (Outcome){0, opcode <= AMD_S_CMP_LE_U32 ? compare(info->number, a, b)
-                                                       : (a == b) == (opcode == AMD_S_CMP_EQ_U64)};
+    if (instruction->format == AMD_SOPC)
+        return (Outcome){0, wave_compare(wave, instruction, a, b)};
     switch (opcode) {
     case AMD_S_ADD_U32: return carrying(a + b);
     case AMD_S_SUB_U32: return carrying(a - b);
     case AMD_S_ADDC_U32: return carrying(a + b + wave_read(wave, AMD_SCC, 0));
-    case AMD_S_SUBB_U32: return carrying(a - b - wave_read(wave, AMD_SCC, 0));
-    case AMD_S_ADD_I32: return overflowing(x + y);
-    case AMD_S_SUB_I32: return overflowing(x - y);
-    case AMD_S_LSHL1_ADD_U32:
-    case AMD_S_LSHL2_ADD_U32:
-    case AMD_S_LSHL3_ADD_U32:
-    case AMD_S_LSHL4_ADD_U32: return carrying((a << (opcode - AMD_S_LSHL1_ADD_U32 + 1)) + b);
+    case AMD_S_LSHL1_ADD_U32: return carrying((a << 1) + b);
+    case AMD_S_LSHL2_ADD_U32: return carrying((a << 2) + b);
+    case AMD_S_LSHL3_ADD_U32: return carrying((a << 3) + b);
+    case AMD_S_LSHL4_ADD_U32: return carrying((a << 4) + b);
     case AMD_S_MIN_I32: return first_if(x < y, a, b);
     case AMD_S_MIN_U32: return first_if(a < b, a, b);
     case AMD_S_MAX_I32: return first_if(x > y, a, b);
@@ -108,15 +91,7 @@ static Outcome compute(Wave *wave, const AmdInstruction *instruction, uint64_t a
     case AMD_S_BFE_I32: return logic(width ? ir_sign_extend(x >> b % 32, MIN(width, 32)) : 0);
     case AMD_S_BREV_B32: return logic(wave_reverse_bits(a));
     case AMD_S_FLBIT_I32: return logic(x == 0 || x == -1 ? -1 : __builtin_clz(x < 0 ? ~x : x));
-    case AMD_S_SEXT_I32_I8: return logic(ir_sign_extend(a, 8));
-    case AMD_S_SEXT_I32_I16: return logic(ir_sign_extend(a, 16));
-    case AMD_S_PACK_LL_B32_B16: return logic((a & 0xffff) | b << 16);
-    case AMD_S_PACK_LH_B32_B16: return logic((a & 0xffff) | (b & 0xffff0000));
-    case AMD_S_PACK_HH_B32_B16: return logic(a >> 16 | (b & 0xffff0000));
     case AMD_S_MOVK_I32: return logic(immediate);
-    case AMD_S_ADDK_I32:
-        return overflowing((int32_t)wave_read(wave, instruction->destination, 0) + immediate);
-    case AMD_S_MULK_I32: return logic(wave_read(wave, instruction->destination, 0) * immediate);
     case AMD_S_BITREPLICATE_B64_B32: return logic(double_bits(a));
     case AMD_S_GETPC_B64: return logic(4 * (uint64_t)wave->next_offset);
     default:
@@ -125,17 +100,19 @@ static Outcome compute(Wave *wave, const AmdInstruction *instruction, uint64_t a
     }
 }
 
-static void change_exec(Wave *wave, const AmdInstruction *instruction, uint64_t source)
+static void save_exec(Wave *wave, const AmdInstruction *instruction, uint64_t source)
 {
     uint64_t old = wave_exec(wave), exec;
+    if (32 * amd_destination_size(instruction) != wave->size)
+        wave_fail(wave, "the mask is for another wave size");
     switch (instruction->opcode) {
-    case AMD_S_AND_SAVEEXEC_B64: exec = source & old; break;
-    case AMD_S_OR_SAVEEXEC_B64: exec = source | old; break;
-    case AMD_S_ANDN1_SAVEEXEC_B64: exec = ~source & old; break;
-    default: old = exec = source & ~old;
+    case BOTH_SIZES(AND_SAVEEXEC_B): exec = source & old; break;
+    case BOTH_SIZES(OR_SAVEEXEC_B): exec = source | old; break;
+    case BOTH_SIZES(ANDN1_SAVEEXEC_B): exec = ~source & old; break;
+    default: wave_fail(wave, "the simulator lacks it");
     }
-    wave_write_wide(wave, instruction->destination, 2, 0, old);
-    wave_write_wide(wave, AMD_EXEC, 2, 0, exec);
+    wave_write_mask(wave, instruction->destination, old);
+    wave_write_mask(wave, AMD_EXEC, exec);
     wave_write(wave, AMD_SCC, 0, exec != 0);
 }
 
@@ -160,8 +137,6 @@ static bool is_taken(Wave *wave, const AmdInstruction *branch)
     switch (branch->opcode) {
     case AMD_S_CBRANCH_SCC0: return !wave_read(wave, AMD_SCC, 0);
     case AMD_S_CBRANCH_SCC1: return wave_read(wave, AMD_SCC, 0);
-    case AMD_S_CBRANCH_VCCZ: return !wave_read_source(wave, branch, AMD_VCC, AMD_MASK, 0);
-    case AMD_S_CBRANCH_VCCNZ: return wave_read_source(wave, branch, AMD_VCC, AMD_MASK, 0);
     case AMD_S_CBRANCH_EXECZ: return !wave_exec(wave);
     case AMD_S_CBRANCH_EXECNZ: return wave_exec(wave);
     default: return branch->opcode == AMD_S_BRANCH;
@@ -173,7 +148,7 @@ static void control(Wave *wave, const AmdInstruction *instruction)
     if (is_taken(wave, instruction))
         wave->next_offset += (int16_t)instruction->fields.immediate;
     if (instruction->opcode == AMD_S_WAITCNT)
-        wait(wave, amd_unpack_wait(instruction->fields.immediate));
+        wait(wave, instruction->fields.wait);
     wave->is_waiting = instruction->opcode == AMD_S_BARRIER;
     wave->has_ended = instruction->opcode == AMD_S_ENDPGM;
     if (wave->has_ended && wave->simulation->stage == VKREFIT_STAGE_VERTEX && !wave->has_final_export)
@@ -203,7 +178,7 @@ void wave_execute_scalar(Wave *wave, const AmdInstruction *instruction)
                      ? wave_read_source(wave, instruction, instruction->sources[1], info->sources[1], 0)
                      : 0;
     if (info->properties & AMD_SETS_EXEC) {
-        change_exec(wave, instruction, a);
+        save_exec(wave, instruction, a);
     } else if (opcode == AMD_S_SETPC_B64) {
         wave->next_offset = a >> 32 ? UINT32_MAX : a / 4;
     } else if (opcode == AMD_S_SETREG_B32) {

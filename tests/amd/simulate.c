@@ -1,8 +1,16 @@
-/* Runs modules and folders of them in the RDNA2 simulator. */
+/* Runs modules and folders of them in the RDNA simulator. A first argument of --wave32 chooses that size. */
 #include "wave.h"
+
+#include <string.h>
 
 int main(int argument_count, char **arguments)
 {
-    return simulator_main(argument_count, arguments,
-                          (SimulatorSetup){.target = "navi21", .run = wave_run_job});
+    SimulatorSetup setup = {.target = "navi21", .run = wave_run_job};
+    if (argument_count > 1 && strcmp(arguments[1], "--wave32") == 0) {
+        setup.check_module = wave32_check_module;
+        arguments[1] = arguments[0];
+        arguments++;
+        argument_count--;
+    }
+    return simulator_main(argument_count, arguments, setup);
 }

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { WAVE_SIZE = 64 };
+
 static const SimulatorSetup setup = {.target = "navi21", .run = wave_run_program};
 
 static char *read_example(const char *name, const char *suffix)
@@ -51,9 +53,9 @@ static void assert_aco_example_runs(const char *name)
         .vgpr_count = 64,
     };
     Words code = parse_words(read_example(name, "words"));
-    WaveProgram program = {code.items, code.count, &launch, false};
+    WaveProgram program = {&amd_rdna2, code.items, code.count, &launch, false};
     SimulatorResult result =
-        simulator_check(&setup, test_glsl("comp", read_example(name, "comp")), &program, AMD_WAVE_SIZE);
+        simulator_check(&setup, test_glsl("comp", read_example(name, "comp")), &program, WAVE_SIZE);
     if (result.verdict != SIMULATOR_RIGHT)
         fail_msg("%s: %s", name, result.detail);
     assert_true(result.compared >= 400);
@@ -76,7 +78,7 @@ static const char *verdict_without(const char *body, AmdOpcode opcode, AmdOpcode
     uint32_t *code = arena_copy(test_arena(), job->code.items, job->code.count, sizeof *code), *last = NULL;
     AmdInstruction instruction, found = {0};
     for (uint32_t offset = 0, size; offset < job->code.count; offset += size) {
-        size = amd_decode(code + offset, job->code.count - offset, &instruction);
+        size = amd_decode(&amd_rdna2, WAVE_SIZE, code + offset, job->code.count - offset, &instruction);
         if (instruction.opcode == opcode && size == 1) {
             last = code + offset;
             found = instruction;
@@ -86,10 +88,10 @@ static const char *verdict_without(const char *body, AmdOpcode opcode, AmdOpcode
     uint32_t words[AMD_MAX_INSTRUCTION_WORDS];
     found.opcode = replacement;
     found.format = amd_opcodes[replacement].format;
-    amd_encode(&found, words);
+    amd_encode(&amd_rdna2, &found, words);
     *last = words[0];
     SimulatorResult result = simulator_check(
-        &setup, module, &(WaveProgram){code, job->code.count, job->launch, false}, AMD_WAVE_SIZE);
+        &setup, module, &(WaveProgram){&amd_rdna2, code, job->code.count, job->launch, false}, WAVE_SIZE);
     assert_int_equal(result.verdict, SIMULATOR_WRONG);
     return test_format("%s", result.detail);
 }

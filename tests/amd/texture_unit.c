@@ -66,31 +66,43 @@ static void read_coordinates(Addresses *addresses, SimulatorSample *sample, bool
         sample->layer = whole_layer(next_float(addresses));
 }
 
+/* A whole part of the name, as the L of IMAGE_SAMPLE_C_L_O. */
+static bool has_suffix(const AmdInstruction *instruction, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    for (const char *part = amd_info(instruction)->name; (part = strchr(part, '_'));) {
+        part++;
+        if (strcspn(part, "_") == length && strncmp(part, suffix, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void sample_lane(Addresses *addresses, uint32_t *channels)
 {
     Wave *wave = addresses->wave;
     const AmdInstruction *instruction = addresses->instruction;
-    unsigned number = amd_info(instruction)->number;
-    AmdLevelMode level = number & AMD_SAMPLE_LEVEL;
+    bool has_bias = has_suffix(instruction, "B"), has_gradients = has_suffix(instruction, "D");
+    bool has_level = has_suffix(instruction, "L");
     SimulatorSample sample = {
         .image = resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE),
         .sampler = resource(wave, instruction->sources[2], DESCRIPTOR_SAMPLER),
         .is_lod_query = instruction->opcode == AMD_IMAGE_GET_LOD,
-        .is_gather = !(number & AMD_SAMPLE),
+        .is_gather = wave_name_has(instruction, "GATHER"),
     };
-    bool has_bias = level == AMD_LEVEL_BIAS || level == AMD_LEVEL_BIAS_CLAMP;
+
     /* A workgroup has no helpers to switch on. */
     bool has_whole_quads = wave->has_whole_quads || wave->simulation->stage == VKREFIT_STAGE_COMPUTE;
-    if ((level <= AMD_LEVEL_CLAMP || has_bias) && !has_whole_quads)
+    if (!has_gradients && !has_level && !has_suffix(instruction, "LZ") && !has_whole_quads)
         wave_fail(wave, "derivatives without whole quads");
-    uint32_t offsets = number & AMD_SAMPLE_OFFSET ? next_integer(addresses) : 0;
+    uint32_t offsets = has_suffix(instruction, "O") ? next_integer(addresses) : 0;
     for (unsigned i = 0; i < 3; i++)
         sample.offset[i] = (int32_t)((offsets >> 8 * i & 0x3f) ^ 0x20) - 0x20;
     sample.bias = has_bias ? next_float(addresses) : 0;
-    sample.compare = number & AMD_SAMPLE_COMPARE ? next_float(addresses) : 0;
-    read_coordinates(addresses, &sample, level == AMD_LEVEL_GRADIENTS || level == AMD_LEVEL_GRADIENTS_CLAMP);
-    if (addresses->next < amd_address_count(instruction))
-        *(level == AMD_LEVEL_EXPLICIT ? &sample.lod : &sample.min_lod) = next_float(addresses);
+    sample.compare = has_suffix(instruction, "C") ? next_float(addresses) : 0;
+    read_coordinates(addresses, &sample, has_gradients);
+    sample.lod = has_level ? next_float(addresses) : 0;
+    sample.min_lod = has_suffix(instruction, "CL") ? next_float(addresses) : 0;
     sample.component = sample.is_gather ? __builtin_ctz(instruction->fields.memory.mask) : 0;
     for (unsigned i = 0; i < 4; i++)
         channels[i] = simulator_sample(wave->simulation, &sample, i);
@@ -135,7 +147,7 @@ static void access_texel(Addresses *addresses, uint32_t *channels)
     Wave *wave = addresses->wave;
     const AmdInstruction *instruction = addresses->instruction;
     AmdDimension dimension = instruction->fields.memory.dimension;
-    bool is_multisampled = dimension >= AMD_DIM_2D_MSAA;
+    bool is_multisampled = dimension == AMD_DIM_2D_MSAA || dimension == AMD_DIM_2D_MSAA_ARRAY;
     SimulatorTexel texel = {.image = resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE)};
     for (unsigned i = 0; i < amd_coordinate_count(dimension) - is_multisampled; i++)
         texel.coordinates[i] = next_integer(addresses);
@@ -175,16 +187,19 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
         mask = returns ? (1U << atomic_words(instruction)) - 1 : 0;
         if (wave_exec(wave) & ~wave->started)
             wave_fail(wave, "a helper writes memory");
-    } else if (info->number >= AMD_GATHER && instruction->opcode != AMD_IMAGE_GET_LOD) {
+    } else if (wave_name_has(instruction, "GATHER")) {
         mask = 0xf;
     }
     wave_foreach_lane(lane, wave)
     {
         Addresses addresses = {wave, instruction, lane, 0};
         uint32_t channels[4] = {0};
-        (info->sources[2]                               ? sample_lane
-         : instruction->opcode == AMD_IMAGE_GET_RESINFO ? query_size
-                                                        : access_texel)(&addresses, channels);
+        if (info->sources[2])
+            sample_lane(&addresses, channels);
+        else if (instruction->opcode == AMD_IMAGE_GET_RESINFO)
+            query_size(&addresses, channels);
+        else
+            access_texel(&addresses, channels);
         if (instruction->fields.memory.residency)
             report_residency(wave, instruction, lane);
         for (unsigned i = 0, reg = instruction->destination; i < 4; i++) {
@@ -204,9 +219,9 @@ static void export_channel(Wave *wave, unsigned target, unsigned channel, unsign
                      : target >= AMD_EXPORT_POSITION ? launch->positions[target - AMD_EXPORT_POSITION]
                                                      : target;
     if (target == AMD_EXPORT_DEPTH) {
-        simulator_output(simulation, lane, LOWER_SLOT_DEPTH + channel, 0, bits);
+        simulator_output(simulation, wave->first_invocation + lane, LOWER_SLOT_DEPTH + channel, 0, bits);
     } else if (slot != LOWER_SLOT_POINT_SIZE || channel == 0) {
-        simulator_output(simulation, lane, slot, channel, bits);
+        simulator_output(simulation, wave->first_invocation + lane, slot, channel, bits);
     } else if (channel == 1) {
         simulator_skip(simulation, "the shading rate is exported with less precision");
     } /* the layer and the viewport are also parameters */
@@ -232,5 +247,5 @@ void wave_execute_export(Wave *wave, const AmdInstruction *instruction)
     }
     for (uint64_t lost = fields->export.valid_mask ? wave->started & ~wave_exec(wave) : 0; lost;
          lost &= lost - 1)
-        simulator_discard(wave->simulation, __builtin_ctzll(lost));
+        simulator_discard(wave->simulation, wave->first_invocation + __builtin_ctzll(lost));
 }

@@ -25,11 +25,16 @@ static int dpp_source_lane(Wave *wave, unsigned control, unsigned lane)
     }
 }
 
+static const struct {
+    uint8_t shift, size;
+} parts[] = {[AMD_BYTE_0] = {0, 8},  [AMD_BYTE_1] = {8, 8},   [AMD_BYTE_2] = {16, 8}, [AMD_BYTE_3] = {24, 8},
+             [AMD_WORD_0] = {0, 16}, [AMD_WORD_1] = {16, 16}, [AMD_DWORD] = {0, 32}};
+
 static uint64_t select_part(const AmdFields *fields, unsigned index, uint64_t bits)
 {
     AmdSelect part = fields->sdwa.select[index];
-    unsigned size = part == AMD_DWORD ? 32 : part >= AMD_WORD_0 ? 16 : 8;
-    bits = bits >> (part == AMD_DWORD ? 0 : part % 4 * size) & ir_mask(size);
+    unsigned size = parts[part].size;
+    bits = bits >> parts[part].shift & ir_mask(size);
     return fields->sdwa.sign_extend >> index & 1 ? (uint32_t)ir_sign_extend(bits, size) : bits;
 }
 
@@ -42,7 +47,8 @@ static uint64_t read_operand(Wave *wave, const AmdInstruction *instruction, unsi
                                      is_mixed_half ? AMD_F16 : type, lane);
     if (fields->extension == AMD_SDWA && index < 2)
         bits = select_part(fields, index, bits);
-    if (instruction->format >= AMD_VOP3 && (type == AMD_F16 || is_mixed_half) && fields->opsel >> index & 1)
+    if (!amd_is_short_vector(instruction->format) && (type == AMD_F16 || is_mixed_half) &&
+        fields->opsel >> index & 1)
         bits >>= 16;
     if (is_mixed_half)
         bits = ir_float_to_bits(ir_float_from_bits(bits & 0xffff, 16), 32);
@@ -112,9 +118,9 @@ static bool compute(Wave *wave, const AmdInstruction *instruction, unsigned lane
         *result = compute_packed(wave, instruction, lane);
     } else if (instruction->opcode == AMD_V_CNDMASK_B32) {
         *result = read_operand(wave, instruction, read_operand(wave, instruction, 2, lane) >> lane & 1, lane);
-    } else if (instruction->opcode == AMD_V_PERMLANEX16_B32 || instruction->opcode == AMD_V_PERMLANE16_B32) {
+    } else if (instruction->opcode == AMD_V_PERMLANEX16_B32) {
         unsigned within = read_operand(wave, instruction, 1 + lane % ROW / 8, lane) >> 4 * (lane % 8) & 0xf;
-        unsigned row = (lane & ~(ROW - 1)) ^ (instruction->opcode == AMD_V_PERMLANEX16_B32 ? ROW : 0);
+        unsigned row = (lane & ~(ROW - 1)) ^ ROW;
         *result = wave_read(wave, instruction->sources[0], row + within);
     } else {
         for (unsigned i = first_lane == NO_LANE; i < 3 && info->sources[i]; i++)
@@ -139,7 +145,7 @@ static void write_result(Wave *wave, const AmdInstruction *instruction, unsigned
                      : instruction->format == AMD_VOP3 && fields->opsel & 8 ? AMD_WORD_1
                                                                             : AMD_WORD_0;
     if (part != AMD_DWORD) {
-        unsigned size = part >= AMD_WORD_0 ? 16 : 8, shift = part % 4 * size;
+        unsigned size = parts[part].size, shift = parts[part].shift;
         bool keeps_rest = fields->extension != AMD_SDWA || fields->sdwa.unused_bits == AMD_UNUSED_PRESERVE;
         bits = (bits & ir_mask(size)) << shift | (keeps_rest ? old & ~(ir_mask(size) << shift) : 0);
     }
@@ -168,22 +174,25 @@ static bool move(Wave *wave, const AmdInstruction *instruction)
     case AMD_V_MOV_B32:
         if (!is_register || instruction->fields.extension)
             return false;
-        wave_foreach_lane(lane, wave) wave_copy(wave, to, lane, from, lane);
+        wave_foreach_lane(lane, wave)
+        {
+            wave_copy(wave, to, lane, from, lane);
+        }
         return true;
     case AMD_V_SWAP_B32: swap(wave, to, from); return true;
     case AMD_V_READFIRSTLANE_B32:
         wave_copy(wave, to, 0, from, wave_exec(wave) ? __builtin_ctzll(wave_exec(wave)) : 0);
         return true;
     case AMD_V_READLANE_B32:
-        wave_copy(wave, to, 0, from, read_operand(wave, instruction, 1, 0) % AMD_WAVE_SIZE);
+        wave_copy(wave, to, 0, from, read_operand(wave, instruction, 1, 0) % wave->size);
         if (instruction->sources[1] < AMD_ZERO) /* a shuffle may name an inactive lane, and gets anything */
             wave_write(wave, to, 0, wave_peek(wave, to, 0));
         return true;
     case AMD_V_WRITELANE_B32:
         if (is_register)
-            wave_copy(wave, to, read_operand(wave, instruction, 1, 0) % AMD_WAVE_SIZE, from, 0);
+            wave_copy(wave, to, read_operand(wave, instruction, 1, 0) % wave->size, from, 0);
         else
-            wave_write(wave, to, read_operand(wave, instruction, 1, 0) % AMD_WAVE_SIZE,
+            wave_write(wave, to, read_operand(wave, instruction, 1, 0) % wave->size,
                        read_operand(wave, instruction, 0, 0));
         return true;
     default: return false;
@@ -209,9 +218,11 @@ void wave_execute_vector(Wave *wave, const AmdInstruction *instruction)
     check_constant_bus(wave, instruction);
     if (move(wave, instruction))
         return;
-    uint64_t results[AMD_WAVE_SIZE], writing = 0, mask = 0;
-    wave_foreach_lane(lane, wave) writing |= (uint64_t)compute(wave, instruction, lane, &results[lane])
-                                             << lane;
+    uint64_t results[MAX_WAVE_SIZE], writing = 0, mask = 0;
+    wave_foreach_lane(lane, wave)
+    {
+        writing |= (uint64_t)compute(wave, instruction, lane, &results[lane]) << lane;
+    }
     wave_foreach_lane(lane, wave)
     {
         if (!(writing >> lane & 1))
@@ -221,8 +232,7 @@ void wave_execute_vector(Wave *wave, const AmdInstruction *instruction)
             write_result(wave, instruction, lane, results[lane]);
     }
     if (info->format == AMD_VOPC)
-        wave_write_wide(wave, info->properties & AMD_SETS_EXEC ? AMD_EXEC : instruction->destination, 2, 0,
-                        mask);
+        wave_write_mask(wave, info->properties & AMD_SETS_EXEC ? AMD_EXEC : instruction->destination, mask);
     else if (info->properties & AMD_CARRIES)
-        wave_write_wide(wave, instruction->carry, 2, 0, mask);
+        wave_write_mask(wave, instruction->carry, mask);
 }

@@ -6,6 +6,16 @@
 
 enum { UNWRITTEN_BITS = 0x7badbad7 };
 
+/* The instruction at wave->offset. Returns its size, or 0. */
+static unsigned decode(const Wave *wave, AmdInstruction *instruction)
+{
+    const WaveProgram *program = wave->program;
+    if (wave->offset >= program->word_count)
+        return 0;
+    return amd_decode(program->generation, wave->size, program->code + wave->offset,
+                      program->word_count - wave->offset, instruction);
+}
+
 void wave_fail(Wave *wave, const char *format, ...)
 {
     char cause[256];
@@ -16,21 +26,14 @@ void wave_fail(Wave *wave, const char *format, ...)
 
     Text text = {.arena = wave->simulation->arena};
     AmdInstruction instruction;
-    if (wave->offset < wave->program->word_count &&
-        amd_decode(wave->program->code + wave->offset, wave->program->word_count - wave->offset,
-                   &instruction))
-        amd_print_instruction(&text, &instruction, NULL);
+    if (decode(wave, &instruction))
+        amd_print_instruction(&text, wave->program->generation, &instruction, NULL);
     simulator_fail(wave->simulation, "at byte %u, %s: %s", 4 * wave->offset, text_string(&text), cause);
-}
-
-static bool is_constant(unsigned source)
-{
-    return source >= AMD_ZERO && source < AMD_VGPR && source != AMD_SCC;
 }
 
 bool wave_is_written(const Wave *wave, unsigned source, unsigned lane)
 {
-    return is_constant(source) || source == AMD_NULL || wave->written[source] >> lane & 1;
+    return amd_source_is_constant(source) || source == AMD_NULL || wave->written[source] >> lane & 1;
 }
 
 uint32_t wave_peek(const Wave *wave, unsigned reg, unsigned lane)
@@ -50,7 +53,8 @@ uint32_t wave_read(Wave *wave, unsigned reg, unsigned lane)
 uint64_t wave_read_source(Wave *wave, const AmdInstruction *instruction, unsigned source, AmdType type,
                           unsigned lane)
 {
-    if (is_constant(source))
+    type = amd_type_for_wave(type, wave->size);
+    if (amd_source_is_constant(source))
         return amd_constant_bits(source, instruction->literal, type);
     uint64_t bits = wave_read(wave, source, lane);
     if (amd_type_size(type) == 2 && source != AMD_NULL)
@@ -73,6 +77,11 @@ void wave_write_wide(Wave *wave, unsigned reg, unsigned size, unsigned lane, uin
 {
     for (unsigned i = 0; i < size && reg != AMD_NULL; i++)
         wave_write(wave, reg + i, lane, bits >> 32 * i);
+}
+
+void wave_write_mask(Wave *wave, unsigned reg, uint64_t lanes)
+{
+    wave_write_wide(wave, reg, wave->size / 32, 0, lanes);
 }
 
 void wave_copy(Wave *wave, unsigned to, unsigned to_lane, unsigned from, unsigned from_lane)
@@ -142,14 +151,13 @@ static void step(Wave *wave)
     wave->offset = wave->next_offset;
     if (wave->offset >= program->word_count)
         wave_fail(wave, "ran off the end");
-    unsigned size =
-        amd_decode(program->code + wave->offset, program->word_count - wave->offset, &instruction);
+    unsigned size = decode(wave, &instruction);
     if (!size)
         wave_fail(wave, "%08x does not decode", program->code[wave->offset]);
     wave->next_offset += size;
     track_counters(wave, &instruction);
 
-    if (amd_is_scalar_alu(instruction.format))
+    if (amd_is_scalar_alu(instruction.format) || instruction.format == AMD_SOPP)
         wave_execute_scalar(wave, &instruction);
     else if (amd_is_vector_alu(instruction.format))
         wave_execute_vector(wave, &instruction);
@@ -166,16 +174,17 @@ void wave_run_program(Simulation *simulation, const void *opaque)
 {
     const WaveProgram *program = opaque;
     const AmdLaunch *launch = program->launch;
-    uint32_t count = (simulation->invocation_count + AMD_WAVE_SIZE - 1) / AMD_WAVE_SIZE;
+    uint32_t size = simulation->subgroup_size, count = (simulation->invocation_count + size - 1) / size;
     Wave *waves = arena_array(simulation->arena, Wave, count);
     uint8_t *shared = arena_array(simulation->arena, uint8_t, launch->lowering->shared_size + 1);
     for (uint32_t i = 0; i < count; i++) {
         Wave *wave = &waves[i];
         wave->simulation = simulation;
         wave->program = program;
-        wave->first_invocation = i * AMD_WAVE_SIZE;
+        wave->size = size;
+        wave->first_invocation = i * size;
         wave->shared = shared;
-        wave->scratch = arena_allocate(simulation->arena, launch->scratch_size + 1, AMD_WAVE_SIZE);
+        wave->scratch = arena_allocate(simulation->arena, launch->scratch_size + 1, size);
         wave->scratch_unwritten = arena_array(simulation->arena, uint64_t, launch->scratch_size / 4 + 1);
         driver_start_wave(wave);
     }
@@ -223,8 +232,9 @@ void wave_run_job(Simulation *simulation, const void *opaque)
 {
     const BackendJob *job = opaque;
     const AmdLaunch *launch = job->launch;
+    const AmdChip *chip = job->target->chip;
     if (mixes_descriptor_kinds(launch->lowering))
         simulator_skip(simulation, "one binding is used as two kinds of descriptor");
-    wave_run_program(simulation, &(WaveProgram){job->code.items, job->code.count, launch,
+    wave_run_program(simulation, &(WaveProgram){chip->generation, job->code.items, job->code.count, launch,
                                                 has_undefined_phi(launch->lowering->function)});
 }

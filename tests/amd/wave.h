@@ -1,12 +1,18 @@
-/* A simulator of RDNA2 waves. It executes encoded words, and fails on a register that is unwritten or still
+/* A simulator of RDNA waves. It executes encoded words, and fails on a register that is unwritten or still
  * awaited. It is written from the ISA guide, and shares only the opcode tables and the decoder with the
  * compiler. */
 #pragma once
 
+#include "amd/chip.h"
 #include "amd/launch.h"
 #include "simulator/simulator.h"
 
+#include <string.h>
+
+enum { MAX_WAVE_SIZE = 64 };
+
 typedef struct {
+    const AmdGeneration *generation;
     const uint32_t *code;
     size_t word_count;
     const AmdLaunch *launch;
@@ -23,17 +29,17 @@ typedef struct {
 typedef struct {
     Simulation *simulation;
     const WaveProgram *program;
-    uint32_t first_invocation;
+    uint32_t size, first_invocation;
     uint32_t offset, next_offset; /* in words */
     bool is_waiting, has_ended;
 
     uint32_t scalars[AMD_VGPR]; /* with scc */
-    uint32_t vectors[AMD_VGPR_COUNT][AMD_WAVE_SIZE];
+    uint32_t vectors[AMD_VGPR_COUNT][MAX_WAVE_SIZE];
     uint64_t written[AMD_REGISTER_COUNT]; /* a bit for each lane; all or none of a scalar */
     Counter vector_loads, shared_loads, scalar_loads, exports;
 
     uint64_t started;      /* exec at the start */
-    bool has_whole_quads;  /* s_wqm_b64 has run */
+    bool has_whole_quads;  /* s_wqm has run */
     bool has_final_export; /* one marked `done` */
     unsigned flat_scratch_halves;
     uint8_t *shared, *scratch;
@@ -43,6 +49,10 @@ typedef struct {
 /* A SimulatorRun for a BackendJob, and one for a WaveProgram. */
 void wave_run_job(Simulation *simulation, const void *opaque);
 void wave_run_program(Simulation *simulation, const void *opaque);
+
+/* navi21 in wave32, and a SimulatorSetup.check_module that compiles for it. */
+const Target *wave32_target(void);
+SimulatorResult wave32_check_module(const SimulatorSetup *setup, SpirvModule module);
 
 _Noreturn void wave_fail(Wave *wave, const char *format, ...) PRINTF_LIKE(2);
 
@@ -56,12 +66,19 @@ uint64_t wave_read_source(Wave *wave, const AmdInstruction *instruction, unsigne
                           unsigned lane);
 void wave_write(Wave *wave, unsigned reg, unsigned lane, uint32_t bits);
 void wave_write_wide(Wave *wave, unsigned reg, unsigned size, unsigned lane, uint64_t bits);
+void wave_write_mask(Wave *wave, unsigned reg, uint64_t lanes);
 /* Moves an unwritten register too, whose copy is then unwritten. */
 void wave_copy(Wave *wave, unsigned to, unsigned to_lane, unsigned from, unsigned from_lane);
 
 static inline uint64_t wave_exec(const Wave *wave)
 {
-    return wave->scalars[AMD_EXEC] | (uint64_t)wave->scalars[AMD_EXEC + 1] << 32;
+    return wave->scalars[AMD_EXEC] | (wave->size == 64 ? (uint64_t)wave->scalars[AMD_EXEC + 1] << 32 : 0);
+}
+
+/* The units go by names, so that they do not share what the compiler believes of related opcodes. */
+static inline bool wave_name_has(const AmdInstruction *instruction, const char *part)
+{
+    return strstr(amd_info(instruction)->name, part);
 }
 
 #define wave_foreach_lane(lane, wave)                                                                        \
@@ -109,4 +126,6 @@ Descriptor driver_read_descriptor(Wave *wave, unsigned reg, unsigned size);
 /* The sources have their input modifiers applied, and an accumulator is the third. */
 uint64_t wave_compute_lane(Wave *wave, const AmdInstruction *instruction, const uint64_t *sources,
                            unsigned lane);
+/* Of either unit. */
+bool wave_compare(Wave *wave, const AmdInstruction *comparison, uint64_t a, uint64_t b);
 uint32_t wave_reverse_bits(uint32_t bits);

@@ -1,10 +1,11 @@
 /* One instruction as text, in the syntax that LLVM's assembler reads and its disassembler writes. */
-#include "amd/isa.h"
+#include "amd/generation.h"
 
 #include <string.h>
 
 typedef struct {
     Text *text;
+    const AmdGeneration *generation;
     const AmdInstruction *instruction;
     const AmdFields *fields;
     bool has_operand;
@@ -43,18 +44,13 @@ static void print_register(Printer *printer, unsigned first, unsigned size)
     }
 }
 
-static bool is_constant(unsigned source)
-{
-    return source >= AMD_ZERO && source < AMD_VGPR && source != AMD_SCC;
-}
-
 static void print_value(Printer *printer, unsigned source, unsigned size)
 {
     static const char *const floats[] = {"0.5",  "-0.5", "1.0",  "-1.0",      "2.0",
                                          "-2.0", "4.0",  "-4.0", "0.15915494"};
     if (source == AMD_SCC)
         put(printer, "src_scc");
-    else if (!is_constant(source))
+    else if (!amd_source_is_constant(source))
         print_register(printer, source, size);
     else if (source == AMD_LITERAL)
         text_format(printer->text, "0x%x", printer->instruction->literal);
@@ -95,7 +91,7 @@ static void print_source(Printer *printer, unsigned index)
          absolute = !is_packed && fields->absolute >> index & 1;
     bool extend = fields->extension == AMD_SDWA && fields->sdwa.sign_extend >> index & 1;
     /* "-1.0" is another constant, not a negated one. */
-    bool spell_negation = negate && !absolute && is_constant(source);
+    bool spell_negation = negate && !absolute && amd_source_is_constant(source);
     begin_operand(printer);
     put_if(printer, negate, spell_negation ? "neg(" : "-");
     put_if(printer, absolute, "|");
@@ -109,14 +105,15 @@ static void print_operands(Printer *printer)
 {
     const AmdInstruction *instruction = printer->instruction;
     print_operand(printer, instruction->destination, amd_destination_size(instruction));
-    print_operand(printer, instruction->carry, 2 * amd_has(instruction->opcode, AMD_CARRIES));
+    if (amd_has(instruction->opcode, AMD_CARRIES))
+        print_operand(printer, instruction->carry, instruction->wave_size / 32);
     for (unsigned i = 0; i < 3; i++)
         print_source(printer, i);
 }
 
 static void print_wait(Printer *printer)
 {
-    AmdWait wait = amd_unpack_wait(printer->fields->immediate);
+    AmdWait wait = printer->fields->wait;
     if (wait.vm != AMD_MAX_VM_COUNT)
         text_format(printer->text, " vmcnt(%u)", wait.vm);
     if (wait.export != AMD_MAX_EXPORT_COUNT)
@@ -130,8 +127,7 @@ static void print_control(Printer *printer, const char *label)
     int immediate = printer->fields->immediate;
     switch (printer->instruction->opcode) {
     case AMD_S_ENDPGM:
-    case AMD_S_BARRIER:
-    case AMD_S_CODE_END: break;
+    case AMD_S_BARRIER: break;
     case AMD_S_WAITCNT: print_wait(printer); break;
     case AMD_S_CLAUSE:
     case AMD_S_INST_PREFETCH:
@@ -222,10 +218,11 @@ static void print_vector_arithmetic(Printer *printer)
     const AmdFields *fields = printer->fields;
     if (fields->extension)
         put(printer, fields->extension == AMD_SDWA ? "_sdwa" : "_dpp");
-    else if (amd_info(instruction)->format < AMD_VOP3 && !amd_has(instruction->opcode, AMD_ONE_FORM))
+    else if (amd_is_short_vector(amd_info(instruction)->format) &&
+             !amd_has(instruction->opcode, AMD_ONE_FORM))
         put(printer, instruction->format == AMD_VOP3 ? "_e64" : "_e32");
     print_operands(printer);
-    if (instruction->format >= AMD_VOP3)
+    if (!amd_is_short_vector(instruction->format))
         print_half_selection(printer);
     put_if(printer, fields->clamp, " clamp");
     put(printer, output_modifiers[fields->omod]);
@@ -289,7 +286,7 @@ static void print_shared_memory(Printer *printer)
 static void print_buffer_format(Printer *printer)
 {
     static const char *const kinds[] = {"UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "FLOAT"};
-    AmdBufferFormat format = amd_unpack_buffer_format(printer->fields->memory.format);
+    AmdBufferFormat format = amd_decode_buffer_format(printer->generation, printer->fields->memory.format);
     if (format.bits == 8 && format.channels == 1 && format.kind == AMD_UNORM)
         return; /* the assembler's default */
     put(printer, " format:[BUF_FMT_");
@@ -377,14 +374,22 @@ static void print_export(Printer *printer)
     put_if(printer, fields->export.valid_mask, " vm");
 }
 
-void amd_print_instruction(Text *text, const AmdInstruction *instruction, const char *label)
+static void print_name(Printer *printer)
 {
-    Printer printer = {.text = text, .instruction = instruction, .fields = &instruction->fields};
-    uint32_t start = text->count;
-    put(&printer, amd_info(instruction)->name);
-    for (char *letter = text->items + start; *letter; letter++)
+    const char *const *renamed = printer->generation->renamed;
+    AmdOpcode opcode = printer->instruction->opcode;
+    uint32_t start = printer->text->count;
+    put(printer, renamed && renamed[opcode] ? renamed[opcode] : amd_opcodes[opcode].name);
+    for (char *letter = printer->text->items + start; *letter; letter++)
         *letter += *letter >= 'A' && *letter <= 'Z' ? 'a' - 'A' : 0;
+}
 
+void amd_print_instruction(Text *text, const AmdGeneration *generation, const AmdInstruction *instruction,
+                           const char *label)
+{
+    Printer printer = {
+        .text = text, .generation = generation, .instruction = instruction, .fields = &instruction->fields};
+    print_name(&printer);
     switch (instruction->format) {
     case AMD_SOP1:
     case AMD_SOP2:

@@ -1,4 +1,4 @@
-/* RDNA2 as the shared scheduler and register allocator see it, and the calls to them. */
+/* The register files as the shared scheduler and allocator see them, and the budgets that steer those. */
 #include "amd/program.h"
 
 /* Vectors need aligned runs of SGPRs, which a full file lacks. */
@@ -6,27 +6,35 @@ enum { SGPR_SLACK = 8 };
 
 static const char *opcode_name(unsigned opcode)
 {
-    static const char *const macros[] = {"SELECT", "BRANCH_IF",      "REMOVE_LANES",  "FENCE",
-                                         "REDUCE", "INCLUSIVE_SCAN", "EXCLUSIVE_SCAN"};
     opcode -= MACHINE_FIRST_TARGET_OPCODE;
-    return opcode < AMD_OPCODE_COUNT ? amd_opcodes[opcode].name : macros[opcode - AMD_OPCODE_COUNT];
+    switch (opcode) {
+    case AMD_SELECT: return "SELECT";
+    case AMD_BRANCH_IF: return "BRANCH_IF";
+    case AMD_REMOVE_LANES: return "REMOVE_LANES";
+    case AMD_FENCE: return "FENCE";
+    case AMD_REDUCE: return "REDUCE";
+    case AMD_INCLUSIVE_SCAN: return "INCLUSIVE_SCAN";
+    case AMD_EXCLUSIVE_SCAN: return "EXCLUSIVE_SCAN";
+    default: return amd_opcodes[opcode].name;
+    }
 }
 
 static MachineTiming timing(const MachineInstruction *instruction)
 {
-    unsigned opcode = amd_opcode(instruction);
-    if (opcode < AMD_OPCODE_COUNT)
-        return amd_timing(opcode);
-    return opcode >= AMD_REDUCE ? (MachineTiming){.issue = 48, .latency = 52}
-                                : (MachineTiming){.issue = 3, .latency = 4};
+    return amd_timing(amd_program(instruction->block->program), amd_opcode(instruction));
+}
+
+static unsigned whole_wave_vgprs(const AmdProgram *program)
+{
+    return program->needs_whole_wave_vgprs ? AMD_WHOLE_WAVE_VGPRS : 0;
 }
 
 /* Scalar spills live in the lanes of VGPRs, above those for reductions. */
 static unsigned reserved_vgprs(const MachineProgram *machine)
 {
-    const AmdProgram *program = machine->context;
-    unsigned spill_vgprs = (machine->spill_area.units[AMD_SCALAR_FILE] + AMD_WAVE_SIZE - 1) / AMD_WAVE_SIZE;
-    return (program->needs_whole_wave_vgprs ? AMD_WHOLE_WAVE_VGPRS : 0) + spill_vgprs;
+    const AmdProgram *program = amd_program(machine);
+    unsigned lanes = program->wave_size;
+    return whole_wave_vgprs(program) + (machine->spill_area.units[AMD_SCALAR_FILE] + lanes - 1) / lanes;
 }
 
 unsigned amd_whole_wave_vgpr(const MachineProgram *machine)
@@ -37,12 +45,12 @@ unsigned amd_whole_wave_vgpr(const MachineProgram *machine)
 /* Every wave gets all SGPRs. */
 static unsigned headroom(const MachineProgram *machine, unsigned file, unsigned demand)
 {
-    const AmdProgram *program = machine->context;
+    const AmdProgram *program = amd_program(machine);
     if (file == AMD_SCALAR_FILE)
         return machine->limit.units[file];
     unsigned reserved = reserved_vgprs(machine);
     return MAX(demand,
-               amd_vgprs_for_waves(amd_waves_per_simd(program->lowering, demand + reserved)) - reserved);
+               amd_vgprs_for_waves(program, amd_waves_per_simd(program, demand + reserved)) - reserved);
 }
 
 static void move(MachineBuilder *builder, MachineOperand to, MachineOperand from)
@@ -54,9 +62,7 @@ static void move(MachineBuilder *builder, MachineOperand to, MachineOperand from
         amd_emit(builder, AMD_S_MOV_B64, to, from);
         return;
     }
-    AmdOpcode opcode = amd_is_vector(to)     ? AMD_V_MOV_B32
-                       : amd_is_vector(from) ? AMD_V_READFIRSTLANE_B32
-                                             : AMD_S_MOV_B32;
+    AmdOpcode opcode = amd_move_opcode(to.file, from);
     for (unsigned i = 0; i < to.size; i++)
         amd_emit(builder, opcode, amd_word(to, i), amd_word(from, i));
 }
@@ -80,9 +86,13 @@ static void swap(MachineBuilder *builder, MachineOperand a, MachineOperand b)
 
 static MachineOperand spill_vgpr(const MachineProgram *machine, uint32_t slot)
 {
-    const AmdProgram *program = machine->context;
-    return amd_vgpr(amd_whole_wave_vgpr(machine) +
-                    (program->needs_whole_wave_vgprs ? AMD_WHOLE_WAVE_VGPRS : 0) + slot / AMD_WAVE_SIZE);
+    const AmdProgram *program = amd_program(machine);
+    return amd_vgpr(amd_whole_wave_vgpr(machine) + whole_wave_vgprs(program) + slot / program->wave_size);
+}
+
+static MachineOperand spill_lane(const MachineProgram *machine, uint32_t slot)
+{
+    return amd_constant(slot % amd_program(machine)->wave_size);
 }
 
 static uint32_t spill_area_start(const AmdProgram *program)
@@ -92,23 +102,17 @@ static uint32_t spill_area_start(const AmdProgram *program)
 
 static void access_spill_area(MachineBuilder *builder, MachineOperand reg, uint32_t slot, bool is_store)
 {
-    enum { MAX_IMMEDIATE = 2047 };
-    static const uint16_t opcodes[2][4] = {
-        {AMD_SCRATCH_LOAD_DWORD, AMD_SCRATCH_LOAD_DWORDX2, AMD_SCRATCH_LOAD_DWORDX3,
-         AMD_SCRATCH_LOAD_DWORDX4},
-        {AMD_SCRATCH_STORE_DWORD, AMD_SCRATCH_STORE_DWORDX2, AMD_SCRATCH_STORE_DWORDX3,
-         AMD_SCRATCH_STORE_DWORDX4},
-    };
-    uint32_t offset = spill_area_start(builder->program->context) + 4 * slot;
+    const AmdProgram *program = amd_program(builder->program);
+    AmdOpcode opcode = (is_store ? amd_store_opcode : amd_load_opcode)(AMD_SCRATCH, 4 * reg.size);
+    uint32_t offset = spill_area_start(program) + 4 * slot, max_offset = amd_max_offset(program, AMD_SCRATCH);
     MachineOperand base = amd_absent();
-    if (offset > MAX_IMMEDIATE) {
+    if (offset > max_offset) {
         base = amd_sgpr(AMD_SPARE_SGPR, 1);
-        amd_emit(builder, AMD_S_MOV_B32, base, amd_constant(offset & ~MAX_IMMEDIATE));
+        amd_emit(builder, AMD_S_MOV_B32, base, amd_constant(offset & ~max_offset));
     }
-    MachineInstruction *access =
-        amd_emit(builder, opcodes[is_store][reg.size - 1], is_store ? amd_absent() : reg, amd_absent(), base,
-                 amd_absent(), is_store ? reg : amd_absent());
-    amd_fields(access)->immediate = offset & MAX_IMMEDIATE;
+    MachineInstruction *access = amd_emit(builder, opcode, is_store ? amd_absent() : reg, amd_absent(), base,
+                                          amd_absent(), is_store ? reg : amd_absent());
+    amd_fields(access)->immediate = offset & max_offset;
     *(is_store ? &access->writes : &access->reads) |= AMD_ORDER_SCRATCH;
 }
 
@@ -121,7 +125,7 @@ static void spill(MachineBuilder *builder, MachineOperand reg, uint32_t slot)
     for (unsigned i = 0; i < reg.size; i++) {
         MachineOperand lanes = spill_vgpr(builder->program, slot + i);
         amd_emit(builder, AMD_V_WRITELANE_B32, lanes, amd_word(reg, i),
-                 amd_constant((slot + i) % AMD_WAVE_SIZE), amd_absent(), lanes);
+                 spill_lane(builder->program, slot + i), amd_absent(), lanes);
     }
 }
 
@@ -133,7 +137,7 @@ static void reload(MachineBuilder *builder, MachineOperand reg, uint32_t slot)
     }
     for (unsigned i = 0; i < reg.size; i++)
         amd_emit(builder, AMD_V_READLANE_B32, amd_word(reg, i), spill_vgpr(builder->program, slot + i),
-                 amd_constant((slot + i) % AMD_WAVE_SIZE));
+                 spill_lane(builder->program, slot + i));
 }
 
 const MachineTarget amd_machine_target = {
@@ -160,7 +164,7 @@ const MachineTarget amd_machine_target = {
 static void limit_vgprs(AmdProgram *program)
 {
     MachineProgram *machine = program->machine;
-    unsigned limit = amd_vgprs_for_waves(amd_least_waves(program->lowering)),
+    unsigned limit = amd_vgprs_for_waves(program, amd_least_waves(program)),
              reserved = reserved_vgprs(machine);
     if (program->job->request->register_limit)
         limit = MIN(limit, program->job->request->register_limit);
@@ -169,34 +173,40 @@ static void limit_vgprs(AmdProgram *program)
     machine->limit.units[AMD_VECTOR_FILE] = limit - reserved;
 }
 
-/* Occupancy comes first; latency is hidden with the registers that it leaves. */
-void amd_schedule(AmdProgram *program)
+void amd_budget_for_occupancy(AmdProgram *program)
 {
-
     MachineProgram *machine = program->machine;
     limit_vgprs(program);
-    MachineDemand budget = {{AMD_SPARE_SGPR - SGPR_SLACK, headroom(machine, AMD_VECTOR_FILE, 1)}};
-    machine_reduce_demand(machine, budget);
-    program->demand_before_scheduling = machine->demand;
-    budget.units[AMD_VECTOR_FILE] =
-        headroom(machine, AMD_VECTOR_FILE, machine->demand.units[AMD_VECTOR_FILE]);
-    machine_schedule(machine, budget);
+    machine->budget.units[AMD_SCALAR_FILE] = AMD_SPARE_SGPR - SGPR_SLACK;
+    machine->budget.units[AMD_VECTOR_FILE] = headroom(machine, AMD_VECTOR_FILE, 1);
 }
 
-void amd_allocate_registers(AmdProgram *program)
+/* Latency is hidden with the registers that the occupancy leaves. */
+void amd_budget_for_latency(AmdProgram *program)
 {
     MachineProgram *machine = program->machine;
-    if (program->demand_before_scheduling.units[AMD_SCALAR_FILE] > AMD_SPARE_SGPR - SGPR_SLACK)
-        machine_spill(machine, AMD_SCALAR_FILE);
-    limit_vgprs(program);
-    machine_allocate(machine);
+    program->demand_before_scheduling = machine->demand;
+    machine->budget.units[AMD_VECTOR_FILE] =
+        headroom(machine, AMD_VECTOR_FILE, machine->demand.units[AMD_VECTOR_FILE]);
+}
 
+/* Ahead of allocation, because spilled SGPRs take VGPRs from it. */
+void amd_spill_sgprs(AmdProgram *program)
+{
+    if (program->demand_before_scheduling.units[AMD_SCALAR_FILE] > AMD_SPARE_SGPR - SGPR_SLACK)
+        machine_spill(program->machine, AMD_SCALAR_FILE);
+    limit_vgprs(program);
+}
+
+void amd_size_launch(AmdProgram *program)
+{
+    const MachineProgram *machine = program->machine;
     AmdLaunch *launch = &program->launch;
     launch->vgpr_count = amd_whole_wave_vgpr(machine) + reserved_vgprs(machine);
-    for (uint32_t i = 0; i < launch->arguments.count; i++) { /* the hardware fills unused ones too */
-        if (launch->arguments.items[i].reg >= AMD_VGPR)
-            launch->vgpr_count = MAX(launch->vgpr_count, launch->arguments.items[i].reg + 1U - AMD_VGPR);
+    array_foreach (const AmdArgument, argument, &launch->arguments) { /* the hardware fills unused ones too */
+        if (argument->reg >= AMD_VGPR)
+            launch->vgpr_count = MAX(launch->vgpr_count, argument->reg + 1U - AMD_VGPR);
     }
-    launch->vgpr_count = amd_allocated_vgprs(launch->vgpr_count);
+    launch->vgpr_count = amd_allocated_vgprs(program, launch->vgpr_count);
     launch->scratch_size = spill_area_start(program) + 4 * machine->spill_area.units[AMD_VECTOR_FILE];
 }

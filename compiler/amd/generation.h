@@ -1,0 +1,70 @@
+/* How one generation encodes instructions. The encoder, the decoder and the printer know nothing else of it.
+ */
+#pragma once
+
+#include "amd/isa.h"
+
+/* `width` bits at `position`, within one word, hold a member of AmdInstruction from its bit `shift` up, after
+ * the bits of `flip` were inverted. A list of fields ends with a width of 0. */
+typedef struct {
+    uint8_t member, member_size, position, width, shift;
+    bool is_signed;
+    uint16_t flip;
+} AmdBitField;
+
+#define AMD_MEMBER(member) offsetof(AmdInstruction, member), sizeof((AmdInstruction){0}.member)
+#define AMD_BITS(member, position, width, shift, is_signed, flip)                                            \
+    {                                                                                                        \
+        AMD_MEMBER(member), position, width, shift, is_signed, flip                                          \
+    }
+#define AMD_FIELD(member, position, width) AMD_BITS(member, position, width, 0, false, 0)
+#define AMD_FIELDS(...) ((const AmdBitField[]){__VA_ARGS__, {0}})
+
+typedef struct {
+    uint32_t mark, mark_mask; /* the bits of the first word that identify the format */
+    uint8_t words;            /* 0 if the generation lacks the format */
+    uint8_t opcode_position, opcode_width;
+    const AmdBitField *fields;
+    uint16_t vop3_base;  /* of a short vector format: where its numbers start among those of VOP3 */
+    uint32_t max_offset; /* of a memory format: one less than a power of two */
+} AmdLayout;
+
+/* The fields that depend on more than the format. */
+typedef enum {
+    AMD_VARIANT_NONE,
+    AMD_VARIANT_IMMEDIATE, /* SOPP */
+    AMD_VARIANT_WAIT,
+    AMD_VARIANT_PLAIN, /* the short vector formats */
+    AMD_VARIANT_SDWA_UNARY,
+    AMD_VARIANT_SDWA_BINARY,
+    AMD_VARIANT_DPP,
+    AMD_VARIANT_MODIFIERS, /* VOP3 */
+    AMD_VARIANT_CARRY,
+    AMD_VARIANT_FLAT_LOAD, /* GLOBAL and SCRATCH */
+    AMD_VARIANT_FLAT_STORE,
+    AMD_VARIANT_FLAT_EXCHANGE,
+    AMD_VARIANT_COUNT,
+} AmdVariant;
+
+typedef struct {
+    uint8_t channels, bits;
+    uint8_t numbers[AMD_NUMBER_KIND_COUNT]; /* 0 where there is none */
+} AmdBufferLayout;
+
+/* An opcode's place in AmdGeneration.opcodes. Each absent one gets a place that no word leads to. */
+enum { AMD_NUMBER_LIMIT = 0x400, AMD_FIRST_ABSENT_SLOT = AMD_FORMAT_COUNT * AMD_NUMBER_LIMIT };
+enum { AMD_SLOT_COUNT = AMD_FIRST_ABSENT_SLOT + AMD_OPCODE_COUNT };
+#define AMD_SLOT(opcode, format, number)                                                                     \
+    ((number) < 0 ? AMD_FIRST_ABSENT_SLOT + (int)(opcode) : AMD_NUMBER_LIMIT * (format) + (number))
+
+struct AmdGeneration {
+    const uint16_t *numbers;     /* by AmdOpcode: one more than its column of opcodes.def, so 0 if absent */
+    const uint16_t *opcodes;     /* by AMD_SLOT() */
+    const char *const *renamed;  /* optional. By AmdOpcode, where its assembler has another name */
+    bool exchanges_m0_with_null; /* in their numbers */
+    AmdLayout layouts[AMD_FORMAT_COUNT];
+    const AmdBitField *variants[AMD_VARIANT_COUNT];
+    const AmdBufferLayout *buffer_layouts; /* up to one without channels */
+};
+
+extern const AmdGeneration amd_rdna2;

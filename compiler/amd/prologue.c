@@ -1,0 +1,35 @@
+/* After allocation: adds what must come first of all, while the arguments are still in place. */
+#include "amd/program.h"
+
+static MachineOperand argument_register(const AmdLaunch *launch, AmdArgumentKind kind)
+{
+    const AmdArgument *argument = amd_find_argument(launch, kind, 0, 0);
+    return amd_sgpr(argument->reg, argument->size);
+}
+
+void amd_add_prologue(AmdProgram *program)
+{
+    MachineBlock *entry = program->machine->blocks.items[0];
+    MachineBuilder builder = {program->machine, entry, entry->first, 0};
+    const AmdLaunch *launch = &program->launch;
+    if (program->lowering->stage == VKREFIT_STAGE_FRAGMENT && launch->parameter_count)
+        amd_emit(&builder, AMD_S_MOV_B32, amd_sgpr(AMD_M0, 1),
+                 argument_register(launch, AMD_ARGUMENT_PRIMITIVE_MASK));
+    if (program->live_lanes_register)
+        amd_emit(&builder, AMD_S_MOV_MASK, amd_mask_register(program, program->live_lanes_register),
+                 amd_exec(program));
+    if (program->live_lanes_register && program->lowering->usage.needs_helpers)
+        amd_emit(&builder, AMD_S_WQM_MASK, amd_exec(program), amd_exec(program));
+    if (!launch->scratch_size)
+        return;
+    MachineOperand base = argument_register(launch, AMD_ARGUMENT_SCRATCH_BASE),
+                   sum = amd_sgpr(AMD_SPARE_PAIR, 2);
+    amd_emit(&builder, AMD_S_ADD_U32, amd_word(sum, 0), amd_word(base, 0),
+             argument_register(launch, AMD_ARGUMENT_SCRATCH_OFFSET));
+    amd_emit(&builder, AMD_S_ADDC_U32, amd_word(sum, 1), amd_word(base, 1), amd_constant(0));
+    for (unsigned i = 0; i < 2; i++) {
+        MachineInstruction *set = amd_emit(&builder, AMD_S_SETREG_B32, amd_absent(), amd_absent(),
+                                           amd_absent(), amd_absent(), amd_word(sum, i));
+        amd_fields(set)->immediate = i ? AMD_FLAT_SCRATCH_HIGH : AMD_FLAT_SCRATCH_LOW;
+    }
+}

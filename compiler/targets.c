@@ -6,18 +6,21 @@
 
 #include <string.h>
 
-static const Target *const targets[] = {&amd_navi21, &adreno_a660, &adreno_a630};
+static const Target *target_at(size_t index)
+{
+    return index ? adreno_target(index - 1) : &amd_navi21;
+}
 
 const char *vkrefit_target_name(size_t index)
 {
-    return index < ARRAY_SIZE(targets) ? targets[index]->name : NULL;
+    return target_at(index) ? target_at(index)->name : NULL;
 }
 
 const Target *compiler_find_target(const char *name)
 {
-    for (size_t i = 0; name && vkrefit_target_name(i); i++) {
-        if (strcmp(targets[i]->name, name) == 0)
-            return targets[i];
+    for (size_t i = 0; name && target_at(i); i++) {
+        if (strcmp(target_at(i)->name, name) == 0)
+            return target_at(i);
     }
     return NULL;
 }
@@ -39,9 +42,8 @@ bool vkrefit_assess(const char *target, VkrefitCounters statistics, uint32_t sub
 
 const char *vkrefit_pass_name(size_t index)
 {
-    PassList lists[2 + ARRAY_SIZE(targets)] = {opt_passes, backend_passes};
-    for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
-        lists[2 + i] = targets[i]->passes;
+    /* The chips of a family share their passes. */
+    const PassList lists[] = {opt_passes, backend_passes, amd_navi21.passes, adreno_target(0)->passes};
     return pass_optional_name(lists, ARRAY_SIZE(lists), index);
 }
 

@@ -1,13 +1,11 @@
 /* Turns byte offsets into what each memory instruction counts in. */
 #include "adreno/generator.h"
-#include "backend/lower/emit.h"
 
 enum {
     SEARCH_DEPTH = 4,
     BUFFER_OFFSET_LIMIT = 128,
     ADDRESS_OFFSET_LIMIT = 4096,
-    ROW = 16,
-    PUSH_CONSTANT_SIZE = 256
+    PUSH_CONSTANT_SIZE = 256,
 };
 
 IrValue *adreno_add_constant(IrBuilder *builder, IrValue *value, uint32_t constant)
@@ -75,25 +73,24 @@ static void limit_constant(IrBuilder *builder, LowerAccess *access, uint32_t uni
 
 static void address_uniforms(IrBuilder *builder, LowerAccess *access)
 {
-    bool is_by_row = access->constant_offset % ROW + 4 * access->count <= ROW &&
-                     (is_multiple(access->offset, ROW, SEARCH_DEPTH) ||
-                      (access->alignment == ROW && access->constant_offset % ROW == 0));
+    bool is_by_row = access->constant_offset % ADRENO_ROW + 4 * access->count <= ADRENO_ROW &&
+                     (is_multiple(access->offset, ADRENO_ROW, SEARCH_DEPTH) ||
+                      (access->alignment == ADRENO_ROW && access->constant_offset % ADRENO_ROW == 0));
     /* Tables and push constants are read from the const file, where every word has its own address. */
     if (access->space != LOWER_SPACE_UNIFORM && access->offset->op != IR_CONSTANT)
         is_by_row = false;
-    access->alignment = is_by_row ? ROW : 4;
+    access->alignment = is_by_row ? ADRENO_ROW : 4;
     access->offset = divide(builder, access->offset, access->alignment);
     if (is_by_row)
-        limit_constant(builder, access, ROW, 1);
+        limit_constant(builder, access, ADRENO_ROW, 1);
 }
 
 static void note_push_constants(AdrenoLaunch *launch, const LowerAccess *access)
 {
-    uint64_t end = access->offset->op == IR_CONSTANT
-                       ? access->offset->bits + access->constant_offset + 4 * access->count
-                   : access->limit == UINT32_MAX ? PUSH_CONSTANT_SIZE
-                                                 : access->limit;
-    launch->push_words = MAX(launch->push_words, (end + ROW - 1) / ROW * 4);
+    uint64_t end = access->limit == UINT32_MAX ? PUSH_CONSTANT_SIZE : access->limit;
+    if (access->offset->op == IR_CONSTANT)
+        end = access->offset->bits + access->constant_offset + 4 * access->count;
+    launch->push_words = MAX(launch->push_words, (end + ADRENO_ROW - 1) / ADRENO_ROW * 4);
 }
 
 static void address_global(IrBuilder *builder, LowerAccess *access, uint32_t limit)
@@ -173,6 +170,7 @@ bool adreno_prepare_access(AdrenoGenerator *generator, IrValue *instruction)
     IrBuilder builder = ir_builder_before(instruction);
     LowerAccess access = lower_access(instruction);
     bool is_direct = has_size(generator->chip, &access);
-    ir_replace(instruction, (is_direct ? build_access : access_within_word)(generator, &builder, access));
+    ir_replace(instruction, is_direct ? build_access(generator, &builder, access)
+                                      : access_within_word(generator, &builder, access));
     return !is_direct || access.offset->op != IR_CONSTANT || access.space == LOWER_SPACE_GLOBAL;
 }

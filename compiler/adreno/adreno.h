@@ -1,6 +1,7 @@
-/* The code generator for Qualcomm's Adreno 6xx. */
+/* The code generator for Qualcomm's Adreno. */
 #pragma once
 
 #include "backend/target.h"
 
-extern const Target adreno_a660, adreno_a630;
+/* One for each row of chips.def; NULL past the end. job->launch is an AdrenoLaunch. */
+const Target *adreno_target(size_t index);

@@ -1,28 +1,43 @@
-/* What differs between the chips, and how many waves a core holds. */
+/* All that differs between the chips. chips.def has a row for each. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "adreno/opcodes.h"
 
-enum {
-    ADRENO_WAVE_SIZE = 64, /* or twice that */
-    ADRENO_MAX_WAVES = 16,
-    ADRENO_SHARED_MEMORY = 32 * 1024,
-    ADRENO_BINDLESS_BASES = 5,
-    ADRENO_BRANCH_STACK = 64,
-};
+/* In cycles. The chip has no interlocks, so the code has to fill them. */
+typedef struct {
+    uint8_t alu;         /* between a result of categories 1 to 3 and a reader of the same kind and width */
+    uint8_t longest;     /* the same for any other reader, and for predicates and address registers */
+    uint8_t late_addend; /* how much later mad and madsh read their third source */
+    /* The padding that Turnip gives the second of predt and predf, and prede. */
+    uint8_t after_else, after_prede;
+} AdrenoDelays;
 
 typedef struct {
+    AdrenoGeneration generation;
+
+    /* What the waves of one core share. */
+    uint32_t wave_size; /* fibers; a fragment or compute shader may have twice as many */
+    uint32_t max_waves;
     uint32_t register_budget; /* vec4 registers for each fiber of one pair of waves */
+    uint32_t shared_memory;   /* bytes */
+    uint32_t branch_stack;    /* entries */
+
+    /* The vec4 of the const file that one shader may take. Two graphics stages share a file. */
+    uint32_t graphics_consts, compute_consts;
+    uint32_t bindless_bases;
+    AdrenoDelays delays;
+
     bool has_scalar_alu;
     bool has_16_bit_storage;
     bool has_buffer_offsets; /* isam.v, and the offset of ldib and stib */
     bool has_three_way_add;  /* sad */
     bool has_fiber_id;       /* getfiberid, movs and quad_shuffle */
-    /* The cycles of padding that Turnip gives the second of predt and predf, and prede. */
-    uint8_t nops_after_else;
-    uint8_t nops_after_prede;
 } AdrenoChip;
+
+static inline uint32_t adreno_double_wave_size(const AdrenoChip *chip)
+{
+    return 2 * chip->wave_size;
+}
 
 /* What a shader needs of a core. */
 typedef struct {
@@ -32,4 +47,6 @@ typedef struct {
     uint32_t shared_size, workgroup_fibers; /* 0 outside compute shaders */
 } AdrenoFootprint;
 
+/* How many waves a core holds: as far as registers decide, and in all. */
+uint32_t adreno_waves_for_registers(const AdrenoChip *chip, uint64_t registers, uint32_t wave_size);
 uint32_t adreno_max_waves(const AdrenoChip *chip, AdrenoFootprint footprint);

@@ -5,15 +5,13 @@
 #include <stdlib.h>
 
 enum {
-    /* In components. A compute shader has so many, and so do two graphics stages that share their 512 vec4.
-     */
-    CONST_FILE = 1024,
-    LITERAL_RESERVE = 128,
-    CHUNK_ROWS = 4, /* ldc.k copies multiples of this */
+    LITERAL_RESERVE = 128, /* components */
+    CHUNK_ROWS = 4,        /* ldc.k copies multiples of this */
     CHUNK = 4 * CHUNK_ROWS,
 };
 
 typedef struct {
+    uint64_t key; /* from chunk_key() */
     const IrValue *descriptor;
     uint32_t number; /* in the buffer */
     uint32_t first_const;
@@ -26,29 +24,34 @@ typedef struct {
     ARRAY(Chunk *) chunks;
 } Planner;
 
-static uint32_t round_up(uint32_t value, uint32_t multiple)
+/* In components. */
+static uint32_t const_file_size(const AdrenoGenerator *generator)
 {
-    return (value + multiple - 1) / multiple * multiple;
+    const AdrenoChip *chip = generator->chip;
+    return 4 * (generator->lowering->stage == VKREFIT_STAGE_COMPUTE ? chip->compute_consts
+                                                                    : chip->graphics_consts);
 }
 
 /* ---- Rows of uniform buffers ---- */
 
-static bool is_same_chunk(const void *item, const void *key)
+/* Sorts by buffer, and then by place in it. */
+static uint64_t chunk_key(const IrValue *descriptor, uint32_t number)
 {
-    const Chunk *a = item, *b = key;
-    return a->descriptor == b->descriptor && a->number == b->number;
+    return (uint64_t)(descriptor ? descriptor->index + 1 : 0) << 32 | number;
 }
 
-static uint32_t descriptor_order(const IrValue *descriptor)
+static Chunk *find_chunk(const Planner *planner, const IrValue *descriptor, uint32_t number)
 {
-    return descriptor ? descriptor->index + 1 : 0;
+    return hash_set_find_number(&planner->chunk_set, chunk_key(descriptor, number));
 }
 
-static HashSlot *find_chunk(Planner *planner, const IrValue *descriptor, uint32_t number)
+static void add_chunk(Planner *planner, const IrValue *descriptor, uint32_t number)
 {
-    Chunk key = {descriptor, number, 0};
-    uint32_t hash = hash_combine(descriptor_order(descriptor), number);
-    return hash_set_slot(planner->generator->arena, &planner->chunk_set, hash, is_same_chunk, &key);
+    Arena *scratch = planner->generator->shader->scratch;
+    Chunk *chunk = arena_new(scratch, Chunk);
+    *chunk = (Chunk){chunk_key(descriptor, number), descriptor, number, 0};
+    hash_set_number_slot(scratch, &planner->chunk_set, chunk->key)->item = chunk;
+    array_push(scratch, &planner->chunks, chunk);
 }
 
 /* The chunks that a load may touch. Returns false if they are better left in memory: ldc fetches an indexed
@@ -63,7 +66,7 @@ static bool find_extent(const LowerAccess *access, uint32_t *first, uint32_t *la
     }
     *first = 0;
     *last = (access->limit - 1) / 4 / CHUNK;
-    return access->alignment != 16 && access->limit && *last < CONST_FILE / CHUNK;
+    return access->alignment != ADRENO_ROW && access->limit;
 }
 
 static void promote(Planner *planner, const IrValue *value)
@@ -72,30 +75,25 @@ static void promote(Planner *planner, const IrValue *value)
     LowerAccess access = lower_access(value);
     uint32_t first, last, missing = 0;
     if ((access.space != LOWER_SPACE_UNIFORM && access.space != LOWER_SPACE_CONSTANT) ||
-        !adreno_is_fixed_descriptor(access.descriptor) || !find_extent(&access, &first, &last))
+        !adreno_is_fixed_descriptor(access.descriptor) || !find_extent(&access, &first, &last) ||
+        last - first >= const_file_size(generator) / CHUNK)
         return;
     for (uint32_t number = first; number <= last; number++)
-        missing += !find_chunk(planner, access.descriptor, number)->item;
+        missing += !find_chunk(planner, access.descriptor, number);
     if (missing * CHUNK > planner->room)
         return;
 
     planner->room -= missing * CHUNK;
     generator->places[value->index] |= PLACE_PROMOTED;
     for (uint32_t number = first; number <= last; number++) {
-        HashSlot *slot = find_chunk(planner, access.descriptor, number);
-        if (slot->item)
-            continue;
-        slot->item = arena_copy(generator->arena, &(Chunk){access.descriptor, number, 0}, 1, sizeof(Chunk));
-        array_push(generator->arena, &planner->chunks, slot->item);
+        if (!find_chunk(planner, access.descriptor, number))
+            add_chunk(planner, access.descriptor, number);
     }
 }
 
 static int compare_chunks(const void *left, const void *right)
 {
-    const Chunk *a = *(Chunk *const *)left, *b = *(Chunk *const *)right;
-    uint64_t key_a = (uint64_t)descriptor_order(a->descriptor) << 32 | a->number;
-    uint64_t key_b = (uint64_t)descriptor_order(b->descriptor) << 32 | b->number;
-    return (key_a > key_b) - (key_a < key_b);
+    return ORDER((*(Chunk *const *)left)->key, (*(Chunk *const *)right)->key);
 }
 
 /* Returns the first component after them. */
@@ -104,13 +102,13 @@ static uint32_t lay_out_chunks(Planner *planner, uint32_t next)
     AdrenoGenerator *generator = planner->generator;
     if (!planner->chunks.count)
         return next;
-    qsort(planner->chunks.items, planner->chunks.count, sizeof(Chunk *), compare_chunks);
+    array_sort(&planner->chunks, compare_chunks);
     next = round_up(next, CHUNK);
     for (uint32_t i = 0; i < planner->chunks.count; i++, next += CHUNK) {
         Chunk *chunk = planner->chunks.items[i];
         const Chunk *previous = i ? planner->chunks.items[i - 1] : NULL;
         chunk->first_const = next;
-        if (!previous || previous->descriptor != chunk->descriptor || previous->number + 1 != chunk->number)
+        if (!previous || previous->key + 1 != chunk->key)
             array_push(generator->arena, &generator->ranges,
                        (AdrenoRange){chunk->descriptor, chunk->number * CHUNK_ROWS, 0, next});
         generator->ranges.items[generator->ranges.count - 1].row_count += CHUNK_ROWS;
@@ -118,16 +116,22 @@ static uint32_t lay_out_chunks(Planner *planner, uint32_t next)
     return next;
 }
 
-static int32_t promoted_origin(Planner *planner, const IrValue *value)
+static int32_t promoted_base(const Planner *planner, const IrValue *value)
 {
     LowerAccess access = lower_access(value);
     uint32_t first, last;
     find_extent(&access, &first, &last);
-    const Chunk *chunk = find_chunk(planner, access.descriptor, first)->item;
+    const Chunk *chunk = find_chunk(planner, access.descriptor, first);
     return (int32_t)chunk->first_const - (int32_t)(first * CHUNK);
 }
 
 /* ---- Where each value is computed ---- */
+
+static bool is_invariant(const Planner *planner, const IrValue *value)
+{
+    const Bitset *invariants = &planner->generator->invariants;
+    return invariants->size && bitset_has(invariants, value->index);
+}
 
 /* Whether the main program reads the value from the const file at no cost, given the chance. */
 static bool is_free(const IrValue *value)
@@ -147,7 +151,7 @@ static void place_invariant(Planner *planner, const IrValue *value)
     uint8_t *places = planner->generator->places;
     unsigned needed = 0;
     for (const IrUse *use = value->uses; use; use = use->next)
-        needed |= places[use->user->index] & PLACE_INVARIANT ? places[use->user->index] : PLACE_MAIN;
+        needed |= is_invariant(planner, use->user) ? places[use->user->index] : PLACE_MAIN;
     needed &= PLACE_MAIN | PLACE_PREAMBLE;
     if (needed & PLACE_MAIN && planner->room && value->type->lanes == 1 && !is_free(value)) {
         planner->room--;
@@ -161,7 +165,7 @@ static void place_values(Planner *planner, bool promotes)
     AdrenoGenerator *generator = planner->generator;
     ir_foreach_block_reverse (block, generator->lowering->function) {
         ir_foreach_instruction_reverse (value, block) {
-            if (generator->places[value->index] & PLACE_INVARIANT)
+            if (is_invariant(planner, value))
                 place_invariant(planner, value);
             else
                 generator->places[value->index] = PLACE_MAIN;
@@ -175,12 +179,14 @@ void adreno_plan_consts(AdrenoGenerator *generator)
 {
     AdrenoLaunch *launch = generator->launch;
     IrFunction *function = generator->lowering->function;
-    adreno_find_invariants(generator);
+    generator->places = arena_array(generator->arena, uint8_t, generator->shader->value_count);
     generator->const_indices = arena_array(generator->arena, int32_t, generator->shader->value_count);
     uint32_t next = launch->push_words + launch->driver_values.count;
-    if (next > CONST_FILE - LITERAL_RESERVE - CHUNK)
+    uint32_t room =
+        const_file_size(generator) - LITERAL_RESERVE - CHUNK; /* aligning the chunks may take one */
+    if (next > room)
         ir_unsupported(generator->shader, "%u bytes of push constants", 4 * launch->push_words);
-    Planner planner = {generator, .room = CONST_FILE - LITERAL_RESERVE - CHUNK - next};
+    Planner planner = {generator, .room = room - next};
     place_values(&planner, adreno_pass_is_enabled(generator, "adreno_promote_uniforms"));
 
     uint32_t first_stored = next;
@@ -194,33 +200,28 @@ void adreno_plan_consts(AdrenoGenerator *generator)
     ir_foreach_block (block, function) {
         ir_foreach_instruction (value, block) {
             if (generator->places[value->index] & PLACE_PROMOTED)
-                generator->const_indices[value->index] = promoted_origin(&planner, value);
+                generator->const_indices[value->index] = promoted_base(&planner, value);
         }
     }
-    generator->has_preamble = next != first_stored;
+    generator->needs_preamble = next != first_stored;
     launch->first_literal = round_up(next, 4);
+    launch->constant_data = generator->lowering->constant_data;
 }
 
 /* ---- Literals ---- */
 
 typedef struct {
-    uint32_t bits;
+    uint64_t bits; /* the key */
     int32_t index;
 } Literal;
-
-static bool is_same_literal(const void *item, const void *key)
-{
-    return ((const Literal *)item)->bits == *(const uint32_t *)key;
-}
 
 int32_t adreno_literal(AdrenoGenerator *generator, uint32_t bits)
 {
     AdrenoLaunch *launch = generator->launch;
-    HashSlot *slot = hash_set_slot(generator->arena, &generator->literal_indices, hash_combine(0, bits),
-                                   is_same_literal, &bits);
+    HashSlot *slot = hash_set_number_slot(generator->arena, &generator->literal_indices, bits);
     if (!slot->item) {
         uint32_t index = launch->first_literal + launch->literals.count;
-        if (index == CONST_FILE)
+        if (index == const_file_size(generator))
             return -1;
         slot->item = arena_copy(generator->arena, &(Literal){bits, (int32_t)index}, 1, sizeof(Literal));
         array_push(generator->arena, &launch->literals, bits);

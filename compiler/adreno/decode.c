@@ -38,10 +38,10 @@ static void decode_alu_source(AdrenoOperand *source, uint32_t bits)
 
 static void decode_operand(const AdrenoField *field, uint64_t word, uint32_t bits, AdrenoOperand *operand)
 {
-    bool is_other_form = word >> field->shift & 1;
+    bool is_other_form = word >> field->selector & 1;
     switch (field->kind) {
     case FIELD_REGISTER: set_operand(operand, OPERAND_REGISTER, bits); break;
-    case FIELD_PREDICATE: set_operand(operand, OPERAND_REGISTER, A6_P0 + bits); break;
+    case FIELD_PREDICATE: set_operand(operand, OPERAND_REGISTER, REGISTER_P0 + bits); break;
     case FIELD_IMMEDIATE: set_operand(operand, OPERAND_IMMEDIATE, bits); break;
     case FIELD_REGISTER_OR_IMMEDIATE:
         set_operand(operand, is_other_form ? OPERAND_IMMEDIATE : OPERAND_REGISTER, bits);
@@ -50,7 +50,7 @@ static void decode_operand(const AdrenoField *field, uint64_t word, uint32_t bit
         set_operand(operand, is_other_form ? OPERAND_RELATIVE_REGISTER : OPERAND_REGISTER, bits);
         break;
     case FIELD_FIBER:
-        *operand = bits >> 7 ? adreno_register(A6_A0, false) : adreno_immediate(bits, false);
+        *operand = bits >> 7 ? adreno_register(REGISTER_A0, false) : adreno_immediate(bits);
         break;
     case FIELD_MOVE_SOURCE:
         if (word >> 54 & 1)
@@ -94,27 +94,27 @@ static void decode_field(const AdrenoField *field, uint64_t word, AdrenoInstruct
 
 static void set_alu_widths(AdrenoInstruction *instruction)
 {
-    bool is_half = adreno_opcodes[instruction->opcode].format == FORMAT_MAD
+    bool is_half = adreno_format(instruction->opcode) == FORMAT_MAD
                        ? adreno_has_trait(instruction->opcode, TRAIT_HALF)
-                       : !(instruction->flags & A6_FULL_SOURCES);
-    for (unsigned i = 0; i < A6_MAX_SOURCES; i++) {
+                       : !(instruction->flags & FLAG_FULL_SOURCES);
+    for (unsigned i = 0; i < MAX_SOURCES; i++) {
         if (instruction->sources[i].kind != OPERAND_FLOAT)
             instruction->sources[i].is_half = is_half;
     }
-    if (instruction->destination.value < A6_P0)
-        instruction->destination.is_half = is_half != !!(instruction->flags & A6_OTHER_WIDTH);
+    if (instruction->destination.value < REGISTER_P0)
+        instruction->destination.is_half = is_half != !!(instruction->flags & FLAG_OTHER_WIDTH);
 }
 
 static void set_move_widths(AdrenoInstruction *instruction)
 {
-    if (instruction->opcode == A6_MOVMSK)
+    if (instruction->opcode == OP_MOVMSK)
         return;
     AdrenoOperand *sources = instruction->sources;
     instruction->destination.is_half =
-        adreno_type_is_half(instruction->type) || instruction->type == A6_U8_32;
+        adreno_type_is_half(instruction->type) || instruction->type == TYPE_U8_32;
     sources[0].is_half =
-        adreno_type_is_half(instruction->source_type) || instruction->source_type == A6_U8_32;
-    if (instruction->opcode == A6_SWZ) {
+        adreno_type_is_half(instruction->source_type) || instruction->source_type == TYPE_U8_32;
+    if (instruction->opcode == OP_SWZ) {
         sources[1].is_half = sources[0].is_half;
         sources[2].is_half = instruction->destination.is_half;
     }
@@ -124,16 +124,15 @@ static void set_texture_widths(AdrenoInstruction *instruction)
 {
     AdrenoOperand *sources = instruction->sources;
     instruction->destination.is_half = adreno_type_is_half(instruction->type);
-    sources[SOURCE_ADDRESS].is_half = !(instruction->flags & A6_FULL_SOURCES);
+    sources[SOURCE_ADDRESS].is_half = !(instruction->flags & FLAG_FULL_SOURCES);
     sources[SOURCE_DATA].is_half = sources[SOURCE_ADDRESS].is_half;
-    sources[SOURCE_DESCRIPTOR].is_half =
-        instruction->mode == A6_TEXTURE_BOUND_UNIFORM || instruction->mode == A6_TEXTURE_BOUND_NONUNIFORM;
+    sources[SOURCE_DESCRIPTOR].is_half = !adreno_texture_mode(instruction).is_bindless;
 }
 
 static void set_memory_widths(AdrenoInstruction *instruction)
 {
     bool is_half = adreno_type_is_half(instruction->type);
-    switch (adreno_opcodes[instruction->opcode].format) {
+    switch (adreno_format(instruction->opcode)) {
     case FORMAT_SHUFFLE:
     case FORMAT_CONST_STORE: instruction->sources[SOURCE_ADDRESS].is_half = is_half; break;
     case FORMAT_STORE:
@@ -145,44 +144,56 @@ static void set_memory_widths(AdrenoInstruction *instruction)
     instruction->destination.is_half = is_half;
 }
 
-/* Turns the bits that mean something only together into what they mean. */
-static void interpret(AdrenoInstruction *instruction, unsigned category)
+/* Without a repeat, the first two (r) bits count the cycles of (nopN). */
+static void set_nops(AdrenoInstruction *instruction)
 {
     AdrenoOperand *sources = instruction->sources;
-    if ((category == 2 || category == 3) && !instruction->repeat) {
-        instruction->nops = sources[0].steps + 2 * sources[1].steps;
-        sources[0].steps = sources[1].steps = sources[2].steps = false;
-    }
-    if (category == 1)
-        set_move_widths(instruction);
-    else if (category >= 2 && category <= 4)
-        set_alu_widths(instruction);
-    else if (category == 5)
-        set_texture_widths(instruction);
-    else if (category == 6)
-        set_memory_widths(instruction);
-    if (adreno_opcodes[instruction->opcode].format == FORMAT_BUFFER_ATOMIC)
-        sources[SOURCE_DATA] = instruction->destination;
-    instruction->flags &= ~(A6_FULL_SOURCES | A6_OTHER_WIDTH);
+    instruction->nops = sources[0].steps + 2 * sources[1].steps;
+    sources[0].steps = sources[1].steps = sources[2].steps = false;
 }
 
-bool adreno_decode(uint64_t word, AdrenoInstruction *instruction)
+/* Turns the bits that mean something only together into what they mean. */
+static void interpret(AdrenoInstruction *instruction)
 {
-    static const uint8_t first_of_category[] = {A6_NOP,  A6_MOVS, A6_ADD_F, A6_MADSH_M16,   A6_RCP,
-                                                A6_ISAM, A6_LDIB, A6_BAR,   A6_OPCODE_COUNT};
-    unsigned category = word >> 61;
-    for (unsigned opcode = first_of_category[category]; opcode < first_of_category[category + 1]; opcode++) {
-        const AdrenoFormatInfo *format = &adreno_formats[adreno_opcodes[opcode].format];
-        if ((word ^ (format->bits | adreno_opcodes[opcode].bits)) & format->mask)
-            continue;
-        *instruction = (AdrenoInstruction){.opcode = opcode};
-        instruction->flags = (word >> 60 & 1 ? A6_SY : 0) | (word >> 59 & 1 ? A6_JP : 0);
-        for (const AdrenoField *field = format->fields; field->kind != FIELD_END; field++) {
-            if (!field->is_present || field->is_present(instruction))
-                decode_field(field, word, instruction);
-        }
-        interpret(instruction, category);
-        return true;
+    if (adreno_is_alu(instruction->opcode) && !instruction->repeat)
+        set_nops(instruction);
+    switch (adreno_category(instruction->opcode)) {
+    case CATEGORY_MOVE: set_move_widths(instruction); break;
+    case CATEGORY_ALU2:
+    case CATEGORY_ALU3:
+    case CATEGORY_SFU: set_alu_widths(instruction); break;
+    case CATEGORY_TEXTURE: set_texture_widths(instruction); break;
+    case CATEGORY_MEMORY: set_memory_widths(instruction); break;
+    default: break;
     }
-    return false;
+    if (adreno_format(instruction->opcode) == FORMAT_BUFFER_ATOMIC)
+        instruction->sources[SOURCE_DATA] = instruction->destination;
+    instruction->flags &= ~(FLAG_FULL_SOURCES | FLAG_OTHER_WIDTH);
+}
+
+static bool is_word_of(AdrenoGeneration generation, uint64_t word, AdrenoOpcode opcode)
+{
+    if (adreno_category(opcode) != word >> CATEGORY_LOW || !adreno_has_opcode(generation, opcode) ||
+        !adreno_pattern_matches(adreno_opcode_pattern(generation, opcode), word))
+        return false;
+    AdrenoPattern exception = adreno_formats[adreno_format(opcode)].exception;
+    return !exception.mask || !adreno_pattern_matches(exception, word);
+}
+
+bool adreno_decode(AdrenoGeneration generation, uint64_t word, AdrenoInstruction *instruction)
+{
+    unsigned opcode = 0;
+    while (opcode < OP_COUNT && !is_word_of(generation, word, opcode))
+        opcode++;
+    if (opcode == OP_COUNT)
+        return false;
+
+    *instruction = (AdrenoInstruction){
+        .opcode = opcode, .flags = (word >> SY_BIT & 1 ? FLAG_SY : 0) | (word >> JP_BIT & 1 ? FLAG_JP : 0)};
+    adreno_foreach_field (field, generation, opcode) {
+        if (adreno_field_is_present(field, instruction))
+            decode_field(field, word, instruction);
+    }
+    interpret(instruction);
+    return true;
 }

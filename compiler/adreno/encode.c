@@ -41,8 +41,8 @@ static int64_t alu_source(AdrenoOperand source)
 static int64_t move_source(AdrenoOperand source, uint64_t *word)
 {
     switch (source.kind) {
-    case OPERAND_CONST: *word |= ADRENO_BITS(1, 53); return unsigned_bits(source.value, 11);
-    case OPERAND_IMMEDIATE: *word |= ADRENO_BITS(2, 53); return (uint32_t)source.value;
+    case OPERAND_CONST: *word |= UINT64_C(1) << 53; return unsigned_bits(source.value, 11);
+    case OPERAND_IMMEDIATE: *word |= UINT64_C(1) << 54; return (uint32_t)source.value;
     default: return register_source(source);
     }
 }
@@ -51,13 +51,13 @@ static int64_t operand_field(const AdrenoField *field, AdrenoOperand operand, ui
 {
     switch (field->kind) {
     case FIELD_REGISTER: return operand.kind == OPERAND_REGISTER ? operand.value : -1;
-    case FIELD_PREDICATE: return operand.value - A6_P0;
+    case FIELD_PREDICATE: return operand.value - REGISTER_P0;
     case FIELD_IMMEDIATE: return operand.kind == OPERAND_IMMEDIATE ? operand.value : -1;
     case FIELD_REGISTER_OR_IMMEDIATE:
-        *word |= ADRENO_BITS(operand.kind == OPERAND_IMMEDIATE, field->shift);
+        *word |= (uint64_t)(operand.kind == OPERAND_IMMEDIATE) << field->selector;
         return operand.kind == OPERAND_REGISTER || operand.kind == OPERAND_IMMEDIATE ? operand.value : -1;
     case FIELD_REGISTER_OR_RELATIVE:
-        *word |= ADRENO_BITS(operand.kind == OPERAND_RELATIVE_REGISTER, field->shift);
+        *word |= (uint64_t)(operand.kind == OPERAND_RELATIVE_REGISTER) << field->selector;
         return operand.value;
     case FIELD_FIBER: return operand.kind == OPERAND_IMMEDIATE ? unsigned_bits(operand.value, 7) : 1 << 7;
     case FIELD_MOVE_SOURCE: return move_source(operand, word);
@@ -72,13 +72,9 @@ static int64_t operand_field(const AdrenoField *field, AdrenoOperand operand, ui
     }
 }
 
-/* Of a number that may be spread over two fields, the low one first. */
 static int64_t number_part(const AdrenoField *field, int32_t number)
 {
-    int32_t part = number >> field->shift;
-    return field[1].shift == field->width && field[1].target == field->target
-               ? part & ((1 << field->width) - 1)
-               : part;
+    return field->is_low_part ? number & ((1 << field->width) - 1) : number >> field->shift;
 }
 
 static int64_t field_value(const AdrenoField *field, const AdrenoInstruction *instruction, uint64_t *word)
@@ -100,12 +96,12 @@ static int64_t field_value(const AdrenoField *field, const AdrenoInstruction *in
 /* Fills in what the word states and the instruction only implies. */
 static AdrenoInstruction with_implied_bits(AdrenoInstruction instruction)
 {
-    instruction.flags &= ~(A6_FULL_SOURCES | A6_OTHER_WIDTH);
+    instruction.flags &= ~(FLAG_FULL_SOURCES | FLAG_OTHER_WIDTH);
     bool half_sources = instruction.sources[0].is_half;
     if (instruction.sources[0].kind != OPERAND_NONE && !half_sources)
-        instruction.flags |= A6_FULL_SOURCES;
-    if (instruction.destination.value < A6_A0 && instruction.destination.is_half != half_sources)
-        instruction.flags |= A6_OTHER_WIDTH;
+        instruction.flags |= FLAG_FULL_SOURCES;
+    if (instruction.destination.value < REGISTER_A0 && instruction.destination.is_half != half_sources)
+        instruction.flags |= FLAG_OTHER_WIDTH;
     if (instruction.nops) {
         instruction.sources[0].steps = instruction.nops & 1;
         instruction.sources[1].steps = instruction.nops >> 1;
@@ -113,16 +109,16 @@ static AdrenoInstruction with_implied_bits(AdrenoInstruction instruction)
     return instruction;
 }
 
-bool adreno_encode(const AdrenoInstruction *instruction, uint64_t *word)
+bool adreno_encode(AdrenoGeneration generation, const AdrenoInstruction *instruction, uint64_t *word)
 {
-    const AdrenoOpcodeInfo *opcode = &adreno_opcodes[instruction->opcode];
-    const AdrenoFormatInfo *format = &adreno_formats[opcode->format];
+    if (!adreno_has_opcode(generation, instruction->opcode))
+        return false;
     AdrenoInstruction complete = with_implied_bits(*instruction);
-
-    *word = ADRENO_BITS(format->category, 61) | format->bits | opcode->bits;
-    *word |= ADRENO_BITS(!!(complete.flags & A6_SY), 60) | ADRENO_BITS(!!(complete.flags & A6_JP), 59);
-    for (const AdrenoField *field = format->fields; field->kind != FIELD_END; field++) {
-        if (field->is_present && !field->is_present(&complete))
+    *word = adreno_opcode_pattern(generation, complete.opcode).bits |
+            (uint64_t) !!(complete.flags & FLAG_SY) << SY_BIT |
+            (uint64_t) !!(complete.flags & FLAG_JP) << JP_BIT;
+    adreno_foreach_field (field, generation, complete.opcode) {
+        if (!adreno_field_is_present(field, &complete))
             continue;
         uint64_t value = (uint64_t)field_value(field, &complete, word);
         if (value >> field->width)

@@ -1,18 +1,5 @@
-/* The tables of opcodes and formats. */
+/* The table of formats, and the fields of each. */
 #include "adreno/formats.h"
-
-const AdrenoOpcodeInfo adreno_opcodes[A6_OPCODE_COUNT] = {
-#define X(constant, name, format, bits, sources, traits) {name, bits, FORMAT_##format, sources, traits},
-    ADRENO_OPCODES(X)
-#undef X
-};
-
-const AdrenoFloat adreno_float_table[A6_FLOAT_COUNT] = {
-    {"0.0", 0x00000000, 0x0000},        {"0.5", 0x3f000000, 0x3800},       {"1.0", 0x3f800000, 0x3c00},
-    {"2.0", 0x40000000, 0x4000},        {"e", 0x402df854, 0x4170},         {"pi", 0x40490fdb, 0x4248},
-    {"1/pi", 0x3ea2f983, 0x3518},       {"1/log2(e)", 0x3f317218, 0x398c}, {"log2(e)", 0x3fb8aa3b, 0x3dc5},
-    {"1/log2(10)", 0x3e9a209b, 0x34d1}, {"log2(10)", 0x40549a78, 0x42a5},  {"4.0", 0x40800000, 0x4400},
-};
 
 static bool has_target(const AdrenoInstruction *instruction)
 {
@@ -21,81 +8,80 @@ static bool has_target(const AdrenoInstruction *instruction)
 
 static bool is_nop(const AdrenoInstruction *instruction)
 {
-    return instruction->opcode == A6_NOP;
+    return instruction->opcode == OP_NOP;
 }
 
 static bool can_end_helpers(const AdrenoInstruction *instruction)
 {
-    return !has_target(instruction) || adreno_opcodes[instruction->opcode].format == FORMAT_BRANCH;
+    return !has_target(instruction) || adreno_format(instruction->opcode) == FORMAT_BRANCH;
 }
 
 static bool has_first_source(const AdrenoInstruction *instruction)
 {
-    return adreno_opcodes[instruction->opcode].source_count > 0;
+    return adreno_source_count(instruction->opcode) > 0;
 }
 
 static bool has_second_source(const AdrenoInstruction *instruction)
 {
-    return adreno_opcodes[instruction->opcode].source_count > 1 ||
-           instruction->flags & (A6_OFFSETS | A6_CLAMP);
+    return adreno_source_count(instruction->opcode) > 1 || instruction->flags & (FLAG_OFFSETS | FLAG_CLAMP);
 }
 
 static bool has_offset(const AdrenoInstruction *instruction)
 {
-    return instruction->flags & A6_HAS_OFFSET;
+    return instruction->flags & FLAG_HAS_OFFSET;
 }
 
 static bool has_bound_descriptors(const AdrenoInstruction *instruction)
 {
-    return !(instruction->flags & A6_EXTENDED);
+    return !(instruction->flags & FLAG_EXTENDED);
 }
 
 static bool is_extended(const AdrenoInstruction *instruction)
 {
-    return instruction->flags & A6_EXTENDED;
+    return instruction->flags & FLAG_EXTENDED;
 }
 
 static bool has_descriptor_registers(const AdrenoInstruction *instruction)
 {
-    return is_extended(instruction) && instruction->mode < A6_TEXTURE_IMMEDIATE;
+    return adreno_texture_mode(instruction).has_index_registers;
 }
 
 static bool has_small_indices(const AdrenoInstruction *instruction)
 {
-    return is_extended(instruction) && instruction->mode == A6_TEXTURE_IMMEDIATE;
+    return is_extended(instruction) && instruction->mode == TEXTURE_IMMEDIATE;
 }
 
 static bool has_large_sampler(const AdrenoInstruction *instruction)
 {
-    return is_extended(instruction) && instruction->mode == A6_TEXTURE_A1_IMMEDIATE;
+    return is_extended(instruction) && instruction->mode == TEXTURE_A1_IMMEDIATE;
 }
 
 static bool has_immediate_index(const AdrenoInstruction *instruction)
 {
-    return instruction->mode == A6_INDEX_IMMEDIATE;
+    return instruction->mode == INDEX_IMMEDIATE;
 }
 
 static bool has_register_index(const AdrenoInstruction *instruction)
 {
-    return instruction->mode != A6_INDEX_IMMEDIATE;
+    return instruction->mode != INDEX_IMMEDIATE;
 }
 
 // clang-format off
 #define BIT(number) (UINT64_C(1) << (number))
 #define BITS(high, low) (BIT((high) + 1) - BIT(low))
-#define FIELD(kind, target, high, low, shift, is_present) {FIELD_##kind, target, low, (high) - (low) + 1, shift, is_present}
-#define PART(kind, target, high, low) FIELD(kind, target, high, low, 0, NULL)
-#define PART_IF(is_present, kind, target, high, low) FIELD(kind, target, high, low, 0, is_present)
-#define FLAG(flag, bit) PART(FLAG, __builtin_ctz(A6_##flag), bit, bit)
+#define FIELD(kind, target, high, low, ...) {FIELD_##kind, target, low, (high) - (low) + 1, __VA_ARGS__}
+#define PART(kind, target, high, low) FIELD(kind, target, high, low, .is_present = NULL)
+#define PART_IF(condition, kind, target, high, low) FIELD(kind, target, high, low, .is_present = condition)
+#define FLAG(flag, bit) PART(FLAG, __builtin_ctz(FLAG_##flag), bit, bit)
 #define MEMBER(member) offsetof(AdrenoInstruction, member)
 #define NUMBER(member, high, low) PART(NUMBER, MEMBER(member), high, low)
-#define END {FIELD_END, 0, 0, 0, 0, NULL}
+#define END {.kind = FIELD_END}
 
 #define DESTINATION PART(REGISTER, FIELD_DESTINATION, 39, 32)
 #define MODIFIERS(source, low) PART(NEGATE, source, (low) + 14, (low) + 14), PART(ABSOLUTE, source, (low) + 15, (low) + 15)
 #define ALU_COMMON FLAG(SS, 44), FLAG(UL, 45), NUMBER(repeat, 41, 40)
 #define MOVE_COMMON FLAG(SAT, 42), NUMBER(type, 48, 46), NUMBER(source_type, 52, 50), NUMBER(mode, 56, 55)
-#define MOVE_DESTINATION FIELD(REGISTER_OR_RELATIVE, FIELD_DESTINATION, 39, 32, 49, NULL)
+#define MOVE_DESTINATION FIELD(REGISTER_OR_RELATIVE, FIELD_DESTINATION, 39, 32, .selector = 49)
 #define ONE_SOURCE ALU_COMMON, DESTINATION, FLAG(SAT, 42), FLAG(OTHER_WIDTH, 46), FLAG(FULL_SOURCES, 52), \
     PART(ALU_SOURCE, 0, 13, 0), MODIFIERS(0, 0), PART(STEPS, 0, 43, 43)
 #define TWO_SOURCES ONE_SOURCE, FLAG(EI, 47), PART_IF(has_second_source, ALU_SOURCE, 1, 29, 16), MODIFIERS(1, 16), \
@@ -110,7 +96,8 @@ static bool has_register_index(const AdrenoInstruction *instruction)
     PART_IF(has_bound_descriptors, NUMBER, MEMBER(sampler), 24, 21), \
     PART_IF(has_bound_descriptors, NUMBER, MEMBER(texture), 31, 25), \
     PART_IF(is_extended, NUMBER, MEMBER(mode), 31, 29), \
-    PART_IF(is_extended, NUMBER, MEMBER(base), 47, 47), FIELD(NUMBER, MEMBER(base), 20, 19, 1, is_extended), \
+    FIELD(NUMBER, MEMBER(base), 47, 47, .is_low_part = true, .is_present = is_extended), \
+    FIELD(NUMBER, MEMBER(base), 20, 19, .shift = 1, .is_present = is_extended), \
     PART_IF(has_descriptor_registers, REGISTER, SOURCE_DESCRIPTOR, 28, 21), \
     PART_IF(has_small_indices, NUMBER, MEMBER(sampler), 24, 21), \
     PART_IF(has_small_indices, NUMBER, MEMBER(texture), 28, 25), \
@@ -121,11 +108,12 @@ static bool has_register_index(const AdrenoInstruction *instruction)
     PART_IF(has_register_index, REGISTER, SOURCE_DESCRIPTOR, 48, 41)
 #define SHAPE NUMBER(last_dimension, 10, 9), FLAG(TYPED, 11), NUMBER(last_component, 13, 12)
 #define BUFFER_ACCESS DESCRIPTOR, SHAPE, PART(REGISTER, SOURCE_ADDRESS, 31, 24), FLAG(RESIDENCY, 40), FLAG(HAS_OFFSET, 23), \
-    PART_IF(has_offset, OFFSET, 0, 58, 54), FIELD(OFFSET, 0, 5, 4, 5, has_offset)
-#define UNIFORM_OFFSET FIELD(REGISTER_OR_IMMEDIATE, SOURCE_ADDRESS, 31, 24, 23, NULL)
+    FIELD(OFFSET, 0, 58, 54, .is_low_part = true, .is_present = has_offset), \
+    FIELD(OFFSET, 0, 5, 4, .shift = 5, .is_present = has_offset)
+#define UNIFORM_OFFSET FIELD(REGISTER_OR_IMMEDIATE, SOURCE_ADDRESS, 31, 24, .selector = 23)
 
 static const AdrenoField flow[] = {
-    FLAG(SS, 44), PART_IF(can_end_helpers, FLAG, __builtin_ctz(A6_EQ_HELPERS), 48, 48),
+    FLAG(SS, 44), PART_IF(can_end_helpers, FLAG, __builtin_ctz(FLAG_EQ), 48, 48),
     PART_IF(is_nop, NUMBER, MEMBER(repeat), 42, 40),
     PART_IF(has_target, SIGNED_OFFSET, 0, 31, 0),
     PART_IF(has_first_source, PREDICATE, 0, 54, 53), PART_IF(has_first_source, NEGATE, 0, 52, 52),
@@ -165,13 +153,14 @@ static const AdrenoField fiber_id[] = {MEMORY_TYPE, DESTINATION, END};
 static const AdrenoField load[] = {
     MEMORY_TYPE, DESTINATION, PART(SIGNED_OFFSET, 0, 13, 1), PART(REGISTER, SOURCE_ADDRESS, 21, 14), PART(COUNT, 0, 31, 24), END};
 static const AdrenoField store[] = {
-    MEMORY_TYPE, PART(REGISTER, SOURCE_DATA, 8, 1), PART(OFFSET, 0, 39, 32), FIELD(SIGNED_OFFSET, 0, 13, 9, 8, NULL),
+    MEMORY_TYPE, PART(REGISTER, SOURCE_DATA, 8, 1),
+    FIELD(OFFSET, 0, 39, 32, .is_low_part = true), FIELD(SIGNED_OFFSET, 0, 13, 9, .shift = 8),
     PART(REGISTER, SOURCE_ADDRESS, 48, 41), PART(COUNT, 0, 31, 24), END};
 static const AdrenoField address_atomic[] = {
-    MEMORY_TYPE, SHAPE, DESTINATION, FIELD(REGISTER_OR_IMMEDIATE, SOURCE_ADDRESS, 21, 14, 22, NULL),
-    FIELD(REGISTER_OR_IMMEDIATE, SOURCE_DATA, 31, 24, 23, NULL), END};
+    MEMORY_TYPE, SHAPE, DESTINATION, FIELD(REGISTER_OR_IMMEDIATE, SOURCE_ADDRESS, 21, 14, .selector = 22),
+    FIELD(REGISTER_OR_IMMEDIATE, SOURCE_DATA, 31, 24, .selector = 23), END};
 static const AdrenoField shuffle[] = {
-    MEMORY_TYPE, DESTINATION, PART(REGISTER, SOURCE_ADDRESS, 8, 1), FIELD(REGISTER_OR_IMMEDIATE, SOURCE_DATA, 31, 24, 23, NULL),
+    MEMORY_TYPE, DESTINATION, PART(REGISTER, SOURCE_ADDRESS, 8, 1), FIELD(REGISTER_OR_IMMEDIATE, SOURCE_DATA, 31, 24, .selector = 23),
     NUMBER(mode, 47, 45), END};
 static const AdrenoField const_store[] = {
     MEMORY_TYPE, PART(REGISTER, SOURCE_ADDRESS, 8, 1), PART(COUNT, 0, 26, 24), PART(OFFSET, 0, 39, 32), FLAG(PLUS_A1, 40), END};
@@ -179,40 +168,43 @@ static const AdrenoField barrier[] = {
     FLAG(SS, 44), FLAG(FENCE_WRITES, 51), FLAG(FENCE_READS, 52), FLAG(FENCE_LOCAL, 53), FLAG(FENCE_GLOBAL, 54), END};
 
 #define FLOW_MASK (BITS(58, 55) | BIT(49))
-#define DESCRIPTOR_FORM (BIT(53) | BIT(22))
-#define DESCRIPTOR_MASK (DESCRIPTOR_FORM | BIT(52) | BITS(19, 14))
+#define MOVS_PATTERN {BITS(58, 57) | BITS(54, 53) | BIT(31) | BIT(11), BIT(31)}
+#define DESCRIPTOR_FORM(bits) {BITS(53, 52) | BIT(22) | BITS(19, 14), BIT(53) | BIT(22) | (bits)}
 
+/* The pattern, the place of the opcode's number, and the fields of each generation. */
 const AdrenoFormatInfo adreno_formats[FORMAT_COUNT] = {
-    [FORMAT_FLOW]          = {0, FLOW_MASK, 0, flow},
-    [FORMAT_BRANCH]        = {0, FLOW_MASK | BITS(39, 37), 0, flow},
-    [FORMAT_GETLAST]       = {0, FLOW_MASK, 0, getlast},
-    [FORMAT_MOVE]          = {1, BITS(58, 57), 0, move},
-    [FORMAT_MOVE_FIBER]    = {1, BITS(58, 57) | BITS(54, 53) | BIT(31) | BIT(11), BIT(31), move_fiber},
-    [FORMAT_SWAP]          = {1, BITS(58, 57) | BITS(41, 40), BIT(58), swap},
-    [FORMAT_MOVE_MASK]     = {1, BITS(58, 57), BITS(58, 57) | BITS(51, 50) | BITS(47, 46), move_mask},
-    [FORMAT_ALU]           = {2, BITS(58, 53), 0, alu},
-    [FORMAT_COMPARE]       = {2, BITS(58, 53), 0, compare},
-    [FORMAT_VARYING]       = {2, BITS(58, 53) | BIT(50), 0, alu},
-    [FORMAT_MAD]           = {3, BITS(58, 55) | BIT(13), 0, mad},
-    [FORMAT_SHIFT]         = {3, BITS(58, 55) | BIT(13), BIT(13), shift},
-    [FORMAT_SPECIAL]       = {4, BITS(58, 53), 0, special},
-    [FORMAT_TEXTURE]       = {5, BITS(58, 54), 0, texture},
-    [FORMAT_FETCH]         = {5, BITS(58, 54), 0, fetch},
-    [FORMAT_BROADCAST]     = {5, BITS(58, 53), 0, broadcast},
-    [FORMAT_QUAD]          = {5, BITS(58, 53) | BITS(20, 19), 0, quad},
-    [FORMAT_BUFFER_LOAD]   = {6, DESCRIPTOR_MASK, DESCRIPTOR_FORM | BIT(21), buffer_load},
-    [FORMAT_BUFFER_STORE]  = {6, DESCRIPTOR_MASK, DESCRIPTOR_FORM | BIT(21), buffer_store},
-    [FORMAT_BUFFER_ATOMIC] = {6, DESCRIPTOR_MASK, DESCRIPTOR_FORM | BIT(21) | BIT(52), buffer_atomic},
-    [FORMAT_RESOURCE_INFO] = {6, DESCRIPTOR_MASK, DESCRIPTOR_FORM | BIT(21), resource_info},
-    [FORMAT_UNIFORM_LOAD]  = {6, DESCRIPTOR_MASK, DESCRIPTOR_FORM, uniform_load},
-    [FORMAT_UNIFORM_COPY]  = {6, DESCRIPTOR_MASK, DESCRIPTOR_FORM | BIT(52), uniform_copy},
-    [FORMAT_FIBER_ID]      = {6, DESCRIPTOR_MASK, DESCRIPTOR_FORM | BIT(23), fiber_id},
-    [FORMAT_LOAD]          = {6, BITS(58, 52) | BIT(22), BIT(23) | BIT(0), load},
-    [FORMAT_STORE]         = {6, BITS(58, 52), BIT(40) | BIT(23), store},
-    [FORMAT_SHARED_ATOMIC] = {6, BITS(58, 52), BIT(0), address_atomic},
-    [FORMAT_GLOBAL_ATOMIC] = {6, BITS(58, 52), BIT(52) | BIT(0), address_atomic},
-    [FORMAT_SHUFFLE]       = {6, BITS(58, 53) | BIT(22), BIT(53), shuffle},
-    [FORMAT_CONST_STORE]   = {6, BITS(58, 53), BIT(23), const_store},
-    [FORMAT_BARRIER]       = {7, BITS(58, 55), BIT(49), barrier},
+    [FORMAT_FLOW]          = {{FLOW_MASK, 0},                                    55, .fields = {flow}},
+    [FORMAT_FLOW_HIGH]     = {{FLOW_MASK, BIT(49)},                              55, .fields = {flow}},
+    [FORMAT_BRANCH]        = {{FLOW_MASK | BITS(39, 37), BIT(55)},               37, .fields = {flow}},
+    [FORMAT_GETLAST]       = {{FLOW_MASK, BIT(49)},                              55, .fields = {getlast}},
+    [FORMAT_MOVE]          = {{BITS(58, 57), 0},                                 57, .fields = {move},
+                              .exception = MOVS_PATTERN},
+    [FORMAT_MOVE_FIBER]    = {MOVS_PATTERN,                                      57, .fields = {move_fiber}},
+    [FORMAT_SWAP]          = {{BITS(58, 57) | BITS(41, 40), BIT(58)},            40, .fields = {swap}},
+    [FORMAT_MOVE_MASK]     = {{BITS(58, 57), BITS(51, 50) | BITS(47, 46)},       57, .fields = {move_mask}},
+    [FORMAT_ALU]           = {{BITS(58, 53), 0},                                 53, .fields = {alu}},
+    [FORMAT_COMPARE]       = {{BITS(58, 53), 0},                                 53, .fields = {compare}},
+    [FORMAT_VARYING]       = {{BITS(58, 53) | BIT(50), BITS(58, 56) | BIT(53)},  50, .fields = {alu}},
+    [FORMAT_MAD]           = {{BITS(58, 55) | BIT(13), 0},                       55, .fields = {mad}},
+    [FORMAT_SHIFT]         = {{BITS(58, 55) | BIT(13), BIT(13)},                 55, .fields = {shift}},
+    [FORMAT_SPECIAL]       = {{BITS(58, 53), 0},                                 53, .fields = {special}},
+    [FORMAT_TEXTURE]       = {{BITS(58, 54), 0},                                 54, .fields = {texture}},
+    [FORMAT_FETCH]         = {{BITS(58, 54), 0},                                 54, .fields = {fetch}},
+    [FORMAT_BROADCAST]     = {{BITS(58, 53), 0},                                 54, .fields = {broadcast}},
+    [FORMAT_QUAD]          = {{BITS(58, 53) | BITS(20, 19), BITS(58, 53)},       19, .fields = {quad}},
+    [FORMAT_BUFFER_LOAD]   = {DESCRIPTOR_FORM(BIT(21)),                          14, .fields = {buffer_load}},
+    [FORMAT_BUFFER_STORE]  = {DESCRIPTOR_FORM(BIT(21)),                          14, .fields = {buffer_store}},
+    [FORMAT_BUFFER_ATOMIC] = {DESCRIPTOR_FORM(BIT(52) | BIT(21)),                14, .fields = {buffer_atomic}},
+    [FORMAT_RESOURCE_INFO] = {DESCRIPTOR_FORM(BIT(21)),                          14, .fields = {resource_info}},
+    [FORMAT_UNIFORM_LOAD]  = {DESCRIPTOR_FORM(0),                                14, .fields = {uniform_load}},
+    [FORMAT_UNIFORM_COPY]  = {DESCRIPTOR_FORM(BIT(52)),                          14, .fields = {uniform_copy}},
+    [FORMAT_FIBER_ID]      = {DESCRIPTOR_FORM(BIT(23)),                          14, .fields = {fiber_id}},
+    [FORMAT_LOAD]          = {{BITS(58, 52) | BIT(22), BIT(23) | BIT(0)},        54, .fields = {load}},
+    [FORMAT_STORE]         = {{BITS(58, 52), BIT(40) | BIT(23)},                 54, .fields = {store}},
+    [FORMAT_SHARED_ATOMIC] = {{BITS(58, 52), BIT(0)},                            54, .fields = {address_atomic}},
+    [FORMAT_GLOBAL_ATOMIC] = {{BITS(58, 52), BIT(52) | BIT(0)},                  54, .fields = {address_atomic}},
+    [FORMAT_SHUFFLE]       = {{BITS(58, 53) | BIT(22), BIT(53)},                 54, .fields = {shuffle}},
+    [FORMAT_CONST_STORE]   = {{BITS(58, 53), BIT(23)},                           54, .fields = {const_store}},
+    [FORMAT_BARRIER]       = {{BITS(58, 55), BIT(49)},                           55, .fields = {barrier}},
 };
 // clang-format on

@@ -1,4 +1,5 @@
-/* Where each format keeps each part of an instruction. The encoder and the decoder both walk these tables. */
+/* Where each format keeps each part of an instruction. The encoder, the decoder and the listing
+ * all read these tables. */
 #pragma once
 
 #include "adreno/isa.h"
@@ -14,7 +15,7 @@ typedef enum {
     FIELD_REGISTER,
     FIELD_PREDICATE,
     FIELD_IMMEDIATE,
-    FIELD_REGISTER_OR_IMMEDIATE, /* bit `shift` of the word is set for an immediate */
+    FIELD_REGISTER_OR_IMMEDIATE, /* bit `selector` of the word is set for an immediate */
     FIELD_REGISTER_OR_RELATIVE,  /* likewise */
     FIELD_FIBER,                 /* an immediate, or a0.x if the top bit is set */
     FIELD_MOVE_SOURCE,           /* bits 54:53 give its form */
@@ -26,21 +27,56 @@ typedef enum {
     FIELD_STEPS,
 } AdrenoFieldKind;
 
-enum { FIELD_DESTINATION = A6_MAX_SOURCES };
+enum { FIELD_DESTINATION = MAX_SOURCES };
 
 typedef struct {
     uint8_t kind, target;
     uint8_t low, width;
-    uint8_t shift; /* which bits of a number or offset these are */
+    /* A number or an offset may be spread over two fields. */
+    uint8_t shift;    /* which of its bits these are */
+    bool is_low_part; /* another field has those above */
+    uint8_t selector;
     /* NULL, or whether the field is there, judged by the fields before it. */
     bool (*is_present)(const AdrenoInstruction *instruction);
 } AdrenoField;
 
+/* The words whose bits under `mask` are those of `bits`. */
 typedef struct {
-    uint8_t category;
-    uint64_t mask; /* of the bits that identify an opcode, besides the category */
-    uint64_t bits; /* set in every word of the format */
-    const AdrenoField *fields;
+    uint64_t mask, bits;
+} AdrenoPattern;
+
+typedef struct {
+    /* Its mask covers the opcode's number too. Its other `bits` mean nothing, but are set in every word. */
+    AdrenoPattern pattern;
+    uint8_t number_low; /* where the opcode's number starts */
+    const AdrenoField *fields[ADRENO_GENERATION_COUNT];
+    AdrenoPattern exception; /* if it has a mask: words of another format, although `pattern` matches them */
 } AdrenoFormatInfo;
 
 extern const AdrenoFormatInfo adreno_formats[FORMAT_COUNT];
+
+enum { CATEGORY_LOW = 61, SY_BIT = 60, JP_BIT = 59 }; /* in every word */
+
+/* The words of an opcode, which the generation must have. */
+static inline AdrenoPattern adreno_opcode_pattern(AdrenoGeneration generation, AdrenoOpcode opcode)
+{
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[opcode];
+    const AdrenoFormatInfo *format = &adreno_formats[info->format];
+    return (AdrenoPattern){format->pattern.mask | UINT64_MAX << CATEGORY_LOW,
+                           format->pattern.bits | (uint64_t)info->category << CATEGORY_LOW |
+                               (uint64_t)info->numbers[generation] << format->number_low};
+}
+
+static inline bool adreno_pattern_matches(AdrenoPattern pattern, uint64_t word)
+{
+    return !((word ^ pattern.bits) & pattern.mask);
+}
+
+static inline bool adreno_field_is_present(const AdrenoField *field, const AdrenoInstruction *instruction)
+{
+    return !field->is_present || field->is_present(instruction);
+}
+
+#define adreno_foreach_field(field, generation, opcode)                                                      \
+    for (const AdrenoField *field = adreno_formats[adreno_format(opcode)].fields[generation];                \
+         field->kind != FIELD_END; field++)

@@ -1,18 +1,34 @@
-/* What the passes of the a6xx code generator share, in the order in which they run. */
+/* The generator's passes, in the order of the table in adreno.c, and what they share. */
 #pragma once
 
-#include "adreno/isa.h"
 #include "adreno/launch.h"
-#include "backend/lower/lower.h"
-#include "backend/machine/passes.h"
+#include "adreno/lines.h"
+#include "backend/passes.h"
+
+/* The chip has no instruction for these, so they are lowered in the end whatever the user's options say. */
+#define ADRENO_NEEDED_OPTIONS                                                                                \
+    (OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) |             \
+     OPT_BIT(LOWER_FFRACT) | OPT_BIT(LOWER_BIT_FIELDS) | OPT_BIT(LOWER_MUL_HIGH))
+
+#define ADRENO_DEFAULT_OPTIONS                                                                               \
+    (OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) | OPT_BIT(FUSE_FFMA32) |           \
+     OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_IMUL) | OPT_BIT(HAS_MUL24))
+
+enum { ADRENO_BALLOT_WORDS = 4 };
+
+/* Bits of BackendJob.changes, by which one pass calls for a later one. */
+typedef enum {
+    ADRENO_LANE_LOOPS = BACKEND_FIRST_OWN_CHANGE << 0,
+    ADRENO_FUSE_FIRST = BACKEND_FIRST_OWN_CHANGE << 1, /* the late rules, before multiplies are lowered */
+    ADRENO_FUSE_LAST = BACKEND_FIRST_OWN_CHANGE << 2,  /* or after that */
+} AdrenoChange;
 
 /* Where a value of the IR is computed. */
 typedef enum {
     PLACE_MAIN = 1 << 0,
     PLACE_PREAMBLE = 1 << 1,
-    PLACE_STORED = 1 << 2,    /* the preamble leaves it in the const file */
-    PLACE_PROMOTED = 1 << 3,  /* a load whose memory the const file mirrors */
-    PLACE_INVARIANT = 1 << 4, /* the same throughout a draw, and safe to compute before it */
+    PLACE_STORED = 1 << 2,   /* the preamble leaves it in the const file */
+    PLACE_PROMOTED = 1 << 3, /* a load whose memory the const file mirrors */
 } AdrenoPlace;
 
 /* Rows of a uniform buffer that the preamble copies to the const file. */
@@ -30,30 +46,43 @@ typedef struct {
     Lowering *lowering;
     AdrenoLaunch *launch;
 
+    bool lowers_multiplies; /* the option that adreno_hold_multiplies() holds back */
+    uint8_t varying_locations[LOWER_SLOT_COUNT][4];
+    Bitset invariants; /* by value index; of size 0 unless adreno_find_invariants() has run */
+
     /* From adreno_plan_consts(), by value index. */
     uint8_t *places; /* AdrenoPlace bits */
     /* Of what is stored: its component. Of a promoted load: the component that offset 0 would have. */
     int32_t *const_indices;
     ARRAY(AdrenoRange) ranges;
-    bool has_preamble;
+    bool needs_preamble;
 
-    uint8_t varying_locations[LOWER_SLOT_COUNT][4];
+    /* From selection. */
+    MachineProgram *body, *preamble; /* the second may be NULL */
     HashSet literal_indices;
     Words input_values; /* the machine value of each of launch->inputs */
     bool has_barrier;
+
+    AdrenoLines lines;          /* from adreno_lay_out() */
+    AdrenoInstruction *decoded; /* from adreno_assemble(): what each of job->instructions reads back as */
 } AdrenoGenerator;
 
-/* The context of a MachineProgram: the main one, or the preamble. */
-typedef struct {
-    AdrenoGenerator *generator;
-    uint32_t shared_spill_units; /* so many are spilled to shared registers, before private memory is used */
-    uint32_t spill_size;         /* bytes of private memory */
-    uint32_t spill_register;     /* holds their address */
-} AdrenoContext;
+typedef void AdrenoPass(AdrenoGenerator *generator);
 
+/* For a row of the table that names a part of another pass. */
 static inline bool adreno_pass_is_enabled(const AdrenoGenerator *generator, const char *name)
 {
     return opt_pass_is_enabled(generator->job->optimizer, name);
+}
+
+static inline uint32_t divide_up(uint32_t value, uint32_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static inline uint32_t round_up(uint32_t value, uint32_t multiple)
+{
+    return divide_up(value, multiple) * multiple;
 }
 
 /* ---- On the IR ---- */
@@ -65,20 +94,39 @@ typedef enum {
     ADRENO_SHUFFLE, /* (value) [AdrenoShuffle, distance] */
 } AdrenoIntrinsic;
 
-/* Leaves no shuffle, rotation, reduction or scan. */
-bool adreno_lower_subgroups(AdrenoGenerator *generator);
-
+/* Starts launch->footprint, and refuses more shared memory than the chip has. */
+AdrenoPass adreno_describe_workgroup;
+AdrenoPass adreno_hold_multiplies;
+/* Leaves only those shuffles, rotations, reductions and scans for which it calls for ADRENO_LANE_LOOPS. */
+AdrenoPass adreno_lower_subgroups;
+/* Fills launch->bindings. */
+AdrenoPass adreno_lay_out_descriptors;
 /* Rewrites intrinsics into the chip's terms. Afterwards a descriptor's element is its index in its set. */
-bool adreno_prepare(AdrenoGenerator *generator);
+AdrenoPass adreno_prepare;
+/* The preamble has no branches. So where an invariant condition picks between invariant values, this computes
+ * both and selects. */
+AdrenoPass adreno_flatten_invariant_branches;
+AdrenoPass adreno_release_multiplies;
+AdrenoPass adreno_check_float_modes;
+/* Moves the reads of varyings out of control flow and ahead of discards, and numbers the varyings. */
+AdrenoPass adreno_place_varyings;
+/* An invariant value is the same throughout a draw, and safe to compute before it. */
+AdrenoPass adreno_find_invariants;
+/* Decides what the preamble computes and copies, and lays out the const file. */
+AdrenoPass adreno_plan_consts;
 
-/* A part of that. Afterwards the `offset` of an access counts rows for a uniform buffer or constant data with
- * an `alignment` of 16, else words for those and for push constants, and elements for a storage buffer. Its
- * `constant_offset` still counts bytes, and fits the instruction. */
+/* For adreno_prepare(). Afterwards the `offset` of an access counts rows for a uniform buffer or constant
+ * data with an `alignment` of ADRENO_ROW, else words for those and for push constants, and elements for a
+ * storage buffer. Its `constant_offset` still counts bytes, and fits the instruction. Returns whether the
+ * optimizer may find something to clean up. */
 bool adreno_prepare_access(AdrenoGenerator *generator, IrValue *instruction);
+enum { ADRENO_ROW = 16 }; /* the bytes of a vec4 */
 
 IrValue *adreno_add_constant(IrBuilder *builder, IrValue *value, uint32_t constant);
 /* Its index in launch->driver_values, where it is added if need be. */
 uint32_t adreno_driver_value(AdrenoGenerator *generator, LowerSystemValue value, unsigned component);
+/* The literal's component in the const file, or -1 if that is full. */
+int32_t adreno_literal(AdrenoGenerator *generator, uint32_t bits);
 
 static inline bool adreno_is_uniform_space(LowerSpace space)
 {
@@ -86,22 +134,10 @@ static inline bool adreno_is_uniform_space(LowerSpace space)
 }
 
 /* True too for NULL, which stands for the constant data. */
-bool adreno_is_fixed_descriptor(const IrValue *descriptor);
-
-/* The preamble has no branches. So where an invariant condition picks between invariant values, this computes
- * both and selects. */
-bool adreno_flatten_invariant_branches(AdrenoGenerator *generator);
-/* Starts `places`. */
-void adreno_find_invariants(AdrenoGenerator *generator);
-
-/* Moves the reads of varyings out of control flow and ahead of discards, and numbers the varyings. */
-void adreno_place_varyings(AdrenoGenerator *generator);
-
-/* Decides what the preamble computes and copies, and lays out the const file. */
-void adreno_plan_consts(AdrenoGenerator *generator);
-
-/* The literal's component in the const file, or -1 if that is full. */
-int32_t adreno_literal(AdrenoGenerator *generator, uint32_t bits);
+static inline bool adreno_is_fixed_descriptor(const IrValue *descriptor)
+{
+    return !descriptor || lower_descriptor(descriptor).element->op == IR_CONSTANT;
+}
 
 /* Whether every invocation that is not discarded runs the block once. */
 static inline bool adreno_is_top_level(const IrBlock *block)
@@ -109,67 +145,44 @@ static inline bool adreno_is_top_level(const IrBlock *block)
     return !block->header && block->construct != IR_LOOP;
 }
 
-/* ---- On the machine IR ---- */
+/* ---- On the machine IR: these two set job->machine, and the others do nothing while that is NULL ---- */
 
-MachineProgram *adreno_select_main(AdrenoGenerator *generator);
+AdrenoPass adreno_select_main;
 /* Needs the registers of the main program's inputs, which it must leave alone. */
-MachineProgram *adreno_select_preamble(AdrenoGenerator *generator);
+AdrenoPass adreno_select_preamble;
 
-/* These schedule, and allocate registers. */
-void adreno_allocate_main(AdrenoGenerator *generator, MachineProgram *program);
-void adreno_allocate_preamble(AdrenoGenerator *generator, MachineProgram *program,
-                              const MachineProgram *body);
+/* Sets the program's `limit`, and the `budget` that its demand is to be reduced to. */
+AdrenoPass adreno_limit_registers;
+/* Lowers the preamble's limit where it can spill to shared registers. */
+AdrenoPass adreno_allow_shared_spills;
+/* Sets the `budget` for scheduling. */
+AdrenoPass adreno_choose_budget;
 /* Enters the registers of the inputs and outputs in the launch. */
-void adreno_record_ports(AdrenoGenerator *generator, const MachineProgram *program);
-
-/* The wave size for a shader with so many vec4 registers. */
-uint32_t adreno_choose_wave_size(const AdrenoGenerator *generator, uint32_t registers);
+AdrenoPass adreno_record_ports;
 
 /* ---- On straight code ---- */
 
-enum { A6_LABEL = A6_OPCODE_COUNT };
+/* Lays both programs out as one, with the branches that this takes. */
+AdrenoPass adreno_lay_out;
+/* Leaves no opcode of CATEGORY_PSEUDO but labels. */
+AdrenoPass adreno_expand_sequences;
+AdrenoPass adreno_end_inputs;            /* (ei) */
+AdrenoPass adreno_end_relative_accesses; /* (ul) */
+AdrenoPass adreno_insert_waits;          /* (ss), (sy) and delays */
+AdrenoPass adreno_mark_join_points;      /* (jp), and the footprint's branch stack */
+AdrenoPass adreno_end_helpers;           /* (eq) */
+AdrenoPass adreno_fold_repeats;          /* (rptN) and (nopN) */
+/* Sets job->code and job->instructions. */
+AdrenoPass adreno_assemble;
 
-/* An instruction or a label. Until they are encoded, labels and branches hold a label's number in `offset`.
- */
-typedef struct {
-    AdrenoInstruction instruction;
-    bool is_divergent; /* a branch at which fibers may part */
-    uint32_t location;
-} AdrenoLine;
+/* ---- On the encoded words ---- */
 
-typedef struct {
-    ARRAY(AdrenoLine) lines;
-    uint32_t label_count;
-} AdrenoCode;
+/* Completes the footprint with the registers that are used, and sets job->subgroup_size by them. */
+AdrenoPass adreno_choose_wave_size;
+AdrenoPass adreno_count_statistics;
+AdrenoPass adreno_write_listing; /* if it is asked for */
 
-static inline bool adreno_is_branch(const AdrenoInstruction *instruction)
-{
-    return instruction->opcode != A6_LABEL && adreno_has_trait(instruction->opcode, TRAIT_TARGET);
-}
-
-/* predt and predf have a label too: where the fibers that they switch off go on. */
-static inline bool adreno_has_label(const AdrenoInstruction *instruction)
-{
-    return adreno_is_branch(instruction) || instruction->opcode == A6_PREDT ||
-           instruction->opcode == A6_PREDF;
-}
-
-/* Lays both programs out as one, with the branches that this takes. `preamble` may be NULL. */
-AdrenoCode adreno_flatten(AdrenoGenerator *generator, MachineProgram *preamble, MachineProgram *body);
-
-/* Sets (ei) and (ul). */
-void adreno_mark_last_uses(AdrenoGenerator *generator, AdrenoCode *code);
-void adreno_insert_waits(AdrenoGenerator *generator, AdrenoCode *code);
-/* Sets (jp) and the size of the branch stack. */
-void adreno_mark_join_points(AdrenoGenerator *generator, AdrenoCode *code);
-/* Sets (eq). */
-void adreno_end_helpers(const AdrenoGenerator *generator, AdrenoCode *code);
-/* Forms (rpt) and (nop). */
-void adreno_fold_repeats(AdrenoCode *code);
-
-/* Sets job->code. Returns the source location of each word. */
-const uint32_t *adreno_assemble(AdrenoGenerator *generator, const AdrenoCode *code);
-AdrenoInstruction adreno_decode_at(const AdrenoGenerator *generator, uint32_t address);
-/* These two read job->code. The first also completes the footprint and chooses the wave size. */
-void adreno_count_statistics(AdrenoGenerator *generator);
-void adreno_write_listing(AdrenoGenerator *generator, const uint32_t *locations);
+/* What adreno_choose_wave_size() will choose for a shader with so many vec4 registers. */
+uint32_t adreno_wave_size_for(const AdrenoGenerator *generator, uint32_t registers);
+/* An entry of job->instructions, from its word. */
+AdrenoInstruction adreno_decode_entry(const BackendJob *job, const CodeEntry *entry);

@@ -1,15 +1,9 @@
 /* Finds the work that is the same for a whole draw, and so can go to the preamble. */
 #include "adreno/generator.h"
-#include "ir/cfg.h"
 
-static bool is_invariant(const AdrenoGenerator *generator, const IrValue *value)
+static bool is_invariant(const Bitset *invariants, const IrValue *value)
 {
-    return !value->block || generator->places[value->index] & PLACE_INVARIANT;
-}
-
-bool adreno_is_fixed_descriptor(const IrValue *descriptor)
-{
-    return !descriptor || lower_descriptor(descriptor).element->op == IR_CONSTANT;
+    return !value->block || bitset_has(invariants, value->index);
 }
 
 /* The preamble also runs what a branch would have skipped. That is safe for a descriptor that the shader
@@ -38,46 +32,46 @@ static bool can_run_early(const IrValue *value)
 }
 
 /* mad rounds twice, so taking the product out of it changes nothing. */
-static void split_invariant_product(AdrenoGenerator *generator, IrValue *value)
+static void split_invariant_product(Bitset *invariants, IrValue *value)
 {
     IrBuilder builder = ir_builder_before(value);
     IrValue *product = ir_arithmetic(&builder, IR_FMUL, ir_operand(value, 0), ir_operand(value, 1));
-    generator->places[product->index] = PLACE_INVARIANT;
+    bitset_add(invariants, product->index);
     ir_replace(value, ir_arithmetic(&builder, IR_FADD, product, ir_operand(value, 2)));
 }
 
-static uint32_t count_leading_invariants(const AdrenoGenerator *generator, const IrValue *value)
+static uint32_t count_leading_invariants(const Bitset *invariants, const IrValue *value)
 {
     uint32_t count = 0;
-    while (count < value->operand_count && is_invariant(generator, ir_operand(value, count)))
+    while (count < value->operand_count && is_invariant(invariants, ir_operand(value, count)))
         count++;
     return count;
 }
 
-static bool mark_if_invariant(AdrenoGenerator *generator, const IrValue *value)
+static bool mark_if_invariant(Bitset *invariants, const IrValue *value)
 {
     bool is_found =
-        count_leading_invariants(generator, value) == value->operand_count && can_run_early(value);
-    generator->places[value->index] = is_found ? PLACE_INVARIANT : 0;
+        count_leading_invariants(invariants, value) == value->operand_count && can_run_early(value);
+    if (is_found)
+        bitset_add(invariants, value->index);
     return is_found;
 }
 
 /* Each pass here makes at most two values of one. */
-static bool start_places(AdrenoGenerator *generator)
+static Bitset new_value_set(Arena *arena, const IrShader *shader)
 {
-    generator->places = arena_array(generator->arena, uint8_t, 3 * generator->shader->value_count);
-    return adreno_pass_is_enabled(generator, "adreno_preamble");
+    return bitset_new(arena, 3 * shader->value_count);
 }
 
 void adreno_find_invariants(AdrenoGenerator *generator)
 {
-    if (!start_places(generator))
-        return;
+    Bitset *invariants = &generator->invariants;
+    *invariants = new_value_set(generator->arena, generator->shader);
     ir_foreach_block (block, generator->lowering->function) {
         ir_foreach_instruction_safe (value, block) {
-            if (!mark_if_invariant(generator, value) && value->op == IR_FFMA &&
-                count_leading_invariants(generator, value) == 2)
-                split_invariant_product(generator, value);
+            if (!mark_if_invariant(invariants, value) && value->op == IR_FFMA &&
+                count_leading_invariants(invariants, value) == 2)
+                split_invariant_product(invariants, value);
         }
     }
 }
@@ -92,11 +86,11 @@ static bool comes_from_arm(const IrBlock *merge, unsigned edge, const IrBlock *a
 
 /* The edge by which a block is reached when an invariant condition holds, if another is taken when it fails.
  */
-static int find_true_edge(const AdrenoGenerator *generator, const IrBlock *merge)
+static int find_true_edge(const Bitset *invariants, const IrBlock *merge)
 {
     const IrBlock *header = merge->dominator;
     if (merge->predecessors.count != 2 || merge->construct == IR_LOOP || header->last->op != IR_BRANCH ||
-        !is_invariant(generator, ir_operand(header->last, 0)))
+        !is_invariant(invariants, ir_operand(header->last, 0)))
         return -1;
     for (int edge = 0; edge < 2; edge++) {
         if (comes_from_arm(merge, edge, header->successors.items[0]) &&
@@ -130,10 +124,8 @@ static void hoist(AdrenoGenerator *generator, IrValue *root)
     }
 }
 
-static bool flatten_phi(AdrenoGenerator *generator, IrValue *phi, int true_edge)
+static void flatten_phi(AdrenoGenerator *generator, Bitset *invariants, IrValue *phi, int true_edge)
 {
-    if (true_edge < 0 || count_leading_invariants(generator, phi) != 2)
-        return false;
     IrValue *operands[] = {ir_operand(phi->block->dominator->last, 0), ir_operand(phi, true_edge),
                            ir_operand(phi, 1 - true_edge)};
     for (unsigned i = 0; i < ARRAY_SIZE(operands); i++)
@@ -141,27 +133,24 @@ static bool flatten_phi(AdrenoGenerator *generator, IrValue *phi, int true_edge)
     IrBuilder builder = ir_builder_at_end(generator->lowering->function->blocks.items[0]);
     builder.origin = phi->origin;
     IrValue *choice = ir_build_arithmetic(&builder, IR_BCSEL, operands);
-    generator->places[choice->index] = PLACE_INVARIANT;
+    bitset_add(invariants, choice->index);
     ir_replace(phi, choice);
-    return true;
+    generator->job->changes |= BACKEND_UNOPTIMIZED;
 }
 
-bool adreno_flatten_invariant_branches(AdrenoGenerator *generator)
+void adreno_flatten_invariant_branches(AdrenoGenerator *generator)
 {
     IrFunction *function = generator->lowering->function;
-    ir_order_blocks(function);
-    if (function->blocks.count == 1 || !start_places(generator))
-        return false;
-    bool progress = false;
+    if (function->blocks.count == 1)
+        return;
+    Bitset invariants = new_value_set(generator->shader->scratch, generator->shader);
     ir_foreach_block (block, function) {
-        int true_edge = find_true_edge(generator, block);
+        int true_edge = find_true_edge(&invariants, block);
         ir_foreach_instruction_safe (value, block) {
-            if (value->op == IR_PHI)
-                progress |= flatten_phi(generator, value, true_edge);
-            else
-                mark_if_invariant(generator, value);
+            if (value->op != IR_PHI)
+                mark_if_invariant(&invariants, value);
+            else if (true_edge >= 0 && count_leading_invariants(&invariants, value) == 2)
+                flatten_phi(generator, &invariants, value, true_edge);
         }
     }
-    arena_reset(generator->shader->scratch);
-    return progress;
 }

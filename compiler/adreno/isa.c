@@ -1,85 +1,99 @@
-/* What an instruction reads and writes, and how long it takes. */
-#include "adreno/formats.h"
+/* The tables of opcodes and operands, and what an instruction reads and writes. */
+#include "adreno/isa.h"
 
-unsigned adreno_category(AdrenoOpcode opcode)
-{
-    return adreno_formats[adreno_opcodes[opcode].format].category;
-}
+const AdrenoOpcodeInfo adreno_opcodes[OP_COUNT] = {
+    [OP_NONE] = {.name = "none", .category = CATEGORY_PSEUDO, .format = FORMAT_PSEUDO},
+#define ABSENT ADRENO_ABSENT
+#define OP(constant, name, category, format, sources, traits, a6xx)                                          \
+    [OP_##constant] = {name, CATEGORY_##category, FORMAT_##format, sources, {[ADRENO_A6XX] = a6xx}, traits},
+#include "adreno/opcodes.def"
+#undef OP
+#undef ABSENT
+};
+
+const AdrenoFloat adreno_float_table[FLOAT_TABLE_SIZE] = {
+    {"0.0", 0x00000000, 0x0000},        {"0.5", 0x3f000000, 0x3800},       {"1.0", 0x3f800000, 0x3c00},
+    {"2.0", 0x40000000, 0x4000},        {"e", 0x402df854, 0x4170},         {"pi", 0x40490fdb, 0x4248},
+    {"1/pi", 0x3ea2f983, 0x3518},       {"1/log2(e)", 0x3f317218, 0x398c}, {"log2(e)", 0x3fb8aa3b, 0x3dc5},
+    {"1/log2(10)", 0x3e9a209b, 0x34d1}, {"log2(10)", 0x40549a78, 0x42a5},  {"4.0", 0x40800000, 0x4400},
+};
 
 unsigned adreno_written_mask(const AdrenoInstruction *instruction)
 {
     if (instruction->destination.kind == OPERAND_NONE)
         return 0;
-    if (instruction->opcode == A6_RESINFO)
+    if (instruction->opcode == OP_RESINFO)
         return 7;
-    unsigned category = adreno_category(instruction->opcode);
-    if (category == 5)
-        return instruction->write_mask;
-    return (2U << (category == 6 ? instruction->last_component : instruction->repeat)) - 1;
+    switch (adreno_category(instruction->opcode)) {
+    case CATEGORY_TEXTURE: return instruction->write_mask;
+    case CATEGORY_MEMORY: return (2U << instruction->last_component) - 1;
+    default: return (2U << instruction->repeat) - 1;
+    }
 }
 
 static unsigned texture_source_size(const AdrenoInstruction *instruction, unsigned source)
 {
     unsigned flags = instruction->flags;
-    unsigned dimensions = flags & A6_3D ? 3 : 2;
+    unsigned dimensions = flags & FLAG_3D ? 3 : 2;
     if (source == SOURCE_DESCRIPTOR)
         return 2;
-    if (!adreno_has_trait(instruction->opcode, TRAIT_SAMPLER) || flags & A6_LINEAR)
+    if (!adreno_has_trait(instruction->opcode, TRAIT_SAMPLER) || flags & FLAG_LINEAR)
         return 1;
     if (source == SOURCE_DATA)
-        return (flags & A6_OFFSETS ? dimensions : 0) + adreno_opcodes[instruction->opcode].source_count - 1 +
-               !!(flags & A6_CLAMP);
+        return (flags & FLAG_OFFSETS ? dimensions : 0) + adreno_source_count(instruction->opcode) - 1 +
+               !!(flags & FLAG_CLAMP);
 
-    unsigned size = dimensions + __builtin_popcount(flags & (A6_SHADOW | A6_ARRAY | A6_PROJECTIVE));
+    unsigned size = dimensions + __builtin_popcount(flags & (FLAG_SHADOW | FLAG_ARRAY | FLAG_PROJECTIVE));
     if (adreno_has_trait(instruction->opcode, TRAIT_GRADIENTS))
         return MAX(size, 4) + 2 * dimensions;
-    return size + (instruction->opcode == A6_ISAMM);
+    return size + (instruction->opcode == OP_ISAMM);
 }
 
 static unsigned memory_source_size(const AdrenoInstruction *instruction, unsigned source)
 {
     AdrenoOpcode opcode = instruction->opcode;
-    AdrenoFormat format = adreno_opcodes[opcode].format;
     if (source == SOURCE_DESCRIPTOR)
         return 1;
-    if (source == SOURCE_DATA) {
-        bool compares = opcode == A6_BUFFER_ATOMIC_CMPXCHG || opcode == A6_SHARED_ATOMIC_CMPXCHG ||
-                        opcode == A6_GLOBAL_ATOMIC_CMPXCHG;
-        return instruction->last_component + 1 + compares + (format == FORMAT_BUFFER_ATOMIC);
-    }
-    if (opcode == A6_STC)
+    /* The result of an atomic through a descriptor comes first in that run. */
+    if (source == SOURCE_DATA)
+        return instruction->last_component + 1 + adreno_has_trait(opcode, TRAIT_COMPARAND) +
+               (adreno_format(opcode) == FORMAT_BUFFER_ATOMIC);
+    if (opcode == OP_STC)
         return instruction->last_component + 1;
     if (adreno_has_trait(opcode, TRAIT_GLOBAL))
         return 2;
-    return instruction->flags & A6_TYPED ? instruction->last_dimension + 1 : 1;
+    return instruction->flags & FLAG_TYPED ? instruction->last_dimension + 1 : 1;
 }
 
 unsigned adreno_source_size(const AdrenoInstruction *instruction, unsigned source)
 {
     switch (adreno_category(instruction->opcode)) {
-    case 5: return texture_source_size(instruction, source);
-    case 6: return memory_source_size(instruction, source);
-    default: return instruction->opcode == A6_BARY_F && source == 1 ? 2 : 1;
+    case CATEGORY_TEXTURE: return texture_source_size(instruction, source);
+    case CATEGORY_MEMORY: return memory_source_size(instruction, source);
+    default: return instruction->opcode == OP_BARY_F && source == 1 ? 2 : 1;
     }
+}
+
+AdrenoTextureModeInfo adreno_texture_mode(const AdrenoInstruction *instruction)
+{
+    static const AdrenoTextureModeInfo modes[] = {
+        [TEXTURE_BOUND_UNIFORM] = {.has_index_registers = true, .is_uniform = true},
+        [TEXTURE_BOUND_NONUNIFORM] = {.has_index_registers = true},
+        [TEXTURE_UNIFORM] = {.is_bindless = true, .has_index_registers = true, .is_uniform = true},
+        [TEXTURE_NONUNIFORM] = {.is_bindless = true, .has_index_registers = true},
+        [TEXTURE_IMMEDIATE] = {.is_bindless = true},
+        [TEXTURE_A1_UNIFORM] = {.is_bindless = true,
+                                .has_index_registers = true,
+                                .is_uniform = true,
+                                .reads_a1 = true},
+        [TEXTURE_A1_NONUNIFORM] = {.is_bindless = true, .has_index_registers = true, .reads_a1 = true},
+        [TEXTURE_A1_IMMEDIATE] = {.is_bindless = true, .reads_a1 = true},
+    };
+    return instruction->flags & FLAG_EXTENDED ? modes[instruction->mode] : (AdrenoTextureModeInfo){0};
 }
 
 bool adreno_reads_a1(const AdrenoInstruction *instruction)
 {
-    if (instruction->flags & A6_EXTENDED)
-        return instruction->mode == A6_TEXTURE_A1_UNIFORM || instruction->mode == A6_TEXTURE_A1_NONUNIFORM ||
-               instruction->mode == A6_TEXTURE_A1_IMMEDIATE;
-    return instruction->opcode == A6_LDC_K || instruction->flags & A6_PLUS_A1;
-}
-
-unsigned adreno_cycles(const AdrenoInstruction *instruction)
-{
-    switch (instruction->opcode) {
-    case A6_JUMP:
-    case A6_BR:
-    case A6_BRAO:
-    case A6_BRAA: return 0;
-    case A6_SWZ: return 2;
-    default:
-        return adreno_category(instruction->opcode) < 4 ? 1 + instruction->repeat + instruction->nops : 0;
-    }
+    return adreno_texture_mode(instruction).reads_a1 || instruction->opcode == OP_LDC_K ||
+           instruction->flags & FLAG_PLUS_A1;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adreno/chip.h"
+#include "adreno/isa.h"
 #include "backend/lower/intrinsics.h"
 
 typedef enum {
@@ -20,6 +21,11 @@ typedef struct {
     uint8_t mask; /* component i is in first_register + i */
     bool is_half;
 } AdrenoPort;
+
+static inline AdrenoOperand adreno_port_register(const AdrenoPort *port)
+{
+    return adreno_register(port->first_register, port->is_half);
+}
 
 /* A 2D sample at two consecutive varyings. */
 typedef struct {
@@ -48,7 +54,7 @@ typedef struct {
     uint8_t component;
 } AdrenoDriverValue;
 
-enum { ADRENO_MAX_PREFETCHES = 4, ADRENO_DESCRIPTOR_SIZE = 64 /* bytes, of every kind */ };
+enum { ADRENO_DESCRIPTOR_SIZE = 64 /* bytes, of every kind */ };
 
 typedef struct {
     const AdrenoChip *chip;

@@ -1,4 +1,4 @@
-/* How a6xx instructions are held in the shared machine IR. */
+/* How Adreno instructions are held in the shared machine IR. */
 #pragma once
 
 #include "adreno/generator.h"
@@ -9,17 +9,6 @@ typedef enum {
     FILE_A0,
     FILE_A1,
 } AdrenoFile;
-
-/* Sequences that are scheduled and allocated as one instruction. */
-typedef enum {
-    MACRO_ELECT = A6_OPCODE_COUNT + 1,
-    MACRO_ANY,        /* (predicate) */
-    MACRO_ALL,        /* (predicate) */
-    MACRO_BALLOT,     /* (predicate) */
-    MACRO_READ_FIRST, /* (value) */
-    MACRO_READ_IF,    /* (value, predicate) from the one fiber for which that holds */
-    MACRO_READ_FIBER, /* (value, an immediate or a0.x) */
-} AdrenoMacro;
 
 /* MachineOperand.modifiers */
 typedef enum {
@@ -52,37 +41,87 @@ typedef enum {
 enum {
     HALF = 1, /* sizes in FILE_MAIN */
     FULL = 2,
-    ADDRESS_OPERAND = A6_MAX_SOURCES,        /* an operand after the sources, for a0.x or a1.x */
-    FIRST_FREE_SHARED = A6_FIRST_SHARED + 4, /* after the workgroup id */
-    SPILL_REACH = 4096,                      /* the offset of ldp and stp is signed */
+    VEC4 = 4 * FULL,
+    MAIN_UNITS = REGISTER_COUNT * FULL,
+    ADDRESS_OPERAND = MAX_SOURCES,                 /* an operand after the sources, for a0.x or a1.x */
+    FIRST_FREE_SHARED = REGISTER_FIRST_SHARED + 4, /* after the workgroup id */
+    SPILL_REACH = 4096,                            /* the offset of ldp and stp is signed */
 };
+
+/* MachineProgram.context, of the main program or of the preamble. */
+typedef struct {
+    AdrenoGenerator *generator;
+    uint32_t shared_spill_units; /* so many are spilled to shared registers, before private memory is used */
+    uint32_t spill_size;         /* bytes of private memory */
+    uint32_t spill_register;     /* holds their address */
+} AdrenoContext;
 
 extern const MachineTarget adreno_machine;
 
+static inline unsigned adreno_width(bool is_half)
+{
+    return is_half ? HALF : FULL;
+}
+
+/* `count` consecutive registers. Half registers reach only the lower half of the file. */
 static inline MachineClass adreno_class(unsigned width, unsigned count)
 {
-    return (MachineClass){FILE_MAIN, width * count, width, width == HALF ? A6_REGISTER_COUNT : 0};
+    return (MachineClass){FILE_MAIN, width * count, width, width == HALF ? REGISTER_COUNT : 0};
 }
 
-/* An AdrenoOpcode or AdrenoMacro; A6_LABEL for a pseudo-instruction. */
-static inline unsigned adreno_opcode_of(const MachineInstruction *instruction)
+static inline MachineOperand adreno_special(uint32_t bits, unsigned width)
 {
-    return machine_is_pseudo(instruction) ? A6_LABEL : instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+    return (MachineOperand){.kind = MACHINE_OPERAND_SPECIAL, .size = width, .bits = bits};
 }
 
-/* An instruction with all of `form` but its operands. Only the destination's `is_half` is kept. */
-MachineInstruction *adreno_emit(MachineBuilder *builder, const AdrenoInstruction *form,
-                                unsigned definition_count, unsigned operand_count);
+/* OP_NONE for the machine IR's own pseudo-instructions. */
+static inline AdrenoOpcode adreno_opcode_of(const MachineInstruction *instruction)
+{
+    return machine_is_pseudo(instruction) ? OP_NONE : instruction->opcode - MACHINE_FIRST_TARGET_OPCODE;
+}
+
+static inline AdrenoContext *adreno_context(const MachineProgram *program)
+{
+    return program->context;
+}
+
+/* ---- Forms: machine.c ---- */
+
+/* A form is an AdrenoInstruction without its operands: of those it has only the destination's `is_half`. */
 AdrenoInstruction adreno_form(const MachineInstruction *instruction);
 void adreno_set_form(MachineInstruction *instruction, const AdrenoInstruction *form);
+bool adreno_writes_half(const MachineInstruction *instruction);
+
+/* Its definitions still have to be set. So do its operands, if `operands` is NULL. */
+MachineInstruction *adreno_emit(MachineBuilder *builder, const AdrenoInstruction *form,
+                                unsigned definition_count, unsigned operand_count,
+                                const MachineOperand *operands);
 
 /* After allocation: the form with its operands. */
 AdrenoInstruction adreno_instruction(const MachineInstruction *instruction);
 
-/* The move of one register of `width` from a register, a constant or a special. */
+/* ---- What the allocator has the target emit: moves.c ---- */
+
+/* The move of one register of `width` from a register, a constant or a special, whose modifiers it sets. */
 AdrenoInstruction adreno_move_form(unsigned width, MachineOperand *source);
 
-/* The cycles that must lie between an instruction of categories 1 to 3 and a reader of its result. */
-unsigned adreno_delay(unsigned reader, unsigned source, bool is_other_width);
+void adreno_emit_move(MachineBuilder *builder, MachineOperand to, MachineOperand from);
+void adreno_emit_swap(MachineBuilder *builder, MachineOperand a, MachineOperand b);
+void adreno_emit_spill(MachineBuilder *builder, MachineOperand reg, uint32_t slot);
+void adreno_emit_reload(MachineBuilder *builder, MachineOperand reg, uint32_t slot);
 
-enum { ADRENO_ALU_DELAY = 3, ADRENO_LONG_DELAY = 6 };
+/* ---- Timing: timing.c ---- */
+
+/* The cycles that must lie between an instruction that is not asynchronous and a reader of its result. */
+unsigned adreno_delay(const AdrenoChip *chip, AdrenoOpcode reader, unsigned source, bool is_other_width);
+/* The cycles that it surely takes to issue, which count toward the delays of others. */
+unsigned adreno_cycles(const AdrenoInstruction *instruction);
+
+MachineTiming adreno_timing(const MachineInstruction *instruction);
+unsigned adreno_latency(const MachineInstruction *producer, const MachineInstruction *reader, unsigned index);
+
+/* ---- Occupancy: occupancy.c ---- */
+
+/* The most units of FILE_MAIN with which the shader can run at all. */
+uint32_t adreno_register_limit(const AdrenoGenerator *generator);
+unsigned adreno_headroom(const MachineProgram *program, unsigned file, unsigned demand);

@@ -1,7 +1,5 @@
 /* Rewrites the lowered IR into the chip's terms while the optimizer can still clean up after it. */
 #include "adreno/generator.h"
-#include "backend/lower/emit.h"
-#include "ir/cfg.h"
 
 #include <math.h>
 #include <vulkan/vulkan_core.h>
@@ -83,9 +81,9 @@ static IrValue *prepare_system_value(AdrenoGenerator *generator, IrValue *value)
         return emit(&builder, IR_FMUL, sixteenths,
                     ir_float_constant(generator->shader, value->type, 1.0 / 16));
     case LOWER_WORKGROUP_ID: {
-        /* The scalar ALU adds the base in place: see adreno_flatten(). */
-        IrValue *base = driver_value(generator, &builder, kind, component),
-                *id = build_integer_input(&builder, &raw);
+        /* The scalar ALU adds the base in place: see layout.c. */
+        IrValue *base = driver_value(generator, &builder, kind, component);
+        IrValue *id = build_integer_input(&builder, &raw);
         return generator->chip->has_scalar_alu ? id : emit(&builder, IR_IADD, id, base);
     }
     case LOWER_SUBGROUP_ID: {
@@ -100,13 +98,13 @@ static IrValue *prepare_system_value(AdrenoGenerator *generator, IrValue *value)
     }
 }
 
-static void lay_out_descriptors(AdrenoGenerator *generator)
+void adreno_lay_out_descriptors(AdrenoGenerator *generator)
 {
     const Lowering *lowering = generator->lowering;
     uint64_t next = 0;
     for (uint32_t i = 0; i < lowering->bindings.count; i++) {
         const LowerBinding *binding = &lowering->bindings.items[i];
-        uint32_t base = MIN(binding->set, ADRENO_BINDLESS_BASES - 1);
+        uint32_t base = MIN(binding->set, generator->chip->bindless_bases - 1);
         if (i && base != generator->launch->bindings.items[i - 1].base)
             next = 0;
         uint32_t stride = binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? 2 : 1;
@@ -196,14 +194,12 @@ static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
     }
 }
 
-bool adreno_prepare(AdrenoGenerator *generator)
+void adreno_prepare(AdrenoGenerator *generator)
 {
-    bool progress = false;
-    ir_order_blocks(generator->lowering->function);
-    lay_out_descriptors(generator);
     ir_foreach_block (block, generator->lowering->function) {
-        ir_foreach_instruction_safe (value, block)
-            progress |= prepare_instruction(generator, value);
+        ir_foreach_instruction_safe (value, block) {
+            if (prepare_instruction(generator, value))
+                generator->job->changes |= BACKEND_UNOPTIMIZED;
+        }
     }
-    return progress;
 }

@@ -6,18 +6,20 @@
 
 #include <string.h>
 
+enum { DEEPEST_STACK = 64 }; /* of one wave */
+
 typedef struct {
     AdrenoGenerator *generator;
-    AdrenoCode *code;
-    uint32_t *positions; /* by label: its line */
+    AdrenoLines *lines;
+    uint32_t *positions; /* by label: the line of its instruction */
     /* By label: the nearest line after its loop at which fibers may wait while it goes round; 0 if none. */
     uint32_t *loop_exits;
     Words parked; /* lines, the nearest last */
 } Marker;
 
-static uint32_t next_instruction(const AdrenoCode *code, uint32_t line)
+static uint32_t next_instruction(const AdrenoLines *lines, uint32_t line)
 {
-    while (code->lines.items[line].instruction.opcode == A6_LABEL)
+    while (adreno_is_label(&lines->items[line]))
         line++;
     return line;
 }
@@ -35,36 +37,35 @@ static void park(Marker *marker, uint32_t line)
         place--;
     if (place && parked->items[place - 1] == line)
         return;
-    array_push(marker->generator->arena, parked, 0);
+    array_push(marker->generator->shader->scratch, parked, 0);
     memmove(&parked->items[place + 1], &parked->items[place], (parked->count - 1 - place) * sizeof(uint32_t));
     parked->items[place] = line;
-    marker->code->lines.items[line].instruction.flags |= A6_JP;
+    marker->lines->items[line].instruction.flags |= FLAG_JP;
 
     AdrenoFootprint *footprint = &marker->generator->launch->footprint;
     footprint->branch_stack = MAX(footprint->branch_stack, parked->count);
-    if (parked->count > ADRENO_BRANCH_STACK)
-        ir_unsupported(marker->generator->shader, "divergent control flow more than %d deep",
-                       ADRENO_BRANCH_STACK);
+    if (parked->count > DEEPEST_STACK)
+        ir_unsupported(marker->generator->shader, "divergent control flow more than %d deep", DEEPEST_STACK);
 }
 
 /* Returns whether a loop turned out to go round with fibers parked that the walk had not known of. */
 static bool walk(Marker *marker)
 {
-    const AdrenoCode *code = marker->code;
+    const AdrenoLines *lines = marker->lines;
     bool must_repeat = false;
-    for (uint32_t i = 0; i < code->lines.count; i++) {
-        const AdrenoLine *line = &code->lines.items[i];
-        uint32_t label = line->instruction.offset;
+    for (uint32_t i = 0; i < lines->count; i++) {
+        const AdrenoLine *line = &lines->items[i];
+        uint32_t label = line->label;
         if (nearest_parked(marker) == i)
             marker->parked.count--;
-        if (line->instruction.opcode == A6_LABEL && marker->loop_exits[label])
+        if (adreno_is_label(line) && marker->loop_exits[label])
             park(marker, marker->loop_exits[label]);
-        if (!adreno_is_branch(&line->instruction))
+        if (!adreno_is_branch(line))
             continue;
 
         uint32_t target = marker->positions[label];
-        if (line->is_divergent || target > nearest_parked(marker))
-            park(marker, target > i ? target : next_instruction(code, i + 1));
+        if (line->instruction.flags & FLAG_DIVERGENT || target > nearest_parked(marker))
+            park(marker, target > i ? target : next_instruction(lines, i + 1));
         uint32_t *exit = &marker->loop_exits[label];
         if (target <= i && marker->parked.count && (!*exit || nearest_parked(marker) < *exit)) {
             *exit = nearest_parked(marker);
@@ -74,14 +75,14 @@ static bool walk(Marker *marker)
     return must_repeat;
 }
 
-void adreno_mark_join_points(AdrenoGenerator *generator, AdrenoCode *code)
+void adreno_mark_join_points(AdrenoGenerator *generator)
 {
-    Marker marker = {generator, code, .positions = arena_array(generator->arena, uint32_t, code->label_count),
-                     .loop_exits = arena_array(generator->arena, uint32_t, code->label_count)};
-    for (uint32_t i = 0; i < code->lines.count; i++) {
-        if (code->lines.items[i].instruction.opcode == A6_LABEL)
-            marker.positions[code->lines.items[i].instruction.offset] = next_instruction(code, i);
-    }
+    Arena *scratch = generator->shader->scratch;
+    AdrenoLines *lines = &generator->lines;
+    Marker marker = {generator, lines, .positions = adreno_find_labels(scratch, lines),
+                     .loop_exits = arena_array(scratch, uint32_t, lines->label_count)};
+    for (uint32_t label = 0; label < lines->label_count; label++)
+        marker.positions[label] = next_instruction(lines, marker.positions[label]);
     while (walk(&marker)) {
     }
 }

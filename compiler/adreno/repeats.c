@@ -2,15 +2,15 @@
  * cycle, so the delays hold. */
 #include "adreno/generator.h"
 
-enum { MOST_REPEATS = 3, MOST_NOPS = 3, WAIT_FLAGS = A6_SS | A6_SY | A6_JP };
+enum { MOST_REPEATS = 3, MOST_NOPS = 3, WAIT_FLAGS = FLAG_SS | FLAG_SY | FLAG_JP };
 
 static bool can_repeat(const AdrenoInstruction *instruction)
 {
-    if (instruction->opcode == A6_LABEL || instruction->opcode == A6_RCP || instruction->nops)
-        return false;
-    unsigned category = adreno_category(instruction->opcode);
-    return (instruction->opcode == A6_MOV || (category >= 2 && category <= 4)) &&
-           instruction->destination.value < A6_SHARED_END;
+    AdrenoOpcode opcode = instruction->opcode;
+    bool has_repeat = opcode == OP_MOV || adreno_is_alu(opcode) || adreno_category(opcode) == CATEGORY_SFU;
+    /* Mesa never repeats rcp. */
+    return has_repeat && opcode != OP_RCP && !instruction->nops &&
+           instruction->destination.value < REGISTER_SHARED_END;
 }
 
 /* Whether the source lies in what the earlier steps write. */
@@ -27,7 +27,7 @@ static bool continue_source(const AdrenoInstruction *first, AdrenoOperand *sourc
                             bool may_step)
 {
     if (source->kind != next.kind || source->is_half != next.is_half || source->negate != next.negate ||
-        source->absolute != next.absolute || next.kind >= OPERAND_RELATIVE_REGISTER)
+        source->absolute != next.absolute || adreno_is_relative(next))
         return false;
     if (!first->repeat)
         source->steps = may_step && next.value != source->value;
@@ -40,12 +40,12 @@ static bool try_repeat(AdrenoInstruction *first, const AdrenoInstruction *next)
         next->destination.value != first->destination.value + first->repeat + 1 ||
         next->destination.is_half != first->destination.is_half || next->type != first->type ||
         next->source_type != first->source_type || next->mode != first->mode ||
-        (next->flags & ~A6_EI) != (first->flags & ~WAIT_FLAGS))
+        (next->flags & ~FLAG_EI) != (first->flags & ~WAIT_FLAGS))
         return false;
 
-    bool is_varying = adreno_opcodes[first->opcode].format == FORMAT_VARYING;
+    bool is_varying = adreno_format(first->opcode) == FORMAT_VARYING;
     AdrenoInstruction merged = *first;
-    for (unsigned i = 0; i < adreno_opcodes[first->opcode].source_count; i++) {
+    for (unsigned i = 0; i < adreno_source_count(first->opcode); i++) {
         AdrenoOperand source = next->sources[i];
         bool may_step =
             source.kind == OPERAND_IMMEDIATE ? is_varying : source.kind != OPERAND_FLOAT && !is_varying;
@@ -62,11 +62,8 @@ static bool try_repeat(AdrenoInstruction *first, const AdrenoInstruction *next)
 /* Returns whether nothing is left of the nop. */
 static bool absorb_nop(AdrenoInstruction *previous, AdrenoInstruction *nop)
 {
-    if (nop->opcode != A6_NOP || nop->flags || previous->opcode == A6_LABEL || previous->repeat ||
+    if (nop->opcode != OP_NOP || nop->flags || !adreno_is_alu(previous->opcode) || previous->repeat ||
         previous->nops)
-        return false;
-    unsigned category = adreno_category(previous->opcode);
-    if (category != 2 && category != 3)
         return false;
     previous->nops = MIN(nop->repeat + 1, MOST_NOPS);
     if (nop->repeat < MOST_NOPS)
@@ -75,14 +72,14 @@ static bool absorb_nop(AdrenoInstruction *previous, AdrenoInstruction *nop)
     return false;
 }
 
-void adreno_fold_repeats(AdrenoCode *code)
+void adreno_fold_repeats(AdrenoGenerator *generator)
 {
-    AdrenoLine *lines = code->lines.items;
+    AdrenoLine *lines = generator->lines.items;
     uint32_t count = 1;
-    for (uint32_t i = 1; i < code->lines.count; i++) {
+    for (uint32_t i = 1; i < generator->lines.count; i++) {
         AdrenoInstruction *previous = &lines[count - 1].instruction;
         if (!try_repeat(previous, &lines[i].instruction) && !absorb_nop(previous, &lines[i].instruction))
             lines[count++] = lines[i];
     }
-    code->lines.count = count;
+    generator->lines.count = count;
 }

@@ -9,7 +9,7 @@ typedef struct {
     uint32_t position;
 } SelectCopy;
 
-enum { SELECT_COPIES = 16 };
+enum { SELECT_COPIES = 16, SHIFT_IMMEDIATE_LIMIT = 1 << 12 /* of shrm and its like */ };
 
 typedef struct {
     AdrenoGenerator *generator;
@@ -23,7 +23,7 @@ typedef struct {
     MachineOperand **lanes; /* of vectors */
     MachineValue *halves;   /* from select_half() */
 
-    SelectCopy copies[SELECT_COPIES], addresses[2];
+    SelectCopy copies[SELECT_COPIES], a0, a1;
     uint32_t next_copy;
     /* 0 until needed. */
     MachineValue barycentrics[LOWER_SYSTEM_VALUE_COUNT];
@@ -37,9 +37,41 @@ static inline unsigned select_width(const IrValue *value)
     return value->type->bit_size == 16 ? HALF : FULL;
 }
 
-static inline MachineOperand select_special(uint32_t bits, unsigned width)
+/* Of the value's registers. */
+static inline AdrenoType select_type(const IrValue *value, bool is_signed)
 {
-    return (MachineOperand){.kind = MACHINE_OPERAND_SPECIAL, .size = width, .bits = bits};
+    bool is_half = select_width(value) == HALF;
+    if (value->type->scalar_kind == IR_TYPE_FLOAT)
+        return is_half ? TYPE_F16 : TYPE_F32;
+    if (is_signed)
+        return is_half ? TYPE_S16 : TYPE_S32;
+    return is_half ? TYPE_U16 : TYPE_U32;
+}
+
+static inline MachineOperand select_absent(void)
+{
+    return machine_undefined(0);
+}
+
+static inline bool select_is_constant_below(MachineOperand operand, uint32_t limit)
+{
+    return operand.kind == MACHINE_OPERAND_CONSTANT && operand.bits < limit;
+}
+
+enum { FLOAT_ONE_HALF = 0x3f000000 };
+
+/* ---- The walk over the IR: select.c ---- */
+
+/* In the scratch arena, with an empty program. */
+Selector *select_begin(AdrenoGenerator *generator);
+void select_instruction(Selector *selector, const IrValue *value);
+
+/* Its definitions still have to be set. */
+static inline MachineInstruction *select_emit(Selector *selector, AdrenoInstruction form,
+                                              unsigned definition_count, unsigned operand_count,
+                                              const MachineOperand *operands)
+{
+    return adreno_emit(&selector->builder, &form, definition_count, operand_count, operands);
 }
 
 /* ---- Operands ---- */
@@ -57,6 +89,10 @@ MachineOperand select_collect(Selector *selector, const MachineOperand *parts, u
 /* a0.x or a1.x, set to a half or a constant. */
 MachineOperand select_address(Selector *selector, AdrenoFile file, MachineOperand value);
 
+/* Gives the instruction a result of one register. */
+MachineOperand select_define(Selector *selector, MachineInstruction *instruction, unsigned width);
+/* IR_MAX_LANES components, all undefined. */
+MachineOperand *select_new_lanes(Selector *selector);
 /* Gives the instruction a result of `count` registers, and returns IR_MAX_LANES components. */
 MachineOperand *select_define_lanes(Selector *selector, MachineInstruction *instruction, unsigned width,
                                     unsigned count);
@@ -67,11 +103,11 @@ void select_set_lanes(Selector *selector, const IrValue *value, MachineOperand *
 /* An instruction of categories 2 to 4, whose sources are made to fit. `result` is a width, or TO_PREDICATE.
  */
 enum { TO_PREDICATE = 0 };
-MachineOperand select_emit(Selector *selector, AdrenoInstruction form, unsigned result,
-                           MachineOperand *sources);
+MachineOperand select_emit_alu(Selector *selector, AdrenoInstruction form, unsigned result,
+                               MachineOperand *sources);
 #define select_alu(selector, code, result, ...)                                                              \
-    select_emit(selector, (AdrenoInstruction){.opcode = (code)}, result,                                     \
-                (MachineOperand[A6_MAX_SOURCES]){__VA_ARGS__})
+    select_emit_alu(selector, (AdrenoInstruction){.opcode = (code)}, result,                                 \
+                    (MachineOperand[MAX_SOURCES]){__VA_ARGS__})
 MachineOperand select_compare(Selector *selector, AdrenoOpcode opcode, AdrenoCondition condition,
                               unsigned result, MachineOperand a, MachineOperand b);
 MachineOperand select_convert(Selector *selector, AdrenoType from, AdrenoType to, MachineOperand source);
@@ -101,6 +137,11 @@ MachineOperand select_bind(Selector *selector, AdrenoInstruction *form, const Ir
 /* A category 5 instruction with its descriptors. `sampler` may be NULL. */
 MachineInstruction *select_emit_texture(Selector *selector, AdrenoInstruction form, const IrValue *texture,
                                         const IrValue *sampler, MachineOperand first, MachineOperand second);
+/* A category 6 instruction. Sources that it lacks are select_absent(). */
+MachineInstruction *select_emit_memory(Selector *selector, AdrenoInstruction form, MachineOperand address,
+                                       MachineOperand data, MachineOperand descriptor);
+/* The three sizes of an image or a storage buffer. */
+MachineOperand *select_resource_info(Selector *selector, const IrValue *descriptor, unsigned dimensions);
 /* Completes and emits an atomic through a descriptor. */
 MachineOperand select_buffer_atomic(Selector *selector, AdrenoInstruction form, LowerAtomic atomic,
                                     const IrValue *descriptor, MachineOperand address, IrValue *const *data);

@@ -5,66 +5,65 @@ typedef struct {
     uint8_t opcode, condition;
 } Operation;
 
-/* Those that are one instruction. */
+/* Those that are one instruction. The others have OP_NONE. */
 static const Operation operations[IR_OP_COUNT] = {
-    [IR_FADD] = {A6_ADD_F, 0},
-    [IR_FMUL] = {A6_MUL_F, 0},
-    [IR_FMIN] = {A6_MIN_F, 0},
-    [IR_FMAX] = {A6_MAX_F, 0},
-    [IR_NMIN] = {A6_MIN_F, 0},
-    [IR_NMAX] = {A6_MAX_F, 0},
-    [IR_FSIGN] = {A6_SIGN_F, 0},
-    [IR_FFLOOR] = {A6_FLOOR_F, 0},
-    [IR_FCEIL] = {A6_CEIL_F, 0},
-    [IR_FTRUNC] = {A6_TRUNC_F, 0},
-    [IR_FROUND_EVEN] = {A6_RNDNE_F, 0},
-    [IR_FFMA] = {A6_MAD_F32, 0},
-    [IR_FSQRT] = {A6_SQRT, 0},
-    [IR_FRSQ] = {A6_RSQ, 0},
-    [IR_FRCP] = {A6_RCP, 0},
-    [IR_FEXP2] = {A6_EXP2, 0},
-    [IR_FLOG2] = {A6_LOG2, 0},
-    [IR_FSIN] = {A6_SIN, 0},
-    [IR_FCOS] = {A6_COS, 0},
-    [IR_IADD] = {A6_ADD_U, 0},
-    [IR_ISUB] = {A6_SUB_U, 0},
-    [IR_IMIN] = {A6_MIN_S, 0},
-    [IR_IMAX] = {A6_MAX_S, 0},
-    [IR_UMIN] = {A6_MIN_U, 0},
-    [IR_UMAX] = {A6_MAX_U, 0},
-    [IR_IAND] = {A6_AND_B, 0},
-    [IR_IOR] = {A6_OR_B, 0},
-    [IR_IXOR] = {A6_XOR_B, 0},
-    [IR_INOT] = {A6_NOT_B, 0},
-    [IR_ISHL] = {A6_SHL_B, 0},
-    [IR_ISHR] = {A6_ASHR_B, 0},
-    [IR_USHR] = {A6_SHR_B, 0},
-    [IR_BIT_REVERSE] = {A6_BFREV_B, 0},
-    [IR_UMUL24] = {A6_MUL_U24, 0},
-    [IR_IMUL24] = {A6_MUL_S24, 0},
-    [IR_UMUL16] = {A6_MULL_U, 0},
-    [IR_IMAD_SHIFT] = {A6_MADSH_M16, 0},
-    [IR_FEQ] = {A6_CMPS_F, A6_EQ},
-    [IR_FNEU] = {A6_CMPS_F, A6_NE},
-    [IR_FLT] = {A6_CMPS_F, A6_LT},
-    [IR_FGE] = {A6_CMPS_F, A6_GE},
-    [IR_IEQ] = {A6_CMPS_S, A6_EQ},
-    [IR_INE] = {A6_CMPS_S, A6_NE},
-    [IR_ILT] = {A6_CMPS_S, A6_LT},
-    [IR_IGE] = {A6_CMPS_S, A6_GE},
-    [IR_ULT] = {A6_CMPS_U, A6_LT},
-    [IR_UGE] = {A6_CMPS_U, A6_GE},
+    [IR_FADD] = {OP_ADD_F, 0},
+    [IR_FMUL] = {OP_MUL_F, 0},
+    [IR_FMIN] = {OP_MIN_F, 0},
+    [IR_FMAX] = {OP_MAX_F, 0},
+    [IR_NMIN] = {OP_MIN_F, 0},
+    [IR_NMAX] = {OP_MAX_F, 0},
+    [IR_FSIGN] = {OP_SIGN_F, 0},
+    [IR_FFLOOR] = {OP_FLOOR_F, 0},
+    [IR_FCEIL] = {OP_CEIL_F, 0},
+    [IR_FTRUNC] = {OP_TRUNC_F, 0},
+    [IR_FROUND_EVEN] = {OP_RNDNE_F, 0},
+    [IR_FFMA] = {OP_MAD_F32, 0},
+    [IR_FSQRT] = {OP_SQRT, 0},
+    [IR_FRSQ] = {OP_RSQ, 0},
+    [IR_FRCP] = {OP_RCP, 0},
+    [IR_FEXP2] = {OP_EXP2, 0},
+    [IR_FLOG2] = {OP_LOG2, 0},
+    [IR_FSIN] = {OP_SIN, 0},
+    [IR_FCOS] = {OP_COS, 0},
+    [IR_IADD] = {OP_ADD_U, 0},
+    [IR_ISUB] = {OP_SUB_U, 0},
+    [IR_IMIN] = {OP_MIN_S, 0},
+    [IR_IMAX] = {OP_MAX_S, 0},
+    [IR_UMIN] = {OP_MIN_U, 0},
+    [IR_UMAX] = {OP_MAX_U, 0},
+    [IR_IAND] = {OP_AND_B, 0},
+    [IR_IOR] = {OP_OR_B, 0},
+    [IR_IXOR] = {OP_XOR_B, 0},
+    [IR_INOT] = {OP_NOT_B, 0},
+    [IR_ISHL] = {OP_SHL_B, 0},
+    [IR_ISHR] = {OP_ASHR_B, 0},
+    [IR_USHR] = {OP_SHR_B, 0},
+    [IR_BIT_REVERSE] = {OP_BFREV_B, 0},
+    [IR_UMUL24] = {OP_MUL_U24, 0},
+    [IR_IMUL24] = {OP_MUL_S24, 0},
+    [IR_UMUL16] = {OP_MULL_U, 0},
+    [IR_IMAD_SHIFT] = {OP_MADSH_M16, 0},
+    [IR_FEQ] = {OP_CMPS_F, CONDITION_EQ},
+    [IR_FNEU] = {OP_CMPS_F, CONDITION_NE},
+    [IR_FLT] = {OP_CMPS_F, CONDITION_LT},
+    [IR_FGE] = {OP_CMPS_F, CONDITION_GE},
+    [IR_IEQ] = {OP_CMPS_S, CONDITION_EQ},
+    [IR_INE] = {OP_CMPS_S, CONDITION_NE},
+    [IR_ILT] = {OP_CMPS_S, CONDITION_LT},
+    [IR_IGE] = {OP_CMPS_S, CONDITION_GE},
+    [IR_ULT] = {OP_CMPS_U, CONDITION_LT},
+    [IR_UGE] = {OP_CMPS_U, CONDITION_GE},
 };
 
-static AdrenoOpcode half_opcode(AdrenoOpcode opcode)
+/* Most opcodes serve both widths. These have another for halves. */
+static AdrenoOpcode sized_opcode(AdrenoOpcode full, unsigned width)
 {
-    switch (opcode) {
-    case A6_MAD_F32: return A6_MAD_F16;
-    case A6_RSQ: return A6_HRSQ;
-    case A6_LOG2: return A6_HLOG2;
-    case A6_EXP2: return A6_HEXP2;
-    default: return opcode;
-    }
+    static const uint8_t halves[OP_COUNT] = {
+        [OP_MAD_F32] = OP_MAD_F16, [OP_SEL_B32] = OP_SEL_B16, [OP_SAD_S32] = OP_SAD_S16,
+        [OP_RSQ] = OP_HRSQ,        [OP_LOG2] = OP_HLOG2,      [OP_EXP2] = OP_HEXP2,
+    };
+    return width == HALF && halves[full] != OP_NONE ? halves[full] : full;
 }
 
 static MachineOperand argument(Selector *selector, const IrValue *value, unsigned index)
@@ -90,7 +89,7 @@ static bool is_constant(const IrValue *value, uint64_t bits)
 
 static bool is_comparison(const IrValue *value)
 {
-    return adreno_opcodes[operations[value->op].opcode].format == FORMAT_COMPARE;
+    return adreno_format(operations[value->op].opcode) == FORMAT_COMPARE;
 }
 
 /* A source of `opcode`, with the negations and absolute values around it as modifiers. */
@@ -101,7 +100,7 @@ static MachineOperand modified(Selector *selector, AdrenoOpcode opcode, const Ir
         for (;; value = ir_operand(value, 0)) {
             if (is_op(selector, value, IR_FNEG))
                 modifiers ^= modifiers & MODIFIER_ABSOLUTE ? 0 : MODIFIER_NEGATE;
-            else if (is_op(selector, value, IR_FABS) && adreno_category(opcode) != 3)
+            else if (is_op(selector, value, IR_FABS) && adreno_category(opcode) != CATEGORY_ALU3)
                 modifiers |= MODIFIER_ABSOLUTE;
             else
                 break;
@@ -126,18 +125,17 @@ static MachineOperand select_plain(Selector *selector, const IrValue *value, uns
 {
     AdrenoInstruction form = {.opcode = operations[value->op].opcode,
                               .mode = operations[value->op].condition};
-    if (form.opcode == A6_NOP)
+    if (form.opcode == OP_NONE)
         ir_unsupported(selector->generator->shader, "%s of %u bits", ir_op_name(value->op),
                        value->type->bit_size);
-    if (select_width(value) == HALF)
-        form.opcode = half_opcode(form.opcode);
-    MachineOperand sources[A6_MAX_SOURCES];
+    form.opcode = sized_opcode(form.opcode, select_width(value));
+    MachineOperand sources[MAX_SOURCES];
     for (unsigned i = 0; i < value->operand_count; i++) {
         sources[i] = modified(selector, form.opcode, ir_operand(value, i));
         if (sources[i].size > sources[0].size)
             sources[i] = select_half(selector, ir_operand(value, i)); /* the count of a shift */
     }
-    return select_emit(selector, form, result, sources);
+    return select_emit_alu(selector, form, result, sources);
 }
 
 /* The instruction that computes `value` for its one user alone, if its result can still be changed. */
@@ -148,33 +146,33 @@ static MachineInstruction *private_producer(Selector *selector, const IrValue *v
         selector->generator->places[value->index] & PLACE_STORED)
         return NULL;
     /* Other operations may hand on a result that they share. */
-    bool is_own = operations[value->op].opcode != A6_NOP || value->op == IR_FSUB ||
+    bool is_own = operations[value->op].opcode != OP_NONE || value->op == IR_FSUB ||
                   lower_id(value) == LOWER_INTERPOLATE;
     return is_own ? machine_value(selector->program, operand.value)->definition : NULL;
+}
+
+/* Whether it takes (sat), and can write a float of the other width. */
+static bool has_output_modifiers(AdrenoOpcode opcode)
+{
+    return adreno_has_trait(opcode, TRAIT_FLOAT) && adreno_is_alu(opcode);
 }
 
 static MachineOperand select_saturate(Selector *selector, const IrValue *value)
 {
     MachineInstruction *producer = private_producer(selector, ir_operand(value, 0));
-    AdrenoInstruction form = producer ? adreno_form(producer) : (AdrenoInstruction){.opcode = A6_NOP};
-    if (adreno_has_trait(form.opcode, TRAIT_FLOAT) && adreno_category(form.opcode) != 4) {
-        form.flags |= A6_SAT;
+    if (producer && has_output_modifiers(adreno_opcode_of(producer))) {
+        AdrenoInstruction form = adreno_form(producer);
+        form.flags |= FLAG_SAT;
         adreno_set_form(producer, &form);
         return argument(selector, value, 0);
     }
-    MachineOperand sources[A6_MAX_SOURCES] = {modified(selector, A6_MAX_F, ir_operand(value, 0))};
+    MachineOperand sources[MAX_SOURCES] = {modified(selector, OP_MAX_F, ir_operand(value, 0))};
     sources[1] = machine_constant(0, sources[0].size);
-    return select_emit(selector, (AdrenoInstruction){.opcode = A6_MAX_F, .flags = A6_SAT}, sources[0].size,
-                       sources);
+    return select_emit_alu(selector, (AdrenoInstruction){.opcode = OP_MAX_F, .flags = FLAG_SAT},
+                           sources[0].size, sources);
 }
 
 /* ---- Conversions ---- */
-
-static AdrenoType type_of(const IrValue *value, bool is_signed)
-{
-    AdrenoType full = value->type->kind == IR_TYPE_FLOAT ? A6_F32 : is_signed ? A6_S32 : A6_U32;
-    return select_width(value) == HALF ? full - 1 : full;
-}
 
 bool select_is_loose_narrowing(const Selector *selector, const IrValue *value)
 {
@@ -184,7 +182,6 @@ bool select_is_loose_narrowing(const Selector *selector, const IrValue *value)
            (value->flags & IR_FLAG_RELAXED || (value->freedoms & IR_FREEDOM_ALL && !has_rounding));
 }
 
-/* An instruction can write a float of the other width. */
 static bool fold_resize(Selector *selector, const IrValue *value, MachineOperand *result)
 {
     const IrValue *source = ir_operand(value, 0);
@@ -192,13 +189,11 @@ static bool fold_resize(Selector *selector, const IrValue *value, MachineOperand
     if (!producer || (select_width(value) == HALF && !select_is_loose_narrowing(selector, value)))
         return false;
     AdrenoInstruction form = adreno_form(producer);
-    if (form.opcode != A6_BARY_F &&
-        (!adreno_has_trait(form.opcode, TRAIT_FLOAT) || adreno_category(form.opcode) == 4))
+    if (form.opcode != OP_BARY_F && !has_output_modifiers(form.opcode))
         return false;
     form.destination.is_half = select_width(value) == HALF;
     adreno_set_form(producer, &form);
-    *result =
-        machine_use(selector->program, machine_define(producer, 0, adreno_class(select_width(value), 1)));
+    *result = select_define(selector, producer, select_width(value));
     return true;
 }
 
@@ -206,7 +201,7 @@ static MachineOperand select_conversion(Selector *selector, const IrValue *value
 {
     const IrValue *source = ir_operand(value, 0);
     bool is_signed = value->op == IR_F2I || value->op == IR_I2F || value->op == IR_I2I;
-    AdrenoType from = type_of(source, is_signed), to = type_of(value, is_signed);
+    AdrenoType from = select_type(source, is_signed), to = select_type(value, is_signed);
     MachineOperand result = select_operand(selector, source);
     /* A sample may have come as a half already. */
     if (from == to || (value->op == IR_F2F && result.size == select_width(value)) ||
@@ -238,23 +233,20 @@ static MachineOperand select_add(Selector *selector, const IrValue *value)
         MachineOperand c = argument(selector, value, 1 - i);
         /* A sum that has taken in another one is better left as it is. */
         const MachineInstruction *producer = private_producer(selector, inner);
-        if (!producer || adreno_category(adreno_opcode_of(producer)) == 3)
+        if (!producer || adreno_category(adreno_opcode_of(producer)) == CATEGORY_ALU3)
             continue;
         if (is_register(a) || is_register(b))
-            return select_alu(selector,
-                              is_product      ? A6_MAD_S24
-                              : width == HALF ? A6_SAD_S16
-                                              : A6_SAD_S32,
-                              width, a, b, c);
+            return select_alu(selector, is_product ? OP_MAD_S24 : sized_opcode(OP_SAD_S32, width), width, a,
+                              b, c);
         if (is_sum && is_register(c))
-            return select_alu(selector, width == HALF ? A6_SAD_S16 : A6_SAD_S32, width, a, c, b);
+            return select_alu(selector, sized_opcode(OP_SAD_S32, width), width, a, c, b);
     }
     return select_plain(selector, value, width);
 }
 
 static bool fits_shift_source(MachineOperand operand)
 {
-    return is_register(operand) || (operand.kind == MACHINE_OPERAND_CONSTANT && operand.bits < 1 << 12);
+    return is_register(operand) || select_is_constant_below(operand, SHIFT_IMMEDIATE_LIMIT);
 }
 
 /* A shift or a mask, and then a mask or a merge. */
@@ -264,19 +256,21 @@ static MachineOperand select_logic(Selector *selector, const IrValue *value)
         IrOp outer, inner;
         AdrenoOpcode opcode;
     } pairs[] = {
-        {IR_IAND, IR_USHR, A6_SHRM}, {IR_IAND, IR_ISHL, A6_SHLM}, {IR_IOR, IR_USHR, A6_SHRG},
-        {IR_IOR, IR_ISHL, A6_SHLG},  {IR_IOR, IR_IAND, A6_ANDG},
+        {IR_IAND, IR_USHR, OP_SHRM}, {IR_IAND, IR_ISHL, OP_SHLM}, {IR_IOR, IR_USHR, OP_SHRG},
+        {IR_IOR, IR_ISHL, OP_SHLG},  {IR_IOR, IR_IAND, OP_ANDG},
     };
-    for (unsigned i = 0; i < 2 * ARRAY_SIZE(pairs) && select_width(value) == FULL; i++) {
-        const IrValue *inner = ir_operand(value, i % 2);
-        if (value->op != pairs[i / 2].outer || !can_absorb(selector, value, inner, pairs[i / 2].inner))
-            continue;
-        const MachineInstruction *producer = private_producer(selector, inner);
-        MachineOperand shifted = argument(selector, inner, 0), count = argument(selector, inner, 1);
-        MachineOperand last = argument(selector, value, 1 - i % 2);
-        if (producer && adreno_category(adreno_opcode_of(producer)) == 2 && is_register(shifted) &&
-            fits_shift_source(count) && fits_shift_source(last))
-            return select_alu(selector, pairs[i / 2].opcode, FULL, count, shifted, last);
+    for (size_t pair = 0; pair < ARRAY_SIZE(pairs) && select_width(value) == FULL; pair++) {
+        for (unsigned i = 0; i < 2 && value->op == pairs[pair].outer; i++) {
+            const IrValue *inner = ir_operand(value, i);
+            if (!can_absorb(selector, value, inner, pairs[pair].inner))
+                continue;
+            const MachineInstruction *producer = private_producer(selector, inner);
+            MachineOperand shifted = argument(selector, inner, 0), count = argument(selector, inner, 1);
+            MachineOperand last = argument(selector, value, 1 - i);
+            if (producer && adreno_category(adreno_opcode_of(producer)) == CATEGORY_ALU2 &&
+                is_register(shifted) && fits_shift_source(count) && fits_shift_source(last))
+                return select_alu(selector, pairs[pair].opcode, FULL, count, shifted, last);
+        }
     }
     return select_plain(selector, value, select_width(value));
 }
@@ -285,10 +279,10 @@ static MachineOperand select_multiply(Selector *selector, const IrValue *value)
 {
     MachineOperand a = argument(selector, value, 0), b = argument(selector, value, 1);
     if (select_width(value) == HALF)
-        return select_alu(selector, A6_MUL_S24, HALF, a, b);
-    MachineOperand product = select_alu(selector, A6_MULL_U, FULL, a, b);
-    product = select_alu(selector, A6_MADSH_M16, FULL, a, b, product);
-    return select_alu(selector, A6_MADSH_M16, FULL, b, a, product);
+        return select_alu(selector, OP_MUL_S24, HALF, a, b);
+    MachineOperand product = select_alu(selector, OP_MULL_U, FULL, a, b);
+    product = select_alu(selector, OP_MADSH_M16, FULL, a, b, product);
+    return select_alu(selector, OP_MADSH_M16, FULL, b, a, product);
 }
 
 static MachineOperand select_bit_scan(Selector *selector, const IrValue *value)
@@ -296,23 +290,24 @@ static MachineOperand select_bit_scan(Selector *selector, const IrValue *value)
     MachineOperand source = argument(selector, value, 0);
     if (source.size == HALF) {
         bool is_signed = value->op == IR_IFIND_MSB;
-        source = select_convert(selector, is_signed ? A6_S16 : A6_U16, is_signed ? A6_S32 : A6_U32, source);
+        source = select_convert(selector, is_signed ? TYPE_S16 : TYPE_U16, is_signed ? TYPE_S32 : TYPE_U32,
+                                source);
     }
     if (value->op == IR_FIND_LSB)
-        return select_alu(selector, A6_CLZ_B, FULL, select_alu(selector, A6_BFREV_B, FULL, source));
+        return select_alu(selector, OP_CLZ_B, FULL, select_alu(selector, OP_BFREV_B, FULL, source));
     if (value->op == IR_BIT_COUNT) {
-        MachineOperand high = select_alu(selector, A6_SHR_B, HALF, source, machine_constant(16, FULL));
-        MachineOperand low = select_alu(selector, A6_CBITS_B, HALF, select_narrow(selector, source));
-        return select_alu(selector, A6_ADD_U, FULL, low, select_alu(selector, A6_CBITS_B, HALF, high));
+        MachineOperand high = select_alu(selector, OP_SHR_B, HALF, source, machine_constant(16, FULL));
+        MachineOperand low = select_alu(selector, OP_CBITS_B, HALF, select_narrow(selector, source));
+        return select_alu(selector, OP_ADD_U, FULL, low, select_alu(selector, OP_CBITS_B, HALF, high));
     }
     /* The count is -1 where no bit is found, and so is the answer. */
     MachineOperand zeros =
-        select_alu(selector, value->op == IR_UFIND_MSB ? A6_CLZ_B : A6_CLZ_S, FULL, source);
-    MachineOperand position = select_alu(selector, A6_SUB_U, FULL, machine_constant(31, FULL), zeros);
-    MachineOperand is_found = value->op == IR_UFIND_MSB ? source
-                                                        : select_compare(selector, A6_CMPS_S, A6_GE, FULL,
-                                                                         zeros, machine_constant(0, FULL));
-    return select_alu(selector, A6_SEL_B32, FULL, position, is_found, zeros);
+        select_alu(selector, value->op == IR_UFIND_MSB ? OP_CLZ_B : OP_CLZ_S, FULL, source);
+    MachineOperand position = select_alu(selector, OP_SUB_U, FULL, machine_constant(31, FULL), zeros);
+    MachineOperand is_found = source;
+    if (value->op == IR_IFIND_MSB)
+        is_found = select_compare(selector, OP_CMPS_S, CONDITION_GE, FULL, zeros, machine_constant(0, FULL));
+    return select_alu(selector, OP_SEL_B32, FULL, position, is_found, zeros);
 }
 
 /* ---- Booleans ---- */
@@ -336,7 +331,7 @@ MachineOperand select_predicate(Selector *selector, const IrValue *condition, bo
         MachineOperand predicate = select_plain(selector, inner, TO_PREDICATE);
         return is_negated ? negated(predicate) : predicate;
     }
-    return select_compare(selector, A6_CMPS_S, is_negated ? A6_EQ : A6_NE, TO_PREDICATE,
+    return select_compare(selector, OP_CMPS_S, is_negated ? CONDITION_EQ : CONDITION_NE, TO_PREDICATE,
                           select_operand(selector, inner), machine_constant(0, FULL));
 }
 
@@ -372,7 +367,7 @@ static MachineOperand select_choice(Selector *selector, const IrValue *value)
         return argument(selector, value, 0);
     bool is_negated = false;
     MachineOperand condition = select_condition(selector, ir_operand(value, 0), width, &is_negated);
-    return select_alu(selector, width == HALF ? A6_SEL_B16 : A6_SEL_B32, width,
+    return select_alu(selector, sized_opcode(OP_SEL_B32, width), width,
                       argument(selector, value, 1 + is_negated), condition,
                       argument(selector, value, 2 - is_negated));
 }
@@ -380,7 +375,7 @@ static MachineOperand select_choice(Selector *selector, const IrValue *value)
 static MachineOperand select_sign_change(Selector *selector, const IrValue *value)
 {
     bool is_float = value->type->kind == IR_TYPE_FLOAT;
-    AdrenoOpcode opcode = is_float ? A6_ABSNEG_F : A6_ABSNEG_S;
+    AdrenoOpcode opcode = is_float ? OP_ABSNEG_F : OP_ABSNEG_S;
     MachineOperand source = modified(selector, opcode, ir_operand(value, 0));
     if (value->op == IR_FABS || value->op == IR_IABS)
         source.modifiers = MODIFIER_ABSOLUTE;
@@ -398,8 +393,8 @@ MachineOperand select_arithmetic(Selector *selector, const IrValue *value)
     case IR_FLOAT_BITS:
     case IR_BITS_FLOAT: return argument(selector, value, 0);
     case IR_FSUB:
-        return select_alu(selector, A6_ADD_F, width, modified(selector, A6_ADD_F, ir_operand(value, 0)),
-                          negated(modified(selector, A6_ADD_F, ir_operand(value, 1))));
+        return select_alu(selector, OP_ADD_F, width, modified(selector, OP_ADD_F, ir_operand(value, 0)),
+                          negated(modified(selector, OP_ADD_F, ir_operand(value, 1))));
     case IR_FNEG:
     case IR_FABS:
     case IR_INEG:
@@ -411,13 +406,13 @@ MachineOperand select_arithmetic(Selector *selector, const IrValue *value)
     case IR_IOR: return select_logic(selector, value);
     case IR_INOT:
         if (value->type->kind == IR_TYPE_BOOL)
-            return select_alu(selector, A6_XOR_B, FULL, argument(selector, value, 0),
+            return select_alu(selector, OP_XOR_B, FULL, argument(selector, value, 0),
                               machine_constant(1, FULL));
         return select_plain(selector, value, width);
     case IR_ISIGN: {
         MachineOperand capped =
-            select_alu(selector, A6_MIN_S, width, argument(selector, value, 0), machine_constant(1, width));
-        return select_alu(selector, A6_MAX_S, width, capped,
+            select_alu(selector, OP_MIN_S, width, argument(selector, value, 0), machine_constant(1, width));
+        return select_alu(selector, OP_MAX_S, width, capped,
                           machine_constant(width == HALF ? UINT16_MAX : UINT32_MAX, width));
     }
     case IR_BIT_COUNT:

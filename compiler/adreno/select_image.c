@@ -1,10 +1,11 @@
 /* Instruction selection: samples, image queries and storage images. */
 #include "adreno/select.h"
 
-#include <string.h>
+enum { SMALL_INDEX_LIMIT = 16, LARGE_SAMPLER_LIMIT = 256, A1_TEXTURE_LIMIT = 1 << 13 };
 
-enum { SMALL_INDEX_LIMIT = 16, LARGE_SAMPLER_LIMIT = 256, A1_TEXTURE_LIMIT = 1 << 13, ONE_HALF = 0x3f000000 };
+enum { FLOAT_ONE_256TH = 0x3b800000 };
 
+/* The parts of a source of several registers. */
 typedef struct {
     MachineOperand parts[12];
     unsigned count;
@@ -31,12 +32,7 @@ static void pad(Run *run, unsigned count, uint32_t bits)
 
 static MachineOperand collect(Selector *selector, const Run *run)
 {
-    return run->count ? select_collect(selector, run->parts, run->count) : machine_undefined(0);
-}
-
-static bool is_constant_below(MachineOperand operand, uint32_t limit)
-{
-    return operand.kind == MACHINE_OPERAND_CONSTANT && operand.bits < limit;
+    return run->count ? select_collect(selector, run->parts, run->count) : select_absent();
 }
 
 MachineInstruction *select_emit_texture(Selector *selector, AdrenoInstruction form, const IrValue *texture,
@@ -47,39 +43,31 @@ MachineInstruction *select_emit_texture(Selector *selector, AdrenoInstruction fo
                                       : (SelectDescriptor){image.base, false, machine_constant(0, FULL)};
     MachineOperand operands[ADDRESS_OPERAND + 1] = {first, second};
     bool is_one_base = image.base == filter.base;
-    form.flags |= A6_EXTENDED;
+    form.flags |= FLAG_EXTENDED;
     form.base = image.base;
-    if (is_one_base && is_constant_below(image.index, SMALL_INDEX_LIMIT) &&
-        is_constant_below(filter.index, SMALL_INDEX_LIMIT)) {
-        form.mode = A6_TEXTURE_IMMEDIATE;
+    if (is_one_base && select_is_constant_below(image.index, SMALL_INDEX_LIMIT) &&
+        select_is_constant_below(filter.index, SMALL_INDEX_LIMIT)) {
+        form.mode = TEXTURE_IMMEDIATE;
         form.texture = image.index.bits;
         form.sampler = filter.index.bits;
-    } else if (is_constant_below(image.index, A1_TEXTURE_LIMIT) &&
-               is_constant_below(filter.index, LARGE_SAMPLER_LIMIT)) {
-        form.mode = A6_TEXTURE_A1_IMMEDIATE;
+    } else if (select_is_constant_below(image.index, A1_TEXTURE_LIMIT) &&
+               select_is_constant_below(filter.index, LARGE_SAMPLER_LIMIT)) {
+        form.mode = TEXTURE_A1_IMMEDIATE;
         form.sampler = filter.index.bits;
         operands[ADDRESS_OPERAND] =
             select_address(selector, FILE_A1, machine_constant(image.index.bits * 8 + filter.base, HALF));
     } else {
         if (image.is_non_uniform || filter.is_non_uniform)
-            form.mode = is_one_base ? A6_TEXTURE_NONUNIFORM : A6_TEXTURE_A1_NONUNIFORM;
+            form.mode = is_one_base ? TEXTURE_NONUNIFORM : TEXTURE_A1_NONUNIFORM;
         else
-            form.mode = is_one_base ? A6_TEXTURE_UNIFORM : A6_TEXTURE_A1_UNIFORM;
+            form.mode = is_one_base ? TEXTURE_UNIFORM : TEXTURE_A1_UNIFORM;
         operands[SOURCE_DESCRIPTOR] =
             select_collect(selector, (MachineOperand[]){image.index, filter.index}, 2);
         if (!is_one_base)
             operands[ADDRESS_OPERAND] =
                 select_address(selector, FILE_A1, machine_constant(filter.base, HALF));
     }
-    MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 1, ARRAY_SIZE(operands));
-    memcpy(instruction->operands, operands, sizeof operands);
-    return instruction;
-}
-
-static AdrenoType texel_type(const IrType *type)
-{
-    AdrenoType full = type->scalar_kind == IR_TYPE_FLOAT ? A6_F32 : A6_U32;
-    return type->bit_size == 16 ? full - 1 : full;
+    return select_emit(selector, form, 1, ARRAY_SIZE(operands), operands);
 }
 
 static AdrenoInstruction texture_form(AdrenoOpcode opcode, const LowerImage *image, AdrenoType type,
@@ -89,14 +77,14 @@ static AdrenoInstruction texture_form(AdrenoOpcode opcode, const LowerImage *ima
     return (AdrenoInstruction){.opcode = opcode,
                                .type = type,
                                .write_mask = mask ? mask : 1,
-                               .flags = (is_3d ? A6_3D : 0) | (image->is_array ? A6_ARRAY : 0),
+                               .flags = (is_3d ? FLAG_3D : 0) | (image->is_array ? FLAG_ARRAY : 0),
                                .destination.is_half = adreno_type_is_half(type)};
 }
 
 static MachineOperand *define_texel(Selector *selector, MachineInstruction *instruction)
 {
     AdrenoInstruction form = adreno_form(instruction);
-    return select_define_lanes(selector, instruction, form.destination.is_half ? HALF : FULL,
+    return select_define_lanes(selector, instruction, adreno_width(form.destination.is_half),
                                adreno_mask_length(form.write_mask));
 }
 
@@ -107,15 +95,16 @@ static bool is_zero(const IrValue *value)
 
 static AdrenoOpcode sample_opcode(const Selector *selector, const LowerImage *image)
 {
+    static const AdrenoOpcode gathers[] = {OP_GATHER4R, OP_GATHER4G, OP_GATHER4B, OP_GATHER4A};
     if (image->id == LOWER_FETCH)
-        return image->is_multisampled ? A6_ISAMM : is_zero(image->lod) ? A6_ISAM : A6_ISAML;
+        return image->is_multisampled ? OP_ISAMM : is_zero(image->lod) ? OP_ISAM : OP_ISAML;
     if (image->id == LOWER_GATHER)
-        return A6_GATHER4R + (image->compare ? 0 : image->component);
+        return gathers[image->compare ? 0 : image->component];
     if (image->id == LOWER_QUERY_LOD)
-        return A6_GETLOD;
+        return OP_GETLOD;
     if (image->ddx[0])
-        return selector->generator->lowering->stage == VKREFIT_STAGE_VERTEX ? A6_SAMGP0 : A6_SAMGQ;
-    return image->lod ? A6_SAML : image->bias ? A6_SAMB : A6_SAM;
+        return selector->generator->lowering->stage == VKREFIT_STAGE_VERTEX ? OP_SAMGP0 : OP_SAMGQ;
+    return image->lod ? OP_SAML : image->bias ? OP_SAMB : OP_SAM;
 }
 
 /* A 1D image is a 2D one with one row. */
@@ -123,13 +112,13 @@ static Run first_source(Selector *selector, const LowerImage *image, AdrenoInstr
 {
     Run run = {0};
     append_present(selector, &run, image->coordinates, 3);
-    pad(&run, 2, image->id == LOWER_FETCH ? 0 : ONE_HALF);
+    pad(&run, 2, image->id == LOWER_FETCH ? 0 : FLOAT_ONE_HALF);
     append_present(selector, &run, (IrValue *[]){image->compare, image->layer}, 2);
     if (image->compare)
-        form->flags |= A6_SHADOW;
+        form->flags |= FLAG_SHADOW;
     if (!image->layer)
-        form->flags &= ~A6_ARRAY;
-    if (form->opcode == A6_ISAMM)
+        form->flags &= ~FLAG_ARRAY;
+    if (form->opcode == OP_ISAMM)
         append(&run, image->sample ? select_operand(selector, image->sample) : machine_constant(0, FULL));
     if (image->ddx[0]) {
         while (run.count < 4)
@@ -147,14 +136,14 @@ static Run second_source(Selector *selector, const LowerImage *image, AdrenoInst
 {
     Run run = {0};
     if (!is_zero(image->offset[0]) || !is_zero(image->offset[1]) || !is_zero(image->offset[2])) {
-        form->flags |= A6_OFFSETS;
+        form->flags |= FLAG_OFFSETS;
         append_present(selector, &run, image->offset, 3);
         pad(&run, 2, 0);
     }
-    if (adreno_opcodes[form->opcode].source_count == 2)
+    if (adreno_source_count(form->opcode) == 2)
         append(&run, select_operand(selector, image->lod ? image->lod : image->bias));
     if (image->min_lod) {
-        form->flags |= A6_CLAMP;
+        form->flags |= FLAG_CLAMP;
         append(&run, select_operand(selector, image->min_lod));
     }
     return run;
@@ -174,13 +163,13 @@ static bool is_only_narrowed(const Selector *selector, const IrValue *texel)
 
 static MachineOperand *select_sample(Selector *selector, const IrValue *value, const LowerImage *image)
 {
-    AdrenoType type = image->id == LOWER_QUERY_LOD        ? A6_S32
-                      : is_only_narrowed(selector, value) ? A6_F16
-                                                          : texel_type(value->type);
+    AdrenoType type = image->id == LOWER_QUERY_LOD        ? TYPE_S32
+                      : is_only_narrowed(selector, value) ? TYPE_F16
+                                                          : select_type(value, false);
     AdrenoInstruction form =
         texture_form(sample_opcode(selector, image), image, type, lower_used_lanes(value));
     Run first = first_source(selector, image, &form), second = second_source(selector, image, &form);
-    if (form.opcode == A6_SAM && !form.flags && image->dimension == LOWER_2D) {
+    if (form.opcode == OP_SAM && !form.flags && image->dimension == LOWER_2D) {
         MachineOperand *prefetched = select_prefetch(selector, value, image, &form);
         if (prefetched)
             return prefetched;
@@ -190,13 +179,14 @@ static MachineOperand *select_sample(Selector *selector, const IrValue *value, c
     MachineInstruction *instruction =
         select_emit_texture(selector, form, image->image, image->sampler, coordinates, extras);
     MachineOperand *lanes = define_texel(selector, instruction);
-    instruction->definitions[0].is_early = form.opcode == A6_SAMGP0;
+    instruction->definitions[0].is_early = form.opcode == OP_SAMGP0;
     if (adreno_has_trait(form.opcode, TRAIT_HELPERS))
         instruction->reads = ORDER_FIBERS;
     /* A level comes with 8 fraction bits. */
-    for (unsigned i = 0; i < 2 && form.opcode == A6_GETLOD; i++)
-        lanes[i] = select_alu(selector, A6_MUL_F, FULL, select_convert(selector, A6_S32, A6_F32, lanes[i]),
-                              machine_constant(0x3b800000, FULL));
+    for (unsigned i = 0; i < 2 && form.opcode == OP_GETLOD; i++)
+        lanes[i] =
+            select_alu(selector, OP_MUL_F, FULL, select_convert(selector, TYPE_S32, TYPE_F32, lanes[i]),
+                       machine_constant(FLOAT_ONE_256TH, FULL));
     return lanes;
 }
 
@@ -214,10 +204,10 @@ static MachineOperand *select_size(Selector *selector, const IrValue *value, con
         mask ^= 1U << layers | 1U << 3;
     bool is_buffer = image->dimension == LOWER_BUFFER;
     MachineOperand level = image->lod ? select_operand(selector, image->lod) : machine_constant(0, FULL);
-    level = is_buffer ? machine_undefined(0) : select_in_register(selector, level);
-    AdrenoInstruction form = texture_form(is_buffer ? A6_GETBUF : A6_GETSIZE, image, A6_S32, mask);
+    level = is_buffer ? select_absent() : select_in_register(selector, level);
+    AdrenoInstruction form = texture_form(is_buffer ? OP_GETBUF : OP_GETSIZE, image, TYPE_S32, mask);
     MachineOperand *lanes = define_texel(
-        selector, select_emit_texture(selector, form, image->image, NULL, level, machine_undefined(0)));
+        selector, select_emit_texture(selector, form, image->image, NULL, level, select_absent()));
     if (image->is_array)
         lanes[layers] = lanes[3];
     return lanes;
@@ -226,23 +216,20 @@ static MachineOperand *select_size(Selector *selector, const IrValue *value, con
 static MachineOperand select_info(Selector *selector, const LowerImage *image)
 {
     unsigned lane = image->id == LOWER_IMAGE_LEVELS ? 2 : 3;
-    AdrenoInstruction form = {.opcode = A6_GETINFO, .type = A6_S32, .write_mask = 1U << lane};
-    MachineOperand none = machine_undefined(0);
-    return define_texel(selector, select_emit_texture(selector, form, image->image, NULL, none, none))[lane];
+    AdrenoInstruction form = {.opcode = OP_GETINFO, .type = TYPE_S32, .write_mask = 1U << lane};
+    MachineInstruction *query =
+        select_emit_texture(selector, form, image->image, NULL, select_absent(), select_absent());
+    return define_texel(selector, query)[lane];
 }
 
-/* A storage cube is an array of faces. */
+/* A storage cube is an array of faces, so their number is divided by 6. */
 static MachineOperand *select_storage_size(Selector *selector, const IrValue *value, const LowerImage *image)
 {
-    AdrenoInstruction form = {.opcode = A6_RESINFO, .type = A6_U32, .last_dimension = value->type->lanes - 1};
-    MachineOperand index = select_bind(selector, &form, image->image);
-    MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 1, A6_MAX_SOURCES);
-    instruction->operands[SOURCE_DESCRIPTOR] = index;
-    MachineOperand *lanes = select_define_lanes(selector, instruction, FULL, 3);
+    MachineOperand *lanes = select_resource_info(selector, image->image, value->type->lanes);
     if (image->is_array && image->dimension == LOWER_CUBE) {
         MachineOperand product =
-            select_alu(selector, A6_MULL_U, FULL, lanes[2], machine_constant(0xaaab, FULL));
-        lanes[2] = select_alu(selector, A6_SHR_B, FULL, product, machine_constant(18, FULL));
+            select_alu(selector, OP_MULL_U, FULL, lanes[2], machine_constant(0xaaab, FULL));
+        lanes[2] = select_alu(selector, OP_SHR_B, FULL, product, machine_constant(18, FULL));
     }
     return lanes;
 }
@@ -254,7 +241,7 @@ static void select_storage_access(Selector *selector, const IrValue *value, cons
     Run position = {0}, texel = {0};
     append_present(selector, &position, image->coordinates, 3);
     append_present(selector, &position, &image->layer, 1);
-    AdrenoInstruction form = {.flags = A6_TYPED, .last_dimension = position.count - 1};
+    AdrenoInstruction form = {.flags = FLAG_TYPED, .last_dimension = position.count - 1};
     MachineOperand address = collect(selector, &position);
     if (image->id == LOWER_IMAGE_ATOMIC) {
         selector->operands[value->index] =
@@ -264,13 +251,12 @@ static void select_storage_access(Selector *selector, const IrValue *value, cons
 
     bool is_load = image->id == LOWER_IMAGE_LOAD;
     append_present(selector, &texel, image->data, image->data_count);
-    form.opcode = is_load ? A6_LDIB : A6_STIB;
-    form.type = texel_type(is_load ? value->type : image->data[0]->type);
+    form.opcode = is_load ? OP_LDIB : OP_STIB;
+    form.type = select_type(is_load ? value : image->data[0], false);
     form.destination.is_half = adreno_type_is_half(form.type);
-    form.last_component = is_load ? 31 - __builtin_clz(lower_used_lanes(value) | 1) : (int)texel.count - 1;
+    form.last_component = (is_load ? adreno_mask_length(lower_used_lanes(value) | 1) : texel.count) - 1;
     MachineOperand data = collect(selector, &texel), index = select_bind(selector, &form, image->image);
-    MachineInstruction *instruction = adreno_emit(&selector->builder, &form, is_load, A6_MAX_SOURCES);
-    memcpy(instruction->operands, (MachineOperand[]){address, data, index}, A6_MAX_SOURCES * sizeof index);
+    MachineInstruction *instruction = select_emit_memory(selector, form, address, data, index);
     instruction->reads = is_load ? ORDER_BUFFERS : ORDER_FIBERS;
     instruction->writes = !is_load || image->flags & LOWER_ACCESS_VOLATILE ? ORDER_BUFFERS : 0;
     if (is_load)
@@ -288,7 +274,8 @@ void select_image(Selector *selector, const IrValue *value)
     case LOWER_IMAGE_ATOMIC: select_storage_access(selector, value, &image); break;
     case LOWER_IMAGE_SIZE:
         select_set_lanes(selector, value,
-                         (is_storage(&image) ? select_storage_size : select_size)(selector, value, &image));
+                         is_storage(&image) ? select_storage_size(selector, value, &image)
+                                            : select_size(selector, value, &image));
         break;
     case LOWER_IMAGE_LEVELS:
     case LOWER_IMAGE_SAMPLES: selector->operands[value->index] = select_info(selector, &image); break;

@@ -1,10 +1,12 @@
 /* Instruction selection: inputs, outputs and discards. */
 #include "adreno/select.h"
 
+enum { MOST_PREFETCHES = 4, PREFETCH_INDEX_LIMIT = 1 << 16 };
+
 static MachineValue add_input(Selector *selector, AdrenoPort port)
 {
     AdrenoGenerator *generator = selector->generator;
-    MachineClass class = adreno_class(port.is_half ? HALF : FULL, adreno_mask_length(port.mask));
+    MachineClass class = adreno_class(adreno_width(port.is_half), adreno_mask_length(port.mask));
     MachineValue value = machine_add_input(selector->program, class, MACHINE_NO_REGISTER);
     array_push(generator->arena, &generator->launch->inputs, port);
     array_push(generator->arena, &generator->input_values, value);
@@ -17,7 +19,7 @@ static void add_split_input(Selector *selector, AdrenoPort port, MachineValue *p
     parts[0] = add_input(selector, port);
     MachineBuilder builder = machine_after(selector->program->blocks.items[0]->first);
     if (port.mask > 1)
-        machine_split(&builder, parts[0], adreno_class(port.is_half ? HALF : FULL, 1), parts);
+        machine_split(&builder, parts[0], adreno_class(adreno_width(port.is_half), 1), parts);
 }
 
 static MachineOperand barycentrics(Selector *selector, LowerSystemValue kind)
@@ -28,22 +30,40 @@ static MachineOperand barycentrics(Selector *selector, LowerSystemValue kind)
     return machine_use(selector->program, selector->barycentrics[kind]);
 }
 
+static bool is_barycentric(LowerSystemValue kind)
+{
+    switch (kind) {
+    case LOWER_PERSPECTIVE_CENTER:
+    case LOWER_PERSPECTIVE_CENTROID:
+    case LOWER_PERSPECTIVE_SAMPLE:
+    case LOWER_LINEAR_CENTER:
+    case LOWER_LINEAR_CENTROID:
+    case LOWER_LINEAR_SAMPLE: return true;
+    default: return false;
+    }
+}
+
+static AdrenoPort system_port(LowerSystemValue kind)
+{
+    switch (kind) {
+    case LOWER_FRAG_COORD: return (AdrenoPort){ADRENO_INPUT_SYSTEM, kind, .mask = 0xf};
+    case LOWER_LOCAL_ID: return (AdrenoPort){ADRENO_INPUT_SYSTEM, kind, .mask = 0x7};
+    case LOWER_FRONT_FACING:
+    case LOWER_SAMPLE_ID: return (AdrenoPort){ADRENO_INPUT_SYSTEM, kind, .mask = 0x1, .is_half = true};
+    default: return (AdrenoPort){ADRENO_INPUT_SYSTEM, kind, .mask = 0x1};
+    }
+}
+
 static MachineOperand hardware_value(Selector *selector, LowerSystemValue kind, unsigned component)
 {
-    if (kind >= LOWER_PERSPECTIVE_CENTER && kind <= LOWER_LINEAR_SAMPLE) {
+    if (is_barycentric(kind)) {
         MachineValue pair[2];
         machine_split(&selector->builder, barycentrics(selector, kind).value, adreno_class(FULL, 1), pair);
         return machine_use(selector->program, pair[component]);
     }
     MachineValue *parts = selector->system_values[kind];
-    if (!parts[0]) {
-        AdrenoPort port = {ADRENO_INPUT_SYSTEM, kind,
-                           .mask = kind == LOWER_FRAG_COORD ? 15
-                                   : kind == LOWER_LOCAL_ID ? 7
-                                                            : 1,
-                           .is_half = kind == LOWER_FRONT_FACING || kind == LOWER_SAMPLE_ID};
-        add_split_input(selector, port, parts);
-    }
+    if (!parts[0])
+        add_split_input(selector, system_port(kind), parts);
     return machine_use(selector->program, parts[component]);
 }
 
@@ -51,12 +71,13 @@ static MachineOperand select_system_value(Selector *selector, LowerSystemValue k
 {
     switch (kind) {
     case LOWER_FRONT_FACING:
-        return select_compare(selector, A6_CMPS_S, A6_EQ, FULL, hardware_value(selector, kind, 0),
+        return select_compare(selector, OP_CMPS_S, CONDITION_EQ, FULL, hardware_value(selector, kind, 0),
                               machine_constant(0, HALF));
-    case LOWER_SAMPLE_ID: return select_convert(selector, A6_U16, A6_U32, hardware_value(selector, kind, 0));
+    case LOWER_SAMPLE_ID:
+        return select_convert(selector, TYPE_U16, TYPE_U32, hardware_value(selector, kind, 0));
     case LOWER_SUBGROUP_LANE: {
-        AdrenoInstruction form = {.opcode = A6_GETFIBERID, .type = A6_U32};
-        return select_define_lanes(selector, adreno_emit(&selector->builder, &form, 1, 0), FULL, 1)[0];
+        AdrenoInstruction form = {.opcode = OP_GETFIBERID, .type = TYPE_U32};
+        return select_define(selector, select_emit(selector, form, 1, 0, NULL), FULL);
     }
     default: return hardware_value(selector, kind, component);
     }
@@ -81,37 +102,36 @@ static unsigned varying_location(const Selector *selector, const IrValue *value)
 static MachineOperand read_varying(Selector *selector, AdrenoOpcode opcode, const IrValue *value,
                                    MachineOperand second)
 {
+    MachineOperand sources[] = {machine_constant(varying_location(selector, value), FULL), second};
     MachineInstruction *instruction =
-        adreno_emit(&selector->builder, &(AdrenoInstruction){.opcode = opcode}, 1, 2);
-    instruction->operands[0] = machine_constant(varying_location(selector, value), FULL);
-    instruction->operands[1] = second;
+        select_emit(selector, (AdrenoInstruction){.opcode = opcode}, 1, 2, sources);
     instruction->reads = ORDER_FIBERS;
-    return select_define_lanes(selector, instruction, FULL, 1)[0];
+    return select_define(selector, instruction, FULL);
 }
 
 MachineOperand select_input(Selector *selector, const IrValue *value)
 {
     uint32_t index = lower_literal(value, 0), component = lower_literal(value, 1);
     switch (lower_id(value)) {
-    case ADRENO_DRIVER_VALUE: return select_special(selector->generator->launch->push_words + index, FULL);
+    case ADRENO_DRIVER_VALUE: return adreno_special(selector->generator->launch->push_words + index, FULL);
     case ADRENO_RAW_INPUT:
         if (index != LOWER_WORKGROUP_ID)
             return hardware_value(selector, index, component);
         selector->generator->launch->workgroup_id_mask |= 1U << component;
-        return select_special(SPECIAL_SHARED | (A6_FIRST_SHARED + component), FULL);
+        return adreno_special(SPECIAL_SHARED | (REGISTER_FIRST_SHARED + component), FULL);
     case LOWER_SYSTEM_VALUE: return select_system_value(selector, index, component);
     case LOWER_ATTRIBUTE: return select_attribute(selector, index, component);
     case LOWER_FLAT_INPUT:
-        return read_varying(selector, A6_FLAT_B, value,
+        return read_varying(selector, OP_FLAT_B, value,
                             machine_constant(varying_location(selector, value), FULL));
     case LOWER_INTERPOLATE:
-        return read_varying(selector, A6_BARY_F, value, barycentrics(selector, lower_literal(value, 2)));
+        return read_varying(selector, OP_BARY_F, value, barycentrics(selector, lower_literal(value, 2)));
     case LOWER_INTERPOLATE_AT: {
         MachineOperand pair[] = {select_operand(selector, ir_operand(value, 0)),
                                  select_operand(selector, ir_operand(value, 1))};
-        return read_varying(selector, A6_BARY_F, value, select_collect(selector, pair, 2));
+        return read_varying(selector, OP_BARY_F, value, select_collect(selector, pair, 2));
     }
-    default: {
+    default: { /* LOWER_IS_HELPER: a copy, since a later demotion changes the variable */
         MachineOperand copy = machine_use(selector->program, selector->is_helper);
         return machine_use(selector->program, machine_copy(&selector->builder, adreno_class(FULL, 1), copy));
     }
@@ -135,12 +155,12 @@ MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const 
 {
     AdrenoLaunch *launch = selector->generator->launch;
     const IrValue *u = image->coordinates[0], *v = image->coordinates[1];
-    SelectDescriptor texture = select_descriptor(selector, image->image),
-                     sampler = select_descriptor(selector, image->sampler);
-    if (launch->prefetches.count == ADRENO_MAX_PREFETCHES || !adreno_is_top_level(value->block) ||
-        !is_plain_pair(selector, u, v) || texture.index.kind != MACHINE_OPERAND_CONSTANT ||
-        sampler.index.kind != MACHINE_OPERAND_CONSTANT || texture.index.bits > UINT16_MAX ||
-        sampler.index.bits > UINT16_MAX || !adreno_pass_is_enabled(selector->generator, "adreno_prefetch"))
+    SelectDescriptor texture = select_descriptor(selector, image->image);
+    SelectDescriptor sampler = select_descriptor(selector, image->sampler);
+    if (launch->prefetches.count == MOST_PREFETCHES || !adreno_is_top_level(value->block) ||
+        !is_plain_pair(selector, u, v) || !select_is_constant_below(texture.index, PREFETCH_INDEX_LIMIT) ||
+        !select_is_constant_below(sampler.index, PREFETCH_INDEX_LIMIT) ||
+        !adreno_pass_is_enabled(selector->generator, "adreno_prefetch"))
         return NULL;
 
     /* The hardware interpolates the coordinates with the pair in r0.x, which it expects there. */
@@ -158,7 +178,7 @@ MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const 
                (AdrenoPrefetch){varying_location(selector, u), texture.base, texture.index.bits, sampler.base,
                                 sampler.index.bits, form->type});
 
-    MachineOperand *lanes = arena_array(selector->program->scratch, MachineOperand, IR_MAX_LANES);
+    MachineOperand *lanes = select_new_lanes(selector);
     for (unsigned i = 0; i < adreno_mask_length(port.mask); i++)
         lanes[i] = machine_use(selector->program, parts[i]);
     return lanes;
@@ -171,7 +191,7 @@ void select_prologue(Selector *selector)
         return;
     MachineOperand coverage = hardware_value(selector, LOWER_SAMPLE_MASK_IN, 0);
     selector->is_helper =
-        select_compare(selector, A6_CMPS_S, A6_EQ, FULL, coverage, machine_constant(0, FULL)).value;
+        select_compare(selector, OP_CMPS_S, CONDITION_EQ, FULL, coverage, machine_constant(0, FULL)).value;
 }
 
 void select_kill(Selector *selector, const IrValue *value)
@@ -179,15 +199,13 @@ void select_kill(Selector *selector, const IrValue *value)
     const IrValue *condition = ir_operand(value, 0);
     if (selector->is_helper) {
         MachineOperand either =
-            select_alu(selector, A6_OR_B, FULL, machine_use(selector->program, selector->is_helper),
+            select_alu(selector, OP_OR_B, FULL, machine_use(selector->program, selector->is_helper),
                        select_operand(selector, condition));
         machine_set_definition(machine_value(selector->program, either.value)->definition, 0,
                                selector->is_helper);
     }
     MachineOperand predicate = select_predicate(selector, condition, false);
-    MachineInstruction *kill = adreno_emit(&selector->builder, &(AdrenoInstruction){.opcode = A6_KILL}, 0, 1);
-    kill->operands[0] = predicate;
-    kill->writes = ORDER_FIBERS;
+    select_emit(selector, (AdrenoInstruction){.opcode = OP_KILL}, 0, 1, &predicate)->writes = ORDER_FIBERS;
 }
 
 /* Returns a port with no component if the slot is not written. */
@@ -207,9 +225,9 @@ static AdrenoPort select_output(Selector *selector, unsigned slot, MachineOperan
     MachineOperand parts[4];
     for (unsigned i = 0; i < 4; i++) {
         parts[i] = port.mask >> i & 1 ? select_operand(selector, values[i])
-                                      : machine_undefined(port.is_half ? HALF : FULL);
+                                      : machine_undefined(adreno_width(port.is_half));
         if (parts[i].size == HALF && !port.is_half)
-            parts[i] = select_convert(selector, A6_F16, A6_F32, parts[i]);
+            parts[i] = select_convert(selector, TYPE_F16, TYPE_F32, parts[i]);
     }
     *run = select_collect(selector, parts, adreno_mask_length(port.mask));
     return port;
@@ -225,8 +243,6 @@ void select_end(Selector *selector)
             array_push(selector->generator->arena, &launch->outputs, port);
     }
     MachineInstruction *end =
-        adreno_emit(&selector->builder, &(AdrenoInstruction){.opcode = A6_END}, 0, launch->outputs.count);
+        select_emit(selector, (AdrenoInstruction){.opcode = OP_END}, 0, launch->outputs.count, runs);
     end->flags = MACHINE_TERMINATOR;
-    for (uint32_t i = 0; i < launch->outputs.count; i++)
-        end->operands[i] = runs[i];
 }

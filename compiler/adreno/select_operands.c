@@ -5,7 +5,6 @@
 enum {
     COPY_LIFETIME = 48, /* instructions of the IR; after that, a new copy is cheaper than the register */
     LARGEST_IMMEDIATE = 511,
-    LARGEST_SHIFT_IMMEDIATE = 4095,
 };
 
 bool select_is_open(const Selector *selector, const IrValue *value)
@@ -24,7 +23,7 @@ MachineOperand select_operand(Selector *selector, const IrValue *value)
     if (selector->in_preamble || !(selector->generator->places[value->index] & PLACE_STORED))
         return selector->operands[value->index];
     bool is_widened = width == HALF && value->type->kind == IR_TYPE_FLOAT;
-    return select_special(
+    return adreno_special(
         selector->generator->const_indices[value->index] | (is_widened ? SPECIAL_WIDENED : 0), width);
 }
 
@@ -36,8 +35,7 @@ static bool is_same(MachineOperand a, MachineOperand b)
 static MachineOperand emit_move(Selector *selector, AdrenoInstruction form, MachineClass class,
                                 MachineOperand source)
 {
-    MachineInstruction *move = adreno_emit(&selector->builder, &form, 1, 1);
-    move->operands[0] = source;
+    MachineInstruction *move = select_emit(selector, form, 1, 1, &source);
     if (source.kind != MACHINE_OPERAND_VALUE && class.file == FILE_MAIN)
         move->flags = MACHINE_REMATERIALIZABLE;
     move->reads = class.file == FILE_MAIN ? 0 : ORDER_LOCAL;
@@ -85,16 +83,26 @@ MachineOperand select_collect(Selector *selector, const MachineOperand *parts, u
 /* Only the latest value of an address register is ever used again, so no two are live at once. */
 MachineOperand select_address(Selector *selector, AdrenoFile file, MachineOperand value)
 {
-    SelectCopy *latest = &selector->addresses[file == FILE_A1];
+    SelectCopy *latest = file == FILE_A0 ? &selector->a0 : &selector->a1;
     if (is_same(latest->original, value))
         return latest->copy;
-    AdrenoType type = file == FILE_A0 ? A6_S16 : A6_U16;
+    AdrenoType type = file == FILE_A0 ? TYPE_S16 : TYPE_U16;
     AdrenoInstruction form = {
-        .opcode = A6_MOV, .type = type, .source_type = type, .destination.is_half = true};
+        .opcode = OP_MOV, .type = type, .source_type = type, .destination.is_half = true};
     latest->original = value;
     value.modifiers = MODIFIER_HALF;
     latest->copy = emit_move(selector, form, (MachineClass){file, 1, 1, 0}, value);
     return latest->copy;
+}
+
+MachineOperand select_define(Selector *selector, MachineInstruction *instruction, unsigned width)
+{
+    return machine_use(selector->program, machine_define(instruction, 0, adreno_class(width, 1)));
+}
+
+MachineOperand *select_new_lanes(Selector *selector)
+{
+    return arena_array(selector->program->scratch, MachineOperand, IR_MAX_LANES);
 }
 
 MachineOperand *select_define_lanes(Selector *selector, MachineInstruction *instruction, unsigned width,
@@ -103,7 +111,7 @@ MachineOperand *select_define_lanes(Selector *selector, MachineInstruction *inst
     MachineValue parts[IR_MAX_LANES] = {machine_define(instruction, 0, adreno_class(width, count))};
     if (count > 1)
         machine_split(&selector->builder, parts[0], adreno_class(width, 1), parts);
-    MachineOperand *lanes = arena_array(selector->program->scratch, MachineOperand, IR_MAX_LANES);
+    MachineOperand *lanes = select_new_lanes(selector);
     for (unsigned i = 0; i < IR_MAX_LANES; i++)
         lanes[i] = i < count ? machine_use(selector->program, parts[i]) : machine_undefined(width);
     return lanes;
@@ -120,7 +128,7 @@ void select_set_lanes(Selector *selector, const IrValue *value, MachineOperand *
 static bool as_table_entry(MachineOperand *source)
 {
     uint32_t sign = source->size == HALF ? 0x8000 : 0x80000000;
-    for (unsigned entry = 0; entry < A6_FLOAT_COUNT; entry++) {
+    for (unsigned entry = 0; entry < FLOAT_TABLE_SIZE; entry++) {
         const AdrenoFloat *number = &adreno_float_table[entry];
         if ((source->bits & ~sign) != (source->size == HALF ? number->half : number->single))
             continue;
@@ -137,8 +145,8 @@ static bool as_immediate(AdrenoOpcode opcode, MachineOperand *source)
 {
     if (source->kind != MACHINE_OPERAND_CONSTANT)
         return false;
-    if (adreno_opcodes[opcode].format == FORMAT_SHIFT)
-        return source->bits <= LARGEST_SHIFT_IMMEDIATE;
+    if (adreno_format(opcode) == FORMAT_SHIFT)
+        return source->bits < SHIFT_IMMEDIATE_LIMIT;
     if (adreno_has_trait(opcode, TRAIT_FLOAT))
         return as_table_entry(source);
     int32_t number = source->size == HALF ? (int16_t)source->bits : (int32_t)source->bits;
@@ -169,7 +177,7 @@ static bool as_const(Selector *selector, AdrenoOpcode opcode, MachineOperand *so
 static void fit_two_sources(Selector *selector, AdrenoOpcode opcode, MachineOperand *sources)
 {
     bool has_immediate = false, has_const = false;
-    for (unsigned i = 0; i < adreno_opcodes[opcode].source_count; i++) {
+    for (unsigned i = 0; i < adreno_source_count(opcode); i++) {
         if (!has_immediate && as_immediate(opcode, &sources[i]))
             has_immediate = true;
         else if (!has_const && as_const(selector, opcode, &sources[i]))
@@ -192,7 +200,7 @@ static void fit_three_sources(Selector *selector, AdrenoOpcode opcode, MachineOp
         sources[0] = sources[1];
         sources[1] = middle;
     }
-    bool is_shift = adreno_opcodes[opcode].format == FORMAT_SHIFT;
+    bool is_shift = adreno_format(opcode) == FORMAT_SHIFT;
     for (unsigned i = 0; i < 3; i++) {
         bool fits = i != 1 && (is_shift ? is_shared_register(sources[i]) || as_immediate(opcode, &sources[i])
                                         : as_const(selector, opcode, &sources[i]));
@@ -201,10 +209,10 @@ static void fit_three_sources(Selector *selector, AdrenoOpcode opcode, MachineOp
     }
 }
 
-MachineOperand select_emit(Selector *selector, AdrenoInstruction form, unsigned result,
-                           MachineOperand *sources)
+MachineOperand select_emit_alu(Selector *selector, AdrenoInstruction form, unsigned result,
+                               MachineOperand *sources)
 {
-    unsigned count = adreno_opcodes[form.opcode].source_count;
+    unsigned count = adreno_source_count(form.opcode);
     for (unsigned i = 0; i < count; i++) {
         if (sources[i].kind == MACHINE_OPERAND_UNDEFINED)
             sources[i] = machine_constant(0, sources[i].size);
@@ -212,37 +220,36 @@ MachineOperand select_emit(Selector *selector, AdrenoInstruction form, unsigned 
             sources[i].modifiers |= MODIFIER_HALF;
     }
     switch (adreno_category(form.opcode)) {
-    case 2: fit_two_sources(selector, form.opcode, sources); break;
-    case 3: fit_three_sources(selector, form.opcode, sources); break;
+    case CATEGORY_ALU2: fit_two_sources(selector, form.opcode, sources); break;
+    case CATEGORY_ALU3: fit_three_sources(selector, form.opcode, sources); break;
     default: sources[0] = select_in_register(selector, sources[0]);
     }
 
     form.destination.is_half = result == HALF;
-    MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 1, count);
-    for (unsigned i = 0; i < count; i++)
-        instruction->operands[i] = sources[i];
-    instruction->reads = result == TO_PREDICATE ? ORDER_LOCAL : 0;
-    MachineClass class =
-        result == TO_PREDICATE ? (MachineClass){FILE_PREDICATE, 1, 1, 0} : adreno_class(result, 1);
-    return machine_use(selector->program, machine_define(instruction, 0, class));
+    MachineInstruction *instruction = select_emit(selector, form, 1, count, sources);
+    if (result != TO_PREDICATE)
+        return select_define(selector, instruction, result);
+    instruction->reads = ORDER_LOCAL;
+    return machine_use(selector->program,
+                       machine_define(instruction, 0, (MachineClass){FILE_PREDICATE, 1, 1, 0}));
 }
 
 MachineOperand select_compare(Selector *selector, AdrenoOpcode opcode, AdrenoCondition condition,
                               unsigned result, MachineOperand a, MachineOperand b)
 {
-    return select_emit(selector, (AdrenoInstruction){.opcode = opcode, .mode = condition}, result,
-                       (MachineOperand[A6_MAX_SOURCES]){a, b});
+    return select_emit_alu(selector, (AdrenoInstruction){.opcode = opcode, .mode = condition}, result,
+                           (MachineOperand[MAX_SOURCES]){a, b});
 }
 
 MachineOperand select_convert(Selector *selector, AdrenoType from, AdrenoType to, MachineOperand source)
 {
-    unsigned width = adreno_type_is_half(to) ? HALF : FULL;
+    unsigned width = adreno_width(adreno_type_is_half(to));
     AdrenoInstruction form = {
-        .opcode = A6_MOV, .type = to, .source_type = from, .destination.is_half = width == HALF};
-    if (to <= A6_F32 && from != A6_F16)
-        form.mode = to == A6_F16 && ir_float_mode(selector->generator->shader, 16) & IR_FLOAT_ROUND_TO_ZERO
-                        ? A6_ROUND_TO_ZERO
-                        : A6_ROUND_TO_EVEN;
+        .opcode = OP_MOV, .type = to, .source_type = from, .destination.is_half = width == HALF};
+    if (adreno_type_is_float(to) && from != TYPE_F16)
+        form.mode = to == TYPE_F16 && ir_float_mode(selector->generator->shader, 16) & IR_FLOAT_ROUND_TO_ZERO
+                        ? ROUND_TO_ZERO
+                        : ROUND_TO_EVEN;
     if (source.kind != MACHINE_OPERAND_SPECIAL || source.size == HALF)
         source = select_in_register(selector, source);
     return emit_move(selector, form, adreno_class(width, 1), source);
@@ -255,9 +262,10 @@ MachineOperand select_narrow(Selector *selector, MachineOperand source)
     if (source.kind == MACHINE_OPERAND_VALUE) {
         const MachineInstruction *producer = machine_value(selector->program, source.value)->definition;
         AdrenoInstruction form = adreno_form(producer);
-        if (adreno_opcode_of(producer) == A6_MOV &&
-            (form.source_type == A6_U16 || form.source_type == A6_S16) && form.type > A6_F32)
+        if (adreno_opcode_of(producer) == OP_MOV &&
+            (form.source_type == TYPE_U16 || form.source_type == TYPE_S16) &&
+            !adreno_type_is_float(form.type))
             return machine_use(selector->program, producer->operands[0].value);
     }
-    return select_convert(selector, A6_U32, A6_U16, source);
+    return select_convert(selector, TYPE_U32, TYPE_U16, source);
 }

@@ -4,9 +4,7 @@
 static MachineInstruction *emit_exchange(Selector *selector, AdrenoInstruction form, MachineOperand first,
                                          MachineOperand second)
 {
-    MachineInstruction *instruction = adreno_emit(&selector->builder, &form, 1, 2);
-    instruction->operands[0] = first;
-    instruction->operands[1] = second;
+    MachineInstruction *instruction = select_emit(selector, form, 1, 2, (MachineOperand[]){first, second});
     instruction->reads = ORDER_FIBERS;
     instruction->flags = MACHINE_CONVERGENT;
     return instruction;
@@ -16,32 +14,32 @@ static MachineInstruction *emit_exchange(Selector *selector, AdrenoInstruction f
 static MachineOperand select_texture_unit(Selector *selector, AdrenoOpcode opcode, AdrenoType type,
                                           const IrValue *source, MachineOperand second)
 {
-    if (opcode >= A6_QUAD_BRCST && !selector->generator->chip->has_fiber_id)
+    if (adreno_format(opcode) == FORMAT_QUAD && !selector->generator->chip->has_fiber_id)
         lower_refuse(selector->generator->shader, "GroupNonUniformQuad");
     AdrenoInstruction form = {.opcode = opcode, .type = type, .write_mask = 1};
     MachineInstruction *instruction =
         emit_exchange(selector, form, select_register(selector, source), second);
-    MachineOperand result = select_define_lanes(selector, instruction, FULL, 1)[0];
+    MachineOperand result = select_define(selector, instruction, FULL);
     /* These become two instructions, and the second reads the source again. */
-    instruction->definitions[0].is_early = opcode == A6_DSXPP || opcode == A6_DSYPP;
+    instruction->definitions[0].is_early = opcode == OP_DSXPP || opcode == OP_DSYPP;
     return result;
 }
 
 static MachineOperand select_sample_position(Selector *selector, const IrValue *value)
 {
     unsigned component = lower_literal(value, 0);
-    AdrenoInstruction form = {.opcode = A6_RGETPOS, .type = A6_F32, .write_mask = 1U << component};
+    AdrenoInstruction form = {.opcode = OP_RGETPOS, .type = TYPE_F32, .write_mask = 1U << component};
     MachineOperand sample = select_register(selector, ir_operand(value, 0));
-    MachineInstruction *instruction = emit_exchange(selector, form, sample, machine_undefined(0));
+    MachineInstruction *instruction = emit_exchange(selector, form, sample, select_absent());
     MachineOperand from_centre = select_define_lanes(selector, instruction, FULL, component + 1)[component];
-    return select_alu(selector, A6_ADD_F, FULL, from_centre, machine_constant(0x3f000000, FULL));
+    return select_alu(selector, OP_ADD_F, FULL, from_centre, machine_constant(FLOAT_ONE_HALF, FULL));
 }
 
-static MachineOperand select_macro(Selector *selector, const IrValue *value, AdrenoMacro macro,
-                                   MachineOperand first, MachineOperand second)
+static MachineOperand select_sequence(Selector *selector, const IrValue *value, AdrenoOpcode opcode,
+                                      MachineOperand first, MachineOperand second)
 {
     MachineInstruction *instruction =
-        emit_exchange(selector, (AdrenoInstruction){.opcode = macro}, first, second);
+        emit_exchange(selector, (AdrenoInstruction){.opcode = opcode}, first, second);
     select_set_lanes(selector, value, select_define_lanes(selector, instruction, FULL, value->type->lanes));
     return selector->operands[value->index];
 }
@@ -51,50 +49,51 @@ static MachineOperand select_read_lane(Selector *selector, const IrValue *value)
     MachineOperand source = select_register(selector, ir_operand(value, 0));
     MachineOperand lane = select_operand(selector, ir_operand(value, 1));
     if (lane.kind == MACHINE_OPERAND_CONSTANT)
-        lane.bits %= 2 * ADRENO_WAVE_SIZE;
+        lane.bits %= adreno_double_wave_size(selector->generator->chip);
     else
         lane = select_address(selector, FILE_A0,
                               select_in_register(selector, select_half(selector, ir_operand(value, 1))));
-    return select_macro(selector, value, MACRO_READ_FIBER, source, lane);
+    return select_sequence(selector, value, OP_READ_FIBER, source, lane);
 }
 
 MachineOperand select_fiber_operation(Selector *selector, const IrValue *value)
 {
-    static const AdrenoOpcode derivatives[2][2] = {{A6_DSX, A6_DSXPP}, {A6_DSY, A6_DSYPP}};
+    static const AdrenoOpcode derivatives[2][2] = {{OP_DSX, OP_DSXPP}, {OP_DSY, OP_DSYPP}};
+    static const AdrenoOpcode swaps[] = {[1] = OP_QUAD_HORIZ, [2] = OP_QUAD_VERT, [3] = OP_QUAD_DIAG};
     const IrValue *source = value->operand_count ? ir_operand(value, 0) : NULL;
     uint32_t literal = lower_literal(value, 0);
-    MachineOperand none = machine_undefined(0);
+    MachineOperand none = select_absent();
     switch (lower_id(value)) {
     case LOWER_SAMPLE_POSITION: return select_sample_position(selector, value);
     case LOWER_DERIVATIVE:
-        return select_texture_unit(selector, derivatives[literal][lower_literal(value, 1)], A6_F32, source,
+        return select_texture_unit(selector, derivatives[literal][lower_literal(value, 1)], TYPE_F32, source,
                                    none);
-    case LOWER_QUAD_SWAP: return select_texture_unit(selector, A6_QUAD_BRCST + literal, A6_U32, source, none);
+    case LOWER_QUAD_SWAP: return select_texture_unit(selector, swaps[literal], TYPE_U32, source, none);
     case LOWER_QUAD_BROADCAST:
-        return select_texture_unit(selector, A6_QUAD_BRCST, A6_U32, source,
+        return select_texture_unit(selector, OP_QUAD_BRCST, TYPE_U32, source,
                                    select_in_register(selector, machine_constant(literal, FULL)));
     case ADRENO_SHUFFLE: {
-        AdrenoInstruction form = {.opcode = A6_SHFL, .type = A6_U32, .mode = literal};
+        AdrenoInstruction form = {.opcode = OP_SHFL, .type = TYPE_U32, .mode = literal};
         MachineOperand distance = machine_constant(lower_literal(value, 1), FULL);
-        return select_define_lanes(
-            selector, emit_exchange(selector, form, select_register(selector, source), distance), FULL, 1)[0];
+        return select_define(
+            selector, emit_exchange(selector, form, select_register(selector, source), distance), FULL);
     }
-    case LOWER_ELECT: return select_macro(selector, value, MACRO_ELECT, none, none);
+    case LOWER_ELECT: return select_sequence(selector, value, OP_ELECT, none, none);
     case LOWER_ANY:
-        return select_macro(selector, value, MACRO_ANY, select_predicate(selector, source, true), none);
+        return select_sequence(selector, value, OP_ANY, select_predicate(selector, source, true), none);
     case LOWER_ALL:
-        return select_macro(selector, value, MACRO_ALL, select_predicate(selector, source, true), none);
+        return select_sequence(selector, value, OP_ALL, select_predicate(selector, source, true), none);
     case LOWER_BALLOT:
-        return select_macro(selector, value, MACRO_BALLOT, select_predicate(selector, source, true), none);
+        return select_sequence(selector, value, OP_BALLOT, select_predicate(selector, source, true), none);
     case LOWER_READ_FIRST:
-        return select_macro(selector, value, MACRO_READ_FIRST, select_register(selector, source), none);
+        return select_sequence(selector, value, OP_READ_FIRST, select_register(selector, source), none);
     case LOWER_READ_LANE:
         if (selector->generator->chip->has_fiber_id)
             return select_read_lane(selector, value);
         /* Here the second operand says whether the fiber is the one: see adreno_prepare(). */
         MachineOperand data = select_register(selector, source);
-        return select_macro(selector, value, MACRO_READ_IF, data,
-                            select_predicate(selector, ir_operand(value, 1), true));
+        return select_sequence(selector, value, OP_READ_IF, data,
+                               select_predicate(selector, ir_operand(value, 1), true));
     default: ir_unsupported(selector->generator->shader, "%s", value->intrinsic->info->name);
     }
 }

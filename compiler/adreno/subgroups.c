@@ -1,32 +1,29 @@
 /* Shuffles, reductions and scans. shfl moves all values by one distance, and reads only active fibers. What
  * cannot be built from that becomes a loop over the fibers. */
 #include "adreno/generator.h"
-#include "backend/lower/passes.h"
-#include "ir/cfg.h"
-#include "opt/passes.h"
-
-enum { LARGEST_WAVE = 2 * ADRENO_WAVE_SIZE };
 
 static const IrIntrinsicInfo shuffle_info = {"shfl", IR_EFFECT_CONVERGENT | IR_EFFECT_READS, ADRENO_SHUFFLE};
 
-static IrValue *shuffle(IrBuilder *builder, IrValue *value, AdrenoShuffle mode, uint32_t distance)
+static IrValue *shuffle(const AdrenoChip *chip, IrBuilder *builder, IrValue *value, AdrenoShuffle mode,
+                        uint32_t distance)
 {
-    return ir_intrinsic(builder, &(IrIntrinsic){&shuffle_info, {mode, distance % LARGEST_WAVE}}, value->type,
-                        1, &value);
+    return ir_intrinsic(builder,
+                        &(IrIntrinsic){&shuffle_info, {mode, distance % adreno_double_wave_size(chip)}},
+                        value->type, 1, &value);
 }
 
-static IrValue *rotate(IrBuilder *builder, IrValue *value, uint32_t distance)
+static IrValue *rotate(const AdrenoChip *chip, IrBuilder *builder, IrValue *value, uint32_t distance)
 {
-    return (int32_t)distance < 0 ? shuffle(builder, value, A6_ROTATE_UP, -distance)
-                                 : shuffle(builder, value, A6_ROTATE_DOWN, distance);
+    return (int32_t)distance < 0 ? shuffle(chip, builder, value, SHUFFLE_ROTATE_UP, -distance)
+                                 : shuffle(chip, builder, value, SHUFFLE_ROTATE_DOWN, distance);
 }
 
 /* The builders return NULL where a loop is needed. */
-static IrValue *build_shuffle(IrBuilder *builder, const IrValue *instruction)
+static IrValue *build_shuffle(const AdrenoChip *chip, IrBuilder *builder, const IrValue *instruction)
 {
     IrValue *value = ir_operand(instruction, 0);
     if (lower_id(instruction) == LOWER_ROTATE)
-        return rotate(builder, value, lower_literal(instruction, 0));
+        return rotate(chip, builder, value, lower_literal(instruction, 0));
     const IrValue *lane = ir_operand(instruction, 1);
     if ((lane->op != IR_IXOR && lane->op != IR_IADD) || ir_operand(lane, 1)->op != IR_CONSTANT)
         return NULL;
@@ -34,15 +31,15 @@ static IrValue *build_shuffle(IrBuilder *builder, const IrValue *instruction)
     if (lower_id(own) != LOWER_SYSTEM_VALUE || lower_literal(own, 0) != LOWER_SUBGROUP_LANE)
         return NULL;
     uint32_t distance = ir_operand(lane, 1)->bits;
-    return lane->op == IR_IXOR ? shuffle(builder, value, A6_SHUFFLE_XOR, distance)
-                               : rotate(builder, value, distance);
+    return lane->op == IR_IXOR ? shuffle(chip, builder, value, SHUFFLE_XOR, distance)
+                               : rotate(chip, builder, value, distance);
 }
 
 /* The most fibers that a wave may have, if all of them are sure to run the block; else 0. */
 static uint32_t full_wave_size(const AdrenoGenerator *generator, const IrBlock *block)
 {
-    uint32_t fibers = generator->launch->footprint.workgroup_fibers,
-             size = adreno_choose_wave_size(generator, 0);
+    uint32_t fibers = generator->launch->footprint.workgroup_fibers;
+    uint32_t size = adreno_wave_size_for(generator, 0);
     return fibers && fibers % size == 0 && adreno_is_top_level(block) ? size : 0;
 }
 
@@ -57,6 +54,7 @@ static IrValue *choose(IrBuilder *builder, LowerSystemValue kind, uint32_t least
 /* Each step doubles the span of fibers whose values a fiber has combined. */
 static IrValue *build_scan(const AdrenoGenerator *generator, IrBuilder *builder, const IrValue *instruction)
 {
+    const AdrenoChip *chip = generator->chip;
     uint32_t span = full_wave_size(generator, instruction->block), cluster = lower_literal(instruction, 1);
     if (!span)
         return NULL;
@@ -64,46 +62,51 @@ static IrValue *build_scan(const AdrenoGenerator *generator, IrBuilder *builder,
     IrValue *sum = ir_operand(instruction, 0);
     IrValue *identity = ir_constant(builder->shader, sum->type, lower_identity(op, sum->type->bit_size));
     if (lower_id(instruction) == LOWER_EXCLUSIVE_SCAN)
-        sum = choose(builder, LOWER_SUBGROUP_LANE, 1, shuffle(builder, sum, A6_ROTATE_UP, 1), identity);
+        sum = choose(builder, LOWER_SUBGROUP_LANE, 1, shuffle(chip, builder, sum, SHUFFLE_ROTATE_UP, 1),
+                     identity);
 
     bool is_reduction = lower_id(instruction) == LOWER_REDUCE;
     for (uint32_t step = 1; step < (cluster ? MIN(cluster, span) : span); step *= 2) {
         IrValue *next =
-            emit(builder, op, sum, shuffle(builder, sum, is_reduction ? A6_SHUFFLE_XOR : A6_ROTATE_UP, step));
+            emit(builder, op, sum,
+                 shuffle(chip, builder, sum, is_reduction ? SHUFFLE_XOR : SHUFFLE_ROTATE_UP, step));
         if (!is_reduction)
             sum = choose(builder, LOWER_SUBGROUP_LANE, step, next, sum);
         else /* the wave's size is chosen last */
-            sum = step < ADRENO_WAVE_SIZE ? next
-                                          : choose(builder, LOWER_SUBGROUP_SIZE, LARGEST_WAVE, next, sum);
+            sum = step < chip->wave_size
+                      ? next
+                      : choose(builder, LOWER_SUBGROUP_SIZE, adreno_double_wave_size(chip), next, sum);
     }
     return sum;
 }
 
-bool adreno_lower_subgroups(AdrenoGenerator *generator)
+static void lower_instruction(AdrenoGenerator *generator, IrValue *instruction)
 {
-    Lowering *lowering = generator->lowering;
-    bool progress = false, needs_loops = false;
-    ir_order_blocks(lowering->function);
-    ir_foreach_block (block, lowering->function) {
+    IrBuilder builder = ir_builder_before(instruction);
+    IrValue *result;
+    switch (lower_id(instruction)) {
+    case LOWER_SHUFFLE:
+    case LOWER_ROTATE: result = build_shuffle(generator->chip, &builder, instruction); break;
+    case LOWER_REDUCE:
+    case LOWER_INCLUSIVE_SCAN:
+    case LOWER_EXCLUSIVE_SCAN: result = build_scan(generator, &builder, instruction); break;
+    default: return;
+    }
+    generator->job->changes |= BACKEND_UNOPTIMIZED;
+    if (result) {
+        ir_replace(instruction, result);
+    } else {
+        generator->lowering->options.lower_scans = generator->lowering->options.lower_shuffles = true;
+        generator->job->changes |= ADRENO_LANE_LOOPS;
+    }
+}
+
+void adreno_lower_subgroups(AdrenoGenerator *generator)
+{
+    ir_foreach_block (block, generator->lowering->function) {
         ir_foreach_instruction_safe (instruction, block) {
-            unsigned id = lower_id(instruction);
-            bool only_moves = id == LOWER_SHUFFLE || id == LOWER_ROTATE;
-            if (!only_moves && (id < LOWER_REDUCE || id > LOWER_EXCLUSIVE_SCAN))
-                continue;
-            IrBuilder builder = ir_builder_before(instruction);
-            IrValue *result = only_moves ? build_shuffle(&builder, instruction)
-                                         : build_scan(generator, &builder, instruction);
-            if (result)
-                ir_replace(instruction, result);
-            needs_loops |= !result;
-            progress = true;
+            if (instruction->op == IR_INTRINSIC)
+                lower_instruction(generator, instruction);
         }
     }
-    if (needs_loops) {
-        lowering->options.lower_scans = lowering->options.lower_shuffles = true;
-        lower_lane_loops(lowering);
-        lower_control_flow(lowering);
-        opt_require_pass(lowering->function, generator->job->optimizer, opt_variables_to_ssa);
-    }
-    return progress;
 }

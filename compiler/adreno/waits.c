@@ -7,9 +7,9 @@
 #include <string.h>
 
 enum {
-    SHARED_UNITS = A6_REGISTER_COUNT * FULL,
-    SPECIAL_UNITS = SHARED_UNITS + (A6_SHARED_END - A6_FIRST_SHARED) * FULL,
-    UNITS = SPECIAL_UNITS + A6_NO_REGISTER - A6_A0,
+    /* Hazards are tracked for halves of registers, the shared ones too, and then for a0.x to p0.w. */
+    FIRST_SPECIAL_UNIT = REGISTER_SHARED_END * FULL,
+    UNITS = FIRST_SPECIAL_UNIT + REGISTER_NONE - REGISTER_A0,
     UNIT_WORDS = (UNITS + 63) / 64,
     LONGEST_NOP = 6,
 };
@@ -27,11 +27,11 @@ typedef enum {
 } PendingKind;
 
 typedef struct {
+    const AdrenoChip *chip;
     Units pending[PENDING_KINDS];
-    /* The cycle after an ALU wrote the unit, plus ADRENO_LONG_DELAY: from then on anything may read it. */
+    /* The cycle after an ALU wrote the unit, plus the longest delay: from then on anything may read it. */
     int32_t settled[UNITS];
-    Units written_as_half;
-    Units written_as_full;
+    Units written_as_half, written_as_full;
     int32_t now;
     uint32_t forced_flags; /* for the next instruction */
     bool is_reached;
@@ -74,19 +74,22 @@ static bool merge_units(Units *units, const Units *more)
 static Span span_of(AdrenoOperand operand, unsigned skip, unsigned count)
 {
     if (operand.kind == OPERAND_RELATIVE_CONST)
-        return (Span){SPECIAL_UNITS, SPECIAL_UNITS + 1};
+        return (Span){FIRST_SPECIAL_UNIT, FIRST_SPECIAL_UNIT + 1};
     unsigned number = operand.value + skip;
-    if (operand.kind != OPERAND_REGISTER || number >= A6_NO_REGISTER)
+    if (operand.kind != OPERAND_REGISTER || number >= REGISTER_NONE)
         return (Span){0, 0};
-    if (number >= A6_A0)
-        return (Span){SPECIAL_UNITS + number - A6_A0, SPECIAL_UNITS + number - A6_A0 + 1};
-    unsigned width = operand.is_half ? HALF : FULL;
+    if (number >= REGISTER_A0)
+        return (Span){FIRST_SPECIAL_UNIT + number - REGISTER_A0,
+                      FIRST_SPECIAL_UNIT + number - REGISTER_A0 + 1};
+    unsigned width = adreno_width(operand.is_half);
     return (Span){number * width, (number + count) * width};
 }
 
-/* What one instruction touches. */
+/* ---- One instruction ---- */
+
+/* What it touches, and has to wait for. */
 typedef struct {
-    Span reads[A6_MAX_SOURCES + 1], writes[4];
+    Span reads[MAX_SOURCES + 1], writes[4];
     unsigned write_count;
     uint32_t flags;
     int32_t start; /* the earliest cycle */
@@ -94,15 +97,15 @@ typedef struct {
 
 static void find_spans(const AdrenoInstruction *instruction, Needs *needs)
 {
-    for (unsigned i = 0; i < A6_MAX_SOURCES; i++) {
+    for (unsigned i = 0; i < MAX_SOURCES; i++) {
         if (instruction->sources[i].kind != OPERAND_NONE)
             needs->reads[i] = span_of(instruction->sources[i], 0, adreno_source_size(instruction, i));
     }
     if (adreno_reads_a1(instruction))
-        needs->reads[A6_MAX_SOURCES] = span_of(adreno_register(A6_A1, true), 0, 1);
+        needs->reads[MAX_SOURCES] = span_of(adreno_register(REGISTER_A1, true), 0, 1);
     for (unsigned mask = adreno_written_mask(instruction); mask; mask &= mask - 1)
         needs->writes[needs->write_count++] = span_of(instruction->destination, __builtin_ctz(mask), 1);
-    if (instruction->opcode == A6_SWZ) {
+    if (instruction->opcode == OP_SWZ) {
         needs->writes[needs->write_count++] = needs->reads[2];
         needs->reads[2] = (Span){0, 0};
     }
@@ -110,24 +113,25 @@ static void find_spans(const AdrenoInstruction *instruction, Needs *needs)
 
 static uint32_t flags_for_result(const State *state, unsigned unit)
 {
-    return (has_unit(&state->pending[PENDING_SS], unit) ? A6_SS : 0) |
-           (has_unit(&state->pending[PENDING_SY], unit) ? A6_SY : 0);
+    return (has_unit(&state->pending[PENDING_SS], unit) ? FLAG_SS : 0) |
+           (has_unit(&state->pending[PENDING_SY], unit) ? FLAG_SY : 0);
 }
 
 static void need_source(const State *state, const AdrenoInstruction *instruction, unsigned source,
                         Needs *needs)
 {
-    bool is_half = source < A6_MAX_SOURCES && instruction->sources[source].is_half;
+    bool is_half = source < MAX_SOURCES && instruction->sources[source].is_half;
     for (unsigned unit = needs->reads[source].first; unit < needs->reads[source].end; unit++) {
         needs->flags |= flags_for_result(state, unit);
         if (state->settled[unit] <= needs->start)
             continue;
         bool is_other_width = has_unit(is_half ? &state->written_as_full : &state->written_as_half, unit);
-        int32_t delay = unit >= SPECIAL_UNITS
-                            ? ADRENO_LONG_DELAY
-                            : (int32_t)adreno_delay(instruction->opcode, source, is_other_width);
-        int32_t lateness = instruction->opcode == A6_SWZ ? (int32_t)source : 0;
-        needs->start = MAX(needs->start, state->settled[unit] - ADRENO_LONG_DELAY + delay - lateness);
+        int32_t longest = state->chip->delays.longest;
+        int32_t delay = unit >= FIRST_SPECIAL_UNIT
+                            ? longest
+                            : (int32_t)adreno_delay(state->chip, instruction->opcode, source, is_other_width);
+        int32_t lateness = instruction->opcode == OP_SWZ ? (int32_t)source : 0;
+        needs->start = MAX(needs->start, state->settled[unit] - longest + delay - lateness);
     }
 }
 
@@ -137,20 +141,18 @@ static void need_destinations(const State *state, Needs *needs)
     for (unsigned i = 0; i < needs->write_count; i++) {
         for (unsigned unit = needs->writes[i].first; unit < needs->writes[i].end; unit++) {
             needs->flags |=
-                flags_for_result(state, unit) | (has_unit(&state->pending[SOURCES_SS], unit) ? A6_SS : 0);
+                flags_for_result(state, unit) | (has_unit(&state->pending[SOURCES_SS], unit) ? FLAG_SS : 0);
             overwrites_source |= has_unit(&state->pending[SOURCES_EITHER], unit);
         }
     }
-    if (overwrites_source && !(needs->flags & A6_SY))
-        needs->flags |= A6_SS;
+    if (overwrites_source && !(needs->flags & FLAG_SY))
+        needs->flags |= FLAG_SS;
 }
 
 static void need_outputs(const State *state, const AdrenoLaunch *launch, Needs *needs)
 {
-    for (uint32_t i = 0; i < launch->outputs.count; i++) {
-        const AdrenoPort *port = &launch->outputs.items[i];
-        Span span =
-            span_of(adreno_register(port->first_register, port->is_half), 0, adreno_mask_length(port->mask));
+    array_foreach (const AdrenoPort, port, &launch->outputs) {
+        Span span = span_of(adreno_port_register(port), 0, adreno_mask_length(port->mask));
         for (unsigned unit = span.first; unit < span.end; unit++)
             needs->flags |= flags_for_result(state, unit);
     }
@@ -158,9 +160,9 @@ static void need_outputs(const State *state, const AdrenoLaunch *launch, Needs *
 
 static void wait_for(State *state, uint32_t flags)
 {
-    if (flags & A6_SS)
+    if (flags & FLAG_SS)
         state->pending[PENDING_SS] = state->pending[SOURCES_SS] = (Units){0};
-    if (flags & A6_SY)
+    if (flags & FLAG_SY)
         state->pending[PENDING_SY] = (Units){0};
     if (flags)
         state->pending[SOURCES_EITHER] = (Units){0};
@@ -175,17 +177,17 @@ static void add_span(Units *units, Span span)
 static void issue(State *state, const AdrenoInstruction *instruction, const Needs *needs)
 {
     bool is_sy = adreno_has_trait(instruction->opcode, TRAIT_SY);
-    bool is_late = adreno_category(instruction->opcode) >= 4 || adreno_is_shared(instruction->destination);
-    for (unsigned i = 0; i < A6_MAX_SOURCES + 1 && is_late; i++)
-        add_span(&state->pending[is_sy && !adreno_has_trait(instruction->opcode, TRAIT_STORE) ? SOURCES_EITHER
-                                                                                              : SOURCES_SS],
-                 needs->reads[i]);
+    bool is_late = adreno_is_asynchronous(instruction->opcode) || adreno_is_shared(instruction->destination);
+    PendingKind sources =
+        is_sy && !adreno_has_trait(instruction->opcode, TRAIT_STORE) ? SOURCES_EITHER : SOURCES_SS;
+    for (unsigned i = 0; is_late && i < ARRAY_SIZE(needs->reads); i++)
+        add_span(&state->pending[sources], needs->reads[i]);
 
     for (unsigned i = 0; i < needs->write_count; i++) {
         if (is_late)
             add_span(&state->pending[is_sy ? PENDING_SY : PENDING_SS], needs->writes[i]);
         for (unsigned unit = needs->writes[i].first; unit < needs->writes[i].end; unit++) {
-            state->settled[unit] = is_late ? 0 : state->now + (int32_t)i + 1 + ADRENO_LONG_DELAY;
+            state->settled[unit] = is_late ? 0 : state->now + (int32_t)i + 1 + state->chip->delays.longest;
             set_unit(&state->written_as_half, unit, instruction->destination.is_half);
             set_unit(&state->written_as_full, unit, !instruction->destination.is_half);
         }
@@ -193,22 +195,29 @@ static void issue(State *state, const AdrenoInstruction *instruction, const Need
     /* Mesa counts no cycle for the scalar ALU. */
     if (!adreno_is_shared(instruction->destination))
         state->now += (int32_t)adreno_cycles(instruction);
-    state->forced_flags = adreno_category(instruction->opcode) == 7 ? A6_SS | A6_SY : 0;
+    state->forced_flags = adreno_category(instruction->opcode) == CATEGORY_BARRIER ? FLAG_SS | FLAG_SY : 0;
 }
+
+/* ---- The walk over all paths ---- */
 
 typedef struct {
     AdrenoGenerator *generator;
     Summary **summaries; /* by label */
     State state;
-    AdrenoCode result;
+    AdrenoLines result;
 } Waiter;
 
-static void append_nops(Waiter *waiter, uint32_t location, int32_t cycles, uint32_t flags)
+static bool can_carry_ss(AdrenoOpcode opcode)
+{
+    return !adreno_is_asynchronous(opcode) || adreno_category(opcode) == CATEGORY_SFU;
+}
+
+static void append_nops(Waiter *waiter, const AdrenoLine *before, int32_t cycles, uint32_t flags)
 {
     waiter->state.now += cycles;
     for (; cycles > 0; cycles -= LONGEST_NOP, flags = 0) {
-        AdrenoInstruction nop = {.opcode = A6_NOP, .repeat = MIN(cycles, LONGEST_NOP) - 1, .flags = flags};
-        array_push(waiter->generator->arena, &waiter->result.lines, (AdrenoLine){nop, false, location});
+        AdrenoInstruction nop = {.opcode = OP_NOP, .repeat = MIN(cycles, LONGEST_NOP) - 1, .flags = flags};
+        adreno_add_line(&(AdrenoLineBuilder){&waiter->result, *before}, nop);
     }
 }
 
@@ -216,22 +225,21 @@ static void append_instruction(Waiter *waiter, AdrenoLine line)
 {
     State *state = &waiter->state;
     AdrenoInstruction *instruction = &line.instruction;
-    Needs needs = {.flags = state->forced_flags | (instruction->flags & (A6_SS | A6_SY)),
+    Needs needs = {.flags = state->forced_flags | (instruction->flags & (FLAG_SS | FLAG_SY)),
                    .start = state->now};
     find_spans(instruction, &needs);
     for (unsigned i = 0; i < ARRAY_SIZE(needs.reads); i++)
         need_source(state, instruction, i, &needs);
     need_destinations(state, &needs);
-    if (instruction->opcode == A6_END)
+    if (instruction->opcode == OP_END)
         need_outputs(state, waiter->generator->launch, &needs);
     wait_for(state, needs.flags);
 
-    /* Categories 5 to 7 have no (ss) of their own. */
-    uint32_t on_nop = adreno_category(instruction->opcode) >= 5 ? needs.flags & A6_SS : 0;
-    append_nops(waiter, line.location, MAX(needs.start - state->now, on_nop ? 1 : 0), on_nop);
+    uint32_t on_nop = can_carry_ss(instruction->opcode) ? 0 : needs.flags & FLAG_SS;
+    append_nops(waiter, &line, MAX(needs.start - state->now, on_nop ? 1 : 0), on_nop);
     instruction->flags |= needs.flags & ~on_nop;
     issue(state, instruction, &needs);
-    array_push(waiter->generator->arena, &waiter->result.lines, line);
+    array_push(waiter->result.arena, &waiter->result, line);
 }
 
 /* Returns whether the label learned something new. */
@@ -276,55 +284,57 @@ static void enter(State *state, const Summary *summary)
 static void start(Waiter *waiter)
 {
     const AdrenoLaunch *launch = waiter->generator->launch;
-    waiter->state = (State){.is_reached = true};
-    waiter->result.lines.count = 0;
-    for (uint32_t i = 0; i < launch->inputs.count; i++) {
-        const AdrenoPort *port = &launch->inputs.items[i];
+    waiter->state = (State){waiter->generator->chip, .is_reached = true};
+    waiter->result.count = 0;
+    array_foreach (const AdrenoPort, port, &launch->inputs) {
         for (unsigned mask = port->mask; mask && port->kind == ADRENO_INPUT_PREFETCH; mask &= mask - 1)
             add_span(&waiter->state.pending[PENDING_SY],
-                     span_of(adreno_register(port->first_register, port->is_half), __builtin_ctz(mask), 1));
+                     span_of(adreno_port_register(port), __builtin_ctz(mask), 1));
     }
 }
 
-/* Returns whether a loop brought new hazards to its start, so that the walk has to be repeated. */
-static bool walk(Waiter *waiter, const AdrenoCode *code)
+/* What names a label and has no predicate sends every fiber there, as a jump and an else do. */
+static bool falls_through(const AdrenoLine *line)
 {
-    Bitset passed = bitset_new(waiter->generator->shader->scratch, code->label_count);
+    const AdrenoInstruction *instruction = &line->instruction;
+    return !adreno_names_label(line) || instruction->sources[0].kind != OPERAND_NONE ||
+           instruction->opcode == OP_SHPS || instruction->opcode == OP_GETONE;
+}
+
+/* Returns whether a loop brought new hazards to its start, so that the walk has to be repeated. */
+static bool walk(Waiter *waiter, const AdrenoLines *lines)
+{
+    Bitset passed = bitset_new(waiter->generator->shader->scratch, lines->label_count);
     bool must_repeat = false;
     start(waiter);
-    for (uint32_t i = 0; i < code->lines.count; i++) {
-        AdrenoLine line = code->lines.items[i];
-        uint32_t label = line.instruction.offset;
-        if (line.instruction.opcode == A6_LABEL) {
+    array_foreach (const AdrenoLine, line, lines) {
+        if (adreno_is_label(line)) {
             if (waiter->state.is_reached)
-                flow_to(waiter, label);
-            if (waiter->summaries[label])
-                enter(&waiter->state, waiter->summaries[label]);
-            bitset_add(&passed, label);
-            array_push(waiter->generator->arena, &waiter->result.lines, line);
+                flow_to(waiter, line->label);
+            if (waiter->summaries[line->label])
+                enter(&waiter->state, waiter->summaries[line->label]);
+            bitset_add(&passed, line->label);
+            array_push(waiter->result.arena, &waiter->result, *line);
             continue;
         }
-        append_instruction(waiter, line);
-        if (adreno_has_label(&line.instruction))
-            must_repeat |= flow_to(waiter, label) && bitset_has(&passed, label);
-        /* What has a label and no predicate sends every fiber there, as a jump and an else do. */
-        waiter->state.is_reached = !adreno_has_label(&line.instruction) ||
-                                   line.instruction.sources[0].kind != OPERAND_NONE ||
-                                   line.instruction.opcode == A6_SHPS || line.instruction.opcode == A6_GETONE;
+        append_instruction(waiter, *line);
+        if (adreno_names_label(line))
+            must_repeat |= flow_to(waiter, line->label) && bitset_has(&passed, line->label);
+        waiter->state.is_reached = falls_through(line);
     }
     return must_repeat;
 }
 
-void adreno_insert_waits(AdrenoGenerator *generator, AdrenoCode *code)
+void adreno_insert_waits(AdrenoGenerator *generator)
 {
+    AdrenoLines *lines = &generator->lines;
     Arena *scratch = generator->shader->scratch;
     Waiter *waiter = arena_new(scratch, Waiter);
     waiter->generator = generator;
-    waiter->summaries = arena_array(scratch, Summary *, code->label_count);
-    waiter->result.label_count = code->label_count;
-    array_reserve(generator->arena, &waiter->result.lines, code->lines.count + code->lines.count / 2);
-    while (walk(waiter, code)) {
+    waiter->summaries = arena_array(scratch, Summary *, lines->label_count);
+    waiter->result = (AdrenoLines){lines->arena, .label_count = lines->label_count};
+    array_reserve(lines->arena, &waiter->result, lines->count + lines->count / 2);
+    while (walk(waiter, lines)) {
     }
-    *code = waiter->result;
-    arena_reset(scratch);
+    *lines = waiter->result;
 }

@@ -24,6 +24,11 @@ uint32_t wave_from_float(float value, bool is_half)
     return fpclassify(value) == FP_SUBNORMAL ? bits & 0x80000000 : bits;
 }
 
+uint32_t wave_resize_float(uint32_t bits, bool is_half, bool to_half)
+{
+    return wave_from_float(wave_to_float(bits, is_half), to_half);
+}
+
 static float rounded(float value, bool is_half)
 {
     return wave_to_float(wave_from_float(value, is_half), is_half);
@@ -34,38 +39,39 @@ static float rounded(float value, bool is_half)
 static double source_number(uint32_t bits, AdrenoType type)
 {
     switch (type) {
-    case A6_F16:
-    case A6_F32: return wave_to_float(bits, type == A6_F16);
-    case A6_U16: return (uint16_t)bits;
-    case A6_S16: return (int16_t)bits;
-    case A6_U32: return bits;
-    case A6_S32: return (int32_t)bits;
+    case TYPE_F16:
+    case TYPE_F32: return wave_to_float(bits, type == TYPE_F16);
+    case TYPE_U16: return (uint16_t)bits;
+    case TYPE_S16: return (int16_t)bits;
+    case TYPE_U32: return bits;
+    case TYPE_S32: return (int32_t)bits;
     default: return (int8_t)bits;
     }
 }
 
 static uint32_t convert(const Wave *wave, uint32_t bits)
 {
-    static const double limits[][2] = {[A6_U16] = {0, UINT16_MAX},
-                                       [A6_U32] = {0, UINT32_MAX},
-                                       [A6_S16] = {INT16_MIN, INT16_MAX},
-                                       [A6_S32] = {INT32_MIN, INT32_MAX}};
+    static const double limits[][2] = {[TYPE_U16] = {0, UINT16_MAX},
+                                       [TYPE_U32] = {0, UINT32_MAX},
+                                       [TYPE_S16] = {INT16_MIN, INT16_MAX},
+                                       [TYPE_S32] = {INT32_MIN, INT32_MAX}};
     const AdrenoInstruction *instruction = wave->instruction;
     AdrenoType from = instruction->source_type, to = instruction->type;
     if (from == to)
         return bits;
-    if (instruction->mode > A6_ROUND_TO_EVEN || instruction->flags & A6_SAT)
+    if (instruction->mode == ROUND_UP || instruction->mode == ROUND_DOWN || instruction->flags & FLAG_SAT)
         wave_skip(wave);
     double number = source_number(bits, from);
-    if (to <= A6_F32) {
-        unsigned size = to == A6_F16 ? 16 : 32;
+    if (adreno_type_is_float(to)) {
+        unsigned size = to == TYPE_F16 ? 16 : 32;
         uint32_t nearest = ir_float_to_bits(number, size);
-        return nearest - (instruction->mode == A6_ROUND_TO_ZERO &&
-                          fabs(ir_float_from_bits(nearest, size)) > fabs(number));
+        return nearest -
+               (instruction->mode == ROUND_TO_ZERO && fabs(ir_float_from_bits(nearest, size)) > fabs(number));
     }
-    if (from <= A6_F32 && to <= A6_S32)
+    bool is_byte = to == TYPE_U8 || to == TYPE_U8_32;
+    if (adreno_type_is_float(from) && !is_byte)
         number = isnan(number) ? 0 : fmin(fmax(trunc(number), limits[to][0]), limits[to][1]);
-    return (uint32_t)(int64_t)number & (to >= A6_U8 ? 0xff : UINT32_MAX);
+    return (uint32_t)(int64_t)number & (is_byte ? 0xff : UINT32_MAX);
 }
 
 static void execute_swap(Wave *wave, unsigned lane)
@@ -81,19 +87,19 @@ static void execute_swap(Wave *wave, unsigned lane)
 static uint32_t active_mask(const Wave *wave, unsigned word)
 {
     uint32_t mask = 0;
-    wave_foreach_active(lane, wave) mask |= (uint32_t)(lane / 32 == word) << lane % 32;
+    wave_foreach_active (lane, wave)
+        mask |= (uint32_t)(lane / 32 == word) << lane % 32;
     return mask;
 }
 
 static uint32_t execute_move(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    if (instruction->opcode == A6_MOVMSK)
+    if (instruction->opcode == OP_MOVMSK)
         return active_mask(wave, wave->step);
     uint32_t bits = fiber_read(wave, lane, 0, 0);
-    if (instruction->opcode == A6_MOVS) {
-        if (!wave->core->launch->chip->has_fiber_id)
-            wave_reject(wave, "this chip has no movs");
+    if (instruction->opcode == OP_MOVS) {
+        wave_require(wave, wave->core->chip->has_fiber_id, "movs");
         bits = fiber_peek(wave, fiber_read(wave, lane, 1, 0) % wave->size, instruction->sources[0], 0);
     }
     return convert(wave, bits);
@@ -104,11 +110,11 @@ static uint32_t execute_move(Wave *wave, unsigned lane)
 static bool compare(AdrenoCondition condition, double a, double b)
 {
     switch (condition) {
-    case A6_LT: return a < b;
-    case A6_LE: return a <= b;
-    case A6_GT: return a > b;
-    case A6_GE: return a >= b;
-    case A6_EQ: return a == b;
+    case CONDITION_LT: return a < b;
+    case CONDITION_LE: return a <= b;
+    case CONDITION_GT: return a > b;
+    case CONDITION_GE: return a >= b;
+    case CONDITION_EQ: return a == b;
     default: return a != b;
     }
 }
@@ -121,28 +127,28 @@ static float minimum(float a, float b)
 static float float_result(const Wave *wave, float a, float b, float c, bool is_half)
 {
     switch (wave->instruction->opcode) {
-    case A6_ADD_F: return a + b;
-    case A6_MIN_F: return minimum(a, b);
-    case A6_MAX_F: return -minimum(-a, -b);
-    case A6_MUL_F: return a * b;
-    case A6_SIGN_F: return a > 0 ? 1 : a < 0 ? -1 : 0;
-    case A6_ABSNEG_F: return a;
-    case A6_FLOOR_F: return floorf(a);
-    case A6_CEIL_F: return ceilf(a);
-    case A6_RNDNE_F: return nearbyintf(a);
-    case A6_TRUNC_F: return truncf(a);
-    case A6_MAD_F16:
-    case A6_MAD_F32: return rounded(a * b, is_half) + c;
-    case A6_RCP: return 1 / a;
-    case A6_RSQ:
-    case A6_HRSQ: return (float)(1 / sqrt((double)a));
-    case A6_LOG2:
-    case A6_HLOG2: return log2f(a);
-    case A6_EXP2:
-    case A6_HEXP2: return exp2f(a);
-    case A6_SIN: return sinf(a);
-    case A6_COS: return cosf(a);
-    case A6_SQRT: return sqrtf(a);
+    case OP_ADD_F: return a + b;
+    case OP_MIN_F: return minimum(a, b);
+    case OP_MAX_F: return -minimum(-a, -b);
+    case OP_MUL_F: return a * b;
+    case OP_SIGN_F: return a > 0 ? 1 : a < 0 ? -1 : 0;
+    case OP_ABSNEG_F: return a;
+    case OP_FLOOR_F: return floorf(a);
+    case OP_CEIL_F: return ceilf(a);
+    case OP_RNDNE_F: return nearbyintf(a);
+    case OP_TRUNC_F: return truncf(a);
+    case OP_MAD_F16:
+    case OP_MAD_F32: return rounded(a * b, is_half) + c;
+    case OP_RCP: return 1 / a;
+    case OP_RSQ:
+    case OP_HRSQ: return (float)(1 / sqrt((double)a));
+    case OP_LOG2:
+    case OP_HLOG2: return log2f(a);
+    case OP_EXP2:
+    case OP_HEXP2: return exp2f(a);
+    case OP_SIN: return sinf(a);
+    case OP_COS: return cosf(a);
+    case OP_SQRT: return sqrtf(a);
     default: wave_skip(wave);
     }
 }
@@ -151,16 +157,16 @@ static uint32_t execute_float(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     bool is_half = instruction->sources[0].is_half;
-    float sources[A6_MAX_SOURCES] = {0};
-    for (unsigned i = 0; i < adreno_opcodes[instruction->opcode].source_count; i++) {
+    float sources[MAX_SOURCES] = {0};
+    for (unsigned i = 0; i < adreno_source_count(instruction->opcode); i++) {
         float value = wave_to_float(fiber_read(wave, lane, i, 0), is_half);
         value = instruction->sources[i].absolute ? fabsf(value) : value;
         sources[i] = instruction->sources[i].negate ? -value : value;
     }
-    if (instruction->opcode == A6_CMPS_F)
+    if (instruction->opcode == OP_CMPS_F)
         return compare(instruction->mode, sources[0], sources[1]);
     float result = rounded(float_result(wave, sources[0], sources[1], sources[2], is_half), is_half);
-    if (instruction->flags & A6_SAT)
+    if (instruction->flags & FLAG_SAT)
         result = result > 0 ? fminf(result, 1) : 0;
     return wave_from_float(result, instruction->destination.is_half);
 }
@@ -187,46 +193,43 @@ static uint32_t reverse_bits(uint32_t bits, unsigned size)
 static int64_t integer_result(const Wave *wave, int64_t a, int64_t b, int64_t c, unsigned size)
 {
     switch (wave->instruction->opcode) {
-    case A6_ADD_U:
-    case A6_ADD_S: return (a + b) >> !!(wave->instruction->flags & A6_EI);
-    case A6_SUB_U:
-    case A6_SUB_S: return a - b;
-    case A6_CMPS_U:
-    case A6_CMPS_S: return compare(wave->instruction->mode, (double)a, (double)b);
-    case A6_MIN_U:
-    case A6_MIN_S: return MIN(a, b);
-    case A6_MAX_U:
-    case A6_MAX_S: return MAX(a, b);
-    case A6_ABSNEG_S: return a;
-    case A6_AND_B: return a & b;
-    case A6_OR_B: return a | b;
-    case A6_NOT_B: return ~a;
-    case A6_XOR_B: return a ^ b;
-    case A6_MUL_U24:
-    case A6_MAD_U24: return (a & 0xffffff) * (b & 0xffffff) + c;
-    case A6_MUL_S24:
-    case A6_MAD_S24: return sign_extend(a, 24) * sign_extend(b, 24) + c;
-    case A6_MULL_U: return (a & 0xffff) * (b & 0xffff);
-    case A6_MADSH_M16: return ((a & 0xffff) * (b >> 16) << 16) + c;
-    case A6_BFREV_B: return reverse_bits(a, size);
-    case A6_CLZ_S: return leading_zeros(a < 0 ? ~a : a, size);
-    case A6_CLZ_B: return leading_zeros(a, size);
-    case A6_SHL_B: return a << (b & (size - 1));
-    case A6_SHR_B:
-    case A6_ASHR_B: return a >> (b & (size - 1));
-    case A6_CBITS_B: return __builtin_popcount(a & 0xffff);
-    case A6_SEL_B16:
-    case A6_SEL_B32: return b ? a : c;
-    case A6_SAD_S16:
-    case A6_SAD_S32:
-        if (!wave->core->launch->chip->has_three_way_add)
-            wave_reject(wave, "this chip has no sad");
-        return a + b + c;
-    case A6_SHRM: return b >> (a & (size - 1)) & c;
-    case A6_SHLM: return b << (a & (size - 1)) & c;
-    case A6_SHRG: return b >> (a & (size - 1)) | c;
-    case A6_SHLG: return b << (a & (size - 1)) | c;
-    case A6_ANDG: return (b & a) | c;
+    case OP_ADD_U:
+    case OP_ADD_S: return (a + b) >> !!(wave->instruction->flags & FLAG_EI);
+    case OP_SUB_U:
+    case OP_SUB_S: return a - b;
+    case OP_CMPS_U:
+    case OP_CMPS_S: return compare(wave->instruction->mode, (double)a, (double)b);
+    case OP_MIN_U:
+    case OP_MIN_S: return MIN(a, b);
+    case OP_MAX_U:
+    case OP_MAX_S: return MAX(a, b);
+    case OP_ABSNEG_S: return a;
+    case OP_AND_B: return a & b;
+    case OP_OR_B: return a | b;
+    case OP_NOT_B: return ~a;
+    case OP_XOR_B: return a ^ b;
+    case OP_MUL_U24:
+    case OP_MAD_U24: return (a & 0xffffff) * (b & 0xffffff) + c;
+    case OP_MUL_S24:
+    case OP_MAD_S24: return sign_extend(a, 24) * sign_extend(b, 24) + c;
+    case OP_MULL_U: return (a & 0xffff) * (b & 0xffff);
+    case OP_MADSH_M16: return ((a & 0xffff) * (b >> 16) << 16) + c;
+    case OP_BFREV_B: return reverse_bits(a, size);
+    case OP_CLZ_S: return leading_zeros(a < 0 ? ~a : a, size);
+    case OP_CLZ_B: return leading_zeros(a, size);
+    case OP_SHL_B: return a << (b & (size - 1));
+    case OP_SHR_B:
+    case OP_ASHR_B: return a >> (b & (size - 1));
+    case OP_CBITS_B: return __builtin_popcount(a & 0xffff);
+    case OP_SEL_B16:
+    case OP_SEL_B32: return b ? a : c;
+    case OP_SAD_S16:
+    case OP_SAD_S32: wave_require(wave, wave->core->chip->has_three_way_add, "sad"); return a + b + c;
+    case OP_SHRM: return b >> (a & (size - 1)) & c;
+    case OP_SHLM: return b << (a & (size - 1)) & c;
+    case OP_SHRG: return b >> (a & (size - 1)) | c;
+    case OP_SHLG: return b << (a & (size - 1)) | c;
+    case OP_ANDG: return (b & a) | c;
     default: wave_skip(wave);
     }
 }
@@ -235,25 +238,25 @@ static uint32_t execute_integer(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     AdrenoOpcode opcode = instruction->opcode;
-    bool is_signed = opcode == A6_ADD_S || opcode == A6_SUB_S || opcode == A6_CMPS_S || opcode == A6_MIN_S ||
-                     opcode == A6_MAX_S || opcode == A6_ABSNEG_S || opcode == A6_CLZ_S || opcode == A6_ASHR_B;
+    bool is_signed = opcode == OP_ADD_S || opcode == OP_SUB_S || opcode == OP_CMPS_S || opcode == OP_MIN_S ||
+                     opcode == OP_MAX_S || opcode == OP_ABSNEG_S || opcode == OP_CLZ_S || opcode == OP_ASHR_B;
     unsigned size = instruction->sources[0].is_half ? 16 : 32;
-    int64_t mask = (INT64_C(1) << size) - 1, sources[A6_MAX_SOURCES] = {0};
-    for (unsigned i = 0; i < adreno_opcodes[opcode].source_count; i++) {
+    int64_t mask = (INT64_C(1) << size) - 1, sources[MAX_SOURCES] = {0};
+    for (unsigned i = 0; i < adreno_source_count(opcode); i++) {
         AdrenoOperand operand = instruction->sources[i];
         uint32_t bits = fiber_read(wave, lane, i, 0);
         int64_t value = is_signed ? sign_extend(bits, size) : bits;
         value = operand.absolute && value < 0 ? -value : value;
         if (operand.negate && adreno_has_trait(opcode, TRAIT_BITWISE))
             value ^= mask;
-        else if (operand.negate && opcode != A6_ABSNEG_S && opcode != A6_SAD_S16 && opcode != A6_SAD_S32)
+        else if (operand.negate && opcode != OP_ABSNEG_S && opcode != OP_SAD_S16 && opcode != OP_SAD_S32)
             wave_skip(wave);
         else if (operand.negate)
             value = -value;
         sources[i] = value;
     }
     int64_t result = integer_result(wave, sources[0], sources[1], sources[2], size);
-    if (instruction->flags & A6_SAT)
+    if (instruction->flags & FLAG_SAT)
         result = is_signed ? MIN(MAX(result, -mask / 2 - 1), mask / 2) : MIN(MAX(result, 0), mask);
     return is_signed ? sign_extend(result, size) : result & mask;
 }
@@ -285,58 +288,64 @@ static uint32_t execute_varying(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     uint32_t location = fiber_read(wave, lane, 0, 0);
-    if (instruction->opcode == A6_FLAT_B) {
+    if (instruction->opcode == OP_FLAT_B) {
         const AdrenoVarying *varying = varying_at(wave, location);
         return simulator_varying(wave->core->simulation, varying->slot, varying->component, 0);
     }
     uint32_t bits = wave_interpolate(wave, location, wave_to_float(fiber_read(wave, lane, 1, 0), false),
                                      wave_to_float(fiber_read(wave, lane, 1, 1), false));
-    return wave_from_float(wave_to_float(bits, false), instruction->destination.is_half);
+    return wave_resize_float(bits, false, instruction->destination.is_half);
 }
 
 static void check_operands(const Wave *wave)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    unsigned category = adreno_category(instruction->opcode), consts = 0, immediates = 0;
+    AdrenoCategory category = adreno_category(instruction->opcode);
+    unsigned consts = 0, immediates = 0;
     bool is_scalar = adreno_is_shared(instruction->destination);
-    for (unsigned i = 0; i < A6_MAX_SOURCES; i++) {
+    for (unsigned i = 0; i < MAX_SOURCES; i++) {
         AdrenoOperand source = instruction->sources[i];
         consts +=
             source.kind == OPERAND_CONST || source.kind == OPERAND_RELATIVE_CONST || adreno_is_shared(source);
         immediates += source.kind == OPERAND_IMMEDIATE || source.kind == OPERAND_FLOAT;
     }
-    if (category == 2 && instruction->opcode != A6_FLAT_B && ((consts > 1 && !is_scalar) || immediates > 1))
+    if (category == CATEGORY_ALU2 && instruction->opcode != OP_FLAT_B &&
+        ((consts > 1 && !is_scalar) || immediates > 1))
         wave_reject(wave, "two sources of one kind");
-    if (category == 3 && adreno_is_shared(instruction->sources[1]) && !is_scalar)
+    if (category == CATEGORY_ALU3 && adreno_is_shared(instruction->sources[1]) && !is_scalar)
         wave_reject(wave, "the middle source is shared");
-    if (category == 4 && (immediates || (consts && !is_scalar) || instruction->flags & A6_SAT))
+    if (category == CATEGORY_SFU && (immediates || (consts && !is_scalar) || instruction->flags & FLAG_SAT))
         wave_reject(wave, "category 4 takes plain registers and no (sat)");
+}
+
+static uint32_t execute_step(Wave *wave, unsigned lane)
+{
+    AdrenoOpcode opcode = wave->instruction->opcode;
+    if (adreno_category(opcode) == CATEGORY_MOVE)
+        return execute_move(wave, lane);
+    if (adreno_format(opcode) == FORMAT_VARYING)
+        return execute_varying(wave, lane);
+    return adreno_has_trait(opcode, TRAIT_FLOAT) ? execute_float(wave, lane) : execute_integer(wave, lane);
 }
 
 void wave_execute_alu(Wave *wave)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    unsigned category = adreno_category(instruction->opcode);
-    bool is_varying = adreno_opcodes[instruction->opcode].format == FORMAT_VARYING;
-    uint32_t (*execute)(Wave *, unsigned) = category == 1 ? execute_move
-                                            : is_varying  ? execute_varying
-                                            : adreno_has_trait(instruction->opcode, TRAIT_FLOAT)
-                                                ? execute_float
-                                                : execute_integer;
     check_operands(wave);
-    wave_foreach_active(lane, wave)
-    {
-        if (instruction->opcode == A6_SWZ) {
+    wave_foreach_active (lane, wave) {
+        if (instruction->opcode == OP_SWZ) {
             execute_swap(wave, lane);
             continue;
         }
         for (wave->step = 0; wave->step <= instruction->repeat; wave->step++)
-            fiber_write(wave, lane, instruction->destination, wave->step, execute(wave, lane));
-        if (category == 4 || adreno_is_shared(instruction->destination))
+            fiber_write(wave, lane, instruction->destination, wave->step, execute_step(wave, lane));
+        if (adreno_category(instruction->opcode) == CATEGORY_SFU ||
+            adreno_is_shared(instruction->destination))
             wave_hold_sources(wave, lane);
         if (adreno_is_shared(instruction->destination))
             break;
     }
     wave->step = 0;
-    wave->has_ended_inputs |= is_varying && instruction->flags & A6_EI;
+    wave->has_ended_inputs |=
+        adreno_format(instruction->opcode) == FORMAT_VARYING && instruction->flags & FLAG_EI;
 }

@@ -50,16 +50,15 @@ static void start_fiber(Wave *wave, unsigned lane)
     for (unsigned i = 0; i < 8 * launch->footprint.registers; i++)
         fiber->cells[i].bits = GARBAGE;
 
-    for (uint32_t i = 0; i < launch->inputs.count; i++) {
-        const AdrenoPort *port = &launch->inputs.items[i];
+    array_foreach (const AdrenoPort, port, &launch->inputs) {
         for (unsigned component = 0; port->kind != ADRENO_INPUT_PREFETCH && port->mask >> component;
              component++)
-            wave_preload(wave, lane, adreno_register(port->first_register, port->is_half), component,
+            wave_preload(wave, lane, adreno_port_register(port), component,
                          input_bits(simulation, invocation, port, component), false);
     }
-    for (uint32_t i = 0; i < launch->inputs.count; i++) {
-        if (launch->inputs.items[i].kind == ADRENO_INPUT_PREFETCH)
-            wave_prefetch(wave, lane, &launch->inputs.items[i]);
+    array_foreach (const AdrenoPort, port, &launch->inputs) {
+        if (port->kind == ADRENO_INPUT_PREFETCH)
+            wave_prefetch(wave, lane, port);
     }
 }
 
@@ -74,22 +73,19 @@ static void start_wave(Wave *wave, Core *core, uint32_t first_invocation)
     for (unsigned lane = 0; lane < MIN(wave->size, simulation->invocation_count - first_invocation); lane++)
         start_fiber(wave, lane);
     for (unsigned axis = 0; core->launch->workgroup_id_mask >> axis; axis++)
-        wave_preload(wave, 0, adreno_register(A6_FIRST_SHARED, false), axis,
+        wave_preload(wave, 0, adreno_register(REGISTER_FIRST_SHARED, false), axis,
                      simulator_system_value(simulation, 0, LOWER_WORKGROUP_ID, axis) - DISPATCH_BASE, false);
 }
 
 static void collect_outputs(Wave *wave, unsigned lane)
 {
-    const AdrenoLaunch *launch = wave->core->launch;
-    for (uint32_t i = 0; i < launch->outputs.count; i++) {
-        const AdrenoPort *port = &launch->outputs.items[i];
+    array_foreach (const AdrenoPort, port, &wave->core->launch->outputs) {
         for (unsigned component = 0; component < 4; component++) {
             if (!(port->mask >> component & 1))
                 continue;
-            uint32_t bits =
-                wave_collect(wave, lane, adreno_register(port->first_register, port->is_half), component);
+            uint32_t bits = wave_collect(wave, lane, adreno_port_register(port), component);
             simulator_output(wave->core->simulation, wave->first_invocation + lane, port->index, component,
-                             port->is_half ? wave_from_float(wave_to_float(bits, true), false) : bits);
+                             port->is_half ? wave_resize_float(bits, true, false) : bits);
         }
     }
 }
@@ -100,10 +96,12 @@ static Core *new_core(Simulation *simulation, const AdrenoProgram *program)
     core->simulation = simulation;
     core->program = program;
     core->launch = program->launch;
+    core->chip = program->launch->chip;
     core->shared_memory = arena_array(simulation->arena, uint8_t, program->launch->footprint.shared_size);
     core->instructions = arena_array(simulation->arena, AdrenoInstruction, program->instruction_count);
     for (uint32_t i = 0; i < program->instruction_count; i++) {
-        if (!adreno_decode((uint64_t)program->words[2 * i + 1] << 32 | program->words[2 * i],
+        if (!adreno_decode(core->chip->generation,
+                           (uint64_t)program->words[2 * i + 1] << 32 | program->words[2 * i],
                            &core->instructions[i]))
             simulator_skip(simulation, "word %u does not decode", i);
     }
@@ -128,12 +126,13 @@ void adreno_run_program(Simulation *simulation, const void *program)
         }
     }
     for (Wave *wave = waves; wave < waves + wave_count; wave++) {
-        wave_foreach_active(lane, wave) collect_outputs(wave, lane);
+        wave_foreach_active (lane, wave)
+            collect_outputs(wave, lane);
     }
 }
 
 /* The shape of an image is in its descriptor, not in the code, so it is taken from the shader's IR. */
-AdrenoProgram adreno_job_program(Arena *arena, const BackendJob *job)
+static AdrenoProgram job_program(Arena *arena, const BackendJob *job)
 {
     const AdrenoLaunch *launch = job->launch;
     LowerDimension *dimensions = arena_array(arena, LowerDimension, launch->bindings.count);
@@ -141,7 +140,7 @@ AdrenoProgram adreno_job_program(Arena *arena, const BackendJob *job)
         dimensions[i] = WAVE_NO_IMAGE;
     ir_foreach_block (block, job->shader->entry_points.items[0].function) {
         ir_foreach_instruction (value, block) {
-            if (lower_id(value) < LOWER_SAMPLE || lower_id(value) > LOWER_IMAGE_SAMPLES)
+            if (!lower_is_image(lower_id(value)))
                 continue;
             LowerImage image = lower_image(value);
             dimensions[lower_descriptor(image.image).binding] = image.dimension;
@@ -152,6 +151,6 @@ AdrenoProgram adreno_job_program(Arena *arena, const BackendJob *job)
 
 void adreno_run_job(Simulation *simulation, const void *job)
 {
-    AdrenoProgram program = adreno_job_program(simulation->arena, job);
+    AdrenoProgram program = job_program(simulation->arena, job);
     adreno_run_program(simulation, &program);
 }

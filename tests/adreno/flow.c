@@ -5,10 +5,15 @@
 
 static uint32_t cycles(const AdrenoInstruction *instruction)
 {
-    AdrenoOpcode opcode = instruction->opcode;
-    if (adreno_category(opcode) >= 4 || opcode == A6_JUMP || (opcode >= A6_BR && opcode <= A6_BRAA))
-        return 0;
-    return instruction->nops + (opcode == A6_SWZ ? 2 : 1 + instruction->repeat);
+    switch (instruction->opcode) {
+    case OP_JUMP:
+    case OP_BR:
+    case OP_BRAO:
+    case OP_BRAA: return 0;
+    case OP_SWZ: return 2;
+    default:
+        return adreno_is_asynchronous(instruction->opcode) ? 0 : 1 + instruction->repeat + instruction->nops;
+    }
 }
 
 static void park(Wave *wave, unsigned lane, uint32_t address)
@@ -34,9 +39,10 @@ static void check_branch_stack(const Wave *wave)
         if (wave->fibers[lane].state != FIBER_PARKED)
             continue;
         unsigned i = 0;
-        for (addresses[count] = wave->fibers[lane].parked_at; addresses[i] != addresses[count]; i++) {
-        }
-        count += i == count;
+        while (i < count && addresses[i] != wave->fibers[lane].parked_at)
+            i++;
+        if (i == count)
+            addresses[count++] = wave->fibers[lane].parked_at;
     }
     if (count > wave->core->launch->footprint.branch_stack)
         wave_reject(wave, "the branch stack overflows");
@@ -46,9 +52,9 @@ static void check_branch_stack(const Wave *wave)
 static uint32_t branch(Wave *wave, const bool *is_taken)
 {
     uint32_t target = wave->address + wave->instruction->offset, next = first_parked_address(wave);
-    wave_foreach_active(lane, wave) next = MIN(next, is_taken[lane] ? target : wave->address + 1);
-    wave_foreach_active(lane, wave)
-    {
+    wave_foreach_active (lane, wave)
+        next = MIN(next, is_taken[lane] ? target : wave->address + 1);
+    wave_foreach_active (lane, wave) {
         uint32_t destination = is_taken[lane] ? target : wave->address + 1;
         if (destination == next)
             continue;
@@ -64,7 +70,7 @@ static void resume(Wave *wave)
         Fiber *fiber = &wave->fibers[lane];
         if (fiber->state != FIBER_PARKED || fiber->parked_at != wave->address)
             continue;
-        if (!(wave->instruction->flags & A6_JP))
+        if (!(wave->instruction->flags & FLAG_JP))
             wave_reject(wave, "missing (jp) where fibers are parked");
         fiber->state = FIBER_ACTIVE;
     }
@@ -78,17 +84,17 @@ static bool predicate(Wave *wave, unsigned lane, unsigned source)
 static bool takes_branch(Wave *wave, unsigned lane)
 {
     switch (wave->instruction->opcode) {
-    case A6_JUMP: return true;
-    case A6_SHPS: return wave->core->has_run_preamble;
-    case A6_GETONE: return lane != wave_next_active(wave, 0);
-    case A6_GETLAST: wave_skip(wave);
+    case OP_JUMP: return true;
+    case OP_SHPS: return wave->core->has_run_preamble;
+    case OP_GETONE: return lane != wave_next_active(wave, 0);
+    case OP_GETLAST: wave_skip(wave);
     default: break;
     }
     bool first = predicate(wave, lane, 0);
-    if (wave->instruction->opcode != A6_BRAO && wave->instruction->opcode != A6_BRAA)
+    if (wave->instruction->opcode != OP_BRAO && wave->instruction->opcode != OP_BRAA)
         return first;
     bool second = predicate(wave, lane, 1);
-    return wave->instruction->opcode == A6_BRAO ? first || second : first && second;
+    return wave->instruction->opcode == OP_BRAO ? first || second : first && second;
 }
 
 static uint32_t execute_branch(Wave *wave)
@@ -97,44 +103,40 @@ static uint32_t execute_branch(Wave *wave)
     bool is_taken[MAX_FIBERS] = {0}, any = false, all = true;
     if (wave->is_predicated)
         wave_reject(wave, "a branch in a predicated region");
-    wave_foreach_active(lane, wave)
-    {
+    wave_foreach_active (lane, wave) {
         is_taken[lane] = takes_branch(wave, lane);
         any |= is_taken[lane];
         all &= is_taken[lane];
     }
-    if (opcode == A6_BANY || opcode == A6_BALL)
-        memset(is_taken, opcode == A6_BANY ? any : all, sizeof is_taken);
-    if (opcode == A6_SHPS && !any)
+    if (opcode == OP_BANY || opcode == OP_BALL)
+        memset(is_taken, opcode == OP_BANY ? any : all, sizeof is_taken);
+    if (opcode == OP_SHPS && !any)
         wave->is_in_preamble = wave->core->has_run_preamble = true;
     return branch(wave, is_taken);
 }
 
 static void execute_predication(Wave *wave)
 {
-    const AdrenoChip *chip = wave->core->launch->chip;
+    const AdrenoDelays *delays = &wave->core->chip->delays;
     AdrenoOpcode opcode = wave->instruction->opcode;
     for (unsigned lane = 0; lane < wave->size; lane++) {
         Fiber *fiber = &wave->fibers[lane];
         if (fiber->state != FIBER_ACTIVE && fiber->state != FIBER_MASKED)
             continue;
         if (!wave->is_predicated)
-            fiber->latched_predicate = wave_read_special(wave, lane, A6_P0);
+            fiber->latched_predicate = wave_read_special(wave, lane, REGISTER_P0);
         fiber->clock++;
-        fiber->state = opcode == A6_PREDE || fiber->latched_predicate == (opcode == A6_PREDT) ? FIBER_ACTIVE
+        fiber->state = opcode == OP_PREDE || fiber->latched_predicate == (opcode == OP_PREDT) ? FIBER_ACTIVE
                                                                                               : FIBER_MASKED;
         fiber->clock -= fiber->state == FIBER_ACTIVE; /* the caller counts this cycle again */
     }
-    wave->owed_nops = opcode == A6_PREDE    ? chip->nops_after_prede
-                      : wave->is_predicated ? chip->nops_after_else
-                                            : 0;
-    wave->is_predicated = opcode != A6_PREDE;
+    wave->owed_nops = opcode == OP_PREDE ? delays->after_prede : wave->is_predicated ? delays->after_else : 0;
+    wave->is_predicated = opcode != OP_PREDE;
 }
 
 static void execute_kill(Wave *wave)
 {
-    wave_foreach_active(lane, wave)
-    {
+    wave_foreach_active (lane, wave) {
         if (!predicate(wave, lane, 0))
             continue;
         simulator_discard(wave->core->simulation, wave->first_invocation + lane);
@@ -148,22 +150,21 @@ static uint32_t execute_flow(Wave *wave)
     AdrenoOpcode opcode = wave->instruction->opcode;
     if (adreno_has_trait(opcode, TRAIT_TARGET))
         return execute_branch(wave);
-    if (opcode == A6_KILL)
+    if (opcode == OP_KILL)
         execute_kill(wave);
-    else if (opcode >= A6_PREDT)
+    else if (opcode == OP_PREDT || opcode == OP_PREDF || opcode == OP_PREDE)
         execute_predication(wave);
-    else if (opcode == A6_SHPE)
+    else if (opcode == OP_SHPE)
         wave->is_in_preamble = false;
-    else if (opcode == A6_END)
+    else if (opcode == OP_END)
         wave->is_done = true;
 
-    if (opcode == A6_END && first_parked_address(wave) != UINT32_MAX)
+    if (opcode == OP_END && first_parked_address(wave) != UINT32_MAX)
         wave_reject(wave, "fibers are still parked");
-    if (opcode == A6_END && wave->has_read_inputs && !wave->has_ended_inputs)
+    if (opcode == OP_END && wave->has_read_inputs && !wave->has_ended_inputs)
         wave_reject(wave, "missing (ei)");
-    wave_foreach_active(lane, wave)
-    {
-        if (wave->instruction->flags & A6_EQ_HELPERS && wave->fibers[lane].is_helper)
+    wave_foreach_active (lane, wave) {
+        if (wave->instruction->flags & FLAG_EQ && wave->fibers[lane].is_helper)
             wave->fibers[lane].state = FIBER_RELEASED;
     }
     return wave->address + 1;
@@ -172,11 +173,11 @@ static uint32_t execute_flow(Wave *wave)
 static void wait_for_flags(Wave *wave)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    wave->waits[WAIT_SS] += !!(instruction->flags & A6_SS);
-    wave->waits[WAIT_SY] += !!(instruction->flags & A6_SY);
-    wave->waits[WAIT_EITHER] += !!(instruction->flags & (A6_SS | A6_SY));
+    wave->waits[WAIT_SS] += !!(instruction->flags & FLAG_SS);
+    wave->waits[WAIT_SY] += !!(instruction->flags & FLAG_SY);
+    wave->waits[WAIT_EITHER] += !!(instruction->flags & (FLAG_SS | FLAG_SY));
     wave->owed_flags &= ~instruction->flags;
-    if (instruction->opcode == A6_NOP) {
+    if (instruction->opcode == OP_NOP) {
         wave->owed_nops -= MIN(wave->owed_nops, instruction->repeat + 1U);
         return;
     }
@@ -189,10 +190,10 @@ static void wait_for_flags(Wave *wave)
 static uint32_t execute(Wave *wave)
 {
     switch (adreno_category(wave->instruction->opcode)) {
-    case 0: return execute_flow(wave);
-    case 5: wave_execute_texture(wave); break;
-    case 6: wave_access_memory(wave); break;
-    case 7: wave->owed_flags = A6_SS | A6_SY; break;
+    case CATEGORY_FLOW: return execute_flow(wave);
+    case CATEGORY_TEXTURE: wave_execute_texture(wave); break;
+    case CATEGORY_MEMORY: wave_access_memory(wave); break;
+    case CATEGORY_BARRIER: wave->owed_flags = FLAG_SS | FLAG_SY; break;
     default: wave_execute_alu(wave);
     }
     return wave->address + 1;
@@ -212,8 +213,9 @@ void wave_run(Wave *wave)
 
         uint32_t duration = wave_is_scalar_alu(wave) ? wave->instruction->nops : cycles(wave->instruction);
         uint32_t next = execute(wave);
-        wave_foreach_active(lane, wave) wave->fibers[lane].clock += duration;
+        wave_foreach_active (lane, wave)
+            wave->fibers[lane].clock += duration;
         wave->is_done |= next == UINT32_MAX; /* (eq) has ended every fiber */
         wave->address = next;
-    } while (!wave->is_done && wave->instruction->opcode != A6_BAR);
+    } while (!wave->is_done && wave->instruction->opcode != OP_BAR);
 }

@@ -1,4 +1,4 @@
-/* Runs the modules on the command line in the a6xx simulator. */
+/* Runs the modules on the command line in the Adreno simulator. */
 #include "adreno/wave.h"
 
 int main(int argument_count, char **arguments)

@@ -15,7 +15,7 @@ typedef struct {
 
 static unsigned type_size(AdrenoType type)
 {
-    return type >= A6_U8 ? 1 : adreno_type_is_half(type) ? 2 : 4;
+    return type == TYPE_U8 || type == TYPE_U8_32 ? 1 : adreno_type_is_half(type) ? 2 : 4;
 }
 
 static SimulatorResource find_resource(Wave *wave, unsigned lane, LowerDimension *dimension)
@@ -29,18 +29,18 @@ static Place find_descriptor_place(Wave *wave, unsigned lane)
     const AdrenoInstruction *instruction = wave->instruction;
     const AdrenoLaunch *launch = wave->core->launch;
     uint64_t first = fiber_read(wave, lane, SOURCE_ADDRESS, 0);
-    if (instruction->opcode == A6_LDC || instruction->opcode == A6_LDC_K) {
+    if (instruction->opcode == OP_LDC || instruction->opcode == OP_LDC_K) {
         uint64_t offset = first * 16 + instruction->last_dimension * 4;
-        if (instruction->flags & A6_BINDLESS)
+        if (instruction->flags & FLAG_BINDLESS)
             return (Place){IN_BUFFER, find_resource(wave, lane, NULL), .offset = offset};
         return (Place){IN_CORE, .offset = offset, .bytes = (uint8_t *)launch->constant_data.items,
                        .byte_count = launch->constant_data.count * 4};
     }
-    if (instruction->flags & A6_HAS_OFFSET && !launch->chip->has_buffer_offsets)
-        wave_reject(wave, "this chip adds no offset");
-    if (!(instruction->flags & A6_TYPED)) {
-        if (adreno_type_is_half(instruction->type) && !launch->chip->has_16_bit_storage)
-            wave_reject(wave, "this chip has no 16-bit storage");
+    if (instruction->flags & FLAG_HAS_OFFSET)
+        wave_require(wave, wave->core->chip->has_buffer_offsets, "offset in ldib and stib");
+    if (!(instruction->flags & FLAG_TYPED)) {
+        if (adreno_type_is_half(instruction->type))
+            wave_require(wave, wave->core->chip->has_16_bit_storage, "16-bit storage");
         return (Place){IN_BUFFER, find_resource(wave, lane, NULL),
                        .offset =
                            (uint64_t)(uint32_t)(first + instruction->offset) * type_size(instruction->type)};
@@ -62,7 +62,7 @@ static Place find_place(Wave *wave, unsigned lane)
         address |= (uint64_t)fiber_read(wave, lane, SOURCE_ADDRESS, 1) << 32;
         return (Place){IN_BUFFER, SIMULATOR_GLOBAL_MEMORY, .offset = address + instruction->offset};
     }
-    bool is_private = instruction->opcode == A6_LDP || instruction->opcode == A6_STP;
+    bool is_private = instruction->opcode == OP_LDP || instruction->opcode == OP_STP;
     return (Place){IN_CORE, .offset = (uint32_t)(address + instruction->offset),
                    .bytes = is_private ? wave->fibers[lane].private_memory : core->shared_memory,
                    .byte_count =
@@ -79,7 +79,7 @@ static uint32_t load(Wave *wave, const Place *place, unsigned component)
         return simulator_load(wave->core->simulation, place->buffer, offset, size);
     if (place->kind == IN_IMAGE) {
         bits = simulator_load_texel(wave->core->simulation, &place->texel, component);
-        return type == A6_F16 ? wave_from_float(wave_to_float(bits, false), true) : bits;
+        return type == TYPE_F16 ? wave_resize_float(bits, false, true) : bits;
     }
     if (offset + size <= place->byte_count)
         memcpy(&bits, place->bytes + offset, size);
@@ -100,38 +100,47 @@ static void store(Wave *wave, unsigned lane, const Place *place, unsigned compon
         simulator_store(wave->core->simulation, place->buffer, offset, size,
                         bits & (UINT32_MAX >> (32 - 8 * size)));
     } else {
-        bits = type == A6_F16 ? wave_from_float(wave_to_float(bits, true), false) : bits;
+        bits = type == TYPE_F16 ? wave_resize_float(bits, true, false) : bits;
         simulator_store_texel(wave->core->simulation, &place->texel, component, bits);
     }
 }
 
-static uint32_t execute_atomic(Wave *wave, unsigned lane, AdrenoOpcode family)
+typedef struct {
+    LowerAtomic if_unsigned, if_signed;
+    bool negates;
+} Atomic;
+
+static uint32_t execute_atomic(Wave *wave, unsigned lane)
 {
+    static const Atomic atomics[OP_COUNT] = {
+#define ATOMIC(name, ...)                                                                                    \
+    [OP_BUFFER_ATOMIC_##name] = {__VA_ARGS__}, [OP_SHARED_ATOMIC_##name] = {__VA_ARGS__},                    \
+    [OP_GLOBAL_ATOMIC_##name] = {__VA_ARGS__}
+        ATOMIC(ADD, LOWER_ATOMIC_ADD, LOWER_ATOMIC_ADD, false),
+        ATOMIC(SUB, LOWER_ATOMIC_ADD, LOWER_ATOMIC_ADD, true),
+        ATOMIC(XCHG, LOWER_ATOMIC_EXCHANGE, LOWER_ATOMIC_EXCHANGE, false),
+        ATOMIC(CMPXCHG, LOWER_ATOMIC_COMPARE_EXCHANGE, LOWER_ATOMIC_COMPARE_EXCHANGE, false),
+        ATOMIC(MIN, LOWER_ATOMIC_UMIN, LOWER_ATOMIC_IMIN, false),
+        ATOMIC(MAX, LOWER_ATOMIC_UMAX, LOWER_ATOMIC_IMAX, false),
+        ATOMIC(AND, LOWER_ATOMIC_AND, LOWER_ATOMIC_AND, false),
+        ATOMIC(OR, LOWER_ATOMIC_OR, LOWER_ATOMIC_OR, false),
+        ATOMIC(XOR, LOWER_ATOMIC_XOR, LOWER_ATOMIC_XOR, false),
+#undef ATOMIC
+    };
     const AdrenoInstruction *instruction = wave->instruction;
-    bool is_signed = instruction->type == A6_S32;
     if (adreno_type_is_half(instruction->type))
         wave_skip(wave);
-    unsigned first = family == A6_BUFFER_ATOMIC_ADD;
-    fiber_read(wave, lane, SOURCE_DATA, 0); /* the whole run counts as a source */
-    uint32_t data = fiber_read(wave, lane, SOURCE_DATA, first), comparand = 0;
-    LowerAtomic atomic = LOWER_ATOMIC_ADD;
-    switch (A6_BUFFER_ATOMIC_ADD + instruction->opcode - family) {
-    case A6_BUFFER_ATOMIC_SUB: data = -data; break;
-    case A6_BUFFER_ATOMIC_XCHG: atomic = LOWER_ATOMIC_EXCHANGE; break;
-    case A6_BUFFER_ATOMIC_CMPXCHG:
-        atomic = LOWER_ATOMIC_COMPARE_EXCHANGE;
-        comparand = fiber_read(wave, lane, SOURCE_DATA, first + 1);
-        break;
-    case A6_BUFFER_ATOMIC_MIN: atomic = is_signed ? LOWER_ATOMIC_IMIN : LOWER_ATOMIC_UMIN; break;
-    case A6_BUFFER_ATOMIC_MAX: atomic = is_signed ? LOWER_ATOMIC_IMAX : LOWER_ATOMIC_UMAX; break;
-    case A6_BUFFER_ATOMIC_AND: atomic = LOWER_ATOMIC_AND; break;
-    case A6_BUFFER_ATOMIC_OR: atomic = LOWER_ATOMIC_OR; break;
-    case A6_BUFFER_ATOMIC_XOR: atomic = LOWER_ATOMIC_XOR; break;
-    default: break;
-    }
+    const Atomic *row = &atomics[instruction->opcode];
+    LowerAtomic atomic = instruction->type == TYPE_S32 ? row->if_signed : row->if_unsigned;
+    /* Through a descriptor, the run of operands starts with the result, which counts as a source too. */
+    unsigned first = adreno_format(instruction->opcode) == FORMAT_BUFFER_ATOMIC;
+    fiber_read(wave, lane, SOURCE_DATA, 0);
+    uint32_t data = fiber_read(wave, lane, SOURCE_DATA, first);
+    uint32_t comparand =
+        atomic == LOWER_ATOMIC_COMPARE_EXCHANGE ? fiber_read(wave, lane, SOURCE_DATA, first + 1) : 0;
     Place place = find_place(wave, lane);
     uint32_t old = load(wave, &place, 0);
-    store(wave, lane, &place, 0, simulator_atomic(atomic, 32, old, data, comparand));
+    store(wave, lane, &place, 0, simulator_atomic(atomic, 32, old, row->negates ? -data : data, comparand));
     return old;
 }
 
@@ -142,7 +151,7 @@ static void execute_resinfo(Wave *wave, unsigned lane, uint32_t *results)
     SimulatorImageSize size = simulator_image_size(resource, 0);
     memcpy(results, size.extent, sizeof size.extent);
     if (dimension == WAVE_NO_IMAGE)
-        results[0] = SIMULATOR_BUFFER_SIZE / (wave->core->launch->chip->has_16_bit_storage ? 2 : 4);
+        results[0] = SIMULATOR_BUFFER_SIZE / (wave->core->chip->has_16_bit_storage ? 2 : 4);
     else if (dimension != LOWER_3D)
         results[dimension == LOWER_1D ? 1 : 2] = size.layers * (dimension == LOWER_CUBE ? 6 : 1);
 }
@@ -152,9 +161,9 @@ static uint32_t execute_shuffle(Wave *wave, unsigned lane)
     AdrenoShuffle mode = wave->instruction->mode;
     uint32_t distance = fiber_read(wave, lane, SOURCE_DATA, 0);
     fiber_read(wave, lane, SOURCE_ADDRESS, 0);
-    unsigned other = mode == A6_SHUFFLE_XOR                          ? lane ^ distance
-                     : mode == A6_SHUFFLE_UP || mode == A6_ROTATE_UP ? lane - distance
-                                                                     : lane + distance;
+    unsigned other = mode == SHUFFLE_XOR                               ? lane ^ distance
+                     : mode == SHUFFLE_UP || mode == SHUFFLE_ROTATE_UP ? lane - distance
+                                                                       : lane + distance;
     return fiber_peek(wave, other % wave->size, wave->instruction->sources[SOURCE_ADDRESS], 0);
 }
 
@@ -162,8 +171,8 @@ static void execute_const_write(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     uint32_t first =
-        instruction->offset + (adreno_reads_a1(instruction) ? wave_read_special(wave, lane, A6_A1) : 0);
-    if (instruction->opcode == A6_STC) {
+        instruction->offset + (adreno_reads_a1(instruction) ? wave_read_special(wave, lane, REGISTER_A1) : 0);
+    if (instruction->opcode == OP_STC) {
         for (unsigned i = 0; i <= instruction->last_component; i++)
             wave_write_const(wave, first + i, fiber_read(wave, lane, SOURCE_ADDRESS, i));
         return;
@@ -178,22 +187,21 @@ static void execute_const_write(Wave *wave, unsigned lane)
 static void execute_lane(Wave *wave, unsigned lane, uint32_t *results)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    switch (adreno_opcodes[instruction->opcode].format) {
-    case FORMAT_BUFFER_ATOMIC: results[0] = execute_atomic(wave, lane, A6_BUFFER_ATOMIC_ADD); return;
-    case FORMAT_SHARED_ATOMIC: results[0] = execute_atomic(wave, lane, A6_SHARED_ATOMIC_ADD); return;
-    case FORMAT_GLOBAL_ATOMIC: results[0] = execute_atomic(wave, lane, A6_GLOBAL_ATOMIC_ADD); return;
+    switch (adreno_format(instruction->opcode)) {
+    case FORMAT_BUFFER_ATOMIC:
+    case FORMAT_SHARED_ATOMIC:
+    case FORMAT_GLOBAL_ATOMIC: results[0] = execute_atomic(wave, lane); return;
     case FORMAT_RESOURCE_INFO: execute_resinfo(wave, lane, results); return;
     case FORMAT_SHUFFLE: results[0] = execute_shuffle(wave, lane); return;
     case FORMAT_UNIFORM_COPY:
     case FORMAT_CONST_STORE: execute_const_write(wave, lane); return;
     case FORMAT_FIBER_ID:
-        if (!wave->core->launch->chip->has_fiber_id)
-            wave_reject(wave, "this chip has no getfiberid");
+        wave_require(wave, wave->core->chip->has_fiber_id, "getfiberid");
         results[0] = lane;
         return;
     default: break;
     }
-    if (instruction->last_component + (instruction->opcode == A6_LDC ? instruction->last_dimension : 0) >= 4)
+    if (instruction->last_component + (instruction->opcode == OP_LDC ? instruction->last_dimension : 0) >= 4)
         wave_reject(wave, "more than four components");
     Place place = find_place(wave, lane);
     for (unsigned i = 0; i <= instruction->last_component; i++) {
@@ -209,9 +217,9 @@ void wave_access_memory(Wave *wave)
     const AdrenoInstruction *instruction = wave->instruction;
     uint32_t results[MAX_FIBERS][4] = {0};
     unsigned mask = adreno_written_mask(instruction);
-    wave_foreach_active(lane, wave) execute_lane(wave, lane, results[lane]);
-    wave_foreach_active(lane, wave)
-    {
+    wave_foreach_active (lane, wave)
+        execute_lane(wave, lane, results[lane]);
+    wave_foreach_active (lane, wave) {
         for (unsigned i = 0; mask >> i; i++)
             fiber_write(wave, lane, instruction->destination, i, results[lane][i]);
         wave_hold_sources(wave, lane);

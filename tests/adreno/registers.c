@@ -9,7 +9,7 @@ static const char *describe(const Wave *wave)
     Text text = {.arena = wave->core->simulation->arena};
     text_format(&text, "%u: ", wave->address);
     if (wave->instruction)
-        adreno_print(&text, wave->instruction);
+        adreno_print(&text, wave->core->chip->generation, wave->instruction);
     return text_string(&text);
 }
 
@@ -28,6 +28,12 @@ void wave_skip(const Wave *wave)
     simulator_skip(wave->core->simulation, "not simulated: %s", describe(wave));
 }
 
+void wave_require(const Wave *wave, bool has_feature, const char *feature)
+{
+    if (!has_feature)
+        wave_reject(wave, "this chip has no %s", feature);
+}
+
 typedef struct {
     Cell *first;
     unsigned count;
@@ -40,11 +46,11 @@ static Cells find_cells(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned c
     unsigned number = reg.value + component, count = reg.is_half ? 1 : 2;
     if (reg.kind == OPERAND_RELATIVE_REGISTER)
         number += (int16_t)fiber->specials[0].bits;
-    else if (reg.value >= A6_A0 && number < A6_NO_REGISTER)
-        return (Cells){&fiber->specials[number - A6_A0], 1, true, false};
-    else if (adreno_is_shared(reg) && number < A6_SHARED_END)
-        return (Cells){&wave->shared[(number - A6_FIRST_SHARED) * count], count, false, true};
-    if (number >= A6_REGISTER_COUNT || number * count >= 8 * wave->core->launch->footprint.registers)
+    else if (reg.value >= REGISTER_A0 && number < REGISTER_NONE)
+        return (Cells){&fiber->specials[number - REGISTER_A0], 1, true, false};
+    else if (adreno_is_shared(reg) && number < REGISTER_SHARED_END)
+        return (Cells){&wave->shared[(number - REGISTER_FIRST_SHARED) * count], count, false, true};
+    if (number >= REGISTER_COUNT || number * count >= 8 * wave->core->launch->footprint.registers)
         wave_reject(wave, "register %u is beyond those that the shader has", number);
     return (Cells){&fiber->cells[number * count], count, false, false};
 }
@@ -62,10 +68,10 @@ uint32_t fiber_peek(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned compo
 bool wave_is_scalar_alu(const Wave *wave)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    if (!wave->core->launch->chip->has_scalar_alu || !adreno_is_shared(instruction->destination) ||
-        adreno_category(instruction->opcode) > 3 || instruction->opcode == A6_MOVMSK)
+    if (!wave->core->chip->has_scalar_alu || !adreno_is_shared(instruction->destination) ||
+        adreno_is_asynchronous(instruction->opcode) || instruction->opcode == OP_MOVMSK)
         return false;
-    for (unsigned i = 0; i < A6_MAX_SOURCES; i++) {
+    for (unsigned i = 0; i < MAX_SOURCES; i++) {
         if (instruction->sources[i].kind == OPERAND_REGISTER && !adreno_is_shared(instruction->sources[i]))
             return false;
     }
@@ -84,12 +90,18 @@ static void check_result(const Wave *wave, const Cell *cell, bool is_half, const
 static unsigned needed_delay(const Wave *wave, unsigned source, Cells cells, bool is_other_width)
 {
     AdrenoOpcode opcode = wave->instruction->opcode;
-    unsigned category = adreno_category(opcode);
-    if (cells.is_special || category == 0 || category >= 4)
-        return 6;
-    unsigned delay = is_other_width ? 6 : 3;
-    bool is_mad = opcode >= A6_MADSH_M16 && opcode <= A6_MAD_F32;
-    return is_mad && source == 2 ? delay - 2 : delay;
+    const AdrenoDelays *delays = &wave->core->chip->delays;
+    if (cells.is_special || adreno_category(opcode) == CATEGORY_FLOW || adreno_is_asynchronous(opcode))
+        return delays->longest;
+    unsigned delay = is_other_width ? delays->longest : delays->alu;
+    switch (opcode) {
+    case OP_MADSH_M16:
+    case OP_MAD_U24:
+    case OP_MAD_S24:
+    case OP_MAD_F16:
+    case OP_MAD_F32: return source == 2 ? delay - delays->late_addend : delay;
+    default: return delay;
+    }
 }
 
 static uint32_t read_register(Wave *wave, unsigned lane, AdrenoOperand reg, unsigned source,
@@ -99,7 +111,7 @@ static uint32_t read_register(Wave *wave, unsigned lane, AdrenoOperand reg, unsi
     uint32_t now = wave->fibers[lane].clock + wave->step;
     for (const Cell *cell = cells.first; cell < cells.first + cells.count; cell++) {
         check_result(wave, cell, reg.is_half, "reading");
-        if (!cell->written_at || now >= cell->written_at + 6)
+        if (!cell->written_at || now >= cell->written_at + wave->core->chip->delays.longest)
             continue;
         unsigned delay = needed_delay(wave, source, cells, cell->is_written_as_half != reg.is_half);
         if (now < cell->written_at + delay)
@@ -136,10 +148,9 @@ static uint32_t read_const(Wave *wave, uint32_t index, bool is_half)
     }
     if (!is_half)
         return core->consts[index];
-    bool is_float = instruction->opcode == A6_MOV ? instruction->source_type == A6_F16
+    bool is_float = instruction->opcode == OP_MOV ? instruction->source_type == TYPE_F16
                                                   : adreno_has_trait(instruction->opcode, TRAIT_FLOAT);
-    return is_float ? wave_from_float(wave_to_float(core->consts[index], false), true)
-                    : core->consts[index] & 0xffff;
+    return is_float ? wave_resize_float(core->consts[index], false, true) : core->consts[index] & 0xffff;
 }
 
 uint32_t fiber_read(Wave *wave, unsigned lane, unsigned source, unsigned component)
@@ -153,11 +164,11 @@ uint32_t fiber_read(Wave *wave, unsigned lane, unsigned source, unsigned compone
                                : adreno_float_table[operand.value].single;
     case OPERAND_CONST: return read_const(wave, operand.value + component, operand.is_half);
     case OPERAND_RELATIVE_CONST: {
-        int16_t index = (int16_t)read_register(wave, lane, adreno_register(A6_A0, true), source, 0);
+        int16_t index = (int16_t)read_register(wave, lane, adreno_register(REGISTER_A0, true), source, 0);
         return read_const(wave, operand.value + component + index, operand.is_half);
     }
     case OPERAND_RELATIVE_REGISTER:
-        read_register(wave, lane, adreno_register(A6_A0, true), source, 0);
+        read_register(wave, lane, adreno_register(REGISTER_A0, true), source, 0);
         return read_register(wave, lane, operand, source, component);
     case OPERAND_REGISTER: return read_register(wave, lane, operand, source, component);
     default: wave_reject(wave, "source %u is absent", source + 1);
@@ -183,18 +194,17 @@ static void check_overwrite(const Wave *wave, const Cell *cell, bool is_half)
 
 void fiber_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned component, uint32_t bits)
 {
-    if (destination.kind == OPERAND_REGISTER && destination.value == A6_NO_REGISTER)
+    if (destination.kind == OPERAND_REGISTER && destination.value == REGISTER_NONE)
         return;
     AdrenoOpcode opcode = wave->instruction->opcode;
     Cells cells = find_cells(wave, lane, destination, component);
     if (cells.is_shared && lane != wave_next_active(wave, 0))
         return;
-    if (cells.is_shared && !wave->core->launch->chip->has_scalar_alu && opcode != A6_MOV &&
-        opcode != A6_MOVMSK)
-        wave_reject(wave, "this chip has no scalar ALU");
+    if (cells.is_shared && opcode != OP_MOV && opcode != OP_MOVMSK)
+        wave_require(wave, wave->core->chip->has_scalar_alu, "scalar ALU");
 
-    bool is_sy = adreno_has_trait(opcode, TRAIT_SY),
-         is_late = cells.is_shared || adreno_category(opcode) >= 4;
+    bool is_sy = adreno_has_trait(opcode, TRAIT_SY);
+    bool is_late = cells.is_shared || adreno_is_asynchronous(opcode);
     for (unsigned i = 0; i < cells.count; i++) {
         check_overwrite(wave, &cells.first[i], destination.is_half);
         Cell cell = {.bits = bits >> 16 * i, .is_written_as_half = destination.is_half};
@@ -213,7 +223,7 @@ void wave_write_const(Wave *wave, uint32_t index, uint32_t bits)
 {
     if (!wave->is_in_preamble || index >= CONST_COUNT)
         wave_reject(wave, "const %u cannot be written here", index);
-    WaitKind kind = wave->instruction->opcode == A6_STC ? WAIT_SS : WAIT_SY;
+    WaitKind kind = wave->instruction->opcode == OP_STC ? WAIT_SS : WAIT_SY;
     wave->core->consts[index] = bits;
     wave->core->const_waits[index][kind] = wave->waits[kind];
 }
@@ -233,12 +243,12 @@ void wave_hold_sources(Wave *wave, unsigned lane)
     const AdrenoInstruction *instruction = wave->instruction;
     if (wave_is_scalar_alu(wave))
         return;
-    for (unsigned i = 0; i < A6_MAX_SOURCES; i++) {
+    for (unsigned i = 0; i < MAX_SOURCES; i++) {
         AdrenoOperand source = instruction->sources[i];
         if (source.kind == OPERAND_REGISTER)
             hold(wave, lane, source,
                  adreno_source_size(instruction, i) + (source.steps ? instruction->repeat : 0));
     }
     if (adreno_reads_a1(instruction))
-        hold(wave, lane, adreno_register(A6_A1, true), 1);
+        hold(wave, lane, adreno_register(REGISTER_A1, true), 1);
 }

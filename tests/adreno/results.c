@@ -1,4 +1,5 @@
-/* Runs compiled shaders in the simulator, on both chips, against the reference interpreter. */
+/* Runs compiled shaders in the simulator, on every chip, against the reference interpreter. */
+#include "adreno/adreno.h"
 #include "adreno/wave.h"
 #include "support/support.h"
 
@@ -181,11 +182,11 @@ static void gives_right_results(void **state)
 {
     const Shader *shader = *state;
     SpirvModule module = test_glsl(shader->stage, shader->source);
-    const SimulatorSetup setups[] = {setup_for("a660"), setup_for("a630")};
-    for (size_t i = 0; i < ARRAY_SIZE(setups); i++) {
-        SimulatorResult result = simulator_check_module(&setups[i], module);
+    for (size_t i = 0; adreno_target(i); i++) {
+        SimulatorSetup setup = setup_for(adreno_target(i)->name);
+        SimulatorResult result = simulator_check_module(&setup, module);
         if (result.verdict != SIMULATOR_RIGHT)
-            fail_msg("%s: %s", setups[i].target, result.detail);
+            fail_msg("%s: %s", setup.target, result.detail);
         assert_true(result.compared > 0);
     }
 }

@@ -1,7 +1,7 @@
 /* Tests the simulator itself: it must get right answers from programs that Turnip (Mesa 26.1.6) compiled for
  * the a660, and must fail when a delay or a flag is taken out of them. */
-#include "adreno/adreno.h"
 #include "adreno/wave.h"
+#include "compiler.h"
 #include "support/support.h"
 
 typedef struct {
@@ -148,12 +148,17 @@ static SpirvModule module_of(const TurnipProgram *program)
                     program->source));
 }
 
+static const AdrenoChip *a660(void)
+{
+    return compiler_find_target("a660")->chip;
+}
+
 static SimulatorResult run(const TurnipProgram *program, SpirvModule module, const uint64_t *words)
 {
     AdrenoPort local_id = {ADRENO_INPUT_SYSTEM, LOWER_LOCAL_ID, .mask = 7};
     AdrenoBinding bindings[] = {{0, 0, 1, 0, 0, 1}, {0, 1, 1, 0, 1, 1}, {0, 2, 1, 0, 2, 1}};
     AdrenoLaunch launch = {
-        .chip = adreno_a660.chip,
+        .chip = a660(),
         .footprint = {.registers = 4, .branch_stack = 2, .shared_size = 96 * 4},
         .inputs = {&local_id, 1, 1},
         .bindings = {bindings, ARRAY_SIZE(bindings), ARRAY_SIZE(bindings)},
@@ -163,7 +168,8 @@ static SimulatorResult run(const TurnipProgram *program, SpirvModule module, con
     for (uint32_t i = 0; i < 2 * program->word_count; i++)
         halves[i] = words[i / 2] >> i % 2 * 32;
     AdrenoProgram code = {halves, program->word_count, &launch, NULL};
-    return simulator_check(&(SimulatorSetup){.run = adreno_run_program}, module, &code, 2 * ADRENO_WAVE_SIZE);
+    return simulator_check(&(SimulatorSetup){.run = adreno_run_program}, module, &code,
+                           adreno_double_wave_size(a660()));
 }
 
 static void gives_right_answers(void **state)
@@ -190,7 +196,7 @@ static bool drop_flag(AdrenoInstruction *instruction, uint32_t flag)
 static bool drop_cycle(AdrenoInstruction *instruction, uint32_t flag)
 {
     (void)flag;
-    uint8_t *cycles = instruction->opcode == A6_NOP ? &instruction->repeat : &instruction->nops;
+    uint8_t *cycles = instruction->opcode == OP_NOP ? &instruction->repeat : &instruction->nops;
     return *cycles && (*cycles)--;
 }
 
@@ -203,10 +209,10 @@ static unsigned count_unnoticed(const TurnipProgram *program, Damage *damage, ui
     for (uint32_t i = 0; i < program->word_count; i++) {
         uint64_t *words = arena_copy(test_arena(), program->words, program->word_count, sizeof *words);
         AdrenoInstruction instruction;
-        assert_true(adreno_decode(words[i], &instruction));
+        assert_true(adreno_decode(ADRENO_A6XX, words[i], &instruction));
         if (!damage(&instruction, flag))
             continue;
-        assert_true(adreno_encode(&instruction, &words[i]));
+        assert_true(adreno_encode(ADRENO_A6XX, &instruction, &words[i]));
         SimulatorResult result = run(program, module, words);
         if (result.verdict == SIMULATOR_WRONG)
             assert_contains(result.detail, complaint);
@@ -226,16 +232,16 @@ static void fails_on_a_missing_delay(void **state)
 static void fails_on_a_missing_wait(void **state)
 {
     (void)state;
-    assert_int_equal(count_unnoticed(&arithmetic, drop_flag, A6_SS, "missing (ss)"), 0);
-    assert_int_equal(count_unnoticed(&arithmetic, drop_flag, A6_SY, "missing (sy)"), 0);
-    assert_int_equal(count_unnoticed(&barrier, drop_flag, A6_SS, "(ss)"), 0);
-    assert_int_equal(count_unnoticed(&barrier, drop_flag, A6_SY, "(sy)"), 0);
+    assert_int_equal(count_unnoticed(&arithmetic, drop_flag, FLAG_SS, "missing (ss)"), 0);
+    assert_int_equal(count_unnoticed(&arithmetic, drop_flag, FLAG_SY, "missing (sy)"), 0);
+    assert_int_equal(count_unnoticed(&barrier, drop_flag, FLAG_SS, "(ss)"), 0);
+    assert_int_equal(count_unnoticed(&barrier, drop_flag, FLAG_SY, "(sy)"), 0);
 }
 
 static void fails_on_a_missing_join_point(void **state)
 {
     (void)state;
-    assert_int_equal(count_unnoticed(&loop, drop_flag, A6_JP, "missing (jp)"), 0);
+    assert_int_equal(count_unnoticed(&loop, drop_flag, FLAG_JP, "missing (jp)"), 0);
 }
 
 int main(void)

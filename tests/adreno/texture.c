@@ -22,25 +22,30 @@ SimulatorResource wave_resource(const Wave *wave, uint32_t base, uint32_t index,
                                 ADRENO_DESCRIPTOR_SIZE);
 }
 
+static bool is_fetch(AdrenoOpcode opcode)
+{
+    return opcode == OP_ISAM || opcode == OP_ISAML || opcode == OP_ISAMM;
+}
+
 /* Fills in the image, the sampler and the dimension. */
 static SimulatorSample find_descriptors(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    if (!(instruction->flags & A6_EXTENDED) || instruction->sources[SOURCE_DESCRIPTOR].is_half)
+    if (!adreno_texture_mode(instruction).is_bindless)
         wave_skip(wave);
     uint32_t texture = instruction->texture, sampler = instruction->sampler, sampler_base = instruction->base;
-    if (instruction->mode < A6_TEXTURE_IMMEDIATE) {
+    if (adreno_texture_mode(instruction).has_index_registers) {
         texture = fiber_read(wave, lane, SOURCE_DESCRIPTOR, 0);
         sampler = fiber_read(wave, lane, SOURCE_DESCRIPTOR, 1);
     }
     if (adreno_reads_a1(instruction)) {
-        sampler_base = wave_read_special(wave, lane, A6_A1) % 8;
-        texture =
-            instruction->mode == A6_TEXTURE_A1_IMMEDIATE ? wave_read_special(wave, lane, A6_A1) / 8 : texture;
+        sampler_base = wave_read_special(wave, lane, REGISTER_A1) % 8;
+        texture = instruction->mode == TEXTURE_A1_IMMEDIATE ? wave_read_special(wave, lane, REGISTER_A1) / 8
+                                                            : texture;
     }
     SimulatorSample sample = {0};
     sample.image = wave_resource(wave, instruction->base, texture, &sample.dimension);
-    if (adreno_has_trait(instruction->opcode, TRAIT_SAMPLER) && instruction->opcode >= A6_SAM)
+    if (adreno_has_trait(instruction->opcode, TRAIT_SAMPLER) && !is_fetch(instruction->opcode))
         sample.sampler = wave_resource(wave, sampler_base, sampler, NULL);
     return sample;
 }
@@ -63,7 +68,7 @@ static float next_float(Reader *reader)
 /* What lies beyond the image's own dimensions is padding. */
 static void read_floats(Reader *reader, LowerDimension dimension, float *values)
 {
-    for (unsigned i = 0; i < (reader->wave->instruction->flags & A6_3D ? 3 : 2); i++) {
+    for (unsigned i = 0; i < (reader->wave->instruction->flags & FLAG_3D ? 3 : 2); i++) {
         float value = next_float(reader);
         values[i] = i < lower_coordinate_count(dimension) ? value : 0;
     }
@@ -75,27 +80,32 @@ static void execute_sample(Wave *wave, unsigned lane, uint32_t *texel)
     AdrenoOpcode opcode = instruction->opcode;
     SimulatorSample sample = find_descriptors(wave, lane);
     Reader first = {wave, lane, SOURCE_ADDRESS, 0}, second = {wave, lane, SOURCE_DATA, 0};
-    if (instruction->flags & A6_PROJECTIVE)
+    if (instruction->flags & FLAG_PROJECTIVE)
         wave_skip(wave);
     read_floats(&first, sample.dimension, sample.coordinates);
-    if (instruction->flags & A6_SHADOW)
+    if (instruction->flags & FLAG_SHADOW)
         sample.compare = next_float(&first);
-    if (instruction->flags & A6_ARRAY)
+    if (instruction->flags & FLAG_ARRAY)
         sample.layer = (int32_t)fminf(fmaxf(next_float(&first), 0), 0x1p30F);
     if (adreno_has_trait(opcode, TRAIT_GRADIENTS)) {
         first.next = MAX(first.next, 4);
         read_floats(&first, sample.dimension, sample.ddx);
         read_floats(&first, sample.dimension, sample.ddy);
     }
-    for (unsigned i = 0; instruction->flags & A6_OFFSETS && i < (instruction->flags & A6_3D ? 3 : 2); i++)
+    for (unsigned i = 0; instruction->flags & FLAG_OFFSETS && i < (instruction->flags & FLAG_3D ? 3 : 2); i++)
         sample.offset[i] = (int32_t)next_bits(&second);
-    if (opcode == A6_SAML || opcode == A6_SAMB)
-        *(opcode == A6_SAML ? &sample.lod : &sample.bias) = next_float(&second);
-    if (instruction->flags & A6_CLAMP)
+    if (opcode == OP_SAML || opcode == OP_SAMB)
+        *(opcode == OP_SAML ? &sample.lod : &sample.bias) = next_float(&second);
+    if (instruction->flags & FLAG_CLAMP)
         sample.min_lod = next_float(&second);
-    sample.is_gather = opcode >= A6_GATHER4R && opcode <= A6_GATHER4A;
-    sample.component = sample.is_gather ? opcode - A6_GATHER4R : 0;
-    sample.is_lod_query = opcode == A6_GETLOD;
+    static const AdrenoOpcode gathers[] = {OP_GATHER4R, OP_GATHER4G, OP_GATHER4B, OP_GATHER4A};
+    for (unsigned component = 0; component < ARRAY_SIZE(gathers); component++) {
+        if (opcode == gathers[component]) {
+            sample.is_gather = true;
+            sample.component = component;
+        }
+    }
+    sample.is_lod_query = opcode == OP_GETLOD;
 
     for (unsigned channel = 0; channel < 4; channel++) {
         if (instruction->write_mask >> channel & 1)
@@ -108,8 +118,7 @@ static void execute_sample(Wave *wave, unsigned lane, uint32_t *texel)
 static void execute_buffer_fetch(Wave *wave, unsigned lane, SimulatorResource buffer, uint32_t *texel)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    if (!wave->core->launch->chip->has_buffer_offsets)
-        wave_reject(wave, "this chip has no isam.v");
+    wave_require(wave, wave->core->chip->has_buffer_offsets, "isam.v");
     unsigned size = adreno_type_is_half(instruction->type) ? 2 : 4;
     uint32_t element = fiber_read(wave, lane, SOURCE_ADDRESS, 0) + instruction->offset;
     for (unsigned i = 0; instruction->write_mask >> i; i++)
@@ -120,19 +129,20 @@ static void execute_fetch(Wave *wave, unsigned lane, uint32_t *texel)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     SimulatorSample descriptors = find_descriptors(wave, lane);
-    if (instruction->flags & A6_VECTOR) {
+    if (instruction->flags & FLAG_VECTOR) {
         execute_buffer_fetch(wave, lane, descriptors.image, texel);
         return;
     }
     Reader first = {wave, lane, SOURCE_ADDRESS, 0}, second = {wave, lane, SOURCE_DATA, 0};
     SimulatorTexel place = {.image = descriptors.image};
-    for (unsigned i = 0; i < (instruction->flags & A6_3D ? 3 : 2); i++)
-        place.coordinates[i] = next_bits(&first) + (instruction->flags & A6_OFFSETS ? next_bits(&second) : 0);
-    if (instruction->flags & A6_ARRAY)
+    for (unsigned i = 0; i < (instruction->flags & FLAG_3D ? 3 : 2); i++)
+        place.coordinates[i] =
+            next_bits(&first) + (instruction->flags & FLAG_OFFSETS ? next_bits(&second) : 0);
+    if (instruction->flags & FLAG_ARRAY)
         place.coordinates[descriptors.dimension == LOWER_1D ? 1 : 2] = next_bits(&first);
-    if (instruction->opcode == A6_ISAMM)
+    if (instruction->opcode == OP_ISAMM)
         place.sample = next_bits(&first);
-    if (instruction->opcode == A6_ISAML)
+    if (instruction->opcode == OP_ISAML)
         place.lod = next_bits(&second);
     for (unsigned channel = 0; channel < 4; channel++) {
         if (instruction->write_mask >> channel & 1)
@@ -143,12 +153,12 @@ static void execute_fetch(Wave *wave, unsigned lane, uint32_t *texel)
 static void execute_query(Wave *wave, unsigned lane, uint32_t *texel)
 {
     AdrenoOpcode opcode = wave->instruction->opcode;
-    uint32_t level = opcode == A6_GETSIZE ? fiber_read(wave, lane, SOURCE_ADDRESS, 0) : 0;
+    uint32_t level = opcode == OP_GETSIZE ? fiber_read(wave, lane, SOURCE_ADDRESS, 0) : 0;
     SimulatorImageSize size = simulator_image_size(find_descriptors(wave, lane).image, level);
     texel[0] = size.extent[0];
     texel[1] = size.extent[1];
-    texel[2] = opcode == A6_GETINFO ? size.levels : size.extent[2];
-    texel[3] = opcode == A6_GETINFO ? size.samples : size.layers;
+    texel[2] = opcode == OP_GETINFO ? size.levels : size.extent[2];
+    texel[3] = opcode == OP_GETINFO ? size.samples : size.layers;
 }
 
 static uint32_t read_neighbour(Wave *wave, unsigned lane)
@@ -162,12 +172,18 @@ static uint32_t execute_in_quad(Wave *wave, unsigned lane)
 {
     AdrenoOpcode opcode = wave->instruction->opcode;
     fiber_read(wave, lane, SOURCE_ADDRESS, 0);
-    if (opcode == A6_QUAD_BRCST)
+    if (adreno_format(opcode) == FORMAT_QUAD)
+        wave_require(wave, wave->core->chip->has_fiber_id, "quad_shuffle");
+    switch (opcode) {
+    case OP_QUAD_BRCST:
         return read_neighbour(wave, (lane & ~3U) | fiber_read(wave, lane, SOURCE_DATA, 0) % 4);
-    if (opcode > A6_QUAD_BRCST)
-        return read_neighbour(wave, lane ^ (opcode - A6_QUAD_BRCST));
-    unsigned step = opcode == A6_DSX || opcode == A6_DSXPP ? 1 : 2;
-    unsigned origin = lane & ~(opcode == A6_DSX || opcode == A6_DSY ? 3 : step);
+    case OP_QUAD_HORIZ: return read_neighbour(wave, lane ^ 1);
+    case OP_QUAD_VERT: return read_neighbour(wave, lane ^ 2);
+    case OP_QUAD_DIAG: return read_neighbour(wave, lane ^ 3);
+    default: break;
+    }
+    unsigned step = opcode == OP_DSX || opcode == OP_DSXPP ? 1 : 2;
+    unsigned origin = lane & ~(opcode == OP_DSX || opcode == OP_DSY ? 3 : step);
     return wave_from_float(wave_to_float(read_neighbour(wave, origin + step), false) -
                                wave_to_float(read_neighbour(wave, origin), false),
                            false);
@@ -176,18 +192,18 @@ static uint32_t execute_in_quad(Wave *wave, unsigned lane)
 static void execute_lane(Wave *wave, unsigned lane, uint32_t *texel)
 {
     AdrenoOpcode opcode = wave->instruction->opcode;
-    if (opcode == A6_BRCST || wave->instruction->type == A6_U8_32)
+    if (opcode == OP_BRCST || wave->instruction->type == TYPE_U8_32)
         wave_skip(wave);
     if (adreno_has_trait(opcode, TRAIT_HELPERS) && wave->fibers[lane ^ 1].state == FIBER_RELEASED)
         wave_reject(wave, "a helper is needed after (eq)");
 
-    if (opcode <= A6_ISAMM) {
+    if (is_fetch(opcode)) {
         execute_fetch(wave, lane, texel);
     } else if (adreno_has_trait(opcode, TRAIT_SAMPLER)) {
         execute_sample(wave, lane, texel);
     } else if (adreno_has_trait(opcode, TRAIT_TEXTURE)) {
         execute_query(wave, lane, texel);
-    } else if (opcode == A6_RGETPOS) {
+    } else if (opcode == OP_RGETPOS) {
         for (unsigned i = 0; i < 2; i++) {
             uint32_t position = simulator_sample_position(fiber_read(wave, lane, SOURCE_ADDRESS, 0), i);
             texel[i] = wave_from_float(wave_to_float(position, false) - 0.5F, false);
@@ -199,16 +215,16 @@ static void execute_lane(Wave *wave, unsigned lane, uint32_t *texel)
 
 static uint32_t as_type(uint32_t bits, AdrenoType type)
 {
-    return type == A6_F16 ? wave_from_float(wave_to_float(bits, false), true) : bits;
+    return type == TYPE_F16 ? wave_resize_float(bits, false, true) : bits;
 }
 
 void wave_execute_texture(Wave *wave)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     uint32_t texels[MAX_FIBERS][4] = {0};
-    wave_foreach_active(lane, wave) execute_lane(wave, lane, texels[lane]);
-    wave_foreach_active(lane, wave)
-    {
+    wave_foreach_active (lane, wave)
+        execute_lane(wave, lane, texels[lane]);
+    wave_foreach_active (lane, wave) {
         for (unsigned channel = 0; channel < 4; channel++) {
             if (instruction->write_mask >> channel & 1)
                 fiber_write(wave, lane, instruction->destination, channel,
@@ -231,7 +247,7 @@ void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port)
             wave_to_float(wave_interpolate(wave, prefetch->varying + axis, i, j), false);
     for (unsigned channel = 0; channel < 4; channel++) {
         if (port->mask >> channel & 1)
-            wave_preload(wave, lane, adreno_register(port->first_register, port->is_half), channel,
+            wave_preload(wave, lane, adreno_port_register(port), channel,
                          as_type(simulator_sample(wave->core->simulation, &sample, channel), prefetch->type),
                          true);
     }

@@ -1,5 +1,6 @@
-/* A simulator of a6xx waves. It executes encoded words, and fails where the code relies on a result that the
- * hardware would not have ready. It shares the decoder with the compiler, and none of its reasoning. */
+/* A simulator of Adreno waves. It executes encoded words, and fails where the code relies on a result that
+ * the hardware would not have ready. It shares the decoder and the chip's row with the compiler, and none of
+ * its reasoning. */
 #pragma once
 
 #include "adreno/isa.h"
@@ -19,11 +20,10 @@ typedef struct {
 /* SimulatorRuns, of an AdrenoProgram and of a BackendJob. */
 void adreno_run_program(Simulation *simulation, const void *program);
 void adreno_run_job(Simulation *simulation, const void *job);
-AdrenoProgram adreno_job_program(Arena *arena, const BackendJob *job);
 
 /* ---- Inside the simulator ---- */
 
-enum { MAX_FIBERS = 2 * ADRENO_WAVE_SIZE, CONST_COUNT = 2048, SPECIAL_CELLS = A6_NO_REGISTER - A6_A0 };
+enum { MAX_FIBERS = 128, CONST_COUNT = 2048, SPECIAL_CELLS = REGISTER_NONE - REGISTER_A0 };
 
 typedef enum { WAIT_SS, WAIT_SY, WAIT_EITHER, WAIT_KINDS } WaitKind;
 
@@ -36,7 +36,7 @@ typedef struct {
 } Cell;
 
 typedef struct {
-    Cell cells[2 * A6_REGISTER_COUNT], specials[SPECIAL_CELLS];
+    Cell cells[2 * REGISTER_COUNT], specials[SPECIAL_CELLS];
     uint32_t clock;     /* advances only while the fiber is active, so every path has to keep the delays */
     uint32_t parked_at; /* while it is parked */
     enum { FIBER_ABSENT, FIBER_ACTIVE, FIBER_PARKED, FIBER_MASKED, FIBER_RELEASED } state;
@@ -48,6 +48,7 @@ typedef struct {
     Simulation *simulation;
     const AdrenoProgram *program;
     const AdrenoLaunch *launch;
+    const AdrenoChip *chip;
     AdrenoInstruction *instructions;
     uint32_t consts[CONST_COUNT], const_waits[CONST_COUNT][WAIT_EITHER];
     uint8_t *shared_memory;
@@ -64,7 +65,7 @@ typedef struct {
     uint32_t waits[WAIT_KINDS];
     uint32_t owed_nops, owed_flags;
     bool has_ended_inputs, has_read_inputs, is_in_preamble, is_predicated, is_done;
-    Cell shared[2 * (A6_SHARED_END - A6_FIRST_SHARED)];
+    Cell shared[2 * (REGISTER_SHARED_END - REGISTER_FIRST_SHARED)];
     Fiber fibers[MAX_FIBERS];
 } Wave;
 
@@ -82,6 +83,9 @@ static inline unsigned wave_next_active(const Wave *wave, unsigned lane)
 /* Names the instruction. */
 _Noreturn void wave_reject(const Wave *wave, const char *format, ...) PRINTF_LIKE(2);
 _Noreturn void wave_skip(const Wave *wave);
+
+/* Rejects the instruction unless the chip has the feature. */
+void wave_require(const Wave *wave, bool has_feature, const char *feature);
 
 /* Component `component` of a source of the current instruction, without its modifiers. */
 uint32_t fiber_read(Wave *wave, unsigned lane, unsigned source, unsigned component);
@@ -106,6 +110,8 @@ void wave_run(Wave *wave);
 
 float wave_to_float(uint32_t bits, bool is_half);
 uint32_t wave_from_float(float value, bool is_half);
+/* Between floats of the two widths. */
+uint32_t wave_resize_float(uint32_t bits, bool is_half, bool to_half);
 uint32_t wave_interpolate(Wave *wave, uint32_t location, float i, float j);
 void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port);
 /* `dimension` may be NULL. */

@@ -1,0 +1,23 @@
+/* Refuses the floating-point modes that the chip lacks. Conversions have a choice of rounding; arithmetic has
+ * none. */
+#include "adreno/generator.h"
+
+static void check(IrShader *shader, const IrValue *value)
+{
+    const IrType *type = value->type->kind == IR_TYPE_FLOAT ? value->type : ir_operand(value, 0)->type;
+    unsigned mode = ir_float_mode(shader, type->bit_size);
+    if (type->bit_size == 32 && mode & IR_FLOAT_KEEP_DENORMALS)
+        ir_unsupported(shader, "32-bit denormals (DenormPreserve)");
+    if (mode & IR_FLOAT_ROUND_TO_ZERO && type == value->type && value->op != IR_F2F)
+        ir_unsupported(shader, "%u-bit arithmetic that rounds toward zero (RoundingModeRTZ)", type->bit_size);
+}
+
+void adreno_check_float_modes(AdrenoGenerator *generator)
+{
+    ir_foreach_block (block, generator->lowering->function) {
+        ir_foreach_instruction (value, block) {
+            if (ir_op_is_arithmetic(value->op) && ir_op_is_float(value->op))
+                check(generator->shader, value);
+        }
+    }
+}

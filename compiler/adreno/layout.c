@@ -1,0 +1,270 @@
+/* Lays the allocated blocks out as straight code, with as few branches as their order allows. */
+#include "adreno/machine.h"
+
+enum {
+    FRAME_LINES = 8,     /* around a program */
+    MOST_PREDICATED = 8, /* instructions in an if that costs less without its branches */
+};
+
+typedef struct {
+    AdrenoGenerator *generator;
+    AdrenoLineBuilder builder;
+    const MachineProgram *program;
+    uint32_t first_label; /* that of the program's first block; the others follow */
+    /* By block index. */
+    uint32_t *destinations; /* the block that a jump to this one may go to instead */
+    uint32_t *entries;      /* how many edges then lead to it */
+} Layout;
+
+/* ---- Blocks and branches ---- */
+
+static uint32_t successor(const MachineBlock *block, unsigned index)
+{
+    return block->successors[MACHINE_LOGICAL].items[index]->index;
+}
+
+/* An empty block is passed over, unless it jumps back: fibers have to meet again before the next iteration.
+ */
+static void skip_empty_blocks(Layout *layout)
+{
+    const MachineProgram *program = layout->program;
+    layout->destinations = arena_array(program->scratch, uint32_t, program->blocks.count);
+    machine_foreach_block_reverse (block, program) {
+        bool is_skipped = !block->first && successor(block, 0) > block->index;
+        layout->destinations[block->index] =
+            is_skipped ? layout->destinations[successor(block, 0)] : block->index;
+    }
+    layout->entries = arena_array(program->scratch, uint32_t, program->blocks.count);
+    machine_foreach_block (block, program) {
+        if (layout->destinations[block->index] != block->index)
+            continue;
+        for (unsigned i = 0; i < block->successors[MACHINE_LOGICAL].count; i++)
+            layout->entries[layout->destinations[successor(block, i)]]++;
+    }
+}
+
+static uint32_t next_laid_out(const Layout *layout, uint32_t index)
+{
+    do
+        index++;
+    while (index < layout->program->blocks.count && layout->destinations[index] != index);
+    return index;
+}
+
+static void add_jump(Layout *layout, uint32_t target, uint32_t following)
+{
+    if (target != following)
+        adreno_add_branch(&layout->builder, (AdrenoInstruction){.opcode = OP_JUMP},
+                          layout->first_label + target);
+}
+
+static void invert(AdrenoInstruction *branch)
+{
+    if (branch->opcode != OP_BR) {
+        branch->opcode = branch->opcode == OP_BRAO ? OP_BRAA : OP_BRAO;
+        branch->sources[1] = adreno_opposite(branch->sources[1]);
+    }
+    branch->sources[0] = adreno_opposite(branch->sources[0]);
+}
+
+/* Returns the next block to lay out. */
+static uint32_t add_branch(Layout *layout, const MachineBlock *block, uint32_t following)
+{
+    AdrenoInstruction branch = adreno_instruction(block->last);
+    uint32_t taken = layout->destinations[block->last->target->index];
+    uint32_t other = layout->destinations[block->index + 1];
+    if (taken == other) {
+        add_jump(layout, taken, following);
+        return following;
+    }
+    if (taken == following) {
+        invert(&branch);
+        taken = other;
+        other = following;
+    }
+    /* A break just before the jump back becomes one branch back. */
+    const MachineBlock *latch = layout->program->blocks.items[other];
+    if (other == following && !latch->first && taken == next_laid_out(layout, following) &&
+        layout->entries[other] == 1) {
+        invert(&branch);
+        other = following = taken;
+        taken = layout->destinations[successor(latch, 0)];
+    }
+
+    layout->builder.source.origin = block->last->location;
+    adreno_add_branch(&layout->builder, branch, layout->first_label + taken);
+    add_jump(layout, other, following);
+    return following;
+}
+
+static void add_instructions(Layout *layout, const MachineBlock *block)
+{
+    layout->builder.source.block = block;
+    machine_foreach_instruction (instruction, block) {
+        if (machine_is_pseudo(instruction) || instruction->flags & MACHINE_TERMINATOR)
+            continue;
+        layout->builder.source.origin = instruction->location;
+        adreno_add_line(&layout->builder, adreno_instruction(instruction));
+    }
+}
+
+/* ---- Predication ---- */
+
+/* Its instructions, or more than MOST_PREDICATED if one needs control flow of its own. */
+static uint32_t predicated_size(const MachineBlock *arm)
+{
+    uint32_t size = 0;
+    machine_foreach_instruction (instruction, arm) {
+        AdrenoCategory category = adreno_category(adreno_opcode_of(instruction));
+        if (++size > MOST_PREDICATED || category == CATEGORY_FLOW || category == CATEGORY_BARRIER ||
+            category == CATEGORY_PSEUDO)
+            return MOST_PREDICATED + 1;
+    }
+    return size;
+}
+
+static bool should_predicate(const Layout *layout, const MachineBlock *header)
+{
+    AdrenoInstruction branch = adreno_instruction(header->last);
+    if (branch.opcode != OP_BR || !(branch.flags & FLAG_DIVERGENT) ||
+        branch.sources[0].value != REGISTER_P0 || header->last->target->index != header->index + 2)
+        return false;
+    MachineBlock *const *arms = &layout->program->blocks.items[header->index + 1];
+    uint32_t size = predicated_size(arms[0]) + predicated_size(arms[1]);
+    if (!size || size > MOST_PREDICATED || successor(arms[0], 0) != header->index + 3 ||
+        successor(arms[1], 0) != header->index + 3 ||
+        !adreno_pass_is_enabled(layout->generator, "adreno_predication"))
+        return false;
+    /* Where the region has to be padded, only one arm in a loop is worth that. */
+    return !layout->generator->chip->delays.after_prede ||
+           (header->loop_depth && (!arms[0]->first || !arms[1]->first));
+}
+
+static void add_padding(Layout *layout, unsigned cycles)
+{
+    if (cycles)
+        adreno_add_line(&layout->builder, (AdrenoInstruction){.opcode = OP_NOP, .repeat = cycles - 1});
+}
+
+static void add_predicated(Layout *layout, const MachineBlock *header)
+{
+    AdrenoLineBuilder *builder = &layout->builder;
+    const AdrenoDelays *delays = &layout->generator->chip->delays;
+    MachineBlock *const *arms = &layout->program->blocks.items[header->index + 1];
+    /* The branch would be taken to the second arm. */
+    AdrenoOperand predicate = adreno_instruction(header->last).sources[0];
+    AdrenoOpcode opcodes[2] = {predicate.negate ? OP_PREDT : OP_PREDF,
+                               predicate.negate ? OP_PREDF : OP_PREDT};
+
+    unsigned first = arms[0]->first ? 0 : 1;
+    uint32_t label = adreno_add_skip(builder, (AdrenoInstruction){opcodes[first], .sources = {predicate}});
+    add_instructions(layout, arms[first]);
+    builder->source.block = header;
+    if (arms[0]->first && arms[1]->first) {
+        uint32_t end = adreno_add_skip(builder, (AdrenoInstruction){.opcode = opcodes[1]});
+        adreno_add_label(builder, label);
+        add_padding(layout, delays->after_else);
+        add_instructions(layout, arms[1]);
+        builder->source.block = header;
+        label = end;
+    }
+    adreno_add_label(builder, label);
+    adreno_add_line(builder, (AdrenoInstruction){.opcode = OP_PREDE});
+    add_padding(layout, delays->after_prede);
+}
+
+/* ---- Programs ---- */
+
+/* Spills follow the shader's own private memory. */
+static void set_spill_address(Layout *layout)
+{
+    const AdrenoContext *context = adreno_context(layout->program);
+    AdrenoLaunch *launch = layout->generator->launch;
+    uint32_t start = round_up(layout->generator->lowering->scratch_size, 4);
+    launch->private_size = MAX(launch->private_size, start + context->spill_size);
+    if (context->spill_size)
+        adreno_add_move(&layout->builder, adreno_register(context->spill_register, false),
+                        adreno_immediate(start + SPILL_REACH));
+}
+
+static void add_program(Layout *layout, const MachineProgram *program)
+{
+    layout->program = program;
+    layout->first_label = layout->builder.lines->label_count;
+    layout->builder.lines->label_count += program->blocks.count;
+    skip_empty_blocks(layout);
+    set_spill_address(layout);
+
+    for (uint32_t index = layout->destinations[0]; index < program->blocks.count;) {
+        const MachineBlock *block = program->blocks.items[index];
+        adreno_add_label(&layout->builder, layout->first_label + index);
+        add_instructions(layout, block);
+        if (block->successors[MACHINE_LOGICAL].count == 2 && should_predicate(layout, block)) {
+            add_predicated(layout, block);
+            block = program->blocks.items[index + 2];
+        }
+        index = next_laid_out(layout, block->index);
+        if (block->successors[MACHINE_LOGICAL].count == 2)
+            index = add_branch(layout, block, index);
+        else if (block->successors[MACHINE_LOGICAL].count)
+            add_jump(layout, layout->destinations[successor(block, 0)], index);
+    }
+    layout->builder.source.block = NULL;
+}
+
+/* The first wave of a draw runs it, with one fiber. */
+static void add_preamble(Layout *layout, const MachineProgram *preamble)
+{
+    AdrenoLineBuilder *builder = &layout->builder;
+    uint32_t label = adreno_add_skip(builder, (AdrenoInstruction){.opcode = OP_SHPS});
+    adreno_add_branch(builder, (AdrenoInstruction){.opcode = OP_GETONE, .flags = FLAG_DIVERGENT}, label);
+    add_program(layout, preamble);
+    builder->source.origin = 0;
+    adreno_add_line(builder, (AdrenoInstruction){.opcode = OP_SHPE, .flags = FLAG_SS | FLAG_SY});
+    adreno_add_label(builder, label);
+}
+
+/* The scalar ALU adds it to the workgroup's id in place. */
+static void add_dispatch_base(Layout *layout)
+{
+    AdrenoGenerator *generator = layout->generator;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (!(generator->launch->workgroup_id_mask >> axis & 1))
+            continue;
+        AdrenoOperand id = adreno_register(REGISTER_FIRST_SHARED + axis, false);
+        uint32_t index =
+            generator->launch->push_words + adreno_driver_value(generator, LOWER_WORKGROUP_ID, axis);
+        AdrenoOperand base = {.kind = OPERAND_CONST, .value = (int32_t)index};
+        adreno_add_line(&layout->builder,
+                        (AdrenoInstruction){OP_ADD_U, .destination = id, .sources = {id, base}});
+    }
+}
+
+/* Nearly always enough. */
+static uint32_t count_lines(const MachineProgram *program)
+{
+    uint32_t count = FRAME_LINES;
+    machine_foreach_block (block, program) {
+        count += 2;
+        machine_foreach_instruction (instruction, block)
+            count++;
+    }
+    return count;
+}
+
+void adreno_lay_out(AdrenoGenerator *generator)
+{
+    const MachineProgram *preamble = generator->preamble;
+    generator->lines = (AdrenoLines){.arena = generator->arena};
+    array_reserve(generator->arena, &generator->lines,
+                  count_lines(generator->body) + (preamble ? count_lines(preamble) : 0));
+
+    generator->job->machine = generator->body;
+    Layout layout = {generator, .builder.lines = &generator->lines};
+    if (preamble)
+        add_preamble(&layout, preamble);
+    if (generator->chip->has_scalar_alu)
+        add_dispatch_base(&layout);
+    add_program(&layout, generator->body);
+    adreno_add_line(&layout.builder, (AdrenoInstruction){.opcode = OP_END});
+}

@@ -1,0 +1,35 @@
+/* The optimizer's options, as they change during a compile. Integer multiplies are lowered last, to catch
+ * those that addressing makes. */
+#include "adreno/generator.h"
+
+void adreno_hold_multiplies(AdrenoGenerator *generator)
+{
+    OptOptions *options = &generator->job->optimizer->options;
+    generator->lowers_multiplies = *options & OPT_BIT(LOWER_IMUL);
+    *options = (*options | ADRENO_NEEDED_OPTIONS) & ~(OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(LOWER_IMUL));
+}
+
+static bool has_integer_multiply(const IrFunction *function)
+{
+    ir_foreach_block (block, function) {
+        ir_foreach_instruction (value, block) {
+            if (value->op == IR_IMUL && value->type->bit_size == 32)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The main phase cleans up after the lowering rules, but it also splits multiply-adds. So the late phase,
+ * which forms them, has to follow it. */
+void adreno_release_multiplies(AdrenoGenerator *generator)
+{
+    BackendJob *job = generator->job;
+    if (generator->lowers_multiplies)
+        job->optimizer->options |= OPT_BIT(LOWER_IMUL);
+    bool has_work = generator->lowers_multiplies && has_integer_multiply(generator->lowering->function);
+    if (has_work)
+        job->changes |= BACKEND_UNLOWERED;
+    bool fuses_last = !has_work || adreno_pass_is_enabled(generator, "adreno_fuse_again");
+    job->changes |= fuses_last ? ADRENO_FUSE_LAST : ADRENO_FUSE_FIRST;
+}

@@ -8,7 +8,10 @@
 
 static const Target *target_at(size_t index)
 {
-    return index ? adreno_target(index - 1) : &amd_navi21;
+    size_t amd_count = 0;
+    while (amd_target(amd_count))
+        amd_count++;
+    return index < amd_count ? amd_target(index) : adreno_target(index - amd_count);
 }
 
 const char *vkrefit_target_name(size_t index)
@@ -43,7 +46,7 @@ bool vkrefit_assess(const char *target, VkrefitCounters statistics, uint32_t sub
 const char *vkrefit_pass_name(size_t index)
 {
     /* The chips of a family share their passes. */
-    const PassList lists[] = {opt_passes, backend_passes, amd_navi21.passes, adreno_target(0)->passes};
+    const PassList lists[] = {opt_passes, backend_passes, amd_target(0)->passes, adreno_target(0)->passes};
     return pass_optional_name(lists, ARRAY_SIZE(lists), index);
 }
 

@@ -1,4 +1,4 @@
-/* The generator's passes, and the chips that it serves. docs/amd.md explains each pass. */
+/* The generator's passes, and its targets. docs/amd.md explains each pass. */
 #include "amd/amd.h"
 
 #include "amd/assess.h"
@@ -92,15 +92,24 @@ static void generate(BackendPipeline *pipeline)
      OPT_BIT(LOWER_FLRP64) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(HAS_MUL24) |                \
      OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS))
 
+static const Target targets[] = {
 #define CHIP(target_name, ...)                                                                               \
     {                                                                                                        \
-        .name = (target_name), .chip = &(const AmdChip){__VA_ARGS__}, .options = OPTIONS,                    \
-        .passes = PASS_LIST(passes), .generate = generate, .family = &amd_family, .assess = amd_assess,      \
+        .name = (target_name),                                                                               \
+        .chip = &(const AmdChip){__VA_ARGS__},                                                               \
+        .options = OPTIONS,                                                                                  \
+        .passes = PASS_LIST(passes),                                                                         \
+        .generate = generate,                                                                                \
         .descriptor_sizes = {AMD_SAMPLER_DESCRIPTOR_SIZE, AMD_IMAGE_DESCRIPTOR_SIZE,                         \
                              AMD_BUFFER_DESCRIPTOR_SIZE},                                                    \
-    }
+        .family = &amd_family,                                                                               \
+        .assess = amd_assess,                                                                                \
+    },
+#include "amd/chips.def"
+#undef CHIP
+};
 
-const Target amd_navi21 =
-    CHIP("navi21", .processor = "gfx1030", .generation = &amd_rdna2, .wave_size = 64, .max_waves = 16,
-         .vgprs = 1024, .vgpr_granule = 16, .simds = 2, .lds_size = 64 * 1024, .lds_granule = 1024,
-         .scratch_granule = 1024, .double_cycles = 16, .has_sdwa = true);
+const Target *amd_target(size_t index)
+{
+    return index < ARRAY_SIZE(targets) ? &targets[index] : NULL;
+}

@@ -3,5 +3,5 @@
 
 #include "backend/target.h"
 
-/* Target.chip is an AmdChip, and job->launch an AmdLaunch. */
-extern const Target amd_navi21;
+/* One for each row of chips.def; NULL past the end. job->launch is an AmdLaunch. */
+const Target *amd_target(size_t index);

@@ -1,4 +1,4 @@
-/* What sets one chip apart from another. The rows are in amd.c. */
+/* What sets one chip apart from another. The rows are in chips.def. */
 #pragma once
 
 #include "amd/isa.h"

@@ -1,6 +1,7 @@
-/* Vulkan's formats, as vertex attributes and as colour attachments. The compiler does not include Vulkan's
- * headers; the numbers are VkFormat's. */
+/* Vulkan's formats, as vertex attributes and as colour attachments. */
 #include "amd/launch.h"
+
+#include <vulkan/vulkan_core.h>
 
 /* The order in which VkFormat lists the kinds of one layout. At 8 bits, AMD_FLOAT stands for sRGB. */
 static const uint8_t all_kinds[] = {AMD_UNORM, AMD_SNORM, AMD_USCALED, AMD_SSCALED,
@@ -17,26 +18,26 @@ typedef struct {
 } FormatRun;
 
 static const FormatRun runs[] = {
-    {9, 7, 1, 8, false, all_kinds},     /* R8 */
-    {16, 7, 2, 8, false, all_kinds},    /* R8G8 */
-    {23, 7, 3, 8, false, all_kinds},    /* R8G8B8 */
-    {30, 7, 3, 8, true, all_kinds},     /* B8G8R8 */
-    {37, 7, 4, 8, false, all_kinds},    /* R8G8B8A8 */
-    {44, 7, 4, 8, true, all_kinds},     /* B8G8R8A8 */
-    {51, 7, 4, 8, false, all_kinds},    /* A8B8G8R8_PACK32 */
-    {58, 6, 4, 10, true, all_kinds},    /* A2R10G10B10_PACK32 */
-    {64, 6, 4, 10, false, all_kinds},   /* A2B10G10R10_PACK32 */
-    {70, 7, 1, 16, false, all_kinds},   /* R16 */
-    {77, 7, 2, 16, false, all_kinds},   /* R16G16 */
-    {84, 7, 3, 16, false, all_kinds},   /* R16G16B16 */
-    {91, 7, 4, 16, false, all_kinds},   /* R16G16B16A16 */
-    {98, 3, 1, 32, false, wide_kinds},  /* R32 */
-    {101, 3, 2, 32, false, wide_kinds}, /* R32G32 */
-    {104, 3, 3, 32, false, wide_kinds}, /* R32G32B32 */
-    {107, 3, 4, 32, false, wide_kinds}, /* R32G32B32A32 */
-    {110, 3, 2, 32, false, wide_kinds}, /* R64, as words */
-    {113, 3, 4, 32, false, wide_kinds}, /* R64G64, as words */
-    {122, 1, 3, 11, false, only_float}, /* B10G11R11_UFLOAT_PACK32 */
+    {VK_FORMAT_R8_UNORM, 7, 1, 8, false, all_kinds},
+    {VK_FORMAT_R8G8_UNORM, 7, 2, 8, false, all_kinds},
+    {VK_FORMAT_R8G8B8_UNORM, 7, 3, 8, false, all_kinds},
+    {VK_FORMAT_B8G8R8_UNORM, 7, 3, 8, true, all_kinds},
+    {VK_FORMAT_R8G8B8A8_UNORM, 7, 4, 8, false, all_kinds},
+    {VK_FORMAT_B8G8R8A8_UNORM, 7, 4, 8, true, all_kinds},
+    {VK_FORMAT_A8B8G8R8_UNORM_PACK32, 7, 4, 8, false, all_kinds},
+    {VK_FORMAT_A2R10G10B10_UNORM_PACK32, 6, 4, 10, true, all_kinds},
+    {VK_FORMAT_A2B10G10R10_UNORM_PACK32, 6, 4, 10, false, all_kinds},
+    {VK_FORMAT_R16_UNORM, 7, 1, 16, false, all_kinds},
+    {VK_FORMAT_R16G16_UNORM, 7, 2, 16, false, all_kinds},
+    {VK_FORMAT_R16G16B16_UNORM, 7, 3, 16, false, all_kinds},
+    {VK_FORMAT_R16G16B16A16_UNORM, 7, 4, 16, false, all_kinds},
+    {VK_FORMAT_R32_UINT, 3, 1, 32, false, wide_kinds},
+    {VK_FORMAT_R32G32_UINT, 3, 2, 32, false, wide_kinds},
+    {VK_FORMAT_R32G32B32_UINT, 3, 3, 32, false, wide_kinds},
+    {VK_FORMAT_R32G32B32A32_UINT, 3, 4, 32, false, wide_kinds},
+    {VK_FORMAT_R64_UINT, 3, 2, 32, false, wide_kinds},    /* as words */
+    {VK_FORMAT_R64G64_UINT, 3, 4, 32, false, wide_kinds}, /* as words */
+    {VK_FORMAT_B10G11R11_UFLOAT_PACK32, 1, 3, 11, false, only_float},
 };
 
 static AmdVertexFormat find_format(uint32_t vulkan_format)

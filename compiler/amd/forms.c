@@ -19,15 +19,16 @@ static unsigned source_number(AmdInstruction *result, MachineOperand operand, Am
 /* What goes in a field that has no operand. */
 static unsigned absent_source(const MachineInstruction *instruction, unsigned index)
 {
-    enum { PARAMETER_P0 = 2 }; /* P10 and P20 follow it, modulo 3 */
+    enum { P10, P20, P0 };
+    static const uint8_t parameter_of_vertex[] = {P0, P10, P20};
     AmdFormat format = amd_format(instruction);
     if (format == AMD_SCRATCH && index == 1)
         return machine_is_register(&instruction->operands[0]) ? AMD_NULL : AMD_SCRATCH_NO_ADDRESS;
     if ((format == AMD_SMEM || format == AMD_GLOBAL) && index == 1 && instruction->operand_count)
         return AMD_NULL;
-    return amd_opcode(instruction) == AMD_V_INTERP_MOV_F32 && index == 0
-               ? (PARAMETER_P0 + amd_fields(instruction)->vertex) % 3
-               : 0;
+    if (amd_opcode(instruction) == AMD_V_INTERP_MOV_F32 && index == 0)
+        return parameter_of_vertex[amd_fields(instruction)->vertex];
+    return 0;
 }
 
 static void exchange_sources(AmdInstruction *instruction)
@@ -117,7 +118,7 @@ static void take_modifiers(AmdInstruction *result, const MachineInstruction *ins
         }
     }
     if (amd_info(result)->result == AMD_PAIR && instruction->operand_count == 2)
-        fields->opsel_high |= 4; /* as assemblers set the unused bit */
+        fields->opsel_high |= 1 << 2; /* as assemblers set the unused bit */
 }
 
 static void shorten_scalar(AmdInstruction *instruction)

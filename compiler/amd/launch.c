@@ -1,9 +1,7 @@
 /* Lays out a program's arguments, descriptors and parameters. */
 #include "amd/program.h"
 
-/* VkDescriptorType */
-enum { COMBINED_IMAGE_SAMPLER = 1, SAMPLED_IMAGE = 2, STORAGE_IMAGE = 3, INPUT_ATTACHMENT = 10 };
-enum { INLINE_UNIFORM_BLOCK = 1000138000, MUTABLE = 1000351000 };
+#include <vulkan/vulkan_core.h>
 
 enum { GRAPHICS_USER_SGPRS = 32, COMPUTE_USER_SGPRS = 16, INLINE_PUSH_BYTES = 256, MAX_SET_SIZE = 1 << 30 };
 
@@ -57,11 +55,12 @@ static void add_system_value(Planner *planner, unsigned file, LowerSystemValue v
 static unsigned descriptor_size(uint32_t type)
 {
     switch (type) {
-    case COMBINED_IMAGE_SAMPLER: return AMD_IMAGE_DESCRIPTOR_SIZE + AMD_SAMPLER_DESCRIPTOR_SIZE;
-    case SAMPLED_IMAGE:
-    case STORAGE_IMAGE:
-    case INPUT_ATTACHMENT:
-    case MUTABLE: return AMD_IMAGE_DESCRIPTOR_SIZE;
+    case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
+        return AMD_IMAGE_DESCRIPTOR_SIZE + AMD_SAMPLER_DESCRIPTOR_SIZE;
+    case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
+    case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
+    case VK_DESCRIPTOR_TYPE_MUTABLE_EXT: return AMD_IMAGE_DESCRIPTOR_SIZE;
     case LOWER_RESOURCE_HEAP:
     case LOWER_SAMPLER_HEAP: return 1;
     default: return AMD_BUFFER_DESCRIPTOR_SIZE;
@@ -86,7 +85,8 @@ static uint32_t place_bindings(Planner *planner)
         if (binding->is_used)
             sets |= 1U << binding->set;
         places[i] = (AmdBindingPlace){offset, descriptor_size(binding->type)};
-        offset += (uint64_t)places[i].stride * (binding->type == INLINE_UNIFORM_BLOCK ? 1 : binding->count);
+        offset += (uint64_t)places[i].stride *
+                  (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? 1 : binding->count);
     }
     planner->launch->bindings = places;
     return sets;

@@ -52,6 +52,11 @@ MachineOperand *amd_lanes_of(AmdSelector *selector, const IrValue *value)
     return selected->lanes;
 }
 
+unsigned amd_loaded_lanes(const IrValue *load)
+{
+    return load->uses ? lower_used_lanes(load) : 1;
+}
+
 MachineOperand amd_argument(AmdSelector *selector, AmdArgumentKind kind, uint32_t index, uint32_t component)
 {
     const AmdLaunch *launch = &selector->program->launch;
@@ -99,10 +104,11 @@ static void select_instruction_intrinsic(AmdSelector *selector, const IrValue *v
             amd_compute_list(&selector->builder, lower_literal(value, 0), operands, value->operand_count));
 }
 
-static void select_buffer_size(AmdSelector *selector, const IrValue *value)
+MachineOperand amd_buffer_records(AmdSelector *selector, const IrValue *descriptor)
 {
-    MachineOperand records = amd_word(amd_get(selector, ir_operand(value, 0)), 2);
-    amd_set(selector, value, amd_compute(&selector->builder, AMD_S_MOV_B32, records));
+    enum { RECORDS_WORD = 2 };
+    return amd_compute(&selector->builder, AMD_S_MOV_B32,
+                       amd_word(amd_get(selector, descriptor), RECORDS_WORD));
 }
 
 /* It keeps its place among the accesses that it may be timing. */
@@ -122,7 +128,9 @@ static void select_intrinsic(AmdSelector *selector, const IrValue *value)
     case LOWER_LOAD:
     case LOWER_STORE:
     case LOWER_ATOMIC: amd_select_access(selector, value); break;
-    case LOWER_BUFFER_SIZE: select_buffer_size(selector, value); break;
+    case LOWER_BUFFER_SIZE:
+        amd_set(selector, value, amd_buffer_records(selector, ir_operand(value, 0)));
+        break;
     case LOWER_BARRIER: amd_select_barrier(selector, value); break;
     case LOWER_CLOCK: select_clock(selector, value); break;
     case LOWER_DISCARD:
@@ -135,17 +143,11 @@ static void select_intrinsic(AmdSelector *selector, const IrValue *value)
     case LOWER_INTERPOLATE:
     case LOWER_INTERPOLATE_AT:
     case LOWER_SAMPLE_POSITION: amd_select_input(selector, value); break;
-    case LOWER_SAMPLE:
-    case LOWER_GATHER:
-    case LOWER_FETCH:
-    case LOWER_QUERY_LOD:
-    case LOWER_IMAGE_LOAD:
-    case LOWER_IMAGE_STORE:
-    case LOWER_IMAGE_ATOMIC:
-    case LOWER_IMAGE_SIZE:
-    case LOWER_IMAGE_LEVELS:
-    case LOWER_IMAGE_SAMPLES: amd_select_image(selector, value); break;
-    default: amd_select_across_lanes(selector, value);
+    default:
+        if (lower_is_image(lower_id(value)))
+            amd_select_image(selector, value);
+        else
+            amd_select_across_lanes(selector, value);
     }
 }
 

@@ -56,10 +56,14 @@ MachineOperand amd_get_float(AmdSelector *selector, const IrValue *value);
 void amd_set(AmdSelector *selector, const IrValue *value, MachineOperand operand);
 /* Gives the array to fill with the lanes of a scalar or vector result. */
 MachineOperand *amd_lanes_of(AmdSelector *selector, const IrValue *value);
+/* A bit for each lane of a result that is read. A load that stays though nothing reads it takes the first. */
+unsigned amd_loaded_lanes(const IrValue *load);
 MachineOperand amd_argument(AmdSelector *selector, AmdArgumentKind kind, uint32_t index, uint32_t component);
 /* Single registers to one value and back. */
 MachineOperand amd_collect(AmdSelector *selector, unsigned file, const MachineOperand *words, unsigned count);
 void amd_split(AmdSelector *selector, MachineOperand vector, MachineOperand *words);
+/* A buffer's size: in bytes, or in texels. */
+MachineOperand amd_buffer_records(AmdSelector *selector, const IrValue *descriptor);
 void amd_select_block(AmdSelector *selector, IrBlock *block);
 
 /* ---- select_arithmetic.c ---- */

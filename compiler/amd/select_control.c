@@ -60,6 +60,12 @@ static bool has_breaking_arm(const IrBlock *header)
     return header->merge->predecessors.count == 1;
 }
 
+static bool is_empty_arm(const IrBlock *header, const IrBlock *block)
+{
+    return block->first == block->last && block->successors.items[0] == header->merge &&
+           block->predecessors.items[0] == header;
+}
+
 static AmdScope *push_scope(Walk *walk, ScopeKind kind, const IrBlock *header)
 {
     AmdScope *outer = walk->selector->scope;
@@ -227,8 +233,7 @@ static void begin_divergent_if(Walk *walk, const IrBlock *header)
     AmdSelector *selector = walk->selector;
     const IrValue *condition = ir_operand(header->last, 0);
     AmdScope *scope = push_scope(walk, has_breaking_arm(header) ? DIVERGENT_BREAK : DIVERGENT_IF, header);
-    const IrBlock *if_true = header->successors.items[0];
-    scope->is_swapped = if_true->first == if_true->last && if_true->successors.items[0] == header->merge;
+    scope->is_swapped = is_empty_arm(header, header->successors.items[0]);
     scope->is_inverted = scope->is_swapped;
     if (scope->kind == DIVERGENT_IF) /* of a break, only that arm gets blocks */
         start_masks(selector, scope);
@@ -417,6 +422,10 @@ static void begin_block(Walk *walk, const IrBlock *block)
         begin_false_arm(walk, scope);
     if (block->construct == IR_LOOP)
         begin_loop(walk, block);
+    /* An empty arm may get no block of its own, and must not claim the other arm's. */
+    scope = walk->selector->scope;
+    if (!scope || !is_empty_arm(scope->header, block))
+        current(walk)->origin = block->origin;
 }
 
 static void end_block(Walk *walk, const IrBlock *block)

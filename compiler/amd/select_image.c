@@ -205,12 +205,11 @@ static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *ch
 /* image_get_resinfo gives width, height or layers, depth or layers, and levels. */
 static void select_query(ImageAccess *access, MachineOperand *channels)
 {
-    enum { RECORDS_WORD = 2, LEVELS_WORD = 3, LAST_LEVEL_BIT = 16, LEVELS_CHANNEL = 3 };
+    enum { LEVELS_WORD = 3, LAST_LEVEL_BIT = 16, LEVELS_CHANNEL = 3 };
     AmdSelector *selector = access->selector;
     const LowerImage *image = &access->image;
     if (image->dimension == LOWER_BUFFER) {
-        channels[0] =
-            amd_compute(&selector->builder, AMD_S_MOV_B32, amd_word(access->operands[1], RECORDS_WORD));
+        channels[0] = amd_buffer_records(selector, image->image);
         return;
     }
     if (image->id == LOWER_IMAGE_SAMPLES) { /* the last level of such an image is their logarithm */
@@ -259,7 +258,7 @@ void amd_select_image(AmdSelector *selector, const IrValue *value)
     if (access.residency == value && amd_get(selector, value).value)
         return; /* came with its texel */
     access.operands[1] = amd_get(selector, access.image.image);
-    access.mask = access.image.id == LOWER_GATHER ? 0xf : lower_used_lanes(value) | !value->uses;
+    access.mask = access.image.id == LOWER_GATHER ? 0xf : amd_loaded_lanes(value);
     if (access.image.id == LOWER_IMAGE_SIZE || access.image.id == LOWER_IMAGE_LEVELS ||
         access.image.id == LOWER_IMAGE_SAMPLES)
         select_query(&access, channels);

@@ -1,7 +1,7 @@
 /* Selects system values, vertex attributes and varyings. */
 #include "amd/select.h"
 
-enum { RGBA32_UINT = 107 }; /* VkFormat */
+#include <vulkan/vulkan_core.h>
 
 static MachineOperand system_argument(AmdSelector *selector, LowerSystemValue value, unsigned component)
 {
@@ -83,7 +83,8 @@ static VkrefitAttribute find_attribute(const VkrefitState *state, uint32_t locat
         if (state->attributes[i].location == location)
             return state->attributes[i];
     }
-    return (VkrefitAttribute){.location = location, .format = RGBA32_UINT, .offset = 16 * location};
+    return (VkrefitAttribute){
+        .location = location, .format = VK_FORMAT_R32G32B32A32_UINT, .offset = 16 * location};
 }
 
 /* Loads `count` channels of `layout` from `offset` bytes into the attribute. */

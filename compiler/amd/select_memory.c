@@ -236,7 +236,7 @@ static unsigned select_shared_part(AmdSelector *selector, const IrValue *value, 
 /* Drops the unused words at both ends of a load. Returns the first lane that is left. */
 static unsigned trim_load(const IrValue *value, LowerAccess *access)
 {
-    unsigned used = lower_used_lanes(value) | !value->uses, first = __builtin_ctz(used);
+    unsigned used = amd_loaded_lanes(value), first = __builtin_ctz(used);
     access->count = 32 - __builtin_clz(used) - first;
     access->constant_offset += 4 * first;
     if (first)

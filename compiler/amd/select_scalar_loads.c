@@ -127,7 +127,7 @@ typedef struct {
 
 static Span span_of(const IrValue *load, const LowerAccess *access)
 {
-    unsigned used = lower_used_lanes(load) | !load->uses;
+    unsigned used = amd_loaded_lanes(load);
     uint32_t base = access->constant_offset / 4;
     return (Span){load, base, base + __builtin_ctz(used), base + 32 - __builtin_clz(used), false};
 }

@@ -1,16 +1,14 @@
 /* What a row of the chip table decides, shown on rows that differ from navi21's. */
 #include "amd_test.h"
 
-#include "amd/amd.h"
-
 static AmdChip navi21(void)
 {
-    return *(const AmdChip *)amd_navi21.chip;
+    return *(const AmdChip *)navi21_target()->chip;
 }
 
 static const VkrefitProgram *compile_on(AmdChip chip, const char *source, uint32_t required_subgroup_size)
 {
-    Target *target = arena_copy(test_arena(), &amd_navi21, 1, sizeof *target);
+    Target *target = arena_copy(test_arena(), navi21_target(), 1, sizeof *target);
     target->chip = arena_copy(test_arena(), &chip, 1, sizeof chip);
     VkrefitStageInfo stage = test_stage(test_glsl("comp", source));
     stage.required_subgroup_size = required_subgroup_size;

@@ -4,6 +4,8 @@
 #include "ir/evaluate.h"
 #include "ir/float_bits.h"
 
+#include <vulkan/vulkan_core.h>
+
 /* The high words of the driver's own addresses. That of set 0 is also where RADV keeps its sets. */
 static const uint32_t set_addresses = 0xffff8000, table_address = 0xffff8100, push_address = 0xffff8101;
 
@@ -103,27 +105,18 @@ Descriptor driver_read_descriptor(Wave *wave, unsigned reg, unsigned size)
 
 static DescriptorKind descriptor_kind(uint32_t vulkan_type, uint32_t offset)
 {
-    enum {
-        SAMPLER,
-        COMBINED,
-        SAMPLED_IMAGE,
-        STORAGE_IMAGE,
-        UNIFORM_TEXELS,
-        STORAGE_TEXELS,
-        INPUT_ATTACHMENT = 10,
-        MUTABLE = 1000351000,
-    };
     switch (vulkan_type) {
-    case SAMPLER: return DESCRIPTOR_SAMPLER;
-    case COMBINED: return offset < AMD_IMAGE_DESCRIPTOR_SIZE ? DESCRIPTOR_IMAGE : DESCRIPTOR_SAMPLER;
-    case SAMPLED_IMAGE:
-    case STORAGE_IMAGE:
-    case INPUT_ATTACHMENT: return DESCRIPTOR_IMAGE;
-    case UNIFORM_TEXELS:
-    case STORAGE_TEXELS: return DESCRIPTOR_TEXELS;
+    case VK_DESCRIPTOR_TYPE_SAMPLER: return DESCRIPTOR_SAMPLER;
+    case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
+        return offset < AMD_IMAGE_DESCRIPTOR_SIZE ? DESCRIPTOR_IMAGE : DESCRIPTOR_SAMPLER;
+    case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
+    case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT: return DESCRIPTOR_IMAGE;
+    case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: return DESCRIPTOR_TEXELS;
     case LOWER_SAMPLER_HEAP: return DESCRIPTOR_SAMPLER;
     case LOWER_RESOURCE_HEAP:
-    case MUTABLE: return DESCRIPTOR_ANY;
+    case VK_DESCRIPTOR_TYPE_MUTABLE_EXT: return DESCRIPTOR_ANY;
     default: return DESCRIPTOR_BUFFER;
     }
 }

@@ -1,19 +1,11 @@
 /* What depends on the pipeline's state, and the statistics. */
 #include "amd_test.h"
 
-#include <string.h>
+#include "backend/machine/machine.h"
+#include "program.h"
 
-/* VkFormat */
-enum {
-    R8G8B8_UNORM = 23,
-    R8G8B8A8_UNORM = 37,
-    B8G8R8A8_UNORM = 44,
-    A2B10G10R10_SNORM = 65,
-    R16G16_SINT = 82,
-    R16G16B16A16_UNORM = 91,
-    R32_SFLOAT = 100,
-    R32G32_SFLOAT = 103
-};
+#include <string.h>
+#include <vulkan/vulkan_core.h>
 
 static const char *listing_with(const char *stage, const char *source, VkrefitState state, uint32_t features)
 {
@@ -33,35 +25,39 @@ static const char *fetching(VkrefitAttribute attribute, const char *type, const 
 
 TEST(attributes_are_fetched_in_their_formats)
 {
-    const char *listing =
-        fetching((VkrefitAttribute){.format = R32G32_SFLOAT, .offset = 12, .stride = 20}, "vec4", "xyzw");
+    const char *listing = fetching(
+        (VkrefitAttribute){.format = VK_FORMAT_R32G32_SFLOAT, .offset = 12, .stride = 20}, "vec4", "xyzw");
     assert_contains(listing, "buffer_load_dwordx2");
     assert_contains(listing, "idxen offset:12");
     assert_contains(listing, ", 1.0\n"); /* the missing w */
-    assert_contains(fetching((VkrefitAttribute){.format = A2B10G10R10_SNORM, .stride = 4}, "vec4", "xyzw"),
+    assert_contains(fetching((VkrefitAttribute){.format = VK_FORMAT_A2B10G10R10_SNORM_PACK32, .stride = 4},
+                             "vec4", "xyzw"),
                     "BUF_FMT_2_10_10_10_SNORM");
-    assert_contains(fetching((VkrefitAttribute){.format = R16G16_SINT, .stride = 4}, "ivec2", "y"),
+    assert_contains(fetching((VkrefitAttribute){.format = VK_FORMAT_R16G16_SINT, .stride = 4}, "ivec2", "y"),
                     "tbuffer_load_format_xy ");
-    assert_contains(fetching((VkrefitAttribute){.format = R8G8B8A8_UNORM, .stride = 4}, "vec4", "x"),
-                    "tbuffer_load_format_x ");
-    assert_contains(fetching((VkrefitAttribute){.format = B8G8R8A8_UNORM, .stride = 4}, "vec4", "x"),
-                    "tbuffer_load_format_xyz ");
+    assert_contains(
+        fetching((VkrefitAttribute){.format = VK_FORMAT_R8G8B8A8_UNORM, .stride = 4}, "vec4", "x"),
+        "tbuffer_load_format_x ");
+    assert_contains(
+        fetching((VkrefitAttribute){.format = VK_FORMAT_B8G8R8A8_UNORM, .stride = 4}, "vec4", "x"),
+        "tbuffer_load_format_xyz ");
 }
 
 TEST(awkward_attributes_are_fetched_by_channel)
 {
-    assert_count(fetching((VkrefitAttribute){.format = R8G8B8_UNORM, .stride = 3}, "vec4", "xyzw"),
+    assert_count(fetching((VkrefitAttribute){.format = VK_FORMAT_R8G8B8_UNORM, .stride = 3}, "vec4", "xyzw"),
                  "tbuffer_load_format_x ", 3);
-    assert_count(
-        fetching((VkrefitAttribute){.format = R16G16_SINT, .offset = 2, .stride = 6}, "ivec2", "xyxy"),
-        "BUF_FMT_16_SINT", 2);
+    assert_count(fetching((VkrefitAttribute){.format = VK_FORMAT_R16G16_SINT, .offset = 2, .stride = 6},
+                          "ivec2", "xyxy"),
+                 "BUF_FMT_16_SINT", 2);
 }
 
 TEST(instanced_attributes_use_the_instance_and_their_binding)
 {
-    const char *listing =
-        fetching((VkrefitAttribute){.binding = 2, .format = R32_SFLOAT, .offset = 5000, .per_instance = true},
-                 "vec2", "x");
+    const char *listing = fetching(
+        (VkrefitAttribute){
+            .binding = 2, .format = VK_FORMAT_R32_SFLOAT, .offset = 5000, .per_instance = true},
+        "vec2", "x");
     assert_contains(listing, ", v3\n");
     assert_contains(listing, "0x120\n");
     assert_contains(listing, "offset:904");
@@ -77,18 +73,19 @@ static const char *exporting(uint32_t format, const char *type)
 
 TEST(colours_are_exported_as_their_attachments_need)
 {
-    assert_count(exporting(B8G8R8A8_UNORM, "vec4"), "v_cvt_pkrtz_f16_f32", 2);
-    assert_contains(exporting(B8G8R8A8_UNORM, "vec4"), "done compr vm");
-    assert_contains(exporting(R16G16B16A16_UNORM, "vec4"), "v_cvt_pknorm_u16_f32");
-    assert_contains(exporting(R16G16_SINT, "ivec2"), "v_cvt_pk_i16_i32");
-    assert_contains(exporting(R32_SFLOAT, "vec4"), "off, off, v");
+    assert_count(exporting(VK_FORMAT_B8G8R8A8_UNORM, "vec4"), "v_cvt_pkrtz_f16_f32", 2);
+    assert_contains(exporting(VK_FORMAT_B8G8R8A8_UNORM, "vec4"), "done compr vm");
+    assert_contains(exporting(VK_FORMAT_R16G16B16A16_UNORM, "vec4"), "v_cvt_pknorm_u16_f32");
+    assert_contains(exporting(VK_FORMAT_R16G16_SINT, "ivec2"), "v_cvt_pk_i16_i32");
+    assert_contains(exporting(VK_FORMAT_R32_SFLOAT, "vec4"), "off, off, v");
     assert_lacks(exporting(0, "vec4"), "exp ");
 }
 
 TEST(descriptors_lie_where_the_layout_puts_them)
 {
-    enum { COMBINED_IMAGE_SAMPLER = 1, UNIFORM_BUFFER = 6 };
-    const VkrefitBinding bindings[] = {{1, 0, COMBINED_IMAGE_SAMPLER, 3}, {1, 4, UNIFORM_BUFFER, 1}};
+
+    const VkrefitBinding bindings[] = {{1, 0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 3},
+                                       {1, 4, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1}};
     const char *listing = listing_with(
         "vert", "layout(set = 1, binding = 4) uniform U { vec4 v; }; void main() { gl_Position = v; }",
         (VkrefitState){.bindings = bindings, .binding_count = 2}, 0);
@@ -151,6 +148,27 @@ TEST(statistics_count_the_listing)
     assert_in_range(test_counter(program->statistics, "Latency"), 320, 1000);
 }
 
+TEST(each_instruction_has_its_unit_and_the_origin_of_its_block)
+{
+    const char *body =
+        "for (uint k = 0u; k < u.y; k++) { if (k == u.x) { F = sqrt(f.x); break; } words[k] = 1u; }"
+        "if (u.z > 3u) {} else floats[id + 64u] = exp2(f.y);";
+    const BackendJob *job = program_job(compile_module(test_glsl("comp", compute_source("", body)), NULL, 0));
+    uint32_t labels[2] = {0}, count = 0,
+             first_label = job->shader->source.origins.items[job->machine->blocks.items[0]->origin].label;
+    array_foreach (const CodeEntry, entry, &job->instructions) {
+        if (entry->unit != CODE_UNIT_TRANSCENDENTAL)
+            continue;
+        assert_in_range(count, 0, 1);
+        assert_int_equal(entry->cycles, job->subgroup_size / 8);
+        labels[count] = job->shader->source.origins.items[entry->block->origin].label;
+        assert_int_equal(labels[count++], job->shader->source.origins.items[entry->origin].label);
+    }
+    assert_int_equal(count, 2);
+    assert_true(first_label && labels[0] != first_label && labels[1] != first_label &&
+                labels[0] != labels[1]);
+}
+
 TEST(shared_memory_limits_occupancy)
 {
     const VkrefitProgram *program = assert_runs_with(
@@ -187,6 +205,7 @@ int run_interface_tests(void)
         cmocka_unit_test(uniform_values_stay_in_the_scalar_unit),
         cmocka_unit_test(a_barrier_waits_for_what_it_orders),
         cmocka_unit_test(statistics_count_the_listing),
+        cmocka_unit_test(each_instruction_has_its_unit_and_the_origin_of_its_block),
         cmocka_unit_test(shared_memory_limits_occupancy),
         cmocka_unit_test(what_is_not_supported_is_named),
     };

@@ -1,13 +1,12 @@
 #include "amd_test.h"
 
-#include "amd/amd.h"
 #include "program.h"
 
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static const Target *tested_target = &amd_navi21;
+static const Target *tested_target;
 
 const AmdChip *tested_chip(void)
 {
@@ -162,9 +161,10 @@ int main(int argument_count, char **arguments)
 {
     if (argument_count > 1)
         cmocka_set_test_filter(arguments[1]);
+    tested_target = navi21_target();
     int failures = run_chip_tests();
     failures += run_simulator_tests();
-    failures += run_tests_for(&amd_navi21);
+    failures += run_tests_for(navi21_target());
     failures += run_tests_for(wave32_target());
     destroy_programs();
     return failures != 0;

@@ -253,8 +253,7 @@ void wave_execute_memory(Wave *wave, const AmdInstruction *instruction)
     if (amd_has(instruction->opcode, AMD_STORES | AMD_ATOMIC) && instruction->format != AMD_SCRATCH &&
         wave_exec(wave) & ~wave->started)
         wave_fail(wave, "a helper writes memory");
-    wave_foreach_lane(lane, wave)
-    {
+    wave_foreach_active (lane, wave) {
         if (instruction->format == AMD_DS)
             access_shared(wave, instruction, lane);
         else

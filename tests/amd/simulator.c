@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <vulkan/vulkan_core.h>
 
 enum { WAVE_SIZE = 64 };
 
@@ -37,9 +38,10 @@ static Words parse_words(char *text)
 /* RADV passes the low word of set 0's address in s2, and the local ID in v0. */
 static void assert_aco_example_runs(const char *name)
 {
-    enum { SAMPLER = 0, SAMPLED_IMAGE = 2, STORAGE_BUFFER = 7, BINDINGS = 5 };
-    static const uint32_t types[BINDINGS] = {STORAGE_BUFFER, STORAGE_BUFFER, SAMPLER, SAMPLED_IMAGE,
-                                             SAMPLED_IMAGE};
+    enum { BINDINGS = 5 };
+    static const uint32_t types[BINDINGS] = {
+        VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_SAMPLER,
+        VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE};
     LowerBinding bindings[BINDINGS];
     for (unsigned i = 0; i < BINDINGS; i++)
         bindings[i] = (LowerBinding){.binding = i, .type = types[i], .count = 1};

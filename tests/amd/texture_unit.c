@@ -190,8 +190,7 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
     } else if (wave_name_has(instruction, "GATHER")) {
         mask = 0xf;
     }
-    wave_foreach_lane(lane, wave)
-    {
+    wave_foreach_active (lane, wave) {
         Addresses addresses = {wave, instruction, lane, 0};
         uint32_t channels[4] = {0};
         if (info->sources[2])
@@ -213,13 +212,14 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
 
 static void export_channel(Wave *wave, unsigned target, unsigned channel, unsigned lane, uint32_t bits)
 {
+    static const LowerSlot depth_channels[4] = {LOWER_SLOT_DEPTH, LOWER_SLOT_STENCIL, LOWER_SLOT_SAMPLE_MASK};
     const AmdLaunch *launch = wave->program->launch;
     Simulation *simulation = wave->simulation;
     LowerSlot slot = target >= AMD_EXPORT_PARAMETER  ? launch->parameters[target - AMD_EXPORT_PARAMETER]
                      : target >= AMD_EXPORT_POSITION ? launch->positions[target - AMD_EXPORT_POSITION]
                                                      : target;
     if (target == AMD_EXPORT_DEPTH) {
-        simulator_output(simulation, wave->first_invocation + lane, LOWER_SLOT_DEPTH + channel, 0, bits);
+        simulator_output(simulation, wave->first_invocation + lane, depth_channels[channel], 0, bits);
     } else if (slot != LOWER_SLOT_POINT_SIZE || channel == 0) {
         simulator_output(simulation, wave->first_invocation + lane, slot, channel, bits);
     } else if (channel == 1) {
@@ -238,8 +238,7 @@ void wave_execute_export(Wave *wave, const AmdInstruction *instruction)
     if (wave_exec(wave) & ~wave->started)
         wave_fail(wave, "a helper exports");
     wave->has_final_export |= fields->export.done;
-    wave_foreach_lane(lane, wave)
-    {
+    wave_foreach_active (lane, wave) {
         for (unsigned i = 0; i < 4; i++) {
             if (fields->export.mask >> i & 1)
                 export_channel(wave, target, i, lane, wave_read(wave, instruction->sources[i], lane));

@@ -155,8 +155,7 @@ static void write_result(Wave *wave, const AmdInstruction *instruction, unsigned
 static void swap(Wave *wave, unsigned a, unsigned b)
 {
     uint64_t differing = (wave->written[a] ^ wave->written[b]) & wave_exec(wave);
-    wave_foreach_lane(lane, wave)
-    {
+    wave_foreach_active (lane, wave) {
         uint32_t bits = wave->vectors[a - AMD_VGPR][lane];
         wave->vectors[a - AMD_VGPR][lane] = wave->vectors[b - AMD_VGPR][lane];
         wave->vectors[b - AMD_VGPR][lane] = bits;
@@ -174,8 +173,7 @@ static bool move(Wave *wave, const AmdInstruction *instruction)
     case AMD_V_MOV_B32:
         if (!is_register || instruction->fields.extension)
             return false;
-        wave_foreach_lane(lane, wave)
-        {
+        wave_foreach_active (lane, wave) {
             wave_copy(wave, to, lane, from, lane);
         }
         return true;
@@ -219,12 +217,10 @@ void wave_execute_vector(Wave *wave, const AmdInstruction *instruction)
     if (move(wave, instruction))
         return;
     uint64_t results[MAX_WAVE_SIZE], writing = 0, mask = 0;
-    wave_foreach_lane(lane, wave)
-    {
+    wave_foreach_active (lane, wave) {
         writing |= (uint64_t)compute(wave, instruction, lane, &results[lane]) << lane;
     }
-    wave_foreach_lane(lane, wave)
-    {
+    wave_foreach_active (lane, wave) {
         if (!(writing >> lane & 1))
             continue;
         mask |= (results[lane] >> (info->format == AMD_VOPC ? 0 : 32) & 1) << lane;

@@ -50,6 +50,7 @@ typedef struct {
 void wave_run_job(Simulation *simulation, const void *opaque);
 void wave_run_program(Simulation *simulation, const void *opaque);
 
+const Target *navi21_target(void);
 /* navi21 in wave32, and a SimulatorSetup.check_module that compiles for it. */
 const Target *wave32_target(void);
 SimulatorResult wave32_check_module(const SimulatorSetup *setup, SpirvModule module);
@@ -81,7 +82,7 @@ static inline bool wave_name_has(const AmdInstruction *instruction, const char *
     return strstr(amd_info(instruction)->name, part);
 }
 
-#define wave_foreach_lane(lane, wave)                                                                        \
+#define wave_foreach_active(lane, wave)                                                                      \
     for (uint64_t lane##_rest = wave_exec(wave), lane;                                                       \
          lane##_rest && (lane = __builtin_ctzll(lane##_rest), true); lane##_rest &= lane##_rest - 1)
 

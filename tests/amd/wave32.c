@@ -1,19 +1,24 @@
 /* navi21 in wave32, which no target offers. */
 #include "wave.h"
 
-#include "amd/amd.h"
+#include "compiler.h"
 #include "program.h"
 #include "support/support.h"
 
 #include <stdio.h>
 
+const Target *navi21_target(void)
+{
+    return compiler_find_target("navi21");
+}
+
 const Target *wave32_target(void)
 {
     static AmdChip chip;
     static Target target;
-    chip = *(const AmdChip *)amd_navi21.chip;
+    chip = *(const AmdChip *)navi21_target()->chip;
     chip.wave_size = 32;
-    target = amd_navi21;
+    target = *navi21_target();
     target.chip = &chip;
     return &target;
 }

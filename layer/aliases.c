@@ -1,6 +1,7 @@
 #include "aliases.h"
 
 #include "objects.h"
+#include "record/files.h"
 #include "recorder.h"
 
 #include <stdlib.h>
@@ -40,9 +41,10 @@ uint64_t alias_of_binaries(Device *device, const VkPipelineBinaryKHR *binaries, 
     return alias;
 }
 
-static Header header_for(const VkrefitStageInfo *info, bool substituted)
+static Header header_for(const RecordStage *stage)
 {
-    return (Header){substituted, info->code_size, info->entry ? strlen(info->entry) : 0,
+    const VkrefitStageInfo *info = &stage->info;
+    return (Header){stage->substituted, info->code_size, info->entry ? strlen(info->entry) : 0,
                     info->specialization_count};
 }
 
@@ -51,26 +53,25 @@ static uint64_t size_of(Header header)
     return sizeof header + header.code_size + header.entry_size + header.constant_count * sizeof(Constant);
 }
 
-/* `stages` may be NULL. */
-static void add_alias(Session *session, uint64_t alias, const VkrefitStageInfo *infos, const LogStage *stages,
-                      size_t count)
+static void add_alias(Session *session, uint64_t alias, const RecordStage *stages, size_t count)
 {
     uint64_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!infos[i].code)
+        if (!stages[i].info.code)
             return;
-        size += size_of(header_for(&infos[i], false));
+        size += size_of(header_for(&stages[i]));
     }
-    Blob *value = alias && size <= LOG_MAX_MODULE_SIZE ? blob_create(NULL, size) : NULL;
+    Blob *value = alias && size <= FILE_LARGEST_MODULE ? blob_create(NULL, size) : NULL;
     if (!value)
         return;
     char *end = (char *)value->words;
     for (size_t i = 0; i < count; i++) {
-        Header header = header_for(&infos[i], stages && stages[i].substituted);
-        end = mempcpy(mempcpy(end, &header, sizeof header), infos[i].code, header.code_size);
-        end = mempcpy(end, infos[i].entry ? infos[i].entry : "", header.entry_size);
+        const VkrefitStageInfo *info = &stages[i].info;
+        Header header = header_for(&stages[i]);
+        end = mempcpy(mempcpy(end, &header, sizeof header), info->code, header.code_size);
+        end = mempcpy(end, info->entry ? info->entry : "", header.entry_size);
         for (size_t j = 0; j < header.constant_count; j++) {
-            Constant constant = {infos[i].specializations[j].id, infos[i].specializations[j].bits};
+            Constant constant = {info->specializations[j].id, info->specializations[j].bits};
             end = mempcpy(end, &constant, sizeof constant);
         }
     }
@@ -93,11 +94,12 @@ static size_t count_stages(const Blob *value)
     return count;
 }
 
-static void read_entry_point(Pipeline *pipeline, VkrefitStageInfo *info, Header header, const char *bytes)
+static void read_entry_point(Description *pipeline, VkrefitStageInfo *info, Header header, const char *bytes)
 {
-    char *entry = pipeline_allocate(pipeline, header.entry_size + 1, 1);
-    VkrefitSpecialization *constants = pipeline_allocate(pipeline, header.constant_count, sizeof *constants);
-    if (pipeline->pool.exhausted)
+    char *entry = arena_allocate(&pipeline->arena, header.entry_size + 1, 1);
+    VkrefitSpecialization *constants =
+        arena_allocate(&pipeline->arena, header.constant_count, sizeof *constants);
+    if (pipeline->arena.exhausted)
         return;
     info->entry = memcpy(entry, bytes, header.entry_size);
     info->specializations = constants;
@@ -109,7 +111,7 @@ static void read_entry_point(Pipeline *pipeline, VkrefitStageInfo *info, Header 
     }
 }
 
-bool alias_resolve(Session *session, uint64_t alias, Pipeline *pipeline, size_t first, size_t count)
+bool alias_resolve(Session *session, uint64_t alias, Description *pipeline, size_t first, size_t count)
 {
     Blob *value = alias ? cache_find(&session->cache, alias) : NULL;
     bool is_known = value && count_stages(value) == count;
@@ -118,12 +120,13 @@ bool alias_resolve(Session *session, uint64_t alias, Pipeline *pipeline, size_t 
         Header header;
         memcpy(&header, next, sizeof header);
         const char *code = next + sizeof header;
-        pipeline_set_code(pipeline, i, blob_create(code, header.code_size));
-        pipeline->pool.exhausted |= !pipeline->modules[i];
-        pipeline->stages[i].module = log_module_hash(code, header.code_size);
-        pipeline->stages[i].substituted = header.substituted;
-        if (!pipeline->infos[i].entry)
-            read_entry_point(pipeline, &pipeline->infos[i], header, code + header.code_size);
+        description_set_code(pipeline, i, blob_create(code, header.code_size));
+        pipeline->arena.exhausted |= !pipeline->modules[i];
+        pipeline->record.stages.items[i].module = record_module_hash(code, header.code_size);
+        pipeline->record.stages.items[i].substituted = header.substituted;
+        if (!pipeline->record.stages.items[i].info.entry)
+            read_entry_point(pipeline, &pipeline->record.stages.items[i].info, header,
+                             code + header.code_size);
         next += size_of(header);
     }
     blob_release(value);
@@ -136,7 +139,7 @@ static void add_identifier(Device *device, const VkShaderModuleIdentifierEXT *id
                            size_t size)
 {
     uint64_t alias = alias_of(ALIAS_IDENTIFIER, identifier->identifier, identifier->identifierSize);
-    add_alias(device->session, alias, &(VkrefitStageInfo){.code = code, .code_size = size}, NULL, 1);
+    add_alias(device->session, alias, &(RecordStage){.info = {.code = code, .code_size = size}}, 1);
 }
 
 VKAPI_ATTR void VKAPI_CALL hook_GetShaderModuleIdentifierEXT(VkDevice handle, VkShaderModule shader_module,
@@ -160,9 +163,9 @@ VKAPI_ATTR void VKAPI_CALL hook_GetShaderModuleCreateInfoIdentifierEXT(
 static void add_binary(Device *device, uint64_t alias, ObjectKind kind, uint64_t handle)
 {
     const Created *created = objects_find(device, kind, handle);
-    const Pipeline *source = created ? created->description : NULL;
+    const Description *source = created ? created->description : NULL;
     if (source)
-        add_alias(device->session, alias, source->infos, source->stages, source->own_stage_count);
+        add_alias(device->session, alias, source->record.stages.items, source->own_stage_count);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL hook_GetShaderBinaryDataEXT(VkDevice handle, VkShaderEXT shader, size_t *size,

@@ -11,4 +11,4 @@ uint64_t alias_of_binaries(Device *device, const VkPipelineBinaryKHR *binaries, 
 
 /* Gives `count` stages their code, and the entry point and specialization that they lack. Returns false, and
  * changes nothing, unless `alias` is known to stand for so many. */
-bool alias_resolve(Session *session, uint64_t alias, Pipeline *pipeline, size_t first, size_t count);
+bool alias_resolve(Session *session, uint64_t alias, Description *pipeline, size_t first, size_t count);

@@ -3,14 +3,13 @@
 #include "chain.h"
 #include "describer.h"
 #include "executables.h"
-#include "process.h"
 #include "recorder.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    Pipeline *pipeline;      /* NULL if memory ran out */
+    Description *pipeline;   /* NULL if memory ran out */
     VkShaderModule *modules; /* those that we made, for each own stage */
     bool changed;            /* the driver gets code other than the game's */
     bool put_off;            /* the game must ask again, with its SPIR-V and the will to wait */
@@ -20,7 +19,7 @@ typedef struct {
     Batch batch;
     Item *items;
     char *infos; /* our copies, if any has to differ from the game's */
-    LogPool pool;
+    Arena arena;
 } Run;
 
 /* The pipelines of a deferred call, waiting for their handles. */
@@ -48,20 +47,23 @@ static void *own_info(Run *run, uint32_t index)
 {
     size_t size = run->batch.kind->info_size;
     if (!run->infos)
-        run->infos = log_pool_copy(&run->pool, run->batch.infos, run->batch.count * size);
+        run->infos = arena_copy(&run->arena, run->batch.infos, run->batch.count, size);
     return run->infos ? run->infos + index * size : NULL;
 }
 
-static Pipeline *describe(const Run *run, uint32_t index)
+static Description *describe(const Run *run, uint32_t index)
 {
-    Pipeline *pipeline = run->batch.kind->describe(&run->batch.device->describer, original_info(run, index));
-    if (pipeline && pipeline->pool.exhausted) {
-        pipeline_destroy(pipeline);
+    Description *pipeline =
+        run->batch.kind->describe(&run->batch.device->describer, original_info(run, index));
+    if (pipeline && pipeline->arena.exhausted) {
+        description_destroy(pipeline);
         return NULL;
     }
     if (!pipeline)
         return NULL;
-    pipeline->log.hash = log_pipeline_hash(&pipeline->log, pipeline->salt);
+    pipeline->record.hash = record_pipeline_hash(&pipeline->record, pipeline->salt);
+    pipeline->application = state_entry_keep(run->batch.device->application);
+    pipeline->record.application = pipeline->application ? pipeline->application->hash : 0;
     if (run->batch.device->keep_original)
         pipeline->keep_original = run->batch.device->keep_original;
     return pipeline;
@@ -73,9 +75,10 @@ static const char *set_stage_identifier(Run *run, VkPipelineShaderStageCreateInf
                                         const VkShaderModuleCreateInfo *module)
 {
     Device *device = run->batch.device;
-    VkShaderModuleIdentifierEXT *identifier = log_pool_array(&run->pool, 1, sizeof *identifier);
-    VkPipelineShaderStageModuleIdentifierCreateInfoEXT *chained = chain_edit(
-        &run->pool, &stage->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
+    VkShaderModuleIdentifierEXT *identifier = arena_allocate(&run->arena, 1, sizeof *identifier);
+    VkPipelineShaderStageModuleIdentifierCreateInfoEXT *chained =
+        chain_edit(&run->arena, &stage->pNext,
+                   VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
     if (!identifier || !chained)
         return "the identifier is chained behind a struct that this build does not know";
     identifier->sType = VK_STRUCTURE_TYPE_SHADER_MODULE_IDENTIFIER_EXT;
@@ -95,7 +98,7 @@ static const char *set_stage_code(Run *run, VkPipelineShaderStageCreateInfo *sta
         return set_stage_identifier(run, stage, &info);
     if (!stage->module) {
         VkShaderModuleCreateInfo *chained =
-            chain_edit(&run->pool, &stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+            chain_edit(&run->arena, &stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
         if (!chained)
             return "the SPIR-V is chained behind a struct that this build does not know";
         chained->pCode = code.code;
@@ -111,7 +114,7 @@ static const char *set_stage_code(Run *run, VkPipelineShaderStageCreateInfo *sta
     return NULL;
 }
 
-static void keep_original(LogStage *stage, const char *reason)
+static void keep_original(RecordStage *stage, const char *reason)
 {
     stage->substituted = false;
     stage->replacement = 0;
@@ -125,14 +128,14 @@ static void substitute(Run *run, uint32_t index)
     size_t count = item->pipeline->own_stage_count;
     void *info = own_info(run, index);
     VkPipelineShaderStageCreateInfo *stages =
-        info && kind->own_stages ? kind->own_stages(&run->pool, info, count) : NULL;
-    item->modules = log_pool_array(&run->pool, count, sizeof *item->modules);
-    if (run->pool.exhausted)
+        info && kind->own_stages ? kind->own_stages(&run->arena, info, count) : NULL;
+    item->modules = arena_allocate(&run->arena, count, sizeof *item->modules);
+    if (run->arena.exhausted)
         return;
 
     bool is_complete;
     const Substitute *substitutes =
-        substitute_choose(run->batch.device->session, item->pipeline, &run->pool, &is_complete);
+        substitute_choose(run->batch.device->session, item->pipeline, &run->arena, &is_complete);
     item->put_off = item->pipeline->flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT &&
                     !run->batch.device->keep_original &&
                     (!is_complete || item->pipeline->has_unknown_identifier);
@@ -147,9 +150,9 @@ static void substitute(Run *run, uint32_t index)
             shader->pCode = substitutes[i].code;
             shader->codeSize = substitutes[i].size;
         }
-        item->pipeline->stages[i].substituted = true;
+        item->pipeline->record.stages.items[i].substituted = true;
         if (problem)
-            keep_original(&item->pipeline->stages[i], problem);
+            keep_original(&item->pipeline->record.stages.items[i], problem);
         item->changed |= !problem;
     }
 }
@@ -159,7 +162,7 @@ static void hide_capture_flags(Run *run, uint32_t index)
     const Device *device = run->batch.device;
     if (device->offers_executables && !device->driver_has_executables &&
         run->batch.kind->object == OBJECT_PIPELINE && own_info(run, index))
-        executables_hide_flags(&run->pool, own_info(run, index));
+        executables_hide_flags(&run->arena, own_info(run, index));
 }
 
 /* After an error, gives the changed items that failed their own code back. Returns whether there were any. */
@@ -178,8 +181,9 @@ static bool revert_failures(Run *run)
         memcpy(own_info(run, i), original_info(run, i), run->batch.kind->info_size);
         hide_capture_flags(run, i);
         for (size_t j = 0; j < item->pipeline->own_stage_count; j++) {
-            if (item->pipeline->stages[j].substituted)
-                keep_original(&item->pipeline->stages[j], "the driver refused the substituted pipeline");
+            if (item->pipeline->record.stages.items[j].substituted)
+                keep_original(&item->pipeline->record.stages.items[j],
+                              "the driver refused the substituted pipeline");
         }
         item->changed = false;
         reverted = true;
@@ -243,10 +247,10 @@ static void release_created(Object *object)
 {
     Created *created = (Created *)object;
     executables_destroy(created->executables);
-    pipeline_destroy(created->description);
+    description_destroy(created->description);
 }
 
-static Object *remember(const Batch *batch, const Pipeline *pipeline)
+static Object *remember(const Batch *batch, const Description *pipeline)
 {
     bool needs_code = batch->device->offers_executables || batch->kind->object == OBJECT_SHADER ||
                       pipeline->flags & VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR;
@@ -255,13 +259,13 @@ static Object *remember(const Batch *batch, const Pipeline *pipeline)
         return NULL;
     *created = (Created){
         .object.release = release_created,
-        .hash = pipeline->log.hash,
-        .logged = pipeline->log.info.stage_count > 0,
-        .description = pipeline->log.library || needs_code ? pipeline_clone(pipeline) : NULL,
+        .hash = pipeline->record.hash,
+        .logged = pipeline->record.stages.count > 0,
+        .description = pipeline->record.library || needs_code ? description_clone(pipeline) : NULL,
     };
     /* A game may hold tens of thousands of libraries, and their code is in the capture folder. */
     if (created->description && !needs_code)
-        pipeline_drop_code(created->description);
+        description_drop_code(created->description);
     return &created->object;
 }
 
@@ -289,24 +293,24 @@ static void defer(const Run *run)
 /* All under the lock: as soon as any thread hears of completion, the game may free its array of handles. */
 void batch_complete_deferred(Device *device, VkDeferredOperationKHR operation)
 {
-    Map *map = &device->objects[OBJECT_DEFERRED_OPERATION];
-    process_lock();
-    Deferred *deferred = (Deferred *)map_find(map, HANDLE_BITS(operation));
+    HashSet *operations = &device->objects[OBJECT_DEFERRED_OPERATION];
+    pthread_mutex_lock(&device->lock);
+    Deferred *deferred = hash_set_find_number(operations, HANDLE_BITS(operation));
     if (deferred) {
-        map_remove(map, &deferred->object.entry);
+        hash_set_remove_number(operations, deferred);
         for (uint32_t i = 0; i < deferred->count; i++) {
             uint64_t handle = handle_at(deferred->handles, i);
             deferred->created[i] = objects_add_locked(device, OBJECT_PIPELINE, handle, deferred->created[i]);
         }
     }
-    process_unlock();
+    pthread_mutex_unlock(&device->lock);
     object_destroy((Object *)deferred);
 }
 
 static void finish_item(Run *run, uint32_t index, VkResult result)
 {
     Device *device = run->batch.device;
-    Pipeline *pipeline = run->items[index].pipeline;
+    Description *pipeline = run->items[index].pipeline;
     const VkShaderModule *modules = run->items[index].modules;
     for (size_t i = 0; modules && i < pipeline->own_stage_count; i++) {
         if (modules[i])
@@ -317,11 +321,11 @@ static void finish_item(Run *run, uint32_t index, VkResult result)
     uint64_t handle = deferred ? 0 : handle_at(run->batch.handles, index);
     Object *created = handle ? remember(&run->batch, pipeline) : NULL;
     /* With no handle and no error, the driver has only put the pipeline off, and the game will ask again. */
-    if (pipeline->log.info.stage_count && (handle || deferred || result < 0)) {
+    if (pipeline->record.stages.count && (handle || deferred || result < 0)) {
         recorder_add_device(device->session, atomic_exchange(&device->event, NULL));
         recorder_add_pipeline(device->session, pipeline, !handle && !deferred);
     } else {
-        pipeline_destroy(pipeline);
+        description_destroy(pipeline);
     }
     if (created)
         objects_add(device, run->batch.kind->object, handle, created);
@@ -330,7 +334,7 @@ static void finish_item(Run *run, uint32_t index, VkResult result)
 VkResult batch_run(Batch batch)
 {
     Run run = {.batch = batch};
-    run.items = log_pool_array(&run.pool, batch.count, sizeof *run.items);
+    run.items = arena_allocate(&run.arena, batch.count, sizeof *run.items);
     if (!run.items)
         return batch.kind->create(&batch, batch.infos);
 
@@ -353,6 +357,6 @@ VkResult batch_run(Batch batch)
         if (run.items[i].pipeline)
             finish_item(&run, i, result);
     }
-    log_pool_release(&run.pool);
+    arena_free(&run.arena);
     return result;
 }

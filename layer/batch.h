@@ -13,7 +13,7 @@ typedef struct {
     DescribePipeline *describe;
     /* Gives a copy of a create info its own array of `count` stages, and returns that. NULL for shader
      * objects. */
-    VkPipelineShaderStageCreateInfo *(*own_stages)(LogPool *pool, void *info, size_t count);
+    VkPipelineShaderStageCreateInfo *(*own_stages)(Arena *arena, void *info, size_t count);
     VkResult (*create)(const Batch *batch, const void *infos);
 } BatchKind;
 

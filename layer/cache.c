@@ -1,7 +1,8 @@
 #include "cache.h"
 
-#include "log/capture.h"
 #include "process.h"
+#include "record/files.h"
+#include "record/model.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -50,7 +51,7 @@ static Blob *recall(Cache *cache, uint64_t key)
 static char *path_of(const Cache *cache, uint64_t key)
 {
     char *path;
-    return cache->folder && asprintf(&path, "%s/" LOG_HASH, cache->folder, key) >= 0 ? path : NULL;
+    return cache->folder && asprintf(&path, "%s/" HASH_FORMAT, cache->folder, key) >= 0 ? path : NULL;
 }
 
 static Blob *read_entry(int file, uint64_t key)
@@ -58,7 +59,7 @@ static Blob *read_entry(int file, uint64_t key)
     uint64_t checksum;
     struct stat status;
     if (fstat(file, &status) != 0 || status.st_size < (off_t)sizeof checksum ||
-        status.st_size > (off_t)LOG_MAX_MODULE_SIZE)
+        status.st_size > (off_t)FILE_LARGEST_MODULE)
         return NULL;
     Blob *value = blob_create(NULL, (size_t)status.st_size);
     if (value && read(file, value->words, value->size) == (ssize_t)value->size) {
@@ -106,9 +107,8 @@ void cache_save(Cache *cache, uint64_t key, const Blob *value)
     char *bytes = path ? malloc(size) : NULL;
     if (bytes) {
         memcpy(mempcpy(bytes, value->words, value->size), &checksum, sizeof checksum);
-        if (!log_replace_file(path, bytes, size) && errno == ENOENT &&
-            log_make_private_folders(cache->folder))
-            log_replace_file(path, bytes, size);
+        if (!file_replace(path, bytes, size) && errno == ENOENT && file_make_private_folders(cache->folder))
+            file_replace(path, bytes, size);
     }
     free(bytes);
     free(path);
@@ -139,11 +139,12 @@ Blob *cache_find(Cache *cache, uint64_t key)
 
 Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user, bool *is_new)
 {
-    MapEntry claim = {.key = key};
     process_lock();
-    while (map_find(&cache->claims, key))
+    while (hash_set_find_number(&cache->claims, key))
         process_wait(&cache->claim_ended);
-    bool claimed = map_insert(&cache->claims, &claim);
+    HashSlot *claim = hash_set_number_slot(&cache->arena, &cache->claims, key);
+    if (claim)
+        claim->item = &key;
     process_unlock();
 
     Blob *value = cache_find(cache, key);
@@ -155,8 +156,8 @@ Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user, b
     process_lock();
     if (*is_new)
         remember(cache, key, value);
-    if (claimed)
-        map_remove(&cache->claims, &claim);
+    if (claim)
+        hash_set_remove_number(&cache->claims, &key);
     pthread_cond_broadcast(&cache->claim_ended);
     process_unlock();
     return value;
@@ -165,14 +166,15 @@ Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user, b
 /* ---- Trimming ---- */
 
 typedef struct {
-    char name[48];
+    const char *name;
     uint64_t used, size;
 } File;
 
+typedef ARRAY(File) Files;
+
 static int compare_newest_first(const void *first, const void *second)
 {
-    uint64_t a = ((const File *)first)->used, b = ((const File *)second)->used;
-    return (a < b) - (a > b);
+    return ORDER(((const File *)second)->used, ((const File *)first)->used);
 }
 
 /* An entry, or the temporary file of a process that died while writing one. */
@@ -185,28 +187,24 @@ static bool is_ours(const char *name)
     return name[16 + suffix_length] == '\0';
 }
 
-static size_t list_files(DIR *folder, File **files)
+static Files list_files(Arena *arena, DIR *folder)
 {
-    size_t count = 0, capacity = 0;
+    Files files = {0};
     for (struct dirent *entry; (entry = readdir(folder));) {
         struct stat status;
-        if (!is_ours(entry->d_name) || strlen(entry->d_name) >= sizeof(*files)->name ||
+        if (!is_ours(entry->d_name) ||
             fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
-        if (count == capacity) {
-            capacity = 2 * capacity + 256;
-            File *grown = reallocarray(*files, capacity, sizeof *grown);
-            if (!grown)
-                break;
-            *files = grown;
-        }
-        File *file = &(*files)[count++];
-        memcpy(file->name, entry->d_name, strlen(entry->d_name) + 1);
-        file->used = (uint64_t)status.st_mtim.tv_sec * MILLISECONDS(1000) + (uint64_t)status.st_mtim.tv_nsec;
-        file->size = disk_size((uint64_t)status.st_size);
+        File file = {
+            .name = arena_text(arena, entry->d_name),
+            .used = (uint64_t)status.st_mtim.tv_sec * MILLISECONDS(1000) + (uint64_t)status.st_mtim.tv_nsec,
+            .size = disk_size((uint64_t)status.st_size),
+        };
+        if (!file.name || !array_push(arena, &files, file))
+            break;
     }
-    return count;
+    return files;
 }
 
 /* Trims to three quarters of the limit after each eighth of it is written. That leaves room for what is
@@ -224,23 +222,21 @@ void cache_trim(Cache *cache)
     if (!folder)
         return;
 
-    File *files = NULL;
-    size_t count = list_files(folder, &files);
-    if (count)
-        qsort(files, count, sizeof *files, compare_newest_first);
+    Arena arena = {0};
+    Files files = list_files(&arena, folder);
+    array_sort(&files, compare_newest_first);
     uint64_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += files[i].size;
+    array_foreach (const File, file, &files) {
+        total += file->size;
         if (total > cache->limit / 4 * 3)
-            unlinkat(dirfd(folder), files[i].name, 0);
+            unlinkat(dirfd(folder), file->name, 0);
     }
-    free(files);
+    arena_free(&arena);
     closedir(folder);
 }
 
 void cache_after_fork(Cache *cache)
 {
-    free(cache->claims.buckets);
-    cache->claims = (Map){0};
+    cache->claims = (HashSet){0};
     pthread_cond_init(&cache->claim_ended, NULL);
 }

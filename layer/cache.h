@@ -1,8 +1,8 @@
 /* Compiler results by key: the recent ones in memory, and all of them on disk, shared between processes. */
 #pragma once
 
-#include "log/blob.h"
-#include "map.h"
+#include "record/blob.h"
+#include "util/hash_set.h"
 
 #include <pthread.h>
 
@@ -18,7 +18,8 @@ typedef struct {
         Blob *value;
     } slots[CACHE_SLOTS];
     size_t memory, next_victim;
-    Map claims; /* the keys being computed */
+    HashSet claims; /* the keys being computed */
+    Arena arena;
     pthread_cond_t claim_ended;
     uint64_t written; /* since the folder was last trimmed */
     bool trimmed;

@@ -17,11 +17,11 @@ const VkBaseInStructure *chain_find_unknown(const void *chain)
 }
 
 /* Copies the structs after `head` up to that of `type`, and returns the one before that, or NULL. */
-static VkBaseOutStructure *copy_through(LogPool *pool, VkBaseOutStructure *head, VkStructureType type)
+static VkBaseOutStructure *copy_through(Arena *arena, VkBaseOutStructure *head, VkStructureType type)
 {
     for (VkBaseOutStructure *last = head; last->pNext; last = last->pNext) {
         size_t size = size_of(last->pNext->sType);
-        last->pNext = size ? log_pool_copy(pool, last->pNext, size) : NULL;
+        last->pNext = size ? arena_copy(arena, last->pNext, 1, size) : NULL;
         if (!last->pNext)
             return NULL;
         if (last->pNext->sType == type)
@@ -30,22 +30,22 @@ static VkBaseOutStructure *copy_through(LogPool *pool, VkBaseOutStructure *head,
     return NULL;
 }
 
-void *chain_edit(LogPool *pool, const void **chain, VkStructureType type)
+void *chain_edit(Arena *arena, const void **chain, VkStructureType type)
 {
     VkBaseOutStructure head = {.pNext = (void *)*chain};
-    VkBaseOutStructure *before = copy_through(pool, &head, type);
+    VkBaseOutStructure *before = copy_through(arena, &head, type);
     if (!before)
         return NULL;
     *chain = head.pNext;
     return before->pNext;
 }
 
-bool chain_remove(LogPool *pool, const void **chain, VkStructureType type)
+bool chain_remove(Arena *arena, const void **chain, VkStructureType type)
 {
     if (!chain_find(*chain, type))
         return true;
     VkBaseOutStructure head = {.pNext = (void *)*chain};
-    VkBaseOutStructure *before = copy_through(pool, &head, type);
+    VkBaseOutStructure *before = copy_through(arena, &head, type);
     if (!before)
         return false;
     before->pNext = before->pNext->pNext;

@@ -1,8 +1,8 @@
 /* pNext chains. The game's own are never written to. */
 #pragma once
 
-#include "log/pool.h"
 #include "record/structures.h"
+#include "util/arena.h"
 
 #include <vulkan/vk_layer.h>
 
@@ -12,7 +12,7 @@ const VkBaseInStructure *chain_find_unknown(const void *chain);
 /* Replaces `*chain` with one in which the struct of `type` is a copy, which is returned. So are the structs
  * before it; those after it stay the game's. Returns NULL, and changes nothing, if the struct is absent or an
  * unknown one comes before it. */
-void *chain_edit(LogPool *pool, const void **chain, VkStructureType type);
+void *chain_edit(Arena *arena, const void **chain, VkStructureType type);
 
 /* Likewise takes the struct out. Returns false if it is there and must stay. */
-bool chain_remove(LogPool *pool, const void **chain, VkStructureType type);
+bool chain_remove(Arena *arena, const void **chain, VkStructureType type);

@@ -2,7 +2,7 @@
 
 #include "aliases.h"
 #include "objects.h"
-#include "process.h"
+#include "record/files.h"
 
 static Device *owner_of(Describer *describer)
 {
@@ -30,43 +30,61 @@ static const RenderPass *find_render_pass(Describer *describer, VkRenderPass han
     return find_ingredient(describer, OBJECT_RENDER_PASS, HANDLE_BITS(handle));
 }
 
-static const Pipeline *find_library(Describer *describer, VkPipeline handle)
+static const Description *find_library(Describer *describer, VkPipeline handle)
 {
     const Created *library = objects_find(owner_of(describer), OBJECT_PIPELINE, HANDLE_BITS(handle));
     return library ? library->description : NULL;
 }
 
+static StateEntry *find_state(void *describer, VkObjectType type, uint64_t handle)
+{
+    ObjectKind kind;
+    switch (type) {
+    case VK_OBJECT_TYPE_SAMPLER: kind = OBJECT_SAMPLER; break;
+    case VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT: kind = OBJECT_SET_LAYOUT; break;
+    case VK_OBJECT_TYPE_PIPELINE_LAYOUT: kind = OBJECT_PIPELINE_LAYOUT; break;
+    case VK_OBJECT_TYPE_RENDER_PASS: kind = OBJECT_RENDER_PASS; break;
+    case VK_OBJECT_TYPE_PIPELINE: {
+        const Description *library = find_library(describer, (VkPipeline)handle);
+        return library ? library->create_info : NULL;
+    }
+    default: return NULL;
+    }
+    const Ingredient *ingredient = objects_find(owner_of(describer), kind, handle);
+    return ingredient ? ingredient->state : NULL;
+}
+
 /* ---- Code ---- */
 
 /* Takes over the reference to `code`. */
-static void set_module(Pipeline *pipeline, size_t index, Blob *code, uint64_t hash)
+static void set_module(Description *pipeline, size_t index, Blob *code, uint64_t hash)
 {
-    pipeline_set_code(pipeline, index, code);
+    description_set_code(pipeline, index, code);
     if (code)
-        pipeline->stages[index].module = hash;
+        pipeline->record.stages.items[index].module = hash;
     else
-        pipeline->stages[index].skipped = "the module is over 256 MiB, or memory ran out";
+        pipeline->record.stages.items[index].skipped = "the module is over 256 MiB, or memory ran out";
 }
 
-static void copy_module(Pipeline *pipeline, size_t index, const void *code, size_t size)
+static void copy_module(Description *pipeline, size_t index, const void *code, size_t size)
 {
     if (!code)
         size = 0;
-    set_module(pipeline, index, size <= LOG_MAX_MODULE_SIZE ? blob_create(code, size) : NULL,
-               log_module_hash(code, size));
+    set_module(pipeline, index, size <= FILE_LARGEST_MODULE ? blob_create(code, size) : NULL,
+               record_module_hash(code, size));
 }
 
-static void use_module(Pipeline *pipeline, size_t index, Module *module)
+static void use_module(Device *device, Description *pipeline, size_t index, Module *module)
 {
-    LogStage *stage = &pipeline->stages[index];
+    RecordStage *stage = &pipeline->record.stages.items[index];
     set_module(pipeline, index, blob_keep(module->code), module->hash);
     if (module->has_unknown_struct)
         stage->not_substituted = "the module was created with a struct that this build does not know";
-    process_lock();
+    pthread_mutex_lock(&device->lock);
     module->used = true;
     if (!stage->name)
-        stage->name = pipeline_string(pipeline, module->name);
-    process_unlock();
+        stage->name = arena_text(&pipeline->arena, module->name);
+    pthread_mutex_unlock(&device->lock);
 }
 
 const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *
@@ -77,7 +95,7 @@ describer_find_identifier(const VkPipelineShaderStageCreateInfo *stage)
     return !stage->module && identifier && identifier->identifierSize ? identifier : NULL;
 }
 
-static void find_stage_code(Device *device, Pipeline *pipeline, size_t index,
+static void find_stage_code(Device *device, Description *pipeline, size_t index,
                             const VkPipelineShaderStageCreateInfo *stage)
 {
     Module *module = objects_find(device, OBJECT_MODULE, HANDLE_BITS(stage->module));
@@ -85,33 +103,33 @@ static void find_stage_code(Device *device, Pipeline *pipeline, size_t index,
         chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *identifier = describer_find_identifier(stage);
     if (module) {
-        use_module(pipeline, index, module);
+        use_module(device, pipeline, index, module);
     } else if (identifier) {
         uint64_t alias = alias_of(ALIAS_IDENTIFIER, identifier->pIdentifier, identifier->identifierSize);
         if (alias_resolve(device->session, alias, pipeline, index, 1))
             return;
-        pipeline->stages[index].skipped =
+        pipeline->record.stages.items[index].skipped =
             "the game gave only the identifier of a module that the layer has not seen";
-        pipeline_salt(pipeline, identifier->pIdentifier, identifier->identifierSize);
+        description_salt(pipeline, identifier->pIdentifier, identifier->identifierSize);
         pipeline->keep_original = "the driver must find the pipeline by its module identifiers";
         pipeline->has_unknown_identifier = true;
     } else if (!stage->module && chained) {
         copy_module(pipeline, index, chained->pCode, chained->codeSize);
     } else {
-        pipeline->stages[index].skipped = "the game gave no SPIR-V for this stage";
+        pipeline->record.stages.items[index].skipped = "the game gave no SPIR-V for this stage";
     }
 }
 
-static void ask_guard(Device *device, Pipeline *pipeline)
+static void ask_guard(Device *device, Description *pipeline)
 {
     for (size_t i = 0; i < pipeline->own_stage_count; i++) {
-        if (!pipeline->stages[i].skipped)
-            pipeline->stages[i].skipped =
-                guard_objection(&device->session->guard, pipeline->stages[i].module);
+        if (!pipeline->record.stages.items[i].skipped)
+            pipeline->record.stages.items[i].skipped =
+                guard_objection(&device->session->guard, pipeline->record.stages.items[i].module);
     }
 }
 
-static void find_code(Describer *describer, Pipeline *pipeline, const PipelineSource *source)
+static void find_code(Describer *describer, Description *pipeline, const PipelineSource *source)
 {
     Device *device = owner_of(describer);
     const VkPipelineBinaryInfoKHR *binaries =
@@ -121,7 +139,7 @@ static void find_code(Describer *describer, Pipeline *pipeline, const PipelineSo
         uint64_t alias = alias_of_binaries(device, binaries->pPipelineBinaries, binaries->binaryCount);
         bool is_known = alias_resolve(device->session, alias, pipeline, 0, source->stage_count);
         for (uint32_t i = 0; !is_known && i < source->stage_count; i++)
-            pipeline->stages[i].skipped =
+            pipeline->record.stages.items[i].skipped =
                 "the pipeline was made from binaries that the layer has not seen made";
     } else {
         for (uint32_t i = 0; i < source->stage_count; i++)
@@ -130,11 +148,11 @@ static void find_code(Describer *describer, Pipeline *pipeline, const PipelineSo
     ask_guard(device, pipeline);
 }
 
-Pipeline *describer_read_shader(Describer *describer, const void *create_info)
+Description *describer_read_shader(Describer *describer, const void *create_info)
 {
     const VkShaderCreateInfoEXT *info = create_info;
     Device *device = owner_of(describer);
-    Pipeline *pipeline = describe_shader_object(describer, info);
+    Description *pipeline = describe_shader_object(describer, info);
     if (!pipeline)
         return NULL;
     if (info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT) {
@@ -143,9 +161,9 @@ Pipeline *describer_read_shader(Describer *describer, const void *create_info)
         pipeline->keep_original = "the shader was made from a binary";
         if (!alias_resolve(device->session, alias_of(ALIAS_SHADER_BINARY, info->pCode, info->codeSize),
                            pipeline, 0, 1)) {
-            pipeline->stages[0].skipped =
+            pipeline->record.stages.items[0].skipped =
                 "the shader was made from a binary that the layer has not seen made";
-            pipeline_salt(pipeline, info->pCode, info->codeSize);
+            description_salt(pipeline, info->pCode, info->codeSize);
         }
     }
     ask_guard(device, pipeline);
@@ -154,5 +172,6 @@ Pipeline *describer_read_shader(Describer *describer, const void *create_info)
 
 Describer describer_for(VkrefitDevice traits)
 {
-    return (Describer){traits, find_set_layout, find_layout, find_render_pass, find_library, find_code};
+    return (Describer){traits,       find_set_layout, find_layout, find_render_pass,
+                       find_library, find_code,       find_state};
 }

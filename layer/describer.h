@@ -6,7 +6,7 @@
 Describer describer_for(VkrefitDevice traits);
 
 /* A DescribePipeline for VkShaderCreateInfoEXT. */
-Pipeline *describer_read_shader(Describer *describer, const void *create_info);
+Description *describer_read_shader(Describer *describer, const void *create_info);
 
 /* NULL unless the stage names its module by nothing but an identifier. */
 const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *

@@ -53,7 +53,7 @@ VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
             VK_MAKE_API_VERSION(0, VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version), 0),
     };
 
-    for (size_t i = 0; i < LENGTH(sources); i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
         const char *features = chain_find(info->pNext, sources[i].type);
         if (features && *(const VkBool32 *)(features + sources[i].offset))
             traits.features |= sources[i].feature;
@@ -68,7 +68,7 @@ VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
     return traits;
 }
 
-json_object *device_event(const Instance *instance, VkPhysicalDevice physical)
+Blob *device_event(const Instance *instance, VkPhysicalDevice physical)
 {
     VkPhysicalDeviceDriverProperties driver = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
@@ -80,12 +80,13 @@ json_object *device_event(const Instance *instance, VkPhysicalDevice physical)
     else if (all.properties.apiVersion >= VK_API_VERSION_1_2 && instance->has_properties_2_extension)
         instance->next.GetPhysicalDeviceProperties2KHR(physical, &all);
 
-    json_object *event = log_event("device");
-    log_json_set(event, "name", log_json_text(all.properties.deviceName));
-    log_json_set(event, "vendor_id", json_object_new_uint64(all.properties.vendorID));
-    log_json_set(event, "device_id", json_object_new_uint64(all.properties.deviceID));
-    log_json_set(event, "driver", log_json_text(*driver.driverName ? driver.driverName : NULL));
-    log_json_set(event, "driver_version", log_json_text(*driver.driverInfo ? driver.driverInfo : NULL));
-    log_json_set(event, "driver_number", json_object_new_uint64(all.properties.driverVersion));
-    return event;
+    RecordGpu gpu = {
+        .name = all.properties.deviceName,
+        .driver = *driver.driverName ? driver.driverName : NULL,
+        .driver_version = *driver.driverInfo ? driver.driverInfo : NULL,
+        .vendor_id = all.properties.vendorID,
+        .device_id = all.properties.deviceID,
+        .driver_number = all.properties.driverVersion,
+    };
+    return journal_line_of(&(RecordEvent){EVENT_DEVICE, .device = gpu});
 }

@@ -5,6 +5,6 @@
 
 VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
                             const VkDeviceCreateInfo *info);
-/* The log's `device` event, which names the GPU and its driver. */
-json_object *device_event(const Instance *instance, VkPhysicalDevice physical);
+/* The line of the log's `device` event, which names the GPU and its driver. NULL when out of memory. */
+Blob *device_event(const Instance *instance, VkPhysicalDevice physical);
 bool device_enables_extension(const VkDeviceCreateInfo *info, const char *name);

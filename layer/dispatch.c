@@ -7,55 +7,12 @@
 #include "executables.h"
 #include "objects.h"
 #include "process.h"
+#include "registry.h"
 #include "substitute.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-
-static Map instances, devices;
-
-/* A dispatchable object starts with the loader's table, which it shares with its instance or device. */
-static uint64_t key_of(const void *handle)
-{
-    return *(const uintptr_t *)handle;
-}
-
-static void *find(const Map *map, const void *handle)
-{
-    if (!handle)
-        return NULL;
-    process_lock();
-    MapEntry *entry = map_find(map, key_of(handle));
-    process_unlock();
-    return entry;
-}
-
-static bool add(Map *map, MapEntry *entry, const void *handle)
-{
-    entry->key = key_of(handle);
-    process_lock();
-    bool added = map_insert(map, entry);
-    process_unlock();
-    return added;
-}
-
-static void forget(Map *map, MapEntry *entry)
-{
-    process_lock();
-    map_remove(map, entry);
-    process_unlock();
-}
-
-Instance *instance_of(const void *handle)
-{
-    return find(&instances, handle);
-}
-
-Device *device_of(VkDevice handle)
-{
-    return find(&devices, handle);
-}
 
 /* The loader's own struct, which each layer advances. Its instance and device forms start alike. */
 static void *find_link(const void *chain, VkStructureType type)
@@ -76,6 +33,17 @@ static const char *find_fossilize(const VkLayerInstanceLink *below)
             return "Fossilize's layer is below this one, and would record our modules as the game's";
     }
     return NULL;
+}
+
+static const VkApplicationInfo *copy_application(Arena *arena, const VkApplicationInfo *application)
+{
+    VkApplicationInfo *copy = application ? arena_copy(arena, application, 1, sizeof *copy) : NULL;
+    if (copy) {
+        copy->pNext = NULL;
+        copy->pApplicationName = arena_text(arena, copy->pApplicationName);
+        copy->pEngineName = arena_text(arena, copy->pEngineName);
+    }
+    return copy;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreateInfo *info,
@@ -111,11 +79,12 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreate
     LOAD(GetPhysicalDeviceProperties, NEVER)
     INSTANCE_FUNCTIONS(LOAD)
 #undef LOAD
-    if (!add(&instances, &instance->entry, *handle)) {
+    if (!registry_add_instance(instance)) {
         instance->next.DestroyInstance(*handle, allocator);
         free(instance);
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
+    instance->application = copy_application(&instance->arena, application);
     instance->session = session_open(info);
     instance->keep_original = keep_original;
     if (keep_original && instance->session && substitute_is_on(instance->session) &&
@@ -129,9 +98,10 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyInstance(VkInstance handle, const VkAlloc
     Instance *instance = instance_of(handle);
     if (!instance)
         return;
-    forget(&instances, &instance->entry);
+    registry_remove_instance(instance);
     session_close(instance->session);
     instance->next.DestroyInstance(handle, allocator);
+    arena_free(&instance->arena);
     free(instance);
 }
 
@@ -149,6 +119,15 @@ static void load_device_functions(Device *device, PFN_vkGetDeviceProcAddr get,
         device->next.SetDebugUtilsObjectNameEXT = (PFN_vkSetDebugUtilsObjectNameEXT)set_name;
 }
 
+static void free_device(Device *device)
+{
+    objects_destroy_all(device);
+    state_entry_release(device->application);
+    blob_release(device->event);
+    pthread_mutex_destroy(&device->lock);
+    free(device);
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                                                  const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
@@ -163,30 +142,31 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     device->session = instance->session;
-    LogPool pool = {0};
+    pthread_mutex_init(&device->lock, NULL);
+    Arena arena = {0};
     VkDeviceCreateInfo passed = *info;
     if (device->session) {
         device->describer = describer_for(device_traits(instance, physical, info));
         device->keep_original = instance->keep_original;
+        device->application = state_application_create(instance->application, info);
         device->event = device_event(instance, physical);
-        executables_prepare_device(instance, physical, device, &passed, &pool);
+        executables_prepare_device(instance, physical, device, &passed, &arena);
     }
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)next.pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
     VkResult result = create(physical, &passed, allocator, handle);
-    log_pool_release(&pool);
+    arena_free(&arena);
 
     if (result == VK_SUCCESS) {
         device->handle = *handle;
         load_device_functions(device, next.pfnNextGetDeviceProcAddr, next.pfnNextGetInstanceProcAddr,
                               instance->handle);
-        if (add(&devices, &device->entry, *handle))
+        if (registry_add_device(device))
             return VK_SUCCESS;
         device->next.DestroyDevice(*handle, allocator);
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
-    json_object_put(device->event);
-    free(device);
+    free_device(device);
     return result;
 }
 
@@ -195,11 +175,9 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyDevice(VkDevice handle, const VkAllocatio
     Device *device = device_of(handle);
     if (!device)
         return;
-    forget(&devices, &device->entry);
+    registry_remove_device(device);
     device->next.DestroyDevice(handle, allocator);
-    objects_destroy_all(device);
-    json_object_put(device->event);
-    free(device);
+    free_device(device);
 }
 
 /* ---- Finding hooks by name ---- */
@@ -232,7 +210,7 @@ static const Hook *find_hook(const Hook *hooks, size_t count, const char *name, 
 static PFN_vkVoidFunction choose_device_function(const char *name, PFN_vkVoidFunction next, bool on,
                                                  bool executables)
 {
-    const Hook *hook = find_hook(device_hooks, LENGTH(device_hooks), name, on, executables);
+    const Hook *hook = find_hook(device_hooks, ARRAY_SIZE(device_hooks), name, on, executables);
     return hook && (next || hook->condition == HOOK_WITH_EXECUTABLES) ? hook->function : next;
 }
 
@@ -260,7 +238,7 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL hook_GetInstanceProcAddr(VkInsta
 
     bool on = instance->session, executables = on && instance->session->settings.executable_properties;
     PFN_vkVoidFunction next = instance->next.GetInstanceProcAddr(handle, name);
-    const Hook *hook = find_hook(instance_hooks, LENGTH(instance_hooks), name, on, executables);
+    const Hook *hook = find_hook(instance_hooks, ARRAY_SIZE(instance_hooks), name, on, executables);
     return hook && next ? hook->function : choose_device_function(name, next, on, executables);
 }
 

@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "log/describe.h"
-#include "map.h"
+#include "record/describe.h"
 #include "session.h"
+#include "util/hash_set.h"
 
 /* X(name, when it is hooked). */
 #define INSTANCE_FUNCTIONS(X)                                                                                \
@@ -22,6 +22,8 @@
     X(DestroyDevice, ALWAYS)                                                                                 \
     X(CreateShaderModule, WHEN_ON)                                                                           \
     X(DestroyShaderModule, WHEN_ON)                                                                          \
+    X(CreateSampler, WHEN_ON)                                                                                \
+    X(DestroySampler, WHEN_ON)                                                                               \
     X(CreateDescriptorSetLayout, WHEN_ON)                                                                    \
     X(DestroyDescriptorSetLayout, WHEN_ON)                                                                   \
     X(CreatePipelineLayout, WHEN_ON)                                                                         \
@@ -58,10 +60,11 @@ INSTANCE_FUNCTIONS(DECLARE_HOOK)
 DEVICE_FUNCTIONS(DECLARE_HOOK)
 
 typedef struct {
-    MapEntry entry;
     VkInstance handle;
     Session *session; /* NULL: the layer is off */
     uint32_t api_version;
+    const VkApplicationInfo *application; /* may be NULL */
+    Arena arena;
     bool has_properties_2_extension;
     const char *keep_original; /* NULL, or why no module is substituted, whatever the settings */
     struct {
@@ -73,6 +76,7 @@ typedef struct {
 
 typedef enum {
     OBJECT_MODULE,
+    OBJECT_SAMPLER,
     OBJECT_SET_LAYOUT,
     OBJECT_PIPELINE_LAYOUT,
     OBJECT_RENDER_PASS,
@@ -83,12 +87,12 @@ typedef enum {
 } ObjectKind;
 
 typedef struct {
-    MapEntry entry;
     VkDevice handle;
     Session *session;
     Describer describer;
-    const char *keep_original;   /* as its instance's */
-    json_object *_Atomic event;  /* kept until the first pipeline, since a program without any has no log */
+    const char *keep_original; /* as its instance's */
+    StateEntry *application;
+    Blob *_Atomic event;         /* kept until the first pipeline, since a program without any has no log */
     bool offers_executables;     /* we add to VK_KHR_pipeline_executable_properties... */
     bool driver_has_executables; /* ...or else provide it */
     struct {
@@ -96,9 +100,12 @@ typedef struct {
         PFN_vkGetPipelineBinaryDataKHR GetPipelineBinaryDataKHR;
         DEVICE_FUNCTIONS(DECLARE_POINTER)
     } next;
-    Map objects[OBJECT_KIND_COUNT];
+
+    pthread_mutex_t lock; /* for these two, and for what objects.h says needs it */
+    HashSet objects[OBJECT_KIND_COUNT];
+    Arena arena;
 } Device;
 
-/* Takes a VkInstance or a VkPhysicalDevice. */
+/* These take no lock. The first takes a VkInstance or a VkPhysicalDevice. */
 Instance *instance_of(const void *handle);
 Device *device_of(VkDevice handle);

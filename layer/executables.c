@@ -1,8 +1,8 @@
 #include "executables.h"
 
-#include "log/describe.h"
 #include "objects.h"
 #include "process.h"
+#include "record/describe.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,37 +11,52 @@
 typedef struct {
     const char *target;
     VkrefitStage stage;
-    VkrefitProgram *program;
+    const VkrefitProgram *program;
+    uint32_t order; /* among those of its stage */
 } Executable;
 
 struct Executables {
-    uint32_t count;
-    Executable items[];
+    Arena arena;
+    ARRAY(VkrefitPrograms *) targets;
+    ARRAY(Executable) list;
 };
 
 typedef struct {
     Session *session;
-    const LogPipeline *pipeline;
+    const RecordPipeline *pipeline;
 } Request;
 
 void executables_destroy(Executables *executables)
 {
-    for (uint32_t i = 0; executables && i < executables->count; i++)
-        vkrefit_program_destroy(executables->items[i].program);
+    if (!executables)
+        return;
+    array_foreach (VkrefitPrograms *, programs, &executables->targets)
+        vkrefit_programs_destroy(*programs);
+    arena_free(&executables->arena);
     free(executables);
 }
 
-static void generate(const LogSetup *setup, const VkrefitPipeline *optimized, size_t index,
-                     Executables *executables)
+static int compare_executables(const void *first, const void *second)
 {
-    const VkrefitStageResult *result = vkrefit_stage_result(optimized, index);
-    for (size_t i = 0; result->status == VKREFIT_OK && i < setup->targets.count; i++) {
-        VkrefitGenerateInfo info = {.target = setup->targets.names[i], .stage_index = index, .listing = true};
-        VkrefitProgram *program = vkrefit_generate(optimized, &info);
-        if (program && program->status == VKREFIT_OK)
-            executables->items[executables->count++] = (Executable){info.target, result->stage, program};
-        else if (program)
-            vkrefit_program_destroy(program);
+    const Executable *a = first, *b = second;
+    return a->program->stage_index != b->program->stage_index
+               ? ORDER(a->program->stage_index, b->program->stage_index)
+               : ORDER(a->order, b->order);
+}
+
+static void generate(Executables *executables, const VkrefitPipeline *optimized, const char *target)
+{
+    VkrefitPrograms *programs =
+        vkrefit_generate_all(optimized, &(VkrefitGenerateInfo){.target = target, .listing = true});
+    if (!programs || !array_push(&executables->arena, &executables->targets, programs)) {
+        vkrefit_programs_destroy(programs);
+        return;
+    }
+    array_foreach (const VkrefitProgram, program, programs) {
+        Executable executable = {target, vkrefit_stage_result(optimized, program->stage_index)->stage,
+                                 program, executables->list.count};
+        if (program->status == VKREFIT_OK && !program->merged_into)
+            array_push(&executables->arena, &executables->list, executable);
     }
 }
 
@@ -49,18 +64,16 @@ static void *compile(void *argument)
 {
     const Request *request = argument;
     Session *session = request->session;
-    size_t stage_count = request->pipeline->info.stage_count;
-    Executables *executables =
-        calloc(1, sizeof *executables + stage_count * session->setup->targets.count * sizeof(Executable));
+    Executables *executables = calloc(1, sizeof *executables);
     if (!executables)
         return NULL;
     GuardMarker *marker = guard_enter(&session->guard, request->pipeline);
-    VkrefitPipeline *optimized = log_optimize(session->setup, request->pipeline);
-    for (size_t i = 0; optimized && i < stage_count; i++)
-        generate(session->setup, optimized, i, executables);
-    if (optimized)
-        vkrefit_pipeline_destroy(optimized);
+    VkrefitPipeline *optimized = record_optimize(session->setup, request->pipeline, 0);
+    for (size_t i = 0; optimized && i < session->setup->targets.count; i++)
+        generate(executables, optimized, session->setup->targets.names[i]);
+    vkrefit_pipeline_destroy(optimized);
     guard_leave(marker);
+    array_sort(&executables->list, compare_executables);
     return executables;
 }
 
@@ -71,18 +84,18 @@ static const Executables *executables_of(Device *device, VkPipeline pipeline)
     Created *created = objects_find(device, OBJECT_PIPELINE, HANDLE_BITS(pipeline));
     if (!device->offers_executables || !created || !created->description)
         return &none;
-    process_lock();
+    pthread_mutex_lock(&device->lock);
     Executables *executables = created->executables;
-    process_unlock();
+    pthread_mutex_unlock(&device->lock);
     if (executables)
         return executables;
 
-    Executables *made = process_call(compile, &(Request){device->session, &created->description->log});
-    process_lock();
+    Executables *made = process_call(compile, &(Request){device->session, &created->description->record});
+    pthread_mutex_lock(&device->lock);
     if (!created->executables)
         created->executables = made;
     executables = created->executables;
-    process_unlock();
+    pthread_mutex_unlock(&device->lock);
     if (made != executables)
         executables_destroy(made);
     return executables ? executables : &none;
@@ -104,7 +117,8 @@ static const Executable *find_executable(Device *device, const VkPipelineExecuta
     if (info->executableIndex < first)
         return NULL;
     const Executables *ours = executables_of(device, info->pipeline);
-    return info->executableIndex - first < ours->count ? &ours->items[info->executableIndex - first] : NULL;
+    return info->executableIndex - first < ours->list.count ? &ours->list.items[info->executableIndex - first]
+                                                            : NULL;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL
@@ -114,7 +128,7 @@ hook_GetPipelineExecutablePropertiesKHR(VkDevice handle, const VkPipelineInfoKHR
     Device *device = device_of(handle);
     uint32_t first = driver_count(device, info->pipeline);
     const Executables *ours = executables_of(device, info->pipeline);
-    VkResult result = executables_fit(first + ours->count, count, properties);
+    VkResult result = executables_fit(first + ours->list.count, count, properties);
     if (!properties)
         return result;
 
@@ -123,7 +137,7 @@ hook_GetPipelineExecutablePropertiesKHR(VkDevice handle, const VkPipelineInfoKHR
         theirs ? device->next.GetPipelineExecutablePropertiesKHR(handle, info, &theirs, properties)
                : VK_SUCCESS;
     for (uint32_t i = first; i < *count; i++) {
-        const Executable *executable = &ours->items[i - first];
+        const Executable *executable = &ours->list.items[i - first];
         const char *stage = vkrefit_stage_name(executable->stage);
         properties[i].stages = describe_stage_bit(executable->stage);
         properties[i].subgroupSize = executable->program->subgroup_size;

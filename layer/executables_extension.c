@@ -25,15 +25,15 @@ static bool driver_has_extension(const Instance *instance, VkPhysicalDevice phys
 {
     uint32_t count = 0;
     instance->next.EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
-    LogPool pool = {0};
-    VkExtensionProperties *extensions = log_pool_array(&pool, count, sizeof *extensions);
+    Arena arena = {0};
+    VkExtensionProperties *extensions = arena_allocate(&arena, count, sizeof *extensions);
     if (!extensions ||
         instance->next.EnumerateDeviceExtensionProperties(physical, NULL, &count, extensions) < 0)
         count = 0;
     bool found = false;
     for (uint32_t i = 0; i < count; i++)
         found |= strcmp(extensions[i].extensionName, EXTENSION) == 0;
-    log_pool_release(&pool);
+    arena_free(&arena);
     return found;
 }
 
@@ -77,7 +77,7 @@ VKAPI_ATTR void VKAPI_CALL hook_GetPhysicalDeviceFeatures2KHR(VkPhysicalDevice p
 }
 
 void executables_prepare_device(const Instance *instance, VkPhysicalDevice physical, Device *device,
-                                VkDeviceCreateInfo *info, LogPool *pool)
+                                VkDeviceCreateInfo *info, Arena *arena)
 {
     if (!instance->session->settings.executable_properties)
         return;
@@ -86,7 +86,7 @@ void executables_prepare_device(const Instance *instance, VkPhysicalDevice physi
     if (device->driver_has_executables)
         return;
 
-    const char **names = log_pool_array(pool, info->enabledExtensionCount, sizeof *names);
+    const char **names = arena_allocate(arena, info->enabledExtensionCount, sizeof *names);
     if (names) {
         uint32_t count = 0;
         for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
@@ -96,14 +96,14 @@ void executables_prepare_device(const Instance *instance, VkPhysicalDevice physi
         info->ppEnabledExtensionNames = names;
         info->enabledExtensionCount = count;
     }
-    if (!chain_remove(pool, &info->pNext, FEATURES)) {
+    if (!chain_remove(arena, &info->pNext, FEATURES)) {
         process_say(
             "executable_properties: the game asks for it behind a struct that this build does not know; "
             "if the driver refuses the device, turn the setting off");
     }
 }
 
-void executables_hide_flags(LogPool *pool, void *create_info)
+void executables_hide_flags(Arena *arena, void *create_info)
 {
     const VkFlags capture = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
                             VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
@@ -116,7 +116,7 @@ void executables_hide_flags(LogPool *pool, void *create_info)
     memcpy(&start, create_info, sizeof start);
     start.flags &= ~capture;
     VkPipelineCreateFlags2CreateInfoKHR *wide =
-        chain_edit(pool, &start.chain, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
+        chain_edit(arena, &start.chain, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
     if (wide)
         wide->flags &= ~(VkFlags64)capture;
     memcpy(create_info, &start, offsetof(VkComputePipelineCreateInfo, flags) + sizeof start.flags);

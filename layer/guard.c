@@ -1,7 +1,7 @@
 #include "guard.h"
 
-#include "log/capture.h"
 #include "process.h"
+#include "record/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -37,7 +37,7 @@ struct GuardMarker {
 };
 
 typedef struct {
-    MapEntry entry;
+    uint64_t key;
     atomic_bool met;
 } Culprit;
 
@@ -59,11 +59,11 @@ static void examine_marker(Guard *guard, DIR *folder, const char *name)
                    pread(file, &evidence, sizeof evidence, EVIDENCE_OFFSET) == sizeof evidence &&
                    shows_a_fault(&evidence);
     close(file);
-    for (size_t i = 0; crashed && i < LENGTH(evidence.keys) && evidence.keys[i]; i++) {
+    for (size_t i = 0; crashed && i < ARRAY_SIZE(evidence.keys) && evidence.keys[i]; i++) {
         const char *path =
-            log_pool_format(&guard->pool, "%s/" LOG_HASH CULPRIT_SUFFIX, guard->folder, evidence.keys[i]);
+            arena_format(&guard->arena, "%s/" HASH_FORMAT CULPRIT_SUFFIX, guard->folder, evidence.keys[i]);
         if (path)
-            log_replace_file(path, "", 0);
+            file_replace(path, "", 0);
     }
 }
 
@@ -72,10 +72,11 @@ static void read_culprit(Guard *guard, const char *name)
     char *suffix;
     uint64_t key = strtoull(name, &suffix, 16);
     Culprit *culprit =
-        strcmp(suffix, CULPRIT_SUFFIX) == 0 ? log_pool_array(&guard->pool, 1, sizeof *culprit) : NULL;
-    if (culprit) {
-        culprit->entry.key = key;
-        map_insert(&guard->culprits, &culprit->entry);
+        strcmp(suffix, CULPRIT_SUFFIX) == 0 ? arena_allocate(&guard->arena, 1, sizeof *culprit) : NULL;
+    HashSlot *slot = culprit ? hash_set_number_slot(&guard->arena, &guard->culprits, key) : NULL;
+    if (slot) {
+        culprit->key = key;
+        slot->item = culprit;
     }
 }
 
@@ -93,7 +94,7 @@ static void handle_unhandled_faults(void)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
     const struct sigaction ours = {.sa_sigaction = die_as_usual, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    for (size_t i = 0; i < LENGTH(faults); i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
         struct sigaction present;
         if (sigaction(faults[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
             sigaction(faults[i], &ours, NULL);
@@ -121,11 +122,11 @@ void guard_open(Guard *guard, const char *path)
 
 const char *guard_objection(Guard *guard, uint64_t module)
 {
-    Culprit *culprit = (Culprit *)map_find(&guard->culprits, module ^ guard->build);
+    Culprit *culprit = hash_set_find_number(&guard->culprits, module ^ guard->build);
     if (!culprit)
         return NULL;
     if (!atomic_exchange(&culprit->met, true))
-        process_say("module " LOG_HASH
+        process_say("module " HASH_FORMAT
                     " is passed through: vkrefit crashed on it in an earlier run. Please report "
                     "that; remove %s to try again",
                     module, guard->folder);
@@ -144,7 +145,7 @@ static char *map_new_file(const Guard *guard, const char *path)
 {
     int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
     int file = open(path, flags, 0600);
-    if (file < 0 && errno == ENOENT && log_make_private_folders(guard->folder))
+    if (file < 0 && errno == ENOENT && file_make_private_folders(guard->folder))
         file = open(path, flags, 0600);
     if (file < 0)
         return NULL;
@@ -184,7 +185,7 @@ static GuardMarker *create_marker(Guard *guard)
     return marker;
 }
 
-GuardMarker *guard_enter(Guard *guard, const LogPipeline *pipeline)
+GuardMarker *guard_enter(Guard *guard, const RecordPipeline *pipeline)
 {
     process_lock();
     bool is_open = guard->folder && !guard->closed;
@@ -198,9 +199,9 @@ GuardMarker *guard_enter(Guard *guard, const LogPipeline *pipeline)
         return NULL;
 
     Evidence *evidence = memset(evidence_of(marker), 0, sizeof *evidence);
-    for (size_t i = 0, count = 0; i < pipeline->info.stage_count && count < LENGTH(evidence->keys); i++) {
-        if (!pipeline->stages[i].skipped)
-            evidence->keys[count++] = pipeline->stages[i].module ^ guard->build;
+    for (size_t i = 0, count = 0; i < pipeline->stages.count && count < ARRAY_SIZE(evidence->keys); i++) {
+        if (!pipeline->stages.items[i].skipped)
+            evidence->keys[count++] = pipeline->stages.items[i].module ^ guard->build;
     }
     stack_t stack = {.ss_sp = marker->mapping, .ss_size = EVIDENCE_OFFSET + sizeof evidence->stack_top};
     sigaltstack(&stack, &marker->usual_stack);

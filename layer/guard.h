@@ -5,18 +5,18 @@
  * kernel write there, and it does so whether the handler is the game's or, where the game has none, ours. */
 #pragma once
 
-#include "log/record.h"
-#include "map.h"
+#include "record/model.h"
+#include "util/hash_set.h"
 
 typedef struct GuardMarker GuardMarker;
 
 typedef struct {
     const char *folder; /* NULL: no guard */
     uint64_t build;
-    Map culprits;         /* does not change after guard_open() */
+    HashSet culprits;     /* does not change after guard_open() */
     GuardMarker *markers; /* needs the lock */
     bool closed;
-    LogPool pool;
+    Arena arena;
 } Guard;
 
 /* Takes stock of what dead processes have left in the folder `path`. */
@@ -26,7 +26,7 @@ void guard_open(Guard *guard, const char *path);
 const char *guard_objection(Guard *guard, uint64_t module);
 
 /* These go around each use of the compiler, on a thread of our own. The marker may be NULL. */
-GuardMarker *guard_enter(Guard *guard, const LogPipeline *pipeline);
+GuardMarker *guard_enter(Guard *guard, const RecordPipeline *pipeline);
 void guard_leave(GuardMarker *marker);
 
 void guard_close(Guard *guard);

@@ -1,6 +1,7 @@
-/* Hooks for what pipelines are made from: modules, layouts and render passes. */
+/* Hooks for what pipelines are made from: modules, samplers, layouts and render passes. */
 #include "chain.h"
 #include "objects.h"
+#include "record/files.h"
 
 #include <stdlib.h>
 
@@ -25,8 +26,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShaderModule(VkDevice handle, const Vk
     size_t size = info->pCode ? info->codeSize : 0;
     *module = (Module){
         .object.release = release_module,
-        .code = size <= LOG_MAX_MODULE_SIZE ? blob_create(info->pCode, size) : NULL,
-        .hash = log_module_hash(info->pCode, size),
+        .code = size <= FILE_LARGEST_MODULE ? blob_create(info->pCode, size) : NULL,
+        .hash = record_module_hash(info->pCode, size),
         .has_unknown_struct = chain_find_unknown(info->pNext) != NULL,
     };
     objects_add(device, OBJECT_MODULE, HANDLE_BITS(*created), &module->object);
@@ -41,22 +42,47 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderModule(VkDevice handle, VkShaderMod
     device->next.DestroyShaderModule(handle, module, allocator);
 }
 
-/* ---- Layouts and render passes ---- */
+/* ---- Samplers, layouts and render passes ---- */
 
 static void release_ingredient(Object *object)
 {
-    free(((Ingredient *)object)->description);
+    Ingredient *ingredient = (Ingredient *)object;
+    free(ingredient->description);
+    state_entry_release(ingredient->state);
 }
 
 /* Takes over `description`, which may be NULL. */
-static void add_ingredient(Device *device, ObjectKind kind, uint64_t handle, void *description)
+static void add_ingredient(Device *device, ObjectKind kind, uint64_t handle, VkStructureType type,
+                           const void *info, void *description)
 {
     Ingredient *ingredient = malloc(sizeof *ingredient);
     if (ingredient)
-        *ingredient = (Ingredient){.object.release = release_ingredient, .description = description};
+        *ingredient = (Ingredient){{.release = release_ingredient},
+                                   description,
+                                   describe_ingredient_state(&device->describer, type, info)};
     else
         free(description);
     objects_add(device, kind, handle, (Object *)ingredient);
+}
+
+/* A set layout may hold a sampler, which some drivers compile into the shader. */
+VKAPI_ATTR VkResult VKAPI_CALL hook_CreateSampler(VkDevice handle, const VkSamplerCreateInfo *info,
+                                                  const VkAllocationCallbacks *allocator, VkSampler *created)
+{
+    Device *device = device_of(handle);
+    VkResult result = device->next.CreateSampler(handle, info, allocator, created);
+    if (result == VK_SUCCESS)
+        add_ingredient(device, OBJECT_SAMPLER, HANDLE_BITS(*created), VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+                       info, NULL);
+    return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL hook_DestroySampler(VkDevice handle, VkSampler sampler,
+                                               const VkAllocationCallbacks *allocator)
+{
+    Device *device = device_of(handle);
+    objects_remove(device, OBJECT_SAMPLER, HANDLE_BITS(sampler));
+    device->next.DestroySampler(handle, sampler, allocator);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDescriptorSetLayout(VkDevice handle,
@@ -67,7 +93,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDescriptorSetLayout(VkDevice handle,
     Device *device = device_of(handle);
     VkResult result = device->next.CreateDescriptorSetLayout(handle, info, allocator, created);
     if (result == VK_SUCCESS)
-        add_ingredient(device, OBJECT_SET_LAYOUT, HANDLE_BITS(*created), describe_set_layout(info));
+        add_ingredient(device, OBJECT_SET_LAYOUT, HANDLE_BITS(*created),
+                       VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, info, describe_set_layout(info));
     return result;
 }
 
@@ -88,6 +115,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreatePipelineLayout(VkDevice handle,
     VkResult result = device->next.CreatePipelineLayout(handle, info, allocator, created);
     if (result == VK_SUCCESS)
         add_ingredient(device, OBJECT_PIPELINE_LAYOUT, HANDLE_BITS(*created),
+                       VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, info,
                        describe_layout(&device->describer, info->pSetLayouts, info->setLayoutCount));
     return result;
 }
@@ -107,7 +135,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateRenderPass(VkDevice handle, const VkRe
     Device *device = device_of(handle);
     VkResult result = device->next.CreateRenderPass(handle, info, allocator, created);
     if (result == VK_SUCCESS)
-        add_ingredient(device, OBJECT_RENDER_PASS, HANDLE_BITS(*created), describe_render_pass(info));
+        add_ingredient(device, OBJECT_RENDER_PASS, HANDLE_BITS(*created),
+                       VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, info, describe_render_pass(info));
     return result;
 }
 
@@ -117,7 +146,8 @@ static VkResult create_render_pass_2(Device *device, PFN_vkCreateRenderPass2 cre
 {
     VkResult result = create(device->handle, info, allocator, created);
     if (result == VK_SUCCESS)
-        add_ingredient(device, OBJECT_RENDER_PASS, HANDLE_BITS(*created), describe_render_pass_2(info));
+        add_ingredient(device, OBJECT_RENDER_PASS, HANDLE_BITS(*created),
+                       VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO_2, info, describe_render_pass_2(info));
     return result;
 }
 

@@ -1,6 +1,5 @@
 /* Hooks for debug names. */
 #include "objects.h"
-#include "process.h"
 #include "recorder.h"
 
 #include <stdlib.h>
@@ -12,15 +11,15 @@ static void name_module(Device *device, uint64_t handle, const char *name)
     if (!module)
         return;
     char *copy = strdup(name);
-    process_lock();
+    pthread_mutex_lock(&device->lock);
     char *old = module->name;
     module->name = copy;
     bool used = module->used;
-    process_unlock();
+    pthread_mutex_unlock(&device->lock);
     free(old);
     /* Otherwise the name goes into the records of the pipelines to come. */
     if (used)
-        recorder_add_name(device->session, "module", module->hash, name);
+        recorder_add_name(device->session, (RecordName){.module = module->hash, .name = name});
 }
 
 static void name_object(Device *device, VkObjectType type, uint64_t handle, const char *name)
@@ -33,7 +32,7 @@ static void name_object(Device *device, VkObjectType type, uint64_t handle, cons
         const Created *created =
             objects_find(device, type == VK_OBJECT_TYPE_PIPELINE ? OBJECT_PIPELINE : OBJECT_SHADER, handle);
         if (created && created->logged)
-            recorder_add_name(device->session, "pipeline", created->hash, name);
+            recorder_add_name(device->session, (RecordName){.pipeline = created->hash, .name = name});
     }
 }
 

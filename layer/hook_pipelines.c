@@ -3,9 +3,9 @@
 #include "describer.h"
 
 static VkPipelineShaderStageCreateInfo *
-copy_stages(LogPool *pool, const VkPipelineShaderStageCreateInfo **stages, size_t count)
+copy_stages(Arena *arena, const VkPipelineShaderStageCreateInfo **stages, size_t count)
 {
-    VkPipelineShaderStageCreateInfo *copy = log_pool_copy(pool, *stages, count * sizeof *copy);
+    VkPipelineShaderStageCreateInfo *copy = arena_copy(arena, *stages, count, sizeof *copy);
     if (copy)
         *stages = copy;
     return copy;
@@ -13,9 +13,9 @@ copy_stages(LogPool *pool, const VkPipelineShaderStageCreateInfo **stages, size_
 
 /* ---- Graphics ---- */
 
-static VkPipelineShaderStageCreateInfo *own_graphics_stages(LogPool *pool, void *info, size_t count)
+static VkPipelineShaderStageCreateInfo *own_graphics_stages(Arena *arena, void *info, size_t count)
 {
-    return copy_stages(pool, &((VkGraphicsPipelineCreateInfo *)info)->pStages, count);
+    return copy_stages(arena, &((VkGraphicsPipelineCreateInfo *)info)->pStages, count);
 }
 
 static VkResult create_graphics(const Batch *batch, const void *infos)
@@ -37,9 +37,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateGraphicsPipelines(VkDevice device, VkP
 
 /* ---- Compute ---- */
 
-static VkPipelineShaderStageCreateInfo *own_compute_stage(LogPool *pool, void *info, size_t count)
+static VkPipelineShaderStageCreateInfo *own_compute_stage(Arena *arena, void *info, size_t count)
 {
-    (void)pool;
+    (void)arena;
     (void)count;
     return &((VkComputePipelineCreateInfo *)info)->stage;
 }
@@ -63,9 +63,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateComputePipelines(VkDevice device, VkPi
 
 /* ---- Ray tracing ---- */
 
-static VkPipelineShaderStageCreateInfo *own_ray_tracing_stages(LogPool *pool, void *info, size_t count)
+static VkPipelineShaderStageCreateInfo *own_ray_tracing_stages(Arena *arena, void *info, size_t count)
 {
-    return copy_stages(pool, &((VkRayTracingPipelineCreateInfoKHR *)info)->pStages, count);
+    return copy_stages(arena, &((VkRayTracingPipelineCreateInfoKHR *)info)->pStages, count);
 }
 
 static VkResult create_ray_tracing(const Batch *batch, const void *infos)
@@ -113,9 +113,9 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyDeferredOperationKHR(VkDevice handle, VkD
     device->next.DestroyDeferredOperationKHR(handle, operation, allocator);
 }
 
-static VkPipelineShaderStageCreateInfo *own_ray_tracing_nv_stages(LogPool *pool, void *info, size_t count)
+static VkPipelineShaderStageCreateInfo *own_ray_tracing_nv_stages(Arena *arena, void *info, size_t count)
 {
-    return copy_stages(pool, &((VkRayTracingPipelineCreateInfoNV *)info)->pStages, count);
+    return copy_stages(arena, &((VkRayTracingPipelineCreateInfoNV *)info)->pStages, count);
 }
 
 static VkResult create_ray_tracing_nv(const Batch *batch, const void *infos)

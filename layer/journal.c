@@ -1,6 +1,8 @@
 #include "journal.h"
 
 #include "process.h"
+#include "record/files.h"
+#include "record/format.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -33,72 +35,90 @@ static bool open_capture(Journal *journal)
     VkrefitError error;
     const Settings *settings = journal->settings;
     if (settings->folder && settings->folder_is_default)
-        log_make_private_folders(settings->folder);
+        file_make_private_folders(settings->folder);
     if (settings->folder)
-        journal->capture = log_capture_open(settings->folder, settings->program, &error);
+        journal->capture = capture_open(settings->folder, settings->program, &error);
     else
-        log_fail(&error, "there is no capture folder: set VKREFIT_DIR, XDG_STATE_HOME or HOME");
+        error_set(&error, "there is no capture folder: set VKREFIT_DIR, XDG_STATE_HOME or HOME");
     if (journal->capture)
-        tell_launcher(log_capture_path(journal->capture));
+        tell_launcher(capture_path(journal->capture));
     return journal->capture || give_up(journal, &error);
 }
 
-bool journal_store_modules(Journal *journal, const LogPipeline *pipeline)
+bool journal_store(Journal *journal, const Description *pipeline)
 {
     pthread_mutex_lock(&journal->lock);
     bool open = open_capture(journal);
     pthread_mutex_unlock(&journal->lock);
     VkrefitError error;
-    return open &&
-           (log_capture_store_modules(journal->capture, pipeline, &error) || give_up(journal, &error));
+    return open && ((capture_store_modules(journal->capture, &pipeline->record, &error) &&
+                     capture_store_state(journal->capture, pipeline->create_info, &error) &&
+                     capture_store_state(journal->capture, pipeline->application, &error)) ||
+                    give_up(journal, &error));
 }
 
-/* Of one width, so that times sort as text. */
-static json_object *now_json(void)
+static const char *now_text(Arena *arena)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    char text[48];
-    size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &(struct tm){0}));
-    snprintf(text + length, sizeof text - length, ".%06ldZ", now.tv_nsec / 1000);
-    return json_object_new_string(text);
-}
-
-static json_object *process_event(const Settings *settings)
-{
-    json_object *values = log_settings_json(&settings->compiler);
-    log_json_set(values, "mode", log_json_text(settings->substitute ? "substitute" : "log"));
-    json_object *event = log_event("process");
-    log_json_set(event, "program", log_json_text(settings->program));
-    log_json_set(event, "pid", json_object_new_int(getpid()));
-    log_json_set(event, "run", log_json_text(secure_getenv("VKREFIT_RUN_ID")));
-    log_json_set(event, "started", now_json());
-    log_json_set(event, "settings_file", log_json_text(settings->file));
-    log_json_set(event, "validator", log_json_text(vkrefit_validator_version()));
-    log_json_set(event, "version", log_json_text(VKREFIT_VERSION));
-    log_json_set(event, "settings", values);
-    return event;
+    char seconds[32];
+    strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &(struct tm){0}));
+    return arena_format(arena, "%s.%06ldZ", seconds, now.tv_nsec / 1000);
 }
 
 /* Needs the journal's lock. */
-static bool write_line(Journal *journal, json_object *line)
+static bool write_line(Journal *journal, const char *line)
 {
     VkrefitError error;
-    bool written = open_capture(journal) &&
-                   (log_capture_append(journal->capture, line, &error) || give_up(journal, &error));
-    json_object_put(line);
-    return written;
+    return open_capture(journal) &&
+           (capture_append(journal->capture, line, &error) || give_up(journal, &error));
 }
 
-bool journal_append(Journal *journal, const Settings *settings, json_object *line)
+static void announce(Journal *journal, const Settings *settings)
+{
+    Arena arena = {0};
+    RecordProcess process = {
+        .program = settings->program,
+        .run = secure_getenv("VKREFIT_RUN_ID"),
+        .started = now_text(&arena),
+        .version = VKREFIT_VERSION,
+        .validator = vkrefit_validator_version(),
+        .settings_file = settings->file,
+        .mode = settings->substitute ? "substitute" : "log",
+        .pid = getpid(),
+        .settings = &settings->compiler,
+    };
+    write_line(journal, record_write_event(&arena, &(RecordEvent){EVENT_PROCESS, .process = process}, NULL));
+    journal->announced = settings;
+    arena_free(&arena);
+}
+
+bool journal_append(Journal *journal, const Settings *settings, const char *line)
 {
     pthread_mutex_lock(&journal->lock);
     if (journal->announced != settings)
-        write_line(journal, process_event(settings));
-    journal->announced = settings;
+        announce(journal, settings);
     bool written = write_line(journal, line);
     pthread_mutex_unlock(&journal->lock);
     return written;
+}
+
+bool journal_append_record(Journal *journal, const Settings *settings, const RecordPipeline *pipeline)
+{
+    Arena arena = {0};
+    bool written = journal_append(journal, settings, record_write(&arena, pipeline, NULL));
+    arena_free(&arena);
+    return written;
+}
+
+Blob *journal_line_of(const RecordEvent *event)
+{
+    Arena arena = {0};
+    size_t length;
+    const char *text = record_write_event(&arena, event, &length);
+    Blob *line = text ? blob_create(text, length + 1) : NULL;
+    arena_free(&arena);
+    return line;
 }
 
 void journal_summarize(Journal *journal, bool quiet)
@@ -114,29 +134,24 @@ void journal_summarize(Journal *journal, bool quiet)
     if (pipelines == 0 || journal->broken || pthread_mutex_timedlock(&journal->lock, &limit) != 0)
         return;
 
-    json_object *event = log_event("summary");
-    log_json_set(event, "pipelines", json_object_new_uint64(pipelines));
-    log_json_set(event, "substituted", json_object_new_uint64(substituted));
-    log_json_set(event, "passed_through", json_object_new_uint64(stages - substituted));
-    log_json_set(event, "pending", json_object_new_uint64(pending));
-    log_json_set(event, "ended", now_json());
-    bool written = write_line(journal, event);
+    Arena arena = {0};
+    RecordSummary summary = {pipelines, substituted, stages - substituted, pending, now_text(&arena)};
+    bool written = write_line(
+        journal, record_write_event(&arena, &(RecordEvent){EVENT_SUMMARY, .summary = summary}, NULL));
     pthread_mutex_unlock(&journal->lock);
-    if (quiet || !written)
-        return;
 
-    LogPool pool = {0};
-    const char *rest = pending ? log_pool_format(&pool, "; %zu left for 'vkrefit compile'", pending) : NULL;
-    process_say("%zu pipeline%s seen, with %zu stage%s: %zu substituted, %zu passed through%s; log: %s",
-                pipelines, pipelines == 1 ? "" : "s", stages, stages == 1 ? "" : "s", substituted,
-                stages - substituted, rest ? rest : "", log_capture_path(journal->capture));
-    log_pool_release(&pool);
+    const char *rest = pending ? arena_format(&arena, "; %zu left for 'vkrefit compile'", pending) : NULL;
+    if (written && !quiet)
+        process_say("%zu pipeline%s seen, with %zu stage%s: %zu substituted, %zu passed through%s; log: %s",
+                    pipelines, pipelines == 1 ? "" : "s", stages, stages == 1 ? "" : "s", substituted,
+                    stages - substituted, rest ? rest : "", capture_path(journal->capture));
+    arena_free(&arena);
 }
 
 /* The child gets a log of its own. */
 void journal_after_fork(Journal *journal)
 {
-    log_capture_close(journal->capture);
+    capture_close(journal->capture);
     *journal =
         (Journal){.next = journal->next, .settings = journal->settings, .lock = PTHREAD_MUTEX_INITIALIZER};
 }

@@ -1,7 +1,8 @@
 /* A process's log in one capture folder, opened when there is something to write. */
 #pragma once
 
-#include "log/capture.h"
+#include "record/capture.h"
+#include "record/description.h"
 #include "settings.h"
 
 #include <pthread.h>
@@ -12,7 +13,7 @@ typedef struct Journal {
     const Settings *settings; /* of the first session to use it; they name its folder and its program */
 
     pthread_mutex_t lock; /* for the file; never taken by the game's threads */
-    LogCapture *capture;
+    Capture *capture;
     const Settings *announced; /* the settings that the last `process` event was for */
     atomic_bool broken;        /* writing has failed, and the user has been told */
 
@@ -20,9 +21,13 @@ typedef struct Journal {
 } Journal;
 
 /* These return false if the journal is broken. */
-bool journal_store_modules(Journal *journal, const LogPipeline *pipeline);
-/* Takes over `line`, which was made under `settings`. */
-bool journal_append(Journal *journal, const Settings *settings, json_object *line);
+bool journal_store(Journal *journal, const Description *pipeline);
+/* `line` was made under `settings`. NULL means that memory ran out. */
+bool journal_append(Journal *journal, const Settings *settings, const char *line);
+bool journal_append_record(Journal *journal, const Settings *settings, const RecordPipeline *pipeline);
+
+/* Text with its NUL, or NULL. */
+Blob *journal_line_of(const RecordEvent *event);
 
 /* Writes the `summary` event, and the same on standard error. */
 void journal_summarize(Journal *journal, bool quiet);

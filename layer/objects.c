@@ -1,7 +1,5 @@
 #include "objects.h"
 
-#include "process.h"
-
 #include <stdlib.h>
 
 void object_destroy(Object *object)
@@ -13,40 +11,41 @@ void object_destroy(Object *object)
 
 Object *objects_add_locked(Device *device, ObjectKind kind, uint64_t handle, Object *object)
 {
-    Object *equal = (Object *)map_find(&device->objects[kind], handle);
-    if (equal)
-        equal->creations++;
-    if (equal || !object || !handle)
+    HashSlot *slot = handle ? hash_set_number_slot(&device->arena, &device->objects[kind], handle) : NULL;
+    if (slot && slot->item)
+        ((Object *)slot->item)->creations++;
+    if (!slot || slot->item || !object)
         return object;
-    object->entry.key = handle;
+    object->handle = handle;
     object->creations = 1;
-    return map_insert(&device->objects[kind], &object->entry) ? NULL : object;
+    slot->item = object;
+    return NULL;
 }
 
 void objects_add(Device *device, ObjectKind kind, uint64_t handle, Object *object)
 {
-    process_lock();
+    pthread_mutex_lock(&device->lock);
     Object *unused = objects_add_locked(device, kind, handle, object);
-    process_unlock();
+    pthread_mutex_unlock(&device->lock);
     object_destroy(unused);
 }
 
 void *objects_find(Device *device, ObjectKind kind, uint64_t handle)
 {
-    process_lock();
-    MapEntry *entry = map_find(&device->objects[kind], handle);
-    process_unlock();
-    return entry;
+    pthread_mutex_lock(&device->lock);
+    Object *object = hash_set_find_number(&device->objects[kind], handle);
+    pthread_mutex_unlock(&device->lock);
+    return object;
 }
 
 void objects_remove(Device *device, ObjectKind kind, uint64_t handle)
 {
-    process_lock();
-    Object *object = (Object *)map_find(&device->objects[kind], handle);
+    pthread_mutex_lock(&device->lock);
+    Object *object = hash_set_find_number(&device->objects[kind], handle);
     bool last = object && --object->creations == 0;
     if (last)
-        map_remove(&device->objects[kind], &object->entry);
-    process_unlock();
+        hash_set_remove_number(&device->objects[kind], object);
+    pthread_mutex_unlock(&device->lock);
     if (last)
         object_destroy(object);
 }
@@ -54,9 +53,8 @@ void objects_remove(Device *device, ObjectKind kind, uint64_t handle)
 void objects_destroy_all(Device *device)
 {
     for (ObjectKind kind = 0; kind < OBJECT_KIND_COUNT; kind++) {
-        for (MapEntry *entry = map_take_all(&device->objects[kind]), *next; entry; entry = next) {
-            next = entry->next;
-            object_destroy((Object *)entry);
-        }
+        hash_set_foreach (slot, &device->objects[kind])
+            object_destroy(slot->item);
     }
+    arena_free(&device->arena);
 }

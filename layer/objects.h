@@ -3,10 +3,10 @@
 #pragma once
 
 #include "dispatch.h"
-#include "log/pipeline.h"
+#include "record/description.h"
 
 typedef struct Object {
-    MapEntry entry;
+    uint64_t handle;
     unsigned creations;                     /* a driver may give equal objects the same handle */
     void (*release)(struct Object *object); /* what it owns, if anything */
 } Object;
@@ -16,14 +16,15 @@ typedef struct {
     Blob *code;
     uint64_t hash;
     bool has_unknown_struct; /* in its create info's chain */
-    char *name;              /* these two need the lock */
+    char *name;              /* these two need the device's lock */
     bool used;
 } Module;
 
-/* A layout or a render pass. */
+/* A sampler, a layout or a render pass. Either member may be NULL. */
 typedef struct {
     Object object;
     void *description;
+    StateEntry *state;
 } Ingredient;
 
 /* A pipeline or a shader object. */
@@ -31,13 +32,13 @@ typedef struct {
     Object object;
     uint64_t hash;
     bool logged;
-    Pipeline *description;           /* NULL unless a link, a binary or an executable may need it */
-    struct Executables *executables; /* made when first asked for; needs the lock */
+    Description *description;        /* NULL unless a link, a binary or an executable may need it */
+    struct Executables *executables; /* made when first asked for; needs that lock */
 } Created;
 
 /* Takes over `object`, which comes from malloc() and may be NULL. */
 void objects_add(Device *device, ObjectKind kind, uint64_t handle, Object *object);
-/* The same for a caller that holds the lock. Returns what the caller must destroy, if anything. */
+/* The same for a caller that holds the device's lock. Returns what the caller must destroy, if anything. */
 Object *objects_add_locked(Device *device, ObjectKind kind, uint64_t handle, Object *object);
 /* NULL if unknown. Vulkan forbids the game to destroy an object during a call that uses it. */
 void *objects_find(Device *device, ObjectKind kind, uint64_t handle);

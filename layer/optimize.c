@@ -2,6 +2,7 @@
 
 #include "process.h"
 #include "recorder.h"
+#include "results.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,114 +14,53 @@
 static const char out_of_time[] = "optimizing takes longer than the time budget (budget_ms)";
 static const char out_of_memory[] = "the process is short of memory or address space";
 
-/* ---- A cached value has this for each stage, and then `size` bytes, padded to whole words. ---- */
-
-typedef struct {
-    uint32_t status;
-    uint32_t size; /* of the code or else of the reason, with its NUL */
-    uint32_t words[];
-} Packed;
-
-static size_t packed_size(size_t content_size)
-{
-    return sizeof(Packed) + (content_size + 3) / 4 * 4;
-}
-
-static const void *content_of(const VkrefitStageResult *result, size_t *size)
-{
-    const char *reason = result->reason ? result->reason : result->validator_message;
-    *size = reason ? strlen(reason) + 1 : result->code_size;
-    return reason ? (const void *)reason : result->code;
-}
-
-static Blob *pack(const VkrefitPipeline *optimized, size_t stage_count, bool *lasting)
-{
-    size_t total = 0, size;
-    for (size_t i = 0; i < stage_count; i++) {
-        content_of(vkrefit_stage_result(optimized, i), &size);
-        total += packed_size(size);
-    }
-    Blob *value = blob_create(NULL, total);
-    char *next = value ? memset(value->words, 0, total) : NULL;
-    for (size_t i = 0; next && i < stage_count; i++) {
-        const VkrefitStageResult *result = vkrefit_stage_result(optimized, i);
-        const void *content = content_of(result, &size);
-        Packed *packed = (Packed *)next;
-        *packed = (Packed){result->validator_message ? VKREFIT_INVALID : result->status, (uint32_t)size};
-        memcpy(packed->words, content, size);
-        next += packed_size(size);
-        *lasting &= result->status != VKREFIT_FAILED;
-    }
-    return value;
-}
-
-static const Optimized *unpack(const Blob *value, size_t stage_count, LogPool *pool)
-{
-    Optimized *stages = log_pool_array(pool, stage_count, sizeof *stages);
-    const char *next = log_pool_copy(pool, value->words, value->size);
-    if (!stages || !next)
-        return NULL;
-    size_t left = value->size;
-    for (size_t i = 0; i < stage_count; i++) {
-        const Packed *packed = (const Packed *)next;
-        if (left < sizeof *packed || packed->size > left || packed_size(packed->size) > left)
-            return NULL;
-        stages[i] = packed->status == VKREFIT_OK
-                        ? (Optimized){.code = packed->words, .size = packed->size}
-                        : (Optimized){packed->status, .reason = (const char *)packed->words};
-        next += packed_size(packed->size);
-        left -= packed_size(packed->size);
-    }
-    return stages;
-}
-
 /* ---- Each miss gets a thread, since a game's own may have a stack of 64 KiB. ---- */
 
-typedef struct {
+typedef struct Task {
     Session *session;
-    LogPipeline unit; /* a copy, since the task may outlive the game's call */
+    RecordPipeline unit; /* a copy, since the task may outlive the game's call */
     uint64_t key;
-    LogPool pool;
+    Arena arena;
     Blob *value;
-    bool is_new;
+    bool is_compiled, is_new;
 
     /* These need the lock. */
     pthread_cond_t finished;
     pid_t thread; /* 0 until it runs */
     bool is_finished, is_overdue;
-    MapEntry overdue_entry;
+    struct Task *next_overdue;
 } Task;
 
 /* The tasks that no one waits for any more. */
-static Map overdue;
+static Task *overdue;
 
 static void destroy_task(Task *task)
 {
     blob_release(task->value);
-    log_pool_release(&task->pool);
+    arena_free(&task->arena);
     free(task);
 }
 
-static Task *create_task(Session *session, LogPipeline unit, uint64_t key)
+static Task *create_task(Session *session, RecordPipeline unit, uint64_t key)
 {
     Task *task = malloc(sizeof *task);
     if (!task)
         return NULL;
-    *task = (Task){session, unit, key, .finished = PTHREAD_COND_INITIALIZER, .overdue_entry.key = key};
-    LogPool *pool = &task->pool;
-    VkrefitStageInfo *infos = log_pool_copy(pool, unit.info.stages, unit.info.stage_count * sizeof *infos);
-    LogStage *stages = log_pool_array(pool, unit.info.stage_count, sizeof *stages);
-    for (size_t i = 0; infos && stages && i < unit.info.stage_count; i++) {
-        stages[i] =
-            (LogStage){unit.stages[i].module, .skipped = log_pool_string(pool, unit.stages[i].skipped)};
-        infos[i].code = log_pool_copy(pool, infos[i].code, infos[i].code_size);
-        infos[i].entry = log_pool_string(pool, infos[i].entry);
-        infos[i].specializations = log_pool_copy(
-            pool, infos[i].specializations, infos[i].specialization_count * sizeof *infos->specializations);
+    *task = (Task){session, unit, key, .finished = PTHREAD_COND_INITIALIZER};
+    Arena *arena = &task->arena;
+    RecordStage *stages = arena_array(arena, RecordStage, unit.stages.count);
+    for (size_t i = 0; stages && i < unit.stages.count; i++) {
+        const RecordStage *stage = &unit.stages.items[i];
+        VkrefitStageInfo info = stage->info;
+        info.code = arena_copy(arena, info.code, info.code_size, 1);
+        info.entry = arena_text(arena, info.entry);
+        info.specializations =
+            arena_copy(arena, info.specializations, info.specialization_count, sizeof *info.specializations);
+        stages[i] = (RecordStage){info, stage->module, .skipped = arena_text(arena, stage->skipped)};
     }
-    task->unit = (LogPipeline){.info = unit.info, .stages = stages};
-    task->unit.info.stages = infos;
-    if (!pool->exhausted)
+    task->unit =
+        (RecordPipeline){.link = unit.link, .device = unit.device, .stages = {stages, unit.stages.count}};
+    if (!arena->exhausted)
         return task;
     destroy_task(task);
     return NULL;
@@ -130,10 +70,13 @@ static Blob *run_optimizer(void *user, bool *lasting)
 {
     Task *task = user;
     GuardMarker *marker = guard_enter(&task->session->guard, &task->unit);
-    VkrefitPipeline *optimized = log_optimize(task->session->setup, &task->unit);
+    VkrefitPipeline *optimized = record_optimize(task->session->setup, &task->unit, RECORD_VALIDATE_OUTPUT);
     guard_leave(marker);
-    Blob *value = optimized ? pack(optimized, task->unit.info.stage_count, lasting) : NULL;
+    Blob *value = record_note_optimized(&task->arena, optimized, &task->unit)
+                      ? results_pack(&task->unit, optimized, lasting)
+                      : NULL;
     vkrefit_pipeline_destroy(optimized);
+    task->is_compiled = true;
     return value;
 }
 
@@ -148,8 +91,12 @@ static void *run_task(void *argument)
     process_lock();
     task->is_finished = true;
     bool is_overdue = task->is_overdue;
-    if (is_overdue)
-        map_remove(&overdue, &task->overdue_entry);
+    for (Task **link = &overdue; *link; link = &(*link)->next_overdue) {
+        if (*link == task) {
+            *link = task->next_overdue;
+            break;
+        }
+    }
     pthread_cond_signal(&task->finished);
     process_unlock();
     if (is_overdue && task->is_new)
@@ -165,7 +112,11 @@ static bool wait_for(Task *task, pthread_t thread, uint64_t deadline)
     process_lock();
     while (!task->is_finished && process_wait_until(&task->finished, deadline)) {
     }
-    bool is_overdue = task->is_overdue = !task->is_finished && map_insert(&overdue, &task->overdue_entry);
+    bool is_overdue = task->is_overdue = !task->is_finished;
+    if (is_overdue) {
+        task->next_overdue = overdue;
+        overdue = task;
+    }
     if (is_overdue && task->thread)
         process_step_back(task->thread, OVERDUE_NICENESS);
     process_unlock();
@@ -176,12 +127,21 @@ static bool wait_for(Task *task, pthread_t thread, uint64_t deadline)
     return !is_overdue;
 }
 
-static Blob *compute(Session *session, LogPipeline unit, uint64_t key, uint64_t deadline, const char **reason)
+static bool is_hopeless(uint64_t key)
 {
+    unsigned count = 0;
     process_lock();
-    bool is_hopeless = map_find(&overdue, key) || overdue.count >= MAX_OVERDUE;
+    const Task *task = overdue;
+    for (; task && task->key != key; task = task->next_overdue)
+        count++;
     process_unlock();
-    if (is_hopeless || process_now() >= deadline) {
+    return task || count >= MAX_OVERDUE;
+}
+
+static Blob *compute(Session *session, RecordPipeline unit, uint64_t key, uint64_t deadline,
+                     const char **reason, bool *is_compiled)
+{
+    if (is_hopeless(key) || process_now() >= deadline) {
         *reason = out_of_time;
         return NULL;
     }
@@ -194,30 +154,35 @@ static Blob *compute(Session *session, LogPipeline unit, uint64_t key, uint64_t 
         return NULL;
     }
     Blob *value = blob_keep(task->value);
+    *is_compiled = task->is_compiled;
     if (task->is_new)
         recorder_add_cache_entry(session, key, value);
     destroy_task(task);
     return value;
 }
 
-const Optimized *optimize_unit(Session *session, LogPipeline unit, uint64_t deadline, LogPool *pool,
-                               const char **reason)
+const RecordStage *optimize_unit(Session *session, RecordPipeline unit, uint64_t deadline, Arena *arena,
+                                 Arena *code_arena, const char **reason)
 {
     /* State matters only to code generation, so pipelines that differ in nothing else share an entry. */
-    unit.info.state = (VkrefitState){0};
-    unit.info.validate_output = true;
+    unit.state = (VkrefitState){0};
     uint64_t key = session_key(session, &unit, "substitute");
     *reason = out_of_memory;
+    bool is_compiled = false;
     Blob *value = cache_find(&session->cache, key);
     if (!value)
-        value = compute(session, unit, key, deadline, reason);
-    const Optimized *stages = value ? unpack(value, unit.info.stage_count, pool) : NULL;
+        value = compute(session, unit, key, deadline, reason, &is_compiled);
+    RecordStage *stages = value ? results_unpack(arena, value, unit.stages.count) : NULL;
+    for (size_t i = 0; stages && i < unit.stages.count; i++) {
+        VkrefitStageInfo *info = &stages[i].info;
+        info->code = info->code ? arena_copy(code_arena, info->code, info->code_size, 1) : NULL;
+        stages[i].result.cached = !is_compiled;
+    }
     blob_release(value);
-    return stages;
+    return code_arena->exhausted ? NULL : stages;
 }
 
 void optimize_after_fork(void)
 {
-    free(overdue.buckets);
-    overdue = (Map){0};
+    overdue = NULL;
 }

@@ -3,20 +3,14 @@
 
 #include "session.h"
 
-/* What became of one stage. */
-typedef struct {
-    VkrefitStatus status; /* VKREFIT_INVALID if the validator rejects the module, for whatever reason */
-    const char *reason;   /* unless VKREFIT_OK */
-    const uint32_t *code;
-    size_t size;
-} Optimized;
-
 /* A deadline for a game that will not wait at all. */
 #define OPTIMIZE_ONLY_CACHED 0
 
-/* Returns an item for each of the unit's stages, in `pool`. Returns NULL, and a reason that lasts, if there
- * are none by `deadline`; the work then goes on in the background, for the cache. */
-const Optimized *optimize_unit(Session *session, LogPipeline unit, uint64_t deadline, LogPool *pool,
-                               const char **reason);
+/* Returns the unit's stages with their results, in `arena`, and their optimized code, in `code_arena`.
+ * Returns NULL, and a reason that lasts, if there are none by `deadline`; the work then goes on in the
+ * background, for the cache.
+ */
+const RecordStage *optimize_unit(Session *session, RecordPipeline unit, uint64_t deadline, Arena *arena,
+                                 Arena *code_arena, const char **reason);
 
 void optimize_after_fork(void);

@@ -53,7 +53,7 @@ bool process_start_thread(pthread_t *thread, void *(*function)(void *), void *ar
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
     sigset_t blocked, before;
     sigfillset(&blocked);
-    for (size_t i = 0; i < LENGTH(faults); i++)
+    for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
         sigdelset(&blocked, faults[i]);
 
     pthread_attr_t attributes;

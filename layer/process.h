@@ -1,16 +1,16 @@
 /* What the layer needs as a guest in someone else's process. */
 #pragma once
 
+#include "util/arena.h"
+
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define MILLISECONDS(count) (UINT64_C(1000000) * (count))
 
-/* One lock guards all that threads share, which makes fork() simple. It is held only to look things up and to
- * link them: never during I/O, a compile or a call down the chain. */
+/* This lock guards the background work: sessions, queues and caches. A device has its own, and no thread
+ * holds both. Each is held only to look things up and to link them: never during I/O, a compile or a call
+ * down the chain. */
 void process_lock(void);
 void process_unlock(void);
 void process_wait(pthread_cond_t *condition);

@@ -26,8 +26,8 @@
 typedef struct Job {
     Session *session;
     struct Job *next;
-    Pipeline *pipeline; /* or else one of the next two */
-    json_object *event;
+    Description *pipeline; /* or else one of the next two */
+    Blob *event;
     Blob *cache_entry; /* under the key `subject` */
     bool refused;
     uint64_t subject, key; /* the job is dropped if the subject's last key was the same */
@@ -58,8 +58,8 @@ static Recorder *current;
 
 static void destroy_job(Job *job)
 {
-    pipeline_destroy(job->pipeline);
-    json_object_put(job->event);
+    description_destroy(job->pipeline);
+    blob_release(job->event);
     blob_release(job->cache_entry);
     free(job);
 }
@@ -120,8 +120,8 @@ static void save_cache_entry(const Job *job)
 {
     Session *session = job->session;
     cache_save(&session->cache, job->subject, job->cache_entry);
-    /* The workers trim the cache, but without a log they have no work. */
-    if (session->journal->broken || session->settings.queue_limit == 0)
+    /* The workers trim the cache, but without a log or a target they may have no work. */
+    if (session->journal->broken || session->settings.queue_limit == 0 || session->setup->targets.count == 0)
         cache_trim(&session->cache);
 }
 
@@ -133,14 +133,18 @@ static bool capture(Job *job)
     if (job->cache_entry)
         save_cache_entry(job);
     if (job->event)
-        journal_append(journal, settings, json_object_get(job->event));
+        journal_append(journal, settings, (const char *)job->event->words);
     if (!job->pipeline)
         return false;
-    const LogPipeline *pipeline = &job->pipeline->log;
-    bool stored = journal_store_modules(journal, pipeline) &&
-                  (job->refused || journal_append(journal, settings, log_record(pipeline, NULL)));
-    pipeline_drop_code(job->pipeline);
-    return stored;
+    const RecordPipeline *pipeline = &job->pipeline->record;
+    bool stored = journal_store(journal, job->pipeline) &&
+                  (job->refused || journal_append_record(journal, settings, pipeline));
+    description_drop_code(job->pipeline);
+    if (!stored || job->refused || record_is_pending(pipeline))
+        return stored;
+    /* Substituting has given it all its results. */
+    journal->pending--;
+    return false;
 }
 
 static void *run_writer(void *argument)
@@ -161,7 +165,7 @@ static void *run_writer(void *argument)
         pthread_cond_broadcast(&recorder->progress);
 
         /* Each queue has half of the limit. A pipeline that does not fit stays `pending`. */
-        job->size = compile ? sizeof *job + job->pipeline->size : 0;
+        job->size = compile ? sizeof *job + description_size(job->pipeline) : 0;
         if (compile && recorder->to_compile.size + job->size <= job->session->settings.queue_limit / 2)
             push(&recorder->to_compile, job);
         else
@@ -174,13 +178,11 @@ static void *run_writer(void *argument)
 static void compile(Job *job)
 {
     Session *session = job->session;
-    json_object *results = session->journal->broken ? NULL : results_get(session, &job->pipeline->log);
-    if (!results || (job->refused && !results_show_rejection(results))) {
-        json_object_put(results);
+    const RecordPipeline *pipeline = &job->pipeline->record;
+    if (session->journal->broken || !results_fill(session, job->pipeline) ||
+        (job->refused && !results_show_rejection(pipeline)))
         return;
-    }
-    if (journal_append(session->journal, &session->settings, log_record(&job->pipeline->log, results)) &&
-        !job->refused)
+    if (journal_append_record(session->journal, &session->settings, pipeline) && !job->refused)
         session->journal->pending--;
     cache_trim(&session->cache);
 }
@@ -259,13 +261,13 @@ static bool writer_is_behind(const Recorder *recorder, uint64_t limit)
            (recorder->to_capture.size > limit / 2 || process_now() - oldest->added > MAX_WRITER_LAG);
 }
 
-static void count_pipeline(Journal *journal, const LogPipeline *pipeline)
+static void count_pipeline(Journal *journal, const RecordPipeline *pipeline)
 {
     journal->pipelines++;
     journal->pending++;
-    journal->stages += pipeline->info.stage_count;
-    for (size_t i = 0; i < pipeline->info.stage_count; i++)
-        journal->substituted += pipeline->stages[i].substituted;
+    journal->stages += pipeline->stages.count;
+    for (size_t i = 0; i < pipeline->stages.count; i++)
+        journal->substituted += pipeline->stages.items[i].substituted;
 }
 
 /* Takes over what `content` points to. */
@@ -273,8 +275,8 @@ static void add_job(Job content)
 {
     Job *job = malloc(sizeof *job);
     if (!job) {
-        pipeline_destroy(content.pipeline);
-        json_object_put(content.event);
+        description_destroy(content.pipeline);
+        blob_release(content.event);
         blob_release(content.cache_entry);
         return;
     }
@@ -295,7 +297,7 @@ static void add_job(Job content)
     }
     *seen_slot(job) = job->key;
     if (job->pipeline && !job->refused)
-        count_pipeline(session->journal, &job->pipeline->log);
+        count_pipeline(session->journal, &job->pipeline->record);
     job->added = process_now();
     uint64_t deadline = job->added + MAX_GAME_WAIT;
     push(&recorder->to_capture, job);
@@ -307,17 +309,17 @@ static void add_job(Job content)
     release_and_unlock(recorder);
 }
 
-void recorder_add_pipeline(Session *session, Pipeline *pipeline, bool refused)
+void recorder_add_pipeline(Session *session, Description *pipeline, bool refused)
 {
     /* A pipeline is logged again only if its record would differ. */
-    const LogPipeline *log = &pipeline->log;
-    const uint32_t parts[] = {log->info.device.api_version, log->info.device.features, refused};
-    uint64_t key = XXH3_64bits_withSeed(parts, sizeof parts, log->hash);
-    for (size_t i = 0; i < log->info.stage_count; i++) {
-        const uint64_t outcome[] = {log->stages[i].substituted, log->stages[i].replacement};
+    const RecordPipeline *record = &pipeline->record;
+    const uint32_t parts[] = {record->device.api_version, record->device.features, refused};
+    uint64_t key = XXH3_64bits_withSeed(parts, sizeof parts, record->hash);
+    array_foreach (const RecordStage, stage, &record->stages) {
+        const uint64_t outcome[] = {stage->substituted, stage->replacement};
         key = XXH3_64bits_withSeed(outcome, sizeof outcome, key);
     }
-    size_t size = sizeof(Job) + pipeline->size + pipeline_code_size(pipeline);
+    size_t size = sizeof(Job) + description_size(pipeline) + description_code_size(pipeline);
     add_job((Job){.session = session,
                   .pipeline = pipeline,
                   .refused = refused,
@@ -326,24 +328,23 @@ void recorder_add_pipeline(Session *session, Pipeline *pipeline, bool refused)
                   .size = size});
 }
 
-void recorder_add_name(Session *session, const char *subject, uint64_t hash, const char *name)
+/* Takes over `event`, which may be NULL. */
+static void add_event(Session *session, uint64_t subject, Blob *event)
 {
-    json_object *event = log_event("name");
-    log_json_set(event, subject, log_json_hash(hash));
-    log_json_set(event, "name", log_json_text(name));
-    uint64_t key = XXH3_64bits_withSeed(name, strlen(name), hash);
     if (event)
-        add_job((Job){session, .event = event, .subject = hash, .key = key, .size = 1024 + strlen(name)});
+        add_job((Job){session, .event = event, .subject = subject,
+                      .key = XXH3_64bits(event->words, event->size), .size = sizeof(Job) + event->size});
 }
 
-void recorder_add_device(Session *session, json_object *event)
+void recorder_add_name(Session *session, RecordName name)
 {
-    size_t length;
-    const char *line = log_line(event, &length);
-    if (line)
-        add_job((Job){session, .event = event, .key = XXH3_64bits(line, length), .size = 1024 + length});
-    else
-        json_object_put(event);
+    add_event(session, name.pipeline | name.module,
+              journal_line_of(&(RecordEvent){EVENT_NAME, .name = name}));
+}
+
+void recorder_add_device(Session *session, Blob *event)
+{
+    add_event(session, 0, event);
 }
 
 void recorder_add_cache_entry(Session *session, uint64_t key, Blob *value)

@@ -1,89 +1,149 @@
 #include "results.h"
 
+#include "record/format.h"
+
 #include <string.h>
 
-typedef struct {
-    Session *session;
-    LogPipeline unit;
-    bool compiled;
-} Request;
-
-static bool has_status(json_object *object, const char *status)
+RecordPipeline results_unit(const RecordPipeline *pipeline, size_t first)
 {
-    const char *actual = json_object_get_string(json_object_object_get(object, "status"));
-    return actual && strcmp(actual, status) == 0;
+    RecordPipeline unit = *pipeline;
+    if (pipeline->link)
+        return unit;
+    unit.stages.items += first;
+    unit.stages.count = 1;
+    const VkrefitState *state = &pipeline->state;
+    VkrefitStage stage = unit.stages.items->info.stage;
+    if (stage != VKREFIT_STAGE_FRAGMENT)
+        unit.state = (VkrefitState){state->bindings, state->binding_count, state->attributes,
+                                    state->attribute_count, .single_view = state->single_view};
+    if (stage != VKREFIT_STAGE_VERTEX)
+        unit.state.attribute_count = 0;
+    return unit;
 }
 
-/* Whether a stage, or one of its targets, has this status. */
-static bool results_have_status(json_object *results, const char *status)
+bool results_show_rejection(const RecordPipeline *pipeline)
 {
-    for (size_t i = 0; i < json_object_array_length(results); i++) {
-        json_object *stage = json_object_array_get_idx(results, i);
-        if (has_status(stage, status))
+    array_foreach (const RecordStage, stage, &pipeline->stages) {
+        if (stage->result.status == RECORD_INVALID || stage->result.validator_message)
             return true;
-        json_object *targets = json_object_object_get(stage, "targets");
-        if (!json_object_is_type(targets, json_type_object))
-            continue;
-        json_object_object_foreach (targets, name, target) {
-            if (name && has_status(target, status))
+    }
+    return false;
+}
+
+/* ---- A value is each stage's code, after its size in bytes, and then a record's line. ---- */
+
+static bool has_failure(const RecordPipeline *unit)
+{
+    array_foreach (const RecordStage, stage, &unit->stages) {
+        if (stage->result.status == RECORD_FAILED)
+            return true;
+        array_foreach (const RecordProgram, program, &stage->result.programs) {
+            if (program->status == RECORD_FAILED)
                 return true;
         }
     }
     return false;
 }
 
-bool results_show_rejection(json_object *results)
+static uint32_t code_size(const RecordPipeline *unit, const VkrefitPipeline *optimized, size_t stage)
 {
-    for (size_t i = 0; i < json_object_array_length(results); i++) {
-        json_object *stage = json_object_array_get_idx(results, i);
-        if (has_status(stage, "invalid") || json_object_object_get(stage, "validator_message"))
-            return true;
-    }
-    return false;
+    bool has_code = optimized && unit->stages.items[stage].result.status == RECORD_OK;
+    return has_code ? vkrefit_stage_result(optimized, stage)->code_size : 0;
 }
 
-static bool load_code(LogPool *pool, const char *folder, LogPipeline *unit)
+Blob *results_pack(const RecordPipeline *unit, const VkrefitPipeline *optimized, bool *lasting)
 {
-    VkrefitStageInfo *infos = log_pool_copy(pool, unit->info.stages, unit->info.stage_count * sizeof *infos);
-    unit->info.stages = infos;
-    for (size_t i = 0; infos && i < unit->info.stage_count; i++) {
-        if (unit->stages[i].skipped)
-            continue;
-        VkrefitError error;
-        infos[i].code =
-            log_capture_read_module(pool, folder, unit->stages[i].module, &infos[i].code_size, &error);
-        if (!infos[i].code)
-            return false;
+    Arena arena = {0};
+    size_t length;
+    const char *line = record_write(&arena, &(RecordPipeline){.stages = unit->stages}, &length);
+    size_t total = line ? length : 0;
+    for (size_t i = 0; i < unit->stages.count; i++)
+        total += sizeof(uint32_t) + code_size(unit, optimized, i);
+
+    Blob *value = line ? blob_create(NULL, total) : NULL;
+    if (value) {
+        uint32_t *end = value->words;
+        for (size_t i = 0; i < unit->stages.count; i++) {
+            uint32_t size = *end++ = code_size(unit, optimized, i);
+            if (size)
+                end = mempcpy(end, vkrefit_stage_result(optimized, i)->code, size);
+        }
+        memcpy(end, line, length);
     }
-    return infos != NULL;
+    arena_free(&arena);
+    *lasting &= !has_failure(unit);
+    return value;
 }
 
-/* The value is JSON text, with its NUL. */
+static RecordStage *read_line(Arena *arena, const void *line, size_t length, size_t count)
+{
+    Arena scratch = {0};
+    char *text = arena_copy(&scratch, line, length, 1);
+    const Json *json = text ? json_parse(&scratch, text, length, NULL) : NULL;
+    RecordPipeline unit;
+    bool is_whole = json && record_read(&(RecordReader){.arena = arena}, json, &unit, &(VkrefitError){0}) &&
+                    unit.stages.count == count;
+    arena_free(&scratch);
+    return is_whole ? unit.stages.items : NULL;
+}
+
+RecordStage *results_unpack(Arena *arena, const Blob *value, size_t count)
+{
+    const uint32_t *line = value->words, *end = value->words + value->size / sizeof *end;
+    for (size_t i = 0; i < count; i++, line += 1 + *line / sizeof *line) {
+        if (line == end || *line / sizeof *line >= (size_t)(end - line))
+            return NULL;
+    }
+    RecordStage *stages = read_line(arena, line, value->size - (line - value->words) * sizeof *line, count);
+    const uint32_t *size = value->words;
+    for (size_t i = 0; stages && i < count; i++, size += 1 + *size / sizeof *size) {
+        stages[i].info.code = *size ? size + 1 : NULL;
+        stages[i].info.code_size = *size;
+    }
+    return stages;
+}
+
+void results_adopt(RecordStage *stage, const RecordStage *result)
+{
+    stage->result = result->result;
+    if (!stage->skipped) {
+        stage->info.stage = result->info.stage;
+        stage->info.entry = result->info.entry;
+    }
+}
+
+/* ---- The workers' part ---- */
+
+typedef struct {
+    Session *session;
+    RecordPipeline unit;
+    bool compiled;
+} Request;
+
 static Blob *compile(void *user, bool *lasting)
 {
     Request *request = user;
     Session *session = request->session;
-    LogPool pool = {0};
-    LogPipeline unit = request->unit;
-    json_object *results = NULL;
-    if (load_code(&pool, session->settings.folder, &unit) && session_has_room_for(&unit)) {
+    Arena arena = {0};
+    RecordPipeline unit = request->unit;
+    unit.stages.items = arena_copy(&arena, unit.stages.items, unit.stages.count, sizeof(RecordStage));
+    Blob *value = NULL;
+    if (unit.stages.items &&
+        capture_read_modules(&arena, session->settings.folder, &unit, &(VkrefitError){0}) &&
+        session_has_room_for(&unit)) {
         GuardMarker *marker = guard_enter(&session->guard, &unit);
-        results = log_results(session->setup, &unit, NULL);
+        VkrefitPipeline *optimized = record_optimize(session->setup, &unit, 0);
+        if (record_finish(&arena, session->setup, optimized, &unit))
+            value = results_pack(&unit, NULL, lasting);
+        vkrefit_pipeline_destroy(optimized);
         guard_leave(marker);
     }
-    log_pool_release(&pool);
-
-    size_t length;
-    const char *text = log_line(results, &length);
-    Blob *value = text ? blob_create(text, length + 1) : NULL;
-    *lasting = value && !results_have_status(results, "failed");
+    arena_free(&arena);
     request->compiled = true;
-    json_object_put(results);
     return value;
 }
 
-/* Returns false unless it adds a result for each stage of the unit. */
-static bool add_unit(Session *session, LogPipeline unit, json_object *results)
+static bool fill_unit(Session *session, Arena *arena, RecordPipeline unit)
 {
     Request request = {.session = session, .unit = unit};
     uint64_t key = session_key(session, &unit, "results");
@@ -91,32 +151,22 @@ static bool add_unit(Session *session, LogPipeline unit, json_object *results)
     Blob *value = cache_get(&session->cache, key, compile, &request, &is_new);
     if (is_new)
         cache_save(&session->cache, key, value);
-    bool is_text = value && memchr(value->words, '\0', value->size);
-    json_object *part = is_text ? json_tokener_parse((const char *)value->words) : NULL;
+    RecordStage *results = value ? results_unpack(arena, value, unit.stages.count) : NULL;
     blob_release(value);
-
-    size_t wanted = json_object_array_length(results) + unit.info.stage_count;
-    for (size_t i = 0; json_object_is_type(part, json_type_array) && i < json_object_array_length(part);
-         i++) {
-        json_object *stage = json_object_array_get_idx(part, i);
-        if (!json_object_is_type(stage, json_type_object))
-            break;
-        if (!request.compiled)
-            log_json_set(stage, "cached", json_object_new_boolean(true));
-        log_json_append(results, json_object_get(stage));
+    for (size_t i = 0; results && i < unit.stages.count; i++) {
+        results[i].result.cached = !request.compiled;
+        results_adopt(&unit.stages.items[i], &results[i]);
     }
-    json_object_put(part);
-    return json_object_array_length(results) == wanted;
+    return results != NULL;
 }
 
-json_object *results_get(Session *session, const LogPipeline *pipeline)
+bool results_fill(Session *session, Description *pipeline)
 {
-    json_object *results = json_object_new_array();
-    while (results && json_object_array_length(results) < pipeline->info.stage_count) {
-        if (!add_unit(session, pipeline_unit(pipeline, json_object_array_length(results)), results)) {
-            json_object_put(results);
-            return NULL;
-        }
+    for (size_t i = 0; i < pipeline->record.stages.count;) {
+        RecordPipeline unit = results_unit(&pipeline->record, i);
+        if (!fill_unit(session, &pipeline->arena, unit))
+            return false;
+        i += unit.stages.count;
     }
-    return results;
+    return true;
 }

@@ -2,6 +2,7 @@
 
 #include "optimize.h"
 #include "process.h"
+#include "record/files.h"
 #include "recorder.h"
 
 #include <stdlib.h>
@@ -15,10 +16,9 @@ static unsigned instance_count;
 
 static void destroy_session(Session *session)
 {
-    log_setup_destroy(session->setup);
-    map_take_all(&session->guard.culprits);
-    log_pool_release(&session->guard.pool);
-    log_pool_release(&session->texts.pool);
+    record_setup_destroy(session->setup);
+    arena_free(&session->guard.arena);
+    arena_free(&session->texts.arena);
     free(session->seen);
     free(session);
 }
@@ -32,7 +32,7 @@ static Journal *journal_for(Session *session)
         if (strcmp(other ? other : "", folder ? folder : "") == 0)
             return journal;
     }
-    Journal *journal = log_pool_array(&session->texts.pool, 1, sizeof *journal);
+    Journal *journal = arena_allocate(&session->texts.arena, 1, sizeof *journal);
     if (journal) {
         *journal =
             (Journal){.next = journals, .settings = &session->settings, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -43,11 +43,11 @@ static Journal *journal_for(Session *session)
 
 static void open_cache(Session *session)
 {
-    LogPool *pool = &session->texts.pool;
-    const char *base = log_xdg_folder(pool, "XDG_CACHE_HOME", ".cache");
-    guard_open(&session->guard, base ? log_pool_format(pool, "%s/guard", base) : NULL);
+    Arena *arena = &session->texts.arena;
+    const char *base = file_xdg_folder(arena, "XDG_CACHE_HOME", ".cache");
+    guard_open(&session->guard, base ? arena_format(arena, "%s/guard", base) : NULL);
     session->cache.limit = session->settings.cache_limit;
-    session->cache.folder = base && session->cache.limit ? log_pool_format(pool, "%s/results", base) : NULL;
+    session->cache.folder = base && session->cache.limit ? arena_format(arena, "%s/results", base) : NULL;
     pthread_cond_init(&session->cache.claim_ended, NULL);
 }
 
@@ -56,7 +56,7 @@ static Session *create_session(SettingTexts *texts)
 {
     Session *session = calloc(1, sizeof *session);
     if (!session) {
-        log_pool_release(&texts->pool);
+        arena_free(&texts->arena);
         return NULL;
     }
     session->texts = *texts;
@@ -99,7 +99,7 @@ static void *find_or_create_session(void *info)
     while (session && !settings_equal(&session->texts, &texts))
         session = session->next;
     if (session)
-        log_pool_release(&texts.pool);
+        arena_free(&texts.arena);
     else
         session = create_session(&texts);
     pthread_mutex_unlock(&opening);
@@ -134,19 +134,19 @@ bool session_first_time(Session *session, uint64_t key)
     return first;
 }
 
-bool session_has_room_for(const LogPipeline *pipeline)
+bool session_has_room_for(const RecordPipeline *pipeline)
 {
     /* The validator and the optimizer take about 30 bytes for each of a module's. */
     enum { BYTES_PER_BYTE = 40, LEFT_TO_THE_GAME = 64 << 20 };
     uint64_t needed = LEFT_TO_THE_GAME;
-    for (size_t i = 0; i < pipeline->info.stage_count; i++)
-        needed += (uint64_t)BYTES_PER_BYTE * pipeline->info.stages[i].code_size;
+    for (size_t i = 0; i < pipeline->stages.count; i++)
+        needed += (uint64_t)BYTES_PER_BYTE * pipeline->stages.items[i].info.code_size;
     return process_address_space_left() >= needed;
 }
 
-uint64_t session_key(const Session *session, const LogPipeline *pipeline, const char *purpose)
+uint64_t session_key(const Session *session, const RecordPipeline *pipeline, const char *purpose)
 {
-    return log_pipeline_key(pipeline, XXH3_64bits_withSeed(purpose, strlen(purpose), session->hash));
+    return record_pipeline_key(pipeline, XXH3_64bits_withSeed(purpose, strlen(purpose), session->hash));
 }
 
 /* ---- The life of the process ---- */

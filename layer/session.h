@@ -16,7 +16,7 @@ typedef struct Session {
     struct Session *next;
     SettingTexts texts;
     Settings settings;
-    LogSetup *setup;
+    RecordSetup *setup;
     uint64_t hash; /* of the build and all settings that affect results */
     uint64_t started;
     Journal *journal;
@@ -36,7 +36,7 @@ void session_close(Session *session);
 bool session_first_time(Session *session, uint64_t key);
 
 /* Whether compiling would leave the game enough address space. */
-bool session_has_room_for(const LogPipeline *pipeline);
+bool session_has_room_for(const RecordPipeline *pipeline);
 
 /* A cache key for what the compiler makes of `pipeline`. `purpose` tells kinds of result apart. */
-uint64_t session_key(const Session *session, const LogPipeline *pipeline, const char *purpose);
+uint64_t session_key(const Session *session, const RecordPipeline *pipeline, const char *purpose);

@@ -1,14 +1,14 @@
 /* What settings mean. */
 #include "settings.h"
 
-#include "log/capture.h"
 #include "process.h"
+#include "record/capture.h"
+#include "record/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define DEFAULT_BUDGET_MS 1000
 #define DEFAULT_QUEUE_MIB 256
@@ -30,7 +30,7 @@ static bool parse_choice(const SettingTexts *texts, Setting setting, const char 
 static bool spells(const char *value, bool on)
 {
     static const char *const words[][2] = {{"0", "1"}, {"false", "true"}, {"off", "on"}, {"no", "yes"}};
-    for (size_t i = 0; value && i < LENGTH(words); i++) {
+    for (size_t i = 0; value && i < ARRAY_SIZE(words); i++) {
         if (strcasecmp(value, words[i][on]) == 0)
             return true;
     }
@@ -67,7 +67,7 @@ static uint32_t parse_number(const SettingTexts *texts, Setting setting, const c
 static bool parse_prefix(const char *text, HashRange *range)
 {
     uint64_t prefix;
-    if (!log_parse_hash(text, &prefix))
+    if (!record_parse_hash(text, &prefix))
         return false;
     size_t missing_bits = 64 - 4 * (strlen(text) - (strncasecmp(text, "0x", 2) == 0 ? 2 : 0));
     range->first = prefix << missing_bits;
@@ -96,8 +96,8 @@ static size_t merge_ranges(HashRange *ranges, size_t count)
 
 static HashList parse_hashes(SettingTexts *texts, Setting setting)
 {
-    VkrefitNames names = log_split(&texts->pool, texts->values[setting], LOG_LIST_SEPARATORS);
-    HashRange *ranges = log_pool_array(&texts->pool, names.count, sizeof *ranges);
+    VkrefitNames names = record_split(&texts->arena, texts->values[setting], RECORD_LIST_SEPARATORS);
+    HashRange *ranges = arena_allocate(&texts->arena, names.count, sizeof *ranges);
     HashList list = {.ranges = ranges, .given = texts->values[setting] != NULL};
     if (!ranges)
         return list;
@@ -127,33 +127,18 @@ bool settings_list_has(HashList list, uint64_t hash)
     return list.count && bsearch(&hash, list.ranges, list.count, sizeof *list.ranges, compare_to_range);
 }
 
-/* No shell has seen a path from a settings file, and the game may yet change its working folder. */
-static const char *absolute_path(LogPool *pool, const char *path)
+static VkrefitNames parse_paths(Arena *arena, const char *list)
 {
-    if (!path || path[0] == '/')
-        return path;
-    const char *home = secure_getenv("HOME");
-    if (home && path[0] == '~' && (path[1] == '/' || path[1] == '\0'))
-        return log_pool_format(pool, "%s%s", home, path + 1);
-    char *working = getcwd(NULL, 0);
-    if (working)
-        path = log_pool_format(pool, "%s/%s", working, path);
-    free(working);
-    return path;
-}
-
-static VkrefitNames parse_paths(LogPool *pool, const char *list)
-{
-    VkrefitNames given = log_split(pool, list, ":\n");
-    const char **paths = log_pool_array(pool, given.count, sizeof *paths);
+    VkrefitNames given = record_split(arena, list, ":\n");
+    const char **paths = arena_allocate(arena, given.count, sizeof *paths);
     for (size_t i = 0; paths && i < given.count; i++)
-        paths[i] = absolute_path(pool, given.names[i]);
-    return pool->exhausted ? (VkrefitNames){0} : (VkrefitNames){paths, given.count};
+        paths[i] = file_absolute_path(arena, given.names[i]);
+    return arena->exhausted ? (VkrefitNames){0} : (VkrefitNames){paths, given.count};
 }
 
 static const char *parse_replacement_folder(SettingTexts *texts)
 {
-    const char *folder = absolute_path(&texts->pool, texts->values[SETTING_REPLACE_DIR]);
+    const char *folder = file_absolute_path(&texts->arena, texts->values[SETTING_REPLACE_DIR]);
     struct stat status;
     if (!folder || (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)))
         return folder;
@@ -161,12 +146,12 @@ static const char *parse_replacement_folder(SettingTexts *texts)
     return NULL;
 }
 
-static void apply(SettingTexts *texts, Setting setting, LogSetupInfo *info)
+static void apply(SettingTexts *texts, Setting setting, RecordSettings *info)
 {
     const char *value = texts->values[setting];
     switch (setting) {
     case SETTING_TARGETS: info->targets = value; break;
-    case SETTING_RULES: info->rule_paths = parse_paths(&texts->pool, value); break;
+    case SETTING_RULES: info->rule_paths = parse_paths(&texts->arena, value); break;
     case SETTING_DISABLE_RULES: info->disabled_rules = value; break;
     case SETTING_DISABLE_PASSES: info->disabled_passes = value; break;
     case SETTING_OPTIONS: info->options = value; break;
@@ -176,13 +161,13 @@ static void apply(SettingTexts *texts, Setting setting, LogSetupInfo *info)
 
 /* Only the compiler can judge its settings. If it refuses them, they are tried one by one, to keep the good.
  */
-static LogSetup *create_compiler(SettingTexts *texts, LogSetupInfo *info)
+static RecordSetup *create_compiler(SettingTexts *texts, RecordSettings *info)
 {
     VkrefitError error;
-    LogSetupInfo wanted = *info;
+    RecordSettings wanted = *info;
     for (Setting setting = SETTING_TARGETS; setting <= SETTING_OPTIONS; setting++)
         apply(texts, setting, &wanted);
-    LogSetup *setup = log_setup_create(&wanted, &error);
+    RecordSetup *setup = record_setup_create(&wanted, (RecordExtras){0}, &error);
     if (setup) {
         *info = wanted;
         return setup;
@@ -192,33 +177,34 @@ static LogSetup *create_compiler(SettingTexts *texts, LogSetupInfo *info)
             continue;
         wanted = *info;
         apply(texts, setting, &wanted);
-        setup = log_setup_create(&wanted, &error);
+        setup = record_setup_create(&wanted, (RecordExtras){0}, &error);
         if (setup)
             *info = wanted;
         else
             process_say("%s: %s; ignoring the setting", texts->origins[setting], error.message);
-        log_setup_destroy(setup);
+        record_setup_destroy(setup);
     }
-    setup = log_setup_create(info, &error);
+    setup = record_setup_create(info, (RecordExtras){0}, &error);
     if (!setup)
         process_say("cannot start the compiler: %s", error.message);
     return setup;
 }
 
-LogSetup *settings_parse(SettingTexts *texts, Settings *settings)
+RecordSetup *settings_parse(SettingTexts *texts, Settings *settings)
 {
     for (size_t i = 0; i < texts->complaint_count; i++)
         process_say("%s", texts->complaints[i]);
 
-    settings->file = absolute_path(&texts->pool, texts->file);
+    /* No shell has seen a path from a settings file, and the game may yet change its working folder. */
+    settings->file = file_absolute_path(&texts->arena, texts->file);
     if (settings->file)
         process_say("reading settings from %s", settings->file);
 
     const char *folder = texts->values[SETTING_DIR];
-    settings->program = log_program_name(&texts->pool, program_invocation_name);
+    settings->program = file_program_name(&texts->arena, program_invocation_name);
     settings->folder_is_default = !folder;
-    settings->folder = folder ? absolute_path(&texts->pool, folder)
-                              : log_capture_default_folder(&texts->pool, settings->program);
+    settings->folder = folder ? file_absolute_path(&texts->arena, folder)
+                              : capture_default_folder(&texts->arena, settings->program);
     settings->substitute = parse_choice(texts, SETTING_MODE, "log", "substitute");
     settings->substitute_only = parse_hashes(texts, SETTING_SUBSTITUTE_ONLY);
     settings->substitute_skip = parse_hashes(texts, SETTING_SUBSTITUTE_SKIP);
@@ -230,6 +216,6 @@ LogSetup *settings_parse(SettingTexts *texts, Settings *settings)
     settings->cache_limit = (uint64_t)parse_number(texts, SETTING_CACHE_MIB, "MiB", DEFAULT_CACHE_MIB) << 20;
 
     bool fast = parse_choice(texts, SETTING_MATH, "exact", "fast");
-    settings->compiler = (LogSetupInfo){.math = fast ? VKREFIT_MATH_FAST : VKREFIT_MATH_EXACT};
+    settings->compiler = (RecordSettings){.math = fast ? VKREFIT_MATH_FAST : VKREFIT_MATH_EXACT};
     return create_compiler(texts, &settings->compiler);
 }

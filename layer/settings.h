@@ -2,7 +2,7 @@
  * docs/settings.md and the manifest describe them. */
 #pragma once
 
-#include "log/setup.h"
+#include "record/setup.h"
 
 #include <vulkan/vk_layer.h>
 
@@ -35,7 +35,7 @@ typedef struct {
     const char *complaints[8];          /* about what names no setting; the first few */
     size_t complaint_count;
     const char *file; /* the settings file, if it gives one of ours */
-    LogPool pool;
+    Arena arena;
 } SettingTexts;
 
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
 typedef struct {
     const char *program, *file;
     bool substitute, executable_properties, quiet;
-    LogSetupInfo compiler;
+    RecordSettings compiler;
     const char *folder, *replacement_folder; /* absolute, or NULL */
     bool folder_is_default;
     HashList substitute_only, substitute_skip;
@@ -62,12 +62,12 @@ typedef struct {
 /* VKREFIT and VKREFIT_DISABLE. The loader honours them for only one way of enabling a layer. */
 bool settings_layer_disabled(void);
 
-/* Prints nothing. Release the result's pool. */
+/* Prints nothing. Release the result's arena. */
 SettingTexts settings_gather(const VkInstanceCreateInfo *info);
 bool settings_equal(const SettingTexts *first, const SettingTexts *second);
 
 /* A bad setting costs one line on standard error and takes its default. `settings` uses the memory of
  * `texts`. Returns the compiler that the settings describe; NULL when out of memory. */
-LogSetup *settings_parse(SettingTexts *texts, Settings *settings);
+RecordSetup *settings_parse(SettingTexts *texts, Settings *settings);
 
 bool settings_list_has(HashList list, uint64_t hash);

@@ -2,8 +2,8 @@
 #include "settings.h"
 
 #include "chain.h"
-#include "log/record.h"
 #include "process.h"
+#include "record/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -36,8 +36,8 @@ static const char *const keys[SETTING_COUNT] = {
 
 static void complain(SettingTexts *texts, const char *origin, const char *problem)
 {
-    const char *complaint = log_pool_format(&texts->pool, "%s: %s", origin, problem);
-    if (complaint && texts->complaint_count < LENGTH(texts->complaints))
+    const char *complaint = arena_format(&texts->arena, "%s: %s", origin, problem);
+    if (complaint && texts->complaint_count < ARRAY_SIZE(texts->complaints))
         texts->complaints[texts->complaint_count++] = complaint;
 }
 
@@ -63,7 +63,7 @@ static void set(SettingTexts *texts, const char *key, const char *value, const c
     Setting setting = 0;
     while (setting < SETTING_COUNT && strcasecmp(key, keys[setting]) != 0)
         setting++;
-    char *copy = log_pool_string(&texts->pool, value);
+    char *copy = arena_text(&texts->arena, value);
     if (!copy || !origin)
         return;
     if (setting == SETTING_COUNT) {
@@ -77,20 +77,20 @@ static void set(SettingTexts *texts, const char *key, const char *value, const c
     }
 }
 
-static const char *value_text(LogPool *pool, const VkLayerSettingEXT *setting, uint32_t index, bool hashes)
+static const char *value_text(Arena *arena, const VkLayerSettingEXT *setting, uint32_t index, bool hashes)
 {
     switch (setting->type) {
     case VK_LAYER_SETTING_TYPE_STRING_EXT: return ((const char *const *)setting->pValues)[index];
     case VK_LAYER_SETTING_TYPE_BOOL32_EXT:
         return ((const VkBool32 *)setting->pValues)[index] ? "true" : "false";
     case VK_LAYER_SETTING_TYPE_INT32_EXT:
-        return log_pool_format(pool, "%" PRId32, ((const int32_t *)setting->pValues)[index]);
+        return arena_format(arena, "%" PRId32, ((const int32_t *)setting->pValues)[index]);
     case VK_LAYER_SETTING_TYPE_UINT32_EXT:
-        return log_pool_format(pool, "%" PRIu32, ((const uint32_t *)setting->pValues)[index]);
+        return arena_format(arena, "%" PRIu32, ((const uint32_t *)setting->pValues)[index]);
     case VK_LAYER_SETTING_TYPE_INT64_EXT:
     case VK_LAYER_SETTING_TYPE_UINT64_EXT:
-        return log_pool_format(pool, hashes ? LOG_HASH : "%" PRIu64,
-                               ((const uint64_t *)setting->pValues)[index]);
+        return arena_format(arena, hashes ? HASH_FORMAT : "%" PRIu64,
+                            ((const uint64_t *)setting->pValues)[index]);
     default: return NULL;
     }
 }
@@ -99,21 +99,21 @@ static const char *value_text(LogPool *pool, const VkLayerSettingEXT *setting, u
 static void read_structure(SettingTexts *texts, const VkLayerSettingEXT *setting)
 {
     const char *key = setting->pSettingName;
-    const char *origin = log_pool_format(&texts->pool, "VK_EXT_layer_settings: %s", key);
-    const char **items = log_pool_array(&texts->pool, setting->valueCount, sizeof *items);
+    const char *origin = arena_format(&texts->arena, "VK_EXT_layer_settings: %s", key);
+    const char **items = arena_allocate(&texts->arena, setting->valueCount, sizeof *items);
     if (!origin || !items || !setting->valueCount)
         return;
     bool hashes = strncasecmp(key, "substitute_", strlen("substitute_")) == 0;
     size_t size = 1;
     for (uint32_t i = 0; i < setting->valueCount; i++) {
-        items[i] = value_text(&texts->pool, setting, i, hashes);
+        items[i] = value_text(&texts->arena, setting, i, hashes);
         if (!items[i]) {
             complain(texts, origin, "the value must be a string, an integer or a boolean");
             return;
         }
         size += strlen(items[i]) + 1;
     }
-    char *list = log_pool_array(&texts->pool, size, 1), *end = list;
+    char *list = arena_allocate(&texts->arena, size, 1), *end = list;
     for (uint32_t i = 0; list && i < setting->valueCount; i++)
         end = stpcpy(stpcpy(end, items[i]), "\n");
     set(texts, key, list, origin);
@@ -138,17 +138,17 @@ static bool is_kind(const char *path, mode_t kind)
 }
 
 /* A file that the user names, or else vkconfig's, or else one in the working folder. */
-static const char *find_file(LogPool *pool)
+static const char *find_file(Arena *arena)
 {
     const char *named = secure_getenv("VK_LAYER_SETTINGS_PATH");
     if (named && *named) {
-        const char *path = is_kind(named, S_IFDIR) ? log_pool_format(pool, "%s/" FILE_NAME, named) : named;
+        const char *path = is_kind(named, S_IFDIR) ? arena_format(arena, "%s/" FILE_NAME, named) : named;
         return path == named || is_kind(path, S_IFREG) ? path : NULL;
     }
     const char *data = secure_getenv("XDG_DATA_HOME"), *home = secure_getenv("HOME");
     if (!data || !*data)
-        data = home ? log_pool_format(pool, "%s/.local/share", home) : NULL;
-    const char *path = data ? log_pool_format(pool, "%s/vulkan/settings.d/" FILE_NAME, data) : NULL;
+        data = home ? arena_format(arena, "%s/.local/share", home) : NULL;
+    const char *path = data ? arena_format(arena, "%s/vulkan/settings.d/" FILE_NAME, data) : NULL;
     if (is_kind(path, S_IFREG))
         return path;
     return is_kind(FILE_NAME, S_IFREG) ? FILE_NAME : NULL;
@@ -165,7 +165,7 @@ static void read_line(SettingTexts *texts, char *line, const char *path, unsigne
     const char *key = trim(strsep(&line, "="));
     if (strncasecmp(key, FILE_PREFIX, strlen(FILE_PREFIX)) != 0)
         return;
-    const char *origin = log_pool_format(&texts->pool, "%s:%u: %s", path, number, key);
+    const char *origin = arena_format(&texts->arena, "%s:%u: %s", path, number, key);
     texts->file = path;
     if (!line && origin)
         complain(texts, origin, "expected KEY = VALUE");
@@ -176,12 +176,13 @@ static void read_line(SettingTexts *texts, char *line, const char *path, unsigne
 
 static void read_file(SettingTexts *texts)
 {
-    const char *path = find_file(&texts->pool);
+    const char *path = find_file(&texts->arena);
     if (!path)
         return;
+    Arena scratch = {0};
     size_t size;
     VkrefitError error;
-    char *text = log_read_file(path, MAX_FILE_SIZE, &size, &error);
+    char *text = file_read(&scratch, path, MAX_FILE_SIZE, &size, &error);
     if (!text) {
         complain(texts, "cannot read settings", error.message);
     } else if (strlen(text) != size) {
@@ -198,15 +199,15 @@ static void read_file(SettingTexts *texts)
             read_line(texts, line, path, number);
         }
     }
-    free(text);
+    arena_free(&scratch);
 }
 
 /* Khronos' layers take a variable that is named after the layer, with or without its vendor. Ours wins. */
 static void read_variables(SettingTexts *texts, Setting setting)
 {
     static const char *const prefixes[] = {"VK_RECOMPILER_", "VK_REFIT_RECOMPILER_", "VKREFIT_"};
-    for (size_t i = 0; i < LENGTH(prefixes); i++) {
-        const char *name = log_pool_format(&texts->pool, "%s%s", prefixes[i], keys[setting]);
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+        const char *name = arena_format(&texts->arena, "%s%s", prefixes[i], keys[setting]);
         if (name)
             set(texts, keys[setting], secure_getenv(name), name);
     }

@@ -2,6 +2,8 @@
 
 #include "optimize.h"
 #include "process.h"
+#include "record/files.h"
+#include "results.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,17 +15,24 @@
 /* One pipeline's choice. */
 typedef struct {
     Session *session;
-    Pipeline *pipeline;
-    LogPool *pool;
+    Description *pipeline;
+    Arena *arena;
     uint64_t deadline;
     bool is_complete;
 } Choice;
 
-static const Optimized *optimize(Choice *choice, LogPipeline unit, const char **reason)
+static const RecordStage *optimize(Choice *choice, RecordPipeline unit, const char **reason)
 {
-    const Optimized *stages = optimize_unit(choice->session, unit, choice->deadline, choice->pool, reason);
+    const RecordStage *stages = optimize_unit(choice->session, unit, choice->deadline,
+                                              &choice->pipeline->arena, choice->arena, reason);
     choice->is_complete &= stages != NULL;
     return stages;
+}
+
+/* NULL, or why the optimizer's code cannot be used. */
+static const char *problem_of(const RecordResult *result)
+{
+    return result->reason ? result->reason : result->validator_message;
 }
 
 /* ---- The user's own modules ---- */
@@ -33,44 +42,42 @@ static const char *check_replacement(Choice *choice, size_t index, Substitute co
 {
     if (code.size < sizeof(uint32_t) || code.code[0] != SPIRV_MAGIC)
         return "not binary SPIR-V in this machine's byte order";
-    const Pipeline *pipeline = choice->pipeline;
-    VkrefitStageInfo info = pipeline->infos[index];
-    info.code = code.code;
-    info.code_size = code.size;
-    LogStage stage = {.module = log_module_hash(code.code, code.size)};
+    const Description *pipeline = choice->pipeline;
+    RecordStage stage = {pipeline->record.stages.items[index].info,
+                         .module = record_module_hash(code.code, code.size)};
+    stage.info.code = code.code;
+    stage.info.code_size = code.size;
     const char *problem = guard_objection(&choice->session->guard, stage.module);
     if (problem)
         return problem;
 
-    LogPipeline unit = {.info = {.stages = &info, .stage_count = 1, .device = pipeline->log.info.device},
-                        .stages = &stage};
-    const Optimized *optimized = optimize(choice, unit, &problem);
-    return !optimized ? problem : optimized->status == VKREFIT_INVALID ? optimized->reason : NULL;
+    RecordPipeline unit = {.device = pipeline->record.device, .stages = {&stage, 1}};
+    unit.stages.items = (RecordStage *)optimize(choice, unit, &problem);
+    if (!unit.stages.items)
+        return problem;
+    return results_show_rejection(&unit) ? problem_of(&unit.stages.items->result) : NULL;
 }
 
 static Substitute find_replacement(Choice *choice, size_t index)
 {
     Session *session = choice->session;
-    LogPool *pool = choice->pool;
-    LogStage *stage = &choice->pipeline->stages[index];
+    Arena *arena = choice->arena;
+    RecordStage *stage = &choice->pipeline->record.stages.items[index];
     const char *path =
-        log_pool_format(pool, "%s/" LOG_HASH ".spv", session->settings.replacement_folder, stage->module);
+        arena_format(arena, "%s/" HASH_FORMAT ".spv", session->settings.replacement_folder, stage->module);
     if (!path || access(path, F_OK) != 0)
         return (Substitute){0};
 
     VkrefitError error;
     Substitute replacement = {0};
-    void *code = log_read_file(path, LOG_MAX_MODULE_SIZE, &replacement.size, &error);
-    if (code) {
-        replacement.code = log_pool_copy(pool, code, replacement.size);
-        free(code);
-        const char *problem =
-            replacement.code ? check_replacement(choice, index, replacement) : "out of memory";
+    replacement.code = file_read(arena, path, FILE_LARGEST_MODULE, &replacement.size, &error);
+    if (replacement.code) {
+        const char *problem = check_replacement(choice, index, replacement);
         if (!problem) {
-            stage->replacement = log_module_hash(replacement.code, replacement.size);
+            stage->replacement = record_module_hash(replacement.code, replacement.size);
             return replacement;
         }
-        log_fail(&error, "%s: %s", path, problem);
+        error_set(&error, "%s: %s", path, problem);
     }
     bool will_ask_again = choice->deadline == OPTIMIZE_ONLY_CACHED && !choice->is_complete;
     if (!will_ask_again && session_first_time(session, stage->module))
@@ -80,12 +87,12 @@ static Substitute find_replacement(Choice *choice, size_t index)
 
 /* ---- Choosing ---- */
 
-static bool is_listed(HashList list, const Pipeline *pipeline, const LogStage *stage)
+static bool is_listed(HashList list, const Description *pipeline, const RecordStage *stage)
 {
-    return settings_list_has(list, pipeline->log.hash) || settings_list_has(list, stage->module);
+    return settings_list_has(list, pipeline->record.hash) || settings_list_has(list, stage->module);
 }
 
-static const char *objection(const Settings *settings, const Pipeline *pipeline, const LogStage *stage)
+static const char *objection(const Settings *settings, const Description *pipeline, const RecordStage *stage)
 {
     if (pipeline->keep_original)
         return pipeline->keep_original;
@@ -96,35 +103,41 @@ static const char *objection(const Settings *settings, const Pipeline *pipeline,
     return stage->not_substituted;
 }
 
-static bool is_candidate(const Pipeline *pipeline, size_t index)
+static bool is_candidate(const Description *pipeline, size_t index)
 {
-    const LogStage *stage = &pipeline->stages[index];
+    const RecordStage *stage = &pipeline->record.stages.items[index];
     return !stage->skipped && !stage->substituted && !stage->not_substituted && !stage->replacement;
 }
 
-static void choose_for_unit(Choice *choice, LogPipeline unit, Substitute *substitutes)
+static void choose_for_unit(Choice *choice, RecordPipeline unit, Substitute *substitutes)
 {
-    Pipeline *pipeline = choice->pipeline;
-    size_t first = (size_t)(unit.stages - pipeline->stages), end = first + unit.info.stage_count;
+    Description *pipeline = choice->pipeline;
+    size_t first = (size_t)(unit.stages.items - pipeline->record.stages.items),
+           end = first + unit.stages.count;
     bool wanted = false;
     for (size_t i = first; i < end; i++)
         wanted |= is_candidate(pipeline, i);
     const char *reason = NULL;
-    const Optimized *stages = wanted ? optimize(choice, unit, &reason) : NULL;
+    const RecordStage *stages = wanted ? optimize(choice, unit, &reason) : NULL;
 
     for (size_t i = first; i < end; i++) {
-        const Optimized *optimized = stages ? &stages[i - first] : NULL;
+        const RecordStage *optimized = stages ? &stages[i - first] : NULL;
         if (!is_candidate(pipeline, i))
             continue;
-        if (optimized && optimized->status == VKREFIT_OK)
-            substitutes[i] = (Substitute){optimized->code, optimized->size};
+        if (optimized && !problem_of(&optimized->result))
+            substitutes[i] = (Substitute){optimized->info.code, optimized->info.code_size};
         else
-            pipeline->stages[i].not_substituted =
-                pipeline_string(pipeline, optimized ? optimized->reason : reason);
+            pipeline->record.stages.items[i].not_substituted =
+                arena_text(&pipeline->arena, optimized ? problem_of(&optimized->result) : reason);
+    }
+    /* With no target, these are all the results that the log wants, and a worker need not repeat them. */
+    if (stages && choice->session->setup->targets.count == 0 && unit.link == pipeline->record.link) {
+        for (size_t i = first; i < end; i++)
+            results_adopt(&pipeline->record.stages.items[i], &stages[i - first]);
     }
 }
 
-static uint64_t deadline_for(const Settings *settings, const Pipeline *pipeline)
+static uint64_t deadline_for(const Settings *settings, const Description *pipeline)
 {
     if (pipeline->flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)
         return OPTIMIZE_ONLY_CACHED;
@@ -136,20 +149,20 @@ bool substitute_is_on(const Session *session)
     return session->settings.substitute || session->settings.replacement_folder;
 }
 
-const Substitute *substitute_choose(Session *session, Pipeline *pipeline, LogPool *pool, bool *is_complete)
+const Substitute *substitute_choose(Session *session, Description *pipeline, Arena *arena, bool *is_complete)
 {
     const Settings *settings = &session->settings;
-    Choice choice = {session, pipeline, pool, deadline_for(settings, pipeline), .is_complete = true};
+    Choice choice = {session, pipeline, arena, deadline_for(settings, pipeline), .is_complete = true};
     *is_complete = true;
-    Substitute *substitutes = log_pool_array(pool, pipeline->own_stage_count, sizeof *substitutes);
+    Substitute *substitutes = arena_allocate(arena, pipeline->own_stage_count, sizeof *substitutes);
     if (!substitutes)
         return NULL;
 
     /* The driver already has the stages of libraries, each as it was substituted alone. */
-    LogPipeline own = pipeline->log;
-    own.info.link &= pipeline->own_stage_count == own.info.stage_count;
+    RecordPipeline own = pipeline->record;
+    own.link &= pipeline->own_stage_count == own.stages.count;
     for (size_t i = 0; i < pipeline->own_stage_count; i++) {
-        LogStage *stage = &pipeline->stages[i];
+        RecordStage *stage = &pipeline->record.stages.items[i];
         if (!stage->module || stage->substituted) /* a binary of our code */
             continue;
         stage->not_substituted = objection(settings, pipeline, stage);
@@ -157,12 +170,12 @@ const Substitute *substitute_choose(Session *session, Pipeline *pipeline, LogPoo
             substitutes[i] = find_replacement(&choice, i);
         /* A replacement may read outputs that the original does not. */
         if (stage->replacement)
-            own.info.link = false;
+            own.link = false;
     }
     for (size_t i = 0; settings->substitute && i < pipeline->own_stage_count;) {
-        LogPipeline unit = pipeline_unit(&own, i);
+        RecordPipeline unit = results_unit(&own, i);
         choose_for_unit(&choice, unit, substitutes);
-        i += unit.info.stage_count;
+        i += unit.stages.count;
     }
     *is_complete = choice.is_complete;
     return substitutes;

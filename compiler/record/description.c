@@ -74,6 +74,7 @@ static void add_stages(Description *pipeline, const Description *source)
         stage.name = arena_text(arena, stage.name);
         stage.skipped = arena_text(arena, stage.skipped);
         stage.not_substituted = arena_text(arena, stage.not_substituted);
+        stage.result = (RecordResult){0};
         pipeline->modules[pipeline->record.stages.count] = blob_keep(source->modules[i]);
         pipeline->record.stages.items[pipeline->record.stages.count++] = stage;
     }

@@ -5,8 +5,6 @@
 #include "support/support.h"
 #include "wave.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
-
 /* What the running tests compile for: navi21, and in a second round the same in wave32. */
 const AmdChip *tested_chip(void);
 SimulatorSetup tested_setup(void);

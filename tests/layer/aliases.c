@@ -43,8 +43,8 @@ TEST(an_identifier_stands_for_its_module_and_finds_what_the_driver_cached)
 {
     for (int substitute = 0; substitute < 2; substitute++) {
         set_variable("VKREFIT_MODE", substitute ? "substitute" : NULL);
-        json_object *first = launch(game_that_stores_an_identifier).records;
-        json_object *second = launch(game_that_gives_its_identifier).records;
+        const Json *first = launch(game_that_stores_an_identifier).records;
+        const Json *second = launch(game_that_gives_its_identifier).records;
         assert_at(second, "/0/pipeline", at(first, "/0/pipeline"));
         assert_at(second, "/0/stages/0/status", "optimized");
         assert_at(second, "/0/stages/0/substituted", substitute ? "true" : "false");
@@ -125,7 +125,7 @@ static void game_that_gives_its_binaries(void)
     create_compute(game, &info);
 
     uint64_t binary;
-    assert_true(log_parse_hash(scratch_read("binary"), &binary));
+    assert_true(record_parse_hash(scratch_read("binary"), &binary));
     VkShaderCreateInfoEXT object = {
         .sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
         .stage = VK_SHADER_STAGE_COMPUTE_BIT,
@@ -138,15 +138,15 @@ static void game_that_gives_its_binaries(void)
     VkShaderEXT shader;
     assert_int_equal(DEVICE_FUNCTION(game, vkCreateShadersEXT)(game.device, 1, &object, NULL, &shader),
                      VK_SUCCESS);
-    assert_int_equal(last_request().code[0], log_module_hash(&binary, sizeof binary));
+    assert_int_equal(last_request().code[0], record_module_hash(&binary, sizeof binary));
     game_end(game, 2);
 }
 
 TEST(a_binary_stands_for_what_it_was_made_from)
 {
     set_variable("VKREFIT_MODE", "substitute");
-    json_object *first = launch(game_that_stores_binaries).records;
-    json_object *second = launch(game_that_gives_its_binaries).records;
+    const Json *first = launch(game_that_stores_binaries).records;
+    const Json *second = launch(game_that_gives_its_binaries).records;
     assert_at(second, "/0/pipeline", at(first, "/0/pipeline"));
     assert_at(second, "/0/stages/0/status", "optimized");
     assert_at(second, "/0/stages/0/substituted", "false");

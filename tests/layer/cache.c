@@ -15,7 +15,7 @@ static bool compiles(void (*game)(void))
 
 TEST(a_second_run_gets_the_same_results_from_the_cache)
 {
-    json_object *first = launch(graphics_game).records, *second = launch(graphics_game).records;
+    const Json *first = launch(graphics_game).records, *second = launch(graphics_game).records;
     assert_at(first, "/0/stages/1/cached", "absent");
     assert_at(second, "/0/stages/1/cached", "true");
     assert_at(second, "/0/stages/1/targets", at(first, "/0/stages/1/targets"));
@@ -104,9 +104,9 @@ TEST(a_damaged_entry_is_a_miss)
 static void game_with_many_constants(void)
 {
     Game game = game_start((GameInfo){0});
-    for (uint32_t i = 0; i < 200; i++)
+    for (uint32_t i = 0; i < 400; i++)
         vkDestroyPipeline(game.device, make_compute(game, shaders.compute, i), NULL);
-    game_end(game, 200);
+    game_end(game, 400);
 }
 
 TEST(processes_share_a_cache_that_stays_in_bounds)
@@ -120,7 +120,7 @@ TEST(processes_share_a_cache_that_stays_in_bounds)
     assert_int_equal(launch_finish(first).status, 0);
     Outcome outcome = launch_finish(second);
     assert_int_equal(outcome.status, 0);
-    assert_count(at(outcome.records, ""), "\"substituted\":true", 200);
+    assert_count(at(outcome.records, ""), "\"substituted\":true", 400);
 
     /* Each of the 400 entries takes a block of 4 KiB. */
     assert_in_range(scratch_find(ENTRIES).count, 100, 256);

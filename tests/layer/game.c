@@ -8,7 +8,7 @@ Shaders shaders;
 static Shader shader_of(const uint32_t *code, size_t word_count)
 {
     size_t size = word_count * sizeof *code;
-    return (Shader){code, size, log_module_hash(code, size)};
+    return (Shader){code, size, record_module_hash(code, size)};
 }
 
 static Shader compile(const char *stage, const char *source)

@@ -15,7 +15,7 @@ static Shader slow_shader(void)
         source = test_format("%sif (v == %d) v *= 3; else ", source, i);
     SpirvModule module = test_glsl("comp", test_format("%sv++; }", source));
     size_t size = module.word_count * sizeof *module.words;
-    return (Shader){module.words, size, log_module_hash(module.words, size)};
+    return (Shader){module.words, size, record_module_hash(module.words, size)};
 }
 
 static Shader slow;

@@ -1,6 +1,9 @@
 #include "launch.h"
 
-#include "log/capture.h"
+#include "record/capture.h"
+#include "record/files.h"
+#include "record/format.h"
+#include "record/setup.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -14,13 +17,6 @@
 #define GAME_TIME_LIMIT_SECONDS 240
 
 static const char *folder;
-static json_object *kept; /* all JSON of the running test */
-
-static json_object *keep(json_object *object)
-{
-    json_object_array_add(kept, object);
-    return object;
-}
 
 const char *scratch_path(const char *name)
 {
@@ -31,8 +27,8 @@ void scratch_write(const char *name, const void *data, size_t size)
 {
     char *parent = test_format("%s", scratch_path(name));
     *strrchr(parent, '/') = '\0';
-    assert_true(log_make_folders(parent));
-    assert_true(log_replace_file(scratch_path(name), data, size));
+    assert_true(file_make_folders(parent));
+    assert_true(file_replace(scratch_path(name), data, size));
 }
 
 void scratch_write_text(const char *name, const char *text)
@@ -72,7 +68,6 @@ int launch_set_up(void **state)
 {
     (void)state;
     folder = mkdtemp(test_format("/tmp/vkrefit-layer-XXXXXX"));
-    kept = json_object_new_array();
     clear_variables("VK");
     clear_variables("XDG_");
     set_variable("HOME", folder);
@@ -95,15 +90,13 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 int launch_tear_down(void **state)
 {
     (void)state;
-    json_object_put(kept);
     return nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-static char *read_text(const char *path)
+static char *read_text(Arena *arena, const char *path)
 {
-    size_t size;
     VkrefitError error;
-    char *text = log_read_file(path, LOG_MAX_MODULE_SIZE, &size, &error);
+    char *text = file_read(arena, path, FILE_LARGEST_MODULE, &(size_t){0}, &error);
     if (!text)
         fail_msg("%s", error.message);
     return text;
@@ -111,63 +104,82 @@ static char *read_text(const char *path)
 
 const char *scratch_read(const char *name)
 {
-    char *text = read_text(scratch_path(name));
-    const char *kept_text = test_format("%s", text);
-    free(text);
-    return kept_text;
+    return read_text(test_arena(), scratch_path(name));
 }
 
-/* Each whole line must be strictly valid. */
-static void read_log(const char *path, json_object *lines)
+static const Json *parse(Arena *arena, char *text, size_t length)
 {
-    char *text = read_text(path);
-    json_tokener *tokener = json_tokener_new();
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-    for (char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
-        json_object *object = json_tokener_parse_ex(tokener, line, (int)(end - line));
-        assert_non_null(object);
-        json_object_array_add(lines, object);
-    }
-    json_tokener_free(tokener);
-    free(text);
+    const Json *value = json_parse(arena, text, length, NULL);
+    assert_non_null(value);
+    return value;
 }
 
-/* The caller releases `lines` and `records`. */
-static Outcome read_logs(void)
+const Json *read_json(const char *path)
+{
+    char *text = read_text(test_arena(), path);
+    return parse(test_arena(), text, strlen(text));
+}
+
+typedef ARRAY(Json) Values;
+
+static const Json *array_of(Arena *arena, Values values)
+{
+    for (size_t i = 0; i < values.count; i++)
+        values.items[i].next = i + 1 < values.count ? &values.items[i + 1] : NULL;
+    return arena_copy(arena, &(Json){JSON_ARRAY, values.count, .first = values.items}, 1, sizeof(Json));
+}
+
+static void read_log(Arena *arena, const char *path, Values *lines)
+{
+    for (char *line = read_text(arena, path), *end; (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
+        assert_true(json_is_utf8(line));
+        array_push(arena, lines, *parse(arena, line, end - line));
+    }
+}
+
+static const Json *last_records(Arena *arena, Values lines)
+{
+    typedef struct {
+        const char *hash;
+        size_t index;
+    } Place;
+    HashSet places = {0};
+    Values records = {0};
+    array_foreach (const Json, line, &lines) {
+        if (record_line_kind(line) != RECORD_LINE_PIPELINE)
+            continue;
+        Place place = {json_text(line, "pipeline"), records.count};
+        HashSlot *slot = hash_set_text_slot(arena, &places, place.hash);
+        if (slot->item) {
+            records.items[((Place *)slot->item)->index] = *line;
+        } else {
+            slot->item = arena_copy(arena, &place, 1, sizeof place);
+            array_push(arena, &records, *line);
+        }
+    }
+    return array_of(arena, records);
+}
+
+static Outcome read_logs(Arena *arena)
 {
     VkrefitNames logs = scratch_find("capture/*.jsonl");
-    Outcome outcome = {
-        .log_count = logs.count, .lines = json_object_new_array(), .records = json_object_new_array()};
+    Values lines = {0};
     for (size_t i = 0; i < logs.count; i++)
-        read_log(logs.names[i], outcome.lines);
-
-    json_object *latest = json_object_new_object();
-    for (size_t i = 0; i < json_object_array_length(outcome.lines); i++) {
-        json_object *line = json_object_array_get_idx(outcome.lines, i);
-        if (json_object_object_get(line, "stages"))
-            json_object_object_add(latest, json_object_get_string(json_object_object_get(line, "pipeline")),
-                                   json_object_get(line));
-    }
-    json_object_object_foreach (latest, hash, record) {
-        (void)hash;
-        json_object_array_add(outcome.records, json_object_get(record));
-    }
-    json_object_put(latest);
-    return outcome;
+        read_log(arena, logs.names[i], &lines);
+    return (Outcome){
+        .log_count = logs.count, .lines = array_of(arena, lines), .records = last_records(arena, lines)};
 }
 
 void wait_for_records(size_t count, bool finished)
 {
     for (unsigned delay_us = 2000; count > 0; delay_us += delay_us / 4) {
         usleep(delay_us);
-        Outcome outcome = read_logs();
+        Arena arena = {0};
         size_t found = 0;
-        for (size_t i = 0; i < json_object_array_length(outcome.records); i++)
-            found +=
-                !finished ||
-                strcmp(at(json_object_array_get_idx(outcome.records, i), "/stages/0/status"), "pending") != 0;
-        json_object_put(outcome.lines);
-        json_object_put(outcome.records);
+        json_foreach (record, read_logs(&arena).records)
+            found += !finished || strcmp(at(record, "/stages/0/status"), "pending") != 0;
+        arena_free(&arena);
         if (found >= count)
             return;
     }
@@ -198,9 +210,7 @@ Outcome launch_finish(pid_t game)
 {
     int status;
     assert_int_equal(waitpid(game, &status, 0), game);
-    Outcome outcome = read_logs();
-    keep(outcome.lines);
-    keep(outcome.records);
+    Outcome outcome = read_logs(test_arena());
     outcome.status = status;
     outcome.errors = scratch_read("errors");
     return outcome;
@@ -216,57 +226,82 @@ Outcome launch(void (*game)(void))
     return outcome;
 }
 
-const char *at(json_object *root, const char *pointer)
+const Json *find(const Json *root, const char *pointer)
 {
-    json_object *value;
-    if (json_pointer_get(root, pointer, &value) != 0)
-        return "absent";
-    return json_object_is_type(value, json_type_string) ? json_object_get_string(value)
-                                                        : log_line(value, NULL);
+    for (char *rest = *pointer ? test_format("%s", pointer + 1) : NULL, *step;
+         root && (step = strsep(&rest, "/"));)
+        root = root->type == JSON_ARRAY ? json_item(root, strtoul(step, NULL, 10)) : json_member(root, step);
+    return root;
 }
 
-json_object *events(Outcome outcome, const char *name)
+static const char *print(const Json *value)
 {
-    json_object *found = keep(json_object_new_array());
-    for (size_t i = 0; i < json_object_array_length(outcome.lines); i++) {
-        json_object *line = json_object_array_get_idx(outcome.lines, i);
-        if (strcmp(at(line, "/event"), name) == 0)
-            json_object_array_add(found, json_object_get(line));
+    switch (value->type) {
+    case JSON_NULL: return "null";
+    case JSON_BOOLEAN: return value->whole ? "true" : "false";
+    case JSON_NUMBER:
+        return value->is_whole ? test_format("%" PRIu64, value->whole) : test_format("%g", value->real);
+    case JSON_TEXT: return test_format("\"%s\"", value->text);
+    default: break;
     }
-    return found;
+    const char *members = "";
+    json_foreach (member, value) {
+        const char *key = value->type == JSON_OBJECT ? test_format("\"%s\":", member->key) : "";
+        members = test_format("%s%s%s%s", members, *members ? "," : "", key, print(member));
+    }
+    return test_format(value->type == JSON_OBJECT ? "{%s}" : "[%s]", members);
+}
+
+const char *at(const Json *root, const char *pointer)
+{
+    const Json *value = find(root, pointer);
+    return !value ? "absent" : value->type == JSON_TEXT ? value->text : print(value);
+}
+
+const Json *events(Outcome outcome, const char *name)
+{
+    Values found = {0};
+    json_foreach (line, outcome.lines) {
+        if (strcmp(at(line, "/event"), name) == 0)
+            array_push(test_arena(), &found, *line);
+    }
+    return array_of(test_arena(), found);
 }
 
 const char *hash_text(uint64_t hash)
 {
-    return test_format(LOG_HASH, hash);
+    return test_format(HASH_FORMAT, hash);
 }
 
-static void forget_times(json_object *record)
+RecordPipeline read_captured(Arena *arena, const Json *record)
 {
-    json_object *stages = json_object_object_get(record, "stages");
-    for (size_t i = 0; i < json_object_array_length(stages); i++) {
-        json_object *stage = json_object_array_get_idx(stages, i),
-                    *targets = json_object_object_get(stage, "targets");
-        json_object_object_del(stage, "time_us");
-        json_object_object_del(stage, "cached");
-        json_object_object_del(json_object_object_get(targets, "navi21"), "time_us");
-        json_object_object_del(json_object_object_get(targets, "a660"), "time_us");
-    }
-}
-
-void assert_recompiles_alike(json_object *record)
-{
-    LogPool pool = {0};
-    LogPipeline pipeline;
+    RecordPipeline pipeline;
     VkrefitError error;
-    LogSetup *setup = log_setup_create(&(LogSetupInfo){0}, &error);
-    if (!setup || !log_pipeline_from_record(&pool, record, scratch_path("capture"), &pipeline, &error))
+    if (!record_read(&(RecordReader){.arena = arena}, record, &pipeline, &error) ||
+        !capture_read_modules(arena, scratch_path("capture"), &pipeline, &error))
         fail_msg("%s", error.message);
-    json_object *again = log_record(&pipeline, log_results(setup, &pipeline, NULL));
-    forget_times(record);
-    forget_times(again);
-    assert_string_equal(log_line(again, NULL), log_line(record, NULL));
-    json_object_put(again);
-    log_setup_destroy(setup);
-    log_pool_release(&pool);
+    return pipeline;
+}
+
+static const char *line_without_times(RecordPipeline *pipeline)
+{
+    array_foreach (RecordStage, stage, &pipeline->stages) {
+        stage->result.validate_us = stage->result.optimize_us = 0;
+        stage->result.cached = false;
+        array_foreach (RecordProgram, program, &stage->result.programs)
+            program->time_us = 0;
+    }
+    return record_write(test_arena(), pipeline, NULL);
+}
+
+void assert_recompiles_alike(const Json *record)
+{
+    RecordPipeline pipeline = read_captured(test_arena(), record);
+    const char *logged = line_without_times(&pipeline);
+    RecordSetup *setup = record_setup_create(&(RecordSettings){0}, (RecordExtras){0}, &(VkrefitError){0});
+    VkrefitPipeline *optimized = record_optimize(setup, &pipeline, 0);
+    assert_true(record_finish(test_arena(), setup, optimized, &pipeline));
+    assert_string_equal(line_without_times(&pipeline), logged);
+    vkrefit_pipeline_destroy(optimized);
+    record_setup_destroy(setup);
 }

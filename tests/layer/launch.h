@@ -1,7 +1,8 @@
 /* Each test launches a "game", a function that runs in a process of its own, and then reads what it left. */
 #pragma once
 
-#include "log/record.h"
+#include "record/json.h"
+#include "record/model.h"
 #include "support/support.h"
 
 #include <sys/types.h>
@@ -25,8 +26,8 @@ typedef struct {
     int status;         /* as from waitpid() */
     const char *errors; /* standard error */
     size_t log_count;
-    json_object *lines;   /* of all logs in the capture folder */
-    json_object *records; /* the last of each pipeline, in the order of their first */
+    const Json *lines;   /* of all logs in the capture folder */
+    const Json *records; /* the last of each pipeline, in the order of their first */
 } Outcome;
 
 /* Removes earlier logs, runs the game, and fails unless it exits with 0. */
@@ -37,15 +38,19 @@ Outcome launch_finish(pid_t game);
 /* For a game: so that a busy machine cannot make the layer run out of time at exit. */
 void wait_for_records(size_t count, bool finished);
 
-/* The value at a JSON pointer such as "/0/stages/1/status": a string bare, anything else as JSON, or
- * "absent". */
-const char *at(json_object *root, const char *pointer);
+const Json *read_json(const char *path);
+/* The value at a JSON pointer such as "/0/stages/1/status", or NULL. */
+const Json *find(const Json *root, const char *pointer);
+/* The same as text: a string bare, anything else as JSON, or "absent". */
+const char *at(const Json *root, const char *pointer);
 #define assert_at(root, pointer, expected) assert_string_equal(at(root, pointer), expected)
-#define assert_records(outcome, count) assert_int_equal(json_object_array_length((outcome).records), count)
+#define assert_records(outcome, count) assert_int_equal(json_length((outcome).records), count)
 
 /* The lines with this event. */
-json_object *events(Outcome outcome, const char *name);
+const Json *events(Outcome outcome, const char *name);
 const char *hash_text(uint64_t hash);
 
+/* With its code. */
+RecordPipeline read_captured(Arena *arena, const Json *record);
 /* Compiles a record again from the capture folder, as the command would. */
-void assert_recompiles_alike(json_object *record);
+void assert_recompiles_alike(const Json *record);

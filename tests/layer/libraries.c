@@ -61,6 +61,7 @@ static void game_with_libraries(void)
 
     info = all_garbage();
     info.pRasterizationState = &(VkPipelineRasterizationStateCreateInfo){0};
+    info.pViewportState = &(VkPipelineViewportStateCreateInfo){0};
     libraries[1] = make_library(game, info, VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT,
                                 VK_SHADER_STAGE_VERTEX_BIT, shaders.vertex);
 
@@ -92,7 +93,7 @@ TEST(a_linked_pipeline_names_its_libraries_stages)
 {
     set_variable("VKREFIT_MODE", "substitute");
     Outcome outcome = launch(game_with_libraries);
-    json_object *records = outcome.records;
+    const Json *records = outcome.records;
     assert_records(outcome, 4);
     assert_at(records, "/0/library", "true");
     assert_at(records, "/0/link", "absent");
@@ -109,9 +110,9 @@ TEST(a_linked_pipeline_names_its_libraries_stages)
 
 TEST(stages_that_were_compiled_one_by_one_recompile_alike_together)
 {
-    json_object *records = launch(game_with_libraries).records;
-    assert_recompiles_alike(json_object_array_get_idx(records, 2));
-    assert_recompiles_alike(json_object_array_get_idx(records, 3));
+    const Json *records = launch(game_with_libraries).records;
+    assert_recompiles_alike(json_item(records, 2));
+    assert_recompiles_alike(json_item(records, 3));
 }
 
 static void game_with_ignored_state(void)
@@ -135,7 +136,7 @@ static void game_with_ignored_state(void)
 TEST(mesh_pipelines_and_discarded_primitives_leave_state_unread)
 {
     set_variable("VKREFIT_MODE", "substitute");
-    json_object *records = launch(game_with_ignored_state).records;
+    const Json *records = launch(game_with_ignored_state).records;
     assert_at(records, "/0/stages/0/stage", "mesh");
     assert_at(records, "/0/stages/0/substituted", "true");
     assert_at(records, "/1/state/attributes", "[]");
@@ -274,7 +275,7 @@ TEST(binaries_of_rewritten_code_do_not_outlive_the_settings)
 
 TEST(only_link_time_optimization_links_stages_and_applies_the_write_mask)
 {
-    json_object *records = launch(game_with_libraries).records;
+    const Json *records = launch(game_with_libraries).records;
     assert_at(records, "/2/state/unused_channels", "absent");
     assert_at(records, "/3/link", "true");
     assert_at(records, "/3/state/unused_channels", "[15]");

@@ -1,7 +1,7 @@
 /* The layer and the loader: switching it on and off, and the lives of instances and devices. */
 #include "suites.h"
 
-#include "log/capture.h"
+#include "record/files.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -71,9 +71,8 @@ static size_t count_our_threads(void)
     size_t count = 0;
     for (size_t i = 0; i < paths.count; i++) {
         VkrefitError error;
-        char *name = log_read_file(paths.names[i], 64, &(size_t){0}, &error);
+        char *name = file_read(test_arena(), paths.names[i], 64, &(size_t){0}, &error);
         count += name && strncmp(name, "vkrefit-", strlen("vkrefit-")) == 0;
-        free(name);
     }
     return count;
 }
@@ -97,7 +96,7 @@ TEST(a_second_instance_continues_the_log_and_threads_end_with_each)
     Outcome outcome = launch(game_with_one_instance_after_another);
     assert_int_equal(outcome.log_count, 1);
     assert_records(outcome, 2);
-    assert_int_equal(json_object_array_length(events(outcome, "process")), 1);
+    assert_int_equal(json_length(events(outcome, "process")), 1);
 }
 
 static void game_with_two_instances(void)
@@ -221,10 +220,10 @@ TEST(a_programs_name_is_cut_out_of_any_command_line)
         {scratch_path("My Games/the game secret/word"), "the game"},
         {"", "program"},
     };
-    LogPool pool = {0};
+    Arena arena = {0};
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-        assert_string_equal(log_program_name(&pool, cases[i][0]), cases[i][1]);
-    log_pool_release(&pool);
+        assert_string_equal(file_program_name(&arena, cases[i][0]), cases[i][1]);
+    arena_free(&arena);
 }
 
 static void game_that_lists_its_tools(void)

@@ -7,12 +7,19 @@ static const struct {
     const char *name;
     int (*run)(void);
 } suites[] = {
-    {"loading", test_loading},     {"pipelines", test_pipelines},
-    {"libraries", test_libraries}, {"substitution", test_substitution},
-    {"survival", test_survival},   {"cache", test_cache},
-    {"settings", test_settings},   {"executables", test_executables},
-    {"lavapipe", test_lavapipe},   {"stress", test_stress},
-    {"aliases", test_aliases},     {"guard", test_guard},
+    {"loading", test_loading},
+    {"pipelines", test_pipelines},
+    {"state", test_state},
+    {"libraries", test_libraries},
+    {"substitution", test_substitution},
+    {"survival", test_survival},
+    {"cache", test_cache},
+    {"settings", test_settings},
+    {"executables", test_executables},
+    {"lavapipe", test_lavapipe},
+    {"stress", test_stress},
+    {"aliases", test_aliases},
+    {"guard", test_guard},
 };
 
 /* NULL runs them all. */

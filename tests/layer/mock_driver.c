@@ -398,6 +398,8 @@ static const struct {
     FUNCTION(DestroyDescriptorSetLayout, destroy_object),
     FUNCTION(CreatePipelineLayout, create_object),
     FUNCTION(DestroyPipelineLayout, destroy_object),
+    FUNCTION(CreateSampler, create_object),
+    FUNCTION(DestroySampler, destroy_object),
     FUNCTION(CreateRenderPass, create_object),
     FUNCTION(CreateRenderPass2, create_object),
     FUNCTION(DestroyRenderPass, destroy_object),

@@ -66,7 +66,7 @@ static void game_with_state(void)
 
 TEST(a_record_has_the_pipelines_state)
 {
-    json_object *records = launch(game_with_state).records;
+    const Json *records = launch(game_with_state).records;
     assert_at(records, "/0/format", "1");
     assert_at(records, "/0/kind", "graphics");
     assert_at(records, "/0/link", "true");
@@ -86,8 +86,8 @@ TEST(a_record_has_the_pipelines_state)
 
 TEST(a_capture_recompiles_to_the_same_record)
 {
-    assert_recompiles_alike(json_object_array_get_idx(launch(game_with_state).records, 0));
-    assert_recompiles_alike(json_object_array_get_idx(launch(compute_game).records, 0));
+    assert_recompiles_alike(json_item(launch(game_with_state).records, 0));
+    assert_recompiles_alike(json_item(launch(compute_game).records, 0));
 }
 
 static void game_with_variants(void)
@@ -143,7 +143,7 @@ static void game_with_specialization(void)
 
 TEST(a_record_has_specialization_of_any_size_and_alignment)
 {
-    json_object *records = launch(game_with_specialization).records;
+    const Json *records = launch(game_with_specialization).records;
     assert_at(records, "/0/kind", "compute");
     assert_at(records, "/0/stages/0/specialization",
               "[[7,\"0000000004030201\"],[8,\"8807060504030201\"],[9,\"00000000000000ff\"]]");
@@ -178,9 +178,13 @@ static void game_too_old_for_its_shader(void)
 
 TEST(validation_follows_the_device)
 {
-    assert_at(launch(game_with_scalar_layout).records, "/0/stages/0/status", "optimized");
-    assert_at(launch(game_without_scalar_layout).records, "/0/stages/0/status", "invalid");
-    assert_at(launch(game_too_old_for_its_shader).records, "/0/stages/0/status", "invalid");
+    const Json *allowed = launch(game_with_scalar_layout).records;
+    assert_at(allowed, "/0/stages/0/status", "optimized");
+    assert_at(allowed, "/0/stages/0/validator_message", "absent");
+    assert_non_null(
+        strstr(at(launch(game_without_scalar_layout).records, "/0/stages/0/validator_message"), "layout"));
+    assert_non_null(
+        strstr(at(launch(game_too_old_for_its_shader).records, "/0/stages/0/validator_message"), "version"));
 }
 
 static void game_with_names(void)
@@ -203,8 +207,8 @@ TEST(names_reach_the_log_as_valid_text)
 {
     Outcome outcome = launch(game_with_names);
     assert_at(outcome.records, "/0/stages/0/name", "early");
-    json_object *names = events(outcome, "name");
-    assert_int_equal(json_object_array_length(names), 2);
+    const Json *names = events(outcome, "name");
+    assert_int_equal(json_length(names), 2);
     assert_at(names, "/0/pipeline", at(outcome.records, "/0/pipeline"));
     assert_at(names, "/0/name", "\"sky\"\n\x01\ufffd\ufffd\ufffd\ufffd é\ufffd\ufffd");
     assert_at(names, "/1/module", hash_text(shaders.compute.hash));
@@ -262,7 +266,7 @@ static void game_without_spirv(void)
 TEST(unknown_identifiers_and_binaries_pass_through)
 {
     set_variable("VKREFIT_MODE", "substitute");
-    json_object *records = launch(game_without_spirv).records;
+    const Json *records = launch(game_without_spirv).records;
     assert_at(records, "/0/stages/0/status", "unsupported");
     assert_contains(at(records, "/0/stages/0/reason"), "identifier");
     assert_at(records, "/0/stages/1/status", "optimized");
@@ -342,8 +346,8 @@ static void game_that_renames(void)
 
 TEST(the_last_name_holds_even_if_it_was_used_before)
 {
-    json_object *names = events(launch(game_that_renames), "name");
-    assert_int_equal(json_object_array_length(names), 3);
+    const Json *names = events(launch(game_that_renames), "name");
+    assert_int_equal(json_length(names), 3);
     assert_at(names, "/2/name", "first");
 }
 

@@ -162,18 +162,16 @@ TEST(rules_and_logs_ignore_the_games_locale)
 
 TEST(each_setting_in_the_manifest_is_known_and_its_default_is_accepted)
 {
-    json_object *manifest = json_object_from_file(LAYER_MANIFEST), *settings = NULL;
-    assert_int_equal(json_pointer_get(manifest, "/layer/features/settings", &settings), 0);
+    const Json *settings = find(read_json(LAYER_MANIFEST), "/layer/features/settings");
+    assert_true(json_length(settings) > 0);
     const char *text = "";
-    for (size_t i = 0; i < json_object_array_length(settings); i++) {
-        json_object *item = json_object_array_get_idx(settings, i);
+    json_foreach (item, settings) {
         char *variable = test_format("VKREFIT_%s", at(item, "/key"));
         for (char *next = variable; *next; next++)
             *next = (char)toupper(*next);
         assert_at(item, "/env", variable);
         text = test_format("%srefit_recompiler.%s = %s\n", text, at(item, "/key"), at(item, "/default"));
     }
-    json_object_put(manifest);
     scratch_write_text(FILE_NAME, text);
     assert_string_equal(launch(compute_game).errors, announcement());
 }

@@ -38,7 +38,7 @@ static void game_with_read_only_info(void)
 TEST(substitution_writes_to_nothing_of_the_games_and_leaves_no_module_behind)
 {
     set_variable("VKREFIT_MODE", "substitute");
-    json_object *records = launch(game_with_read_only_info).records;
+    const Json *records = launch(game_with_read_only_info).records;
     assert_at(records, "/0/stages/0/substituted", "true");
     assert_at(records, "/0/stages/1/substituted", "true");
 }
@@ -89,7 +89,7 @@ static void game_with_chained_code(void)
 TEST(unknown_structs_reach_the_driver_intact)
 {
     set_variable("VKREFIT_MODE", "substitute");
-    json_object *records = launch(game_with_chained_code).records;
+    const Json *records = launch(game_with_chained_code).records;
     assert_at(records, "/0/stages/0/substituted", "true");
     assert_at(records, "/0/stages/0/name", "chained");
     assert_at(records, "/1/stages/0/status", "optimized");
@@ -104,8 +104,8 @@ static void game_with_bad_modules(void)
     watch_driver();
     static const uint32_t text[] = {0x72657623, 0x6e6f6973};
     const Shader bad[] = {shaders.truncated,
-                          {text, 7, log_module_hash(text, 7)},
-                          {text, 0, log_module_hash(text, 0)},
+                          {text, 7, record_module_hash(text, 7)},
+                          {text, 0, record_module_hash(text, 0)},
                           shaders.vertex};
     for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
         make_compute(game, bad[i], 0);
@@ -155,7 +155,7 @@ static void game_on_a_fussy_driver(void)
 TEST(what_the_driver_refuses_is_tried_again_with_the_original)
 {
     set_variable("VKREFIT_MODE", "substitute");
-    json_object *records = launch(game_on_a_fussy_driver).records;
+    const Json *records = launch(game_on_a_fussy_driver).records;
     assert_at(records, "/0/stages/0/substituted", "true");
     assert_at(records, "/1/stages/0/substituted", "false");
     assert_contains(at(records, "/1/stages/0/not_substituted"), "refused");
@@ -164,7 +164,7 @@ TEST(what_the_driver_refuses_is_tried_again_with_the_original)
 
 static void assert_substituted(const char *vertex, const char *fragment)
 {
-    json_object *records = launch(graphics_game).records;
+    const Json *records = launch(graphics_game).records;
     assert_at(records, "/0/stages/0/substituted", vertex);
     assert_at(records, "/0/stages/1/substituted", fragment);
 }

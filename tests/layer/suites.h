@@ -5,6 +5,7 @@
 /* Each returns its number of failures. */
 int test_loading(void);
 int test_pipelines(void);
+int test_state(void);
 int test_libraries(void);
 int test_substitution(void);
 int test_survival(void);
@@ -17,4 +18,3 @@ int test_lavapipe(void);
 int test_stress(void);
 
 /* The tests have no use for cmocka's state. */
-#define TEST(name) static void name(__attribute__((unused)) void **state)

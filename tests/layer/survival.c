@@ -1,7 +1,7 @@
 /* Games that end badly, and disks that fail. */
 #include "suites.h"
 
-#include "log/capture.h"
+#include "record/files.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -22,14 +22,10 @@ static Game make_many(uint32_t count)
 
 static void assert_all_can_be_recompiled(Outcome outcome)
 {
-    for (size_t i = 0; i < json_object_array_length(outcome.records); i++) {
-        LogPool pool = {0};
-        LogPipeline pipeline;
-        VkrefitError error;
-        if (!log_pipeline_from_record(&pool, json_object_array_get_idx(outcome.records, i),
-                                      scratch_path("capture"), &pipeline, &error))
-            fail_msg("%s", error.message);
-        log_pool_release(&pool);
+    json_foreach (record, outcome.records) {
+        Arena arena = {0};
+        read_captured(&arena, record);
+        arena_free(&arena);
     }
 }
 
@@ -126,7 +122,7 @@ TEST(a_full_disk_costs_one_line_and_leaves_whole_records)
     Outcome outcome = launch(game_on_a_full_disk);
     assert_count(outcome.errors, "\n", 1);
     assert_contains(outcome.errors, "cannot write");
-    assert_in_range(json_object_array_length(outcome.records), 1, PIPELINES - 1);
+    assert_in_range(json_length(outcome.records), 1, PIPELINES - 1);
     assert_all_can_be_recompiled(outcome);
 }
 

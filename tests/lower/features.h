@@ -4,8 +4,6 @@
 #include "simulator/simulator.h"
 #include "support/support.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
-
 /* Newer instructions and modes go by number, since glslang may be older than they are. */
 #define EXTENSION(name) "#extension " name " : require\n"
 #define FROM(extension, capability) "extensions = [\"" extension "\"], capabilities = [" #capability "]"

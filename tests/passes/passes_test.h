@@ -4,8 +4,6 @@
 #include "opt/options.h"
 #include "support/support.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
-
 /* A compute shader's source after these declarations:
  *     buffer { int i[16]; float f[16]; vec4 v[4]; } b;    uniform { int i, j; float f, g; vec4 v; } u; */
 SpirvModule compute_module(const char *source);

@@ -2,8 +2,6 @@
 
 #include "support/support.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
-
 int run_bad_input_tests(void);
 int run_corpus_tests(void);
 int run_extension_tests(void);

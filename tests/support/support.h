@@ -8,6 +8,8 @@
 
 #include <cmocka.h>
 
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
 /* An arena whose Failure fails the running test. */
 Arena *test_arena(void);
 char *test_format(const char *format, ...) PRINTF_LIKE(1);

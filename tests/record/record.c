@@ -1,0 +1,128 @@
+/* JSON, and the model's reader and writer. */
+#include "record/format.h"
+#include "support/support.h"
+
+#include <string.h>
+
+static const Json *parse(const char *text, JsonError *error)
+{
+    return json_parse(test_arena(), test_format("%s", text), strlen(text), error);
+}
+
+TEST(numbers_keep_all_their_bits)
+{
+    const Json *numbers =
+        parse("[18446744073709551615, 9007199254740993, -1, 1.5, 18446744073709551616]", NULL);
+    assert_true(json_item(numbers, 0)->whole == UINT64_MAX);
+    assert_true(json_item(numbers, 1)->whole == (UINT64_C(1) << 53) + 1);
+    for (size_t i = 2; i < 5; i++)
+        assert_false(json_is_whole(json_item(numbers, i)));
+}
+
+TEST(a_line_that_is_cut_off_differs_from_a_damaged_one)
+{
+    JsonError error;
+    assert_null(parse("{\"a\": [1, \"b", &error));
+    assert_true(error.is_cut_off);
+    assert_null(parse("{\"a\": ]}", &error));
+    assert_false(error.is_cut_off);
+    assert_null(parse("{} {}", &error));
+
+    char *deep = memset(arena_array(test_arena(), char, 200001), '[', 100000);
+    memset(deep + 100000, ']', 100000);
+    assert_null(parse(deep, NULL));
+}
+
+TEST(any_bytes_become_valid_text)
+{
+    JsonWriter writer;
+    json_begin(&writer, test_arena());
+    json_open_object(&writer, NULL);
+    json_put_text(&writer, "name", "\"\\\n\x01 \xc3\xa9 \xff \xed\xa0\x80");
+    json_close_object(&writer);
+    const char *line = json_end(&writer, NULL);
+    assert_true(json_is_utf8(line));
+    assert_null(strchr(line, '\n'));
+    assert_string_equal(json_text(parse(line, NULL), "name"),
+                        "\"\\\n\x01 \xc3\xa9 \xef\xbf\xbd \xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd");
+}
+
+/* Every field, in the writer's order. One that the reader forgets does not come back. */
+static const char whole_record[] =
+    "{'format':1,'pipeline':'00000000000000a1','kind':'graphics','source':'a.foz','name':'sky','library':"
+    "true,"
+    "'stages':[{'stage':'vertex','entry':'\xef\xbf\xbd','entry_bytes':[255],'module':'00000000000000b1','"
+    "name':'v',"
+    "'status':'optimized','substituted':true,'not_substituted':'why','replacement':'00000000000000b2',"
+    "'library':'00000000000000a2','specialization':[[7,'ffffffffffffffff']],'keep_specialization':true,"
+    "'required_subgroup_size':32,'validator_message':'odd','instructions':{'before':9,'after':8},"
+    "'rules':{'r':1},'time_us':{'validate':1,'optimize':2},'targets':{'a660':{'status':'ok','time_us':3,"
+    "'subgroup_size':64,'hash':'00000000000000c1','stats':{'Loops':1},'cost':5,'limited_by':'texture',"
+    "'evidence':'e','rules':{'s':2},'listing':'end','binning':{'status':'unsupported','reason':'no','time_us'"
+    ":4}},"
+    "'navi21':{'status':'ok','time_us':0,'merged_into':'geometry'}},'cached':true},"
+    "{'stage':'fragment','status':'unsupported','substituted':false,'reason':'no code'}],"
+    "'link':true,'device':{'api_version':4206592,'features':['relaxed_block_layout']},"
+    "'state':{'bindings':[[1,2,6,1]],'attributes':[[0,3,103,8,24,1]],'color_formats':[97,0,9],"
+    "'unused_channels':[8],'samples':4,'alpha_to_coverage':true,'sample_shading':true,'single_view':true},"
+    "'create_info':'00000000000000d1','application':'00000000000000d2',"
+    "'settings':{'math':'fast','targets':'a660','rules':['/no/such.rules'],'disable_rules':'r',"
+    "'disable_passes':'p','options':'o'}}";
+
+static const char *with_double_quotes(const char *text)
+{
+    char *copy = test_format("%s", text);
+    for (char *quote = copy; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return copy;
+}
+
+TEST(a_record_comes_back_whole)
+{
+    const char *line = with_double_quotes(whole_record);
+    RecordPipeline pipeline;
+    assert_true(record_read(&(RecordReader){.arena = test_arena()}, parse(line, NULL), &pipeline,
+                            &(VkrefitError){0}));
+    assert_string_equal(record_write(test_arena(), &pipeline, NULL), line);
+}
+
+TEST(events_come_back_whole)
+{
+    static const char *const lines[] = {
+        "{'format':1,'event':'process','program':'p','pid':1,'run':'r','started':'s','settings_file':'f',"
+        "'validator':'v','version':'0','settings':{'math':'exact','targets':'none','rules':[],'mode':'log'}}",
+        "{'format':1,'event':'device','name':'n','vendor_id':1,'device_id':2,'driver':'d','driver_version':'"
+        "v',"
+        "'driver_number':3}",
+        "{'format':1,'event':'name','module':'00000000000000b1','name':'n'}",
+        "{'format':1,'event':'summary','pipelines':1,'substituted':2,'passed_through':3,'pending':4,'ended':'"
+        "e'}",
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+        const char *line = with_double_quotes(lines[i]);
+        RecordEvent event = record_read_event(&(RecordReader){.arena = test_arena()}, parse(line, NULL));
+        assert_string_equal(record_write_event(test_arena(), &event, NULL), line);
+    }
+}
+
+TEST(damage_is_named)
+{
+    const char *line = with_double_quotes("{'pipeline':'1','stages':[],'state':{'bindings':[[1,2,'x',4]]}}");
+    RecordPipeline pipeline;
+    VkrefitError error;
+    assert_false(record_read(&(RecordReader){.arena = test_arena()}, parse(line, NULL), &pipeline, &error));
+    assert_non_null(strstr(error.message, "\"bindings\""));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(numbers_keep_all_their_bits),
+        cmocka_unit_test(a_line_that_is_cut_off_differs_from_a_damaged_one),
+        cmocka_unit_test(any_bytes_become_valid_text),
+        cmocka_unit_test(a_record_comes_back_whole),
+        cmocka_unit_test(events_come_back_whole),
+        cmocka_unit_test(damage_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -177,11 +177,17 @@ bool translate_is_single_sampled(const Translator *translator);
 void translate_lay_out_interface(Translator *translator, Variable *variable, const IrType *type);
 /* 4 * slot + component. */
 uint32_t translate_find_place(const Translator *translator, const InterfaceScalar *scalar);
+
+/* ---- translate_inputs.c ---- */
+
 /* The type of the one or two components that hold a scalar, and the scalar from those. */
 const IrType *translate_word_type(const Translator *translator, const IrType *type);
 IrValue *translate_from_input_words(IrBuilder *builder, IrValue *const *words, const IrType *type);
 /* Reads as the present instruction asks: it may be one of the InterpolateAt functions. */
 IrValue *translate_input(Translator *translator, const InterfaceScalar *scalar);
+
+/* ---- translate_outputs.c ---- */
+
 LowerOutput translate_output(const Translator *translator, const Variable *variable, uint32_t index);
 /* Fills lowering->held_outputs. */
 void translate_hold_outputs(Translator *translator);

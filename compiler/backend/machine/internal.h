@@ -84,6 +84,9 @@ void machine_sum_up_demand(MachineProgram *program);
  * value, false before and after. */
 void machine_measure_block(MachineBlock *block, bool *live);
 
+/* The same for all blocks, and the program. Needs the live sets. */
+void machine_measure_program(MachineProgram *program);
+
 /* Positions count instructions through all blocks, from 1. */
 typedef struct {
     uint32_t start, end;

@@ -330,7 +330,7 @@ static void execute(Machine *machine, const IrValue *instruction)
         for (uint32_t i = 0; i < instruction->operand_count; i++)
             evaluation.operands[i] = get(machine, ir_operand(instruction, i));
         *result = evaluate(evaluation);
-    } else if (id >= LOWER_LOAD && id <= LOWER_ATOMIC) {
+    } else if (lower_is_access(id)) {
         access_memory(machine, instruction, result);
     } else if (lower_is_image(id)) {
         access_image(machine, instruction, result);

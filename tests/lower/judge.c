@@ -13,14 +13,9 @@ static const char compute_frame[] =
 static SimulatorVerdict judge(const char *frame, const char *reference, const char *program)
 {
     const char *stage = frame == fragment_frame ? "frag" : "comp";
-    Arena scratch = {.failure = test_arena()->failure};
-    const Lowering *lowering = test_lower(
-        test_arena(), &scratch, test_glsl(stage, test_format(frame, program)), TEST_CHIP_WIDE, NULL);
+    const Lowering *lowering = test_lower_glsl(TEST_CHIP_WIDE, stage, test_format(frame, program));
     SimulatorSetup setup = test_lowered_setup(TEST_CHIP_WIDE);
-    SimulatorResult result =
-        simulator_check(&setup, test_glsl(stage, test_format(frame, reference)), lowering, 64);
-    arena_free(&scratch);
-    return result.verdict;
+    return simulator_check(&setup, test_glsl(stage, test_format(frame, reference)), lowering, 64).verdict;
 }
 
 static void tolerates_rounding_and_no_more(void **state)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <vulkan/vulkan_core.h>
 
-enum { IMAGE_DIMENSION = 0, IMAGE_SAMPLED = 4, USED_FOR_STORAGE = 2, HEAP_SIZE = 1 << 26 };
+enum { USED_FOR_STORAGE = 2, HEAP_SIZE = 1 << 26 };
 
 static bool is_resource(const IrValue *variable)
 {
@@ -95,9 +95,7 @@ static LowerBinding declared_binding(const IrValue *variable)
 static int compare_places(const void *left, const void *right)
 {
     const LowerBinding *a = left, *b = right;
-    if (a->set != b->set)
-        return a->set < b->set ? -1 : 1;
-    return (a->binding > b->binding) - (a->binding < b->binding);
+    return a->set != b->set ? ORDER(a->set, b->set) : ORDER(a->binding, b->binding);
 }
 
 /* Orders variables that share a binding too, so that the result does not depend on the sort. */
@@ -105,7 +103,7 @@ static int compare_bindings(const void *left, const void *right)
 {
     const LowerBinding *a = left, *b = right;
     int order = compare_places(a, b);
-    return order ? order : (a->type > b->type) - (a->type < b->type);
+    return order ? order : ORDER(a->type, b->type);
 }
 
 /* The type of a binding that variables of two types share. `first` is that of the lower ones. */
@@ -124,7 +122,7 @@ static void tidy_bindings(Lowering *lowering)
     LowerBinding *items = lowering->bindings.items;
     if (!items)
         return;
-    qsort(items, lowering->bindings.count, sizeof *items, compare_bindings);
+    array_sort(&lowering->bindings, compare_bindings);
     uint32_t last = 0;
     for (uint32_t i = 1; i < lowering->bindings.count; i++) {
         if (compare_places(&items[last], &items[i])) {

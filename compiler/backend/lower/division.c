@@ -80,8 +80,7 @@ static bool lower_divisions(Lowering *lowering, bool spares_constants)
             IrValue *divisor = ir_operand(instruction, 1);
             if (spares_constants && divisor->op == IR_CONSTANT && divisor->type->bit_size == 32)
                 continue;
-            IrBuilder builder = ir_builder_before(instruction);
-            builder.flags = builder.freedoms = 0;
+            IrBuilder builder = emit_exactly(ir_builder_before(instruction));
             ir_replace(instruction, divide(&builder, instruction->op, ir_operand(instruction, 0), divisor));
             progress = true;
         }

@@ -93,8 +93,8 @@ static uint32_t bound_of(LowerSystemValue value, unsigned component)
     switch (value) {
     case LOWER_WORKGROUP_ID:
     case LOWER_WORKGROUP_COUNT: return component ? 1 << 16 : 0;
-    case LOWER_SUBGROUP_LANE: return 128;
-    case LOWER_SUBGROUP_SIZE: return 129;
+    case LOWER_SUBGROUP_LANE: return LOWER_MAX_SUBGROUP_SIZE;
+    case LOWER_SUBGROUP_SIZE: return LOWER_MAX_SUBGROUP_SIZE + 1;
     case LOWER_SUBGROUP_ID: return 1 << 10;
     case LOWER_SAMPLE_ID: return 16;
     case LOWER_VIEW_INDEX: return 32;

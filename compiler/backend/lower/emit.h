@@ -12,6 +12,13 @@ IrValue *emit_convert(IrBuilder *builder, IrOp op, unsigned bit_size, IrValue *v
 IrValue *emit_int(IrBuilder *builder, IrOp op, IrValue *value, uint64_t immediate);
 IrValue *emit_float(IrBuilder *builder, IrOp op, IrValue *value, double immediate);
 
+/* A builder for arithmetic that no rule may relax, whatever the instruction that it replaces allowed. */
+static inline IrBuilder emit_exactly(IrBuilder builder)
+{
+    builder.freedoms = builder.flags = 0;
+    return builder;
+}
+
 static inline IrValue *emit_word(IrBuilder *builder, uint32_t bits)
 {
     return ir_constant(builder->shader, ir_int_type(builder->shader, 32), bits);

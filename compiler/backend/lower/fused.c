@@ -107,8 +107,7 @@ static IrValue *fuse_singles(IrBuilder *builder, IrValue *a, IrValue *b, IrValue
 
 IrValue *lower_emulate_fma(IrBuilder *builder, IrValue *a, IrValue *b, IrValue *c)
 {
-    IrBuilder exact = *builder;
-    exact.freedoms = exact.flags = 0;
+    IrBuilder exact = emit_exactly(*builder);
     if (c->type->bit_size == 64)
         lower_refuse(builder->shader, "Float64");
     return (c->type->bit_size == 16 ? fuse_halves : fuse_singles)(&exact, a, b, c);

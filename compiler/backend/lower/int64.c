@@ -241,8 +241,7 @@ static bool lower_instruction(IrValue *instruction)
         op == IR_BITS_FLOAT || ((op == IR_LOW32 || op == IR_HIGH32) && first->op == IR_FLOAT_BITS))
         return false;
 
-    IrBuilder builder = ir_builder_before(instruction);
-    builder.flags = builder.freedoms = 0;
+    IrBuilder builder = emit_exactly(ir_builder_before(instruction));
     IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS] = {0};
     Pair pairs[IR_MAX_ARITHMETIC_OPERANDS] = {0};
     for (uint32_t i = 0; i < instruction->operand_count; i++) {

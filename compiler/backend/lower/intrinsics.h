@@ -6,6 +6,8 @@
 
 #include "ir/builder.h"
 
+enum { LOWER_MAX_SUBGROUP_SIZE = 128 }; /* as many lanes as SPIR-V's ballots have */
+
 typedef enum {
     /* ---- Inputs and outputs, one 32-bit component each ---- */
     LOWER_SYSTEM_VALUE,    /* [LowerSystemValue, component] */
@@ -296,6 +298,11 @@ typedef struct {
     LowerAtomic atomic;
     IrValue *data[4]; /* i32 */
 } LowerAccess;
+
+static inline bool lower_is_access(unsigned id)
+{
+    return id == LOWER_LOAD || id == LOWER_STORE || id == LOWER_ATOMIC;
+}
 
 LowerAccess lower_access(const IrValue *instruction);
 IrValue *lower_build_access(IrBuilder *builder, const LowerAccess *access);

@@ -130,7 +130,7 @@ struct Lowering {
     uint32_t workgroup_size[3];
     uint32_t shared_size, scratch_size; /* in bytes; scratch for each invocation */
     Words constant_data;
-    Words variable_starts[2]; /* the offsets of the variables in shared memory, and in scratch */
+    Words shared_starts, scratch_starts;               /* the offsets of their variables */
     uint32_t clip_distance_count, cull_distance_count; /* where they share their slots */
     bool has_dual_source, has_early_fragment_tests;
     bool observes_subgroups; /* by an operation or a built-in */

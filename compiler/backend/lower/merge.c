@@ -107,7 +107,7 @@ static void find_entries(Merger *merger, IrBlock *block)
     merger->entries.count = 0;
     ir_foreach_instruction (instruction, block) {
         unsigned id = lower_id(instruction), effects = id == LOWER_NO_INTRINSIC ? 0 : ir_effects(instruction);
-        if (id >= LOWER_LOAD && id <= LOWER_ATOMIC) {
+        if (lower_is_access(id)) {
             note_access(merger, instruction, position++);
         } else if (effects & (IR_EFFECT_READS | IR_EFFECT_WRITES)) {
             for (MemoryClass class = 0; class < UNCHANGING; class ++)
@@ -122,9 +122,7 @@ static int compare_entries(const void *left, const void *right)
     int order = memcmp(&a->group, &b->group, sizeof a->group);
     if (order)
         return order;
-    if (a->offset != b->offset)
-        return a->offset < b->offset ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
+    return a->offset != b->offset ? ORDER(a->offset, b->offset) : ORDER(a->position, b->position);
 }
 
 /* How many bytes from the first entry on one access may cover. */
@@ -189,7 +187,7 @@ bool lower_merge_accesses(Lowering *lowering)
         find_entries(&merger, block);
         if (merger.entries.count < 2)
             continue;
-        qsort(merger.entries.items, merger.entries.count, sizeof(Entry), compare_entries);
+        array_sort(&merger.entries, compare_entries);
         for (uint32_t i = 0, length; i < merger.entries.count; i += length) {
             length = measure_run(&merger, &merger.entries.items[i], merger.entries.count - i);
             if (length > 1)

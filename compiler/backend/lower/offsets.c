@@ -123,7 +123,7 @@ bool lower_fold_offsets(Lowering *lowering)
     bool progress = false;
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction_safe (instruction, block) {
-            if (lower_id(instruction) >= LOWER_LOAD && lower_id(instruction) <= LOWER_ATOMIC)
+            if (lower_is_access(lower_id(instruction)))
                 progress |= fold_access(&folder, instruction);
         }
     }

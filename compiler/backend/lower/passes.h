@@ -26,6 +26,9 @@ LowerPass lower_refuse_float64; /* unless the target has them */
 
 /* ---- The others ---- */
 
+/* Among the literals of an image's type. */
+enum { IMAGE_DIMENSION = 0, IMAGE_ARRAYED = 2, IMAGE_MULTISAMPLED, IMAGE_SAMPLED };
+
 /* Fills lowering->bindings. */
 LowerPass lower_find_bindings;
 /* The index in lowering->bindings of a descriptor variable. */
@@ -79,6 +82,12 @@ LowerPass lower_sink;
 LowerPass lower_close_loops;
 LowerPass lower_open_uniform_loops;
 
+/* The header of the loop that repeats the block, or NULL. A header is in its own loop. */
+static inline IrBlock *lower_innermost_loop(IrBlock *block)
+{
+    return block->construct == IR_LOOP ? block : block->loop;
+}
+
 static inline bool lower_is_in_loop(const IrBlock *loop, const IrBlock *block)
 {
     return block->index >= loop->index && block->index < loop->merge->index;
@@ -100,7 +109,7 @@ IrValue *lower_emulate_fma(IrBuilder *builder, IrValue *a, IrValue *b, IrValue *
 
 /* The highest set bit of a ballot's words, if `is_highest`, else the lowest. */
 IrValue *lower_find_ballot_bit(IrBuilder *builder, IrValue *const *words, unsigned count, bool is_highest);
-/* One word of the mask of the lanes below `lane`, which may be 128. */
+/* One word of the mask of the lanes below `lane`, which may be one past the last. */
 IrValue *lower_lanes_below(IrBuilder *builder, IrValue *lane, unsigned word);
 /* Fills four words; those past the target's are zero. */
 void lower_ballot(const Lowering *lowering, IrBuilder *builder, IrValue *condition, IrValue **words);

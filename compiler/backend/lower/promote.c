@@ -7,22 +7,37 @@ typedef struct {
     bool is_read, needs_memory;
 } Verdict;
 
+/* The variables of one space. */
+typedef struct {
+    const Words *starts;
+    Verdict *verdicts;
+} Variables;
+
+static Variables list_variables(const Lowering *lowering, const Words *starts)
+{
+    /* Blocks with an explicit layout have no start, and count as one. */
+    return (Variables){starts, arena_array(lowering->shader->scratch, Verdict, MAX(starts->count, 1))};
+}
+
 /* NULL for all other instructions. */
-static Verdict *find_verdict(const Lowering *lowering, Verdict *verdicts, const IrValue *instruction,
+static Verdict *find_verdict(const Variables *shared, const Variables *scratch, const IrValue *instruction,
                              LowerAccess *access)
 {
-    if (lower_id(instruction) < LOWER_LOAD || lower_id(instruction) > LOWER_ATOMIC)
+    if (!lower_is_access(lower_id(instruction)))
         return NULL;
     *access = lower_access(instruction);
     if (access->space != LOWER_SPACE_SHARED && access->space != LOWER_SPACE_SCRATCH)
         return NULL;
-    const Words *starts = &lowering->variable_starts[access->space - LOWER_SPACE_SHARED];
+    const Variables *variables = access->space == LOWER_SPACE_SHARED ? shared : scratch;
     uint32_t low = 0;
-    for (uint32_t high = starts->count; high - low > 1;) {
+    for (uint32_t high = variables->starts->count; high - low > 1;) {
         uint32_t middle = (low + high) / 2;
-        *(starts->items[middle] <= access->constant_offset ? &low : &high) = middle;
+        if (variables->starts->items[middle] <= access->constant_offset)
+            low = middle;
+        else
+            high = middle;
     }
-    return &verdicts[2 * low + (access->space - LOWER_SPACE_SHARED)];
+    return &variables->verdicts[low];
 }
 
 static bool is_constant_word(const Lowering *lowering, const LowerAccess *access)
@@ -43,10 +58,12 @@ static void promote(const Lowering *lowering, IrValue *instruction, const LowerA
 }
 
 /* Gives back the memory of the last variables, where they are gone. */
-static void shrink(const Words *starts, const Verdict *verdicts, uint32_t *size)
+static void shrink(const Variables *variables, uint32_t *size)
 {
-    for (uint32_t i = starts->count; i-- > 0 && !(verdicts[2 * i].is_read && verdicts[2 * i].needs_memory);)
-        *size = starts->items[i];
+    const Verdict *verdicts = variables->verdicts;
+    for (uint32_t i = variables->starts->count;
+         i-- > 0 && !(verdicts[i].is_read && verdicts[i].needs_memory);)
+        *size = variables->starts->items[i];
 }
 
 static bool fold_constant_data(const Lowering *lowering, IrValue *instruction)
@@ -67,35 +84,35 @@ bool lower_promote_memory(Lowering *lowering)
 {
     if (!lowering->shared_size && !lowering->scratch_size && !lowering->constant_data.count)
         return false;
-    Arena *scratch = lowering->shader->scratch;
-    const Words *starts = lowering->variable_starts;
-    Verdict *verdicts = arena_array(scratch, Verdict, 2 * (starts[0].count + starts[1].count + 1));
+    Arena *arena = lowering->shader->scratch;
+    Variables shared = list_variables(lowering, &lowering->shared_starts),
+              scratch = list_variables(lowering, &lowering->scratch_starts);
     IrValues accesses = {0};
     LowerAccess access;
     bool progress = false;
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction_safe (instruction, block) {
-            Verdict *verdict = find_verdict(lowering, verdicts, instruction, &access);
+            Verdict *verdict = find_verdict(&shared, &scratch, instruction, &access);
             if (!verdict) {
                 progress |= fold_constant_data(lowering, instruction);
                 continue;
             }
             verdict->is_read |= access.id != LOWER_STORE;
             verdict->needs_memory |= !is_constant_word(lowering, &access);
-            array_push(scratch, &accesses, instruction);
+            array_push(arena, &accesses, instruction);
         }
     }
 
-    IrValue **words = arena_array(scratch, IrValue *, lowering->scratch_size / 4 + 1);
+    IrValue **words = arena_array(arena, IrValue *, lowering->scratch_size / 4 + 1);
     for (uint32_t i = 0; i < accesses.count; i++) {
-        const Verdict *verdict = find_verdict(lowering, verdicts, accesses.items[i], &access);
+        const Verdict *verdict = find_verdict(&shared, &scratch, accesses.items[i], &access);
         if (!verdict->is_read)
             ir_remove(accesses.items[i]);
         else if (!verdict->needs_memory)
             promote(lowering, accesses.items[i], &access, words);
         progress |= !verdict->is_read || !verdict->needs_memory;
     }
-    shrink(&starts[0], &verdicts[0], &lowering->shared_size);
-    shrink(&starts[1], &verdicts[1], &lowering->scratch_size);
+    shrink(&shared, &lowering->shared_size);
+    shrink(&scratch, &lowering->scratch_size);
     return progress;
 }

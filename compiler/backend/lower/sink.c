@@ -20,11 +20,6 @@ static bool is_worth_sinking(const IrValue *instruction)
     return variables <= 1 && (is_free || instruction->type->kind == IR_TYPE_BOOL);
 }
 
-static IrBlock *innermost_loop(IrBlock *block)
-{
-    return block->construct == IR_LOOP ? block : block->loop;
-}
-
 /* The latest block that dominates all uses and lies in no other loop. */
 static IrBlock *find_target(const IrValue *value)
 {
@@ -36,9 +31,9 @@ static IrBlock *find_target(const IrValue *value)
         while (!ir_dominates(target, block))
             target = target->dominator;
     }
-    IrBlock *loop = innermost_loop(value->block);
-    while (target && target != value->block && innermost_loop(target) != loop) {
-        IrBlock *around = innermost_loop(target);
+    IrBlock *loop = lower_innermost_loop(value->block);
+    while (target && target != value->block && lower_innermost_loop(target) != loop) {
+        IrBlock *around = lower_innermost_loop(target);
         target = around && around->index > value->block->index ? around->dominator : value->block;
     }
     return target;

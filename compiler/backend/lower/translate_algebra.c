@@ -124,8 +124,7 @@ void translate_bitcast(Translator *translator, IrValue **result)
 /* Converts as the chip does, then steps to the neighbour if that went the wrong way. */
 static IrValue *convert_directed(IrBuilder *builder, IrValue *x, unsigned bit_size, SpvFPRoundingMode mode)
 {
-    IrBuilder exact = *builder;
-    exact.freedoms = exact.flags = 0;
+    IrBuilder exact = emit_exactly(*builder);
     IrValue *nearest = emit_convert(&exact, IR_F2F, bit_size, x);
     if (bit_size >= x->type->bit_size)
         return nearest;
@@ -148,8 +147,7 @@ static IrValue *convert_directed(IrBuilder *builder, IrValue *x, unsigned bit_si
 
 static IrValue *quantize_to_half(IrBuilder *builder, IrValue *x)
 {
-    IrBuilder exact = *builder;
-    exact.freedoms = exact.flags = 0;
+    IrBuilder exact = emit_exactly(*builder);
     IrValue *rounded = emit_convert(&exact, IR_F2F, 32, emit_convert(&exact, IR_F2F, 16, x));
     IrValue *zero =
         emit_from_bits(&exact, emit_int(&exact, IR_IAND, emit_to_bits(&exact, x), 1U << 31), x->type);

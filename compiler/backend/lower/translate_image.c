@@ -1,8 +1,6 @@
 /* Sampling, fetches, storage images and queries. */
 #include "backend/lower/translate.h"
 
-enum { IMAGE_DIMENSION = 0, IMAGE_ARRAYED = 2, IMAGE_MULTISAMPLED = 3 };
-
 /* The opcode that does the same as a sparse one, less the residency code. Any other is returned as it is. */
 static SpvOp dense_opcode(const IrValue *instruction)
 {

@@ -255,7 +255,7 @@ void translate_clear_shared(Translator *translator)
         lower_build_access(builder, &access);
     }
     /* These stores make one variable of all. */
-    lowering->variable_starts[0].count = MIN(lowering->variable_starts[0].count, 1);
+    lowering->shared_starts.count = MIN(lowering->shared_starts.count, 1);
     build_barrier(translator, LOWER_BARRIER_WORKGROUP | BOTH_WAYS, SpvScopeWorkgroup,
                   ORDERED | SpvMemorySemanticsWorkgroupMemoryMask);
 }

@@ -1,7 +1,7 @@
 /* Subgroup operations, in terms of the few that chips have. */
 #include "backend/lower/translate.h"
 
-enum { BALLOT_WORDS = 4 };
+enum { BALLOT_WORDS = LOWER_MAX_SUBGROUP_SIZE / 32 };
 
 IrValue *lower_find_ballot_bit(IrBuilder *builder, IrValue *const *words, unsigned count, bool is_highest)
 {
@@ -99,7 +99,7 @@ static void partition(Translator *translator, IrValue *value, IrValue **result)
     IrValue *words[2 * IR_MAX_LANES + 1], *is_alone = emit_bool(builder, false);
     unsigned count = 0, ballot_words = translator->lowering->options.ballot_words;
     bool is_float = value->type->scalar_kind == IR_TYPE_FLOAT;
-    builder->freedoms = builder->flags = 0;
+    *builder = emit_exactly(*builder);
     for (unsigned i = 0; i < value->type->lanes; i++) {
         IrValue *x = translate_scalars(translator, value)[i];
         if (is_float) {
@@ -184,14 +184,20 @@ static IrOp reduction_op(SpvOp opcode)
                                                                 : IR_CONSTANT;
 }
 
+/* The largest subgroup that the program may run in. */
+static uint32_t most_lanes(const Translator *translator)
+{
+    const LowerOptions *options = &translator->lowering->options;
+    return options->subgroup_size ? options->subgroup_size : 32 * options->ballot_words;
+}
+
 /* The cluster size in an operand; 0 for the whole subgroup. */
 static uint32_t cluster_size(Translator *translator, uint32_t operand)
 {
-    const LowerOptions *options = &translator->lowering->options;
     uint32_t size = translate_constant(translator, operand);
     if (size & (size - 1))
         ir_fail(translator->shader, VKREFIT_INVALID, "a cluster of %u lanes, which is no power of two", size);
-    return size < (options->subgroup_size ? options->subgroup_size : 32 * options->ballot_words) ? size : 0;
+    return size < most_lanes(translator) ? size : 0;
 }
 
 static void translate_reduction(Translator *translator, IrOp op, IrValue **result)
@@ -227,11 +233,8 @@ static IrValue *rotate_in_span(IrBuilder *builder, IrValue *value, int32_t dista
 static IrValue *rotate_by_constant(Translator *translator, IrValue *value, uint32_t delta, uint32_t cluster)
 {
     IrBuilder *builder = translator->builder;
-    const LowerOptions *options = &translator->lowering->options;
-    uint32_t size = cluster                  ? cluster
-                    : options->subgroup_size ? options->subgroup_size
-                                             : 32 * options->ballot_words;
-    uint32_t spans = options->rotation_spans & -size, span = spans & -spans;
+    uint32_t size = cluster ? cluster : most_lanes(translator);
+    uint32_t spans = translator->lowering->options.rotation_spans & -size, span = spans & -spans;
     int32_t ahead = delta % size, behind = ahead - (int32_t)size;
     if (!ahead)
         return value;

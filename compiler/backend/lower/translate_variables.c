@@ -32,7 +32,7 @@ bool lower_indexes_locals_in_loop(const Lowering *lowering)
 {
     ir_order_blocks(lowering->function);
     ir_foreach_block (block, lowering->function) {
-        if (!block->loop && block->construct != IR_LOOP)
+        if (!lower_innermost_loop(block))
             continue;
         ir_foreach_instruction (instruction, block) {
             if (indexes_local(instruction))
@@ -195,16 +195,19 @@ static void reserve(Translator *translator, uint32_t *total, uint32_t end)
     *total = MAX(*total, end);
 }
 
-static void place_in_memory(Translator *translator, Pointer *pointer, LowerSpace space, uint32_t *total)
+static void place_in_memory(Translator *translator, Pointer *pointer, LowerSpace space)
 {
+    Lowering *lowering = translator->lowering;
+    bool is_shared = space == LOWER_SPACE_SHARED;
+    uint32_t *total = is_shared ? &lowering->shared_size : &lowering->scratch_size;
+    Words *starts = is_shared ? &lowering->shared_starts : &lowering->scratch_starts;
     const TypeLayout *layout = translate_layout(translator, pointer->type);
     uint32_t alignment = layout->size >= 16 ? 16 : MAX(layout->alignment, 4);
     pointer->variable->kind = VARIABLE_MEMORY;
     pointer->layout = LAYOUT_PACKED;
     pointer->space = space;
     pointer->constant = (*total + alignment - 1) & ~(alignment - 1);
-    array_push(translator->shader->arena, &translator->lowering->variable_starts[space - LOWER_SPACE_SHARED],
-               pointer->constant);
+    array_push(translator->shader->arena, starts, pointer->constant);
     reserve(translator, total, (pointer->constant + layout->size + 3) & ~3U);
 }
 
@@ -213,7 +216,7 @@ static void place_shared(Translator *translator, Pointer *pointer)
 {
     uint32_t *total = &translator->lowering->shared_size;
     if (!ir_find_decoration(pointer->type->annotations, IR_NO_MEMBER, SpvDecorationBlock)) {
-        place_in_memory(translator, pointer, LOWER_SPACE_SHARED, total);
+        place_in_memory(translator, pointer, LOWER_SPACE_SHARED);
         return;
     }
     pointer->variable->kind = VARIABLE_MEMORY;
@@ -236,7 +239,7 @@ static void place_local(Translator *translator, Pointer *pointer)
     else if (variable->is_indexed ? fits_selects : count <= TRANSLATE_SCALAR_LIMIT)
         variable->scalars = translate_new_scalars(translator, pointer->type);
     else
-        place_in_memory(translator, pointer, LOWER_SPACE_SCRATCH, &translator->lowering->scratch_size);
+        place_in_memory(translator, pointer, LOWER_SPACE_SCRATCH);
 }
 
 static void place_resource(Translator *translator, Pointer *pointer)

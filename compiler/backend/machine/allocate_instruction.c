@@ -243,8 +243,7 @@ static uint32_t definition_tenant(MachineAllocator *allocator, MachineInstructio
     MachineRegisters *registers = &allocator->registers;
     if (definition->is_unused && machine_is_copy(instruction))
         return 0;
-    MachineOperand *tied =
-        definition->tie && !definition->is_tie_optional ? &instruction->operands[definition->tie - 1] : NULL;
+    MachineOperand *tied = machine_is_tied(definition) ? &instruction->operands[definition->tie - 1] : NULL;
     if (tied && !machine_tie_needs_copy(instruction, definition)) {
         MachineTenant *tenant = machine_tenant_of(allocator, tied->value);
         if (tenant->phases == MACHINE_BEFORE && machine_is_in_bounds(registers, tenant->class, tenant->reg)) {

@@ -86,7 +86,7 @@ static void check_definition(const Checker *checker, const MachineDefinition *de
     require(checker, definition->file == class.file && definition->size == class.size,
             "a definition unlike its value");
     require(checker, definition->tie <= checker->instruction->operand_count, "a tie to no operand");
-    if (definition->tie && !definition->is_tie_optional) {
+    if (machine_is_tied(definition)) {
         const MachineOperand *operand = &checker->instruction->operands[definition->tie - 1];
         require(checker, !machine_is_register(operand) || operand->size == class.size,
                 "a tie between unlike sizes");

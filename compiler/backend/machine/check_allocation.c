@@ -60,7 +60,7 @@ static void check_constraints(const Checker *checker, const MachineInstruction *
                     (!info->class.limit || end <= info->class.limit),
                 instruction, "a register above the limit");
     }
-    if (definition->tie && !definition->is_tie_optional) {
+    if (machine_is_tied(definition)) {
         require(checker, instruction->operands[definition->tie - 1].reg == definition->reg, instruction,
                 "a broken tie");
     } else if (definition->is_early) {

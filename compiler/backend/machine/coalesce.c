@@ -25,21 +25,21 @@ static void make_group(const Coalescer *coalescer, MachineValue value)
     group->alignment = class.alignment;
 }
 
-static bool is_binding_tie(const MachineDefinition *definition)
+static bool moves_operands(const MachineInstruction *instruction)
 {
-    return definition->tie && !definition->is_tie_optional;
+    return instruction->opcode == MACHINE_PHI || machine_is_copy(instruction);
 }
 
 static void make_groups(const Coalescer *coalescer, const MachineInstruction *instruction)
 {
     const MachineProgram *program = coalescer->program;
-    bool is_link = instruction->opcode == MACHINE_PHI || machine_is_copy(instruction);
+    bool is_link = moves_operands(instruction);
     machine_foreach_definition (definition, instruction) {
         const MachineFile *file = &program->target->files[definition->file];
         bool is_fixed = definition->is_fixed && definition->reg < file->allocatable;
-        if (is_binding_tie(definition))
+        if (machine_is_tied(definition))
             make_group(coalescer, instruction->operands[definition->tie - 1].value);
-        if (is_link || is_fixed || is_binding_tie(definition) || definition->size > file->widest_move ||
+        if (is_link || is_fixed || machine_is_tied(definition) || definition->size > file->widest_move ||
             machine_value(program, definition->value)->is_variable)
             make_group(coalescer, definition->value);
         if (is_fixed && definition->value) {
@@ -246,7 +246,7 @@ static void link_instruction(const Coalescer *coalescer, const MachineInstructio
                 link(coalescer, operands, &definitions[i], offset);
             else if (instruction->opcode == MACHINE_COPY)
                 link(coalescer, &operands[i], &definitions[i], 0);
-            else if (is_binding_tie(&definitions[i]))
+            else if (machine_is_tied(&definitions[i]))
                 link(coalescer, &operands[definitions[i].tie - 1], &definitions[i], 0);
         }
     }
@@ -261,9 +261,9 @@ MachineMember *machine_coalesce(MachineProgram *program)
     machine_foreach_block (block, program) {
         machine_foreach_instruction (instruction, block) {
             make_groups(&coalescer, instruction);
-            bool is_link = instruction->opcode == MACHINE_PHI || machine_is_copy(instruction);
+            bool is_link = moves_operands(instruction);
             machine_foreach_definition (definition, instruction)
-                is_link |= is_binding_tie(definition);
+                is_link |= machine_is_tied(definition);
             if (is_link)
                 array_push(program->scratch, &links, instruction);
         }

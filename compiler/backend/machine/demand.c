@@ -19,7 +19,7 @@ MachineOverhead machine_overhead(const MachineInstruction *instruction)
     const MachineFile *files = program->target->files;
     MachineOverhead overhead = {0};
     machine_foreach_definition (definition, instruction) {
-        bool is_tied = definition->tie && !definition->is_tie_optional;
+        bool is_tied = machine_is_tied(definition);
         if (!(is_tied | definition->is_early | definition->is_unused) || !definition->value ||
             (definition->is_fixed && definition->reg >= files[definition->file].allocatable))
             continue;

@@ -126,7 +126,7 @@ static void await_register(MachineDependencies *graph, const MachineResource *re
 static bool takes_over(const MachineInstruction *instruction, unsigned operand)
 {
     machine_foreach_definition (definition, instruction) {
-        if (definition->tie == operand + 1 && !definition->is_tie_optional)
+        if (machine_is_tied(definition) && definition->tie == operand + 1)
             return true;
     }
     return machine_is_copy(instruction);

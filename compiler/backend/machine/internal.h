@@ -31,6 +31,12 @@ static inline bool machine_is_copy(const MachineInstruction *instruction)
     return instruction->opcode >= MACHINE_COPY && instruction->opcode <= MACHINE_SPLIT;
 }
 
+/* Whether it must share a register with an operand, and not only prefers to. */
+static inline bool machine_is_tied(const MachineDefinition *definition)
+{
+    return definition->tie && !definition->is_tie_optional;
+}
+
 /* Whether nothing is scheduled across it. Spill slots are in no ordering class. */
 static inline bool machine_is_fence(const MachineInstruction *instruction)
 {

@@ -226,9 +226,7 @@ void machine_find_definitions(MachineProgram *program)
 
 static int compare_keys(const void *a, const void *b)
 {
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 void machine_sort_keys(uint64_t *keys, uint32_t count)

@@ -35,8 +35,13 @@ typedef struct {
     uint32_t mark; /* fresh for each set of values that is marked */
 } Spiller;
 
+typedef struct {
+    Units units;
+    bool has_many_low; /* more values may have to be low at once than can be */
+} Budget;
+
 /* Leaves a margin for the gaps that alignment can force on the allocator. */
-static Units find_budget(const MachineProgram *program, unsigned file, bool *has_many_low)
+static Budget find_budget(const MachineProgram *program, unsigned file)
 {
     unsigned alignment = 1;
     unsigned low_limit = MACHINE_MAX_UNITS;
@@ -54,21 +59,21 @@ static Units find_budget(const MachineProgram *program, unsigned file, bool *has
     unsigned limit = program->limit.units[file];
     unsigned margin = alignment - 1 + (low_total != 0);
     /* A third of the low part stays free for the operands and results of one instruction. */
-    Units budget = {limit > margin ? limit - margin : 0, low_limit < limit ? low_limit * 2 / 3 : limit};
-    *has_many_low = low_total > budget.low && program->demand.units[file] > low_limit;
-    return budget;
+    Units units = {limit > margin ? limit - margin : 0, low_limit < limit ? low_limit * 2 / 3 : limit};
+    return (Budget){units, low_total > units.low && program->demand.units[file] > low_limit};
 }
 
 unsigned machine_spill_threshold(const MachineProgram *program, unsigned file)
 {
-    return program->demand.units[file] ? find_budget(program, file, &(bool){false}).all : 0;
+    return program->demand.units[file] ? find_budget(program, file).units.all : 0;
 }
 
 bool machine_must_spill(const MachineProgram *program, unsigned file)
 {
-    bool has_many_low = false;
-    return program->demand.units[file] &&
-           (program->demand.units[file] > find_budget(program, file, &has_many_low).all || has_many_low);
+    if (!program->demand.units[file])
+        return false;
+    Budget budget = find_budget(program, file);
+    return program->demand.units[file] > budget.units.all || budget.has_many_low;
 }
 
 static bool is_ours(const Spiller *spiller, MachineValue value)
@@ -454,7 +459,7 @@ void machine_spill(MachineProgram *program, unsigned file)
         .program = program,
         .file = file,
         .graph = machine_file_graph(program, file),
-        .budget = find_budget(program, file, &(bool){false}),
+        .budget = find_budget(program, file).units,
         .position = 1,
     };
     machine_foreach_block (block, program)

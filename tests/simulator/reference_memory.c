@@ -385,8 +385,7 @@ static Scalar settle_race(Reference *reference, const Place *place, Scalar value
     if (race != 1 << ACCESS_WRITE)
         return UNKNOWN_SCALAR;
     Scalar earlier = read_scalar(reference, place);
-    bool agrees =
-        earlier.bits == value.bits && earlier.origin == value.origin && earlier.error == value.error;
+    bool agrees = earlier.bits == value.bits && earlier.input == value.input && earlier.error == value.error;
     return access->lane != SEVERAL || agrees ? value : UNKNOWN_SCALAR;
 }
 

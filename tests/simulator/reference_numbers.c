@@ -200,7 +200,7 @@ static Number compute_float(Reference *reference, IrOp op, unsigned result_size,
 
 static bool is_ordinary(Scalar scalar, double value)
 {
-    return !scalar.origin && (scalar.error == 0 || scalar.float_size == 32) && fabs(value) > 0x1p-60 &&
+    return !scalar.input && (scalar.error == 0 || scalar.float_size == 32) && fabs(value) > 0x1p-60 &&
            fabs(value) < 0x1p60;
 }
 
@@ -238,7 +238,7 @@ static InputUse use_by(IrOp op, unsigned operand)
 static bool passes_through(IrOp op, Number mask, Number other, Number *result)
 {
     uint64_t ones = ir_mask(mask.size);
-    if ((op != IR_IAND && op != IR_IOR) || mask.scalar.origin || mask.scalar.error > 0 ||
+    if ((op != IR_IAND && op != IR_IOR) || mask.scalar.input || mask.scalar.error > 0 ||
         (mask.scalar.bits && mask.scalar.bits != ones))
         return false;
     *result = (mask.scalar.bits == ones) == (op == IR_IAND) ? other : mask;
@@ -274,7 +274,7 @@ static Number compute_integer(Reference *reference, IrOp op, unsigned result_siz
     }
     uint64_t bits;
     Scalar a = operands[0].scalar, b = operands[1].scalar;
-    if (is_unknown && size <= 32 && result_size >= 16 && result_size <= 32 && !b.origin &&
+    if (is_unknown && size <= 32 && result_size >= 16 && result_size <= 32 && !b.input &&
         moves_halves(op, a, b) && ir_evaluate(&evaluation, &bits))
         return (Number){{.bits = bits, .error = MAX(a.error, b.error), .float_size = 16}, result_size};
     if (is_unknown || !ir_evaluate(&evaluation, &bits))

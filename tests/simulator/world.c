@@ -153,9 +153,9 @@ static void settle(Word *word, uint32_t bits)
 
 Scalar world_resolve(World *world, Scalar scalar, InputUse use)
 {
-    if (!scalar.origin)
+    if (!scalar.input)
         return scalar;
-    Word *word = world->words.items[scalar.origin - 1];
+    Word *word = world->words.items[scalar.input - 1];
     settle(word, make_up(world, word, use));
     return (Scalar){.bits = word->initial};
 }
@@ -217,7 +217,7 @@ Scalar world_load(Simulation *simulation, Address address, bool is_texel, const 
     Word *word = world_word(simulation, address, is_texel);
     unsigned size = type->bit_size == 1 ? 4 : type->bit_size / 8, bytes = bytes_at(address.offset, size);
     if (size == 4 && !word->is_made_up && !word->expected_bytes)
-        return (Scalar){.origin = word->index + 1};
+        return (Scalar){.input = word->index + 1};
 
     settle(word, make_up(world, word, type->kind == IR_TYPE_FLOAT ? USE_HALVES : USE_BITS));
     float error = size == 4 ? MAX(word->errors[0], word->errors[1]) : word->errors[address.offset / 2 % 2];

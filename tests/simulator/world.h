@@ -10,7 +10,7 @@ typedef struct {
     uint64_t bits;
     float error;             /* INFINITY if any result is right */
     unsigned float_size : 8; /* `error` is about floats of this size in `bits`, whatever their type; or 0 */
-    unsigned origin : 24;    /* if not 0, `bits` is yet to be made up: see world_resolve() */
+    unsigned input : 24;     /* if not 0, `bits` is yet to be made up: see world_resolve() */
 } Scalar;
 
 #define UNKNOWN_SCALAR ((Scalar){.error = INFINITY})

@@ -22,8 +22,8 @@ static void locate_phi_operands(MachineAllocator *allocator, MachineBlock *block
     }
 }
 
-/* The first predecessor that has been allocated, or NULL. */
-static const MachineBlock *find_origin(const MachineBlock *block, MachineGraph graph)
+/* The predecessor whose registers the block starts with: the first that has been allocated, or NULL. */
+static const MachineBlock *find_model(const MachineBlock *block, MachineGraph graph)
 {
     for (uint32_t i = 0; i < block->predecessors[graph].count; i++) {
         if (block->predecessors[graph].items[i]->index < block->index)
@@ -32,52 +32,52 @@ static const MachineBlock *find_origin(const MachineBlock *block, MachineGraph g
     return NULL;
 }
 
-/* Takes the block's live values out of their registers if they have moved since its origin in `graph`. */
-static void lift_moved_values(MachineAllocator *allocator, const MachineBlock *block, MachineGraph graph,
-                              const MachineBlock *origin)
+/* Takes the block's live values out of their registers if they have moved since its model in `graph`. */
+static void release_moved_values(MachineAllocator *allocator, const MachineBlock *block, MachineGraph graph,
+                                 const MachineBlock *model)
 {
     MachineHistory *history = &allocator->history;
     Words moved =
-        origin ? machine_moved_between(history, &block->live_in,
-                                       allocator->blocks[origin->index].exits[graph], machine_now(history))
-               : machine_set_list(allocator->program, &block->live_in, NULL);
+        model ? machine_moved_between(history, &block->live_in, allocator->blocks[model->index].exits[graph],
+                                      machine_now(history))
+              : machine_set_list(allocator->program, &block->live_in, NULL);
     for (uint32_t i = 0; i < moved.count; i++) {
         MachineValue value = moved.items[i];
-        const MachineTenant *tenant = machine_tenant_of(allocator, value);
-        if (!tenant->phases || machine_value_graph(allocator->program, value) != graph ||
-            (origin && tenant->reg == exit_register(allocator, origin, graph, value)))
+        const MachineAssignment *assignment = machine_assignment(allocator, value);
+        if (!assignment->phases || machine_value_graph(allocator->program, value) != graph ||
+            (model && assignment->reg == exit_register(allocator, model, graph, value)))
             continue;
-        machine_vacate(&allocator->registers, value, MACHINE_THROUGH);
+        machine_release(&allocator->registers, value, MACHINE_THROUGH);
         array_push(allocator->program->scratch, &allocator->returning, value);
     }
 }
 
 static void return_values(MachineAllocator *allocator, const MachineBlock *block,
-                          const MachineBlock *const *origins, Words values)
+                          const MachineBlock *const *models, Words values)
 {
     for (uint32_t i = 0; i < values.count; i++) {
         MachineValue value = values.items[i];
         MachineGraph graph = machine_value_graph(allocator->program, value);
-        if (!origins[graph])
+        if (!models[graph])
             machine_internal_error(allocator->program, "only back edges lead to block %u", block->index);
-        unsigned reg = exit_register(allocator, origins[graph], graph, value);
-        machine_tenant_of(allocator, value)->phases = MACHINE_THROUGH;
+        unsigned reg = exit_register(allocator, models[graph], graph, value);
+        machine_assignment(allocator, value)->phases = MACHINE_THROUGH;
         machine_occupy(&allocator->registers, value, reg);
         machine_record_register(&allocator->history, value, reg);
     }
 }
 
-/* Live values start where the origin left them. Those that the block before left in the same place stay. */
+/* Live values start where the model left them. Those that the block before left in the same place stay. */
 static void inherit_registers(MachineAllocator *allocator, const MachineBlock *block)
 {
-    const MachineBlock *origins[MACHINE_GRAPHS] = {find_origin(block, MACHINE_LOGICAL),
-                                                   find_origin(block, MACHINE_LINEAR)};
+    const MachineBlock *models[MACHINE_GRAPHS] = {find_model(block, MACHINE_LOGICAL),
+                                                  find_model(block, MACHINE_LINEAR)};
     allocator->returning.count = 0;
     if (!block->is_bypassed)
-        lift_moved_values(allocator, block, MACHINE_LOGICAL, origins[MACHINE_LOGICAL]);
-    lift_moved_values(allocator, block, MACHINE_LINEAR, origins[MACHINE_LINEAR]);
-    return_values(allocator, block, origins, allocator->returning);
-    return_values(allocator, block, origins, machine_arriving_values(block));
+        release_moved_values(allocator, block, MACHINE_LOGICAL, models[MACHINE_LOGICAL]);
+    release_moved_values(allocator, block, MACHINE_LINEAR, models[MACHINE_LINEAR]);
+    return_values(allocator, block, models, allocator->returning);
+    return_values(allocator, block, models, machine_arriving_values(block));
 }
 
 static void try_phi_operands(MachineAllocator *allocator, const MachineInstruction *phi)
@@ -103,7 +103,8 @@ static void enter_block(MachineAllocator *allocator, MachineBlock *block)
         }
     }
     machine_foreach_phi (phi, block) {
-        machine_reset_tenant(allocator, phi->definitions->value, phi->definitions->value, MACHINE_THROUGH);
+        machine_reset_assignment(allocator, phi->definitions->value, phi->definitions->value,
+                                 MACHINE_THROUGH);
         machine_try_register(allocator, phi->definitions->value,
                              machine_planned_register(allocator, phi->definitions->value));
     }
@@ -121,12 +122,12 @@ static void enter_block(MachineAllocator *allocator, MachineBlock *block)
 
     machine_foreach_phi (phi, block) {
         MachineDefinition *definition = phi->definitions;
-        definition->reg = machine_tenant_of(allocator, definition->value)->reg;
+        definition->reg = machine_assignment(allocator, definition->value)->reg;
         machine_record_register(&allocator->history, definition->value, definition->reg);
         machine_note_used(allocator->program, definition);
         machine_begin_group(allocator, definition);
         if (definition->is_unused)
-            machine_vacate(registers, definition->value, MACHINE_THROUGH);
+            machine_release(registers, definition->value, MACHINE_THROUGH);
     }
 }
 
@@ -150,7 +151,7 @@ static void allocate_block(MachineAllocator *allocator, MachineBlock *block)
 
     Words departing = machine_departing_values(block);
     for (uint32_t i = 0; i < departing.count; i++)
-        machine_vacate(&allocator->registers, departing.items[i], MACHINE_THROUGH);
+        machine_release(&allocator->registers, departing.items[i], MACHINE_THROUGH);
 }
 
 static void resolve_edge(MachineAllocator *allocator, MachineBlock *block, MachineGraph graph, uint32_t edge)
@@ -158,7 +159,7 @@ static void resolve_edge(MachineAllocator *allocator, MachineBlock *block, Machi
     MachineProgram *program = allocator->program;
     MachineBlock *from = block->predecessors[graph].items[edge];
     bool has_phis = block->first && block->first->opcode == MACHINE_PHI;
-    if (!has_phis && from == find_origin(block, graph))
+    if (!has_phis && from == find_model(block, graph))
         return;
     uint32_t entry = allocator->blocks[block->index].entry;
     Words moved = machine_moved_between(&allocator->history, &block->live_in,
@@ -240,13 +241,13 @@ static void start_allocator(MachineAllocator *allocator, MachineProgram *program
         .registers =
             {
                 .program = program,
-                .tenants = arena_array(scratch, MachineTenant, program->values.count + widest),
+                .assignments = arena_array(scratch, MachineAssignment, program->values.count + widest),
                 .position = 1,
             },
         .intervals = machine_intervals(program),
         .blocks = arena_array(scratch, MachineBlockMoments, program->blocks.count),
         .history = machine_start_history(program),
-        .definition_tenants = arena_array(scratch, uint32_t, widest),
+        .definition_ids = arena_array(scratch, uint32_t, widest),
     };
     allocator->members = machine_coalesce(program);
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {

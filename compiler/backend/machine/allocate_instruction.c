@@ -1,17 +1,17 @@
 /* Finds registers for one instruction's definitions, and makes the moves that its constraints call for. */
 #include "backend/machine/allocator.h"
 
-MachineTenant *machine_reset_tenant(MachineAllocator *allocator, uint32_t id, MachineValue value,
-                                    unsigned phases)
+MachineAssignment *machine_reset_assignment(MachineAllocator *allocator, uint32_t id, MachineValue value,
+                                            unsigned phases)
 {
-    MachineTenant *tenant = machine_tenant_of(allocator, id);
-    *tenant = (MachineTenant){
+    MachineAssignment *assignment = machine_assignment(allocator, id);
+    *assignment = (MachineAssignment){
         .class = machine_value(allocator->program, value)->class,
         .reg = MACHINE_NO_REGISTER,
         .phases = phases,
         .end = allocator->intervals[value].end,
     };
-    return tenant;
+    return assignment;
 }
 
 void machine_note_used(MachineProgram *program, const MachineDefinition *definition)
@@ -58,7 +58,7 @@ void machine_finish_moves(MachineAllocator *allocator)
     for (uint32_t i = 0; i < registers->touched.count; i++) {
         uint32_t id = registers->touched.items[i];
         if (id < allocator->program->values.count)
-            machine_record_register(&allocator->history, id, registers->tenants[id].reg);
+            machine_record_register(&allocator->history, id, registers->assignments[id].reg);
     }
     machine_forget_moves(registers);
 }
@@ -68,8 +68,9 @@ void machine_finish_moves(MachineAllocator *allocator)
 bool machine_try_register(MachineAllocator *allocator, uint32_t id, unsigned reg)
 {
     MachineRegisters *registers = &allocator->registers;
-    const MachineTenant *tenant = machine_tenant_of(allocator, id);
-    if (!machine_is_in_bounds(registers, tenant->class, reg) || !machine_is_free(registers, tenant, reg))
+    const MachineAssignment *assignment = machine_assignment(allocator, id);
+    if (!machine_is_in_bounds(registers, assignment->class, reg) ||
+        !machine_is_free(registers, assignment, reg))
         return false;
     machine_occupy(registers, id, reg);
     return true;
@@ -77,20 +78,20 @@ bool machine_try_register(MachineAllocator *allocator, uint32_t id, unsigned reg
 
 static bool try_operand(MachineAllocator *allocator, uint32_t id, const MachineOperand *operand, int offset)
 {
-    return operand->value && operand->file == machine_tenant_of(allocator, id)->class.file &&
-           machine_try_register(allocator, id,
-                                machine_tenant_of(allocator, operand->value)->reg + operand->offset + offset);
+    return operand->value && operand->file == machine_assignment(allocator, id)->class.file &&
+           machine_try_register(
+               allocator, id, machine_assignment(allocator, operand->value)->reg + operand->offset + offset);
 }
 
 static bool try_hint(MachineAllocator *allocator, uint32_t id, MachineValue value)
 {
     unsigned hint = machine_value(allocator->program, value)->hint;
-    const MachineTenant *tenant = machine_tenant_of(allocator, id);
+    const MachineAssignment *assignment = machine_assignment(allocator, id);
     if (hint == MACHINE_NO_REGISTER)
         return false;
-    if (hint < allocator->program->target->files[tenant->class.file].allocatable)
+    if (hint < allocator->program->target->files[assignment->class.file].allocatable)
         return machine_try_register(allocator, id, hint);
-    if (!machine_is_free(&allocator->registers, tenant, hint))
+    if (!machine_is_free(&allocator->registers, assignment, hint))
         return false;
     machine_occupy(&allocator->registers, id, hint);
     return true;
@@ -119,17 +120,17 @@ void machine_begin_group(const MachineAllocator *allocator, const MachineDefinit
 /* An optional tie is worth less than a copy. */
 static bool try_tie(MachineAllocator *allocator, uint32_t id, const MachineOperand *tied)
 {
-    const MachineTenant *tenant = machine_tenant_of(allocator, id);
-    unsigned reg = machine_tenant_of(allocator, tied->value)->reg + tied->offset;
-    return machine_is_in_bounds(&allocator->registers, tenant->class, reg) &&
-           machine_is_harmless(&allocator->registers, tenant, reg) && try_operand(allocator, id, tied, 0);
+    const MachineAssignment *assignment = machine_assignment(allocator, id);
+    unsigned reg = machine_assignment(allocator, tied->value)->reg + tied->offset;
+    return machine_is_in_bounds(&allocator->registers, assignment->class, reg) &&
+           machine_fits_gap(&allocator->registers, assignment, reg) && try_operand(allocator, id, tied, 0);
 }
 
 void machine_choose_register(MachineAllocator *allocator, uint32_t id, MachineValue value,
                              const MachineOperand *tied)
 {
     if (!try_hint(allocator, id, value) && !(tied && try_tie(allocator, id, tied)))
-        machine_house(&allocator->registers, id);
+        machine_assign(&allocator->registers, id);
 }
 
 /* The units of a collect's parts that are already where they belong, if the vector is in `reg`. */
@@ -139,7 +140,7 @@ static unsigned count_in_place(const MachineAllocator *allocator, const MachineI
     unsigned units = 0;
     machine_foreach_operand (part, collect) {
         if (part->value && part->file == collect->definitions->file &&
-            machine_tenant_of(allocator, part->value)->reg + part->offset == (int)reg)
+            machine_assignment(allocator, part->value)->reg + part->offset == (int)reg)
             units += part->size;
         reg += part->size;
     }
@@ -150,18 +151,18 @@ static unsigned count_in_place(const MachineAllocator *allocator, const MachineI
 static bool try_around_parts(MachineAllocator *allocator, uint32_t id, const MachineInstruction *collect)
 {
     MachineRegisters *registers = &allocator->registers;
-    const MachineTenant *tenant = machine_tenant_of(allocator, id);
+    const MachineAssignment *assignment = machine_assignment(allocator, id);
     unsigned best = MACHINE_NO_REGISTER;
     int64_t best_gain = 0;
     int offset = 0;
     machine_foreach_operand (part, collect) {
-        int reg = machine_tenant_of(allocator, part->value)->reg + part->offset - offset;
+        int reg = machine_assignment(allocator, part->value)->reg + part->offset - offset;
         offset += part->size;
-        if (!part->value || !part->is_killed || part->file != tenant->class.file || reg == (int)best ||
-            !machine_is_in_bounds(registers, tenant->class, reg))
+        if (!part->value || !part->is_killed || part->file != assignment->class.file || reg == (int)best ||
+            !machine_is_in_bounds(registers, assignment->class, reg))
             continue;
-        int64_t gain =
-            (int64_t)count_in_place(allocator, collect, reg) - machine_displacement(registers, tenant, reg);
+        int64_t gain = (int64_t)count_in_place(allocator, collect, reg) -
+                       machine_eviction_cost(registers, assignment, reg);
         if (gain > best_gain) {
             best_gain = gain;
             best = reg;
@@ -170,18 +171,18 @@ static bool try_around_parts(MachineAllocator *allocator, uint32_t id, const Mac
     if (best == MACHINE_NO_REGISTER)
         return false;
     machine_claim(registers, id, best, false);
-    machine_house_displaced(registers);
+    machine_assign_evicted(registers);
     return true;
 }
 
 /* ---- Instructions ---- */
 
-static void add_duplicate(MachineAllocator *allocator, MachineOperand *operand, uint32_t tenant)
+static void add_duplicate(MachineAllocator *allocator, MachineOperand *operand, uint32_t id)
 {
-    MachineDuplicate duplicate = {operand, *operand, tenant};
+    MachineDuplicate duplicate = {operand, *operand, id};
     if (operand->value) {
-        const MachineTenant *source = machine_tenant_of(allocator, operand->value);
-        duplicate.source.reg = (source->is_touched ? source->origin : source->reg) + operand->offset;
+        const MachineAssignment *source = machine_assignment(allocator, operand->value);
+        duplicate.source.reg = (source->is_touched ? source->old_reg : source->reg) + operand->offset;
     }
     array_push(allocator->program->scratch, &allocator->duplicates, duplicate);
 }
@@ -203,10 +204,10 @@ static void fix_operand(MachineAllocator *allocator, const MachineInstruction *i
                         MachineOperand *operand)
 {
     MachineRegisters *registers = &allocator->registers;
-    const MachineTenant *tenant = machine_tenant_of(allocator, operand->value);
-    if (tenant->reg + operand->offset == operand->reg &&
+    const MachineAssignment *assignment = machine_assignment(allocator, operand->value);
+    if (assignment->reg + operand->offset == operand->reg &&
         (operand->is_killed || !is_overwritten(instruction, operand))) {
-        machine_claim(registers, operand->value, tenant->reg, true);
+        machine_claim(registers, operand->value, assignment->reg, true);
         return;
     }
     for (uint32_t i = 0; i < allocator->duplicates.count; i++) {
@@ -214,8 +215,8 @@ static void fix_operand(MachineAllocator *allocator, const MachineInstruction *i
         if (other->value == operand->value && other->reg == operand->reg)
             return;
     }
-    uint32_t id = allocator->next_tenant++;
-    machine_reset_tenant(allocator, id, operand->value, MACHINE_BEFORE)->class.size = operand->size;
+    uint32_t id = allocator->next_id++;
+    machine_reset_assignment(allocator, id, operand->value, MACHINE_BEFORE)->class.size = operand->size;
     add_duplicate(allocator, operand, id);
     machine_claim(registers, id, operand->reg, true);
 }
@@ -225,7 +226,7 @@ static void prepare_operands(MachineAllocator *allocator, MachineInstruction *in
     bool has_fixed = false;
     machine_foreach_operand (operand, instruction) {
         if (operand->is_killed)
-            machine_vacate(&allocator->registers, operand->value, MACHINE_AFTER);
+            machine_release(&allocator->registers, operand->value, MACHINE_AFTER);
         has_fixed |= operand->is_fixed;
     }
     if (!has_fixed)
@@ -236,28 +237,29 @@ static void prepare_operands(MachineAllocator *allocator, MachineInstruction *in
     }
 }
 
-/* The tenant that will hold a definition. Only one that takes over its tied operand has a register yet. */
-static uint32_t definition_tenant(MachineAllocator *allocator, MachineInstruction *instruction,
-                                  const MachineDefinition *definition)
+/* A definition's assignment. Only one that takes over its tied operand has a register yet. */
+static uint32_t definition_id(MachineAllocator *allocator, MachineInstruction *instruction,
+                              const MachineDefinition *definition)
 {
     MachineRegisters *registers = &allocator->registers;
     if (definition->is_unused && machine_is_copy(instruction))
         return 0;
     MachineOperand *tied = machine_is_tied(definition) ? &instruction->operands[definition->tie - 1] : NULL;
     if (tied && !machine_tie_needs_copy(instruction, definition)) {
-        MachineTenant *tenant = machine_tenant_of(allocator, tied->value);
-        if (tenant->phases == MACHINE_BEFORE && machine_is_in_bounds(registers, tenant->class, tenant->reg)) {
-            tenant->phases = MACHINE_THROUGH;
-            machine_occupy(registers, tied->value, tenant->reg);
+        MachineAssignment *assignment = machine_assignment(allocator, tied->value);
+        if (assignment->phases == MACHINE_BEFORE &&
+            machine_is_in_bounds(registers, assignment->class, assignment->reg)) {
+            assignment->phases = MACHINE_THROUGH;
+            machine_occupy(registers, tied->value, assignment->reg);
             return tied->value;
         }
     }
 
-    uint32_t id = allocator->next_tenant++;
-    MachineTenant *tenant = machine_reset_tenant(
+    uint32_t id = allocator->next_id++;
+    MachineAssignment *assignment = machine_reset_assignment(
         allocator, id, definition->value, tied || definition->is_early ? MACHINE_THROUGH : MACHINE_AFTER);
     if (!definition->value)
-        tenant->class = (MachineClass){definition->file, definition->size, 1, 0};
+        assignment->class = (MachineClass){definition->file, definition->size, 1, 0};
     if (tied)
         add_duplicate(allocator, tied, id);
     return id;
@@ -268,7 +270,7 @@ static void keep_in_place(MachineAllocator *allocator, const MachineInstruction 
 {
     unsigned offset = 0;
     for (unsigned i = 0; i < copy->definition_count; offset += copy->definitions[i++].size) {
-        uint32_t id = allocator->definition_tenants[i];
+        uint32_t id = allocator->definition_ids[i];
         if (!machine_needs_register(allocator, id))
             continue;
         if (copy->opcode == MACHINE_COLLECT)
@@ -282,15 +284,15 @@ static void keep_in_place(MachineAllocator *allocator, const MachineInstruction 
 
 static void place_definitions(MachineAllocator *allocator, MachineInstruction *instruction)
 {
-    uint32_t *ids = allocator->definition_tenants;
+    uint32_t *ids = allocator->definition_ids;
     for (unsigned i = 0; i < instruction->definition_count; i++)
-        ids[i] = definition_tenant(allocator, instruction, &instruction->definitions[i]);
+        ids[i] = definition_id(allocator, instruction, &instruction->definitions[i]);
     for (unsigned i = 0; i < instruction->definition_count; i++) {
         if (ids[i] && instruction->definitions[i].is_fixed)
             machine_claim(&allocator->registers, ids[i], instruction->definitions[i].reg, true);
     }
-    if (allocator->registers.homeless.count)
-        machine_house_displaced(&allocator->registers);
+    if (allocator->registers.evicted.count)
+        machine_assign_evicted(&allocator->registers);
     if (machine_is_copy(instruction))
         keep_in_place(allocator, instruction);
     for (unsigned i = 0; i < instruction->definition_count; i++) {
@@ -313,26 +315,27 @@ static void commit_operands(MachineAllocator *allocator, MachineInstruction *ins
     for (uint32_t i = 0; i < registers->touched.count; i++) {
         uint32_t id = registers->touched.items[i];
         if (id < allocator->program->values.count)
-            machine_move_value(allocator, id, registers->tenants[id].reg, registers->tenants[id].origin);
+            machine_move_value(allocator, id, registers->assignments[id].reg,
+                               registers->assignments[id].old_reg);
     }
     machine_finish_moves(allocator);
 
     machine_foreach_operand (operand, instruction) {
         if (operand->value && !operand->is_fixed)
-            operand->reg = machine_tenant_of(allocator, operand->value)->reg + operand->offset;
+            operand->reg = machine_assignment(allocator, operand->value)->reg + operand->offset;
     }
     while (allocator->duplicates.count) {
         MachineDuplicate duplicate = array_pop(&allocator->duplicates);
-        const MachineTenant *tenant = machine_tenant_of(allocator, duplicate.tenant);
-        machine_add_move(allocator, tenant->class, tenant->reg, duplicate.source);
-        machine_vacate(registers, duplicate.tenant, MACHINE_BEFORE);
+        const MachineAssignment *assignment = machine_assignment(allocator, duplicate.id);
+        machine_add_move(allocator, assignment->class, assignment->reg, duplicate.source);
+        machine_release(registers, duplicate.id, MACHINE_BEFORE);
         *duplicate.operand = (MachineOperand){
             .kind = duplicate.source.value ? MACHINE_OPERAND_VALUE : MACHINE_OPERAND_REGISTER,
-            .file = tenant->class.file,
-            .size = tenant->class.size,
+            .file = assignment->class.file,
+            .size = assignment->class.size,
             .offset = duplicate.source.offset,
             .is_killed = duplicate.source.is_killed,
-            .reg = tenant->reg,
+            .reg = assignment->reg,
             .modifiers = duplicate.source.modifiers,
             .value = duplicate.source.value,
         };
@@ -345,20 +348,20 @@ static void commit_definitions(MachineAllocator *allocator, MachineInstruction *
 {
     MachineRegisters *registers = &allocator->registers;
     for (unsigned i = 0; i < instruction->definition_count; i++) {
-        uint32_t id = allocator->definition_tenants[i];
-        instruction->definitions[i].reg = id ? machine_tenant_of(allocator, id)->reg : MACHINE_NO_REGISTER;
+        uint32_t id = allocator->definition_ids[i];
+        instruction->definitions[i].reg = id ? machine_assignment(allocator, id)->reg : MACHINE_NO_REGISTER;
         if (id) {
-            machine_vacate(registers, id, MACHINE_THROUGH);
+            machine_release(registers, id, MACHINE_THROUGH);
             machine_note_used(allocator->program, &instruction->definitions[i]);
         }
     }
     machine_foreach_operand (operand, instruction) {
         if (operand->is_killed)
-            machine_vacate(registers, operand->value, MACHINE_THROUGH);
+            machine_release(registers, operand->value, MACHINE_THROUGH);
     }
     machine_foreach_definition (definition, instruction) {
         if (definition->value && !definition->is_unused) {
-            machine_reset_tenant(allocator, definition->value, definition->value, MACHINE_THROUGH);
+            machine_reset_assignment(allocator, definition->value, definition->value, MACHINE_THROUGH);
             machine_occupy(registers, definition->value, definition->reg);
             machine_record_register(&allocator->history, definition->value, definition->reg);
             machine_begin_group(allocator, definition);
@@ -374,7 +377,7 @@ static void mark_busy(MachineRegisters *registers, unsigned file, unsigned reg, 
 
 void machine_allocate_instruction(MachineAllocator *allocator, MachineInstruction *instruction)
 {
-    allocator->next_tenant = allocator->program->values.count;
+    allocator->next_id = allocator->program->values.count;
     prepare_operands(allocator, instruction);
     place_definitions(allocator, instruction);
     commit_operands(allocator, instruction);

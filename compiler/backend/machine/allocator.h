@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     MachineOperand *operand;
     MachineOperand source;
-    uint32_t tenant;
+    uint32_t id; /* of its assignment */
 } MachineDuplicate;
 
 typedef struct {
@@ -32,25 +32,25 @@ typedef struct {
     Words returning; /* live at a block's start, and not yet in the registers that they have there */
 
     /* For the current instruction. */
-    uint32_t next_tenant;
-    uint32_t *definition_tenants; /* 0 for one that needs no register */
+    uint32_t next_id;
+    uint32_t *definition_ids; /* 0 for one that needs no register */
     ARRAY(MachineDuplicate) duplicates;
     ARRAY(MachineMove) moves;
 } MachineAllocator;
 
-static inline MachineTenant *machine_tenant_of(const MachineAllocator *allocator, uint32_t id)
+static inline MachineAssignment *machine_assignment(const MachineAllocator *allocator, uint32_t id)
 {
-    return &allocator->registers.tenants[id];
+    return &allocator->registers.assignments[id];
 }
 
 static inline bool machine_needs_register(const MachineAllocator *allocator, uint32_t id)
 {
-    return id && machine_tenant_of(allocator, id)->reg == MACHINE_NO_REGISTER;
+    return id && machine_assignment(allocator, id)->reg == MACHINE_NO_REGISTER;
 }
 
-/* Makes tenant `id` stand for `value`, with no register yet. */
-MachineTenant *machine_reset_tenant(MachineAllocator *allocator, uint32_t id, MachineValue value,
-                                    unsigned phases);
+/* Makes assignment `id` stand for `value`, with no register yet. */
+MachineAssignment *machine_reset_assignment(MachineAllocator *allocator, uint32_t id, MachineValue value,
+                                            unsigned phases);
 
 /* Records where the values that were moved are now, and ends the moves. */
 void machine_finish_moves(MachineAllocator *allocator);
@@ -63,7 +63,7 @@ void machine_add_move(MachineAllocator *allocator, MachineClass class, unsigned 
 void machine_move_value(MachineAllocator *allocator, MachineValue value, unsigned to, unsigned from);
 void machine_emit_moves(MachineAllocator *allocator, MachineBuilder builder);
 
-/* Gives a tenant `reg` if that is within bounds and free. */
+/* Gives an assignment `reg` if that is within bounds and free. */
 bool machine_try_register(MachineAllocator *allocator, uint32_t id, unsigned reg);
 
 /* MACHINE_NO_REGISTER if there is no plan. */
@@ -72,7 +72,7 @@ int machine_planned_register(const MachineAllocator *allocator, MachineValue val
 /* A group goes where its first value does, planned or not. */
 void machine_begin_group(const MachineAllocator *allocator, const MachineDefinition *definition);
 
-/* For a tenant whose plan, if any, has failed. `tied` may be NULL. */
+/* For an assignment whose plan, if any, has failed. `tied` may be NULL. */
 void machine_choose_register(MachineAllocator *allocator, uint32_t id, MachineValue value,
                              const MachineOperand *tied);
 

@@ -140,19 +140,19 @@ static void read_value(MachineDependencies *graph, const MachineInstruction *ins
         follow_readers(graph, resource);
     read_result(graph, resource, index);
 
-    if (!resource->life) {
+    if (!resource->range) {
         unsigned units = machine_footprint(machine_value(graph->program, operand->value)->class);
-        array_push(graph->program->scratch, &graph->lives,
-                   (MachineLife){.readers = 1, .file = operand->file, .units = units});
-        resource->life = graph->lives.count;
+        array_push(graph->program->scratch, &graph->ranges,
+                   (MachineLiveRange){.readers = 1, .file = operand->file, .units = units});
+        resource->range = graph->ranges.count;
     }
-    MachineLife *life = &graph->lives.items[resource->life - 1];
-    if (life->last_reader == graph->nodes.count)
+    MachineLiveRange *range = &graph->ranges.items[resource->range - 1];
+    if (range->last_reader == graph->nodes.count)
         return;
-    life->last_reader = graph->nodes.count;
-    life->readers += !operand->is_killed;
+    range->last_reader = graph->nodes.count;
+    range->readers += !operand->is_killed;
     resource->is_killed = operand->is_killed;
-    array_push(graph->program->scratch, &graph->reads, resource->life - 1);
+    array_push(graph->program->scratch, &graph->reads, resource->range - 1);
 }
 
 static void write_value(MachineDependencies *graph, MachineNode *node, const MachineDefinition *definition)
@@ -226,7 +226,7 @@ void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block)
     MachineProgram *program = graph->program;
     graph->block = block;
     graph->stamp++;
-    graph->nodes.count = graph->edges.count = graph->lives.count = 0;
+    graph->nodes.count = graph->edges.count = graph->ranges.count = 0;
     graph->reads.count = graph->links.count = graph->order.count = 0;
     graph->demand = block->entry_demand;
 
@@ -277,8 +277,8 @@ void machine_undo_order(MachineDependencies *graph)
         for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
             graph->demand.units[file] -= node->born[file];
         for (uint32_t i = node->first_read; i < node->read_end; i++) {
-            MachineLife *life = &graph->lives.items[graph->reads.items[i]];
-            graph->demand.units[life->file] += life->readers++ ? 0 : life->units;
+            MachineLiveRange *range = &graph->ranges.items[graph->reads.items[i]];
+            graph->demand.units[range->file] += range->readers++ ? 0 : range->units;
         }
         node->waiting_for = node->edge_end - node->first_edge;
     }

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t readers;     /* that are not yet in the new order; one too many if it outlives the block */
     uint32_t last_reader; /* 1 + a node */
     uint16_t file, units;
-} MachineLife;
+} MachineLiveRange;
 
 typedef struct {
     MachineInstruction *instruction;
@@ -33,7 +33,7 @@ typedef struct {
     uint32_t stamp;   /* the rest is stale unless this is the graph's */
     uint32_t writer;  /* 1 + a node */
     uint32_t readers; /* 1 + the first of those since, in `links` */
-    uint32_t life;    /* 1 + an index */
+    uint32_t range;   /* 1 + an index */
     bool is_killed;
 } MachineResource;
 
@@ -47,8 +47,8 @@ typedef struct {
     MachineBlock *block;
     ARRAY(MachineNode) nodes; /* the instructions but phis, in their old order */
     ARRAY(MachineEdge) edges;
-    ARRAY(MachineLife) lives;
-    Words reads;          /* lives */
+    ARRAY(MachineLiveRange) ranges;
+    Words reads;          /* ranges */
     MachineDemand demand; /* at the start, then after what is in the new order */
     Words order;
 
@@ -70,8 +70,8 @@ static inline void machine_demand_change(const MachineDependencies *graph, const
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
         change[file] = node->born[file];
     for (uint32_t i = node->first_read; i < node->read_end; i++) {
-        const MachineLife *life = &graph->lives.items[graph->reads.items[i]];
-        change[life->file] -= life->readers == 1 ? life->units : 0;
+        const MachineLiveRange *range = &graph->ranges.items[graph->reads.items[i]];
+        change[range->file] -= range->readers == 1 ? range->units : 0;
     }
 }
 
@@ -82,7 +82,7 @@ static inline void machine_change_demand(MachineDependencies *graph, const Machi
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
         graph->demand.units[file] += change[file];
     for (uint32_t i = node->first_read; i < node->read_end; i++)
-        graph->lives.items[graph->reads.items[i]].readers--;
+        graph->ranges.items[graph->reads.items[i]].readers--;
 }
 
 /* The demand while `node` runs, if it comes next and makes that `change`. */

@@ -10,11 +10,12 @@ void machine_raise_bound(MachineRegisters *registers, unsigned file, unsigned de
     registers->bound.units[file] = MAX(registers->bound.units[file], MIN(bound, limit));
 }
 
-static uint32_t next_reservation(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg)
+static uint32_t next_reservation(const MachineRegisters *registers, const MachineAssignment *assignment,
+                                 unsigned reg)
 {
-    MachineUnit *units = &registers->units[tenant->class.file][reg];
+    MachineUnit *units = &registers->units[assignment->class.file][reg];
     uint32_t start = UINT32_MAX;
-    for (unsigned i = 0; i < tenant->class.size; i++) {
+    for (unsigned i = 0; i < assignment->class.size; i++) {
         while (units[i].reservations && units[i].reservations->start <= registers->position)
             units[i].reservations = units[i].reservations->next;
         if (units[i].reservations)
@@ -23,34 +24,34 @@ static uint32_t next_reservation(const MachineRegisters *registers, const Machin
     return start;
 }
 
-bool machine_is_harmless(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg)
+bool machine_fits_gap(const MachineRegisters *registers, const MachineAssignment *assignment, unsigned reg)
 {
-    return next_reservation(registers, tenant, reg) >= tenant->end;
+    return next_reservation(registers, assignment, reg) >= assignment->end;
 }
 
 /* Of the gaps between reservations that are long enough, the shortest leaves most for others. If none is, the
  * longest puts the copy off. */
-static uint64_t harm(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg)
+static uint64_t gap_cost(const MachineRegisters *registers, const MachineAssignment *assignment, unsigned reg)
 {
-    uint32_t start = next_reservation(registers, tenant, reg);
-    uint64_t is_busy = registers->units[tenant->class.file][reg].busy_until > registers->position;
-    if (start < tenant->end)
-        return (MACHINE_COPY_COST + is_busy) << 32 | (tenant->end - start);
-    return is_busy << 32 | (start - tenant->end);
+    uint32_t start = next_reservation(registers, assignment, reg);
+    uint64_t is_busy = registers->units[assignment->class.file][reg].busy_until > registers->position;
+    if (start < assignment->end)
+        return (MACHINE_COPY_COST + is_busy) << 32 | (assignment->end - start);
+    return is_busy << 32 | (start - assignment->end);
 }
 
-static unsigned find_free(const MachineRegisters *registers, const MachineTenant *tenant)
+static unsigned find_free(const MachineRegisters *registers, const MachineAssignment *assignment)
 {
-    enum { HARMLESS_TRIES = 3 };
+    enum { FITTING_TRIES = 3 };
     unsigned tries = 0;
     unsigned best = MACHINE_NO_REGISTER;
     uint64_t least = UINT64_MAX;
-    unsigned bound = machine_class_bound(registers, tenant->class);
-    for (unsigned reg = 0; tries < HARMLESS_TRIES && reg + tenant->class.size <= bound;
-         reg += tenant->class.alignment) {
-        if (!machine_is_free(registers, tenant, reg))
+    unsigned bound = machine_class_bound(registers, assignment->class);
+    for (unsigned reg = 0; tries < FITTING_TRIES && reg + assignment->class.size <= bound;
+         reg += assignment->class.alignment) {
+        if (!machine_is_free(registers, assignment, reg))
             continue;
-        uint64_t cost = harm(registers, tenant, reg);
+        uint64_t cost = gap_cost(registers, assignment, reg);
         tries += cost <= UINT32_MAX;
         if (cost < least) {
             least = cost;
@@ -60,80 +61,81 @@ static unsigned find_free(const MachineRegisters *registers, const MachineTenant
     return best;
 }
 
-static MachineTenant *touch(MachineRegisters *registers, uint32_t id)
+static MachineAssignment *touch(MachineRegisters *registers, uint32_t id)
 {
-    MachineTenant *tenant = &registers->tenants[id];
-    if (!tenant->is_touched) {
-        tenant->is_touched = true;
-        tenant->origin = tenant->reg;
+    MachineAssignment *assignment = &registers->assignments[id];
+    if (!assignment->is_touched) {
+        assignment->is_touched = true;
+        assignment->old_reg = assignment->reg;
         array_push(registers->program->scratch, &registers->touched, id);
     }
-    return tenant;
+    return assignment;
 }
 
-static void lift(MachineRegisters *registers, uint32_t id)
+static void unassign(MachineRegisters *registers, uint32_t id)
 {
-    MachineTenant *tenant = touch(registers, id);
-    if (tenant->reg != MACHINE_NO_REGISTER)
-        machine_set_owner(registers, tenant, tenant->phases, 0);
-    tenant->reg = MACHINE_NO_REGISTER;
+    MachineAssignment *assignment = touch(registers, id);
+    if (assignment->reg != MACHINE_NO_REGISTER)
+        machine_set_owner(registers, assignment, assignment->phases, 0);
+    assignment->reg = MACHINE_NO_REGISTER;
 }
 
-static void displace(MachineRegisters *registers, uint32_t id)
+static void evict(MachineRegisters *registers, uint32_t id)
 {
     if (!id)
         return;
-    if (registers->tenants[id].is_fixed)
+    if (registers->assignments[id].is_fixed)
         machine_internal_error(registers->program, "two values are fixed to one register");
-    lift(registers, id);
-    array_push(registers->program->scratch, &registers->homeless, id);
+    unassign(registers, id);
+    array_push(registers->program->scratch, &registers->evicted, id);
 }
 
 void machine_claim(MachineRegisters *registers, uint32_t id, unsigned reg, bool is_fixed)
 {
-    MachineTenant *tenant = &registers->tenants[id];
-    lift(registers, id);
-    const MachineUnit *units = &registers->units[tenant->class.file][reg];
-    for (unsigned i = 0; i < tenant->class.size; i++) {
-        if (tenant->phases & MACHINE_BEFORE)
-            displace(registers, units[i].before);
-        if (tenant->phases & MACHINE_AFTER)
-            displace(registers, units[i].after);
+    MachineAssignment *assignment = &registers->assignments[id];
+    unassign(registers, id);
+    const MachineUnit *units = &registers->units[assignment->class.file][reg];
+    for (unsigned i = 0; i < assignment->class.size; i++) {
+        if (assignment->phases & MACHINE_BEFORE)
+            evict(registers, units[i].before);
+        if (assignment->phases & MACHINE_AFTER)
+            evict(registers, units[i].after);
     }
     machine_occupy(registers, id, reg);
-    tenant->is_settled = true;
-    tenant->is_fixed = is_fixed;
+    assignment->is_pinned = true;
+    assignment->is_fixed = is_fixed;
 }
 
-uint32_t machine_displacement(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg)
+uint32_t machine_eviction_cost(const MachineRegisters *registers, const MachineAssignment *assignment,
+                               unsigned reg)
 {
-    const MachineUnit *units = &registers->units[tenant->class.file][reg];
+    const MachineUnit *units = &registers->units[assignment->class.file][reg];
     uint32_t cost = 0;
-    for (unsigned i = 0; i < tenant->class.size; i++) {
-        uint32_t before = tenant->phases & MACHINE_BEFORE ? units[i].before : 0;
-        uint32_t after = tenant->phases & MACHINE_AFTER ? units[i].after : 0;
+    for (unsigned i = 0; i < assignment->class.size; i++) {
+        uint32_t before = assignment->phases & MACHINE_BEFORE ? units[i].before : 0;
+        uint32_t after = assignment->phases & MACHINE_AFTER ? units[i].after : 0;
         uint32_t owners[2] = {before, after != before ? after : 0};
         for (unsigned phase = 0; phase < 2; phase++) {
-            const MachineTenant *owner = &registers->tenants[owners[phase]];
+            const MachineAssignment *owner = &registers->assignments[owners[phase]];
             if (!owners[phase] || (i && owner->reg != reg + i))
                 continue;
-            if (owner->is_settled)
+            if (owner->is_pinned)
                 return UINT32_MAX;
             /* One that is no smaller is likely to find no room either. */
-            bool is_as_hard = owner->class.size >= tenant->class.size && owner->phases & MACHINE_AFTER;
+            bool is_as_hard = owner->class.size >= assignment->class.size && owner->phases & MACHINE_AFTER;
             cost += owner->class.size * (is_as_hard ? 4 : 1);
         }
     }
     return cost;
 }
 
-static unsigned find_cheapest_window(const MachineRegisters *registers, const MachineTenant *tenant)
+static unsigned find_cheapest_window(const MachineRegisters *registers, const MachineAssignment *assignment)
 {
     unsigned best = MACHINE_NO_REGISTER;
     uint32_t least = UINT32_MAX;
-    unsigned bound = machine_class_bound(registers, tenant->class);
-    for (unsigned reg = 0; reg + tenant->class.size <= bound; reg += tenant->class.alignment) {
-        uint32_t cost = machine_displacement(registers, tenant, reg);
+    unsigned bound = machine_class_bound(registers, assignment->class);
+    for (unsigned reg = 0; reg + assignment->class.size <= bound; reg += assignment->class.alignment) {
+        uint32_t cost = machine_eviction_cost(registers, assignment, reg);
         if (cost < least) {
             least = cost;
             best = reg;
@@ -144,11 +146,11 @@ static unsigned find_cheapest_window(const MachineRegisters *registers, const Ma
 
 /* Dying operands and definitions share the bottom, then come those that must be low, and the best aligned
  * first within each: this wastes less than the spiller's margin. */
-static uint64_t packing_key(const MachineTenant *tenant, uint32_t id)
+static uint64_t packing_key(const MachineAssignment *assignment, uint32_t id)
 {
-    uint64_t group = tenant->phases != MACHINE_THROUGH ? 0 : tenant->class.limit ? 1 : 2;
-    return group << 60 | (uint64_t)(UINT8_MAX - tenant->class.alignment) << 48 | (uint64_t)tenant->reg << 32 |
-           id;
+    uint64_t group = assignment->phases != MACHINE_THROUGH ? 0 : assignment->class.limit ? 1 : 2;
+    return group << 60 | (uint64_t)(UINT8_MAX - assignment->class.alignment) << 48 |
+           (uint64_t)assignment->reg << 32 | id;
 }
 
 /* The last resort: packs a whole file anew. */
@@ -158,65 +160,65 @@ static void repack(MachineRegisters *registers, unsigned file)
     uint64_t keys[4 * MACHINE_MAX_UNITS];
     uint32_t count = 0;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < registers->homeless.count; i++) {
-        uint32_t id = registers->homeless.items[i];
-        if (registers->tenants[id].class.file == file)
-            keys[count++] = packing_key(&registers->tenants[id], id);
+    for (uint32_t i = 0; i < registers->evicted.count; i++) {
+        uint32_t id = registers->evicted.items[i];
+        if (registers->assignments[id].class.file == file)
+            keys[count++] = packing_key(&registers->assignments[id], id);
         else
-            registers->homeless.items[kept++] = id;
+            registers->evicted.items[kept++] = id;
     }
-    registers->homeless.count = kept;
+    registers->evicted.count = kept;
     for (unsigned i = 0; i < 2 * registers->bound.units[file]; i++) {
         const MachineUnit *unit = &registers->units[file][i / 2];
         uint32_t id = i % 2 ? unit->after : unit->before;
-        if (id && !registers->tenants[id].is_fixed) {
-            keys[count++] = packing_key(&registers->tenants[id], id);
-            lift(registers, id);
+        if (id && !registers->assignments[id].is_fixed) {
+            keys[count++] = packing_key(&registers->assignments[id], id);
+            unassign(registers, id);
         }
     }
 
     machine_sort_keys(keys, count);
     for (uint32_t i = 0; i < count; i++) {
-        const MachineTenant *tenant = &registers->tenants[(uint32_t)keys[i]];
+        const MachineAssignment *assignment = &registers->assignments[(uint32_t)keys[i]];
         unsigned reg = 0;
-        while (machine_is_in_bounds(registers, tenant->class, reg) &&
-               !machine_is_free(registers, tenant, reg))
-            reg += tenant->class.alignment;
-        if (!machine_is_in_bounds(registers, tenant->class, reg))
+        while (machine_is_in_bounds(registers, assignment->class, reg) &&
+               !machine_is_free(registers, assignment, reg))
+            reg += assignment->class.alignment;
+        if (!machine_is_in_bounds(registers, assignment->class, reg))
             machine_fail(program, VKREFIT_UNSUPPORTED, "too few registers in the file '%s'",
                          program->target->files[file].name);
         machine_occupy(registers, (uint32_t)keys[i], reg);
     }
 }
 
-static uint32_t *largest_homeless(const MachineRegisters *registers)
+static uint32_t *largest_evicted(const MachineRegisters *registers)
 {
-    uint32_t *largest = registers->homeless.items;
-    for (uint32_t i = 1; i < registers->homeless.count; i++) {
-        if (registers->tenants[registers->homeless.items[i]].class.size >
-            registers->tenants[*largest].class.size)
-            largest = &registers->homeless.items[i];
+    uint32_t *largest = registers->evicted.items;
+    for (uint32_t i = 1; i < registers->evicted.count; i++) {
+        if (registers->assignments[registers->evicted.items[i]].class.size >
+            registers->assignments[*largest].class.size)
+            largest = &registers->evicted.items[i];
     }
     return largest;
 }
 
-void machine_house_displaced(MachineRegisters *registers)
+void machine_assign_evicted(MachineRegisters *registers)
 {
     enum { LONGEST_CHAIN = 6 };
-    for (unsigned chain = 0; registers->homeless.count;) {
-        uint32_t *entry = largest_homeless(registers);
+    for (unsigned chain = 0; registers->evicted.count;) {
+        uint32_t *entry = largest_evicted(registers);
         uint32_t id = *entry;
-        const MachineTenant *tenant = &registers->tenants[id];
-        unsigned file = tenant->class.file;
+        const MachineAssignment *assignment = &registers->assignments[id];
+        unsigned file = assignment->class.file;
         bool can_grow = registers->bound.units[file] < registers->program->limit.units[file];
 
-        unsigned reg = find_free(registers, tenant);
+        unsigned reg = find_free(registers, assignment);
         bool is_free = reg != MACHINE_NO_REGISTER;
         if (!is_free && (chain++ < LONGEST_CHAIN || !can_grow))
-            reg = find_cheapest_window(registers, tenant);
+            reg = find_cheapest_window(registers, assignment);
 
         if (reg != MACHINE_NO_REGISTER) {
-            *entry = array_pop(&registers->homeless);
+            *entry = array_pop(&registers->evicted);
             if (is_free)
                 machine_occupy(registers, id, reg);
             else
@@ -229,21 +231,21 @@ void machine_house_displaced(MachineRegisters *registers)
     }
 }
 
-void machine_house(MachineRegisters *registers, uint32_t id)
+void machine_assign(MachineRegisters *registers, uint32_t id)
 {
-    unsigned reg = find_free(registers, &registers->tenants[id]);
+    unsigned reg = find_free(registers, &registers->assignments[id]);
     if (reg != MACHINE_NO_REGISTER) {
         machine_occupy(registers, id, reg);
         return;
     }
-    displace(registers, id);
-    machine_house_displaced(registers);
+    evict(registers, id);
+    machine_assign_evicted(registers);
 }
 
 void machine_forget_moves(MachineRegisters *registers)
 {
     while (registers->touched.count) {
-        MachineTenant *tenant = &registers->tenants[array_pop(&registers->touched)];
-        tenant->is_touched = tenant->is_fixed = tenant->is_settled = false;
+        MachineAssignment *assignment = &registers->assignments[array_pop(&registers->touched)];
+        assignment->is_touched = assignment->is_fixed = assignment->is_pinned = false;
     }
 }

@@ -1,4 +1,4 @@
-/* Who lives where while the allocator is at one instruction, and how room is made. */
+/* Which value has which register while the allocator is at one instruction, and eviction to make room. */
 #pragma once
 
 #include "backend/machine/internal.h"
@@ -14,13 +14,13 @@ typedef enum {
 typedef struct {
     MachineClass class;
     uint16_t reg;
-    uint16_t origin; /* if `is_touched`: `reg` before any moves for this instruction */
-    uint8_t phases;  /* MachinePhases */
+    uint16_t old_reg; /* if `is_touched`: `reg` before any moves for this instruction */
+    uint8_t phases;   /* MachinePhases */
     bool is_touched;
     bool is_fixed;
-    bool is_settled; /* has displaced others, so is not displaced in turn */
-    uint32_t end;    /* the position of its last use */
-} MachineTenant;
+    bool is_pinned; /* has evicted others, so is not evicted in turn */
+    uint32_t end;   /* the position of its last use */
+} MachineAssignment;
 
 /* For how many instructions the operands of an asynchronous one had better stay as they are. */
 enum { MACHINE_BUSY_DISTANCE = 24 };
@@ -31,7 +31,7 @@ typedef struct MachineReservation {
 } MachineReservation;
 
 typedef struct {
-    uint32_t before, after; /* tenants; 0 if free */
+    uint32_t before, after; /* assignments; 0 if free */
     uint32_t busy_until;    /* the position up to which an asynchronous instruction may still use it */
     MachineReservation
         *reservations;          /* in the order of their starts; the allocator drops those it has passed */
@@ -40,22 +40,22 @@ typedef struct {
 
 typedef struct {
     MachineProgram *program;
-    MachineTenant *tenants;
+    MachineAssignment *assignments;
     MachineUnit *units[MACHINE_MAX_FILES];
     MachineDemand bound; /* grows toward program->limit only when it has to */
     uint32_t position;
-    Words touched; /* tenants that were moved or fixed for this instruction */
-    Words homeless;
+    Words touched; /* assignments that were moved or fixed for this instruction */
+    Words evicted;
 } MachineRegisters;
 
 /* Sets `bound` to all that is as cheap as `demand`. */
 void machine_raise_bound(MachineRegisters *registers, unsigned file, unsigned demand);
 
-static inline void machine_set_owner(MachineRegisters *registers, const MachineTenant *tenant,
+static inline void machine_set_owner(MachineRegisters *registers, const MachineAssignment *assignment,
                                      unsigned phases, uint32_t owner)
 {
-    MachineUnit *units = &registers->units[tenant->class.file][tenant->reg];
-    for (unsigned i = 0; i < tenant->class.size; i++) {
+    MachineUnit *units = &registers->units[assignment->class.file][assignment->reg];
+    for (unsigned i = 0; i < assignment->class.size; i++) {
         if (phases & MACHINE_BEFORE)
             units[i].before = owner;
         if (phases & MACHINE_AFTER)
@@ -65,16 +65,16 @@ static inline void machine_set_owner(MachineRegisters *registers, const MachineT
 
 static inline void machine_occupy(MachineRegisters *registers, uint32_t id, unsigned reg)
 {
-    MachineTenant *tenant = &registers->tenants[id];
-    tenant->reg = reg;
-    machine_set_owner(registers, tenant, tenant->phases, id);
+    MachineAssignment *assignment = &registers->assignments[id];
+    assignment->reg = reg;
+    machine_set_owner(registers, assignment, assignment->phases, id);
 }
 
-static inline void machine_vacate(MachineRegisters *registers, uint32_t id, unsigned phases)
+static inline void machine_release(MachineRegisters *registers, uint32_t id, unsigned phases)
 {
-    MachineTenant *tenant = &registers->tenants[id];
-    machine_set_owner(registers, tenant, tenant->phases & phases, 0);
-    tenant->phases &= ~phases;
+    MachineAssignment *assignment = &registers->assignments[id];
+    machine_set_owner(registers, assignment, assignment->phases & phases, 0);
+    assignment->phases &= ~phases;
 }
 
 static inline unsigned machine_class_bound(const MachineRegisters *registers, MachineClass class)
@@ -89,13 +89,13 @@ static inline bool machine_is_in_bounds(const MachineRegisters *registers, Machi
            (unsigned)reg + class.size <= machine_class_bound(registers, class);
 }
 
-static inline bool machine_is_free(const MachineRegisters *registers, const MachineTenant *tenant,
+static inline bool machine_is_free(const MachineRegisters *registers, const MachineAssignment *assignment,
                                    unsigned reg)
 {
-    const MachineUnit *units = &registers->units[tenant->class.file][reg];
-    for (unsigned i = 0; i < tenant->class.size; i++) {
-        if ((units[i].after && tenant->phases & MACHINE_AFTER) ||
-            (units[i].before && tenant->phases & MACHINE_BEFORE))
+    const MachineUnit *units = &registers->units[assignment->class.file][reg];
+    for (unsigned i = 0; i < assignment->class.size; i++) {
+        if ((units[i].after && assignment->phases & MACHINE_AFTER) ||
+            (units[i].before && assignment->phases & MACHINE_BEFORE))
             return false;
     }
     return true;
@@ -104,19 +104,20 @@ static inline bool machine_is_free(const MachineRegisters *registers, const Mach
 /* What one copy costs, where a wait for a busy register costs 1. */
 enum { MACHINE_COPY_COST = 4 };
 
-/* Whether a tenant in `reg` would be gone before the next reservation there. */
-bool machine_is_harmless(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg);
+/* Whether an assignment in `reg` would be gone before the next reservation there. */
+bool machine_fits_gap(const MachineRegisters *registers, const MachineAssignment *assignment, unsigned reg);
 
-/* Gives a tenant without a register the best free one, moving others if there is none. */
-void machine_house(MachineRegisters *registers, uint32_t id);
+/* Gives an assignment without a register the best free one, moving others if there is none. */
+void machine_assign(MachineRegisters *registers, uint32_t id);
 
-/* Puts a tenant in `reg`. Those in the way wait for machine_house_displaced(). */
+/* Puts an assignment in `reg`. Those in the way wait for machine_assign_evicted(). */
 void machine_claim(MachineRegisters *registers, uint32_t id, unsigned reg, bool is_fixed);
-void machine_house_displaced(MachineRegisters *registers);
+void machine_assign_evicted(MachineRegisters *registers);
 
-/* The units that machine_claim() would displace, weighted by how hard they are to house; UINT32_MAX if it
+/* The units that machine_claim() would evict, weighted by how hard they are to place; UINT32_MAX if it
  * cannot. */
-uint32_t machine_displacement(const MachineRegisters *registers, const MachineTenant *tenant, unsigned reg);
+uint32_t machine_eviction_cost(const MachineRegisters *registers, const MachineAssignment *assignment,
+                               unsigned reg);
 
 /* Ends the moves for one instruction. */
 void machine_forget_moves(MachineRegisters *registers);

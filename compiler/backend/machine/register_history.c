@@ -4,7 +4,7 @@ MachineHistory machine_start_history(MachineProgram *program)
 {
     return (MachineHistory){
         .program = program,
-        .stays = arena_array(program->scratch, MachineStays, program->crossing_values.count),
+        .locations = arena_array(program->scratch, MachineLocations, program->crossing_values.count),
         .filter = machine_new_filter(program),
     };
 }
@@ -12,25 +12,26 @@ MachineHistory machine_start_history(MachineProgram *program)
 void machine_record_register(MachineHistory *history, MachineValue value, unsigned reg)
 {
     uint32_t index = machine_value(history->program, value)->crossing_index;
-    MachineStays *stays = &history->stays[index];
-    if (!index || (stays->count && stays->items[stays->count - 1].reg == reg))
+    MachineLocations *locations = &history->locations[index];
+    if (!index || (locations->count && locations->items[locations->count - 1].reg == reg))
         return;
     array_push(history->program->scratch, &history->changes, value);
-    array_push(history->program->scratch, stays, (MachineStay){machine_now(history), reg});
+    array_push(history->program->scratch, locations, (MachineLocation){machine_now(history), reg});
 }
 
 unsigned machine_register_at(const MachineHistory *history, MachineValue value, uint32_t moment)
 {
-    const MachineStays *stays = &history->stays[machine_value(history->program, value)->crossing_index];
+    const MachineLocations *locations =
+        &history->locations[machine_value(history->program, value)->crossing_index];
     uint32_t begun = 0;
-    for (uint32_t end = stays->count; begun < end;) {
+    for (uint32_t end = locations->count; begun < end;) {
         uint32_t middle = (begun + end) / 2;
-        if (stays->items[middle].moment <= moment)
+        if (locations->items[middle].moment <= moment)
             begun = middle + 1;
         else
             end = middle;
     }
-    return begun ? stays->items[begun - 1].reg : MACHINE_NO_REGISTER;
+    return begun ? locations->items[begun - 1].reg : MACHINE_NO_REGISTER;
 }
 
 Words machine_moved_between(MachineHistory *history, const MachineSet *set, uint32_t one, uint32_t other)

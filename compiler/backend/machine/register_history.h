@@ -7,15 +7,15 @@
 typedef struct {
     uint32_t moment; /* the first at which it holds */
     uint32_t reg;
-} MachineStay;
+} MachineLocation;
 
-typedef ARRAY(MachineStay) MachineStays;
+typedef ARRAY(MachineLocation) MachineLocations;
 
 typedef struct {
     MachineProgram *program;
-    MachineStays *stays; /* by `crossing_index` */
-    Words changes;       /* the value of each */
-    uint64_t *filter;    /* empty between calls */
+    MachineLocations *locations; /* by `crossing_index` */
+    Words changes;               /* the value of each */
+    uint64_t *filter;            /* empty between calls */
     MachineSet filtered;
 } MachineHistory;
 

@@ -10,7 +10,7 @@ enum {
     MOST_CANDIDATES = 16,
     MEMORY_LATENCY = 20,
     PADDING_WEIGHT = 7,    /* a cycle of padding is code, so it counts as so many of waiting */
-    MOST_LONELY_WAITS = 6, /* in one block, before occupancy gives way */
+    MOST_SERIAL_WAITS = 6, /* in one block, before occupancy gives way */
     QUEUES = 4,
     NO_LOAD = (1 << 24) - 1,
     SCHEDULED = INT32_MIN / 2, /* a level that no sum makes matter */
@@ -45,7 +45,7 @@ typedef struct {
 
     uint32_t oldest;
     uint32_t load_blocked_by[MACHINE_MAX_FILES]; /* until then, free registers are saved up for that load */
-    uint32_t lonely_waits[MACHINE_MAX_FILES];    /* for memory, while another load had no room */
+    uint32_t serial_waits[MACHINE_MAX_FILES];    /* for memory, while another load had no room */
     uint32_t issue_cycle, cycle;
     uint32_t work_left; /* issue cycles */
     unsigned clause;
@@ -232,7 +232,7 @@ static void pass_time(Scheduler *scheduler, const Progress *progress)
     uint32_t waiting = waiting_time(scheduler, progress);
     scheduler->cycle += waiting;
     for (unsigned file = 0; waiting >= MACHINE_LONG_LATENCY && file < MACHINE_MAX_FILES; file++)
-        scheduler->lonely_waits[file] += scheduler->load_blocked_by[file] > scheduler->oldest;
+        scheduler->serial_waits[file] += scheduler->load_blocked_by[file] > scheduler->oldest;
     for (unsigned i = 1; i < QUEUES; i++) {
         if (progress->awaited[i] > scheduler->queues[i].completed)
             scheduler->queues[i].completed = scheduler->queues[i].issued;
@@ -329,7 +329,7 @@ static void find_order(Scheduler *scheduler)
 
     scheduler->clause = 0;
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
-        scheduler->load_blocked_by[file] = scheduler->lonely_waits[file] = 0;
+        scheduler->load_blocked_by[file] = scheduler->serial_waits[file] = 0;
     for (scheduler->oldest = 0; scheduler->oldest < graph->nodes.count;
          scheduler->oldest = bitset_next(&scheduler->ready, scheduler->oldest)) {
         uint32_t next = choose(scheduler);
@@ -347,7 +347,7 @@ static bool stretch_budget(Scheduler *scheduler)
     const MachineProgram *program = scheduler->graph.program;
     for (unsigned file = 0; program->target->headroom && file < MACHINE_MAX_FILES; file++) {
         uint32_t *budget = &scheduler->budget.units[file];
-        if (scheduler->lonely_waits[file] < MOST_LONELY_WAITS || *budget >= scheduler->ceiling.units[file])
+        if (scheduler->serial_waits[file] < MOST_SERIAL_WAITS || *budget >= scheduler->ceiling.units[file])
             continue;
         uint32_t next = program->target->headroom(program, file, *budget + 1);
         if (next > *budget && next <= scheduler->ceiling.units[file]) {

@@ -454,10 +454,15 @@ typedef struct {
 static void lower_and_check(void *argument)
 {
     Job *job = argument;
-    TestChip chip = strcmp(job->setup->target, "narrow") ? TEST_CHIP_WIDE : TEST_CHIP_NARROW;
+    TestChip chip = 0;
+    while (chip < TEST_CHIP_COUNT && strcmp(job->setup->target, test_chip_name(chip)) != 0)
+        chip++;
+    if (chip == TEST_CHIP_COUNT)
+        failure_raise(job->arena.failure, VKREFIT_UNSUPPORTED, "there is no target '%s'", job->setup->target);
     const Lowering *lowering =
         test_lower(&job->arena, &job->scratch, job->module, chip, job->setup->compiler);
-    job->result = simulator_check(job->setup, job->module, lowering, chip == TEST_CHIP_WIDE ? 64 : 128);
+    uint32_t size = lowering->options.subgroup_size;
+    job->result = simulator_check(job->setup, job->module, lowering, size ? size : LOWER_MAX_SUBGROUP_SIZE);
 }
 
 static SimulatorResult check_module(const SimulatorSetup *setup, SpirvModule module)
@@ -475,6 +480,5 @@ static SimulatorResult check_module(const SimulatorSetup *setup, SpirvModule mod
 
 SimulatorSetup test_lowered_setup(TestChip chip)
 {
-    return (SimulatorSetup){
-        .target = chip == TEST_CHIP_WIDE ? "wide" : "narrow", .run = run, .check_module = check_module};
+    return (SimulatorSetup){.target = test_chip_name(chip), .run = run, .check_module = check_module};
 }

@@ -87,7 +87,7 @@ void assert_same_on(Targets targets, SpirvModule module, SpirvModule model)
 void assert_right_on(Targets targets, SpirvModule module)
 {
     test_validate(module);
-    for (TestChip chip = TEST_CHIP_WIDE; targets & ON_LOWERED && chip <= TEST_CHIP_NARROW; chip++) {
+    for (TestChip chip = TEST_CHIP_WIDE; targets & ON_LOWERED && chip < TEST_CHIP_COUNT; chip++) {
         SimulatorSetup setup = test_lowered_setup(chip);
         assert_verdict(setup.target, simulator_check_module(&setup, module));
     }

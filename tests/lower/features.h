@@ -14,7 +14,7 @@
 SimulatorRun wave_run_job, adreno_run_job;
 
 typedef enum {
-    ON_LOWERED = 1 << 0, /* both made-up targets */
+    ON_LOWERED = 1 << 0, /* all made-up targets */
     ON_NAVI21 = 1 << 1,
     ON_A660 = 1 << 2,
     ON_A630 = 1 << 3,

@@ -1,4 +1,4 @@
-/* The lowered IR computes what the module does, on both made-up targets. */
+/* The lowered IR computes what the module does, on each made-up target. */
 #include "differential/lavapipe.h"
 #include "lower/execute.h"
 #include "support/support.h"
@@ -53,7 +53,7 @@ static const char fragment_frame[] = "%s"
 
 static void assert_right(const char *stage, const char *source)
 {
-    for (TestChip chip = TEST_CHIP_WIDE; chip <= TEST_CHIP_NARROW; chip++) {
+    for (TestChip chip = TEST_CHIP_WIDE; chip < TEST_CHIP_COUNT; chip++) {
         SimulatorSetup setup = test_lowered_setup(chip);
         if (chip == TEST_CHIP_NARROW && strstr(source, "double"))
             continue;
@@ -353,7 +353,7 @@ static void images(void **state)
 static void random_shaders(void **state)
 {
     (void)state;
-    for (TestChip chip = TEST_CHIP_WIDE; chip <= TEST_CHIP_NARROW; chip++) {
+    for (TestChip chip = TEST_CHIP_WIDE; chip < TEST_CHIP_COUNT; chip++) {
         SimulatorSetup setup = test_lowered_setup(chip);
         simulator_assert_random(&setup, 100 * chip, 6);
     }

@@ -1,4 +1,4 @@
-/* Runs modules through the lowering alone, for the target "wide" or "narrow". */
+/* Runs modules through the lowering alone, for the target "wide", "narrow" or "small". */
 #include "lower/execute.h"
 
 int main(int argument_count, char **arguments)

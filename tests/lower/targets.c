@@ -4,39 +4,57 @@
 #include "compiler.h"
 #include "support/support.h"
 
+static const LowerOptions wide = {
+    .further_stages = 1 << VKREFIT_STAGE_TESS_CONTROL | 1 << VKREFIT_STAGE_TESS_EVALUATION |
+                      1 << VKREFIT_STAGE_GEOMETRY | 1 << VKREFIT_STAGE_MESH,
+    .subgroup_size = 64,
+    .ballot_words = 2,
+    .heap_unit = 1,
+    .has_float64 = true,
+    .has_fma = true,
+    .lower_non_uniform = true,
+    .has_constant_data = true,
+    .wrapping_spaces = 1 << LOWER_SPACE_SHARED,
+    .select_array_limit = 16,
+};
+
+static const LowerOptions narrow = {
+    .ballot_words = 4,
+    .heap_unit = 16,
+    .has_int16 = true,
+    .relaxed_to_16_bits = true,
+    .lower_scans = true,
+    .lower_shuffles = true,
+    .uniform_rows = true,
+    .select_array_limit = 4,
+};
+
+static const LowerOptions small = {
+    .subgroup_size = 32,
+    .ballot_words = 1,
+    .heap_unit = 1,
+    .has_float64 = true,
+    .lower_scans = true,
+};
+
 static const struct {
-    LowerOptions lowering;
+    const char *name;
+    const LowerOptions *lowering;
     OptOptions rules;
-} chips[] = {
-    [TEST_CHIP_WIDE] = {{
-                            .further_stages = 1 << VKREFIT_STAGE_TESS_CONTROL |
-                                              1 << VKREFIT_STAGE_TESS_EVALUATION |
-                                              1 << VKREFIT_STAGE_GEOMETRY | 1 << VKREFIT_STAGE_MESH,
-                            .subgroup_size = 64,
-                            .ballot_words = 2,
-                            .heap_unit = 1,
-                            .has_float64 = true,
-                            .has_fma = true,
-                            .lower_non_uniform = true,
-                            .has_constant_data = true,
-                            .wrapping_spaces = 1 << LOWER_SPACE_SHARED,
-                            .select_array_limit = 16,
-                        },
+} chips[TEST_CHIP_COUNT] = {
+    [TEST_CHIP_WIDE] = {"wide", &wide,
                         OPT_BIT(FUSE_FFMA32) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) |
                             OPT_BIT(LOWER_FLRP32)},
-    [TEST_CHIP_NARROW] = {{
-                              .ballot_words = 4,
-                              .heap_unit = 16,
-                              .has_int16 = true,
-                              .relaxed_to_16_bits = true,
-                              .lower_scans = true,
-                              .lower_shuffles = true,
-                              .uniform_rows = true,
-                              .select_array_limit = 4,
-                          },
+    [TEST_CHIP_NARROW] = {"narrow", &narrow,
                           OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FFRACT) | OPT_BIT(LOWER_BIT_FIELDS) |
                               OPT_BIT(LOWER_MUL_HIGH) | OPT_BIT(LOWER_IMUL)},
+    [TEST_CHIP_SMALL] = {"small", &small},
 };
+
+const char *test_chip_name(TestChip chip)
+{
+    return chips[chip].name;
+}
 
 static const VkrefitCompiler *checking_compiler(void)
 {
@@ -59,7 +77,7 @@ Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip 
 
     static const BACKEND_PASS(void) passes[] = {LOWER_TRANSLATION_PASSES, LOWER_OPTIMIZATION_PASSES,
                                                 LOWER_LATE_RULES, LOWER_FINISHING_PASSES};
-    lower_start(job, &chips[chip].lowering);
+    lower_start(job, chips[chip].lowering);
     backend_run_passes(job, passes, NULL);
     return job->lowering;
 }

@@ -24,10 +24,15 @@ typedef struct {
     SimulatorResult result;
 } Check;
 
+static const Target *target_of(const SimulatorSetup *setup)
+{
+    return setup->unlisted ? setup->unlisted : compiler_find_target(setup->target);
+}
+
 static void read_module(void *argument)
 {
     Check *check = argument;
-    const Target *target = compiler_find_target(check->setup->target);
+    const Target *target = target_of(check->setup);
     VkrefitStageInfo stage = {0};
     check->shader = target ? spirv_read_for_target(&check->arena, &check->scratch, &check->module, &stage,
                                                    target->descriptor_sizes)
@@ -128,8 +133,9 @@ SimulatorResult simulator_check_module(const SimulatorSetup *setup, SpirvModule 
     VkrefitStageInfo stage = test_stage(module);
     VkrefitPipeline *pipeline = vkrefit_optimize(setup->compiler ? setup->compiler : checking,
                                                  &(VkrefitPipelineInfo){.stages = &stage, .stage_count = 1});
-    VkrefitProgram *program = vkrefit_generate(
-        pipeline, &(VkrefitGenerateInfo){.target = setup->target, .register_limit = setup->register_limit});
+    VkrefitProgram *program = program_generate(
+        pipeline, target_of(setup),
+        &(VkrefitGenerateInfo){.target = setup->target, .register_limit = setup->register_limit});
 
     SimulatorResult result = {0};
     if (program->status == VKREFIT_OK)

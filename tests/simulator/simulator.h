@@ -140,6 +140,7 @@ typedef struct {
 
 typedef struct SimulatorSetup {
     const char *target;
+    const Target *unlisted; /* if set, is compiled for in place of `target` */
     SimulatorRun *run;
     uint64_t seed;
     uint32_t register_limit;

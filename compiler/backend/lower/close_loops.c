@@ -1,6 +1,7 @@
 /* Loop-closed SSA form: a value that leaves a loop passes a phi in its merge. Divergence analysis needs that
  * of all loops, and the targets only of divergent ones. */
 #include "backend/lower/passes.h"
+#include "ir/loops.h"
 
 static void close_value(IrValue *value, IrBlock *loop)
 {
@@ -8,7 +9,7 @@ static void close_value(IrValue *value, IrBlock *loop)
     ir_foreach_use (use, value) {
         IrValue *user = use->user;
         IrBlock *block = ir_use_block(use);
-        if (lower_is_in_loop(loop, block))
+        if (ir_loop_contains(loop, block))
             continue;
         IrValue *replacement = phi;
         if (lower_id(value) == LOWER_DESCRIPTOR) {

@@ -1,6 +1,7 @@
 /* Moves what is the same on every trip in front of its loop, where it runs on each trip and cannot make more
  * values live: it takes the place of operands that the loop no longer needs. */
 #include "backend/lower/passes.h"
+#include "ir/loops.h"
 
 /* Keeps the time linear: a value with more uses is taken to be needed. */
 enum { USE_LIMIT = 8 };
@@ -24,7 +25,7 @@ static bool is_worth_hoisting(const IrBlock *loop, const IrValue *instruction)
     bool frees_operand = false;
     for (uint32_t i = 0; i < instruction->operand_count; i++) {
         const IrValue *operand = ir_operand(instruction, i);
-        if (operand->block && lower_is_in_loop(loop, operand->block))
+        if (operand->block && ir_loop_contains(loop, operand->block))
             return false;
         frees_operand |= operand->block && is_only_user(loop, instruction, operand);
     }

@@ -88,11 +88,6 @@ static inline IrBlock *lower_innermost_loop(IrBlock *block)
     return block->construct == IR_LOOP ? block : block->loop;
 }
 
-static inline bool lower_is_in_loop(const IrBlock *loop, const IrBlock *block)
-{
-    return block->index >= loop->index && block->index < loop->merge->index;
-}
-
 LowerPass lower_find_divergence;
 LowerPass lower_find_usage;
 

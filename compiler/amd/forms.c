@@ -105,6 +105,8 @@ static void take_modifiers(AmdInstruction *result, const MachineInstruction *ins
     AmdFields *fields = &result->fields;
     for (unsigned i = 0; i < MIN(instruction->operand_count, 3); i++) {
         MachineOperand operand = instruction->operands[i];
+        if (!operand.modifiers && fields->extension != AMD_SDWA)
+            continue;
         fields->negate |= !!(operand.modifiers & AMD_NEGATE) << i;
         fields->absolute |= !!(operand.modifiers & (AMD_ABSOLUTE | AMD_NEGATE_HIGH)) << i;
         if (fields->extension == AMD_SDWA && operand.kind != MACHINE_OPERAND_UNDEFINED) {

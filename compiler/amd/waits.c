@@ -19,6 +19,7 @@ typedef struct {
     uint8_t exported[AMD_VGPR_COUNT];
     /* Whether anything of the kind may be outstanding, with or without a result. */
     uint8_t has_vector_load, has_vector_store, has_shared_access, has_export;
+    uint8_t padding[12]; /* to whole vectors, so that the compiler vectorizes join() */
 } Pending;
 
 static const AmdWait no_wait = {AMD_MAX_VM_COUNT, AMD_MAX_EXPORT_COUNT, AMD_MAX_LGKM_COUNT};
@@ -179,11 +180,11 @@ static void transfer(void *context, MachineBlock *block, void *state)
     }
 }
 
-static bool join(void *context, void *state, const void *incoming)
+static bool join(void *context, void *restrict state, const void *restrict incoming)
 {
     (void)context;
-    uint8_t *restrict bytes = state, changes = 0;
-    const uint8_t *restrict others = incoming;
+    uint8_t *bytes = state, changes = 0;
+    const uint8_t *others = incoming;
     for (size_t i = 0; i < sizeof(Pending); i++) {
         uint8_t stricter = MAX(bytes[i], others[i]);
         changes |= stricter ^ bytes[i];

@@ -9,12 +9,15 @@
 char *record_write(Arena *arena, const RecordPipeline *pipeline, size_t *length);
 char *record_write_event(Arena *arena, const RecordEvent *event, size_t *length);
 
-/* Starts as (RecordReader){.arena = ...}. What it reads is copied there. Words and settings that recur are
- * kept once, so that equal settings have one address. */
+/* Starts as (RecordReader){.arena = ...}. What it reads is copied there. Words, settings and lists of
+ * counters that recur are kept once, so that equal ones have one address. */
 typedef struct {
     Arena *arena;
-    bool for_reports; /* leave out listings and what only recompiling needs, and overlook damage to that */
-    HashSet words, settings;
+    /* Leave out listings and what only recompiling needs, and overlook damage to that. The state's tables are
+     * only counted. */
+    bool for_reports;
+    HashSet words, settings, counters;
+    ARRAY(VkrefitCounter) scratch;
 } RecordReader;
 
 typedef enum { RECORD_LINE_PIPELINE, RECORD_LINE_EVENT, RECORD_LINE_FOREIGN } RecordLineKind;

@@ -89,3 +89,5 @@ void json_put_flag(JsonWriter *writer, const char *key, bool flag);
 void json_put_nonzero(JsonWriter *writer, const char *key, uint64_t number);
 
 bool json_is_utf8(const char *text);
+/* `text` itself, or a copy with U+FFFD for each byte that is not UTF-8. */
+const char *json_mend_utf8(Arena *arena, const char *text);

@@ -41,8 +41,10 @@ bool json_is_utf8(const char *text)
     return true;
 }
 
-static const char *mend_utf8(Arena *arena, const char *text)
+const char *json_mend_utf8(Arena *arena, const char *text)
 {
+    if (json_is_utf8(text))
+        return text;
     Text mended = {.arena = arena};
     while (*text) {
         size_t length = utf8_length((const unsigned char *)text);
@@ -96,8 +98,7 @@ char *json_end(JsonWriter *writer, size_t *length)
 
 static void put_string(JsonWriter *writer, const char *text)
 {
-    if (!json_is_utf8(text))
-        text = mend_utf8(writer->text.arena, text);
+    text = json_mend_utf8(writer->text.arena, text);
     yajl_gen_string(writer->generator, (const unsigned char *)text, strlen(text));
 }
 

@@ -122,3 +122,15 @@ const VkrefitCounter *record_counter(VkrefitCounters counters, const char *name)
     }
     return NULL;
 }
+
+const char *record_known_target(const RecordProgram *program)
+{
+    if (vkrefit_target_family(program->target))
+        return program->target;
+    for (size_t i = 0; vkrefit_target_name(i); i++) {
+        const VkrefitFamily *family = vkrefit_target_family(vkrefit_target_name(i));
+        if (record_counter(program->statistics, family->instructions->name))
+            return vkrefit_target_name(i);
+    }
+    return vkrefit_target_name(0);
+}

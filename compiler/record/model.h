@@ -32,7 +32,7 @@ typedef struct {
     uint64_t hash; /* of the code */
     uint64_t time_us;
     VkrefitCounters statistics, rules;
-    const VkrefitAssessment *assessment;
+    const VkrefitAssessment *assessment; /* NULL unless it is RECORD_OK and not merged */
     const char *listing;
 } RecordProgram;
 
@@ -146,6 +146,10 @@ bool record_has_state(const VkrefitState *state);
 /* These return NULL if it is absent. */
 const RecordProgram *record_program(const RecordStage *stage, const char *target);
 const VkrefitCounter *record_counter(VkrefitCounters counters, const char *name);
+
+/* The target by which to read a program's statistics: its own or, if this build lacks that, one that has
+ * statistics of the same names. */
+const char *record_known_target(const RecordProgram *program);
 
 uint64_t record_module_hash(const void *code, size_t size);
 /* Covers modules, entry points, specialization, `link` and some state, and never changes. `salt` tells apart

@@ -82,18 +82,44 @@ static void *allocate_for(Reader *reader, const Json *container, size_t size, si
 
 /* ---- Results ---- */
 
+/* Their names are shared, so addresses tell whether two are equal. */
+static bool counters_equal(const void *first, const void *second)
+{
+    const VkrefitCounters *a = first, *b = second;
+    size_t i = 0;
+    while (a->count == b->count && i < a->count && a->items[i].name == b->items[i].name &&
+           a->items[i].value == b->items[i].value)
+        i++;
+    return i == a->count && i == b->count;
+}
+
+/* A game's pipelines share shaders, and two logs of it share most figures. */
+static VkrefitCounters share_counters(Reader *reader, VkrefitCounters counters, uint32_t hash)
+{
+    HashSlot *slot = hash_set_slot(reader->arena, &reader->shared->counters, hash, counters_equal, &counters);
+    if (slot && !slot->item) {
+        counters.items = arena_copy(reader->arena, counters.items, counters.count, sizeof *counters.items);
+        slot->item = counters.items ? arena_copy(reader->arena, &counters, 1, sizeof counters) : NULL;
+    }
+    return reader->arena->exhausted ? (VkrefitCounters){0} : *(const VkrefitCounters *)slot->item;
+}
+
 static VkrefitCounters read_counters(Reader *reader, const Json *parent, const char *key)
 {
     const Json *object = get(reader, parent, key, JSON_OBJECT);
-    size_t count;
-    VkrefitCounter *counters = allocate_for(reader, object, sizeof *counters, &count), *next = counters;
-    json_foreach (member, counters ? object : NULL) {
+    if (!object || !object->count || !array_reserve(reader->arena, &reader->shared->scratch, object->count))
+        return (VkrefitCounters){0};
+    VkrefitCounter *items = reader->shared->scratch.items, *next = items;
+    uint32_t hash = 0;
+    json_foreach (member, object) {
         if (!json_is_whole(member) || member->whole >> COUNTER_BITS)
             damage(reader, "\"%s\" in \"%s\" is not a whole number from 0 to 2^%d", member->key, key,
                    COUNTER_BITS);
-        *next++ = (VkrefitCounter){share(reader, member->key), member->whole};
+        *next = (VkrefitCounter){share(reader, member->key), member->whole};
+        hash = hash_combine(hash_combine(hash, (uintptr_t)next->name), next->value);
+        next++;
     }
-    return (VkrefitCounters){counters, reader->arena->exhausted ? 0 : count};
+    return share_counters(reader, (VkrefitCounters){items, object->count}, hash);
 }
 
 static RecordStatus read_status(Reader *reader, const Json *object, const char *(*name_of)(RecordStatus),
@@ -128,9 +154,10 @@ static const VkrefitAssessment *read_assessment(Reader *reader, const Json *obje
                                                 const RecordProgram *program)
 {
     VkrefitAssessment assessment = {0};
-    bool is_known = read_logged_assessment(object, &assessment) ||
-                    vkrefit_assess(program->target, program->statistics, program->subgroup_size, &assessment);
-    return is_known ? arena_copy(reader->arena, &assessment, 1, sizeof assessment) : NULL;
+    if (!read_logged_assessment(object, &assessment))
+        vkrefit_assess(record_known_target(program), program->statistics, program->subgroup_size,
+                       &assessment);
+    return arena_copy(reader->arena, &assessment, 1, sizeof assessment);
 }
 
 static RecordProgram read_program(Reader *reader, const Json *object, const char *target, const char *variant)
@@ -148,7 +175,8 @@ static RecordProgram read_program(Reader *reader, const Json *object, const char
         .listing = reader->shared->for_reports ? NULL : get_text(reader, object, "listing"),
     };
     record_parse_hash(json_text(object, "hash"), &program.hash);
-    if (program.status == RECORD_OK && !program.merged_into && !reader->is_damaged)
+    if (program.status == RECORD_OK && !program.merged_into && !reader->is_damaged &&
+        !reader->arena->exhausted)
         program.assessment = read_assessment(reader, object, &program);
     return program;
 }
@@ -281,8 +309,11 @@ static VkrefitState read_state(Reader *reader, const Json *object)
         .sample_shading = json_flag(object, "sample_shading"),
         .single_view = json_flag(object, "single_view"),
     };
-    if (reader->shared->for_reports)
+    if (reader->shared->for_reports) {
+        state.binding_count = json_length(json_member(object, "bindings"));
+        state.attribute_count = json_length(json_member(object, "attributes"));
         return state;
+    }
     state.samples = get_number(reader, object, "samples");
     read_tables(reader, object, &state);
     read_attachments(reader, object, "color_formats", state.color_formats);

@@ -1,7 +1,8 @@
 /* Archives written here byte by byte. The reader does not look into modules, so these are a few words. */
 #include "foz_test.h"
 
-#include "log/read/foz.h"
+#include "base/arenas.h"
+#include "input/foz.h"
 #include "support/support.h"
 
 #include <stdio.h>
@@ -14,7 +15,6 @@ enum { STORED_SIZE = 40, STORAGE = 44, CHECKSUM = 48, INFLATED_SIZE = 52, PAYLOA
 
 static uint8_t bytes[1 << 14];
 static size_t size;
-static LogPool pool;
 static const char *complaints;
 
 static void collect(const char *format, ...)
@@ -46,13 +46,13 @@ static void set_word(size_t at, uint32_t word)
 static size_t add_entry(FozTag tag, uint64_t hash, const char *text)
 {
     size_t start = size, length = strlen(text);
-    uint8_t *payload = pool_array(&pool, uint8_t, length);
+    uint8_t *payload = arena_array(command_arena(), uint8_t, length);
     for (size_t i = 0; i < length; i++)
         payload[i] = text[i] == '\'' ? '"' : text[i] == '|' ? 0 : text[i];
     uint8_t *stored = bytes + start + PAYLOAD;
     uLongf stored_size = sizeof bytes - start - PAYLOAD;
     assert_int_equal(compress(stored, &stored_size, payload, length), Z_OK);
-    sprintf((char *)bytes + start, "%024x" LOG_HASH, tag, hash);
+    sprintf((char *)bytes + start, "%024x" HASH_FORMAT, tag, hash);
     set_word(start + STORED_SIZE, stored_size);
     set_word(start + STORAGE, 2);
     set_word(start + CHECKSUM, crc32(0, stored, stored_size));
@@ -63,14 +63,14 @@ static size_t add_entry(FozTag tag, uint64_t hash, const char *text)
 
 static size_t add_object(FozTag tag, const char *group, uint64_t hash, const char *members)
 {
-    return add_entry(tag, hash, test_format("{'%s':{'" LOG_HASH "':{%s}}}", group, hash, members));
+    return add_entry(tag, hash, test_format("{'%s':{'" HASH_FORMAT "':{%s}}}", group, hash, members));
 }
 
 /* Its words are 1 and 300. */
 static size_t add_module(uint64_t hash)
 {
     return add_entry(FOZ_MODULE, hash,
-                     test_format("{'shaderModules':{'" LOG_HASH
+                     test_format("{'shaderModules':{'" HASH_FORMAT
                                  "':{'varintOffset':1,'varintSize':3,'codeSize':8}}}|x\1\254\2",
                                  hash));
 }
@@ -86,15 +86,15 @@ static Foz *open_archive(void)
     int file = memfd_create("archive", 0);
     assert_int_equal(write(file, bytes, size), size);
     complaints = "";
-    return foz_open(&pool, test_format("/proc/self/fd/%d", file), collect);
+    return foz_open(command_arena(), test_format("/proc/self/fd/%d", file), collect);
 }
 
-static LogPipeline load(const Foz *archive, size_t index)
+static RecordPipeline load(const Foz *archive, size_t index)
 {
     assert_true(index < archive->pipelines.count);
-    LogPipeline pipeline;
+    RecordPipeline pipeline;
     VkrefitError error;
-    if (!foz_load_pipeline(&pool, archive, &archive->pipelines.items[index], &pipeline, &error))
+    if (!foz_load_pipeline(command_arena(), archive, &archive->pipelines.items[index], &pipeline, &error))
         fail_msg("%s", error.message);
     return pipeline;
 }
@@ -118,23 +118,22 @@ static void loads_stages_specialization_and_state(void **state)
                "[{'attachment':4294967295},{'attachment':1}]}]");
     add_entry(FOZ_APPLICATION, 9, "{'physicalDeviceFeatures':{'robustBufferAccess':1}}");
 
-    LogPipeline pipeline = load(open_archive(), 0);
-    const VkrefitPipelineInfo *info = &pipeline.info;
+    RecordPipeline pipeline = load(open_archive(), 0);
     assert_string_equal(complaints, "");
     assert_int_equal(pipeline.hash, 0xabc);
-    assert_true(info->link && info->stage_count == 2);
-    assert_int_equal(info->device.features, VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS);
-    assert_memory_equal(info->stages[0].code, ((uint32_t[]){1, 300}), 8);
-    assert_memory_equal(info->stages[1].code, "\3\2\43\7", 4);
-    assert_int_equal(info->stages[1].stage, VKREFIT_STAGE_FRAGMENT);
-    assert_string_equal(info->stages[1].entry, "ps");
-    assert_int_equal(info->stages[1].specializations[0].id, 7);
-    assert_int_equal(info->stages[1].specializations[0].bits, 0x05040302);
-    assert_memory_equal(info->state.bindings, (&(VkrefitBinding){1, 5, 6, 7}), sizeof(VkrefitBinding));
-    const VkrefitAttribute *attribute = info->state.attributes;
+    assert_true(pipeline.link && pipeline.stages.count == 2);
+    assert_int_equal(pipeline.device.features, VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS);
+    assert_memory_equal(pipeline.stages.items[0].info.code, ((uint32_t[]){1, 300}), 8);
+    assert_memory_equal(pipeline.stages.items[1].info.code, "\3\2\43\7", 4);
+    assert_int_equal(pipeline.stages.items[1].info.stage, VKREFIT_STAGE_FRAGMENT);
+    assert_string_equal(pipeline.stages.items[1].info.entry, "ps");
+    assert_int_equal(pipeline.stages.items[1].info.specializations[0].id, 7);
+    assert_int_equal(pipeline.stages.items[1].info.specializations[0].bits, 0x05040302);
+    assert_memory_equal(pipeline.state.bindings, (&(VkrefitBinding){1, 5, 6, 7}), sizeof(VkrefitBinding));
+    const VkrefitAttribute *attribute = pipeline.state.attributes;
     assert_true(attribute->location == 2 && attribute->format == 103 && attribute->stride == 20 &&
                 attribute->per_instance);
-    assert_memory_equal(info->state.color_formats, ((uint32_t[]){0, 97, 0}), 12);
+    assert_memory_equal(pipeline.state.color_formats, ((uint32_t[]){0, 97, 0}), 12);
 }
 
 static void a_linked_pipeline_has_its_libraries_stages(void **state)
@@ -155,15 +154,15 @@ static void a_linked_pipeline_has_its_libraries_stages(void **state)
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 14,
                test_format("'flags':1024,%s", test_format(links, "'b','a'")));
     const Foz *archive = open_archive();
-    assert_true(load(archive, 4).info.link);
-    LogPipeline library = load(archive, 0);
-    assert_true(library.library && !library.info.link && !library.info.state.has_color_formats);
-    LogPipeline linked = load(archive, 2);
-    assert_true(!linked.info.link && linked.info.stage_count == 1 && linked.stages[0].library == 10);
-    assert_int_equal(linked.info.state.color_formats[0], 37);
+    assert_true(load(archive, 4).link);
+    RecordPipeline library = load(archive, 0);
+    assert_true(library.library && !library.link && !library.state.has_color_formats);
+    RecordPipeline linked = load(archive, 2);
+    assert_true(!linked.link && linked.stages.count == 1 && linked.stages.items[0].library == 10);
+    assert_int_equal(linked.state.color_formats[0], 37);
 
     VkrefitError error;
-    assert_false(foz_load_pipeline(&pool, archive, &archive->pipelines.items[3], &linked, &error));
+    assert_false(foz_load_pipeline(command_arena(), archive, &archive->pipelines.items[3], &linked, &error));
     assert_contains(error.message, "contain one another");
 }
 
@@ -178,7 +177,7 @@ static void a_cut_off_entry_is_ordinary_and_the_first_key_wins(void **state)
         const Foz *archive = open_archive();
         assert_string_equal(complaints, "");
         assert_int_equal(archive->pipelines.count, 1);
-        assert_string_equal(load(archive, 0).info.stages[0].entry, "first");
+        assert_string_equal(load(archive, 0).stages.items[0].info.entry, "first");
     }
 }
 
@@ -193,7 +192,7 @@ static void a_damaged_entry_costs_only_itself(void **state)
         {STORED_SIZE, 1 << 20, "absurd"}, {STORAGE, 9, "compression"},  {INFLATED_SIZE, 1 << 27, "absurd"},
         {4, 0x21212121, "header"},
     };
-    for (size_t i = 0; i < COUNT_OF(damages); i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(damages); i++) {
         begin_archive(state);
         add_module(1);
         set_word(add_compute(5, "") + damages[i].field, damages[i].value);
@@ -209,15 +208,15 @@ static void a_module_may_be_in_another_archive(void **state)
 {
     add_compute(5, "");
     Foz *pipelines = open_archive();
-    assert_contains(load(pipelines, 0).stages[0].skipped, "missing");
+    assert_contains(load(pipelines, 0).stages.items[0].skipped, "missing");
 
     begin_archive(state);
     add_module(1);
     Foz *modules = open_archive();
-    assert_int_equal(load(modules, 0).info.stages[0].code_size, 8);
+    assert_int_equal(load(modules, 0).stages.items[0].info.code_size, 8);
     pipelines->next = modules;
     modules->next = pipelines;
-    assert_int_equal(load(pipelines, 0).info.stages[0].code_size, 8);
+    assert_int_equal(load(pipelines, 0).stages.items[0].info.code_size, 8);
 }
 
 static void sizes_within_an_entry_are_checked(void **state)
@@ -229,8 +228,8 @@ static void sizes_within_an_entry_are_checked(void **state)
     add_compute(
         6, ",'specializationInfo':{'data':'AQID','mapEntries':[{'offset':2,'size':18446744073709551615}]}");
     const Foz *archive = open_archive();
-    assert_contains(load(archive, 0).stages[0].skipped, "absurd");
-    assert_contains(load(archive, 1).stages[0].skipped, "outside its data");
+    assert_contains(load(archive, 0).stages.items[0].skipped, "absurd");
+    assert_contains(load(archive, 1).stages.items[0].skipped, "outside its data");
 }
 
 static void a_newer_version_is_refused_by_name(void **state)
@@ -250,8 +249,8 @@ static void missing_state_is_named(void **state)
     add_object(FOZ_PIPELINE_LAYOUT, "pipelineLayouts", 3, "'setLayouts':['88']");
     add_object(FOZ_COMPUTE_PIPELINE, "computePipelines", 4, "'layout':'3','stage':{'stage':32,'module':'1'}");
     const Foz *archive = open_archive();
-    assert_contains(load(archive, 0).stages[0].skipped, "render pass 0000000000000077 is missing");
-    assert_contains(load(archive, 1).stages[0].skipped, "set layout 0000000000000088 is missing");
+    assert_contains(load(archive, 0).stages.items[0].skipped, "render pass 0000000000000077 is missing");
+    assert_contains(load(archive, 1).stages.items[0].skipped, "set layout 0000000000000088 is missing");
 }
 
 static void a_damaged_tag_is_named_and_loses_nothing(void **state)
@@ -278,8 +277,8 @@ static void state_that_changes_code_is_read_as_the_layer_reads_it(void **state)
                "'colorBlendState':{'attachments':[{'colorWriteMask':0},{'colorWriteMask':7},"
                "{'colorWriteMask':1,'blendEnable':1,'srcColorBlendFactor':6}]}");
     const Foz *archive = open_archive();
-    assert_int_equal(load(archive, 0).info.device.features, VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS);
-    VkrefitState read = load(archive, 1).info.state;
+    assert_int_equal(load(archive, 0).device.features, VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS);
+    VkrefitState read = load(archive, 1).state;
     assert_memory_equal(read.unused_channels, ((uint8_t[]){15, 8, 6}), 3);
     assert_true(read.samples == 4 && read.sample_shading && read.single_view && !read.alpha_to_coverage);
 }

@@ -1,5 +1,7 @@
 /* libFuzzer's entry point for the Fossilize reader. */
-#include "log/read/foz.h"
+#include "base/arenas.h"
+#include "input/foz.h"
+#include "record/format.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,18 +18,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int file = memfd_create("archive", 0);
     if (file < 0 || write(file, data, size) != (ssize_t)size)
         abort();
-    LogPool pool = {0};
-    const Foz *archive = foz_open(&pool, pool_format(&pool, "/proc/self/fd/%d", file), ignore);
+    Arena arena = TOOL_ARENA;
+    const Foz *archive = foz_open(&arena, arena_format(&arena, "/proc/self/fd/%d", file), ignore);
     for (size_t i = 0; archive && i < archive->pipelines.count; i++) {
-        LogPool pipeline_pool = {0};
-        LogPipeline pipeline;
+        Arena pipeline_arena = TOOL_ARENA;
+        RecordPipeline pipeline;
         VkrefitError error;
         /* Making the record reads all that was loaded. */
-        if (foz_load_pipeline(&pipeline_pool, archive, &archive->pipelines.items[i], &pipeline, &error))
-            json_object_put(log_record(&pipeline, NULL));
-        log_pool_release(&pipeline_pool);
+        if (foz_load_pipeline(&pipeline_arena, archive, &archive->pipelines.items[i], &pipeline, &error))
+            record_write(&pipeline_arena, &pipeline, NULL);
+        arena_free(&pipeline_arena);
     }
-    log_pool_release(&pool);
+    arena_free(&arena);
     close(file);
     return 0;
 }

@@ -1,0 +1,35 @@
+/* The options that shape a report, which `report` and `try` share, and the writing of one. */
+#pragma once
+
+#include "base/options.h"
+#include "report/gate.h"
+
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_SHADER_DB,
+    FORMAT_FOSSIL_DB,
+    FORMAT_CSV,
+    FORMAT_HTML,
+    FORMAT_COUNT,
+} Format;
+
+typedef struct {
+    /* As typed. */
+    const char *format_name, *path, *stage;
+    ReportOptions options;
+    Strings conditions, runs;
+    bool no_source;
+    uint32_t listings, threads;
+
+    Format format;
+    uint32_t before_run, after_run; /* as in Log */
+    ARRAY(Gate) gates;
+} Presentation;
+
+/* Sets the defaults too. */
+const Option *presentation_options(Presentation *presentation);
+/* Fails on a bad option, before any work is done. */
+void presentation_check(Presentation *presentation, bool compares);
+
+/* `before` may be NULL. Returns the exit status. */
+int presentation_write(const Presentation *presentation, const Log *before, const Log *after);

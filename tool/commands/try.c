@@ -1,0 +1,171 @@
+#include "base/arenas.h"
+#include "base/environment.h"
+#include "base/escape.h"
+#include "base/messages.h"
+#include "base/paths.h"
+#include "commands/commands.h"
+#include "commands/presentation.h"
+#include "input/log_folder.h"
+#include "work/batch.h"
+#include "work/proofs.h"
+#include "work/settings.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char description[] =
+    "Proves the rules in RULES, compiles each INPUT without and with them, and prints the comparison. An "
+    "INPUT is what `vkrefit compile` takes.\n\n"
+    "If a rule is not proved, nothing is compiled and the exit status is that of `vkrefit prove`. "
+    "Otherwise it is 1 if an input was bad or a --fail-on condition holds.";
+
+/* A file without a name, so that nothing is left however the command ends. */
+static FILE *open_scratch_file(void)
+{
+    const char *path;
+    int file = environment_temporary_file(&path);
+    if (file < 0)
+        command_fail("%s: %s", path, strerror(errno));
+    unlink(path);
+    return require(fdopen(file, "w"));
+}
+
+static const char *path_of(FILE *scratch)
+{
+    return arena_format(command_arena(), "/proc/self/fd/%d", fileno(scratch));
+}
+
+/* Everything is read more than once, so what comes through a pipe is kept in a file. */
+static void save_pipes(Strings paths)
+{
+    for (size_t i = 0; i < paths.count; i++) {
+        if (!path_is_pipe(paths.items[i]))
+            continue;
+        size_t size;
+        VkrefitError error;
+        const void *bytes = module_read(command_arena(), paths.items[i], &size, &error);
+        if (!bytes)
+            command_fail("%s", error.message);
+        FILE *copy = open_scratch_file();
+        if (fwrite(bytes, 1, size, copy) != size || fflush(copy) != 0)
+            command_fail("a temporary file: %s", strerror(errno));
+        paths.items[i] = path_of(copy);
+    }
+}
+
+/* Returns whether an input was bad. */
+static bool compile_into(Log *log, Batch batch, const Settings *settings)
+{
+    RecordSetup *setup = settings_create(settings);
+    batch.setup = setup;
+    batch.settings = settings_for_records(settings);
+    batch_run(&batch);
+    if (ferror(batch.log))
+        command_fail("a temporary file: %s", strerror(errno));
+    record_setup_destroy(setup);
+    if (!log_read(log, path_of(batch.log)))
+        exit(EXIT_TROUBLE);
+    log->path = batch.label;
+    return batch.has_bad;
+}
+
+static void add_rules(HashSet *fired, VkrefitCounters rules)
+{
+    array_foreach (const VkrefitCounter, rule, &rules)
+        strings_set_add(command_arena(), fired, rule->name);
+}
+
+/* Selects no rule: this is how the library lists them. */
+static bool note_if_idle(void *fired, const char *rule)
+{
+    if (!hash_set_find_text(fired, rule))
+        command_error("rule %s never fired", rule);
+    return false;
+}
+
+static void name_idle_rules(const VkrefitRuleFile *file, const Log *log)
+{
+    HashSet fired = {0};
+    array_foreach (RecordPipeline *, pipeline, &log->pipelines) {
+        array_foreach (const RecordStage, stage, &(*pipeline)->stages) {
+            add_rules(&fired, stage->result.rules);
+            array_foreach (const RecordProgram, program, &stage->result.programs)
+                add_rules(&fired, program->rules);
+        }
+    }
+    VkrefitError error;
+    vkrefit_prove(&(VkrefitProveInfo){file, 1, note_if_idle, .user = &fired}, &error);
+}
+
+static int compare(const Presentation *presentation, const Inputs *inputs, const Settings *without,
+                   const Settings *with, const VkrefitRuleFile *file)
+{
+    Log before = {0}, after = {0};
+    FILE *first = open_scratch_file(), *second = open_scratch_file();
+    const char *rules = escape_line(command_arena(), basename(file->name));
+    bool has_bad = compile_into(
+        &before, (Batch){inputs, .log = first, .label = arena_format(command_arena(), "without %s", rules)},
+        without);
+    bool has_failed =
+        compile_into(&after,
+                     (Batch){inputs, .log = second, .label = arena_format(command_arena(), "with %s", rules),
+                             .quiet = true},
+                     with);
+
+    int status = after.pipelines.count ? presentation_write(presentation, &before, &after) : EXIT_BAD_INPUT;
+    /* A failed compile counts no rule, not even one that loops. */
+    if (!has_failed)
+        name_idle_rules(file, &after);
+    fclose(first);
+    fclose(second);
+    return status == EXIT_SUCCESS && (has_bad || has_failed) ? EXIT_BAD_INPUT : status;
+}
+
+int command_try(int argc, char **argv)
+{
+    Presentation presentation;
+    Settings without = {0};
+    bool skips_proof = false;
+    uint32_t timeout = PROOF_DEFAULT_TIMEOUT;
+    const Option options[] = {
+        {"no-prove", NULL, "compile without proving the rules", .flag = &skips_proof},
+        {"timeout", "SECONDS", "how long z3 may take for each query (default 60)", .number = &timeout},
+        {0},
+    };
+    const Command command = {"try [OPTIONS] RULES INPUT...",
+                             description,
+                             {options, presentation_options(&presentation), settings_options(&without)},
+                             2,
+                             SIZE_MAX,
+                             false};
+    Strings operands = command_parse(&command, argc, argv);
+    presentation_check(&presentation, true);
+    if (presentation.runs.count > 1)
+        command_fail("--run takes one run here, since both sides compile the same pipelines");
+    save_pipes(operands);
+    save_pipes(without.rules);
+    without.targets = presentation.options.targets;
+    presentation.options.targets = (Strings){0};
+
+    Settings with = without;
+    with.rules = (Strings){0};
+    array_push(command_arena(), &with.rules, operands.items[0]);
+    for (size_t i = 0; i < without.rules.count; i++)
+        array_push(command_arena(), &with.rules, without.rules.items[i]);
+    /* A mistake in the rules or the settings should not wait for a proof or a compile. */
+    record_setup_destroy(settings_create(&with));
+
+    const VkrefitRuleFile *file = settings_read_rules(strings_of(operands.items, 1));
+    int status = skips_proof ? EXIT_SUCCESS
+                             : proofs_run(&(ProofRequest){file, 1, .timeout = timeout, .stream = stderr});
+    if (status != EXIT_SUCCESS) {
+        command_error("nothing was compiled; --no-prove goes on without a proof");
+        return status;
+    }
+    Inputs inputs = {.threads = presentation.threads, .run = presentation.after_run};
+    for (size_t i = 1; i < operands.count; i++)
+        inputs_add(&inputs, operands.items[i]);
+    inputs_finish(&inputs, strings_of(operands.items + 1, operands.count - 1));
+    return compare(&presentation, &inputs, &without, &with, file);
+}

@@ -1,0 +1,14 @@
+/* Keeps a mistyped command from destroying anything. For the main thread. */
+#pragma once
+
+#include "input/file_kind.h"
+#include "input/log.h"
+
+/* Notes a file that the command reads. `path` must last. */
+void protect_input(const char *path);
+/* Notes a log's files, and the modules and rule files that it names. */
+void protect_log(const Log *log);
+
+/* Fails if writing `path` would replace an input, or a file of another kind than `kind` (but FILE_OTHER).
+ * NULL and "-" pass. */
+void protect_check(const char *path, FileKind kind);

@@ -1,0 +1,158 @@
+/* The columns of Fossilize's statistics file, which Mesa's report-fossil.py reads. */
+#include "base/arenas.h"
+#include "base/escape.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Strings statistics;
+    HashSet seen;
+    bool has_hash;
+} Columns;
+
+/* RADV's names, where it has them. */
+static const char *executable_name(VkrefitStage stage)
+{
+    static const char *const names[VKREFIT_STAGE_COUNT] = {
+        [VKREFIT_STAGE_ANY] = "Unknown Shader",
+        [VKREFIT_STAGE_VERTEX] = "Vertex Shader",
+        [VKREFIT_STAGE_TESS_CONTROL] = "Tessellation Control Shader",
+        [VKREFIT_STAGE_TESS_EVALUATION] = "Tessellation Evaluation Shader",
+        [VKREFIT_STAGE_GEOMETRY] = "Geometry Shader",
+        [VKREFIT_STAGE_TASK] = "Task Shader",
+        [VKREFIT_STAGE_MESH] = "Mesh Shader",
+        [VKREFIT_STAGE_FRAGMENT] = "Fragment Shader",
+        [VKREFIT_STAGE_COMPUTE] = "Compute Shader",
+        [VKREFIT_STAGE_RAYGEN] = "Ray Generation Shader",
+        [VKREFIT_STAGE_INTERSECTION] = "Intersection Shader",
+        [VKREFIT_STAGE_ANY_HIT] = "Any-Hit Shader",
+        [VKREFIT_STAGE_CLOSEST_HIT] = "Closest Hit Shader",
+        [VKREFIT_STAGE_MISS] = "Miss Shader",
+        [VKREFIT_STAGE_CALLABLE] = "Callable Shader",
+    };
+    return names[stage];
+}
+
+static const char *pipeline_type(const char *kind)
+{
+    if (kind && strcmp(kind, "compute") == 0)
+        return "COMPUTE";
+    return kind && strcmp(kind, "ray_tracing") == 0 ? "RAYTRACING" : "GRAPHICS";
+}
+
+static void add_columns(Report *report, Columns *columns, const RecordProgram *program)
+{
+    if (!program)
+        return;
+    columns->has_hash |= program->hash != 0;
+    array_foreach (const VkrefitCounter, statistic, &program->statistics) {
+        if (strings_set_add(report->arena, &columns->seen, statistic->name))
+            array_push(report->arena, &columns->statistics, statistic->name);
+    }
+}
+
+static int compare_names(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+/* Each target's statistics, by name. */
+static Columns find_columns(Report *report)
+{
+    Columns columns = {0};
+    array_foreach (ReportTarget, target, &report->targets) {
+        size_t start = columns.statistics.count;
+        array_foreach (ReportShader, shader, &target->shaders) {
+            add_columns(report, &columns, shader->after);
+            add_columns(report, &columns, shader->before);
+        }
+        if (columns.statistics.count > start)
+            qsort(columns.statistics.items + start, columns.statistics.count - start, sizeof(const char *),
+                  compare_names);
+    }
+    return columns;
+}
+
+static void print_field(FILE *stream, const char *text)
+{
+    putc(',', stream);
+    escape_print_csv(stream, text);
+}
+
+static void print_headings(Report *report, FILE *stream, const Columns *columns, const char *suffix)
+{
+    array_foreach (const char *, name, &columns->statistics)
+        print_field(stream, arena_format(report->arena, "%s%s", *name, suffix));
+    if (columns->has_hash)
+        fprintf(stream, ",Hash%s", suffix);
+}
+
+static void print_values(FILE *stream, const Columns *columns, const RecordProgram *program)
+{
+    array_foreach (const char *, name, &columns->statistics) {
+        const VkrefitCounter *counter = program ? record_counter(program->statistics, *name) : NULL;
+        putc(',', stream);
+        if (counter)
+            fprintf(stream, "%" PRIu64, counter->value);
+    }
+    if (columns->has_hash)
+        putc(',', stream);
+    /* 32 bits, like RADV's, so that a spreadsheet keeps every digit. */
+    if (program && program->hash)
+        fprintf(stream, "%" PRIu32, (uint32_t)program->hash);
+}
+
+static void print_row(const Report *report, FILE *stream, const Columns *columns, const ReportShader *shader,
+                      uint64_t pipeline_us)
+{
+    const RecordPipeline *pipeline = shader->pipeline->latest;
+    const RecordProgram *program = report_latest(shader);
+    const char *database = pipeline->source ? pipeline->source : log_entry(pipeline)->program;
+    database = database ? database : "capture";
+    Arena arena = TOOL_ARENA;
+    /* Mesa's scripts know a shader by database, hash and executable, so targets must differ in one of them.
+     */
+    escape_print_csv(stream, report->targets.count > 1
+                                 ? arena_format(&arena, "%s (%s)", database, program->target)
+                                 : database);
+    arena_free(&arena);
+    print_field(stream, pipeline_type(pipeline->kind));
+    print_field(stream, pipeline->id);
+    fprintf(stream, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s,", pipeline_us * 1000, pipeline_us * 1000,
+            program->time_us * 1000, executable_name(shader->stage->info.stage));
+    if (program->subgroup_size)
+        fprintf(stream, "%u", program->subgroup_size);
+    print_values(stream, columns, shader->after);
+    if (report->before)
+        print_values(stream, columns, shader->before);
+    print_field(stream, program->target);
+    print_field(stream, shader->pipeline->title);
+    putc('\n', stream);
+}
+
+void report_print_csv(Report *report, FILE *stream)
+{
+    Columns columns = find_columns(report);
+    fputs("Database,Pipeline type,Pipeline hash,PSO wall duration (ns),PSO duration (ns),Stage duration (ns),"
+          "Executable name,Subgroup size",
+          stream);
+    print_headings(report, stream, &columns, "");
+    if (report->before)
+        print_headings(report, stream, &columns, " before");
+    fputs(",Target,Name\n", stream);
+
+    array_foreach (ReportTarget, target, &report->targets) {
+        Ranking ranking = report_rank(report, target);
+        ranking.count = report_list_length(report, ranking.count);
+        array_foreach (RankedPipeline, ranked, &ranking) {
+            const ReportShader *end = ranked->shaders + ranked->shader_count;
+            uint64_t time_us = 0;
+            for (const ReportShader *shader = ranked->shaders; shader < end; shader++)
+                time_us += report_latest(shader)->time_us;
+            for (const ReportShader *shader = ranked->shaders; shader < end; shader++)
+                print_row(report, stream, &columns, shader, time_us);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+#include "work/replay.h"
+
+#include "base/arenas.h"
+#include "record/files.h"
+
+static const ReplaySetup *find_setup(Replayer *replayer, const RecordSettings *logged)
+{
+    /* Equal settings of logs have one address. */
+    array_foreach (ReplaySetup *, setup, &replayer->setups) {
+        if ((*setup)->settings == logged)
+            return *setup;
+    }
+    Arena *arena = command_arena();
+    Strings targets = {0};
+    array_foreach (const char *, target, &replayer->targets) {
+        if (vkrefit_target_family(*target))
+            array_push(arena, &targets, *target);
+    }
+    RecordSettings settings = logged ? *logged : (RecordSettings){0};
+    settings.targets = targets.count ? strings_join(arena, targets, ",") : "none";
+
+    ReplaySetup *setup = arena_new(arena, ReplaySetup);
+    setup->settings = logged;
+    setup->setup =
+        record_setup_create(&settings, (RecordExtras){.listings = true, .source_lines = true}, &setup->error);
+    array_push(arena, &replayer->setups, setup);
+    return setup;
+}
+
+Replay replay_prepare(Replayer *replayer, const RecordPipeline *pipeline)
+{
+    return (Replay){inputs_locate(&replayer->inputs, pipeline), find_setup(replayer, pipeline->settings)};
+}
+
+void replay_release(Replayer *replayer)
+{
+    for (size_t i = 0; i < replayer->setups.count; i++)
+        record_setup_destroy(replayer->setups.items[i]->setup);
+}
+
+VkrefitPipeline *replay_run(Arena *arena, const Replayer *replayer, const Replay *replay,
+                            RecordPipeline *again, VkrefitError *error)
+{
+    const RecordSetup *setup = replay->setup->setup;
+    if (!setup)
+        error_set(error, "the log's settings cannot be used again: %s", replay->setup->error.message);
+    if (!setup || !inputs_load(arena, &replayer->inputs, &replay->input, again, error))
+        return NULL;
+    VkrefitPipeline *optimized = record_optimize(setup, again, 0);
+    return require(record_finish(arena, setup, optimized, again) ? optimized : NULL);
+}
+
+static bool program_agrees(const RecordProgram *logged, const RecordProgram *again)
+{
+    if (!again->assessment || (logged->hash && again->hash != logged->hash))
+        return false;
+    array_foreach (const VkrefitCounter, then, &logged->statistics) {
+        const VkrefitCounter *now = record_counter(again->statistics, then->name);
+        if ((now ? now->value : 0) != then->value)
+            return false;
+    }
+    return true;
+}
+
+bool replay_agrees(const RecordPipeline *logged, const RecordPipeline *again)
+{
+    for (size_t i = 0; i < logged->stages.count && i < again->stages.count; i++) {
+        array_foreach (const RecordProgram, then, &logged->stages.items[i].result.programs) {
+            const RecordProgram *now = record_program(&again->stages.items[i], then->target);
+            if (then->assessment && !then->variant && now && !program_agrees(then, now))
+                return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,22 @@
+/* The options that set up the compiler, which most commands share. */
+#pragma once
+
+#include "base/options.h"
+#include "record/setup.h"
+
+typedef struct {
+    const char *math;
+    Strings targets, rules, disabled_rules, disabled_passes, options;
+    RecordExtras extras;
+} Settings;
+
+/* All but --targets, which commands word differently. */
+const Option *settings_options(Settings *settings);
+
+/* These fail on a bad setting. */
+RecordSettings settings_parse(const Settings *settings);
+RecordSetup *settings_create(const Settings *settings);
+/* NULL if they are the defaults. */
+const RecordSettings *settings_for_records(const Settings *settings);
+/* One file for each path. */
+const VkrefitRuleFile *settings_read_rules(Strings paths);

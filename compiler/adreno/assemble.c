@@ -30,49 +30,57 @@ static CodeUnit unit_of(const AdrenoInstruction *instruction)
     }
 }
 
-/* The code and the list have room for it. */
-static CodeEntry *append(AdrenoGenerator *generator, AdrenoLine line)
+/* Returns what the word reads back as. The code and the list have room for it. */
+static AdrenoInstruction append(AdrenoGenerator *generator, const AdrenoLine *line)
 {
     BackendJob *job = generator->job;
     uint64_t word;
-    if (!adreno_encode(generator->chip->generation, &line.instruction, &word))
+    if (!adreno_encode(generator->chip->generation, &line->instruction, &word))
         ir_internal_error(generator->shader, "%s cannot be encoded",
-                          adreno_opcodes[line.instruction.opcode].name);
-    AdrenoInstruction *decoded = &generator->decoded[job->instructions.count];
+                          adreno_opcodes[line->instruction.opcode].name);
     CodeEntry *entry = &job->instructions.items[job->instructions.count++];
-    *entry = (CodeEntry){.offset = job->code.count, .origin = line.origin, .block = line.block};
+    *entry = (CodeEntry){.offset = job->code.count, .origin = line->origin, .block = line->block};
     job->code.items[job->code.count++] = (uint32_t)word;
     job->code.items[job->code.count++] = word >> 32;
 
-    *decoded = adreno_decode_entry(job, entry);
-    entry->unit = unit_of(decoded);
-    entry->cycles = adreno_steps(decoded) + decoded->nops;
-    return entry;
+    AdrenoInstruction decoded = adreno_decode_entry(job, entry);
+    entry->unit = unit_of(&decoded);
+    entry->cycles = adreno_steps(&decoded) + decoded.nops;
+    return decoded;
+}
+
+/* Afterwards a line's index is its address. */
+static void resolve_labels(Arena *scratch, AdrenoLines *lines)
+{
+    uint32_t *addresses = arena_array(scratch, uint32_t, lines->label_count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < lines->count; i++) {
+        if (adreno_is_label(&lines->items[i]))
+            addresses[lines->items[i].label] = count;
+        else
+            lines->items[count++] = lines->items[i];
+    }
+    lines->count = count;
+    for (uint32_t address = 0; address < count; address++) {
+        AdrenoLine *line = &lines->items[address];
+        if (adreno_is_branch(line))
+            line->instruction.offset = (int32_t)(addresses[line->label] - address);
+    }
 }
 
 void adreno_assemble(AdrenoGenerator *generator)
 {
     BackendJob *job = generator->job;
-    const AdrenoLines *lines = &generator->lines;
-    uint32_t *addresses = arena_array(generator->shader->scratch, uint32_t, lines->label_count);
-    uint32_t count = 0;
-    array_foreach (const AdrenoLine, line, lines) {
-        if (adreno_is_label(line))
-            addresses[line->label] = count;
-        else
-            count++;
-    }
-
-    uint32_t padded = MAX(round_up(count, WORD_ALIGNMENT), count + TRAILING_NOPS);
+    AdrenoLines *lines = &generator->lines;
+    resolve_labels(generator->shader->scratch, lines);
+    uint32_t padded = MAX(round_up(lines->count, WORD_ALIGNMENT), lines->count + TRAILING_NOPS);
     array_reserve(generator->arena, &job->code, 2 * padded);
     array_reserve(generator->arena, &job->instructions, padded);
-    generator->decoded = arena_array(generator->arena, AdrenoInstruction, padded);
-    array_foreach (AdrenoLine, line, lines) {
-        if (adreno_is_branch(line))
-            line->instruction.offset = (int32_t)(addresses[line->label] - job->instructions.count);
-        if (!adreno_is_label(line))
-            append(generator, *line);
-    }
-    while (job->instructions.count < padded)
-        append(generator, (AdrenoLine){.instruction.opcode = OP_NOP})->cycles = 0; /* it never runs */
+    array_foreach (AdrenoLine, line, lines)
+        line->instruction = append(generator, line);
+
+    /* The padding never runs, so it takes no cycle. A word of zeros is a nop. */
+    for (; job->instructions.count < padded; job->code.count += 2)
+        job->instructions.items[job->instructions.count++] =
+            (CodeEntry){job->code.count, .unit = CODE_UNIT_CONTROL};
 }

@@ -1,6 +1,8 @@
 /* Words to instructions, by the format tables. */
 #include "adreno/formats.h"
 
+#include <string.h>
+
 static int32_t sign_extend(uint32_t bits, unsigned width)
 {
     return (int32_t)(bits << (32 - width)) >> (32 - width);
@@ -173,21 +175,36 @@ static void interpret(AdrenoInstruction *instruction)
 
 static bool is_word_of(AdrenoGeneration generation, uint64_t word, AdrenoOpcode opcode)
 {
-    if (adreno_category(opcode) != word >> CATEGORY_LOW || !adreno_has_opcode(generation, opcode) ||
+    if (!adreno_has_opcode(generation, opcode) ||
         !adreno_pattern_matches(adreno_opcode_pattern(generation, opcode), word))
         return false;
     AdrenoPattern exception = adreno_formats[adreno_format(opcode)].exception;
     return !exception.mask || !adreno_pattern_matches(exception, word);
 }
 
+/* OP_NONE if there is none. */
+static AdrenoOpcode find_opcode(AdrenoGeneration generation, uint64_t word)
+{
+    /* The rows' categories side by side, so that the search can skip to the word's. */
+    static const uint8_t categories[OP_COUNT] = {
+        [OP_NONE] = CATEGORY_PSEUDO,
+#define OP(constant, name, category, ...) [OP_##constant] = CATEGORY_##category,
+#include "adreno/opcodes.def"
+#undef OP
+    };
+    const uint8_t *first = memchr(categories, (int)(word >> CATEGORY_LOW), OP_COUNT);
+    for (AdrenoOpcode opcode = first - categories; opcode < OP_COUNT; opcode++) {
+        if (is_word_of(generation, word, opcode))
+            return opcode;
+    }
+    return OP_NONE;
+}
+
 bool adreno_decode(AdrenoGeneration generation, uint64_t word, AdrenoInstruction *instruction)
 {
-    unsigned opcode = 0;
-    while (opcode < OP_COUNT && !is_word_of(generation, word, opcode))
-        opcode++;
-    if (opcode == OP_COUNT)
+    AdrenoOpcode opcode = find_opcode(generation, word);
+    if (opcode == OP_NONE)
         return false;
-
     *instruction = (AdrenoInstruction){
         .opcode = opcode, .flags = (word >> SY_BIT & 1 ? FLAG_SY : 0) | (word >> JP_BIT & 1 ? FLAG_JP : 0)};
     adreno_foreach_field (field, generation, opcode) {

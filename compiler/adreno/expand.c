@@ -95,9 +95,20 @@ static void expand(AdrenoLines *lines, const AdrenoLine *line)
     }
 }
 
+static bool has_sequence(const AdrenoLines *lines)
+{
+    array_foreach (const AdrenoLine, line, lines) {
+        if (adreno_has_trait(line->instruction.opcode, TRAIT_SEQUENCE))
+            return true;
+    }
+    return false;
+}
+
 void adreno_expand_sequences(AdrenoGenerator *generator)
 {
     const AdrenoLines *lines = &generator->lines;
+    if (!has_sequence(lines))
+        return;
     AdrenoLines expanded = {lines->arena, .label_count = lines->label_count};
     array_reserve(lines->arena, &expanded, lines->count);
     array_foreach (const AdrenoLine, line, lines)

@@ -63,8 +63,7 @@ typedef struct {
     Words input_values; /* the machine value of each of launch->inputs */
     bool has_barrier;
 
-    AdrenoLines lines;          /* from adreno_lay_out() */
-    AdrenoInstruction *decoded; /* from adreno_assemble(): what each of job->instructions reads back as */
+    AdrenoLines lines; /* from adreno_lay_out() on */
 } AdrenoGenerator;
 
 typedef void AdrenoPass(AdrenoGenerator *generator);
@@ -172,7 +171,8 @@ AdrenoPass adreno_insert_waits;          /* (ss), (sy) and delays */
 AdrenoPass adreno_mark_join_points;      /* (jp), and the footprint's branch stack */
 AdrenoPass adreno_end_helpers;           /* (eq) */
 AdrenoPass adreno_fold_repeats;          /* (rptN) and (nopN) */
-/* Sets job->code and job->instructions. */
+/* Sets job->code and job->instructions. Leaves a line for each of those but the padding, with what its word
+ * decodes to. */
 AdrenoPass adreno_assemble;
 
 /* ---- On the encoded words ---- */

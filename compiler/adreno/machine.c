@@ -3,9 +3,8 @@
 
 #include <string.h>
 
-/* The form's scalars fill the first fields, and the last says whether the destination is a half. */
+/* The form's scalars fill the fields before FIELD_IS_HALF. */
 #define FORM_SIZE offsetof(AdrenoInstruction, destination)
-enum { FIELD_IS_HALF = MACHINE_FIELDS - 1 };
 _Static_assert(FORM_SIZE <= FIELD_IS_HALF * sizeof(uint32_t), "a form must fit the machine IR's fields");
 
 void adreno_set_form(MachineInstruction *instruction, const AdrenoInstruction *form)
@@ -20,11 +19,6 @@ AdrenoInstruction adreno_form(const MachineInstruction *instruction)
     AdrenoInstruction form = {.destination.is_half = instruction->fields[FIELD_IS_HALF]};
     memcpy(&form, instruction->fields, FORM_SIZE);
     return form;
-}
-
-bool adreno_writes_half(const MachineInstruction *instruction)
-{
-    return instruction->fields[FIELD_IS_HALF];
 }
 
 MachineInstruction *adreno_emit(MachineBuilder *builder, const AdrenoInstruction *form,

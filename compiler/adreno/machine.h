@@ -90,7 +90,13 @@ static inline AdrenoContext *adreno_context(const MachineProgram *program)
 /* A form is an AdrenoInstruction without its operands: of those it has only the destination's `is_half`. */
 AdrenoInstruction adreno_form(const MachineInstruction *instruction);
 void adreno_set_form(MachineInstruction *instruction, const AdrenoInstruction *form);
-bool adreno_writes_half(const MachineInstruction *instruction);
+
+enum { FIELD_IS_HALF = MACHINE_FIELDS - 1 };
+
+static inline bool adreno_writes_half(const MachineInstruction *instruction)
+{
+    return instruction->fields[FIELD_IS_HALF];
+}
 
 /* Its definitions still have to be set. So do its operands, if `operands` is NULL. */
 MachineInstruction *adreno_emit(MachineBuilder *builder, const AdrenoInstruction *form,

@@ -114,8 +114,8 @@ static uint32_t registers_used(const AdrenoInstruction *instruction)
 void adreno_choose_wave_size(AdrenoGenerator *generator)
 {
     AdrenoFootprint *footprint = &generator->launch->footprint;
-    for (uint32_t i = 0; i < generator->job->instructions.count; i++) {
-        uint32_t used = registers_used(&generator->decoded[i]);
+    array_foreach (const AdrenoLine, line, &generator->lines) {
+        uint32_t used = registers_used(&line->instruction);
         footprint->registers = MAX(footprint->registers, used);
     }
     array_foreach (const AdrenoPort, port, &generator->launch->inputs) {

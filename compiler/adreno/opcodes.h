@@ -85,6 +85,7 @@ typedef enum {
     TRAIT_GLOBAL = 1 << 14,    /* the address is a register pair */
     TRAIT_LOCAL = 1 << 15,     /* the address is in the workgroup's memory */
     TRAIT_COMPARAND = 1 << 16, /* an atomic with two operands */
+    TRAIT_SEQUENCE = 1 << 17,  /* stands for several instructions, until expand.c writes them out */
     TRAITS_MAD = TRAIT_LATE_ADDEND | TRAIT_COMMUTATIVE,
     TRAITS_LOCAL = TRAIT_LOCAL | TRAIT_SS,
     TRAITS_GLOBAL = TRAIT_GLOBAL | TRAIT_SY,

@@ -28,8 +28,8 @@ void adreno_release_multiplies(AdrenoGenerator *generator)
     if (generator->lowers_multiplies)
         job->optimizer->options |= OPT_BIT(LOWER_IMUL);
     bool has_work = generator->lowers_multiplies && has_integer_multiply(generator->lowering->function);
-    if (has_work)
-        job->changes |= BACKEND_UNLOWERED;
+    if (has_work) /* the rules call for the main phase themselves */
+        job->changes = (job->changes & ~BACKEND_UNOPTIMIZED) | BACKEND_UNLOWERED;
     bool fuses_last = !has_work || adreno_pass_is_enabled(generator, "adreno_fuse_again");
     job->changes |= fuses_last ? ADRENO_FUSE_LAST : ADRENO_FUSE_FIRST;
 }

@@ -75,7 +75,7 @@ static uint32_t count_through(const AdrenoGenerator *generator, Counts *counts, 
                               AdrenoOpcode last)
 {
     for (;; index++) {
-        const AdrenoInstruction *instruction = &generator->decoded[index];
+        const AdrenoInstruction *instruction = &generator->lines.items[index].instruction;
         uint32_t cycles = generator->job->instructions.items[index].cycles;
         count_instruction(counts, instruction, cycles);
         count_stalls(counts, instruction, cycles, generator->lowering->stage == VKREFIT_STAGE_VERTEX);

@@ -28,28 +28,37 @@ static const AdrenoChip *chip_of(const MachineInstruction *instruction)
     return adreno_context(instruction->block->program)->generator->chip;
 }
 
-MachineTiming adreno_timing(const MachineInstruction *instruction)
+static unsigned issue_cycles(AdrenoOpcode opcode)
 {
-    AdrenoOpcode opcode = adreno_opcode_of(instruction);
-    if (!adreno_is_asynchronous(opcode)) {
-        uint16_t issue = opcode == OP_SWZ ? 2 : 1;
-        return (MachineTiming){.issue = issue, .latency = issue + chip_of(instruction)->delays.alu};
-    }
+    return opcode == OP_SWZ ? 2 : 1;
+}
+
+static MachineTiming asynchronous_timing(AdrenoOpcode opcode)
+{
     if (adreno_has_trait(opcode, TRAIT_SY))
         return (MachineTiming){.latency = SY_LATENCY, .queue = QUEUE_SY, .is_asynchronous = true};
     return (MachineTiming){.latency = SS_LATENCY, .queue = QUEUE_SS, .is_asynchronous = true};
 }
 
+MachineTiming adreno_timing(const MachineInstruction *instruction)
+{
+    AdrenoOpcode opcode = adreno_opcode_of(instruction);
+    if (adreno_is_asynchronous(opcode))
+        return asynchronous_timing(opcode);
+    unsigned issue = issue_cycles(opcode);
+    return (MachineTiming){.issue = issue, .latency = issue + chip_of(instruction)->delays.alu};
+}
+
 unsigned adreno_latency(const MachineInstruction *producer, const MachineInstruction *reader, unsigned index)
 {
-    MachineTiming produced = adreno_timing(producer);
-    if (produced.is_asynchronous)
-        return produced.latency;
+    AdrenoOpcode opcode = adreno_opcode_of(producer);
+    if (adreno_is_asynchronous(opcode))
+        return asynchronous_timing(opcode).latency;
     const AdrenoChip *chip = chip_of(producer);
     const MachineOperand *operand = &reader->operands[index];
     if (operand->file != FILE_MAIN)
-        return produced.issue + chip->delays.longest;
+        return issue_cycles(opcode) + chip->delays.longest;
     bool reads_half = operand->modifiers & MODIFIER_HALF;
-    return produced.issue +
+    return issue_cycles(opcode) +
            adreno_delay(chip, adreno_opcode_of(reader), index, reads_half != adreno_writes_half(producer));
 }

@@ -255,8 +255,10 @@ static bool flow_to(Waiter *waiter, uint32_t label)
     is_new |= (state->forced_flags & ~summary->forced_flags) != 0;
     summary->forced_flags |= state->forced_flags;
 
-    Units half = {0}, full = {0};
-    for (unsigned unit = 0; unit < UNITS; unit++) {
+    Units half = {0}, full = {0}, written = state->written_as_half;
+    merge_units(&written, &state->written_as_full);
+    Bitset candidates = {written.words, UNITS}; /* no other unit is unsettled */
+    bitset_foreach (unit, &candidates) {
         int32_t remaining = state->settled[unit] - state->now;
         if (remaining <= 0)
             continue;

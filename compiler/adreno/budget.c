@@ -3,7 +3,7 @@
 
 enum {
     /* With fewer, samples cannot overlap and delay slots stay empty, which the extra waves hardly make up
-       for. */
+     * for. */
     LEAST_BUDGET = 6 * VEC4,
     WORKING_UNITS = 9 * FULL,      /* for the largest instruction of a preamble */
     SURE_SHARED_UNITS = 20 * FULL, /* spills take more room than they relieve */

@@ -7,6 +7,7 @@
 enum {
     LITERAL_RESERVE = 128, /* components */
     CHUNK_ROWS = 4,        /* ldc.k copies multiples of this */
+    MOST_ROWS = 256,       /* and at most this */
     CHUNK = 4 * CHUNK_ROWS,
 };
 
@@ -106,9 +107,10 @@ static uint32_t lay_out_chunks(Planner *planner, uint32_t next)
     next = round_up(next, CHUNK);
     for (uint32_t i = 0; i < planner->chunks.count; i++, next += CHUNK) {
         Chunk *chunk = planner->chunks.items[i];
-        const Chunk *previous = i ? planner->chunks.items[i - 1] : NULL;
         chunk->first_const = next;
-        if (!previous || previous->key + 1 != chunk->key)
+        bool continues_range = i && planner->chunks.items[i - 1]->key + 1 == chunk->key &&
+                               generator->ranges.items[generator->ranges.count - 1].row_count < MOST_ROWS;
+        if (!continues_range)
             array_push(generator->arena, &generator->ranges,
                        (AdrenoRange){chunk->descriptor, chunk->number * CHUNK_ROWS, 0, next});
         generator->ranges.items[generator->ranges.count - 1].row_count += CHUNK_ROWS;
@@ -182,8 +184,8 @@ void adreno_plan_consts(AdrenoGenerator *generator)
     generator->places = arena_array(generator->arena, uint8_t, generator->shader->value_count);
     generator->const_indices = arena_array(generator->arena, int32_t, generator->shader->value_count);
     uint32_t next = launch->push_words + launch->driver_values.count;
-    uint32_t room =
-        const_file_size(generator) - LITERAL_RESERVE - CHUNK; /* aligning the chunks may take one */
+    /* Aligning the chunks may take the room of one. */
+    uint32_t room = const_file_size(generator) - LITERAL_RESERVE - CHUNK;
     if (next > room)
         ir_unsupported(generator->shader, "%u bytes of push constants", 4 * launch->push_words);
     Planner planner = {generator, .room = room - next};

@@ -34,7 +34,7 @@ typedef enum {
     ORDER_SPILLS = 1 << 3,
     ORDER_FIBERS = 1 << 4, /* which ones are alive */
     /* Nothing writes this. Reading it keeps value numbering from making a predicate or an address live
-       longer. */
+     * longer. */
     ORDER_LOCAL = 1 << 5,
 } AdrenoOrder;
 

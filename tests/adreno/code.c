@@ -1,4 +1,6 @@
-/* A few lines of GLSL beside the a6xx instructions that must come of them. */
+/* A few lines of GLSL beside the Adreno instructions that must come of them. */
+#include "backend/machine/machine.h"
+#include "program.h"
 #include "support/support.h"
 
 #include <string.h>
@@ -49,9 +51,8 @@ static uint64_t statistic(const VkrefitProgram *program, const char *name)
 #define MULTIPLY_AND_MAD                                                                                     \
     COMPUTE("void main() { x[i] = x[i] * x[i + 64]; x[i + 64] = floatBitsToUint(float(i) * 3.0 + 7.0); }")
 
-static void mad_survives_an_integer_multiply(void **state)
+TEST(mad_survives_an_integer_multiply)
 {
-    (void)state;
     const char *code = listing(MULTIPLY_AND_MAD);
     assert_count(code, "mull.u", 1);
     assert_count(code, "madsh.m16", 2);
@@ -59,9 +60,8 @@ static void mad_survives_an_integer_multiply(void **state)
     assert_lacks(listing_without("adreno_fuse_again", MULTIPLY_AND_MAD), "mad.f32");
 }
 
-static void known_zero_bits_save_partial_products(void **state)
+TEST(known_zero_bits_save_partial_products)
 {
-    (void)state;
     assert_count(listing(COMPUTE("void main() { x[i] = x[i] * (x[i + 64] >> 16); }")), "madsh.m16", 1);
     assert_count(listing(COMPUTE("void main() { x[i] = x[i] * (x[i + 64] >> 15); }")), "madsh.m16", 2);
     const char *code = listing(COMPUTE("void main() { x[i] = (x[i] >> 9) * (x[i + 64] >> 9) + i; }"));
@@ -69,9 +69,8 @@ static void known_zero_bits_save_partial_products(void **state)
     assert_lacks(code, "madsh");
 }
 
-static void modifiers_fold(void **state)
+TEST(modifiers_fold)
 {
-    (void)state;
 #define MODIFIED VERTEX("void main() { o.x = clamp(-v.x * abs(v.y), 0.0, 1.0); }")
     const char *code = listing(MODIFIED);
     assert_contains(code, "mul.f (sat)");
@@ -84,9 +83,8 @@ static void modifiers_fold(void **state)
     assert_contains(listing(VERTEX("void main() { o.x = clamp(log2(v.x), 0.0, 1.0); }")), "max.f (sat)");
 }
 
-static void constants_become_immediates_or_literals(void **state)
+TEST(constants_become_immediates_or_literals)
 {
-    (void)state;
     const char *code = listing(VERTEX("void main() { o.x = v.x * -0.5; o.y = v.y * 3.0; }"));
     assert_contains(code, "(0.5)");
     assert_contains(code, "; c0 = 0x40400000\n");
@@ -96,9 +94,8 @@ static void constants_become_immediates_or_literals(void **state)
 #define UNIFORM_WORK                                                                                         \
     VERTEX("layout(binding = 0) uniform U { vec4 a, b; }; void main() { o = v * sqrt(a.x) + b; }")
 
-static void uniform_work_goes_to_the_preamble(void **state)
+TEST(uniform_work_goes_to_the_preamble)
 {
-    (void)state;
     const VkrefitProgram *program = compile_with((Settings){0}, UNIFORM_WORK);
     assert_contains(program->listing, "ldc.4.k");
     assert_count(program->listing, "stc.u32", 1);
@@ -113,9 +110,8 @@ static void uniform_work_goes_to_the_preamble(void **state)
                  "shps");
 }
 
-static void the_preamble_costs_no_waves(void **state)
+TEST(the_preamble_costs_no_waves)
 {
-    (void)state;
     const VkrefitProgram *program = compile_with(
         (Settings){0},
         FRAGMENT("layout(binding = 0) uniform U { mat4 m; }; void main() { o = v * determinant(m * m); }"));
@@ -124,9 +120,8 @@ static void the_preamble_costs_no_waves(void **state)
     assert_in_range(statistic(program, "Registers used"), 1, 6);
 }
 
-static void a_guarded_descriptor_is_not_read_early(void **state)
+TEST(a_guarded_descriptor_is_not_read_early)
 {
-    (void)state;
     assert_lacks(
         listing(VERTEX(
             "layout(binding = 0) uniform U { vec4 a; } u[4]; layout(push_constant) uniform P { int n; };"
@@ -137,9 +132,8 @@ static void a_guarded_descriptor_is_not_read_early(void **state)
 #define SAMPLE(coordinates)                                                                                  \
     FRAGMENT("layout(binding = 0) uniform sampler2D t; void main() { o = texture(t, " coordinates "); }")
 
-static void plain_samples_are_prefetched(void **state)
+TEST(plain_samples_are_prefetched)
 {
-    (void)state;
     const char *code = listing(SAMPLE("v.xy"));
     assert_contains(code, "prefetch");
     assert_lacks(code, "sam.");
@@ -149,9 +143,8 @@ static void plain_samples_are_prefetched(void **state)
     assert_contains(listing_without("adreno_prefetch", SAMPLE("v.xy")), "sam.");
 }
 
-static void repeats_and_nops_fold(void **state)
+TEST(repeats_and_nops_fold)
 {
-    (void)state;
 #define VECTOR FRAGMENT("void main() { o = v; }")
     assert_contains(listing(VECTOR), "(rpt3)bary.f (ei)");
     assert_count(listing_without("adreno_repeats", VECTOR), "bary.f", 4);
@@ -164,9 +157,8 @@ static void repeats_and_nops_fold(void **state)
     assert_int_equal(statistic(program, "Code size"), 32);
 }
 
-static void only_divergent_branches_have_join_points(void **state)
+TEST(only_divergent_branches_have_join_points)
 {
-    (void)state;
 #define CHOICE(condition)                                                                                    \
     COMPUTE("layout(push_constant) uniform P { uint n; }; void main() { if (" condition                      \
             ") x[i] = 1; else atomicAdd(x[0], i); }")
@@ -179,9 +171,8 @@ static void only_divergent_branches_have_join_points(void **state)
     assert_int_equal(statistic(loop, "Loops"), 1);
 }
 
-static void short_branches_are_predicated(void **state)
+TEST(short_branches_are_predicated)
 {
-    (void)state;
 #define SHORT_IF COMPUTE("void main() { if (i > 3) x[i] = i; }")
     const char *code = compile_with((Settings){.target = "a630"}, SHORT_IF)->listing;
     assert_count(code, "pred", 2);
@@ -194,9 +185,8 @@ static void short_branches_are_predicated(void **state)
         "prede\n(rpt6)nop");
 }
 
-static void an_invariant_branch_goes_to_the_preamble(void **state)
+TEST(an_invariant_branch_goes_to_the_preamble)
 {
-    (void)state;
     const char *code =
         listing(VERTEX("layout(binding = 0) uniform U { vec4 a; }; layout(binding = 1) uniform sampler2D t;"
                        "void main() { o = v * (a.x > 0.0 ? textureLod(t, a.yz, 0.0).x : a.w); }"));
@@ -204,9 +194,8 @@ static void an_invariant_branch_goes_to_the_preamble(void **state)
     assert_contains(strstr(code, "saml"), "shpe");
 }
 
-static void every_option_leaves_code_for_the_chip(void **state)
+TEST(every_option_leaves_code_for_the_chip)
 {
-    (void)state;
     for (size_t i = 0; vkrefit_option_name(i / 2); i++) {
         Settings settings = {.option = test_format("%s=%zu", vkrefit_option_name(i / 2), i % 2)};
         compile_with(
@@ -219,9 +208,8 @@ static void every_option_leaves_code_for_the_chip(void **state)
     }
 }
 
-static void full_waves_reduce_without_a_loop(void **state)
+TEST(full_waves_reduce_without_a_loop)
 {
-    (void)state;
 #define REDUCTION(guard)                                                                                     \
     "comp", "#extension GL_KHR_shader_subgroup_arithmetic : require\n"                                       \
             "layout(local_size_x = 64) in; layout(binding = 0) buffer B { uint x[]; };"                      \
@@ -230,9 +218,8 @@ static void full_waves_reduce_without_a_loop(void **state)
     assert_lacks(listing(REDUCTION("if (i > 5)")), "shfl");
 }
 
-static void relaxed_precision_uses_half_registers(void **state)
+TEST(relaxed_precision_uses_half_registers)
 {
-    (void)state;
 #define RELAXED                                                                                              \
     "frag", "#version 310 es\nprecision mediump float; layout(location = 0) in vec4 v; layout(location = "   \
             "0) out vec4 o; void main() { o = v * v.wzyx + v.x; }"
@@ -242,25 +229,20 @@ static void relaxed_precision_uses_half_registers(void **state)
 }
 
 /* The loads cannot pass the stores, so all of them are live at once. */
-static const char *many_live_values(unsigned count)
-{
-    return test_format("layout(local_size_x = 128) in; layout(binding = 0) volatile buffer B { uint x[]; };"
-                       "void main() { uint a[%u], i = gl_LocalInvocationID.x * 256;"
-                       "[[unroll]] for (int k = 0; k < a.length(); k++) a[k] = x[i + k];"
-                       "[[unroll]] for (int k = 0; k < a.length(); k++) x[i + k] = a[a.length() - 1 - k]; }",
-                       count);
-}
-
 static const VkrefitProgram *compile_live_values(Settings settings, unsigned count)
 {
-    return compile_with(
-        settings, "comp",
-        test_format("#extension GL_EXT_control_flow_attributes : require\n%s", many_live_values(count)));
+    const char *source =
+        test_format("#extension GL_EXT_control_flow_attributes : require\n"
+                    "layout(local_size_x = 128) in; layout(binding = 0) volatile buffer B { uint x[]; };"
+                    "void main() { uint a[%u], i = gl_LocalInvocationID.x * 256;"
+                    "[[unroll]] for (int k = 0; k < a.length(); k++) a[k] = x[i + k];"
+                    "[[unroll]] for (int k = 0; k < a.length(); k++) x[i + k] = a[a.length() - 1 - k]; }",
+                    count);
+    return compile_with(settings, "comp", source);
 }
 
-static void registers_decide_waves_and_their_size(void **state)
+TEST(registers_decide_waves_and_their_size)
 {
-    (void)state;
     const VkrefitProgram *program = compile_live_values((Settings){0}, 29);
     assert_int_equal(statistic(program, "Registers used"), 8);
     assert_int_equal(program->subgroup_size, 128);
@@ -276,9 +258,8 @@ static void registers_decide_waves_and_their_size(void **state)
     assert_int_equal(program->subgroup_size, 128);
 }
 
-static void too_many_values_spill(void **state)
+TEST(too_many_values_spill)
 {
-    (void)state;
     assert_int_equal(statistic(compile_live_values((Settings){0}, 30), "STP Count"), 0);
     const VkrefitProgram *program = compile_live_values((Settings){.register_limit = 16}, 30);
     assert_int_equal(statistic(program, "Registers used"), 4);
@@ -286,14 +267,51 @@ static void too_many_values_spill(void **state)
     assert_in_range(statistic(program, "LDP Count"), 15, 20);
 }
 
-static void the_a630_lacks_newer_instructions(void **state)
+TEST(the_a630_lacks_newer_instructions)
 {
-    (void)state;
 #define THREE_WAY COMPUTE("void main() { x[i] = x[i + 1] + x[i + 200] + i; }")
     assert_contains(listing(THREE_WAY), "sad.s32");
     const char *code = compile_with((Settings){.target = "a630"}, THREE_WAY)->listing;
     assert_lacks(code, "sad");
     assert_lacks(code, "+1");
+}
+
+static uint32_t cycles_in(const CodeList *list, CodeUnit unit)
+{
+    uint32_t cycles = 0;
+    array_foreach (const CodeEntry, entry, list)
+        cycles += entry->unit == unit ? entry->cycles : 0;
+    return cycles;
+}
+
+TEST(the_list_has_each_word_with_its_unit_and_cycles)
+{
+    const VkrefitProgram *program = compile_with(
+        (Settings){.disabled_pass = "adreno_repeats"},
+        FRAGMENT("layout(binding = 0) uniform sampler2D t; layout(binding = 1) buffer B { float x; };"
+                 "void main() { o = texture(t, v.zx); x = log2(v.y); }"));
+    const CodeList *list = &program_job(program)->instructions;
+    assert_int_equal(list->count, program->code_size / sizeof(uint64_t));
+    assert_int_equal(list->items[list->count - 1].offset, 2 * (list->count - 1));
+    assert_int_equal(cycles_in(list, CODE_UNIT_INTERPOLATION), 3);
+    assert_int_equal(cycles_in(list, CODE_UNIT_TRANSCENDENTAL), 1);
+    assert_int_equal(cycles_in(list, CODE_UNIT_TEXTURE), 1);
+    assert_int_equal(cycles_in(list, CODE_UNIT_MEMORY), 1);
+    assert_int_equal(cycles_in(list, CODE_UNIT_CONTROL), statistic(program, "NOPs Count") + 1);
+}
+
+TEST(the_list_knows_what_is_in_a_loop)
+{
+    const VkrefitProgram *program =
+        compile_with((Settings){0}, COMPUTE("shared uint s[64]; void main() { s[i] = x[i]; barrier();"
+                                            "uint k = i; do { k = s[k]; } while (k > 9); x[i] = k; }"));
+    uint32_t shared_by_depth[2] = {0};
+    array_foreach (const CodeEntry, entry, &program_job(program)->instructions) {
+        if (entry->unit == CODE_UNIT_SHARED)
+            shared_by_depth[entry->block->loop_depth]++;
+    }
+    assert_int_equal(shared_by_depth[0], 1);
+    assert_int_equal(shared_by_depth[1], 1);
 }
 
 static void assert_unsupported(const char *reason, const char *stage, const char *source)
@@ -303,9 +321,8 @@ static void assert_unsupported(const char *reason, const char *stage, const char
     assert_contains(program->reason, reason);
 }
 
-static void what_the_chip_lacks_is_named(void **state)
+TEST(what_the_chip_lacks_is_named)
 {
-    (void)state;
     assert_unsupported("Float64", VERTEX("void main() { o.x = float(double(v.x) * 1.1lf); }"));
     assert_unsupported(
         "OpImageSparseFetch", "frag",
@@ -358,6 +375,8 @@ int main(void)
         cmocka_unit_test(registers_decide_waves_and_their_size),
         cmocka_unit_test(too_many_values_spill),
         cmocka_unit_test(the_a630_lacks_newer_instructions),
+        cmocka_unit_test(the_list_has_each_word_with_its_unit_and_cycles),
+        cmocka_unit_test(the_list_knows_what_is_in_a_loop),
         cmocka_unit_test(what_the_chip_lacks_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,9 +27,8 @@ static AdrenoOperand full(unsigned number)
     return adreno_register(number, false);
 }
 
-static void encodes_each_category(void **state)
+TEST(encodes_each_category)
 {
-    (void)state;
     AdrenoOperand not_p0_y = {.kind = OPERAND_REGISTER, .value = REGISTER_P0 + 1, .negate = true};
     assert_word((AdrenoInstruction){OP_BR, .flags = FLAG_JP, .offset = -3, .sources = {not_p0_y}},
                 0x08b00000fffffffd, "(jp)br !p0.y, #-3");
@@ -56,9 +55,8 @@ static void encodes_each_category(void **state)
                 "(sy)bar.g");
 }
 
-static void refuses_what_does_not_fit(void **state)
+TEST(refuses_what_does_not_fit)
 {
-    (void)state;
     const AdrenoInstruction misfits[] = {
         {.opcode = OP_ELECT},
         {OP_ADD_U, .destination = full(0), .sources = {full(0), adreno_immediate(1024)}},
@@ -77,9 +75,8 @@ static void refuses_what_does_not_fit(void **state)
     }
 }
 
-static void every_opcode_decodes_to_itself(void **state)
+TEST(every_opcode_decodes_to_itself)
 {
-    (void)state;
     for (AdrenoGeneration generation = 0; generation < ADRENO_GENERATION_COUNT; generation++) {
         for (AdrenoOpcode opcode = 0; opcode < OP_COUNT; opcode++) {
             if (!adreno_has_opcode(generation, opcode))
@@ -112,9 +109,8 @@ static bool share_a_word(AdrenoGeneration generation, AdrenoOpcode a, AdrenoOpco
 }
 
 /* So the decoder's answer does not depend on the order of the rows. */
-static void no_word_has_two_opcodes(void **state)
+TEST(no_word_has_two_opcodes)
 {
-    (void)state;
     for (AdrenoGeneration generation = 0; generation < ADRENO_GENERATION_COUNT; generation++) {
         for (AdrenoOpcode a = 0; a < OP_COUNT; a++) {
             for (AdrenoOpcode b = 0; b < a; b++) {
@@ -125,7 +121,15 @@ static void no_word_has_two_opcodes(void **state)
     }
 }
 
-static FILE *open_vectors(const char *name)
+typedef struct {
+    uint64_t word;
+    const char *text; /* Mesa's */
+} Vector;
+
+typedef ARRAY(Vector) Vectors;
+
+/* Each line is a word, a tab and a text. */
+static Vectors read_vectors(const char *name)
 {
     const char *folder = getenv("VKREFIT_ADRENO_VECTORS");
     if (!folder) {
@@ -134,51 +138,47 @@ static FILE *open_vectors(const char *name)
     }
     FILE *file = fopen(test_format("%s/%s", folder, name), "r");
     assert_non_null(file);
-    return file;
-}
-
-/* Each line is a word that Turnip compiled, a tab, and Mesa's text for it. */
-static void agrees_with_mesa(void **state)
-{
-    (void)state;
-    FILE *file = open_vectors("vectors.tsv");
-    unsigned compared = 0;
+    Vectors vectors = {0};
     for (char line[256]; fgets(line, sizeof line, file);) {
         if (line[0] == '#')
             continue;
-        line[strcspn(line, "\n")] = 0;
-        char *text;
-        uint64_t word = strtoull(line, &text, 16);
-        AdrenoInstruction instruction;
-        if (adreno_decode(ADRENO_A6XX, word, &instruction)) {
-            assert_word(instruction, word, text + 1);
-            compared++;
-        } else {
-            assert_contains(text, "dp4acc"); /* the one opcode there that the table lacks */
-        }
+        char *tab;
+        uint64_t word = strtoull(line, &tab, 16);
+        array_push(test_arena(), &vectors,
+                   (Vector){word, arena_string(test_arena(), tab + 1, strcspn(tab + 1, "\n"))});
     }
     fclose(file);
-    assert_true(compared > 0);
+    assert_true(vectors.count > 0);
+    return vectors;
+}
+
+/* These are words that Turnip compiled. */
+TEST(agrees_with_mesa)
+{
+    Vectors vectors = read_vectors("vectors.tsv");
+    array_foreach (const Vector, vector, &vectors) {
+        AdrenoInstruction instruction;
+        if (adreno_decode(ADRENO_A6XX, vector->word, &instruction))
+            assert_word(instruction, vector->word, vector->text);
+        else
+            assert_contains(vector->text, "dp4acc"); /* the one opcode there that the table lacks */
+    }
 }
 
 /* Mutated words reach fields that Turnip leaves at zero, but also bits that mean nothing. */
-static void names_the_opcodes_of_mutated_words(void **state)
+TEST(names_the_opcodes_of_mutated_words)
 {
-    (void)state;
-    FILE *file = open_vectors("vectors-synthetic.tsv");
+    Vectors vectors = read_vectors("vectors-synthetic.tsv");
     unsigned decoded = 0, equal = 0;
-    for (char line[256]; fgets(line, sizeof line, file);) {
-        line[strcspn(line, "\n")] = 0;
-        char *text;
+    array_foreach (const Vector, vector, &vectors) {
         AdrenoInstruction instruction;
-        if (line[0] == '#' || !adreno_decode(ADRENO_A6XX, strtoull(line, &text, 16), &instruction))
+        if (!adreno_decode(ADRENO_A6XX, vector->word, &instruction))
             continue;
         if (instruction.opcode != OP_MOV)
-            assert_contains(text, adreno_opcodes[instruction.opcode].name);
+            assert_contains(vector->text, adreno_opcodes[instruction.opcode].name);
         decoded++;
-        equal += !strcmp(print(&instruction), text + 1);
+        equal += strcmp(print(&instruction), vector->text) == 0;
     }
-    fclose(file);
     assert_true(decoded > 0 && equal >= decoded * 0.98);
 }
 

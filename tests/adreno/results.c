@@ -191,9 +191,8 @@ static void gives_right_results(void **state)
     }
 }
 
-static void quad_operations_need_the_a660(void **state)
+TEST(quad_operations_need_the_a660)
 {
-    (void)state;
     const char *source =
         SUBGROUPS BUFFERS "void main() { x[i] = subgroupQuadSwapDiagonal(i) + subgroupQuadSwapVertical(a[i]) "
                           "* subgroupQuadBroadcast(a[i], 2); }";
@@ -202,17 +201,15 @@ static void quad_operations_need_the_a660(void **state)
     assert_contains(simulator_check_module(&a630, test_glsl("comp", source)).detail, "GroupNonUniformQuad");
 }
 
-static void random_shaders_are_right(void **state)
+TEST(random_shaders_are_right)
 {
-    (void)state;
     SimulatorSetup a660 = setup_for("a660"), a630 = setup_for("a630");
     simulator_assert_random(&a660, 1, 12);
     simulator_assert_random(&a630, 101, 6);
 }
 
-static void spilling_keeps_results(void **state)
+TEST(spilling_keeps_results)
 {
-    (void)state;
     SimulatorSetup setup = setup_for("a660");
     setup.register_limit = 10;
     simulator_assert_random(&setup, 201, 10);

@@ -172,9 +172,8 @@ static SimulatorResult run(const TurnipProgram *program, SpirvModule module, con
                            adreno_double_wave_size(a660()));
 }
 
-static void gives_right_answers(void **state)
+TEST(gives_right_answers)
 {
-    (void)state;
     const TurnipProgram *programs[] = {&arithmetic, &loop, &barrier};
     for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
         SimulatorResult result = run(programs[i], module_of(programs[i]), programs[i]->words);
@@ -216,31 +215,29 @@ static unsigned count_unnoticed(const TurnipProgram *program, Damage *damage, ui
         SimulatorResult result = run(program, module, words);
         if (result.verdict == SIMULATOR_WRONG)
             assert_contains(result.detail, complaint);
-        *(result.verdict == SIMULATOR_WRONG ? &noticed : &unnoticed) += 1;
+        noticed += result.verdict == SIMULATOR_WRONG;
+        unnoticed += result.verdict != SIMULATOR_WRONG;
     }
     assert_true(noticed > 0);
     return unnoticed;
 }
 
-static void fails_on_a_missing_delay(void **state)
+TEST(fails_on_a_missing_delay)
 {
-    (void)state;
     assert_int_equal(count_unnoticed(&arithmetic, drop_cycle, 0, "missing delay"), 0);
     assert_int_equal(count_unnoticed(&barrier, drop_cycle, 0, "missing "), 0);
 }
 
-static void fails_on_a_missing_wait(void **state)
+TEST(fails_on_a_missing_wait)
 {
-    (void)state;
     assert_int_equal(count_unnoticed(&arithmetic, drop_flag, FLAG_SS, "missing (ss)"), 0);
     assert_int_equal(count_unnoticed(&arithmetic, drop_flag, FLAG_SY, "missing (sy)"), 0);
     assert_int_equal(count_unnoticed(&barrier, drop_flag, FLAG_SS, "(ss)"), 0);
     assert_int_equal(count_unnoticed(&barrier, drop_flag, FLAG_SY, "(sy)"), 0);
 }
 
-static void fails_on_a_missing_join_point(void **state)
+TEST(fails_on_a_missing_join_point)
 {
-    (void)state;
     assert_int_equal(count_unnoticed(&loop, drop_flag, FLAG_JP, "missing (jp)"), 0);
 }
 

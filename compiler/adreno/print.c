@@ -23,31 +23,41 @@ static void put_if(Text *text, bool condition, const char *string)
         put(text, string);
 }
 
+static void print_relative(Text *text, AdrenoOperand operand, bool spells_zero)
+{
+    text_format(text, "%s%c<a0.x", operand.is_half ? "h" : "",
+                operand.kind == OPERAND_RELATIVE_CONST ? 'c' : 'r');
+    if (operand.value || spells_zero)
+        text_format(text, " + %d", operand.value);
+    put(text, ">");
+}
+
 void adreno_print_place(Text *text, AdrenoOperand operand)
 {
-    bool is_const = operand.kind == OPERAND_CONST || operand.kind == OPERAND_RELATIVE_CONST;
-    char file = is_const ? 'c' : 'r';
-    put_if(text, operand.is_half, "h");
     if (adreno_is_relative(operand)) {
-        if (operand.value)
-            text_format(text, "%c<a0.x + %d>", file, operand.value);
-        else
-            text_format(text, "%c<a0.x>", file);
+        print_relative(text, operand, false);
         return;
     }
+    bool is_const = operand.kind == OPERAND_CONST;
+    put_if(text, operand.is_half, "h");
     int number = operand.value / 4;
     const char *component = component_names[operand.value % 4];
     if (!is_const && (number == REGISTER_A0 / 4 || number == REGISTER_P0 / 4))
         text_format(text, "%c0.%s", number == REGISTER_A0 / 4 ? 'a' : 'p', component);
     else
-        text_format(text, "%c%d.%s", file, number, component);
+        text_format(text, "%c%d.%s", is_const ? 'c' : 'r', number, component);
 }
 
-static void print_operand(Text *text, AdrenoOperand operand)
+static void print_modifiers(Text *text, AdrenoOperand operand)
 {
     if (operand.negate || operand.absolute)
         text_format(text, "(%s%s)", operand.absolute ? "abs" : "", operand.negate ? "neg" : "");
     put_if(text, operand.steps, "(r)");
+}
+
+static void print_operand(Text *text, AdrenoOperand operand)
+{
+    print_modifiers(text, operand);
     if (operand.kind == OPERAND_FLOAT)
         text_format(text, "%s(%s)", operand.is_half ? "h" : "",
                     operand.value < FLOAT_TABLE_SIZE ? adreno_float_table[operand.value].name : "?");
@@ -169,6 +179,19 @@ static void print_move(Text *text, const AdrenoInstruction *instruction)
     print_next(text, sources[1]);
 }
 
+static void print_alu_source(Text *text, AdrenoOpcode opcode, AdrenoOperand source)
+{
+    /* Category 3 alone spells out an offset of zero. */
+    if (adreno_is_relative(source) && adreno_category(opcode) == CATEGORY_ALU3) {
+        put(text, ", ");
+        print_modifiers(text, source);
+        print_relative(text, source, true);
+        return;
+    }
+    bool has_no_width = adreno_format(opcode) == FORMAT_SHIFT && source.kind == OPERAND_IMMEDIATE;
+    print_next(text, has_no_width ? as_full(source) : source);
+}
+
 static void print_alu(Text *text, const AdrenoInstruction *instruction)
 {
     static const char *const conditions[] = {".lt", ".le", ".gt", ".ge", ".eq", ".ne", ".6", ".7"};
@@ -183,17 +206,8 @@ static void print_alu(Text *text, const AdrenoInstruction *instruction)
         destination = adreno_register(REGISTER_P0 + destination.value % 4, false);
     }
     adreno_print_place(text, destination);
-    for (unsigned i = 0; i < MAX_SOURCES; i++) {
-        AdrenoOperand source = instruction->sources[i];
-        print_next(text,
-                   format == FORMAT_SHIFT && source.kind == OPERAND_IMMEDIATE ? as_full(source) : source);
-        /* Category 3 alone spells out an offset of zero. */
-        if (adreno_is_relative(source) && !source.value &&
-            adreno_category(instruction->opcode) == CATEGORY_ALU3) {
-            text->count--;
-            put(text, " + 0>");
-        }
-    }
+    for (unsigned i = 0; i < MAX_SOURCES; i++)
+        print_alu_source(text, instruction->opcode, instruction->sources[i]);
 }
 
 static void print_texture_suffixes(Text *text, const AdrenoInstruction *instruction)

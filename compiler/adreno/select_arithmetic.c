@@ -235,11 +235,11 @@ static MachineOperand select_add(Selector *selector, const IrValue *value)
         const MachineInstruction *producer = private_producer(selector, inner);
         if (!producer || adreno_category(adreno_opcode_of(producer)) == CATEGORY_ALU3)
             continue;
+        AdrenoOpcode opcode = is_product ? OP_MAD_S24 : sized_opcode(OP_SAD_S32, width);
         if (is_register(a) || is_register(b))
-            return select_alu(selector, is_product ? OP_MAD_S24 : sized_opcode(OP_SAD_S32, width), width, a,
-                              b, c);
+            return select_alu(selector, opcode, width, a, b, c);
         if (is_sum && is_register(c))
-            return select_alu(selector, sized_opcode(OP_SAD_S32, width), width, a, c, b);
+            return select_alu(selector, opcode, width, a, c, b);
     }
     return select_plain(selector, value, width);
 }

@@ -7,9 +7,8 @@ static const IrIntrinsicInfo shuffle_info = {"shfl", IR_EFFECT_CONVERGENT | IR_E
 static IrValue *shuffle(const AdrenoChip *chip, IrBuilder *builder, IrValue *value, AdrenoShuffle mode,
                         uint32_t distance)
 {
-    return ir_intrinsic(builder,
-                        &(IrIntrinsic){&shuffle_info, {mode, distance % adreno_double_wave_size(chip)}},
-                        value->type, 1, &value);
+    IrIntrinsic intrinsic = {&shuffle_info, {mode, distance % adreno_double_wave_size(chip)}};
+    return ir_intrinsic(builder, &intrinsic, value->type, 1, &value);
 }
 
 static IrValue *rotate(const AdrenoChip *chip, IrBuilder *builder, IrValue *value, uint32_t distance)
@@ -66,16 +65,15 @@ static IrValue *build_scan(const AdrenoGenerator *generator, IrBuilder *builder,
                      identity);
 
     bool is_reduction = lower_id(instruction) == LOWER_REDUCE;
+    AdrenoShuffle mode = is_reduction ? SHUFFLE_XOR : SHUFFLE_ROTATE_UP;
     for (uint32_t step = 1; step < (cluster ? MIN(cluster, span) : span); step *= 2) {
-        IrValue *next =
-            emit(builder, op, sum,
-                 shuffle(chip, builder, sum, is_reduction ? SHUFFLE_XOR : SHUFFLE_ROTATE_UP, step));
+        IrValue *next = emit(builder, op, sum, shuffle(chip, builder, sum, mode, step));
         if (!is_reduction)
             sum = choose(builder, LOWER_SUBGROUP_LANE, step, next, sum);
+        else if (step < chip->wave_size)
+            sum = next;
         else /* the wave's size is chosen last */
-            sum = step < chip->wave_size
-                      ? next
-                      : choose(builder, LOWER_SUBGROUP_SIZE, adreno_double_wave_size(chip), next, sum);
+            sum = choose(builder, LOWER_SUBGROUP_SIZE, adreno_double_wave_size(chip), next, sum);
     }
     return sum;
 }

@@ -7,6 +7,7 @@ set -euo pipefail
 vkrefit=$1
 disassembler=$2
 every=${3:-16}
+targets=(a630 a660)
 for setting in VKREFIT_CORPUS VKREFIT_MESA; do
     if [ -z "${!setting:-}" ]; then
         echo "skipped: $setting is not set"
@@ -23,44 +24,48 @@ else
 fi
 
 on_turnip() {
-    "$VKREFIT_MESA/with-driver" a660 "$@" 2>/dev/null
+    "$VKREFIT_MESA/with-driver" "$@" 2>/dev/null
 }
 
 statistic() {
     sed -n "s/^; $1: //p" "$work/listing"
 }
 
-# Mesa's compiler counts a swz as two instructions, but its assembler as one.
+# compare_statistics MODULE TARGET. Mesa's compiler counts a swz as two instructions, but its assembler as one.
 compare_statistics() {
     local swaps mesa part
     swaps=$(awk '/shps/ { skip = 1 } !skip && /swz/ { count++ } /shpe/ { skip = 0 } END { print count + 0 }' "$work/listing")
-    mesa=" $(sed -e '/^;/d' -e '/end$/q' "$work/listing" | on_turnip "$work/assembler" asm | sed -n 's/^;//p' | tr '\n' ,)"
+    mesa=" $(sed -e '/^;/d' -e '/end$/q' "$work/listing" | on_turnip "$2" "$work/assembler" asm | sed -n 's/^;//p' | tr '\n' ,)"
     for part in "$(($(statistic 'Instruction Count') - swaps)) instr" "$(statistic 'NOPs Count') nops" \
         "$(statistic 'MOV Count') mov" "$(statistic 'COV Count') cov" "$(statistic 'Code size') dwords" \
         "$(statistic 'cat0 instructions') cat0" "$(statistic 'cat3 instructions') cat3" \
         "$(statistic 'Instructions with SS sync bit') (ss)" "$(statistic 'Instructions with SY sync bit') (sy)"; do
         if [[ $mesa != *" $part,"* ]]; then
-            echo "$1: we count $part, and Mesa$mesa" >&2
+            echo "$1 on $2: we count $part, and Mesa$mesa" >&2
             return 1
         fi
     done
 }
 
-counted=0
-while read -r module; do
-    for target in a630 a660; do
-        "$vkrefit" disasm --target "$target" --stats --binary "$work/code" "$module" >"$work/listing" 2>/dev/null || continue 2
+check_target() {
+    local target=$1 module counted=0
+    while read -r module; do
+        "$vkrefit" disasm --target "$target" --stats --binary "$work/code" "$module" >"$work/listing" 2>/dev/null || continue
         paste <(od --endian=little -An -v -w8 -tx8 "$work/code" | tr -d ' ') <(grep -v '^;' "$work/listing")
-    done
-    # Mesa keeps its counts in 16 bits.
-    if [[ $module == *.comp.spv && -e $work/assembler ]] && [ "$(statistic 'Code size')" -lt 30000 ]; then
-        compare_statistics "$module"
-        counted=$((counted + 1))
-    fi
-done < <(find "$VKREFIT_CORPUS" -name '*.spv' | sort | awk -v every="$every" 'NR % every == 0') >"$work/words"
+        # Mesa keeps its counts in 16 bits.
+        if [[ $module == *.comp.spv && -e $work/assembler ]] && [ "$(statistic 'Code size')" -lt 30000 ]; then
+            compare_statistics "$module" "$target"
+            counted=$((counted + 1))
+        fi
+    done < <(find "$VKREFIT_CORPUS" -name '*.spv' | sort | awk -v every="$every" 'NR % every == 0') >"$work/words"
 
-sort -u "$work/words" >"$work/ours"
-on_turnip "$disassembler" dis <"$work/ours" | sort -u >"$work/mesa"
-diff "$work/ours" "$work/mesa"
-echo "Mesa agrees on $(wc -l <"$work/ours") different words, and on the statistics of $counted modules"
-[ -s "$work/ours" ]
+    sort -u "$work/words" >"$work/ours"
+    on_turnip "$target" "$disassembler" dis <"$work/ours" | sort -u >"$work/mesa"
+    diff "$work/ours" "$work/mesa"
+    echo "$target: Mesa agrees on $(wc -l <"$work/ours") different words, and on the statistics of $counted modules"
+    [ -s "$work/ours" ]
+}
+
+for target in "${targets[@]}"; do
+    check_target "$target"
+done

@@ -32,7 +32,6 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(compiler)
 add_subdirectory(compiler/record)
-add_subdirectory(compiler/log)
 add_subdirectory(tool)
 add_subdirectory(layer)
 include(cmake/packaging.cmake)

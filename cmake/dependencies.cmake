@@ -12,7 +12,6 @@ function(vkrefit_import name header library)
 endfunction()
 
 vkrefit_import(yajl yajl/yajl_parse.h yajl_s)
-vkrefit_import(json_c json-c/json.h json-c)
 vkrefit_import(zlib zlib.h z)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034 # for those who source this
-build_packages=(build-essential cmake python3 libvulkan-dev libxxhash-dev libyajl-dev libjson-c-dev zlib1g-dev)
+build_packages=(build-essential cmake python3 libvulkan-dev libxxhash-dev libyajl-dev zlib1g-dev)
 
 # install_packages NAME...: installs those that are missing on Debian and Ubuntu; elsewhere, lists them all.
 # A name that ends in "?" is one that only some tests need, and that not every release has.

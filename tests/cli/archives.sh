@@ -1,5 +1,5 @@
 #!/bin/bash
-# Several Fossilize archives together, as Steam keeps them. foz_test.c covers what is in one.
+# Several Fossilize archives together, as Steam keeps them. foz.c covers what is in one.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 

@@ -150,6 +150,17 @@ test_limits_sorting_and_filters() {
   status 2 vkrefit report log --targets a630
 }
 
+test_the_logged_cost_and_limit_are_the_ones_shown() {
+  record 1 '"logged"' navi21 '"Instructions": 10, "Inverse Throughput": 7' |
+    jq -c '.stages[0].targets.navi21 += {cost: 900, limited_by: "texture", evidence: "says \u001b the target"}' >log
+  record 2 '"newer chip"' a9999 '"Instruction Count": 33, "Max Waves Per Core": 16' >>log
+  status 0 vkrefit report log
+  has_line out '    fragment             900           10      -      -  texture work (says \x1b the target)'
+  has out "    fragment              33           33      -     16  arithmetic"
+  status 1 vkrefit report log --limited-by texture --fail-on 'cost>899'
+  lacks out "newer chip"
+}
+
 test_text_says_what_fired_and_what_was_passed_through() {
   cat >log <<'END'
 {"format":1,"pipeline":"1","stages":[{"stage":"vertex","status":"pending"}]}

@@ -1,7 +1,4 @@
 /* Archives written here byte by byte. The reader does not look into modules, so these are a few words. */
-#include "foz_test.h"
-
-#include "base/arenas.h"
 #include "input/foz.h"
 #include "support/support.h"
 
@@ -46,7 +43,7 @@ static void set_word(size_t at, uint32_t word)
 static size_t add_entry(FozTag tag, uint64_t hash, const char *text)
 {
     size_t start = size, length = strlen(text);
-    uint8_t *payload = arena_array(command_arena(), uint8_t, length);
+    uint8_t *payload = arena_array(test_arena(), uint8_t, length);
     for (size_t i = 0; i < length; i++)
         payload[i] = text[i] == '\'' ? '"' : text[i] == '|' ? 0 : text[i];
     uint8_t *stored = bytes + start + PAYLOAD;
@@ -86,7 +83,7 @@ static Foz *open_archive(void)
     int file = memfd_create("archive", 0);
     assert_int_equal(write(file, bytes, size), size);
     complaints = "";
-    return foz_open(command_arena(), test_format("/proc/self/fd/%d", file), collect);
+    return foz_open(test_arena(), test_format("/proc/self/fd/%d", file), collect);
 }
 
 static RecordPipeline load(const Foz *archive, size_t index)
@@ -94,14 +91,13 @@ static RecordPipeline load(const Foz *archive, size_t index)
     assert_true(index < archive->pipelines.count);
     RecordPipeline pipeline;
     VkrefitError error;
-    if (!foz_load_pipeline(command_arena(), archive, &archive->pipelines.items[index], &pipeline, &error))
+    if (!foz_load_pipeline(test_arena(), archive, &archive->pipelines.items[index], &pipeline, &error))
         fail_msg("%s", error.message);
     return pipeline;
 }
 
-static void loads_stages_specialization_and_state(void **state)
+TEST(loads_stages_specialization_and_state)
 {
-    (void)state;
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 0xabc,
                "'layout':'3','renderPass':'5','subpass':1,'stages':[{'stage':1,'module':'1','name':'vs'},"
                "{'stage':16,'module':'2','name':'ps','specializationInfo':{'data':'AQIDBAU=','mapEntries':"
@@ -136,9 +132,8 @@ static void loads_stages_specialization_and_state(void **state)
     assert_memory_equal(pipeline.state.color_formats, ((uint32_t[]){0, 97, 0}), 12);
 }
 
-static void a_linked_pipeline_has_its_libraries_stages(void **state)
+TEST(a_linked_pipeline_has_its_libraries_stages)
 {
-    (void)state;
     const char *links = "'pNext':[{'sType':1000290000,'libraries':[%s]}]";
     add_module(1);
     add_object(
@@ -162,13 +157,12 @@ static void a_linked_pipeline_has_its_libraries_stages(void **state)
     assert_int_equal(linked.state.color_formats[0], 37);
 
     VkrefitError error;
-    assert_false(foz_load_pipeline(command_arena(), archive, &archive->pipelines.items[3], &linked, &error));
+    assert_false(foz_load_pipeline(test_arena(), archive, &archive->pipelines.items[3], &linked, &error));
     assert_contains(error.message, "contain one another");
 }
 
-static void a_cut_off_entry_is_ordinary_and_the_first_key_wins(void **state)
+TEST(a_cut_off_entry_is_ordinary_and_the_first_key_wins)
 {
-    (void)state;
     add_module(1);
     add_compute(5, ",'name':'first'");
     add_compute(5, ",'name':'second'");
@@ -181,7 +175,7 @@ static void a_cut_off_entry_is_ordinary_and_the_first_key_wins(void **state)
     }
 }
 
-static void a_damaged_entry_costs_only_itself(void **state)
+TEST(a_damaged_entry_costs_only_itself)
 {
     static const struct {
         size_t field;
@@ -204,7 +198,7 @@ static void a_damaged_entry_costs_only_itself(void **state)
     }
 }
 
-static void a_module_may_be_in_another_archive(void **state)
+TEST(a_module_may_be_in_another_archive)
 {
     add_compute(5, "");
     Foz *pipelines = open_archive();
@@ -219,9 +213,8 @@ static void a_module_may_be_in_another_archive(void **state)
     assert_int_equal(load(pipelines, 0).stages.items[0].info.code_size, 8);
 }
 
-static void sizes_within_an_entry_are_checked(void **state)
+TEST(sizes_within_an_entry_are_checked)
 {
-    (void)state;
     add_entry(FOZ_MODULE, 1,
               "{'shaderModules':{'0000000000000001':{'varintSize':1,'codeSize':4000000000}}}|\1");
     add_compute(5, "");
@@ -232,17 +225,15 @@ static void sizes_within_an_entry_are_checked(void **state)
     assert_contains(load(archive, 1).stages.items[0].skipped, "outside its data");
 }
 
-static void a_newer_version_is_refused_by_name(void **state)
+TEST(a_newer_version_is_refused_by_name)
 {
-    (void)state;
     bytes[15] = 7;
     assert_null(open_archive());
     assert_contains(complaints, "format 7");
 }
 
-static void missing_state_is_named(void **state)
+TEST(missing_state_is_named)
 {
-    (void)state;
     add_module(1);
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 2,
                "'renderPass':'77','stages':[{'stage':16,'module':'1'}]");
@@ -253,7 +244,7 @@ static void missing_state_is_named(void **state)
     assert_contains(load(archive, 1).stages.items[0].skipped, "set layout 0000000000000088 is missing");
 }
 
-static void a_damaged_tag_is_named_and_loses_nothing(void **state)
+TEST(a_damaged_tag_is_named_and_loses_nothing)
 {
     for (const char *digit = "0148f"; *digit; digit++) {
         begin_archive(state);
@@ -265,9 +256,8 @@ static void a_damaged_tag_is_named_and_loses_nothing(void **state)
     }
 }
 
-static void state_that_changes_code_is_read_as_the_layer_reads_it(void **state)
+TEST(state_that_changes_code_is_read_as_the_layer_reads_it)
 {
-    (void)state;
     add_module(1);
     add_compute(2, ",'pNext':[{'sType':1000068000,'storageBuffers':2,'uniformBuffers':1}]");
     add_object(FOZ_GRAPHICS_PIPELINE, "graphicsPipelines", 3,
@@ -283,7 +273,7 @@ static void state_that_changes_code_is_read_as_the_layer_reads_it(void **state)
     assert_true(read.samples == 4 && read.sample_shading && read.single_view && !read.alpha_to_coverage);
 }
 
-static void what_steam_keeps_beside_archives_is_no_damage(void **state)
+TEST(what_steam_keeps_beside_archives_is_no_damage)
 {
     add_entry(FOZ_MODULE, 1, "{a time}");
     const Foz *archive = open_archive();
@@ -297,7 +287,7 @@ static void what_steam_keeps_beside_archives_is_no_damage(void **state)
     assert_true(archive->other_purpose && !archive->entries.count);
 }
 
-int foz_run_tests(void)
+int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(loads_stages_specialization_and_state, begin_archive),

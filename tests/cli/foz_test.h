@@ -1,4 +1,0 @@
-#pragma once
-
-/* Returns how many tests failed. */
-int foz_run_tests(void);

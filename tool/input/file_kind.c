@@ -59,7 +59,7 @@ static bool is_rule_or_phase(const char *line)
 /* Judges by the first line that is neither blank nor a comment. */
 static FileKind kind_of_text(FILE *stream)
 {
-    Lines lines = {.stream = stream};
+    Lines lines = lines_begin(stream);
     const char *line = "";
     while ((!*line || (*line == '#' && !is_glsl_version(line))) && !lines.too_long && lines_next(&lines))
         line = lines.text + strspn(lines.text, " \t");

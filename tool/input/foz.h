@@ -56,6 +56,8 @@ bool foz_is_archive(const char *path);
 /* Checks and indexes the whole file. Complains and returns NULL if it is no archive that we can read. */
 Foz *foz_open(Arena *arena, const char *path, void (*complain)(const char *format, ...));
 
+/* Orders FozEntry by tag and hash. */
+int foz_compare_keys(const void *first, const void *second);
 const FozEntry *foz_find(const Foz *archive, FozTag tag, uint64_t hash);
 /* For a set of structs that start with a FozEntry, by tag and hash. */
 HashSlot *foz_entry_slot(Arena *arena, HashSet *set, const FozEntry *entry);

@@ -49,6 +49,11 @@ static void skip_rest_of_line(Lines *lines)
     lines->start = MIN(lines->start + 1, lines->end);
 }
 
+Lines lines_begin(FILE *stream)
+{
+    return (Lines){stream, .parsed = TOOL_ARENA};
+}
+
 bool lines_next(Lines *lines)
 {
     if (lines->too_long)
@@ -76,8 +81,6 @@ bool lines_next(Lines *lines)
 
 const Json *lines_parse(Lines *lines, JsonError *error)
 {
-    if (!lines->parsed.failure)
-        lines->parsed = TOOL_ARENA;
     arena_reset(&lines->parsed);
     return json_parse(&lines->parsed, lines->text, lines->length, error);
 }

@@ -8,7 +8,6 @@
 
 #define LINES_LONGEST_MIB 256
 
-/* Starts as (Lines){.stream = ...}. */
 typedef struct {
     FILE *stream;
     char *text; /* the current line, with a NUL after it */
@@ -22,6 +21,7 @@ typedef struct {
     Arena parsed;
 } Lines;
 
+Lines lines_begin(FILE *stream);
 /* Returns false at the end, and on an error, which ferror() tells. */
 bool lines_next(Lines *lines);
 /* The current line as JSON, valid until the next one. It changes `text`. `error` may be NULL. */

@@ -213,7 +213,7 @@ static bool read_stream(Reader *reader, FILE *stream)
     int first = ungetc(getc(stream), stream);
     const char *mistake = find_mistake(first);
     bool read = !mistake, can_seek = file->offset >= 0;
-    Lines lines = {.stream = stream};
+    Lines lines = lines_begin(stream);
     while (read && lines_next(&lines)) {
         file->line++;
         file->offset = can_seek ? lines.offset : -1;
@@ -267,7 +267,7 @@ bool log_read_files(Log *log, Strings paths)
 bool log_read_whole(Arena *arena, const RecordPipeline *logged, RecordPipeline *whole, VkrefitError *error)
 {
     const LogEntry *entry = log_entry(logged);
-    Lines lines = {.stream = entry->offset < 0 ? NULL : fopen(entry->file, "rbe")};
+    Lines lines = lines_begin(entry->offset < 0 ? NULL : fopen(entry->file, "rbe"));
     bool found = lines.stream && fseeko(lines.stream, entry->offset, SEEK_SET) == 0 && lines_next(&lines);
     VkrefitError cause;
     bool read =

@@ -19,7 +19,7 @@ static const Json *next_line(Lines *lines)
 
 static void read_head(RecordReader *reader, FILE *stream, LogProcess *process)
 {
-    Lines lines = {.stream = stream};
+    Lines lines = lines_begin(stream);
     const Json *line = next_line(&lines);
     RecordEvent first = record_read_event(reader, line);
     process->is_readable = line != NULL;
@@ -36,7 +36,7 @@ static void read_tail(RecordReader *reader, FILE *stream, LogProcess *process)
 {
     if (fseeko(stream, -TAIL_SIZE, SEEK_END) != 0 && fseeko(stream, 0, SEEK_SET) != 0)
         return;
-    Lines lines = {.stream = stream};
+    Lines lines = lines_begin(stream);
     while (lines_next(&lines)) {
         RecordEvent event = record_read_event(reader, lines_parse(&lines, NULL));
         if (event.kind == EVENT_SUMMARY)

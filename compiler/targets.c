@@ -6,12 +6,18 @@
 
 #include <string.h>
 
+/* Each counts through its chips, and gives NULL past the last. */
+static const Target *(*const families[])(size_t index) = {amd_target, adreno_target};
+
 static const Target *target_at(size_t index)
 {
-    size_t amd_count = 0;
-    while (amd_target(amd_count))
-        amd_count++;
-    return index < amd_count ? amd_target(index) : adreno_target(index - amd_count);
+    for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+        for (size_t chip = 0; families[i](chip); chip++) {
+            if (index-- == 0)
+                return families[i](chip);
+        }
+    }
+    return NULL;
 }
 
 const char *vkrefit_target_name(size_t index)
@@ -43,10 +49,12 @@ bool vkrefit_assess(const char *target, VkrefitCounters statistics, uint32_t sub
     return found != NULL;
 }
 
+/* The chips of a family share their table. */
 const char *vkrefit_pass_name(size_t index)
 {
-    /* The chips of a family share their passes. */
-    const PassList lists[] = {opt_passes, backend_passes, amd_target(0)->passes, adreno_target(0)->passes};
+    PassList lists[1 + ARRAY_SIZE(families)] = {opt_passes};
+    for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+        lists[1 + i] = families[i](0)->passes;
     return pass_optional_name(lists, ARRAY_SIZE(lists), index);
 }
 

@@ -91,7 +91,7 @@ static uint32_t add_branch(Layout *layout, const MachineBlock *block, uint32_t f
         taken = layout->destinations[successor(latch, 0)];
     }
 
-    layout->builder.source.origin = block->last->location;
+    layout->builder.source.origin = block->last->origin;
     adreno_add_branch(&layout->builder, branch, layout->first_label + taken);
     add_jump(layout, other, following);
     return following;
@@ -103,7 +103,7 @@ static void add_instructions(Layout *layout, const MachineBlock *block)
     machine_foreach_instruction (instruction, block) {
         if (machine_is_pseudo(instruction) || instruction->flags & MACHINE_TERMINATOR)
             continue;
-        layout->builder.source.origin = instruction->location;
+        layout->builder.source.origin = instruction->origin;
         adreno_add_line(&layout->builder, adreno_instruction(instruction));
     }
 }

@@ -37,7 +37,7 @@ static void select_intrinsic(Selector *selector, const IrValue *value)
 void select_instruction(Selector *selector, const IrValue *value)
 {
     MachineOperand *result = &selector->operands[value->index];
-    selector->builder.location = value->origin;
+    selector->builder.origin = value->origin;
     selector->position++;
     if (ir_op_is_arithmetic(value->op)) {
         *result = select_arithmetic(selector, value);
@@ -81,7 +81,7 @@ static void select_branch(Selector *selector, const IrValue *branch, MachineBloc
     AdrenoInstruction form = {.opcode = OP_BR, .flags = is_divergent ? FLAG_DIVERGENT : 0};
     MachineOperand predicates[2];
     unsigned count = 1;
-    selector->builder.location = branch->origin;
+    selector->builder.origin = branch->origin;
     if ((condition->op == IR_IAND || condition->op == IR_IOR) && select_is_open(selector, condition) &&
         ir_has_one_use(condition)) {
         form.opcode = condition->op == IR_IAND ? OP_BRAO : OP_BRAA;

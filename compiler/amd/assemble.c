@@ -22,7 +22,7 @@ static void append(Assembler *assembler, const MachineInstruction *source, AmdIn
     Arena *arena = program->machine->arena;
     Words *code = &program->job->code;
     CodeEntry entry = {.offset = code->count,
-                       .origin = source->location,
+                       .origin = source->origin,
                        .block = source->block,
                        .unit = amd_unit(instruction.opcode),
                        .cycles = amd_timing(program, instruction.opcode).issue};

@@ -169,7 +169,7 @@ static void select_instruction(AmdSelector *selector, const IrValue *value)
 void amd_select_block(AmdSelector *selector, IrBlock *block)
 {
     ir_foreach_instruction (instruction, block) {
-        selector->builder.location = instruction->origin;
+        selector->builder.origin = instruction->origin;
         if (instruction->op != IR_PHI && instruction != block->last)
             select_instruction(selector, instruction);
         if (instruction == selector->last_helper_use)

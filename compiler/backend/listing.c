@@ -1,11 +1,18 @@
 /* Listings: instructions, labels, and the lines of source that they came from. */
-#include "backend/machine/passes.h"
+#include "backend/machine/machine.h"
 
 #include <stdio.h>
 #include <string.h>
 
 /* So that a minified source does not multiply the listing's size. */
 enum { LONGEST_QUOTE = 200 };
+
+typedef struct {
+    const IrSource *source;
+    Text *listing;
+    uint32_t file, line; /* last quoted */
+    Words *line_starts;  /* for each file; empty until it is quoted */
+} Quoter;
 
 /* The text is the module's: no byte of it may end the comment or steer a terminal. */
 static void append_line(Text *listing, const char *text)
@@ -29,19 +36,17 @@ static uint32_t first_line_start(const char *text)
     return found ? found + strlen(directive) - text : 0;
 }
 
-static const char *find_line(MachineSourceQuoter *quoter, const IrLocation *location)
+static const char *find_line(const Quoter *quoter, const IrLocation *location)
 {
-    const IrShader *shader = quoter->job->shader;
-    const char *text = shader->source.files.items[location->file].text;
+    Arena *arena = quoter->listing->arena;
+    const char *text = quoter->source->files.items[location->file].text;
     if (!text)
         return NULL;
-    if (!quoter->line_starts)
-        quoter->line_starts = arena_array(shader->arena, Words, shader->source.files.count);
     Words *starts = &quoter->line_starts[location->file];
     if (!starts->count) {
-        array_push(shader->arena, starts, first_line_start(text));
+        array_push(arena, starts, first_line_start(text));
         for (const char *end = strchr(text + starts->items[0], '\n'); end; end = strchr(end + 1, '\n'))
-            array_push(shader->arena, starts, end + 1 - text);
+            array_push(arena, starts, end + 1 - text);
     }
     if (!location->line || location->line > starts->count)
         return NULL;
@@ -49,21 +54,20 @@ static const char *find_line(MachineSourceQuoter *quoter, const IrLocation *loca
     return line + strspn(line, " \t");
 }
 
-void machine_quote_source(MachineSourceQuoter *quoter, Text *listing, uint32_t location)
+/* Appends a comment if `origin` is on another line than the last. */
+static void quote(Quoter *quoter, uint32_t origin)
 {
-    const IrShader *shader = quoter->job->shader;
-    const IrLocation *place =
-        quoter->job->request->source_lines ? ir_origin_location(&shader->source, location) : NULL;
-    if (!place || (place->file == quoter->file && place->line == quoter->line))
+    const IrLocation *location = ir_origin_location(quoter->source, origin);
+    if (!location || (location->file == quoter->file && location->line == quoter->line))
         return;
-    quoter->file = place->file;
-    quoter->line = place->line;
+    quoter->file = location->file;
+    quoter->line = location->line;
 
-    text_format(listing, "%s", quoter->comment);
-    const char *name = shader->source.files.items[place->file].name;
+    Text *listing = quoter->listing;
+    const char *name = quoter->source->files.items[location->file].name, *line = find_line(quoter, location);
+    text_format(listing, "; ");
     append_line(listing, name ? name : "");
-    text_format(listing, ":%u", place->line);
-    const char *line = find_line(quoter, place);
+    text_format(listing, ":%u", location->line);
     if (line) {
         text_format(listing, ": ");
         append_line(listing, line);
@@ -87,14 +91,16 @@ static const uint32_t *number_labels(const BackendJob *job, Arena *arena)
 void code_write_listing(BackendJob *job, Text *text, CodePrinter *print)
 {
     const uint32_t *labels = number_labels(job, text->arena);
-    MachineSourceQuoter quoter = {.job = job, .comment = "; "};
+    const IrSource *source = &job->shader->source;
+    Quoter quoter = {source, text, .line_starts = arena_array(text->arena, Words, source->files.count)};
     array_foreach (const CodeEntry, entry, &job->instructions) {
         char label[16];
         if (labels[entry->offset])
             text_format(text, "BB%u:\n", labels[entry->offset]);
         if (entry->target)
             snprintf(label, sizeof label, "BB%u", labels[entry->target->offset]);
-        machine_quote_source(&quoter, text, entry->origin);
+        if (job->request->source_lines)
+            quote(&quoter, entry->origin);
         print(text, job, entry, entry->target ? label : NULL);
         text_append(text, "\n", 1);
     }

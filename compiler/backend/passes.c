@@ -7,23 +7,29 @@ static bool is_structured(const BackendJob *job)
     return !(job->changes & BACKEND_UNSTRUCTURED);
 }
 
-static void check(void *subject, const char *pass)
+static void check_ir(void *shader, const char *pass)
 {
-    const BackendJob *job = subject;
-    if (job->machine && !job->machine->is_allocated)
-        machine_check(job->machine, pass);
-    else if (!job->machine && is_structured(job))
-        ir_check(job->shader, pass);
+    ir_check(shader, pass);
 }
 
-static PassRunner runner_for(BackendJob *job)
+static void check_machine(void *program, const char *pass)
 {
-    return (PassRunner){job->optimizer, job->shader->scratch, check, job};
+    machine_check(program, pass);
+}
+
+/* After allocation, a generator's own passes need not keep the machine IR's rules. */
+static PassRunner runner_for(const BackendJob *job, const BackendStep *step)
+{
+    Arena *scratch = job->shader->scratch;
+    if (!job->machine)
+        return (PassRunner){job->optimizer, scratch, is_structured(job) ? check_ir : NULL, job->shader};
+    bool keeps_rules = step->on_machine || !job->machine->is_allocated;
+    return (PassRunner){job->optimizer, scratch, keeps_rules ? check_machine : NULL, job->machine};
 }
 
 bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendStep *step, bool has_own)
 {
-    PassRunner runner = runner_for(job);
+    PassRunner runner = runner_for(job, step);
     bool has_function = has_own || step->on_ir || (step->on_machine && job->machine);
     if (!has_function || (step->looks_for && !(job->changes & step->looks_for)) ||
         !pass_is_due(&runner, label))
@@ -36,10 +42,10 @@ bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendSt
 
 void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendStep *step)
 {
-    PassRunner runner = runner_for(job);
     if (step->on_machine)
         step->on_machine(job->machine);
     if (!step->on_ir || step->on_ir(job->lowering))
         job->changes |= step->changes;
+    PassRunner runner = runner_for(job, step);
     pass_finish(&runner, label, true);
 }

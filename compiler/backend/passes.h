@@ -14,7 +14,7 @@
  *     backend_run_passes(job, passes, program);
  *
  * Until job->machine is set, the blocks are ordered before each pass and the IR checker follows it. From then
- * on the machine IR's checker follows, up to allocation. */
+ * on the machine IR's checker follows; after allocation, only a shared pass. */
 #pragma once
 
 #include "backend/lower/passes.h"
@@ -146,8 +146,8 @@ void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendS
 #define MACHINE_REMOVE_DEAD_CODE {PASS_REQUIRED("machine_dead_code"), MACHINE_STEP(machine_remove_dead_code)}
 #define MACHINE_REDUCE_DEMAND \
     {PASS_REQUIRED("machine_liveness"), MACHINE_STEP(machine_compute_liveness)}, \
-    {PASS_OPTIONAL("machine_reduce_demand"), MACHINE_STEP(machine_reduce_to_budget)}
-#define MACHINE_SCHEDULE {PASS_OPTIONAL("machine_schedule"), MACHINE_STEP(machine_schedule_in_budget)}
+    {PASS_OPTIONAL("machine_reduce_demand"), MACHINE_STEP(machine_reduce_demand)}
+#define MACHINE_SCHEDULE {PASS_OPTIONAL("machine_schedule"), MACHINE_STEP(machine_schedule)}
 #define MACHINE_ALLOCATE {PASS_REQUIRED("machine_allocate"), MACHINE_STEP(machine_allocate)}
 #define MACHINE_RESCHEDULE {PASS_OPTIONAL("machine_reschedule"), MACHINE_STEP(machine_reschedule)}
 

@@ -89,7 +89,7 @@ static inline const BackendStage *backend_find_stage(const BackendPipeline *pipe
 struct Target {
     const char *name;
     OptOptions options;
-    PassList passes;
+    PassList passes;  /* its table of BACKEND_PASS rows */
     const void *chip; /* the target's own table */
     /* Adds the pipeline's programs, in any order. Each stage must be in one that is no variant. */
     void (*generate)(BackendPipeline *pipeline);
@@ -98,5 +98,3 @@ struct Target {
     /* From statistics alone, so that it serves for logs that hold no assessment. */
     VkrefitAssessment (*assess)(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size);
 };
-
-extern const PassList backend_passes;

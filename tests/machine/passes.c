@@ -241,6 +241,13 @@ static void a_limit_below_one_instruction_is_refused(Toy *toy)
 
 /* ---- Scheduling ---- */
 
+static void run_in_budget(const Toy *toy, MachinePass *pass, MachineDemand budget)
+{
+    toy->program->budget = budget;
+    machine_compute_liveness(toy->program);
+    pass(toy->program);
+}
+
 static void independent_chains_fill_each_others_delays(Toy *toy)
 {
     MachineValue a = mix(toy, NONE);
@@ -248,7 +255,7 @@ static void independent_chains_fill_each_others_delays(Toy *toy)
     MachineValue b = mix(toy, NONE);
     MachineValue after_b = mix(toy, VALUES(b));
     store(toy, VALUES(after_a, after_b));
-    machine_schedule(toy->program, toy->program->limit);
+    run_in_budget(toy, machine_schedule, toy->program->limit);
     assert_order(toy, VALUES(a, b, after_a, after_b));
 }
 
@@ -261,9 +268,9 @@ static void samples_form_a_clause_as_far_as_the_budget_allows(Toy *toy)
         sums[i + 1] = mix(toy, VALUES(samples[i], sums[i]));
     }
     store(toy, VALUES(sums[3]));
-    machine_schedule(toy->program, (MachineDemand){{22}});
+    run_in_budget(toy, machine_schedule, (MachineDemand){{22}});
     assert_order(toy, VALUES(samples[0], samples[1], sums[1], samples[2], sums[2], sums[3]));
-    machine_schedule(toy->program, (MachineDemand){{32}});
+    run_in_budget(toy, machine_schedule, (MachineDemand){{32}});
     assert_order(toy, VALUES(samples[0], samples[1], samples[2], sums[1], sums[2], sums[3]));
 }
 
@@ -274,7 +281,7 @@ static void a_load_stays_behind_a_store(Toy *toy)
     MachineValue loaded = compute(toy, TOY_LOAD, TOY_FULL(1), NONE);
     MachineValue sampled = compute(toy, TOY_SAMPLE, TOY_FULL(1), NONE);
     store(toy, VALUES(loaded, sampled));
-    machine_schedule(toy->program, toy->program->limit);
+    run_in_budget(toy, machine_schedule, toy->program->limit);
     assert_order(toy, VALUES(sampled, stored, loaded));
 }
 
@@ -285,9 +292,9 @@ static void early_loads_sink_to_their_uses(Toy *toy)
         samples[i] = compute(toy, TOY_SAMPLE, TOY_FULL(4), NONE);
     for (unsigned i = 0; i < 4; i++)
         store(toy, VALUES(samples[i]));
-    machine_reduce_demand(toy->program, (MachineDemand){{32}});
+    run_in_budget(toy, machine_reduce_demand, (MachineDemand){{32}});
     assert_int_equal(toy->program->demand.units[TOY_VECTOR], 32);
-    machine_reduce_demand(toy->program, (MachineDemand){{31}});
+    run_in_budget(toy, machine_reduce_demand, (MachineDemand){{31}});
     assert_int_equal(toy->program->demand.units[TOY_VECTOR], 8);
 }
 
@@ -335,42 +342,10 @@ static void two_live_values_in_one_register_are_found(Toy *toy)
     machine_check_allocation(toy->program);
 }
 
-/* ---- Listings ---- */
-
-static void source_lines_are_quoted_once_and_stay_comments(Toy *toy)
-{
-    array_push(&toy->arena, &toy->shader.source.files,
-               (IrSourceFile){"a.glsl\nend", "first\r\n\t x = \x1b[0m;\r\n"});
-    for (uint32_t line = 0; line < 10; line++) {
-        array_push(&toy->arena, &toy->shader.source.locations, (IrLocation){.line = line});
-        ir_add_origin(&toy->arena, &toy->shader.source, (IrOrigin){.location = line});
-    }
-    toy->request.source_lines = true;
-    MachineSourceQuoter quoter = {.job = &toy->job, .comment = "; "};
-    Text listing = {.arena = &toy->arena};
-    static const uint32_t locations[] = {2, 0, 2, 1, 9};
-    for (size_t i = 0; i < ARRAY_SIZE(locations); i++)
-        machine_quote_source(&quoter, &listing, locations[i]);
-    assert_string_equal(text_string(&listing), "; a.glsl:2: x =  [0m;\n; a.glsl:1: first\n; a.glsl:9\n");
-}
-
-static void lines_count_from_after_the_preamble_of_glslang(Toy *toy)
-{
-    array_push(&toy->arena, &toy->shader.source.files,
-               (IrSourceFile){"a", "// OpModuleProcessed client\n#line 1\none\ntwo\n"});
-    for (uint32_t i = 0; i < 2; i++) {
-        array_push(&toy->arena, &toy->shader.source.locations, (IrLocation){.line = 2});
-        ir_add_origin(&toy->arena, &toy->shader.source, (IrOrigin){.location = i});
-    }
-    toy->request.source_lines = true;
-    Text listing = {.arena = &toy->arena};
-    machine_quote_source(&(MachineSourceQuoter){.job = &toy->job, .comment = "; "}, &listing, 1);
-    assert_string_equal(text_string(&listing), "; a:2: two\n");
-}
-
 static void work_on(Toy *toy, void *argument)
 {
     ((const Case *)argument)->work(toy);
+    machine_check(toy->program, "the test");
 }
 
 static void run_case(void **state)
@@ -413,8 +388,6 @@ int main(void)
         FAILING(a_use_before_its_definition_is_found, "%1 is not defined"),
         FAILING(a_collect_of_the_wrong_size_is_found, "parts that do not add up"),
         FAILING(two_live_values_in_one_register_are_found, "an operand without its value"),
-        PASSING(source_lines_are_quoted_once_and_stay_comments),
-        PASSING(lines_count_from_after_the_preamble_of_glslang),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,8 +14,9 @@ typedef struct {
     unsigned spilling_programs;
 } Trial;
 
-static void expect_result(const MachineProgram *program, uint64_t expected, const char *pass)
+static void expect_result(MachineProgram *program, uint64_t expected, const char *pass)
 {
+    machine_check(program, pass);
     if (toy_run(program) != expected)
         machine_internal_error(program, "%s changed the result", pass);
 }
@@ -28,13 +29,15 @@ static void optimize(MachineProgram *program, uint64_t expected, unsigned slack)
 
     machine_compute_liveness(program);
     MachineDemand before = program->demand;
-    machine_reduce_demand(program, (MachineDemand){0});
+    machine_reduce_demand(program);
+    machine_check(program, "reducing the demand");
     MachineDemand budget = program->demand;
     for (unsigned file = 0; file < TOY_FILES; file++) {
         assert_in_range(budget.units[file], 0, before.units[file]);
         budget.units[file] += slack;
     }
-    machine_schedule(program, budget);
+    program->budget = budget;
+    machine_schedule(program);
     expect_result(program, expected, "scheduling");
     for (unsigned file = 0; file < TOY_FILES; file++) {
         if (program->demand.units[file] > budget.units[file] * 3 / 2)

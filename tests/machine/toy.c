@@ -133,7 +133,7 @@ const char *toy_try(void (*work)(Toy *toy, void *argument), void *argument)
     toy->arena.failure = toy->scratch.failure = &toy->failure;
     toy->shader = (IrShader){.arena = &toy->arena, .scratch = &toy->scratch};
     toy->optimizer.check = true;
-    toy->job = (BackendJob){.shader = &toy->shader, .optimizer = &toy->optimizer, .request = &toy->request};
+    toy->job = (BackendJob){.shader = &toy->shader, .optimizer = &toy->optimizer};
     bool has_succeeded = failure_guard(&toy->failure, run_attempt, &attempt);
     arena_free(&toy->arena);
     arena_free(&toy->scratch);

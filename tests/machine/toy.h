@@ -39,7 +39,6 @@ typedef struct {
     Arena arena, scratch;
     IrShader shader;
     Optimizer optimizer;
-    VkrefitGenerateInfo request;
     BackendJob job;
     MachineProgram *program;
     MachineBuilder builder;

@@ -146,23 +146,12 @@ struct Lowering {
 
 /* Sets job->lowering, for the passes. Raises VKREFIT_UNSUPPORTED with the name of a stage that has none. */
 Lowering *lower_start(BackendJob *job, const LowerOptions *options);
-Lowering *lower_begin(BackendJob *job, const LowerOptions *options);
 
 /* Raises VKREFIT_UNSUPPORTED with the feature, in plain words, that a name from SPIR-V's grammar is part of.
  */
 _Noreturn void lower_refuse(IrShader *shader, const char *name);
 /* The same for an opaque type, or an array of one. */
 _Noreturn void lower_refuse_type(IrShader *shader, const IrType *type);
-
-/* For a target that lacks the subgroup size which the pipeline requires. Drops that requirement if the shader
- * cannot tell, and else refuses. */
-bool lower_waive_subgroup_size(Lowering *lowering);
-
-/* Runs opt_main() and opt_lower(), narrows and widens types, and merges loads and stores. */
-void lower_optimize(Lowering *lowering);
-
-/* Normalizes control flow, moves code to where it is best run, and analyzes the result. */
-void lower_finish(Lowering *lowering);
 
 static inline bool lower_has_workgroup(const Lowering *lowering)
 {

@@ -23,6 +23,8 @@ LowerPass lower_remove_dead_code;
 
 void lower_refuse_ray_queries(const Lowering *lowering);
 LowerPass lower_refuse_float64; /* unless the target has them */
+/* Drops a required subgroup size that the target lacks if the shader cannot tell, and else refuses. */
+LowerPass lower_waive_subgroup_size;
 
 /* ---- The others ---- */
 

@@ -285,5 +285,4 @@ void machine_allocate(MachineProgram *program)
         machine_check_allocation(program);
     program->is_allocated = true;
     machine_lower_pseudo_instructions(program);
-    machine_check(program, "register allocation");
 }

@@ -69,7 +69,6 @@ static void drop_unused_inputs(const Marker *marker, MachineInstruction *input)
 void machine_remove_dead_code(MachineProgram *program)
 {
     Arena *scratch = program->scratch;
-    arena_reset(scratch);
     Marker marker = {
         .program = program,
         .is_needed = arena_array(scratch, bool, program->values.count),
@@ -101,7 +100,6 @@ void machine_remove_dead_code(MachineProgram *program)
     MachineInstruction *first = program->blocks.items[0]->first;
     if (first && first->opcode == MACHINE_INPUT)
         drop_unused_inputs(&marker, first);
-    machine_check(program, "dead-code removal");
 }
 
 uint32_t *machine_count_uses(const MachineProgram *program)

@@ -82,7 +82,7 @@ MachineInstruction *machine_emit(MachineBuilder *builder, unsigned opcode, unsig
                   definition_count * sizeof(MachineDefinition);
     MachineInstruction *instruction = arena_allocate(builder->program->arena, 1, size);
     instruction->opcode = opcode;
-    instruction->location = builder->location;
+    instruction->origin = builder->origin;
     instruction->operand_count = operand_count;
     instruction->definition_count = definition_count;
     instruction->operands = (MachineOperand *)(instruction + 1);
@@ -156,8 +156,7 @@ void machine_remove(MachineInstruction *instruction)
 
 MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph)
 {
-    MachineBuilder builder = {block->program, block, NULL,
-                              block->last ? block->last->location : block->origin};
+    MachineBuilder builder = {block->program, block, NULL, block->last ? block->last->origin : block->origin};
     machine_foreach_instruction_reverse (instruction, block) {
         if (instruction->flags & MACHINE_TERMINATOR)
             builder.before = instruction;

@@ -123,7 +123,7 @@ struct MachineInstruction {
      */
     uint16_t reads, writes;
     uint16_t operand_count, definition_count;
-    uint32_t location; /* an origin, in shader->source */
+    uint32_t origin; /* whom to charge for it: see ir/origin.h */
     MachineOperand *operands;
     MachineDefinition *definitions;
     MachineInstruction *previous, *next;
@@ -172,7 +172,7 @@ struct MachineProgram {
     const MachineTarget *target;
     BackendJob *job;
     Arena *arena;
-    Arena *scratch; /* reset by every pass in passes.h */
+    Arena *scratch; /* reset between passes, and by liveness */
     void *context;  /* the target's */
     MachineBlocks blocks;
     ARRAY(MachineValueInfo) values;
@@ -200,7 +200,7 @@ typedef struct {
     MachineProgram *program;
     MachineBlock *block;
     MachineInstruction *before;
-    uint32_t location;
+    uint32_t origin;
 } MachineBuilder;
 
 /* ---- Targets ---- */
@@ -287,7 +287,7 @@ void machine_remove(MachineInstruction *instruction);
 static inline MachineBuilder machine_before(MachineInstruction *instruction)
 {
     return (MachineBuilder){instruction->block->program, instruction->block, instruction,
-                            instruction->location};
+                            instruction->origin};
 }
 
 static inline MachineBuilder machine_after(MachineInstruction *instruction)

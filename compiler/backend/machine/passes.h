@@ -1,36 +1,31 @@
-/* The shared passes over the machine IR, in the order in which a target runs them. Each runs the checker
- * afterwards if optimizer->check is set, and does nothing if it has a name and is switched off. */
+/* The shared passes over the machine IR, in the order in which a target lists them: see backend/passes.h. */
 #pragma once
 
 #include "backend/machine/machine.h"
 
 typedef void MachinePass(MachineProgram *program);
 
-void machine_reduce_to_budget(MachineProgram *program);
-void machine_schedule_in_budget(MachineProgram *program);
-
-/* "machine_value_numbering": reuses the results of equal instructions. What reads or writes an ordering
+/* Reuses the results of equal instructions. What reads or writes an ordering
  * class, a variable or an unmanaged register, or has a fixed definition that is used, is left alone. */
-void machine_number_values(MachineProgram *program);
+MachinePass machine_number_values;
 
 /* Also drops unused inputs. */
-void machine_remove_dead_code(MachineProgram *program);
+MachinePass machine_remove_dead_code;
 
 /* How often each value is an operand, in program->arena: for a target's peephole pass. */
 uint32_t *machine_count_uses(const MachineProgram *program);
 
-/* Sets live sets, loop depths, `is_killed`, `is_unused` and every `demand`. machine_reduce_demand() calls it,
- * and the passes after that keep it up to date. A target that changes an operand in between must call it
- * again. */
-void machine_compute_liveness(MachineProgram *program);
+/* Sets live sets, loop depths, `is_killed`, `is_unused` and every `demand`. The passes below keep them up to
+ * date. A target that changes an operand in between must call it again. */
+MachinePass machine_compute_liveness;
 
-/* "machine_reduce_demand": reorders the blocks that need more than `goal` so that they need less. Leaves
- * program->demand up to date, for the target to choose its occupancy by. */
-void machine_reduce_demand(MachineProgram *program, MachineDemand goal);
+/* Reorders the blocks that need more than program->budget so that they need less. Leaves program->demand up
+ * to date, for the target to choose its occupancy by. Needs liveness. */
+MachinePass machine_reduce_demand;
 
-/* "machine_schedule": reorders each block to hide latency and form clauses. No block's demand grows past
- * program->limit, nor past `budget` unless it would wait for many loads one by one: then by half at most. */
-void machine_schedule(MachineProgram *program, MachineDemand budget);
+/* Reorders each block to hide latency and form clauses. No block's demand grows past program->limit, nor past
+ * program->budget unless it would wait for many loads one by one: then by half at most. */
+MachinePass machine_schedule;
 
 /* Brings the demand in `file` down to program->limit, and sets its `spill_area` and `spilled_values`. Only
  * needed where the size of one file's spill area decides another's limit: machine_allocate() spills too. */
@@ -38,10 +33,10 @@ void machine_spill(MachineProgram *program, unsigned file);
 
 /* Spills, gives every operand and definition its `reg`, and has the target replace all pseudo-instructions
  * but MACHINE_INPUT. Values mean nothing afterwards. */
-void machine_allocate(MachineProgram *program);
+MachinePass machine_allocate;
 
-/* "machine_reschedule": reorders each block after allocation, to fill the cycles that would be waited. */
-void machine_reschedule(MachineProgram *program);
+/* Reorders each block after allocation, to fill the cycles that would be waited. */
+MachinePass machine_reschedule;
 
 /* ---- For the target's own passes ---- */
 
@@ -65,14 +60,3 @@ void machine_flow_forward(MachineProgram *program, const MachineFlow *flow);
 /* A dump, for debugging and tests. */
 void machine_print(Text *text, const MachineProgram *program);
 void machine_print_instruction(Text *text, const MachineInstruction *instruction);
-
-/* Quotes source lines in a listing. Starts as (MachineSourceQuoter){.job = ..., .comment = "; "}. */
-typedef struct {
-    const BackendJob *job;
-    const char *comment;
-    uint32_t file, line; /* last quoted */
-    Words *line_starts;  /* for each file */
-} MachineSourceQuoter;
-
-/* Appends a comment line if request->source_lines is set and `location` is on another line than the last. */
-void machine_quote_source(MachineSourceQuoter *quoter, Text *listing, uint32_t location);

@@ -115,7 +115,7 @@ static void reduce_block(Reducer *reducer, MachineBlock *block, MachineDemand go
         machine_apply_order(graph);
 }
 
-void machine_reduce_to_budget(MachineProgram *program)
+void machine_reduce_demand(MachineProgram *program)
 {
     MachineDemand goal = program->budget;
     Reducer reducer = {0};
@@ -129,5 +129,4 @@ void machine_reduce_to_budget(MachineProgram *program)
         }
     }
     machine_sum_up_demand(program);
-    machine_check(program, "reducing the demand");
 }

@@ -405,7 +405,7 @@ static void schedule_block(Scheduler *scheduler, MachineBlock *block)
     machine_apply_order(graph);
 }
 
-void machine_schedule_in_budget(MachineProgram *program)
+void machine_schedule(MachineProgram *program)
 {
     MachineDemand budget = program->budget;
     machine_need_liveness(program);
@@ -418,16 +418,11 @@ void machine_schedule_in_budget(MachineProgram *program)
     machine_foreach_block (block, program)
         schedule_block(&scheduler, block);
     machine_sum_up_demand(program);
-    machine_check(program, "scheduling");
 }
 
 void machine_reschedule(MachineProgram *program)
 {
-    if (!opt_pass_is_enabled(program->job->optimizer, "machine_reschedule"))
-        return;
-    arena_reset(program->scratch);
     Scheduler scheduler = {.graph = machine_start_dependencies(program)};
     machine_foreach_block (block, program)
         schedule_block(&scheduler, block);
-    machine_check(program, "scheduling after allocation");
 }

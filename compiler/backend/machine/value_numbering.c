@@ -191,9 +191,6 @@ static void replace_operands(const Numbering *numbering, MachineInstruction *ins
 
 void machine_number_values(MachineProgram *program)
 {
-    if (!opt_pass_is_enabled(program->job->optimizer, "machine_value_numbering"))
-        return;
-    arena_reset(program->scratch);
     machine_find_definitions(program);
     const uint32_t *uses = machine_count_uses(program);
     Numbering numbering = {
@@ -218,5 +215,4 @@ void machine_number_values(MachineProgram *program)
         machine_foreach_phi (phi, block)
             replace_operands(&numbering, phi);
     }
-    machine_check(program, "value numbering");
 }

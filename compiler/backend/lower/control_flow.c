@@ -202,8 +202,10 @@ static void end_loop(Rebuild *rebuild, Node *loop)
         place_return(rebuild);
         return;
     }
+    uint32_t origin = rebuild->block->origin;
     continue_in_new_block(rebuild);
     loop->header->continue_target = rebuild->block;
+    rebuild->block->origin = origin; /* it runs exactly as often as the block before it */
     ir_jump(rebuild->block, loop->header);
     continue_in(rebuild, loop->header->merge);
 

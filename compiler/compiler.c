@@ -32,7 +32,7 @@ static void override_option(VkrefitCompiler *compiler, const char *setting)
 {
     size_t length = strcspn(setting, "=");
     size_t index = find_name(compiler, "option", vkrefit_option_name, setting, length);
-    OptOptions bit = (OptOptions)1 << (index + (index >= OPT_MACHINE_CODE));
+    OptOptions bit = (OptOptions)1 << index;
     const char *value = setting + length;
     if (strcmp(value, "=1") == 0 || strcasecmp(value, "=true") == 0)
         compiler->option_values |= bit;

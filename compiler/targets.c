@@ -63,8 +63,8 @@ const char *vkrefit_option_name(size_t index)
 #define NAME(constant, name) #name,
     static const char *const names[] = {OPT_OPTIONS(NAME)};
     /* Users may not pretend that SPIR-V is machine code, or the reverse. */
-    index += index >= OPT_MACHINE_CODE;
-    return index < ARRAY_SIZE(names) ? names[index] : NULL;
+    _Static_assert(OPT_MACHINE_CODE == OPT_OPTION_COUNT - 1, "it must be the last option");
+    return index < OPT_MACHINE_CODE ? names[index] : NULL;
 }
 
 const char *vkrefit_stage_name(VkrefitStage stage)

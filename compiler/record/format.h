@@ -28,5 +28,5 @@ uint64_t record_line_format(const Json *line);
 
 /* Returns false and fills `error` if the record is damaged. A program from a log without assessments is given
  * one. */
-bool record_read(RecordReader *reader, const Json *line, RecordPipeline *pipeline, VkrefitError *error);
-RecordEvent record_read_event(RecordReader *reader, const Json *line);
+bool record_read(RecordReader *shared, const Json *line, RecordPipeline *pipeline, VkrefitError *error);
+RecordEvent record_read_event(RecordReader *shared, const Json *line);

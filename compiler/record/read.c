@@ -122,17 +122,22 @@ static VkrefitCounters read_counters(Reader *reader, const Json *parent, const c
     return share_counters(reader, (VkrefitCounters){items, object->count}, hash);
 }
 
+/* A word that this build lacks counts as a failure, and is quoted in `reason`. */
 static RecordStatus read_status(Reader *reader, const Json *object, const char *(*name_of)(RecordStatus),
-                                const char *target)
+                                const char *target, const char **reason)
 {
     const char *name = json_text(object, "status");
+    *reason = get_text(reader, object, "reason");
     for (RecordStatus status = 0; name && status < RECORD_STATUS_COUNT; status++) {
         if (strcmp(name, name_of(status)) == 0)
             return status;
     }
-    if (!name && target)
+    if (name)
+        *reason = arena_format(reader->arena, "unknown status \"%s\"%s%s", name, *reason ? ": " : "",
+                               *reason ? *reason : "");
+    else if (target)
         damage(reader, "target \"%s\" has no \"status\"", target);
-    else if (!name)
+    else
         damage(reader, "a stage has no \"status\"");
     return RECORD_FAILED;
 }
@@ -162,11 +167,13 @@ static const VkrefitAssessment *read_assessment(Reader *reader, const Json *obje
 
 static RecordProgram read_program(Reader *reader, const Json *object, const char *target, const char *variant)
 {
+    const char *reason;
+    RecordStatus status = read_status(reader, object, record_program_status_name, target, &reason);
     RecordProgram program = {
         .target = share(reader, target),
         .variant = variant,
-        .status = read_status(reader, object, record_program_status_name, target),
-        .reason = get_text(reader, object, "reason"),
+        .status = status,
+        .reason = reason,
         .merged_into = record_stage_from_name(json_text(object, "merged_into")),
         .subgroup_size = json_number(object, "subgroup_size"),
         .time_us = json_number(object, "time_us"),
@@ -184,9 +191,11 @@ static RecordProgram read_program(Reader *reader, const Json *object, const char
 static RecordResult read_result(Reader *reader, const Json *object)
 {
     const Json *instructions = json_member(object, "instructions"), *times = json_member(object, "time_us");
+    const char *reason;
+    RecordStatus status = read_status(reader, object, record_stage_status_name, NULL, &reason);
     RecordResult result = {
-        .status = read_status(reader, object, record_stage_status_name, NULL),
-        .reason = get_text(reader, object, "reason"),
+        .status = status,
+        .reason = reason,
         .validator_message = get_text(reader, object, "validator_message"),
         .instructions_before = json_number(instructions, "before"),
         .instructions_after = json_number(instructions, "after"),

@@ -161,6 +161,12 @@ test_the_logged_cost_and_limit_are_the_ones_shown() {
   lacks out "newer chip"
 }
 
+test_an_unknown_status_is_quoted() {
+  record 1 null navi21 '"Instructions": 10' | jq -c '.stages[0].targets.navi21.status = "OK"' >log
+  status 0 vkrefit report log
+  has_line out '  navi21: failed: unknown status "OK"'
+}
+
 test_text_says_what_fired_and_what_was_passed_through() {
   cat >log <<'END'
 {"format":1,"pipeline":"1","stages":[{"stage":"vertex","status":"pending"}]}

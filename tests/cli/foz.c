@@ -281,7 +281,7 @@ TEST(what_steam_keeps_beside_archives_is_no_damage)
     assert_true(archive->other_purpose && !archive->entries.count);
 
     begin_archive(state);
-    memcpy(bytes + add_module(1), "5be0c1d27a90f4e89c1f07d2", 24);
+    memset(bytes + add_module(1), 'e', 24);
     archive = open_archive();
     assert_string_equal(complaints, "");
     assert_true(archive->other_purpose && !archive->entries.count);

@@ -1,6 +1,7 @@
 #include "base/escape.h"
 
 #include "base/arenas.h"
+#include "record/json.h"
 
 #include <string.h>
 

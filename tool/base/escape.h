@@ -1,7 +1,7 @@
 /* Keeps a game's names, and all else that a log may hold, mere text wherever they are written. */
 #pragma once
 
-#include "input/lines.h"
+#include "util/arena.h"
 
 #include <stdio.h>
 

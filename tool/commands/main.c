@@ -1,6 +1,6 @@
 #include "base/messages.h"
 #include "commands/commands.h"
-#include "input/lines.h"
+#include "util/arena.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 /* Finds and reads the entries of an open archive. */
 #include "input/foz.h"
 
-#include "input/lines.h"
 #include "record/files.h"
 
 #include <stdio.h>

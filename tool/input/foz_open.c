@@ -2,7 +2,6 @@
 #include "base/arenas.h"
 #include "base/messages.h"
 #include "input/foz.h"
-#include "input/lines.h"
 #include "record/state.h"
 
 #include <errno.h>

@@ -19,8 +19,3 @@ static inline const char *report_stage_name(const RecordStage *stage)
 {
     return vkrefit_stage_name(stage->info.stage);
 }
-
-static inline const char *report_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}

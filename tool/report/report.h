@@ -1,7 +1,6 @@
 /* One log, or two lined up, filtered and ready to be written in any format. */
 #pragma once
 
-#include "input/lines.h"
 #include "input/log.h"
 
 #include <stdio.h>

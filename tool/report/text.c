@@ -7,6 +7,11 @@
 
 #include <string.h>
 
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 static void print_count(FILE *stream, size_t count, const char *what)
 {
     if (count)
@@ -17,8 +22,8 @@ static void print_totals(Report *report, FILE *stream)
 {
     StageTally tally = tally_stages(report);
     const char *path = escape_line(report->arena, report->after->path);
-    fprintf(stream, "%s: %zu pipeline%s, %zu stage%s", path, tally.pipelines, report_plural(tally.pipelines),
-            tally.stages, report_plural(tally.stages));
+    fprintf(stream, "%s: %zu pipeline%s, %zu stage%s", path, tally.pipelines, plural(tally.pipelines),
+            tally.stages, plural(tally.stages));
     print_count(stream, tally.with_status[RECORD_OK], "optimized");
     if (tally.tolerated)
         fprintf(stream, " (%zu though the validator rejects %s)", tally.tolerated,
@@ -119,7 +124,7 @@ static void print_target(Report *report, FILE *stream, const ReportTarget *targe
     if (sort && (strcasecmp(sort, "name") == 0 || report_find_statistic(target, sort, &statistic)))
         order = arena_format(report->arena, "by %s", escape_line(report->arena, sort));
     fprintf(stream, "\n%s: %u pipeline%s, %s. Cost is %s.\n", escape_line(report->arena, target->name),
-            ranking.count, report_plural(ranking.count), order, target->family->cost_meaning);
+            ranking.count, plural(ranking.count), order, target->family->cost_meaning);
     fprintf(stream, "    %-15s %8s", "", "cost");
     for (size_t i = 0; i < columns.count; i++)
         fprintf(stream, " %*s", columns.widths[i], columns.headings[i]);
@@ -142,8 +147,8 @@ static void print_rules(Report *report, FILE *stream)
         fputs("\nRules that fired:\n", stream);
     for (const RuleTally *rule = rules.items; length && rule < rules.items + length; rule++)
         fprintf(stream, "  %-32s %8" PRIu64 " time%s in %zu stage%s\n",
-                escape_line(report->arena, rule->name), rule->after, report_plural(rule->after), rule->stages,
-                report_plural(rule->stages));
+                escape_line(report->arena, rule->name), rule->after, plural(rule->after), rule->stages,
+                plural(rule->stages));
     report_print_rest(stream, rules.count - length);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "input/inputs.h"
-#include "input/lines.h"
 #include "record/setup.h"
 
 #include <stdio.h>

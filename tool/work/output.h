@@ -2,7 +2,7 @@
 #pragma once
 
 #include "input/file_kind.h"
-#include "input/lines.h"
+#include "util/arena.h"
 
 #include <stdio.h>
 

@@ -144,30 +144,33 @@ static bool solver_is_there(void)
     return is_there;
 }
 
-int proofs_run(const ProofRequest *request)
+static void print_totals(const Session *session, FILE *stream)
 {
-    Session *session = &(Session){.request = request};
-    if (!session->request->timeout)
-        command_fail("--timeout must be at least 1 second");
-    list_rules(session);
-    if (!solver_is_there())
-        return EXIT_UNPROVED;
-    session->rules_per_job = session->names.count / MOST_JOBS + 1;
-    size_t job_count = (session->names.count + session->rules_per_job - 1) / session->rules_per_job;
-    jobs_run(&(Jobs){job_count, work, finish, session, session->request->threads});
-
     static const char *const words[] = {"proved", "with weaker evidence", "unproved", "false"};
-    fprintf(session->request->stream, "%u rule%s", session->names.count,
-            session->names.count == 1 ? "" : "s");
+    fprintf(stream, "%u rule%s", session->names.count, session->names.count == 1 ? "" : "s");
     const char *before = ": ";
     for (size_t verdict = 0; verdict < ARRAY_SIZE(words); verdict++) {
         if (session->verdicts[verdict]) {
-            fprintf(session->request->stream, "%s%zu %s", before, session->verdicts[verdict], words[verdict]);
+            fprintf(stream, "%s%zu %s", before, session->verdicts[verdict], words[verdict]);
             before = ", ";
         }
     }
-    fputc('\n', session->request->stream);
-    if (session->verdicts[VKREFIT_DISPROVED])
+    fputc('\n', stream);
+}
+
+int proofs_run(const ProofRequest *request)
+{
+    if (!request->timeout)
+        command_fail("--timeout must be at least 1 second");
+    Session session = {.request = request};
+    list_rules(&session);
+    if (!solver_is_there())
+        return EXIT_UNPROVED;
+    session.rules_per_job = session.names.count / MOST_JOBS + 1;
+    size_t job_count = (session.names.count + session.rules_per_job - 1) / session.rules_per_job;
+    jobs_run(&(Jobs){job_count, work, finish, &session, request->threads});
+    print_totals(&session, request->stream);
+    if (session.verdicts[VKREFIT_DISPROVED])
         return EXIT_DISPROVED;
-    return session->verdicts[VKREFIT_UNPROVED] ? EXIT_UNPROVED : EXIT_SUCCESS;
+    return session.verdicts[VKREFIT_UNPROVED] ? EXIT_UNPROVED : EXIT_SUCCESS;
 }

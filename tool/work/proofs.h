@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/strings.h"
-#include "input/lines.h"
 
 #include <stdio.h>
 

@@ -15,9 +15,7 @@ const AmdChip *tested_chip(void)
 
 SimulatorSetup tested_setup(void)
 {
-    return (SimulatorSetup){.target = "navi21",
-                            .run = wave_run_job,
-                            .check_module = tested_chip()->wave_size == 32 ? wave32_check_module : NULL};
+    return (SimulatorSetup){.target = tested_target->name, .unlisted = tested_target, .run = wave_run_job};
 }
 
 const char *for_masks(const char *name)

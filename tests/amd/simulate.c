@@ -7,7 +7,7 @@ int main(int argument_count, char **arguments)
 {
     SimulatorSetup setup = {.target = "navi21", .run = wave_run_job};
     if (argument_count > 1 && strcmp(arguments[1], "--wave32") == 0) {
-        setup.check_module = wave32_check_module;
+        setup.unlisted = wave32_target();
         arguments[1] = arguments[0];
         arguments++;
         argument_count--;

@@ -51,9 +51,8 @@ void wave_run_job(Simulation *simulation, const void *opaque);
 void wave_run_program(Simulation *simulation, const void *opaque);
 
 const Target *navi21_target(void);
-/* navi21 in wave32, and a SimulatorSetup.check_module that compiles for it. */
+/* The same in wave32. */
 const Target *wave32_target(void);
-SimulatorResult wave32_check_module(const SimulatorSetup *setup, SpirvModule module);
 
 _Noreturn void wave_fail(Wave *wave, const char *format, ...) PRINTF_LIKE(2);
 

@@ -48,7 +48,7 @@ static const struct {
     [TEST_CHIP_NARROW] = {"narrow", &narrow,
                           OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FFRACT) | OPT_BIT(LOWER_BIT_FIELDS) |
                               OPT_BIT(LOWER_MUL_HIGH) | OPT_BIT(LOWER_IMUL)},
-    [TEST_CHIP_SMALL] = {"small", &small},
+    [TEST_CHIP_SMALL] = {"small", &small, 0},
 };
 
 const char *test_chip_name(TestChip chip)

@@ -20,7 +20,7 @@ typedef struct {
 static uint32_t sy_cycles(const AdrenoInstruction *instruction, bool is_vertex)
 {
     static const uint8_t samples[2][4] = {{29, 30, 38, 39}, {51, 53, 62, 64}};
-    unsigned components = MAX(adreno_mask_length(adreno_written_mask(instruction)), 1);
+    unsigned components = adreno_mask_length(adreno_written_mask(instruction) | 1);
     if (adreno_category(instruction->opcode) == CATEGORY_TEXTURE)
         return samples[is_vertex][components - 1];
     if (instruction->opcode == OP_LDC)

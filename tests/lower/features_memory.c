@@ -175,6 +175,17 @@ TEST(raw_access_chains)
     assert_count(listing_on("navi21", module), "buffer_load_dwordx4", 1);
 }
 
+TEST(an_array_length_of_64_bits)
+{
+    SpirvModule module =
+        with_pointers("%in %out", TWO_BUFFERS,
+                      "%block = OpTypePointer StorageBuffer %Words %in = OpVariable %block StorageBuffer\n"
+                      "%out = OpUntypedVariableKHR %storage StorageBuffer %Words",
+                      "%length = OpArrayLength %ulong %in 0\n"
+                      "%to = OpUntypedAccessChainKHR %storage %Quads %out %0u %i OpStore %to %length");
+    assert_same_on(ON_CHIPS, module, module);
+}
+
 static SpirvModule with_heaps(const char *slot)
 {
     return with_pointers(
@@ -236,6 +247,7 @@ int run_memory_tests(void)
         cmocka_unit_test(untyped_pointers_into_buffers),
         cmocka_unit_test(untyped_addresses_and_shared_memory),
         cmocka_unit_test(raw_access_chains),
+        cmocka_unit_test(an_array_length_of_64_bits),
         cmocka_unit_test(descriptor_heaps),
     };
     return cmocka_run_group_tests_name("memory", tests, NULL, NULL);

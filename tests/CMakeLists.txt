@@ -41,6 +41,8 @@ function(vkrefit_add_fuzzer name library)
   target_link_libraries(fuzz_${name} PRIVATE ${library})
 endfunction()
 
+vkrefit_add_command_test(includes ${CMAKE_CURRENT_SOURCE_DIR}/includes.sh)
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder ${folders})
   get_filename_component(folder ${folder} DIRECTORY)

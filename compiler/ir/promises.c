@@ -3,20 +3,11 @@
  */
 #include "ir/promises.h"
 
-enum {
-    PROMISES = IR_FLAG_VOLATILE | IR_FLAG_COHERENT,
-    /* What else is known of a type. */
-    IS_KNOWN = 1 << 0,
-    HOLDS_POINTER = 1 << 1,
-    HOLDS_HANDLE = 1 << 2,
-    HOLDS_REFERENCE = HOLDS_POINTER | HOLDS_HANDLE,
-};
-_Static_assert(!(PROMISES & (IS_KNOWN | HOLDS_REFERENCE)), "a type's contents are one set of bits");
+enum { PROMISES = IR_FLAG_VOLATILE | IR_FLAG_COHERENT };
 
 typedef struct {
     Arena *scratch;
     uint8_t *promises; /* by value */
-    uint8_t *contents; /* by type */
     unsigned lost;
     IrValues pending, untraced;
 } Spreader;
@@ -30,33 +21,23 @@ unsigned ir_declared_promises(const IrAnnotations *annotations, int32_t member)
     return ir_find_decoration(annotations, member, SpvDecorationCoherent) ? IR_FLAG_COHERENT : 0;
 }
 
-/* The references in a type, and the promises of its members. */
-static unsigned contents_of(Spreader *spreader, const IrType *type)
+/* The promises of a type's members. */
+static unsigned promises_within(const IrType *type)
 {
-    if (spreader->contents[type->index])
-        return spreader->contents[type->index];
-    unsigned contents = IS_KNOWN;
-    if (type->kind == IR_TYPE_POINTER)
-        contents |= HOLDS_POINTER;
-    else if (ir_type_is_handle(type))
-        contents |= HOLDS_HANDLE;
-    else if (type->kind == IR_TYPE_ARRAY || type->kind == IR_TYPE_RUNTIME_ARRAY)
-        contents |= contents_of(spreader, type->element);
-    for (uint32_t i = 0; type->kind == IR_TYPE_STRUCT && i < type->length; i++)
-        contents |= ir_declared_promises(type->annotations, i) | contents_of(spreader, type->members[i]);
-    return spreader->contents[type->index] = contents;
+    if (type->contents & IR_HOLDS_VOLATILE)
+        return PROMISES;
+    return type->contents & IR_HOLDS_COHERENT ? IR_FLAG_COHERENT : 0;
 }
 
-static bool is_reference(Spreader *spreader, const IrValue *value)
-{
-    return contents_of(spreader, value->type) & HOLDS_REFERENCE;
-}
-
-/* The promises of the members behind a pointer. */
-static unsigned promises_behind(Spreader *spreader, const IrValue *value)
+static unsigned promises_behind(const IrValue *value)
 {
     const IrType *pointee = value->type->kind == IR_TYPE_POINTER ? value->type->element : NULL;
-    return pointee ? contents_of(spreader, pointee) & PROMISES : 0;
+    return pointee ? promises_within(pointee) : 0;
+}
+
+static bool is_reference(const IrValue *value)
+{
+    return value->type->contents & (IR_HOLDS_POINTER | IR_HOLDS_HANDLE);
 }
 
 static void give(Spreader *spreader, IrValue *value, unsigned promises)
@@ -70,7 +51,7 @@ static void give(Spreader *spreader, IrValue *value, unsigned promises)
 /* ---- Where promises start ---- */
 
 /* The promises of the members that the indices from `first` on pass through. */
-static unsigned follow_indices(Spreader *spreader, const IrValue *access, const IrType *type, uint32_t first)
+static unsigned follow_indices(const IrValue *access, const IrType *type, uint32_t first)
 {
     unsigned promises = 0;
     for (uint32_t i = first; i < access->operand_count && type && type->kind >= IR_TYPE_ARRAY; i++) {
@@ -86,38 +67,37 @@ static unsigned follow_indices(Spreader *spreader, const IrValue *access, const 
     }
     /* An untyped pointer forgets the members that lie ahead. */
     if (type && ir_type_is_untyped_pointer(access->type))
-        promises |= contents_of(spreader, type) & PROMISES;
+        promises |= promises_within(type);
     return promises;
 }
 
-static unsigned promises_of_members(Spreader *spreader, const IrValue *value)
+static unsigned promises_of_members(const IrValue *value)
 {
     if (value->op == IR_ACCESS || ir_is_spirv(value, SpvOpPtrAccessChain) ||
         ir_is_spirv(value, SpvOpInBoundsPtrAccessChain))
-        return follow_indices(spreader, value, ir_operand(value, 0)->type->element,
-                              value->op == IR_ACCESS ? 1 : 2);
+        return follow_indices(value, ir_operand(value, 0)->type->element, value->op == IR_ACCESS ? 1 : 2);
     if (value->op != IR_SPIRV)
         return 0;
     /* Any other instruction may give the memory another type. */
     unsigned promises = 0;
     for (uint32_t i = 0; i < value->operand_count; i++) {
         if (ir_operand(value, i)->type != value->type)
-            promises |= promises_behind(spreader, ir_operand(value, i));
+            promises |= promises_behind(ir_operand(value, i));
     }
     if (ir_is_untyped_access(value) && ir_operand(value, 0)->op == IR_NAMED_TYPE) {
         bool has_element = ir_is_spirv(value, SpvOpUntypedPtrAccessChainKHR) ||
                            ir_is_spirv(value, SpvOpUntypedInBoundsPtrAccessChainKHR);
-        promises |= follow_indices(spreader, value, ir_operand(value, 0)->named_type, 2 + has_element);
+        promises |= follow_indices(value, ir_operand(value, 0)->named_type, 2 + has_element);
     }
     return promises;
 }
 
-static bool is_untraced(Spreader *spreader, const IrValue *value)
+static bool is_untraced(const IrValue *value)
 {
     if (value->op == IR_LOAD)
         return ir_operand(value, 0)->type->storage != SpvStorageClassUniformConstant;
     for (uint32_t i = 0; value->op == IR_SPIRV && i < value->operand_count; i++) {
-        if (is_reference(spreader, ir_operand(value, i)))
+        if (is_reference(ir_operand(value, i)))
             return false;
     }
     return value->op == IR_SPIRV || value->op == IR_CALL;
@@ -125,17 +105,16 @@ static bool is_untraced(Spreader *spreader, const IrValue *value)
 
 static void start(Spreader *spreader, IrValue *value)
 {
-    if (!is_reference(spreader, value))
+    if (!is_reference(value))
         return;
-    unsigned promises =
-        ir_declared_promises(value->annotations, IR_NO_MEMBER) | promises_of_members(spreader, value);
+    unsigned promises = ir_declared_promises(value->annotations, IR_NO_MEMBER) | promises_of_members(value);
     if (value->op == IR_VARIABLE) {
         value->flags |= promises & IR_FLAG_VOLATILE;
         if (ir_type_is_untyped_pointer(value->type))
-            promises |= contents_of(spreader, ir_variable_type(value)) & PROMISES;
+            promises |= promises_within(ir_variable_type(value));
     }
     give(spreader, value, promises);
-    if (is_untraced(spreader, value))
+    if (is_untraced(value))
         array_push(spreader->scratch, &spreader->untraced, value);
 }
 
@@ -155,10 +134,10 @@ static bool makes_number(const IrValue *user)
 }
 
 /* A handle has its variable's promises. A pointer that lies in a buffer has nothing of that buffer's. */
-static bool inherits_when_loaded(Spreader *spreader, const IrValue *load)
+static bool inherits_when_loaded(const IrValue *load)
 {
     SpvStorageClass storage = ir_operand(load, 0)->type->storage;
-    return contents_of(spreader, load->type) & HOLDS_HANDLE || storage == SpvStorageClassFunction ||
+    return load->type->contents & IR_HOLDS_HANDLE || storage == SpvStorageClassFunction ||
            storage == SpvStorageClassPrivate;
 }
 
@@ -169,8 +148,8 @@ static void pass_on(Spreader *spreader, const IrUse *use, unsigned promises)
     if (user->op == IR_CALL) {
         if (position < user->function->parameters.count)
             give(spreader, user->function->parameters.items[position], promises);
-    } else if (is_reference(spreader, user) && user->op != IR_VARIABLE) {
-        if (user->op != IR_LOAD || inherits_when_loaded(spreader, user))
+    } else if (is_reference(user) && user->op != IR_VARIABLE) {
+        if (user->op != IR_LOAD || inherits_when_loaded(user))
             give(spreader, user, promises);
     } else if (user->op == IR_RETURN || user->op == IR_VARIABLE || (user->op == IR_STORE && position == 1) ||
                makes_number(user)) {
@@ -184,16 +163,14 @@ static void mark_access(Spreader *spreader, IrValue *instruction)
 {
     if (instruction->op == IR_LOAD || instruction->op == IR_STORE) {
         const IrValue *data = instruction->op == IR_LOAD ? instruction : ir_operand(instruction, 1);
-        unsigned contents = contents_of(spreader, data->type);
         /* On a handle, the promise is about the texels. */
-        if (!(contents & HOLDS_HANDLE))
+        if (!(data->type->contents & IR_HOLDS_HANDLE))
             instruction->flags |=
-                spreader->promises[ir_operand(instruction, 0)->index] | (contents & PROMISES);
-    } else if (instruction->op == IR_SPIRV && instruction->spirv->effects &&
-               !is_reference(spreader, instruction)) {
+                spreader->promises[ir_operand(instruction, 0)->index] | promises_within(data->type);
+    } else if (instruction->op == IR_SPIRV && instruction->spirv->effects && !is_reference(instruction)) {
         for (uint32_t i = 0; i < instruction->operand_count; i++) {
             const IrValue *operand = ir_operand(instruction, i);
-            instruction->flags |= spreader->promises[operand->index] | promises_behind(spreader, operand);
+            instruction->flags |= spreader->promises[operand->index] | promises_behind(operand);
         }
     }
 }
@@ -215,8 +192,7 @@ static void visit_values(Spreader *spreader, IrShader *shader, void (*visit)(Spr
 void ir_spread_promises(IrShader *shader)
 {
     Spreader spreader = {shader->scratch,
-                         .promises = arena_array(shader->scratch, uint8_t, shader->value_count),
-                         .contents = arena_array(shader->scratch, uint8_t, shader->type_count)};
+                         .promises = arena_array(shader->scratch, uint8_t, shader->value_count)};
     visit_values(&spreader, shader, start);
     while (spreader.pending.count) {
         const IrValue *value = array_pop(&spreader.pending);

@@ -54,11 +54,52 @@ static unsigned measure_depth(const IrType *type)
     return inner + 1;
 }
 
+static unsigned contents_of_decoration(const IrDecoration *decoration)
+{
+    switch (decoration->kind) {
+    case SpvDecorationVolatile: return IR_HOLDS_VOLATILE;
+    case SpvDecorationCoherent: return IR_HOLDS_COHERENT;
+    case SpvDecorationInvariant: return IR_HOLDS_INVARIANT;
+    case SpvDecorationBuiltIn: return decoration->literals[0] == SpvBuiltInPosition ? IR_HOLDS_POSITION : 0;
+    default: return 0;
+    }
+}
+
+static unsigned contents_of_struct(const IrType *type)
+{
+    unsigned contents = 0;
+    for (uint32_t i = 0; i < type->length; i++)
+        contents |= type->members[i]->contents;
+    const IrDecoration *decoration = type->annotations ? type->annotations->decorations : NULL;
+    for (; decoration; decoration = decoration->next)
+        contents |= decoration->member == IR_NO_MEMBER ? 0 : contents_of_decoration(decoration);
+    return contents;
+}
+
+static unsigned contents_of(const IrType *type)
+{
+    switch (type->kind) {
+    case IR_TYPE_VOID: return IR_HOLDS_OBJECT;
+    case IR_TYPE_ARRAY: return type->element->contents;
+    case IR_TYPE_RUNTIME_ARRAY: return type->element->contents | IR_HOLDS_RUNTIME_ARRAY;
+    case IR_TYPE_STRUCT: return contents_of_struct(type);
+    case IR_TYPE_POINTER:
+        return type->storage == SpvStorageClassPhysicalStorageBuffer ? IR_HOLDS_ADDRESS
+                                                                     : IR_HOLDS_LOGICAL_POINTER;
+    case IR_TYPE_OPAQUE:
+        if (ir_type_is_opaque_number(type))
+            return 0;
+        return ir_type_is_handle(type) ? IR_HOLDS_HANDLE : IR_HOLDS_OBJECT;
+    default: return type->scalar_kind == IR_TYPE_BOOL ? IR_HOLDS_BOOL : 0;
+    }
+}
+
 IrType *ir_new_type(IrShader *shader, const IrType *declaration)
 {
     IrType *type = arena_copy(shader->arena, declaration, 1, sizeof *type);
     type->index = shader->type_count++;
     type->scalar_count = count_scalars(type);
+    type->contents = contents_of(type);
     type->depth = measure_depth(type);
     if (type->depth > MAX_TYPE_DEPTH)
         ir_unsupported(shader, "types nest deeper than the limit of %d", MAX_TYPE_DEPTH);

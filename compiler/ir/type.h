@@ -70,6 +70,25 @@ typedef enum {
     IR_TYPE_OPAQUE, /* images, samplers, ray queries, floats that are not IEEE 754's and all others */
 } IrTypeKind;
 
+/* What a type is or holds, in its members and elements at any depth but not behind pointers. */
+typedef enum {
+    IR_HOLDS_BOOL = 1 << 0,
+    IR_HOLDS_ADDRESS = 1 << 1,         /* a pointer into PhysicalStorageBuffer */
+    IR_HOLDS_LOGICAL_POINTER = 1 << 2, /* any other */
+    IR_HOLDS_HANDLE = 1 << 3,          /* an image, a sampler or both */
+    IR_HOLDS_OBJECT = 1 << 4,          /* void, or any other opaque type that is no number */
+    IR_HOLDS_RUNTIME_ARRAY = 1 << 5,
+    /* A member that is decorated so. */
+    IR_HOLDS_VOLATILE = 1 << 6,
+    IR_HOLDS_COHERENT = 1 << 7,
+    IR_HOLDS_INVARIANT = 1 << 8,
+    IR_HOLDS_POSITION = 1 << 9,
+
+    IR_HOLDS_POINTER = IR_HOLDS_ADDRESS | IR_HOLDS_LOGICAL_POINTER,
+    /* What has no bits that memory could hold or a phi could choose. */
+    IR_HOLDS_NON_DATA = IR_HOLDS_LOGICAL_POINTER | IR_HOLDS_HANDLE | IR_HOLDS_OBJECT,
+} IrContents;
+
 struct IrType {
     IrTypeKind kind;
     IrTypeKind scalar_kind; /* of a scalar or a vector's lanes, else IR_TYPE_VOID */
@@ -78,6 +97,7 @@ struct IrType {
     bool is_signed;
     bool is_forward;       /* a pointer that was announced before its pointee, which may hold it */
     uint8_t depth;         /* of nested types; limited, so a walk over a type may recurse */
+    uint16_t contents;     /* IrContents bits */
     uint32_t index;        /* below shader->type_count */
     uint32_t length;       /* members of a composite; 0 if an array's is open or known only at run time */
     uint32_t scalar_count; /* of leaves, saturating; UINT32_MAX where a length is not known */

@@ -22,7 +22,7 @@ static uint64_t count_locations(const IrType *type)
     if (type->kind != IR_TYPE_STRUCT)
         return MIN(type->length * count_locations(type->element), MOST_LOCATIONS);
     uint64_t count = 0;
-    for (uint32_t i = 0; i < type->length; i++) {
+    for (uint32_t i = 0; i < type->length && count < MOST_LOCATIONS; i++) {
         bool is_placed = ir_find_decoration(type->annotations, i, SpvDecorationLocation);
         count += is_placed ? MOST_LOCATIONS : count_locations(type->members[i]);
     }

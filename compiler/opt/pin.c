@@ -103,13 +103,7 @@ static bool is_invariant(const Pinner *pinner, const IrAnnotations *annotations,
 
 static bool has_invariant_member(const Pinner *pinner, const IrType *type)
 {
-    while (type->kind == IR_TYPE_ARRAY)
-        type = type->element;
-    for (uint32_t i = 0; type->kind == IR_TYPE_STRUCT && i < type->length; i++) {
-        if (is_invariant(pinner, type->annotations, i) || has_invariant_member(pinner, type->members[i]))
-            return true;
-    }
-    return false;
+    return type->contents & (IR_HOLDS_INVARIANT | (pinner->pins_position ? IR_HOLDS_POSITION : 0));
 }
 
 /* Whether the access chain picks an invariant member, or something that holds one. */

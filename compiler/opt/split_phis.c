@@ -3,16 +3,14 @@
 #include "ir/builder.h"
 #include "ir/cfg.h"
 #include "opt/passes.h"
-#include "opt/ssa.h"
-#include "opt/variables.h"
 
 enum { MOST_MEMBERS = 16, MOST_SCALARS = 64 };
 
 static bool should_split(const IrType *type)
 {
     return (type->kind == IR_TYPE_STRUCT || type->kind == IR_TYPE_ARRAY) && type->length &&
-           type->length <= MOST_MEMBERS && type->scalar_count <= MOST_SCALARS && ssa_type_allows_phi(type) &&
-           !opt_holds_pointer(type);
+           type->length <= MOST_MEMBERS && type->scalar_count <= MOST_SCALARS &&
+           !(type->contents & (IR_HOLDS_NON_DATA | IR_HOLDS_ADDRESS));
 }
 
 /* Builds the aggregate from new phis. Recurses as deep as the type is. */

@@ -92,7 +92,7 @@ bool opt_split_variables(IrFunction *function, Optimizer *optimizer)
         IrValue *variable = array_pop(&pending);
         const IrType *type = variable->type->element;
         /* A new variable for a device pointer would need to say whether that is aliased. */
-        if ((!opt_is_for_machine(optimizer) && opt_holds_pointer(type)) || !should_split(variable))
+        if ((!opt_is_for_machine(optimizer) && type->contents & IR_HOLDS_POINTER) || !should_split(variable))
             continue;
         Split split = {variable, arena_array(scratch, IrValue *, type->length), &pending};
         ir_foreach_use (use, variable) {

@@ -183,22 +183,6 @@ IrValue *ssa_value_at_end(SsaBuilder *builder, IrBlock *block)
     return find_value(builder, block, false);
 }
 
-bool ssa_type_allows_phi(const IrType *type)
-{
-    switch (type->kind) {
-    case IR_TYPE_POINTER: return type->storage == SpvStorageClassPhysicalStorageBuffer;
-    case IR_TYPE_OPAQUE: return ir_type_is_opaque_number(type);
-    case IR_TYPE_ARRAY: return ssa_type_allows_phi(type->element);
-    case IR_TYPE_STRUCT:
-        for (uint32_t i = 0; i < type->length; i++) {
-            if (!ssa_type_allows_phi(type->members[i]))
-                return false;
-        }
-        return true;
-    default: return true;
-    }
-}
-
 static void reach_with_phis(SsaBuilder *builder, IrValue *value, IrUse *const *uses, uint32_t use_count)
 {
     ssa_begin(builder, value->type, value->flags & (IR_FLAG_NON_UNIFORM | IR_FLAG_PINNED));
@@ -220,9 +204,11 @@ static void compute_again(IrValue *value, IrUse *use)
     ir_set_operand(user, use - user->operands, copy);
 }
 
-static bool can_compute_again(const IrValue *value)
+/* Whether the value allows no phi, and may be repeated instead. */
+static bool must_compute_again(const IrValue *value)
 {
-    return value->op != IR_PHI && !(ir_effects(value) & ~IR_EFFECT_GUARDED);
+    return value->type->contents & IR_HOLDS_NON_DATA && value->op != IR_PHI &&
+           !(ir_effects(value) & ~IR_EFFECT_GUARDED);
 }
 
 void ssa_repair(IrFunction *function)
@@ -240,7 +226,7 @@ void ssa_repair(IrFunction *function)
             }
             if (!broken.count)
                 continue;
-            if (ssa_type_allows_phi(value->type) || !can_compute_again(value)) {
+            if (!must_compute_again(value)) {
                 reach_with_phis(builder, value, broken.items, broken.count);
                 continue;
             }
@@ -266,7 +252,7 @@ static void close_value(IrValue *value, IrBlock *merge)
     ir_foreach_use (use, value) {
         if (ir_use_block(use)->index < merge->index)
             continue;
-        if (!ssa_type_allows_phi(value->type) && can_compute_again(value)) {
+        if (must_compute_again(value)) {
             compute_again(value, use);
             continue;
         }

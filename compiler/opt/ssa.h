@@ -15,9 +15,6 @@ void ssa_define(SsaBuilder *builder, IrBlock *block, IrValue *value);
 IrValue *ssa_value_at_start(SsaBuilder *builder, IrBlock *block);
 IrValue *ssa_value_at_end(SsaBuilder *builder, IrBlock *block);
 
-/* False for logical pointers, images, samplers and whatever holds one. */
-bool ssa_type_allows_phi(const IrType *type);
-
 /* Orders the function and makes every value dominate its uses again. Each use must still come after the
  * definition on every path that can really be taken. A value that allows no phi is computed again. */
 void ssa_repair(IrFunction *function);

@@ -107,12 +107,3 @@ bool opt_fold_loads(IrValue *variable, IrValue *value)
     }
     return progress;
 }
-
-bool opt_holds_pointer(const IrType *type)
-{
-    for (uint32_t i = 0; type->kind == IR_TYPE_STRUCT && i < type->length; i++) {
-        if (opt_holds_pointer(type->members[i]))
-            return true;
-    }
-    return type->kind == IR_TYPE_POINTER || (type->kind == IR_TYPE_ARRAY && opt_holds_pointer(type->element));
-}

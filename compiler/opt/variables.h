@@ -16,8 +16,6 @@ VariableUses opt_survey_variable(IrValue *variable);
 /* For a surveyed variable that is only loaded and holds `value`: replaces the loads at known indices. */
 bool opt_fold_loads(IrValue *variable, IrValue *value);
 
-bool opt_holds_pointer(const IrType *type);
-
 /* One access chain in place of `outer`, whose base is another. */
 IrValue *opt_join_access_chains(IrValue *outer);
 

@@ -50,7 +50,7 @@ static bool can_promote(IrValue *variable, const Optimizer *optimizer, bool *is_
     if (uses.has_open_lane && opt_is_for_machine(optimizer))
         return false;
     /* Mesa crashes on an access through an OpUndef, even where it never runs. */
-    if (ssa_type_allows_phi(type) && (opt_is_for_machine(optimizer) || !opt_holds_pointer(type)))
+    if (!(type->contents & (IR_HOLDS_NON_DATA | (opt_is_for_machine(optimizer) ? 0 : IR_HOLDS_ADDRESS))))
         return true;
     if (!*is_numbered)
         number_accesses(variable->block->function);

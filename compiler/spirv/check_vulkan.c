@@ -67,47 +67,16 @@ static const BuiltIn built_ins[] = {
     {SpvBuiltInSubgroupLtMask, IR_TYPE_INT, LANE_MASK, PLAIN, 0},
 };
 
-/* What a type holds, at any depth. */
-enum {
-    SURVEYED = 1 << 0,
-    HOLDS_HANDLE = 1 << 1, /* an image or the like, or a pointer that is no address */
-    HOLDS_RUNTIME_ARRAY = 1 << 2,
-    HOLDS_BOOL = 1 << 3,
-};
-
 typedef struct {
     IrShader *shader;
-    unsigned stage;    /* as a bit */
-    uint8_t *contents; /* by a type's index */
-    uint8_t *checked;  /* by a struct's index: as an input (1), as an output (2) */
+    unsigned stage;   /* as a bit */
+    uint8_t *checked; /* by a struct's index: as an input (1), as an output (2) */
 } Checker;
 
 static void require(const Checker *checker, bool holds, const char *complaint)
 {
     if (!holds)
         ir_fail(checker->shader, VKREFIT_INVALID, "%s", complaint);
-}
-
-static unsigned contents_of(const Checker *checker, const IrType *type)
-{
-    if (checker->contents[type->index])
-        return checker->contents[type->index];
-    unsigned contents = SURVEYED;
-    switch (type->kind) {
-    case IR_TYPE_VOID:
-    case IR_TYPE_OPAQUE: contents |= HOLDS_HANDLE; break;
-    case IR_TYPE_POINTER:
-        contents |= type->storage == SpvStorageClassPhysicalStorageBuffer ? 0 : HOLDS_HANDLE;
-        break;
-    case IR_TYPE_RUNTIME_ARRAY: contents |= HOLDS_RUNTIME_ARRAY; /* fall through */
-    case IR_TYPE_ARRAY: contents |= contents_of(checker, type->element); break;
-    case IR_TYPE_STRUCT:
-        for (uint32_t i = 0; i < type->length; i++)
-            contents |= contents_of(checker, type->members[i]);
-        break;
-    default: contents |= type->scalar_kind == IR_TYPE_BOOL ? HOLDS_BOOL : 0;
-    }
-    return checker->contents[type->index] = contents;
 }
 
 static const IrType *innermost_element(const IrType *type)
@@ -168,7 +137,7 @@ static void check_interface(const Checker *checker, const IrType *type, const Ir
     if (is_built_in)
         return;
     if (block->kind != IR_TYPE_STRUCT) {
-        require(checker, !(checker->stage & COMPUTE) && !(contents_of(checker, block) & HOLDS_BOOL),
+        require(checker, !(checker->stage & COMPUTE) && !(block->contents & IR_HOLDS_BOOL),
                 "the stage can have no such input or output");
         return;
     }
@@ -213,16 +182,17 @@ static void check_variable(const Checker *checker, const IrValue *variable)
 {
     const IrType *type = ir_variable_type(variable), *element = innermost_element(type);
     SpvStorageClass storage = variable->type->storage;
-    unsigned contents = contents_of(checker, type);
-    bool is_data = !(contents & (HOLDS_HANDLE | HOLDS_RUNTIME_ARRAY)), fits, may_have_initializer = false;
+    unsigned contents = type->contents;
+    bool is_data = !(contents & (IR_HOLDS_NON_DATA | IR_HOLDS_RUNTIME_ARRAY)), fits,
+         may_have_initializer = false;
     switch (storage) {
     case SpvStorageClassUniformConstant: fits = is_descriptor(element); break;
     case SpvStorageClassUniform:
     case SpvStorageClassStorageBuffer:
-        fits = element->kind == IR_TYPE_STRUCT && !(contents & HOLDS_HANDLE);
+        fits = element->kind == IR_TYPE_STRUCT && !(contents & IR_HOLDS_NON_DATA);
         break;
     case SpvStorageClassPushConstant:
-        fits = type->kind == IR_TYPE_STRUCT && !(contents & HOLDS_HANDLE);
+        fits = type->kind == IR_TYPE_STRUCT && !(contents & IR_HOLDS_NON_DATA);
         break;
     case SpvStorageClassInput:
     case SpvStorageClassOutput:
@@ -235,7 +205,7 @@ static void check_variable(const Checker *checker, const IrValue *variable)
         break;
     case SpvStorageClassPrivate:
     case SpvStorageClassFunction:
-        fits = !(contents & HOLDS_RUNTIME_ARRAY) && type->kind != IR_TYPE_VOID;
+        fits = !(contents & IR_HOLDS_RUNTIME_ARRAY) && type->kind != IR_TYPE_VOID;
         may_have_initializer = true;
         break;
     default: fits = storage > SpvStorageClassStorageBuffer; /* those of extensions, not of OpenCL or OpenGL */
@@ -287,7 +257,6 @@ void spirv_check_for_vulkan(IrShader *shader)
     Checker checker = {
         .shader = shader,
         .stage = 1U << entry->stage,
-        .contents = arena_array(shader->scratch, uint8_t, shader->type_count),
         .checked = arena_array(shader->scratch, uint8_t, shader->type_count),
     };
     check_workgroup_size(&checker, entry);

@@ -254,6 +254,12 @@ static const Edit harmless[] = {
                    "%taken = OpFunctionCall %void %take %one\n%limit = ",
       "%step = ", "%take = OpFunction %void None %taker\n%given = OpFunctionParameter %own_word\n"
                   "%only = OpLabel\nOpStore %given %uint_1\nOpReturn\nOpFunctionEnd\n%step = "}},
+    {"a buffer of bfloat16 without its extension", compute_text,
+     {INSERT("OpCapability BFloat16TypeKHR\n", "OpMemoryModel"),
+      INSERT("%brain = OpTypeFloat 16 BFloat16KHR\n%Brains = OpTypeStruct %brain\n"
+             "%brains_pointer = OpTypePointer StorageBuffer %Brains\n"
+             "%brains = OpVariable %brains_pointer StorageBuffer\n", "%Image = "),
+      INSERT("OpDecorate %brains Binding 2\n", "OpDecorate")}},
     {"a late variable", fragment_text,
      {MOVE("%local = OpVariable %local_float Function\n", "OpStore %local")}},
     {"a constant in a function", fragment_text, {MOVE("%uint_1 = OpConstant %uint 1\n", "%is_one = ")}},

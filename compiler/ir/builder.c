@@ -68,11 +68,6 @@ IrValue *ir_convert(IrBuilder *builder, IrOp op, unsigned bit_size, IrValue *val
     return type == value->type ? value : ir_build(builder, op, type, 1, &value);
 }
 
-static bool is_constant_member(const IrValue *member)
-{
-    return member->op == IR_CONSTANT || member->op == IR_NULL || member->op == IR_UNDEFINED;
-}
-
 /* The composite that `members` were all taken from, in order, or NULL. */
 static IrValue *reassembled(const IrType *type, IrValue *const *members)
 {
@@ -92,7 +87,7 @@ IrValue *ir_construct(IrBuilder *builder, const IrType *type, IrValue *const *me
     type = type->signless;
     uint32_t constants = 0, undefined = 0;
     for (uint32_t i = 0; i < type->length; i++) {
-        constants += is_constant_member(members[i]);
+        constants += ir_is_closed_constant(members[i]);
         undefined += members[i]->op == IR_UNDEFINED;
     }
     if (undefined == type->length)
@@ -131,7 +126,7 @@ IrValue *ir_insert_member(IrBuilder *builder, IrValue *composite, uint32_t membe
     const IrType *type = composite->type;
     if (type->lanes == 1)
         return value;
-    bool members_are_known = composite->op == IR_CONSTRUCT || is_constant_member(composite);
+    bool members_are_known = composite->op == IR_CONSTRUCT || ir_is_closed_constant(composite);
     if (type->lanes || (members_are_known && member < type->length && type->length <= LOOK_THROUGH_LIMIT)) {
         IrValue *members[LOOK_THROUGH_LIMIT];
         for (uint32_t i = 0; i < type->length; i++)

@@ -109,7 +109,8 @@ static bool is_well_typed(const IrValue *value)
     case IR_EXIT: return !block->successors.count;
     case IR_SPIRV:
     case IR_INTRINSIC: return true;
-    default: return ir_op_is_arithmetic(value->op) && ir_arithmetic_is_well_typed(value);
+    default:
+        return ir_op_is_arithmetic(value->op) && !value->annotations && ir_arithmetic_is_well_typed(value);
     }
 }
 

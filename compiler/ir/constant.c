@@ -1,3 +1,4 @@
+#include "ir/evaluate.h"
 #include "ir/float_bits.h"
 #include "ir/ir.h"
 
@@ -45,9 +46,8 @@ IrValue *ir_constant(IrShader *shader, const IrType *type, uint64_t bits)
         IrValue *lane = ir_constant(shader, type->element, bits);
         return ir_composite_constant(shader, type, (IrValue *[IR_MAX_LANES]){lane, lane, lane, lane});
     }
-    if (type->bit_size < 64)
-        bits &= (UINT64_C(1) << type->bit_size) - 1;
-    return intern(shader, (ConstantKey){.op = IR_CONSTANT, .type = type, .bits = bits});
+    return intern(shader,
+                  (ConstantKey){.op = IR_CONSTANT, .type = type, .bits = bits & ir_mask(type->bit_size)});
 }
 
 IrValue *ir_float_constant(IrShader *shader, const IrType *type, double value)

@@ -1,4 +1,5 @@
 /* What an instruction does besides computing its result. */
+#include "ir/evaluate.h"
 #include "ir/ir.h"
 
 enum { VOLATILE_EFFECTS = IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_GUARDED };
@@ -28,17 +29,11 @@ static bool cannot_fault(const IrValue *pointer)
 
 static bool is_read_only(const IrValue *root)
 {
-    switch (root->type->storage) {
-    case SpvStorageClassUniformConstant:
-    case SpvStorageClassPushConstant:
-    case SpvStorageClassShaderRecordBufferKHR: return true;
-    case SpvStorageClassUniform: /* these never lead into a BufferBlock */
-        if (ir_is_untyped_access(root) || ir_is_spirv(root, SpvOpBufferPointerEXT))
-            return true;
-        break;
-    default: break;
-    }
-    return root->flags & IR_FLAG_READ_ONLY;
+    /* These never lead into a BufferBlock. */
+    if (root->type->storage == SpvStorageClassUniform &&
+        (ir_is_untyped_access(root) || ir_is_spirv(root, SpvOpBufferPointerEXT)))
+        return true;
+    return ir_storage_is_read_only(root->type->storage) || root->flags & IR_FLAG_READ_ONLY;
 }
 
 static unsigned load_effects(const IrValue *load)
@@ -55,7 +50,7 @@ static unsigned division_effects(const IrValue *divisor)
 {
     if (divisor->op != IR_CONSTANT)
         return IR_EFFECT_GUARDED;
-    uint64_t minus_one = UINT64_MAX >> (64 - divisor->type->bit_size);
+    uint64_t minus_one = ir_mask(divisor->type->bit_size);
     for (unsigned lane = 0; lane < divisor->type->lanes; lane++) {
         if (ir_lane_bits(divisor, lane) == 0 || ir_lane_bits(divisor, lane) == minus_one)
             return IR_EFFECT_GUARDED;
@@ -71,7 +66,7 @@ unsigned ir_effects(const IrValue *instruction)
         return instruction->spirv->effects | (instruction->flags & IR_FLAG_VOLATILE ? VOLATILE_EFFECTS : 0);
     case IR_INTRINSIC: return instruction->intrinsic->info->effects;
     case IR_VARIABLE: return IR_EFFECT_GUARDED;
-    case IR_CALL: return IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED;
+    case IR_CALL: return IR_EFFECT_ANY;
     case IR_UDIV:
     case IR_IDIV:
     case IR_UMOD:

@@ -40,6 +40,7 @@ typedef enum {
     IR_EFFECT_WRITES = 1 << 1,     /* has a side effect: stays, and in order with all that reads or writes */
     IR_EFFECT_CONVERGENT = 1 << 2, /* depends on which invocations run it: stays in its control flow */
     IR_EFFECT_GUARDED = 1 << 3,    /* may fault or be costly, so must not run where it did not */
+    IR_EFFECT_ANY = (1 << 4) - 1,
 } IrEffect;
 
 typedef struct {
@@ -87,7 +88,7 @@ struct IrValue {
     };
     /* `type` with the module's sign. Binding for opaque instructions and parameters, else a hint or NULL. */
     const IrType *declared_type;
-    const IrAnnotations *annotations; /* what `flags` and `freedoms` do not hold; may be NULL */
+    const IrAnnotations *annotations; /* beyond `flags` and `freedoms`, or NULL, as for all arithmetic */
     /* A pass's own; garbage when the pass starts. */
     union {
         uint32_t number;
@@ -212,7 +213,7 @@ static inline unsigned ir_float_mode(const IrShader *shader, unsigned bit_size)
 /* A scalar, or a vector with `bits` in each lane. Excess high bits are dropped. */
 IrValue *ir_constant(IrShader *shader, const IrType *type, uint64_t bits);
 IrValue *ir_float_constant(IrShader *shader, const IrType *type, double value);
-/* Each member is an IR_CONSTANT, IR_NULL or IR_UNDEFINED; a vector's undefined lanes become zero. */
+/* Each member is a closed constant; a vector's undefined lanes become zero. */
 IrValue *ir_composite_constant(IrShader *shader, const IrType *type, IrValue *const *members);
 IrValue *ir_zero(IrShader *shader, const IrType *type);
 IrValue *ir_undefined(IrShader *shader, const IrType *type);
@@ -251,6 +252,12 @@ static inline IrValue *ir_operand(const IrValue *value, uint32_t index)
 static inline bool ir_has_one_use(const IrValue *value)
 {
     return value->uses && !value->uses->next;
+}
+
+/* Whether it may be a member of a composite constant. An open specialization constant may not. */
+static inline bool ir_is_closed_constant(const IrValue *value)
+{
+    return value->op == IR_CONSTANT || value->op == IR_NULL || value->op == IR_UNDEFINED;
 }
 
 /* Of a constant scalar (any lane) or vector. */

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Passes test for ranges of these, so a new one goes into the group that it is like. */
 typedef enum {
     /* Values outside blocks. */
     IR_CONSTANT, /* a scalar's `bits`, or a composite with one constant operand a member */

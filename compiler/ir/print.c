@@ -62,7 +62,7 @@ static void print_reference(Printer *printer, const IrValue *value)
 {
     if (!value) {
         text_format(&printer->text, "(missing)");
-    } else if (value->op == IR_CONSTANT || value->op == IR_NULL || value->op == IR_UNDEFINED) {
+    } else if (ir_is_closed_constant(value)) {
         print_constant(&printer->text, value);
     } else {
         uint32_t *number = &printer->numbers[value->index];

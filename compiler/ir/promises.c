@@ -137,8 +137,7 @@ static bool makes_number(const IrValue *user)
 static bool inherits_when_loaded(const IrValue *load)
 {
     SpvStorageClass storage = ir_operand(load, 0)->type->storage;
-    return load->type->contents & IR_HOLDS_HANDLE || storage == SpvStorageClassFunction ||
-           storage == SpvStorageClassPrivate;
+    return load->type->contents & IR_HOLDS_HANDLE || ir_storage_is_private(storage);
 }
 
 static void pass_on(Spreader *spreader, const IrUse *use, unsigned promises)

@@ -165,11 +165,3 @@ const IrType *ir_pointer_type(IrShader *shader, SpvStorageClass storage, const I
 {
     return intern(shader, &(IrType){.kind = IR_TYPE_POINTER, .storage = storage, .element = pointee});
 }
-
-const IrType *ir_array_type(IrShader *shader, const IrType *element, uint32_t length)
-{
-    IrValue *length_value = ir_constant(shader, ir_int_type(shader, 32), length);
-    return intern(
-        shader,
-        &(IrType){.kind = IR_TYPE_ARRAY, .element = element, .length = length, .length_value = length_value});
-}

@@ -120,7 +120,6 @@ const IrType *ir_void_type(IrShader *shader);
 const IrType *ir_vector_type(IrShader *shader, IrTypeKind scalar_kind, unsigned bit_size, unsigned lanes);
 const IrType *ir_signed_type(IrShader *shader, const IrType *integers);
 const IrType *ir_pointer_type(IrShader *shader, SpvStorageClass storage, const IrType *pointee);
-const IrType *ir_array_type(IrShader *shader, const IrType *element, uint32_t length);
 /* Completes a type from the fields that SPIR-V declares. Matrices, aggregates and opaque types are new. */
 IrType *ir_new_type(IrShader *shader, const IrType *declaration);
 
@@ -143,6 +142,14 @@ static inline const IrType *ir_float_type(IrShader *shader, unsigned bit_size)
 static inline const IrType *ir_member_type(const IrType *composite, uint32_t member)
 {
     return composite->kind == IR_TYPE_STRUCT ? composite->members[member] : composite->element;
+}
+
+/* What is left of a type without the arrays around it. */
+static inline const IrType *ir_innermost_element(const IrType *type)
+{
+    while (type->kind == IR_TYPE_ARRAY || type->kind == IR_TYPE_RUNTIME_ARRAY)
+        type = type->element;
+    return type;
 }
 
 static inline bool ir_type_is_untyped_pointer(const IrType *type)
@@ -173,6 +180,19 @@ static inline bool ir_type_is_cooperative_matrix(const IrType *type)
 {
     return ir_type_is_spirv(type, SpvOpTypeCooperativeMatrixKHR) ||
            ir_type_is_spirv(type, SpvOpTypeCooperativeMatrixNV);
+}
+
+/* Whether nothing in the storage class can change while a shader runs. */
+static inline bool ir_storage_is_read_only(SpvStorageClass storage)
+{
+    return storage == SpvStorageClassUniformConstant || storage == SpvStorageClassPushConstant ||
+           storage == SpvStorageClassShaderRecordBufferKHR;
+}
+
+/* Whether only one invocation ever sees it. */
+static inline bool ir_storage_is_private(SpvStorageClass storage)
+{
+    return storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate;
 }
 
 static inline bool ir_type_is_composite(const IrType *type)

@@ -69,8 +69,7 @@ static bool remove_trivial_phis(IrFunction *function)
 
 static bool has_known_members(const IrValue *value)
 {
-    return value->op == IR_CONSTANT || value->op == IR_NULL || value->op == IR_UNDEFINED ||
-           value->op == IR_CONSTRUCT;
+    return ir_is_closed_constant(value) || value->op == IR_CONSTRUCT;
 }
 
 static IrValue *simplify_extract(IrValue *extract)

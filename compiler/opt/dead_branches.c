@@ -14,11 +14,10 @@ static IrBlock *decided_target(const IrBlock *block)
     if (terminator->op == IR_BRANCH)
         return selector->op == IR_CONSTANT ? targets[!selector->bits] : NULL;
 
-    uint64_t mask = UINT64_MAX >> (64 - selector->type->bit_size);
     for (uint32_t i = 1; i < block->successors.count; i++) {
         if (selector->op != IR_CONSTANT && targets[i] != targets[0])
             return NULL;
-        if (selector->op == IR_CONSTANT && (terminator->cases[i - 1] & mask) == selector->bits)
+        if (selector->op == IR_CONSTANT && terminator->cases[i - 1] == selector->bits)
             return targets[i];
     }
     return targets[0];
@@ -95,7 +94,7 @@ static IrValue *fold(const IrValue *instruction)
     IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS];
     for (uint32_t i = 0; i < instruction->operand_count; i++)
         operands[i] = ir_operand(instruction, i);
-    if (instruction->annotations || (instruction->type->bit_size != 32 && instruction->type->bit_size != 1))
+    if (instruction->type->bit_size != 32 && instruction->type->bit_size != 1)
         return NULL;
     return ir_fold(instruction->block->function->shader, instruction->op, instruction->type, operands);
 }

@@ -27,7 +27,7 @@ static bool has_shared_outputs(const IrShader *shader)
 
 static bool is_private_storage(const Memory *memory, SpvStorageClass storage)
 {
-    return storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
+    return ir_storage_is_private(storage) ||
            (storage == SpvStorageClassOutput && !memory->outputs_are_shared);
 }
 

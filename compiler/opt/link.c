@@ -44,16 +44,9 @@ static bool is_arrayed(const IrValue *variable, VkrefitStage stage)
     return stage != VKREFIT_STAGE_FRAGMENT || has_decoration(variable, SpvDecorationPerVertexKHR);
 }
 
-static const IrType *innermost_element(const IrType *type)
-{
-    while (type->kind == IR_TYPE_ARRAY)
-        type = type->element;
-    return type;
-}
-
 static bool is_varying(const IrValue *variable, SpvStorageClass storage)
 {
-    const IrAnnotations *members = innermost_element(variable->type->element)->annotations;
+    const IrAnnotations *members = ir_innermost_element(variable->type->element)->annotations;
     return variable->type->storage == storage && variable->uses &&
            !has_decoration(variable, SpvDecorationBuiltIn) &&
            !ir_find_decoration(members, 0, SpvDecorationBuiltIn);

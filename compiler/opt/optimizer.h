@@ -17,6 +17,11 @@ struct Optimizer {
     bool check;
 };
 
+static inline bool opt_is_for_machine(const Optimizer *optimizer)
+{
+    return optimizer->options & OPT_BIT(MACHINE_CODE);
+}
+
 /* Returns whether it made progress. */
 typedef bool OptPass(IrFunction *function, Optimizer *optimizer);
 

@@ -34,10 +34,5 @@ OptPass opt_forward_stores;
 
 /* ---- Shared by passes ---- */
 
-static inline bool opt_is_for_machine(const Optimizer *optimizer)
-{
-    return optimizer->options & OPT_BIT(MACHINE_CODE);
-}
-
 /* ir_replace() that keeps the instruction's NonUniform, on a copy if `value` lacks it. */
 void opt_replace(IrValue *instruction, IrValue *value);

@@ -45,8 +45,7 @@ static void pin_conditions(Pinner *pinner, const IrBlock *block)
 static bool is_own_variable(const IrValue *root)
 {
     SpvStorageClass storage = root->type->storage;
-    return root->op == IR_VARIABLE && (storage == SpvStorageClassFunction ||
-                                       storage == SpvStorageClassPrivate || storage == SpvStorageClassOutput);
+    return root->op == IR_VARIABLE && (ir_storage_is_private(storage) || storage == SpvStorageClassOutput);
 }
 
 static void pin_sources(Pinner *pinner, IrValue *value)

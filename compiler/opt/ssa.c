@@ -85,7 +85,7 @@ static void find_frontiers(SsaBuilder *builder)
 
 static int compare_entries(const void *a, const void *b)
 {
-    return (int)(*(IrBlock *const *)a)->enter - (int)(*(IrBlock *const *)b)->enter;
+    return ORDER((*(IrBlock *const *)a)->enter, (*(IrBlock *const *)b)->enter);
 }
 
 static void close_sites_before(SsaBuilder *builder, uint32_t position)
@@ -108,8 +108,7 @@ static void find_spans(SsaBuilder *builder)
         for (uint32_t j = 0; j < frontier->count; j++)
             add_site(builder, frontier->items[j])->is_join = true;
     }
-    if (blocks->count)
-        qsort(blocks->items, blocks->count, sizeof *blocks->items, compare_entries);
+    array_sort(blocks, compare_entries);
 
     array_push(builder->scratch, &builder->spans, (Span){0, NULL});
     for (uint32_t i = 0; i < blocks->count; i++) {
@@ -178,11 +177,6 @@ IrValue *ssa_value_at_start(SsaBuilder *builder, IrBlock *block)
     return find_value(builder, block, true);
 }
 
-IrValue *ssa_value_at_end(SsaBuilder *builder, IrBlock *block)
-{
-    return find_value(builder, block, false);
-}
-
 static void reach_with_phis(SsaBuilder *builder, IrValue *value, IrUse *const *uses, uint32_t use_count)
 {
     ssa_begin(builder, value->type, value->flags & (IR_FLAG_NON_UNIFORM | IR_FLAG_PINNED));
@@ -192,7 +186,7 @@ static void reach_with_phis(SsaBuilder *builder, IrValue *value, IrUse *const *u
     ssa_define(builder, value->block, value);
     for (uint32_t i = 0; i < use_count; i++) {
         IrValue *user = uses[i]->user;
-        ir_set_operand(user, uses[i] - user->operands, ssa_value_at_end(builder, ir_use_block(uses[i])));
+        ir_set_operand(user, uses[i] - user->operands, find_value(builder, ir_use_block(uses[i]), false));
     }
 }
 

@@ -13,7 +13,6 @@ void ssa_begin(SsaBuilder *builder, const IrType *type, unsigned flags);
 /* Gives the value at the end of `block`. All definitions come before the first question. */
 void ssa_define(SsaBuilder *builder, IrBlock *block, IrValue *value);
 IrValue *ssa_value_at_start(SsaBuilder *builder, IrBlock *block);
-IrValue *ssa_value_at_end(SsaBuilder *builder, IrBlock *block);
 
 /* Orders the function and makes every value dominate its uses again. Each use must still come after the
  * definition on every path that can really be taken. A value that allows no phi is computed again. */

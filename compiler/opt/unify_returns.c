@@ -210,9 +210,7 @@ static void replace_return(Nester *nester, IrBlock *block, IrBlock *exit)
 static IrValue *result_variable(IrFunction *function)
 {
     IrValue *variable = ir_local_variable(function, function->return_type);
-    const IrType *type = function->return_type;
-    while (type->kind == IR_TYPE_ARRAY)
-        type = type->element;
+    const IrType *type = ir_innermost_element(function->return_type);
     if (type->kind == IR_TYPE_POINTER && type->storage == SpvStorageClassPhysicalStorageBuffer) {
         Arena *arena = function->shader->arena;
         IrDecoration aliased = {

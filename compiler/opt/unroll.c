@@ -114,8 +114,7 @@ static void measure_instruction(Body *body, IrValue *instruction)
     body->size += instruction->op != IR_PHI && instruction->op != IR_JUMP;
     body->cost += instruction->note.number ? 0 : cost_of(instruction);
     body->branches += instruction->op == IR_BRANCH || instruction->op == IR_SWITCH;
-    if (instruction->op == IR_ACCESS && (instruction->type->storage == SpvStorageClassFunction ||
-                                         instruction->type->storage == SpvStorageClassPrivate))
+    if (instruction->op == IR_ACCESS && ir_storage_is_private(instruction->type->storage))
         note_indexed_array(body, instruction);
     bool is_memory_access =
         instruction->op == IR_INTRINSIC || instruction->op == IR_SPIRV ||

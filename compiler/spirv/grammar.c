@@ -16,8 +16,7 @@ const SpirvKind *spirv_find_kind(const char *name)
 
 static int compare_enumerant(const void *key, const void *item)
 {
-    uint32_t wanted = *(const uint32_t *)key, value = ((const SpirvEnumerant *)item)->value;
-    return (wanted > value) - (wanted < value);
+    return ORDER(*(const uint32_t *)key, ((const SpirvEnumerant *)item)->value);
 }
 
 const SpirvEnumerant *spirv_find_enumerant(const SpirvKind *kind, uint32_t value)
@@ -31,11 +30,6 @@ const char *spirv_enumerant_name(const char *kind_name, uint32_t value)
     const SpirvKind *kind = spirv_find_kind(kind_name);
     const SpirvEnumerant *enumerant = kind ? spirv_find_enumerant(kind, value) : NULL;
     return enumerant ? enumerant->name : "(unknown)";
-}
-
-const char *spirv_instruction_name(const IrSpirvForm *form)
-{
-    return form->name;
 }
 
 const char *spirv_type_name(const IrType *type)
@@ -66,6 +60,18 @@ bool spirv_is_debug_set(const char *name)
     static const char any_version[] = "NonSemantic.Shader.DebugInfo.";
     return strncmp(name, any_version, strlen(any_version)) == 0 ||
            strcmp(name, "OpenCL.DebugInfo.100") == 0 || strcmp(name, "DebugInfo") == 0;
+}
+
+bool spirv_is_non_semantic_set(const char *name)
+{
+    return strncmp(name, "NonSemantic.", strlen("NonSemantic.")) == 0;
+}
+
+const char *spirv_string_at(const uint32_t *instruction, uint32_t first)
+{
+    uint32_t length = spirv_length(instruction);
+    const char *string = (const char *)&instruction[MIN(first, length)];
+    return first < length && memchr(string, 0, (length - first) * sizeof *instruction) ? string : NULL;
 }
 
 typedef struct {

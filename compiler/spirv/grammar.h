@@ -5,7 +5,8 @@
 
 #include <spirv/unified1/spirv.h>
 
-enum { SPIRV_HEADER_WORDS = 5, SPIRV_VERSION_1_4 = 0x10400 };
+enum { SPIRV_HEADER_WORDS = 5 };
+enum { SPIRV_VERSION_1_0 = 0x10000, SPIRV_VERSION_1_4 = 0x10400, SPIRV_VERSION_1_5 = 0x10500 };
 
 #define SPIRV_GLSL_SET "GLSL.std.450"
 
@@ -81,6 +82,11 @@ void spirv_walk_operands(Failure *failure, const SpirvInstruction *instruction, 
 
 /* Whether an extended set only describes the source program. */
 bool spirv_is_debug_set(const char *name);
+/* Whether a driver may skip its instructions. All their operands are ids. */
+bool spirv_is_non_semantic_set(const char *name);
+
+/* The string that starts at word `first` of an instruction, or NULL if it does not end there. */
+const char *spirv_string_at(const uint32_t *instruction, uint32_t first);
 
 static inline bool spirv_is_extended(SpvOp opcode)
 {

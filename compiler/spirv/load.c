@@ -65,14 +65,6 @@ static void check_header(Failure *failure, const uint32_t *words)
                       MAX_ID_BOUND);
 }
 
-/* The string that starts at word `first` of an instruction, or NULL if it does not end there. */
-static const char *terminated_string(const uint32_t *instruction, uint32_t first)
-{
-    uint32_t length = spirv_length(instruction);
-    const char *string = (const char *)&instruction[MIN(first, length)];
-    return first < length && memchr(string, 0, (length - first) * sizeof *instruction) ? string : NULL;
-}
-
 static void check_instruction(Failure *failure, uint32_t *instruction, uint32_t at, uint32_t words_left)
 {
     uint32_t length = spirv_length(instruction);
@@ -108,7 +100,7 @@ SpirvModule spirv_load(Arena *arena, const void *code, size_t code_size)
         check_instruction(arena->failure, instruction, at, module.word_count - at);
         SpvOp opcode = spirv_opcode(instruction);
         if (opcode == SpvOpExtInstImport) {
-            const char *name = terminated_string(instruction, 2);
+            const char *name = spirv_string_at(instruction, 2);
             if (name && spirv_is_debug_set(name))
                 debug_set = instruction[1];
         }
@@ -164,7 +156,7 @@ SpirvEntryPoint spirv_find_entry_point(const SpirvModule *module, const VkrefitS
 {
     const uint32_t *end = module->words + module->word_count;
     for (const uint32_t *at = module->words + SPIRV_HEADER_WORDS; at < end; at += spirv_length(at)) {
-        const char *name = spirv_opcode(at) == SpvOpEntryPoint ? terminated_string(at, 3) : NULL;
+        const char *name = spirv_opcode(at) == SpvOpEntryPoint ? spirv_string_at(at, 3) : NULL;
         if (name && (!stage->stage || stage->stage == spirv_stage_of(at[1])) &&
             (!stage->entry || strcmp(stage->entry, name) == 0))
             return (SpirvEntryPoint){at, spirv_stage_of(at[1]), name};

@@ -4,19 +4,17 @@
 #include <spirv/unified1/GLSL.std.450.h>
 #include <string.h>
 
-enum { ANY_EFFECT = IR_EFFECT_READS | IR_EFFECT_WRITES | IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED };
-
 static unsigned vendor_effects(const IrSpirvForm *form)
 {
     if (strcmp(form->set, "SPV_AMD_shader_trinary_minmax") == 0)
         return 0;
     if (strcmp(form->set, "SPV_AMD_gcn_shader") == 0)
-        return strcmp(form->name, "TimeAMD") == 0 ? ANY_EFFECT : 0;
+        return strcmp(form->name, "TimeAMD") == 0 ? IR_EFFECT_ANY : 0;
     if (strcmp(form->set, "SPV_AMD_shader_ballot") == 0)
         return IR_EFFECT_CONVERGENT | IR_EFFECT_READS;
     if (strcmp(form->set, "SPV_AMD_shader_explicit_vertex_parameter") == 0)
         return IR_EFFECT_CONVERGENT | IR_EFFECT_GUARDED;
-    return ANY_EFFECT;
+    return IR_EFFECT_ANY;
 }
 
 static unsigned extended_effects(const IrSpirvForm *form)
@@ -116,13 +114,13 @@ static unsigned core_effects(const IrShader *shader, const IrSpirvForm *form, Sp
     case SpvOpImageRead:
     case SpvOpImageSparseRead:
         if (has_mask_bit(form, SpvImageOperandsVolatileTexelMask | SpvImageOperandsMakeTexelVisibleMask))
-            return ANY_EFFECT;
+            return IR_EFFECT_ANY;
         return IR_EFFECT_READS | IR_EFFECT_GUARDED;
     case SpvOpCooperativeMatrixLoadKHR:
     case SpvOpCooperativeMatrixLoadNV:
     case SpvOpCooperativeVectorLoadNV:
         if (has_mask_bit(form, SpvMemoryAccessVolatileMask | SpvMemoryAccessMakePointerVisibleMask))
-            return ANY_EFFECT;
+            return IR_EFFECT_ANY;
         return IR_EFFECT_READS | IR_EFFECT_GUARDED;
     case SpvOpCooperativeVectorMatrixMulNV:
     case SpvOpCooperativeVectorMatrixMulAddNV:
@@ -142,7 +140,7 @@ static unsigned core_effects(const IrShader *shader, const IrSpirvForm *form, Sp
     /* A demotion, which counts as a write, changes who takes part. */
     case SPIRV_CLASS_SUBGROUP: return IR_EFFECT_CONVERGENT | IR_EFFECT_READS;
     case SPIRV_CLASS_QUERY: return IR_EFFECT_READS | IR_EFFECT_GUARDED;
-    default: return ANY_EFFECT;
+    default: return IR_EFFECT_ANY;
     }
 }
 

@@ -230,8 +230,7 @@ static IrValue *lift_scaling(Reader *reader, const Operation *operation)
 
 IrValue *reader_lift(Reader *reader, const Operation *operation)
 {
-    const Notes *notes = reader->ids[operation->id].notes;
-    if (notes && ir_find_decoration(&notes->annotations, IR_NO_MEMBER, SpvDecorationFPRoundingMode))
+    if (reader_decoration(reader, operation->id, SpvDecorationFPRoundingMode))
         return NULL;
     switch (operation->opcode) {
     case SpvOpExtInst: return lift_extended(reader, *operation);

@@ -1,5 +1,6 @@
 /* Constants, and their specialization. */
 #include "ir/arithmetic.h"
+#include "ir/evaluate.h"
 #include "ir/float_bits.h"
 #include "spirv/reader.h"
 
@@ -15,11 +16,6 @@ IrValue *reader_open_constant(Reader *reader, const Operation *operation)
     return constant;
 }
 
-static bool is_closed(const IrValue *constant)
-{
-    return constant->op == IR_CONSTANT || constant->op == IR_NULL || constant->op == IR_UNDEFINED;
-}
-
 /* ---- Scalars ---- */
 
 static IrValue *scalar_of(Reader *reader, const IrType *type, uint64_t bits)
@@ -27,7 +23,7 @@ static IrValue *scalar_of(Reader *reader, const IrType *type, uint64_t bits)
     if (!ir_type_is_spirv(type, SpvOpTypeFloat))
         return ir_constant(reader->shader, type, type->kind == IR_TYPE_BOOL ? bits != 0 : bits);
     /* Such bits mean nothing to our folding. */
-    uint32_t width = type->spirv->literals[0], word = width < 32 ? bits & ((1U << width) - 1) : bits;
+    uint32_t word = bits & ir_mask(type->spirv->literals[0]);
     return reader_open_constant(reader,
                                 &(Operation){SpvOpConstant, type, .operands = &word, .operand_count = 1});
 }
@@ -42,9 +38,7 @@ static IrValue *read_scalar(Reader *reader, const Operation *operation)
 
 static IrValue *read_specialized_scalar(Reader *reader, const Operation *operation)
 {
-    const Notes *notes = reader->ids[operation->id].notes;
-    const IrDecoration *spec_id =
-        notes ? ir_find_decoration(&notes->annotations, IR_NO_MEMBER, SpvDecorationSpecId) : NULL;
+    const IrDecoration *spec_id = reader_decoration(reader, operation->id, SpvDecorationSpecId);
     const VkrefitStageInfo *stage = reader->stage;
     for (size_t i = 0; spec_id && i < stage->specialization_count; i++) {
         if (stage->specializations[i].id == spec_id->literals[0])
@@ -76,7 +70,7 @@ static IrValue *read_composite(Reader *reader, const Operation *operation)
     IrValue **members = arena_array(reader->scratch, IrValue *, operation->operand_count);
     for (uint32_t i = 0; i < operation->operand_count; i++) {
         members[i] = reader_value(reader, operation->operands[i]);
-        if (!is_closed(members[i]))
+        if (!ir_is_closed_constant(members[i]))
             return reader_open_constant(reader, operation);
     }
     return ir_composite_constant(reader->shader, operation->type, members);
@@ -91,14 +85,14 @@ IrValue *reader_replicate(Reader *reader, const IrType *type, IrValue *member)
     IrValue **members = arena_array(reader->scratch, IrValue *, type->length);
     for (uint32_t i = 0; i < type->length; i++)
         members[i] = member;
-    reader->builder.shader = reader->shader;
     return ir_construct(&reader->builder, type, members);
 }
 
 static IrValue *read_replicated(Reader *reader, const Operation *operation)
 {
     IrValue *member = reader_value(reader, operation->operands[0]);
-    IrValue *composite = is_closed(member) ? reader_replicate(reader, operation->type, member) : NULL;
+    IrValue *composite =
+        ir_is_closed_constant(member) ? reader_replicate(reader, operation->type, member) : NULL;
     return composite ? composite : reader_open_constant(reader, operation);
 }
 
@@ -127,7 +121,7 @@ IrValue *reader_evaluate(Reader *reader, IrOp op, const IrType *type, IrValue *c
     if (folded || reader->for_writing)
         return folded;
     for (unsigned i = 0; i < ir_op_operand_count(op); i++) {
-        if (!is_closed(operands[i]))
+        if (!ir_is_closed_constant(operands[i]))
             return NULL;
     }
     const IrType *scalar = ir_vector_type(reader->shader, type->scalar_kind, type->bit_size, 1);
@@ -174,7 +168,7 @@ static IrValue *read_constant_operation(Reader *reader, const Operation *operati
     reader->builder.block = NULL;
     ir_foreach_instruction_reverse (leftover, &nowhere)
         ir_remove(leftover);
-    return result && is_closed(result) ? result : reader_open_constant(reader, operation);
+    return result && ir_is_closed_constant(result) ? result : reader_open_constant(reader, operation);
 }
 
 IrValue *read_constant(Reader *reader, const Operation *operation)

@@ -68,7 +68,7 @@ static uint32_t number_or_zero(const Reader *reader, uint32_t id)
 static void read_debug_info(Reader *reader, const uint32_t *instruction)
 {
     /* The older debug sets have literal operands, and leave lines to OpLine. */
-    if (strncmp(reader->ids[instruction[3]].set->name, "NonSemantic.", strlen("NonSemantic.")) != 0)
+    if (!spirv_is_non_semantic_set(reader->ids[instruction[3]].set->name))
         return;
     const uint32_t *operands = instruction + 5;
     uint32_t count = spirv_length(instruction) - 5, number = instruction[4];

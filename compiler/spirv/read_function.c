@@ -1,5 +1,6 @@
 /* Function bodies: blocks, control flow, memory and calls. */
 #include "ir/cfg.h"
+#include "ir/evaluate.h"
 #include "spirv/fast_math.h"
 #include "spirv/reader.h"
 
@@ -162,12 +163,6 @@ static IrValue *read_phi(Body *body, const Operation *operation, unsigned flags)
     return phi;
 }
 
-static bool is_local(const IrValue *pointer)
-{
-    return pointer->type->storage == SpvStorageClassFunction ||
-           pointer->type->storage == SpvStorageClassPrivate;
-}
-
 static bool is_plain_copy(const Reader *reader, const Operation *copy)
 {
     return copy->operand_count == 2 &&
@@ -190,7 +185,9 @@ static IrValue *read_operation(Body *body, const Operation *operation, unsigned 
     case SpvOpStore: return append(reader, read_memory_access(reader, IR_STORE, operation), 0);
     case SpvOpLoad:
         value = read_memory_access(reader, IR_LOAD, operation);
-        return append(reader, value, is_local(ir_operand(value, 0)) ? flags & ~IR_FLAG_NON_UNIFORM : flags);
+        if (ir_storage_is_private(ir_operand(value, 0)->type->storage))
+            flags &= ~IR_FLAG_NON_UNIFORM;
+        return append(reader, value, flags);
     case SpvOpFunctionCall:
         value = with_operands(reader, IR_CALL, operation, 1);
         value->function = reader_function(reader, operation->operands[0]);
@@ -214,8 +211,7 @@ static void read_instruction(Body *body, const uint32_t *instruction)
 {
     Reader *reader = body->reader;
     Operation operation = reader_operation(reader, instruction);
-    const Notes *notes = reader->ids[operation.id].notes;
-    unsigned flags = notes ? notes->flags : 0;
+    unsigned flags = reader_flags(reader, operation.id);
     reader->builder.flags = flags & ~IR_FLAG_NON_UNIFORM;
     reader->builder.freedoms = freedoms_of(reader, operation.id, lifted_float_kinds(reader, &operation));
 
@@ -288,8 +284,8 @@ static void read_switch(Body *body, const uint32_t *instruction)
     ir_add_successor(reader->builder.block, block_of(body, instruction[2]));
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t *target = instruction + 3 + i * (literal_words + 1);
-        cases[i] = (target[0] | (uint64_t)target[literal_words - 1] << 32) &
-                   UINT64_MAX >> (64 - selector->type->bit_size);
+        cases[i] =
+            (target[0] | (uint64_t)target[literal_words - 1] << 32) & ir_mask(selector->type->bit_size);
         ir_add_successor(reader->builder.block, block_of(body, target[literal_words]));
     }
 }
@@ -299,8 +295,7 @@ static void read_parameter(Body *body, const uint32_t *instruction)
     Reader *reader = body->reader;
     Operation operation = reader_operation(reader, instruction);
     IrValue *parameter = with_operands(reader, IR_PARAMETER, &operation, 0);
-    const Notes *notes = reader->ids[operation.id].notes;
-    parameter->flags = notes ? notes->flags : 0;
+    parameter->flags = reader_flags(reader, operation.id);
     parameter->annotations = reader_annotations(reader, operation.id);
     array_push(reader->shader->arena, &body->function->parameters, parameter);
     reader_define(reader, &operation, parameter);

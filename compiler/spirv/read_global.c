@@ -160,24 +160,17 @@ static const IrType *read_type(Reader *reader, const uint32_t *instruction)
 
 static bool is_read_only(const Reader *reader, const IrValue *variable)
 {
-    const IrType *block = ir_variable_type(variable);
-    while (block && (block->kind == IR_TYPE_ARRAY || block->kind == IR_TYPE_RUNTIME_ARRAY))
-        block = block->element;
-    uint32_t built_in =
-        ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, SpvBuiltInMax);
     switch (variable->type->storage) {
-    case SpvStorageClassUniformConstant:
-    case SpvStorageClassPushConstant:
-    case SpvStorageClassShaderRecordBufferKHR: return true;
     case SpvStorageClassUniform:
-        return !ir_find_decoration(block->annotations, IR_NO_MEMBER, SpvDecorationBufferBlock);
+        return !ir_find_decoration(ir_innermost_element(ir_variable_type(variable))->annotations,
+                                   IR_NO_MEMBER, SpvDecorationBufferBlock);
     case SpvStorageClassInput:
-        /* A demotion changes the one; a ray-tracing call may change the ray's and the subgroup's built-ins.
-         */
-        return built_in != SpvBuiltInHelperInvocation &&
+        /* A demotion changes the one, and a ray-tracing call the built-ins of the ray and the subgroup. */
+        return ir_decoration_literal(variable->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, 0) !=
+                   SpvBuiltInHelperInvocation &&
                !ir_has_capability(reader->shader, SpvCapabilityRayTracingKHR) &&
                !ir_has_capability(reader->shader, SpvCapabilityRayTracingNV);
-    default: return false;
+    default: return ir_storage_is_read_only(variable->type->storage);
     }
 }
 
@@ -203,8 +196,7 @@ static IrValue *read_variable(Reader *reader, const Operation *operation)
     if (variable->operand_count)
         ir_set_operand(variable, 0, reader_value(reader, operation->operands[initializer]));
     variable->annotations = reader_annotations(reader, operation->id);
-    const Notes *notes = reader->ids[operation->id].notes;
-    variable->flags = notes ? notes->flags : 0;
+    variable->flags = reader_flags(reader, operation->id);
     if (is_read_only(reader, variable) &&
         !ir_find_decoration(variable->annotations, IR_NO_MEMBER, SpvDecorationVolatile))
         variable->flags |= IR_FLAG_READ_ONLY;
@@ -228,9 +220,7 @@ void read_global(Reader *reader, const uint32_t *instruction)
     bool is_variable = opcode == SpvOpVariable || opcode == SpvOpUntypedVariableKHR;
     IrValue *value = is_variable ? read_variable(reader, &operation) : read_constant(reader, &operation);
     reader_define(reader, &operation, value);
-    const Notes *notes = reader->ids[operation.id].notes;
-    if (notes && !is_variable &&
-        ir_decoration_literal(&notes->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn, 0) ==
-            SpvBuiltInWorkgroupSize)
+    const IrDecoration *built_in = reader_decoration(reader, operation.id, SpvDecorationBuiltIn);
+    if (!is_variable && built_in && built_in->literals[0] == SpvBuiltInWorkgroupSize)
         reader->shader->workgroup_size = value;
 }

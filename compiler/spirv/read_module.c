@@ -1,8 +1,7 @@
-/* A module's sections, and its entry points. */
+/* A module's sections, in the order in which they depend on each other. */
 #include "spirv/reader.h"
 
 #include "ir/promises.h"
-#include "spirv/fast_math.h"
 #include "spirv/static_use.h"
 #include "util/bitset.h"
 
@@ -24,7 +23,7 @@ static void read_import(Reader *reader, const uint32_t *instruction)
     set->name = (const char *)&instruction[2];
     set->is_glsl = strcmp(set->name, SPIRV_GLSL_SET) == 0;
     set->is_debug = spirv_is_debug_set(set->name);
-    if (!set->is_debug && strncmp(set->name, "NonSemantic.", strlen("NonSemantic.")) != 0) {
+    if (!set->is_debug && !spirv_is_non_semantic_set(set->name)) {
         set->grammar = spirv_find_kind(set->name);
         if (!set->grammar)
             ir_unsupported(reader->shader, "the instruction set %s", set->name);
@@ -109,97 +108,6 @@ static void read_sections(Reader *reader, const SpirvModule *module, Deferred *d
     }
 }
 
-static unsigned float_mode_of(SpvExecutionMode mode)
-{
-    switch (mode) {
-    case SpvExecutionModeDenormFlushToZero: return IR_FLOAT_FLUSH_DENORMALS;
-    case SpvExecutionModeDenormPreserve: return IR_FLOAT_KEEP_DENORMALS;
-    case SpvExecutionModeRoundingModeRTE: return IR_FLOAT_ROUND_TO_EVEN;
-    case SpvExecutionModeRoundingModeRTZ: return IR_FLOAT_ROUND_TO_ZERO;
-    case SpvExecutionModeSignedZeroInfNanPreserve: return IR_FLOAT_KEEP_SPECIALS;
-    default: return 0;
-    }
-}
-
-static size_t float_size_index(uint32_t bit_size)
-{
-    return MIN(bit_size / 32, 2);
-}
-
-/* Specialization folds floats too, so these modes are needed before any constant. */
-static void read_float_modes(Reader *reader, const SpirvModule *module, uint32_t entry_function)
-{
-    const uint32_t *end = module->words + module->word_count, *at = module->words + SPIRV_HEADER_WORDS;
-    for (; at < end && spirv_opcode(at) != SpvOpTypeFunction; at += spirv_length(at)) {
-        if (spirv_opcode(at) == SpvOpExecutionMode && float_mode_of(at[2]) &&
-            (!entry_function || at[1] == entry_function))
-            reader->shader->float_modes[float_size_index(at[3])] |= float_mode_of(at[2]);
-    }
-    for (size_t i = 0; i < ARRAY_SIZE(reader->shader->default_freedoms); i++) {
-        bool keeps_specials = reader->shader->float_modes[i] & IR_FLOAT_KEEP_SPECIALS;
-        reader->shader->default_freedoms[i] =
-            (IR_FREEDOM_ALL | IR_FREEDOM_REORDER) &
-            ~(keeps_specials ? IR_FREEDOM_NNAN | IR_FREEDOM_NINF | IR_FREEDOM_NSZ : 0);
-    }
-}
-
-/* Once an entry point gives any type a default, the others have no freedom. */
-static void apply_fast_math_defaults(Reader *reader, const IrEntryPoint *entry)
-{
-    if (!ir_find_mode(entry, SpvExecutionModeFPFastMathDefault))
-        return;
-    uint8_t freedoms[3] = {0};
-    for (uint32_t i = 0; i < entry->modes.count; i++) {
-        const IrExecutionMode *mode = &entry->modes.items[i];
-        if (mode->mode != SpvExecutionModeFPFastMathDefault || mode->operands.count < 2)
-            continue;
-        const IrValue *target = mode->operands.items[0], *flags = mode->operands.items[1];
-        if (target->op == IR_NAMED_TYPE && target->named_type->kind == IR_TYPE_FLOAT &&
-            flags->op == IR_CONSTANT)
-            freedoms[float_size_index(target->named_type->bit_size)] = spirv_freedoms_of_mode(flags->bits);
-    }
-    reader->shader->has_fast_math_defaults = true;
-    for (size_t i = 0; i < ARRAY_SIZE(freedoms); i++)
-        reader->shader->default_freedoms[i] &= freedoms[i];
-}
-
-static IrExecutionMode read_mode(Reader *reader, const uint32_t *instruction)
-{
-    IrExecutionMode mode = {.mode = instruction[2]};
-    if (spirv_opcode(instruction) == SpvOpExecutionMode) {
-        mode.literals = instruction + 3;
-        mode.literal_count = spirv_length(instruction) - 3;
-        return mode;
-    }
-    for (uint32_t i = 3; i < spirv_length(instruction); i++)
-        array_push(reader->shader->arena, &mode.operands, reader_any_operand(reader, instruction[i]));
-    return mode;
-}
-
-static void read_entry_point(Reader *reader, const uint32_t *instruction, const Instructions *modes)
-{
-    Arena *arena = reader->shader->arena;
-    IrEntryPoint entry = {
-        .model = instruction[1],
-        .stage = spirv_stage_of(instruction[1]),
-        .function = reader_function(reader, instruction[2]),
-        .name = (const char *)&instruction[3],
-    };
-    if (entry.stage == VKREFIT_STAGE_ANY)
-        ir_unsupported(reader->shader, "%s shaders", spirv_enumerant_name("ExecutionModel", entry.model));
-    for (uint32_t i = 3 + spirv_string_words(strlen(entry.name)); i < spirv_length(instruction); i++)
-        array_push(arena, &entry.interface, reader_value(reader, instruction[i]));
-    for (uint32_t i = 0; i < modes->count; i++) {
-        if (modes->items[i][1] == instruction[2])
-            array_push(arena, &entry.modes, read_mode(reader, modes->items[i]));
-    }
-    /* Selects, merged branches and many rules would need proofs about poison. */
-    if (ir_find_mode(&entry, SpvExecutionModeArithmeticPoisonKHR))
-        ir_unsupported(reader->shader, "arithmetic that gives poison (ArithmeticPoisonKHR)");
-    apply_fast_math_defaults(reader, &entry);
-    array_push(arena, &reader->shader->entry_points, entry);
-}
-
 /* Reflection may name anything; unless all that it names is kept, none of it is. */
 static void read_reflection(Reader *reader, const Instructions *instructions)
 {
@@ -280,6 +188,7 @@ static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *mo
         shader->source = ir_copy_source(arena, module->source);
     Reader reader = {.shader = shader,
                      .scratch = scratch,
+                     .builder = {.shader = shader},
                      .module = module,
                      .stage = stage,
                      .for_writing = for_writing,
@@ -290,7 +199,7 @@ static IrShader *read_module(Arena *arena, Arena *scratch, const SpirvModule *mo
     if (!chosen)
         ir_fail(shader, VKREFIT_INVALID, "no such entry point");
     bool keeps_all = stage->keep_entry_points && !stage->stage && !stage->entry;
-    read_float_modes(&reader, module, keeps_all ? 0 : chosen[2]);
+    read_float_modes(&reader, keeps_all ? 0 : chosen[2]);
 
     Deferred deferred = {0};
     read_sections(&reader, module, &deferred);
@@ -316,12 +225,6 @@ IrShader *spirv_read_for_target(Arena *arena, Arena *scratch, const SpirvModule 
                                 const VkrefitStageInfo *stage, SpirvDescriptorSizes sizes)
 {
     return read_module(arena, scratch, module, stage, &sizes);
-}
-
-IrShader *spirv_read(Arena *arena, Arena *scratch, const SpirvModule *module, const VkrefitStageInfo *stage)
-{
-    return read_module(arena, scratch, module, stage,
-                       &(SpirvDescriptorSizes){.sampler = 16, .image = 32, .buffer = 16});
 }
 
 IrShader *spirv_read_for_writing(Arena *arena, Arena *scratch, const SpirvModule *module,

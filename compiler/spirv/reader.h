@@ -102,6 +102,19 @@ static inline IrValue *reader_value(const Reader *reader, uint32_t id)
     return reader->ids[id].value;
 }
 
+/* The IrFlag bits that its decorations give an id. */
+static inline unsigned reader_flags(const Reader *reader, uint32_t id)
+{
+    return reader->ids[id].notes ? reader->ids[id].notes->flags : 0;
+}
+
+/* NULL if the id has none of that kind. */
+static inline const IrDecoration *reader_decoration(const Reader *reader, uint32_t id, SpvDecoration kind)
+{
+    const Notes *notes = reader->ids[id].notes;
+    return notes ? ir_find_decoration(&notes->annotations, IR_NO_MEMBER, kind) : NULL;
+}
+
 static inline void reader_define(Reader *reader, const Operation *operation, IrValue *value)
 {
     Id *id = &reader->ids[operation->id];
@@ -117,6 +130,11 @@ const IrAnnotations *reader_struct_annotations(Reader *reader, uint32_t id, uint
 
 /* read_debug.c */
 void read_debug(Reader *reader, const uint32_t *instruction);
+
+/* read_entry_point.c */
+/* Of one function, or with 0 of all. Specialization folds floats too, so these come before any constant. */
+void read_float_modes(Reader *reader, uint32_t entry_function);
+void read_entry_point(Reader *reader, const uint32_t *instruction, const Instructions *modes);
 
 /* read_global.c */
 void read_global(Reader *reader, const uint32_t *instruction);

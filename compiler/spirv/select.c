@@ -1,7 +1,6 @@
 /* Chooses SPIR-V instructions, forming again those that the reader took apart. */
 #include "spirv/selection.h"
 
-#include "ir/builder.h"
 #include "ir/evaluate.h"
 #include "ir/float_bits.h"
 #include "spirv/arithmetic.h"
@@ -266,37 +265,9 @@ static void need(IrShader *shader, IrValues *worklist, IrValue *value)
     array_push(shader->scratch, worklist, value);
 }
 
-static IrValue *select_members(IrBuilder *builder, IrValue *condition, IrValue *if_true, IrValue *if_false)
-{
-    const IrType *type = if_true->type;
-    if (type->lanes)
-        return ir_arithmetic(builder, IR_BCSEL, ir_splat(builder, condition, type->lanes), if_true, if_false);
-    IrValue **members = arena_array(builder->shader->scratch, IrValue *, type->length);
-    for (uint32_t i = 0; i < type->length; i++)
-        members[i] = select_members(builder, condition, ir_extract(builder, if_true, i),
-                                    ir_extract(builder, if_false, i));
-    return ir_construct(builder, type, members);
-}
-
-/* Before SPIR-V 1.4, OpSelect takes scalars and vectors only. */
-static void split_aggregate_selects(IrFunction *function)
-{
-    ir_foreach_block (block, function) {
-        ir_foreach_instruction_safe (select, block) {
-            if (select->op != IR_BCSEL || select->type->lanes || !select->type->length)
-                continue;
-            IrBuilder builder = ir_builder_before(select);
-            ir_replace(select, select_members(&builder, ir_operand(select, 0), ir_operand(select, 1),
-                                              ir_operand(select, 2)));
-        }
-    }
-}
-
 void spirv_select(IrFunction *function)
 {
     IrShader *shader = function->shader;
-    if (shader->version < SPIRV_VERSION_1_4)
-        split_aggregate_selects(function);
     spirv_bring_handles_to_users(function);
 
     IrValues worklist = {0};

@@ -46,8 +46,6 @@ typedef struct {
  * on the device is worked out: constants, strides and offsets. The shader points into the module. */
 IrShader *spirv_read_for_target(Arena *arena, Arena *scratch, const SpirvModule *module,
                                 const VkrefitStageInfo *stage, SpirvDescriptorSizes sizes);
-/* The same for no device in particular. */
-IrShader *spirv_read(Arena *arena, Arena *scratch, const SpirvModule *module, const VkrefitStageInfo *stage);
 /* The same for a shader that will be written again, where such things are left to the driver. Where the
  * module may only load, store and convert 8- or 16-bit values, the conversions stay opaque, so that no pass
  * computes with such values. */
@@ -57,8 +55,8 @@ IrShader *spirv_read_for_writing(Arena *arena, Arena *scratch, const SpirvModule
 /* The result lies in the shader's arena. */
 SpirvModule spirv_write(IrShader *shader);
 
-/* Names from the grammar, for messages: "OpImageGather", "Normalize", "FragCoord". Never NULL. */
-const char *spirv_instruction_name(const IrSpirvForm *form);
+/* ---- Names for messages: never NULL ---- */
+
 /* What an opaque type, or an array of one, is in plain words: "bfloat16", "cooperative matrices". */
 const char *spirv_type_name(const IrType *type);
 /* `kind` is the grammar's name for an operand kind: "BuiltIn", "Capability", "StorageClass"... */

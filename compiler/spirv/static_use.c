@@ -17,9 +17,7 @@ static bool is_sample_input(const IrValue *variable)
 {
     if (variable->op != IR_VARIABLE || variable->type->storage != SpvStorageClassInput)
         return false;
-    const IrType *block = variable->type->element;
-    while (block->kind == IR_TYPE_ARRAY)
-        block = block->element;
+    const IrType *block = ir_innermost_element(variable->type->element);
     for (uint32_t i = 0; block->kind == IR_TYPE_STRUCT && i < block->length; i++) {
         if (is_per_sample(block->annotations, i))
             return true;

@@ -190,7 +190,7 @@ uint32_t writer_global(Writer *writer, const IrValue *value, Sign sign)
     if (value->op == IR_STRING)
         *writer_with_string(writer, &writer->sources, SpvOpString, 1, value->string, strlen(value->string)) =
             id;
-    else if (value->op == IR_CONSTANT || value->op == IR_NULL || value->op == IR_UNDEFINED)
+    else if (ir_is_closed_constant(value))
         writer_declare_constant(writer, value, is_signed ? SIGN_SIGNED : SIGN_UNSIGNED, id);
     else
         ir_internal_error(writer->shader, "a %s is used but was not declared", ir_op_name(value->op));

@@ -2,7 +2,6 @@
  * VKREFIT_SEEDS=FIRST-LAST tries other shaders than the usual ones. */
 #include "differential/lavapipe.h"
 #include "differential/random_shader.h"
-#include "opt/rules.h"
 #include "support/support.h"
 
 #include <stdio.h>
@@ -38,13 +37,7 @@ static SpirvModule optimize(SpirvModule module, const VkrefitCompilerInfo *info,
 /* The passes with the code generators' larger budgets, written out as SPIR-V. */
 static SpirvModule optimize_as_for_machine(SpirvModule module, uint64_t seed)
 {
-    IrShader *shader = test_read(module);
-    Optimizer optimizer = {rules_load(test_arena(), NULL, 0, (VkrefitNames){(const char *[]){"*"}, 1}),
-                           .options = OPT_BIT(MACHINE_CODE), .check = true};
-    optimizer.rule_counts = arena_array(test_arena(), uint32_t, rules_count(optimizer.rules));
-    opt_prepare(shader, &optimizer);
-    opt_main(shader, &optimizer);
-    module = spirv_write(shader);
+    module = spirv_write(test_optimize_ir(test_read(module), OPT_BIT(MACHINE_CODE), "*"));
     VkrefitError error;
     if (!spirv_validate(test_arena()->failure, &module, (VkrefitDevice){0}, &error))
         fail_msg("seed %llu: %s", (unsigned long long)seed, error.message);
@@ -92,27 +85,24 @@ static void compare_results(uint64_t seed, unsigned features)
     }
 }
 
-static void results_are_unchanged(void **state)
+TEST(results_are_unchanged)
 {
-    (void)state;
     Seeds seeds = chosen_seeds();
     for (uint64_t seed = seeds.first; seed <= seeds.last; seed++)
         compare_results(seed, RANDOM_ALL);
 }
 
 /* Which invocations meet in the cases of a switch is the driver's choice. */
-static void the_same_invocations_meet_at_each_ballot(void **state)
+TEST(the_same_invocations_meet_at_each_ballot)
 {
-    (void)state;
     Seeds seeds = chosen_seeds();
     for (uint64_t seed = seeds.first; seed <= seeds.last; seed++)
         compare_results(seed, (RANDOM_ALL & ~RANDOM_SWITCHES) | RANDOM_SUBGROUPS);
 }
 
 /* With this mode, the validator allows fewer places for branches to join. */
-static void the_structure_rules_of_maximal_reconvergence_hold(void **state)
+TEST(the_structure_rules_of_maximal_reconvergence_hold)
 {
-    (void)state;
     Seeds seeds = chosen_seeds();
     for (uint64_t seed = seeds.first; seed <= seeds.last; seed++) {
         IrShader *shader = test_read(test_glsl("comp", random_shader(seed, RANDOM_ALL, STATEMENTS)));

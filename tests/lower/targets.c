@@ -71,7 +71,8 @@ Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip 
     *optimizer = compiler_optimizer(compiler ? compiler : checking_compiler(), arena,
                                     chips[chip].rules | OPT_BIT(MACHINE_CODE), IR_FREEDOM_ALL);
     BackendJob *job = arena_new(arena, BackendJob);
-    *job = (BackendJob){.shader = spirv_read(arena, scratch, &module, &(VkrefitStageInfo){0}),
+    *job = (BackendJob){.shader = spirv_read_for_target(arena, scratch, &module, &(VkrefitStageInfo){0},
+                                                        TEST_DESCRIPTOR_SIZES),
                         .optimizer = optimizer,
                         .state = arena_new(arena, VkrefitState)};
 

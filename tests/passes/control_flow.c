@@ -1,5 +1,6 @@
 #include "passes_test.h"
 
+#include "spirv/grammar.h"
 #include "util/text.h"
 
 TEST(constant_branches_leave_one_block)
@@ -148,9 +149,7 @@ TEST(a_selection_with_one_target_may_stand_in_a_continue_construct)
         "%rest = OpLabel\n OpStore %flag %c\n OpBranch %latch\n"
         "%latch = OpLabel\n OpBranchConditional %c %loop %end\n"
         "%end = OpLabel\n OpReturn\n OpFunctionEnd\n");
-    uint32_t *words = arena_copy(test_arena(), module.words, module.word_count, sizeof *words);
-    words[1] = 0x10500; /* version 1.6 wants two targets */
-    module.words = words;
+    module = test_with_version(module, SPIRV_VERSION_1_5); /* version 1.6 wants two targets */
     assert_contains(optimized(module), "OpStore");
 }
 

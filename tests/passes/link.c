@@ -8,21 +8,13 @@ static Linked link_modules(SpirvModule producer, SpirvModule consumer, bool is_w
                            VkrefitMath math)
 {
     VkrefitStageInfo stages[] = {test_stage(producer), test_stage(consumer)};
-    VkrefitError error;
-    VkrefitCompiler *compiler = vkrefit_compiler_create(&(VkrefitCompilerInfo){math, .check = true}, &error);
-    assert_non_null(compiler);
     VkrefitPipelineInfo info = {stages, ARRAY_SIZE(stages), .link = is_whole_pipeline,
                                 .validate_output = true};
-    VkrefitPipeline *pipeline = vkrefit_optimize(compiler, &info);
-    const char *texts[2];
-    for (unsigned i = 0; i < 2; i++) {
-        const VkrefitStageResult *result = vkrefit_stage_result(pipeline, i);
-        assert_int_equal(result->status, VKREFIT_OK);
-        texts[i] = test_disassemble(test_result_module(result));
-    }
+    VkrefitPipeline *pipeline = vkrefit_optimize(test_compiler(&(VkrefitCompilerInfo){.math = math}), &info);
+    Linked linked = {test_result_text(vkrefit_stage_result(pipeline, 0)),
+                     test_result_text(vkrefit_stage_result(pipeline, 1))};
     vkrefit_pipeline_destroy(pipeline);
-    vkrefit_compiler_destroy(compiler);
-    return (Linked){texts[0], texts[1]};
+    return linked;
 }
 
 static Linked link_stages(const char *vertex, const char *fragment, bool is_whole_pipeline, VkrefitMath math)

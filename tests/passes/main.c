@@ -1,7 +1,5 @@
 #include "passes_test.h"
 
-#include "opt/rules.h"
-
 #include <string.h>
 
 SpirvModule compute_module(const char *source)
@@ -31,19 +29,9 @@ const char *optimized_compute(const char *source)
     return optimized(compute_module(source));
 }
 
-IrShader *optimize_shader(IrShader *shader, OptOptions options)
-{
-    Optimizer optimizer = {rules_load(test_arena(), NULL, 0, (VkrefitNames){0}), .options = options,
-                           .check = true};
-    optimizer.rule_counts = arena_array(test_arena(), uint32_t, rules_count(optimizer.rules));
-    opt_prepare(shader, &optimizer);
-    opt_main(shader, &optimizer);
-    return shader;
-}
-
 IrShader *optimized_ir(SpirvModule module, OptOptions options)
 {
-    return optimize_shader(test_read(module), options);
+    return test_optimize_ir(test_read(module), options, NULL);
 }
 
 unsigned count_instructions(const IrShader *shader, IrOp op, unsigned flags)

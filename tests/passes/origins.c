@@ -17,8 +17,9 @@ static SpirvModule with_lines(const char *source)
 static IrShader *read_as_target(SpirvModule written)
 {
     SpirvModule copy = spirv_copy(test_arena(), &written);
-    IrShader *shader = spirv_read(test_arena(), test_arena(), &copy, &(VkrefitStageInfo){0});
-    return optimize_shader(shader, OPT_BIT(MACHINE_CODE));
+    IrShader *shader = spirv_read_for_target(test_arena(), test_arena(), &copy, &(VkrefitStageInfo){0},
+                                             TEST_DESCRIPTOR_SIZES);
+    return test_optimize_ir(shader, OPT_BIT(MACHINE_CODE), NULL);
 }
 
 static IrShader *for_target(SpirvModule module)
@@ -132,7 +133,7 @@ TEST(a_call_that_only_the_target_inlines_extends_the_chain)
         if (strncmp(function->annotations->name, "outer", strlen("outer")) == 0)
             function->control |= SpvFunctionControlDontInlineMask;
     }
-    optimize_shader(shader, 0);
+    test_optimize_ir(shader, 0, NULL);
     assert_int_equal(count_instructions(shader, IR_CALL, 0), 2);
     assert_nested_calls(read_as_target(spirv_write(shader)));
 }

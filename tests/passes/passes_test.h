@@ -13,7 +13,6 @@ const char *optimized_without(SpirvModule module, const char *pass);
 const char *optimized_compute(const char *source);
 
 /* The IR after opt_prepare() and opt_main(), with the given options. */
-IrShader *optimize_shader(IrShader *shader, OptOptions options);
 IrShader *optimized_ir(SpirvModule module, OptOptions options);
 /* How many instructions are `op` and have all of `flags`. */
 unsigned count_instructions(const IrShader *shader, IrOp op, unsigned flags);

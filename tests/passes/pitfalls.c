@@ -1,6 +1,8 @@
 /* Faults that other SPIR-V optimizers have had. */
 #include "passes_test.h"
 
+#include "spirv/grammar.h"
+
 #include <string.h>
 
 static SpirvModule vertex_module(const char *source)
@@ -160,9 +162,7 @@ TEST(a_buffer_block_in_uniform_storage_is_writable)
                       "%in_a = OpAccessChain %to_uint %a %zero\n %in_b = OpAccessChain %to_uint %b %zero\n"
                       "%before = OpLoad %uint %in_a\n OpStore %in_b %zero\n %after = OpLoad %uint %in_a\n"
                       "%sum = OpIAdd %uint %before %after\n OpStore %in_b %sum\n OpReturn\n OpFunctionEnd\n");
-    uint32_t *words = arena_copy(test_arena(), module.words, module.word_count, sizeof *words);
-    words[1] = 0x10000; /* BufferBlock left SPIR-V with version 1.4 */
-    module.words = words;
+    module = test_with_version(module, SPIRV_VERSION_1_0); /* BufferBlock left SPIR-V with version 1.4 */
     assert_count(optimized(module), "OpLoad", 2);
 }
 

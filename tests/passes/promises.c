@@ -1,7 +1,7 @@
 /* Volatile and Coherent reach every access, by whatever way. */
 #include "passes_test.h"
 
-/* A way to %pointer or, if "body\n" has none, to %image. */
+/* A way to %pointer or, if `body` has none, to %image. */
 typedef struct {
     const char *target; /* of the decoration */
     const char *body;
@@ -46,7 +46,7 @@ static const char declarations[] = "%void = OpTypeVoid\n"
                                    "%input = OpLoad %uint %out\n"
                                    "%open = OpIEqual %bool %input %one\n";
 
-/* The route's target gets "decoration\n", if any; "use\n" follows the route. */
+/* The route's target gets `decoration`, if any; `use` follows the route. */
 static const char *follow(Route route, const char *decoration, const char *use)
 {
     static const char preamble[] = "OpCapability Shader\n"

@@ -70,9 +70,7 @@ IrValue *program_build(Program *program, const RuleInstance *instance, IrValue *
         else if (node->form == RULE_OPERATION)
             values[i] = ir_build(&builder, node->op, type, ir_op_operand_count(node->op), operands);
         else
-            values[i] =
-                ir_constant(program->shader, type,
-                            rule_literal_bits(node, type->bit_size, instance->types[rule->sizing].size));
+            values[i] = ir_constant(program->shader, type, rule_node_bits(rule, instance->types, i));
     }
     return values[rule->pattern];
 }

@@ -56,9 +56,8 @@ static void check_operation(uint64_t *seed, IrOp op)
         fail_msg("%s gives 0x%" PRIx64, describe_operation(evaluation), result);
 }
 
-static void facts_hold_for_every_operation(void **state)
+TEST(facts_hold_for_every_operation)
 {
-    (void)state;
     uint64_t seed = 1;
     for (IrOp op = IR_FIRST_ARITHMETIC; op < IR_OP_COUNT; op++) {
         for (unsigned round = 0; round < 10000; round++)
@@ -72,9 +71,8 @@ static IrFacts facts_of(const char *expression, Setup setup)
     return ir_value_facts(&(IrFactsCache){.arena = &program->arena}, ir_operand(program->sink, 0));
 }
 
-static void facts_say_something(void **state)
+TEST(facts_say_something)
 {
-    (void)state;
     IrFacts address = facts_of("(iadd (imul (umod a 10) 12) 4)", (Setup){0});
     assert_int_equal(address.low, 4);
     assert_int_equal(address.high, 112);

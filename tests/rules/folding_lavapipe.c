@@ -163,9 +163,8 @@ static bool agree(const Operation *operation, uint64_t folded, uint32_t computed
     return expected == actual || isnan(expected) || fabs(expected - actual) <= tolerance;
 }
 
-static void folding_agrees_with_lavapipe(void **state)
+TEST(folding_agrees_with_lavapipe)
 {
-    (void)state;
     if (!lavapipe_is_available()) {
         print_message("lavapipe is not installed\n");
         skip();

@@ -66,9 +66,8 @@ static Evaluations write_cases(Text *script)
     return cases;
 }
 
-static void folding_agrees_with_z3(void **state)
+TEST(folding_agrees_with_z3)
 {
-    (void)state;
     if (system("z3 --version >/dev/null 2>&1") != 0) {
         print_message("z3 is not installed\n");
         skip();

@@ -4,9 +4,8 @@
 
 enum { FTZ = IR_FLOAT_FLUSH_DENORMALS, RTZ = IR_FLOAT_ROUND_TO_ZERO };
 
-static void freedoms_come_from_the_contract_and_the_instruction(void **state)
+TEST(freedoms_come_from_the_contract_and_the_instruction)
 {
-    (void)state;
     assert_stays("(fmul a 0.0)", .is_fast = false);
     assert_becomes("(fmul a 0.0)", "0.0", .is_fast = true);
     for (unsigned freedom = IR_FREEDOM_NNAN; freedom <= IR_FREEDOM_NSZ; freedom *= 2)
@@ -14,9 +13,8 @@ static void freedoms_come_from_the_contract_and_the_instruction(void **state)
     assert_stays("(fsin a)", .rules = "r: (fsin a) => a  needs nsz  required");
 }
 
-static void pinned_arithmetic_stays(void **state)
+TEST(pinned_arithmetic_stays)
 {
-    (void)state;
     assert_stays("(fmul a 1.0)", .flags = IR_FLAG_PINNED, .is_fast = true);
     assert_stays("(fadd a (fneg b))", .flags = IR_FLAG_NO_CONTRACTION);
     assert_stays("(fneg (fneg a))", .root_flags = IR_FLAG_PINNED);
@@ -31,9 +29,8 @@ static void pinned_arithmetic_stays(void **state)
                    .options = MACHINE | OPT_BIT(LOWER_FDIV));
 }
 
-static void rules_fire_only_in_their_float_modes(void **state)
+TEST(rules_fire_only_in_their_float_modes)
 {
-    (void)state;
     assert_stays("(fmul a 1.0)", .mode = FTZ);
     assert_stays("(fneg (fneg a))", .mode = FTZ, .options = MACHINE);
     assert_becomes("(fmul a 1.0)", "a", .mode = RTZ | IR_FLOAT_KEEP_DENORMALS);
@@ -44,9 +41,8 @@ static void rules_fire_only_in_their_float_modes(void **state)
     assert_becomes("(iabs a)", "a", .mode = RTZ | FTZ, .rules = "r: (iabs a) => a");
 }
 
-static void folding_obeys_the_float_modes(void **state)
+TEST(folding_obeys_the_float_modes)
 {
-    (void)state;
     assert_becomes("(fadd 1.0 -1e-10)", "1.0", .mode = 0);
     assert_becomes("(fadd 1.0 -1e-10)", "0.99999994", .mode = RTZ);
     assert_becomes("(fadd 65504.0 65504.0)", "65504.0", .mode = RTZ, .size = 16);
@@ -59,9 +55,8 @@ static void folding_obeys_the_float_modes(void **state)
     assert_becomes("(fadd 1.0 2.0)", "3.0", .mode = RTZ | IR_FLOAT_ROUND_TO_EVEN);
 }
 
-static void folding_leaves_what_devices_do_differently(void **state)
+TEST(folding_leaves_what_devices_do_differently)
 {
-    (void)state;
     assert_stays("(udiv 7 0)", .options = MACHINE);
     assert_stays("(ishl 1 32)", .size = 32);
     assert_stays("(fdiv 0.0 0.0)", .size = 32);
@@ -74,9 +69,8 @@ static void folding_leaves_what_devices_do_differently(void **state)
     assert_becomes("(fsat -0.0)", "0.0", .size = 32);
 }
 
-static void tests_for_nan_stay(void **state)
+TEST(tests_for_nan_stay)
 {
-    (void)state;
     assert_stays("(fneu a a)", .options = MACHINE);
     assert_stays("(inot (flt a b))", .options = MACHINE);
     assert_stays("(fneu a a)", .options = MACHINE, .rules = "r: (fneu a a) => false  needs nnan");
@@ -88,9 +82,8 @@ static void tests_for_nan_stay(void **state)
         "(fmin a 1.0)");
 }
 
-static void spirv_gets_only_what_it_has(void **state)
+TEST(spirv_gets_only_what_it_has)
 {
-    (void)state;
     assert_stays("(fadd (fmul a b) c)", .is_fast = true, .options = OPT_BIT(FUSE_FFMA32));
     assert_stays("(ffma a b c)", .is_fast = true, .options = OPT_BIT(LOWER_FFMA32));
     assert_stays("(fsin a)", .rules = "r: (fsin a) => (frcp a)");
@@ -106,17 +99,6 @@ static void spirv_gets_only_what_it_has(void **state)
     assert_string_equal(program_text(program), "(fabs a)");
 }
 
-static void storage_alone_allows_no_small_constants(void **state)
-{
-    (void)state;
-    SpirvModule module = test_glsl("comp", "#extension GL_EXT_shader_16bit_storage : require\n"
-                                           "layout(binding = 0) buffer B { float16_t h; };\n"
-                                           "void main() { float one = 1.0; h = float16_t(one); }");
-    const char *text = test_optimized_text(module, NULL);
-    assert_lacks(text, "OpCapability Float16");
-    assert_contains(text, "OpFConvert");
-}
-
 static unsigned flags_of_result(const char *expression, Setup setup, const char *expected)
 {
     Program *program = program_parse(expression, setup);
@@ -125,9 +107,8 @@ static unsigned flags_of_result(const char *expression, Setup setup, const char 
     return ir_operand(program->sink, 0)->flags;
 }
 
-static void decorations_are_neither_lost_nor_gained(void **state)
+TEST(decorations_are_neither_lost_nor_gained)
 {
-    (void)state;
     const char *before = "(fabs (fneg a))", *after = "(fabs a)";
     assert_int_equal(flags_of_result(before, (Setup){.flags = IR_FLAG_RELAXED}, after), IR_FLAG_RELAXED);
     assert_int_equal(flags_of_result(before, (Setup){.root_flags = IR_FLAG_RELAXED}, before),
@@ -153,7 +134,6 @@ int test_limits(void)
         cmocka_unit_test(folding_leaves_what_devices_do_differently),
         cmocka_unit_test(tests_for_nan_stay),
         cmocka_unit_test(spirv_gets_only_what_it_has),
-        cmocka_unit_test(storage_alone_allows_no_small_constants),
         cmocka_unit_test(decorations_are_neither_lost_nor_gained),
     };
     return cmocka_run_group_tests_name("limits", tests, NULL, NULL);

@@ -1,18 +1,16 @@
 #include "expression.h"
 #include "suites.h"
 
-static void commutative_operations_match_either_way(void **state)
+TEST(commutative_operations_match_either_way)
 {
-    (void)state;
     const char *rule = "r: (fadd (fmul a (fsin b)) (fcos a)) => (fpow a b)";
     assert_becomes("(fadd (fcos x) (fmul (fsin y) x))", "(fpow x y)", .rules = rule);
     assert_stays("(fadd (fcos y) (fmul (fsin y) x))", .rules = rule);
     assert_stays("(fpow (fsin a) b)", .rules = "r: (fpow a (fsin b)) => a");
 }
 
-static void rules_hold_at_every_size_unless_they_name_one(void **state)
+TEST(rules_hold_at_every_size_unless_they_name_one)
 {
-    (void)state;
     for (unsigned size = 16; size <= 64; size *= 2) {
         assert_becomes("(fadd a 0.1)", "a", .rules = "r: (fadd a 0.1) => a", .size = size, .lanes = 3);
         assert_becomes("(fsin a)", size == 32 ? "a" : "(fsin a)", .rules = "r: (fsin a@32) => a",
@@ -27,9 +25,8 @@ static void rules_hold_at_every_size_unless_they_name_one(void **state)
                    .size = 16);
 }
 
-static void guards_hold_rules_back(void **state)
+TEST(guards_hold_rules_back)
 {
-    (void)state;
     assert_becomes("(fcos (fsin a))", "a", .rules = "r: (fcos (fsin:once a)) => a");
     assert_stays("(fcos (fsin a))", .rules = "r: (fcos (fsin:once a)) => a", .also_used = "(fsin a)");
     assert_becomes("(fpow a 3.0)", "a", .rules = "r: (fpow a b:const) => a");
@@ -38,9 +35,8 @@ static void guards_hold_rules_back(void **state)
     assert_stays("(fpow a 3.0)", .rules = "r: (fpow a b:varying) => a");
 }
 
-static void conditions_must_be_known_to_hold(void **state)
+TEST(conditions_must_be_known_to_hold)
 {
-    (void)state;
     const char *rule = "r: (bit_reverse a) => a  where (ult a 0x100) (ieq (iand a 1) 0)";
     assert_becomes("(bit_reverse (ishl (ushr a 28) 1))", "(ishl (ushr a 28) 1)", .rules = rule);
     assert_stays("(bit_reverse (ushr a 28))", .rules = rule);
@@ -49,9 +45,8 @@ static void conditions_must_be_known_to_hold(void **state)
     assert_stays("(fge (fmul a a) 0.0)", .size = 32);
 }
 
-static void options_are_tested_at_the_rules_size(void **state)
+TEST(options_are_tested_at_the_rules_size)
 {
-    (void)state;
     const char *rule = "r: (fsin a) => a  if fuse_ffma !lower_fsat";
     assert_becomes("(fsin a)", "a", .rules = rule, .size = 16, .options = OPT_BIT(FUSE_FFMA16));
     assert_stays("(fsin a)", .rules = rule, .size = 32, .options = OPT_BIT(FUSE_FFMA16));
@@ -61,9 +56,8 @@ static void options_are_tested_at_the_rules_size(void **state)
                    .options = OPT_BIT(FUSE_FFMA64));
 }
 
-static void the_users_rules_come_first_and_are_counted(void **state)
+TEST(the_users_rules_come_first_and_are_counted)
 {
-    (void)state;
     Program *program =
         program_parse("(fabs (fsub a b))", (Setup){.rules = "mine: (fabs (fsub a b)) => (fmax a b)"});
     assert_null(program_optimize(program));
@@ -80,18 +74,16 @@ static void the_users_rules_come_first_and_are_counted(void **state)
                    .rules = "first: (fsin a) => a\nsecond: (fsin (fcos a)) => a");
 }
 
-static void thousands_of_rules_each_find_their_constant(void **state)
+TEST(thousands_of_rules_each_find_their_constant)
 {
-    (void)state;
     Text rules = {.arena = test_arena()};
     for (unsigned i = 100; i < 5000; i++)
         text_format(&rules, "r%u: (iadd a %u) => (ixor a %u)\n", i, i, i + 1);
     assert_becomes("(iadd 4321 (iadd a 100))", "(ixor a 4231)", .rules = rules.items);
 }
 
-static void loops_are_stopped_and_named(void **state)
+TEST(loops_are_stopped_and_named)
 {
-    (void)state;
     const char *rules =
         "settles: (fexp a) => (fsin a)\nthere: (fsin a) => (fcos a)\nback: (fcos a) => (fsin a)";
     const char *reason = optimized("(fexp a)", (Setup){.rules = rules});
@@ -111,9 +103,8 @@ static void loops_are_stopped_and_named(void **state)
                     "sub_to_add");
 }
 
-static void rules_and_folding_can_be_switched_off(void **state)
+TEST(rules_and_folding_can_be_switched_off)
 {
-    (void)state;
     assert_becomes("(iadd a (imul 2 3))", "(iadd a 6)", .size = 32);
     assert_stays("(iadd a (imul 2 3))", .disabled_pass = "fold_constants");
     assert_becomes("(ult (iand a 7) 8)", "true", .size = 32);

@@ -41,7 +41,7 @@ static RuleType type_for_letter(uint64_t *state, char letter, RuleType sizing)
     return letter == 'l' || letter == 'x' ? sizing : random_type(state, letter);
 }
 
-void randomize_operands(uint64_t *state, Operation *operation)
+static void randomize_operands(uint64_t *state, Operation *operation)
 {
     IrOp op = operation->evaluation.op;
     for (unsigned i = 0; i < ir_op_operand_count(op); i++) {

@@ -12,6 +12,4 @@ typedef struct {
 uint64_t random_value(uint64_t *state, RuleType type);
 /* Types, float modes and operands that `op` accepts. */
 Operation random_operation(uint64_t *state, IrOp op);
-/* Draws new operands. */
-void randomize_operands(uint64_t *state, Operation *operation);
 const char *describe_operation(const IrEvaluation *evaluation);

@@ -71,7 +71,7 @@ static IrValue *build_pattern(Generator *generator, const RuleInstance *pattern,
     IrValue *variables[RULE_MAX_NODES] = {0};
     for (unsigned i = 0; i <= pattern->rule->pattern; i++) {
         const RuleNode *node = &pattern->rule->nodes[i];
-        if (node->form == RULE_VARIABLE && node->first_equal == i)
+        if (rule_declares_variable(pattern->rule, i))
             variables[i] = build_value(generator, pattern->types[i], node->guards & RULE_GUARD_CONST, depth);
     }
     return program_build(generator->program, pattern, variables);
@@ -122,9 +122,8 @@ static unsigned rounds(void)
 }
 
 /* The evaluator drops NaNs in fmin and fmax as hardware does, which is more than the prover asks. */
-static void rules_without_freedoms_keep_every_value(void **state)
+TEST(rules_without_freedoms_keep_every_value)
 {
-    (void)state;
     const OptOptions approximations =
         OPT_BIT(LOWER_FFMA16) * 7 | OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW);
     Generator generator = new_generator(1);
@@ -139,9 +138,8 @@ static void rules_without_freedoms_keep_every_value(void **state)
     }
 }
 
-static void rules_settle_under_any_options(void **state)
+TEST(rules_settle_under_any_options)
 {
-    (void)state;
     Generator generator = new_generator(2);
     for (unsigned round = rounds(); round; round--) {
         Setup setup = {.is_fast = true, .options = test_random(&generator.seed) & ir_mask(OPT_OPTION_COUNT)};

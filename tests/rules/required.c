@@ -9,9 +9,8 @@
 #define FUSE (MACHINE | OPT_BIT(FUSE_FFMA32))
 #define SPLIT (MACHINE | OPT_BIT(LOWER_FFMA32))
 
-static void subtraction_is_lowered_early_and_rebuilt_late(void **state)
+TEST(subtraction_is_lowered_early_and_rebuilt_late)
 {
-    (void)state;
     assert_becomes("(fsub a b)", "(fadd a (fneg b))", .stops_after_main = true);
     assert_becomes("(isub a b)", "(iadd a (ineg b))", .stops_after_main = true);
     assert_stays("(fsub a b)", .stops_after_main = true, .disabled_rule = "sub_to_add");
@@ -21,9 +20,8 @@ static void subtraction_is_lowered_early_and_rebuilt_late(void **state)
     assert_becomes("(isub a b)", "(iadd a (ineg b))", .options = LOWER_SUB);
 }
 
-static void negation_is_lowered_only_late(void **state)
+TEST(negation_is_lowered_only_late)
 {
-    (void)state;
     assert_becomes("(fneg a)", "(fsub -0.0 a)", .options = LOWER_NEGATE);
     assert_becomes("(ineg a)", "(isub 0 a)", .options = LOWER_NEGATE);
     assert_stays("(fneg a)", .options = LOWER_NEGATE, .stops_after_main = true);
@@ -33,9 +31,8 @@ static void negation_is_lowered_only_late(void **state)
     assert_stays("(fsub 0.0 a)", .size = 32);
 }
 
-static void a_negative_clamp_saturates(void **state)
+TEST(a_negative_clamp_saturates)
 {
-    (void)state;
     static const char *const clamps[] = {"(fmin (fmax a -1.0) 0.0)", "(fmax (fmin a 0.0) -1.0)"};
     for (size_t i = 0; i < ARRAY_SIZE(clamps); i++) {
         assert_becomes(clamps[i], "(fneg (fsat (fneg a)))", .options = MACHINE);
@@ -47,9 +44,8 @@ static void a_negative_clamp_saturates(void **state)
     }
 }
 
-static void negation_moves_under_a_saturation(void **state)
+TEST(negation_moves_under_a_saturation)
 {
-    (void)state;
     const char *sum = "(fsat (fneg (fadd a b)))", *product = "(fsat (fneg (fmul a b)))";
     assert_becomes(sum, "(fsat (fadd (fneg a) (fneg b)))", .options = LOWER_SUB);
     assert_becomes(product, "(fsat (fmul (fneg a) b))", .options = MACHINE);
@@ -60,9 +56,8 @@ static void negation_moves_under_a_saturation(void **state)
     assert_stays(product, .options = MACHINE, .disabled_rule = "fsat_fneg_*");
 }
 
-static void negation_moves_out_of_a_product(void **state)
+TEST(negation_moves_out_of_a_product)
 {
-    (void)state;
     assert_becomes("(fmul b (fneg a))", "(fneg (fmul a b))", .options = MACHINE);
     assert_becomes("(fmul b (fneg a))", "(fneg (fmul a b))", .options = LOWER_FSAT);
     assert_stays("(fsat (fmul (fneg a) b))", .options = MACHINE);
@@ -71,9 +66,8 @@ static void negation_moves_out_of_a_product(void **state)
     assert_stays("(fmul b (fneg a))", .options = MACHINE, .disabled_rule = "fmul_fneg_outward");
 }
 
-static void two_comparisons_with_zero_become_one(void **state)
+TEST(two_comparisons_with_zero_become_one)
 {
-    (void)state;
     static const char *const cases[][3] = {
         {"any_zero", "(ior (feq a 0.0) (feq b 0.0))", "(feq (nmin (fabs a) (fabs b)) 0.0)"},
         {"any_nonzero", "(ior (fneu a 0.0) (fneu b 0.0))", "(fneu (fadd (fabs a) (fabs b)) 0.0)"},
@@ -92,9 +86,8 @@ static void two_comparisons_with_zero_become_one(void **state)
                    .also_used = "(ixor (feq a@32 0.0) (feq b@32 0.0))");
 }
 
-static void fusing_is_a_choice_for_each_size(void **state)
+TEST(fusing_is_a_choice_for_each_size)
 {
-    (void)state;
     const char *apart = "(fadd (fmul a b) c)", *fused = "(ffma a b c)";
     for (unsigned chosen = 0; chosen < 3; chosen++) {
         for (unsigned size = 16; size <= 64; size *= 2) {
@@ -110,9 +103,8 @@ static void fusing_is_a_choice_for_each_size(void **state)
     assert_stays(apart, .options = FUSE, .disabled_rule = "fuse_*");
 }
 
-static void precise_arithmetic_keeps_its_rounding(void **state)
+TEST(precise_arithmetic_keeps_its_rounding)
 {
-    (void)state;
     const char *apart = "(fadd (fmul a b) c)", *fused = "(ffma a b c)";
     assert_stays(apart, .options = FUSE, .flags = IR_FLAG_NO_CONTRACTION);
     assert_stays(apart, .options = FUSE, .withheld = IR_FREEDOM_CONTRACT);
@@ -122,9 +114,8 @@ static void precise_arithmetic_keeps_its_rounding(void **state)
 }
 
 /* On these small values no step rounds, so every way of computing must agree exactly. */
-static void every_combination_of_options_computes_the_same(void **state)
+TEST(every_combination_of_options_computes_the_same)
 {
-    (void)state;
     static const OptOptions choices[] = {
         OPT_BIT(LOWER_FFMA16) * 7, OPT_BIT(FUSE_FFMA16) * 7, OPT_BIT(LOWER_FLRP16) * 7,
         OPT_BIT(LOWER_SUB),        OPT_BIT(LOWER_NEGATE),    OPT_BIT(LOWER_FSAT),

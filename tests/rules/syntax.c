@@ -13,9 +13,8 @@ static const char *error_in(const char *text, size_t size)
     return message;
 }
 
-static void errors_give_place_and_cause(void **state)
+TEST(errors_give_place_and_cause)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"(fadd a b) => a", "f:1:1: expected a rule's name, but found '('"},
         {"r (fadd a b) => a", "f:1:3: expected ':' after the rule's name"},
@@ -77,9 +76,8 @@ static const char *nested(const char *opening, unsigned depth)
     return error_in(text.items, text.count);
 }
 
-static void oversized_rules_are_refused(void **state)
+TEST(oversized_rules_are_refused)
 {
-    (void)state;
     assert_string_equal(nested("(fneg ", RULE_MAX_NODES - 2), "");
     assert_contains(nested("(fneg ", RULE_MAX_NODES - 1), "at most 160 operations and operands");
     assert_contains(nested("(fneg ", 100000), "at most 160 operations and operands");
@@ -87,9 +85,8 @@ static void oversized_rules_are_refused(void **state)
     assert_contains(nested("(fadd a ", RULE_MAX_COMMUTATIVE + 1), "at most 12 commutative operations");
 }
 
-static void files_are_read_as_editors_save_them(void **state)
+TEST(files_are_read_as_editors_save_them)
 {
-    (void)state;
     static const char *const files[] = {
         "[late]\nr: (fsin a) => (fcos a) needs nsz nnan\n",
         "[late]\nr: (fsin a) => (fcos a) needs nsz nnan",
@@ -107,9 +104,8 @@ static void files_are_read_as_editors_save_them(void **state)
     assert_string_equal(error_in("", 0), "");
 }
 
-static void numbers_have_several_spellings(void **state)
+TEST(numbers_have_several_spellings)
 {
-    (void)state;
     static const char *const spellings[] = {"2", "2.", "2.0", "+2.0", "20e-1", ".2E1", "0x1p1"};
     for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
         assert_becomes("(fmul a 2.0)", "(fadd a a)",

@@ -34,9 +34,8 @@ static void read_module(void *argument)
     Check *check = argument;
     const Target *target = target_of(check->setup);
     VkrefitStageInfo stage = {0};
-    check->shader = target ? spirv_read_for_target(&check->arena, &check->scratch, &check->module, &stage,
-                                                   target->descriptor_sizes)
-                           : spirv_read(&check->arena, &check->scratch, &check->module, &stage);
+    check->shader = spirv_read_for_target(&check->arena, &check->scratch, &check->module, &stage,
+                                          target ? target->descriptor_sizes : TEST_DESCRIPTOR_SIZES);
     const IrEntryPoint *entry = &check->shader->entry_points.items[0];
     const IrExecutionMode *literal = ir_find_mode(entry, SpvExecutionModeLocalSize),
                           *by_id = ir_find_mode(entry, SpvExecutionModeLocalSizeId);

@@ -28,9 +28,8 @@ static void assert_refused(const VkrefitStageResult *result, VkrefitStatus statu
     assert_null(result->code);
 }
 
-static void other_formats_are_named(void **state)
+TEST(other_formats_are_named)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"", "empty"},
         {"// a shader\r\n#version 450\r\nvoid main() {}\r\n", "GLSL"},
@@ -46,9 +45,8 @@ static void other_formats_are_named(void **state)
         assert_refused(optimize_bytes(cases[i][0], strlen(cases[i][0])), VKREFIT_INVALID, cases[i][1]);
 }
 
-static void every_truncation_is_invalid(void **state)
+TEST(every_truncation_is_invalid)
 {
-    (void)state;
     SpirvModule module = sample();
     for (size_t size = 0; size < module.word_count * sizeof(uint32_t); size++)
         assert_int_equal(optimize_bytes(module.words, size)->status, VKREFIT_INVALID);
@@ -56,9 +54,8 @@ static void every_truncation_is_invalid(void **state)
                    "truncated");
 }
 
-static void byte_order_and_alignment_do_not_matter(void **state)
+TEST(byte_order_and_alignment_do_not_matter)
 {
-    (void)state;
     SpirvModule module = sample();
     size_t size = module.word_count * sizeof(uint32_t);
     char *swapped = (char *)arena_allocate(test_arena(), size + 1, 1) + 1;
@@ -67,9 +64,8 @@ static void byte_order_and_alignment_do_not_matter(void **state)
     assert_string_equal(test_result_text(optimize_bytes(swapped, size)), test_optimized_text(module, NULL));
 }
 
-static void what_the_grammar_lacks_is_unsupported(void **state)
+TEST(what_the_grammar_lacks_is_unsupported)
 {
-    (void)state;
     static const struct {
         uint32_t word, value;
         const char *cause;
@@ -88,9 +84,8 @@ static void what_the_grammar_lacks_is_unsupported(void **state)
     }
 }
 
-static void an_unknown_source_language_is_accepted(void **state)
+TEST(an_unknown_source_language_is_accepted)
 {
-    (void)state;
     SpirvModule module = compute_module("", "OpSource GLSL 12345", "", "OpReturn");
     uint32_t *words = copy_of(module), at = 0;
     while (words[at + 1] != 12345)
@@ -99,9 +94,8 @@ static void an_unknown_source_language_is_accepted(void **state)
     assert_int_equal(optimize_bytes(words, module.word_count * sizeof *words)->status, VKREFIT_OK);
 }
 
-static void the_validator_gives_the_reason(void **state)
+TEST(the_validator_gives_the_reason)
 {
-    (void)state;
     SpirvModule module = compute_module("", "", "", "%sum = OpFAdd %uint %uint_1 %uint_1\n OpReturn");
     const VkrefitStageResult *result = optimize_bytes(module.words, module.word_count * sizeof(uint32_t));
     assert_refused(result, VKREFIT_INVALID, "FAdd");
@@ -109,9 +103,8 @@ static void the_validator_gives_the_reason(void **state)
     assert_string_equal(result->entry, "main");
 }
 
-static void validation_follows_the_device(void **state)
+TEST(validation_follows_the_device)
 {
-    (void)state;
     SpirvModule scalar = test_glsl("comp", "#extension GL_EXT_scalar_block_layout : require\n"
                                            "layout(scalar, binding = 0) buffer B { vec3 a, b; };"
                                            "void main() { a = b; }");
@@ -129,9 +122,8 @@ static void validation_follows_the_device(void **state)
                                (VkrefitDevice){VULKAN_1_1, VKREFIT_FEATURE_SPIRV_1_4}, &error));
 }
 
-static void deep_types_are_refused(void **state)
+TEST(deep_types_are_refused)
 {
-    (void)state;
     const char *types = "%type0 = OpTypeArray %uint %uint_1\n";
     for (int i = 1; i < 200; i++)
         types = test_format("%s%%type%d = OpTypeArray %%type%d %%uint_1\n", types, i, i - 1);
@@ -140,9 +132,8 @@ static void deep_types_are_refused(void **state)
                    "limit of 128");
 }
 
-static void damage_never_gives_an_internal_error(void **state)
+TEST(damage_never_gives_an_internal_error)
 {
-    (void)state;
     SpirvModule module =
         test_glsl("frag", "layout(location = 0) in vec4 v; layout(location = 0) out vec4 color;"
                           "layout(binding = 0) uniform sampler2D image;"

@@ -3,7 +3,7 @@
 
 #define DEFAULT(mode) "OpExecutionModeId %main FPFastMathDefault %float %" mode "\n"
 
-/* "body\n" computes the float %y from %x. */
+/* `body` computes the float %y from %x. */
 static SpirvModule float_module(const char *decorations, const char *body)
 {
     return compute_module("OpCapability FloatControls2\n OpExtension \"SPV_KHR_float_controls2\"",

@@ -1,4 +1,4 @@
-/* The IR's printer, checker and block order. */
+/* The IR's printer, checker, block order and types. */
 #include "ir/builder.h"
 #include "ir/cfg.h"
 #include "ir/check.h"
@@ -15,9 +15,8 @@ static IrShader *diamond(void)
                                     "OpStore %word %y\n OpReturn"));
 }
 
-static void the_printer_shows_blocks_and_values(void **state)
+TEST(the_printer_shows_blocks_and_values)
 {
-    (void)state;
     assert_contains(ir_print(diamond()), "b0: selection merge b2\n"
                                          "    %2:i32* = access %1, 0\n"
                                          "    %3:i32 = load %2\n"
@@ -51,9 +50,8 @@ static IrValue *first_of(const IrShader *shader, uint32_t block)
     return shader->functions->blocks.items[block]->first;
 }
 
-static void the_checker_finds_each_kind_of_damage(void **state)
+TEST(the_checker_finds_each_kind_of_damage)
 {
-    (void)state;
     IrShader *shader = diamond();
     ir_set_operand(first_of(shader, 2)->next, 1, first_of(shader, 1));
     assert_contains(complaint(shader), "after damage: store in b2 uses a value that does not dominate it");
@@ -71,9 +69,8 @@ static void the_checker_finds_each_kind_of_damage(void **state)
     assert_contains(complaint(shader), "terminator");
 }
 
-static void phis_follow_their_edges(void **state)
+TEST(phis_follow_their_edges)
 {
-    (void)state;
     IrShader *shader = diamond();
     IrBlock *entry = first_of(shader, 0)->block, *then = first_of(shader, 1)->block;
     ir_remove_terminator(entry);
@@ -83,9 +80,8 @@ static void phis_follow_their_edges(void **state)
     assert_lacks(ir_print(shader), "selection");
 }
 
-static void blocks_know_their_constructs(void **state)
+TEST(blocks_know_their_constructs)
 {
-    (void)state;
     IrShader *shader = test_read(
         test_glsl("comp", "layout(binding = 0) buffer B { int x; };"
                           "void main() { for (; x < 9; x = 2) { if (x == 3) { x = 4; break; } } x = 5; }"));
@@ -105,6 +101,27 @@ static void blocks_know_their_constructs(void **state)
     assert_true(ir_dominates(step->loop, after) && !ir_dominates(breaking, after));
 }
 
+/* Each level doubles the members, so no pass may walk them all. */
+TEST(a_type_knows_what_it_holds_however_deep)
+{
+    IrShader *shader = ir_new_shader(test_arena(), test_arena());
+    const IrType *address =
+        ir_pointer_type(shader, SpvStorageClassPhysicalStorageBuffer, ir_bool_type(shader));
+    const IrType *type = address;
+    for (unsigned depth = 0; depth < 100; depth++) {
+        const IrType **members =
+            arena_copy(shader->arena, (const IrType *[]){type, type}, 2, sizeof *members);
+        type = ir_new_type(shader, &(IrType){IR_TYPE_STRUCT, .length = 2, .members = members});
+    }
+    assert_int_equal(type->contents, IR_HOLDS_ADDRESS);
+
+    IrFunction *function = ir_new_function(shader, ir_void_type(shader));
+    IrBuilder builder = ir_builder_at_end(ir_new_block(function));
+    ir_load(&builder, ir_local_variable(function, type));
+    ir_build(&builder, IR_RETURN, NULL, 0, NULL);
+    assert_int_equal(test_optimize_ir(shader, 0, NULL)->functions->blocks.items[0]->first->op, IR_RETURN);
+}
+
 int run_ir_tests(void)
 {
     const struct CMUnitTest ir[] = {
@@ -112,6 +129,7 @@ int run_ir_tests(void)
         cmocka_unit_test(the_checker_finds_each_kind_of_damage),
         cmocka_unit_test(phis_follow_their_edges),
         cmocka_unit_test(blocks_know_their_constructs),
+        cmocka_unit_test(a_type_knows_what_it_holds_however_deep),
     };
     return cmocka_run_group_tests(ir, NULL, NULL);
 }

@@ -31,7 +31,8 @@ unsigned count_stray_handles(const VkrefitStageResult *result)
 {
     Arena arena = {.failure = test_arena()->failure}, scratch = arena;
     SpirvModule module = test_result_module(result);
-    IrShader *shader = spirv_read(&arena, &scratch, &module, &(VkrefitStageInfo){.keep_entry_points = true});
+    IrShader *shader = spirv_read_for_target(
+        &arena, &scratch, &module, &(VkrefitStageInfo){.keep_entry_points = true}, TEST_DESCRIPTOR_SIZES);
     unsigned count = 0;
     ir_foreach_function (function, shader) {
         ir_foreach_block (block, function) {

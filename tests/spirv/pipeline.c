@@ -15,9 +15,8 @@ static VkrefitNames one_name(const char *const *name)
     return (VkrefitNames){name, 1};
 }
 
-static void unknown_switches_are_named(void **state)
+TEST(unknown_switches_are_named)
 {
-    (void)state;
     const char *pass = "no_such_pass", *option = "lower_su=1", *value = "lower_sub=maybe",
                *internal = "machine_code=1";
     assert_contains(refusal((VkrefitCompilerInfo){.disabled_passes = one_name(&pass)}),
@@ -27,19 +26,18 @@ static void unknown_switches_are_named(void **state)
     assert_contains(refusal((VkrefitCompilerInfo){.options = one_name(&internal)}), "no option");
 }
 
-static void pass_names_are_distinct(void **state)
+TEST(optional_passes_are_listed_once)
 {
-    (void)state;
     assert_non_null(vkrefit_pass_name(1));
     for (size_t i = 0; vkrefit_pass_name(i); i++) {
+        assert_string_not_equal(vkrefit_pass_name(i), "pin_arithmetic");
         for (size_t j = 0; j < i; j++)
             assert_string_not_equal(vkrefit_pass_name(i), vkrefit_pass_name(j));
     }
 }
 
-static void a_stage_fails_alone(void **state)
+TEST(a_stage_fails_alone)
 {
-    (void)state;
     VkrefitStageInfo stages[] = {
         test_stage(
             test_glsl("vert", "layout(location = 0) out float v; void main() { v = gl_VertexIndex; }")),
@@ -59,9 +57,8 @@ static void a_stage_fails_alone(void **state)
     vkrefit_program_destroy(program);
 }
 
-static void the_callers_rounding_mode_is_ignored_and_kept(void **state)
+TEST(the_callers_rounding_mode_is_ignored_and_kept)
 {
-    (void)state;
     SpirvModule module = test_glsl("comp", "layout(binding = 0) buffer B { float x; };"
                                            "void main() { float one = 1; x = one + 1e-10; }");
     fesetround(FE_UPWARD);
@@ -72,9 +69,8 @@ static void the_callers_rounding_mode_is_ignored_and_kept(void **state)
     assert_contains(test_result_text(vkrefit_stage_result(pipeline, 0)), "OpConstant %float 1\n");
 }
 
-static void instructions_are_counted_inside_functions(void **state)
+TEST(instructions_are_counted_inside_functions)
 {
-    (void)state;
     SpirvModule module = compute_module(
         "", "%file = OpString \"a\"", "",
         "OpLine %file 1 1\n %sum = OpIAdd %uint %uint_1 %uint_1\n OpStore %word %sum\n OpReturn");
@@ -87,7 +83,7 @@ int run_pipeline_tests(void)
 {
     const struct CMUnitTest pipeline[] = {
         cmocka_unit_test(unknown_switches_are_named),
-        cmocka_unit_test(pass_names_are_distinct),
+        cmocka_unit_test(optional_passes_are_listed_once),
         cmocka_unit_test(a_stage_fails_alone),
         cmocka_unit_test(the_callers_rounding_mode_is_ignored_and_kept),
         cmocka_unit_test(instructions_are_counted_inside_functions),

@@ -9,9 +9,8 @@ static const char *fragment(const char *body)
     return round_trip(test_glsl("frag", test_format(VARYINGS "void main() { %s }", body)));
 }
 
-static void lifted_instructions_are_formed_again(void **state)
+TEST(lifted_instructions_are_formed_again)
 {
-    (void)state;
     assert_count(fragment("o = a * b.x;"), "OpVectorTimesScalar", 1);
     assert_count(fragment("o = a.wzyx;"), "OpVectorShuffle", 1);
     assert_lacks(fragment("o = a.wzyx;"), "OpCompositeExtract");
@@ -20,16 +19,14 @@ static void lifted_instructions_are_formed_again(void **state)
     assert_count(fragment("o = fma(a, b, a);"), " Fma ", 1);
 }
 
-static void a_clamp_is_not_formed_from_bounds_that_may_cross(void **state)
+TEST(a_clamp_is_not_formed_from_bounds_that_may_cross)
 {
-    (void)state;
     assert_lacks(fragment("o = min(max(a, vec4(2)), vec4(1));"), "FClamp");
     assert_lacks(fragment("o = min(max(a, b), vec4(1));"), "FClamp");
 }
 
-static void unordered_comparisons_stay_unordered(void **state)
+TEST(unordered_comparisons_stay_unordered)
 {
-    (void)state;
     const char *text = round_trip(compute_module("", "", "%one = OpConstant %float 1",
                                                  "%bits = OpLoad %uint %word\n %x = OpBitcast %float %bits\n"
                                                  "%above = OpFUnordGreaterThan %bool %x %one\n"
@@ -39,9 +36,8 @@ static void unordered_comparisons_stay_unordered(void **state)
     assert_lacks(text, "OpLogicalNot");
 }
 
-static void signs_are_cast_only_where_demanded(void **state)
+TEST(signs_are_cast_only_where_demanded)
 {
-    (void)state;
     const char *buffer = "layout(binding = 0) buffer B { int i; uint u; ivec2 iv; uvec2 uv; };";
     assert_lacks(
         round_trip(test_glsl("comp", test_format("%s void main() { u = uint(i + int(u)); }", buffer))),
@@ -52,9 +48,8 @@ static void signs_are_cast_only_where_demanded(void **state)
                  "OpBitcast", 1);
 }
 
-static void narrow_signed_literals_keep_their_value(void **state)
+TEST(narrow_signed_literals_keep_their_value)
 {
-    (void)state;
     const char *text = round_trip(compute_module(
         "OpCapability Int16", "", "%short = OpTypeInt 16 1\n %minus_3 = OpConstant %short -3",
         "%x = OpLoad %uint %word\n %s = OpSConvert %short %x\n %sum = OpIAdd %short %s %minus_3\n"
@@ -64,9 +59,8 @@ static void narrow_signed_literals_keep_their_value(void **state)
     assert_contains(text, "OpConstant %short -3");
 }
 
-static void storage_only_types_get_no_constants(void **state)
+TEST(storage_only_types_get_no_constants)
 {
-    (void)state;
     SpirvModule module =
         test_glsl("comp", "#extension GL_EXT_shader_16bit_storage : require\n"
                           "layout(binding = 0) buffer B { float16_t h; int16_t s; };"
@@ -76,16 +70,14 @@ static void storage_only_types_get_no_constants(void **state)
     assert_contains(text, "OpSConvert %short %int_3");
 }
 
-static void unreachable_merge_and_continue_blocks_are_made_up(void **state)
+TEST(unreachable_merge_and_continue_blocks_are_made_up)
 {
-    (void)state;
     assert_count(fragment("if (a.x > 0) { o = a; return; } else { discard; }"), "OpUnreachable", 1);
     assert_count(fragment("for (;;) { o = a; if (a.x > 0) break; return; }"), "OpLoopMerge", 1);
 }
 
-static void a_loop_of_one_block_keeps_its_controls(void **state)
+TEST(a_loop_of_one_block_keeps_its_controls)
 {
-    (void)state;
     const char *text = round_trip(
         compute_module("", "", "",
                        "OpBranch %loop\n %loop = OpLabel\n"
@@ -97,9 +89,8 @@ static void a_loop_of_one_block_keeps_its_controls(void **state)
     assert_contains(text, "DontUnroll|MaxIterations 7");
 }
 
-static void pointers_that_lead_to_themselves(void **state)
+TEST(pointers_that_lead_to_themselves)
 {
-    (void)state;
     const char *text =
         round_trip(test_glsl("comp", "#extension GL_EXT_buffer_reference : require\n"
                                      "layout(buffer_reference) buffer Node;"
@@ -110,17 +101,15 @@ static void pointers_that_lead_to_themselves(void **state)
     assert_contains(text, "Aligned 8");
 }
 
-static void shared_memory_is_zeroed_by_a_null_constant(void **state)
+TEST(shared_memory_is_zeroed_by_a_null_constant)
 {
-    (void)state;
     const char *text = round_trip(test_glsl("comp", "#extension GL_EXT_null_initializer : require\n"
                                                     "shared int cell = {}; void main() { cell++; }"));
     assert_contains(text, "OpConstantNull %int");
 }
 
-static void decorations_survive(void **state)
+TEST(decorations_survive)
 {
-    (void)state;
     const char *text =
         round_trip(test_glsl("frag", "#extension GL_EXT_nonuniform_qualifier : require\n" VARYINGS
                                      "layout(binding = 3) uniform sampler2D images[];"
@@ -133,9 +122,8 @@ static void decorations_survive(void **state)
     assert_count(text, " NonUniform\n", 3); /* the index, the pointer and the image */
 }
 
-static void decoration_groups_are_applied(void **state)
+TEST(decoration_groups_are_applied)
 {
-    (void)state;
     const char *text =
         round_trip(compute_module("",
                                   "OpDecorate %group Coherent\n %group = OpDecorationGroup\n"
@@ -145,9 +133,8 @@ static void decoration_groups_are_applied(void **state)
     assert_lacks(text, "OpDecorationGroup");
 }
 
-static void source_lines_survive_in_either_form(void **state)
+TEST(source_lines_survive_in_either_form)
 {
-    (void)state;
     const char *source = "#version 460\n" VARYINGS "\nvoid main() {\n\n o = sin(a); /* fifth */\n}";
     const char *const options[] = {"-V -g", "-V -gVS"};
     for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
@@ -158,9 +145,8 @@ static void source_lines_survive_in_either_form(void **state)
     }
 }
 
-static void debug_printing_stays(void **state)
+TEST(debug_printing_stays)
 {
-    (void)state;
     const char *text =
         test_optimized_text(test_glsl("comp", "#extension GL_EXT_debug_printf : require\n"
                                               "void main() { debugPrintfEXT(\"at %d\", -1); }"),
@@ -169,9 +155,8 @@ static void debug_printing_stays(void **state)
     assert_contains(text, "%int_n1");
 }
 
-static void every_stage_is_optimized(void **state)
+TEST(every_stage_is_optimized)
 {
-    (void)state;
 #define RAYS "#extension GL_EXT_ray_tracing : require\n"
 #define MESH "#extension GL_EXT_mesh_shader : require\n"
     static const char *const cases[][4] = {

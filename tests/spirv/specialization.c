@@ -21,9 +21,8 @@ static const VkrefitStageResult *specialize(const char *source, bool keep, const
     return vkrefit_stage_result(test_optimize(stage, NULL), 0);
 }
 
-static void given_values_replace_the_defaults(void **state)
+TEST(given_values_replace_the_defaults)
 {
-    (void)state;
     VkrefitSpecialization given[] = {{0, 32}, {1, 5}, {2, 0x100}, {99, 1}};
     const char *text = test_result_text(specialize(sized_source, false, given, ARRAY_SIZE(given)));
     assert_lacks(text, "OpSpecConstant");
@@ -34,17 +33,15 @@ static void given_values_replace_the_defaults(void **state)
     assert_lacks(text, "OpBranchConditional");
 }
 
-static void a_pipeline_takes_the_defaults(void **state)
+TEST(a_pipeline_takes_the_defaults)
 {
-    (void)state;
     const char *text = test_result_text(specialize(sized_source, false, NULL, 0));
     assert_contains(text, "OpTypeArray %uint %uint_6");
     assert_lacks(text, "%uint_77");
 }
 
-static void open_constants_are_not_folded(void **state)
+TEST(open_constants_are_not_folded)
 {
-    (void)state;
     const char *text = test_result_text(specialize(sized_source, true, NULL, 0));
     assert_count(text, "SpecId", 3);
     assert_contains(text, "OpSpecConstantOp %int IMul %count %int_2");
@@ -56,9 +53,8 @@ static void open_constants_are_not_folded(void **state)
     assert_lacks(text, "%uint_77");
 }
 
-static void an_undefined_operation_is_left_to_the_driver(void **state)
+TEST(an_undefined_operation_is_left_to_the_driver)
 {
-    (void)state;
     const char *source =
         "layout(constant_id = 0) const uint divisor = 2;"
         "layout(binding = 0) buffer B { uint result; }; void main() { result = 6 / divisor; }";
@@ -108,9 +104,8 @@ static uint64_t evaluate(const char *type, const char *operation)
     return value->bits;
 }
 
-static void a_target_gets_the_value_of_every_operation(void **state)
+TEST(a_target_gets_the_value_of_every_operation)
 {
-    (void)state;
     static const struct {
         const char *type, *operation;
         uint32_t bits;
@@ -164,9 +159,8 @@ static void a_target_gets_the_value_of_every_operation(void **state)
     }
 }
 
-static void an_empty_array_stays_empty_and_a_negative_one_is_refused(void **state)
+TEST(an_empty_array_stays_empty_and_a_negative_one_is_refused)
 {
-    (void)state;
     const VkrefitStageResult *result = specialize(sized_source, false, &(VkrefitSpecialization){1, 0}, 1);
     assert_contains(test_result_text(result), "OpSpecConstantOp %int IAdd %int_0 %int_0");
     assert_lacks(test_result_text(result), "OpTypeArray %uint %uint_");
@@ -192,9 +186,8 @@ static const VkrefitStageResult *choose_entry(VkrefitStage wanted, const char *e
     return vkrefit_stage_result(test_optimize(stage, NULL), 0);
 }
 
-static void one_entry_point_is_chosen_by_stage_and_name(void **state)
+TEST(one_entry_point_is_chosen_by_stage_and_name)
 {
-    (void)state;
     assert_int_equal(choose_entry(VKREFIT_STAGE_ANY, NULL, false)->stage, VKREFIT_STAGE_VERTEX);
     const char *text = test_result_text(choose_entry(VKREFIT_STAGE_FRAGMENT, "paint", false));
     assert_count(text, "OpEntryPoint", 1);
@@ -206,9 +199,8 @@ static void one_entry_point_is_chosen_by_stage_and_name(void **state)
     assert_string_equal(missing->reason, "no vertex entry point is named 'again'");
 }
 
-static void all_entry_points_can_be_kept(void **state)
+TEST(all_entry_points_can_be_kept)
 {
-    (void)state;
     const char *text = test_result_text(choose_entry(VKREFIT_STAGE_ANY, NULL, true));
     assert_count(text, "OpEntryPoint", 3);
     assert_count(text, "OpExecutionMode", 1);

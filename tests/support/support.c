@@ -1,5 +1,8 @@
 #include "support/support.h"
 
+#include "opt/rules.h"
+
+#include <glob.h>
 #include <inttypes.h>
 #include <spirv-tools/libspirv.h>
 #include <stdio.h>
@@ -110,10 +113,47 @@ void test_validate(SpirvModule module)
         fail_msg("%s", error.message);
 }
 
+SpirvModule test_with_version(SpirvModule module, uint32_t version)
+{
+    uint32_t *words = arena_copy(test_arena(), module.words, module.word_count, sizeof *words);
+    words[1] = version;
+    module.words = words;
+    return module;
+}
+
+TestPaths test_corpus(void)
+{
+    const char *folder = getenv("VKREFIT_CORPUS");
+    if (!folder) {
+        print_message("VKREFIT_CORPUS names no folder of folders of .spv files\n");
+        skip();
+    }
+    glob_t found;
+    assert_int_equal(glob(test_format("%s/*/*.spv", folder), 0, NULL, &found), 0);
+    Arena *arena = test_arena();
+    TestPaths paths = {0};
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        array_push(arena, &paths, arena_text(arena, found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
 IrShader *test_read(SpirvModule module)
 {
     test_validate(module);
-    return spirv_read(test_arena(), test_arena(), &module, &(VkrefitStageInfo){0});
+    return spirv_read_for_target(test_arena(), test_arena(), &module, &(VkrefitStageInfo){0},
+                                 TEST_DESCRIPTOR_SIZES);
+}
+
+IrShader *test_optimize_ir(IrShader *shader, OptOptions options, const char *disabled_rules)
+{
+    Arena *arena = test_arena();
+    const RuleSet *rules =
+        rules_load(arena, NULL, 0, (VkrefitNames){&disabled_rules, disabled_rules != NULL});
+    Optimizer optimizer = {rules, arena_array(arena, uint32_t, rules_count(rules)), options, .check = true};
+    opt_prepare(shader, &optimizer);
+    opt_main(shader, &optimizer);
+    return shader;
 }
 
 const VkrefitCompiler *test_compiler(const VkrefitCompilerInfo *info)

@@ -1,6 +1,7 @@
 /* What the C tests share: cmocka, and shaders from text. Results live until the test program ends. */
 #pragma once
 
+#include "opt/options.h"
 #include "spirv/spirv.h"
 
 #include <setjmp.h>
@@ -37,8 +38,21 @@ static inline SpirvModule test_result_module(const VkrefitStageResult *result)
                          .function_instructions = result->instructions_after};
 }
 
+/* With another version in its header, such as SPIRV_VERSION_1_0. */
+SpirvModule test_with_version(SpirvModule module, uint32_t version);
+
+typedef ARRAY(const char *) TestPaths;
+/* The modules under VKREFIT_CORPUS. Skips the running test if that is not set. */
+TestPaths test_corpus(void);
+
+/* Descriptors for spirv_read_for_target(), of no device in particular. */
+#define TEST_DESCRIPTOR_SIZES ((SpirvDescriptorSizes){.sampler = 16, .image = 32, .buffer = 16})
+
 /* Validates and reads a module, with default specialization and no optimization. */
 IrShader *test_read(SpirvModule module);
+
+/* Runs opt_prepare() and opt_main() with the checker on. `disabled_rules` is a pattern, or NULL. */
+IrShader *test_optimize_ir(IrShader *shader, OptOptions options, const char *disabled_rules);
 
 /* A compiler with the checkers on. `info` may be NULL. */
 const VkrefitCompiler *test_compiler(const VkrefitCompilerInfo *info);

@@ -349,9 +349,8 @@ void assert_same_machine_code(const VkrefitPipeline *first, const VkrefitPipelin
     }
 }
 
-static void harmless_faults_change_no_machine_code(void **state)
+TEST(harmless_faults_change_no_machine_code)
 {
-    (void)state;
     for (const Edit *edit = harmless; edit < harmless + ARRAY_SIZE(harmless); edit++) {
         const VkrefitPipeline *valid = test_optimize(test_stage(test_assemble(edit->text)), NULL);
         assert_null(vkrefit_stage_result(valid, 0)->validator_message);
@@ -380,9 +379,8 @@ static void assert_invalid(const char *text, const char *what)
 }
 
 /* The validator stops at its first complaint, which may be a harmless one. */
-static void other_faults_are_invalid_even_behind_a_harmless_one(void **state)
+TEST(other_faults_are_invalid_even_behind_a_harmless_one)
 {
-    (void)state;
     for (const Edit *edit = broken; edit < broken + ARRAY_SIZE(broken); edit++) {
         assert_invalid(text_of(edit), edit->what);
         assert_invalid(test_format("OpCapability StencilExportEXT\n%s", text_of(edit)), edit->what);

@@ -3,9 +3,6 @@
 #include "spirv/grammar.h"
 #include "suites.h"
 
-#include <glob.h>
-#include <stdlib.h>
-
 enum { VULKAN_1_0 = 1 << 22, VULKAN_1_2 = 1 << 22 | 2 << 12 };
 
 /* The same module, but rejected: it declares a capability that Vulkan lacks. */
@@ -40,9 +37,8 @@ static void assert_tolerated_on(VkrefitDevice device, SpirvModule module, const 
     vkrefit_pipeline_destroy(tolerated);
 }
 
-static void what_is_beyond_the_device_is_tolerated(void **state)
+TEST(what_is_beyond_the_device_is_tolerated)
 {
-    (void)state;
     SpirvModule scalar = test_glsl("comp", "#extension GL_EXT_scalar_block_layout : require\n"
                                            "layout(scalar, binding = 0) buffer B { vec3 a, b; };"
                                            "void main() { a = b; }");
@@ -50,9 +46,8 @@ static void what_is_beyond_the_device_is_tolerated(void **state)
     assert_tolerated_on((VkrefitDevice){.api_version = VULKAN_1_0}, scalar, "version");
 }
 
-static void the_code_keeps_its_byte_order(void **state)
+TEST(the_code_keeps_its_byte_order)
 {
-    (void)state;
     SpirvModule module = rejected(test_assemble(compute_text));
     uint32_t *swapped = arena_array(test_arena(), uint32_t, module.word_count);
     for (uint32_t i = 0; i < module.word_count; i++)
@@ -63,9 +58,8 @@ static void the_code_keeps_its_byte_order(void **state)
     assert_memory_equal(result->code, swapped, module.word_count * sizeof *swapped);
 }
 
-static void source_lines_survive(void **state)
+TEST(source_lines_survive)
 {
-    (void)state;
     SpirvModule module = test_assemble(edited(
         fragment_text, "%chosen = ",
         "%line = OpExtInst %void %debug DebugLine %source %uint_1 %uint_1 %uint_0 %uint_0\n%chosen = "));
@@ -74,9 +68,8 @@ static void source_lines_survive(void **state)
     assert_contains(test_generate(module, NULL, request)->listing, "first line");
 }
 
-static void a_broken_entry_point_spares_the_others(void **state)
+TEST(a_broken_entry_point_spares_the_others)
 {
-    (void)state;
     const char *text = edited(compute_text, "OpEntryPoint", "OpEntryPoint Vertex %bad \"bad\"\nOpEntryPoint");
     VkrefitStageInfo stage = test_stage(test_assemble(test_format(
         "%s%%bad = OpFunction %%void None %%signature\n%%only = OpLabel\nOpKill\nOpFunctionEnd", text)));
@@ -93,9 +86,8 @@ static VkrefitPipeline *link_stages(SpirvModule vertex, SpirvModule fragment)
                             &(VkrefitPipelineInfo){stages, 2, .link = true, .validate_output = true});
 }
 
-static void neighbours_are_costed_linked_and_written_alone(void **state)
+TEST(neighbours_are_costed_linked_and_written_alone)
 {
-    (void)state;
     SpirvModule vertex =
         test_glsl("vert", "layout(location = 0) out int five; layout(location = 1) out float unread;"
                           "void main() { five = 5; unread = sin(float(gl_VertexIndex)); }");
@@ -118,9 +110,8 @@ static void neighbours_are_costed_linked_and_written_alone(void **state)
     vkrefit_pipeline_destroy(valid);
 }
 
-static void mutants_find_no_fault(void **state)
+TEST(mutants_find_no_fault)
 {
-    (void)state;
     enum { ROUNDS = 4000 };
     SpirvModule modules[] = {rejected(test_assemble(fragment_text)), rejected(test_assemble(compute_text))};
     unsigned fates[MUTANT_FATE_COUNT] = {0};
@@ -139,27 +130,19 @@ static void mutants_find_no_fault(void **state)
 }
 
 /* What the repair refuses of valid modules, it would refuse of tolerable ones. */
-static void the_corpus_survives_rejection(void **state)
+TEST(the_corpus_survives_rejection)
 {
-    (void)state;
-    const char *folder = getenv("VKREFIT_CORPUS");
-    if (!folder) {
-        print_message("VKREFIT_CORPUS names no folder of folders of .spv files\n");
-        skip();
-    }
-    glob_t found;
-    assert_int_equal(glob(test_format("%s/*/*.spv", folder), 0, NULL, &found), 0);
+    TestPaths corpus = test_corpus();
     size_t refused = 0;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
+    for (size_t i = 0; i < corpus.count; i++) {
         VkrefitPipeline *pipeline =
-            optimize(test_stage(rejected(test_load(found.gl_pathv[i]))), (VkrefitDevice){0});
+            optimize(test_stage(rejected(test_load(corpus.items[i]))), (VkrefitDevice){0});
         if (!vkrefit_stage_result(pipeline, 0)->validator_message) {
-            print_message("%s is not tolerated\n", found.gl_pathv[i]);
+            print_message("%s is not tolerated\n", corpus.items[i]);
             refused++;
         }
         vkrefit_pipeline_destroy(pipeline);
     }
-    globfree(&found);
     assert_int_equal(refused, 0);
 }
 

@@ -55,8 +55,7 @@ static const char *take_model_value(Arena *arena, RuleType type, const char **li
 
 static bool is_shown(const Rule *rule, unsigned node)
 {
-    return (rule->nodes[node].form == RULE_VARIABLE && rule->nodes[node].first_equal == node) ||
-           node == rule->pattern;
+    return rule_declares_variable(rule, node) || node == rule->pattern;
 }
 
 static const char *describe(Arena *arena, const RuleInstance *instance, const char *const *values,

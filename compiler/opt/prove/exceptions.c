@@ -47,7 +47,6 @@ const ProveException prove_exceptions[] = {
     {"umod_shifted_one", 32},
     {"idiv_power_of_two", 32},
     {"imod_power_of_two", 32},
-
     {"ishl_imul", 8},
     {"lower_umul_high", 0},
     {0},

@@ -90,12 +90,6 @@ static void write_real(Text *text, double number)
                 (int)strcspn(digits, "e"), digits, strchr(digits, '.') ? "" : ".0", (int)labs(exponent), 0);
 }
 
-static uint64_t literal_bits(const Query *query, unsigned node)
-{
-    const RuleType *types = query->instance->types;
-    return rule_literal_bits(&query->rule->nodes[node], types[node].size, types[query->rule->sizing].size);
-}
-
 static void write_leaf(Query *query, unsigned index)
 {
     const RuleNode *node = &query->rule->nodes[index];
@@ -104,7 +98,7 @@ static void write_leaf(Query *query, unsigned index)
     if (node->form == RULE_FLOAT && query->over_reals)
         write_real(&query->text, node->number);
     else if (node->form != RULE_VARIABLE)
-        smt_write_constant(&query->text, type, literal_bits(query, index));
+        smt_write_constant(&query->text, type, rule_node_bits(query->rule, query->instance->types, index));
     else if (is_float(query, index) && !query->over_reals)
         text_format(&query->text, "((_ to_fp %u %u) x%u)", type.size - digits, digits, node->first_equal);
     else
@@ -214,15 +208,10 @@ static void define_with_free_choices(Query *query, unsigned first, unsigned last
 
 /* ---- The claim ---- */
 
-static bool declares_variable(const Rule *rule, unsigned node)
-{
-    return rule->nodes[node].form == RULE_VARIABLE && rule->nodes[node].first_equal == node;
-}
-
 static void declare_variables(Query *query)
 {
     for (unsigned i = 0; i <= query->rule->pattern; i++) {
-        if (!declares_variable(query->rule, i))
+        if (!rule_declares_variable(query->rule, i))
             continue;
         if (is_float(query, i) && query->over_reals)
             text_format(&query->text, "(declare-const x%u Real)\n", i);
@@ -305,7 +294,7 @@ const char *prove_write_query(Arena *arena, const RuleInstance *instance, bool b
 
     text_format(&query.text, "(check-sat)\n");
     for (unsigned i = 0; i <= rule->pattern; i++) {
-        if (declares_variable(rule, i))
+        if (rule_declares_variable(rule, i))
             ask_for_value(&query, i);
     }
     ask_for_value(&query, rule->pattern);

@@ -101,8 +101,7 @@ static void draw(Sampler *sampler)
         if (node->form == RULE_OPERATION)
             evaluate_operation(sampler, i);
         else if (node->form != RULE_VARIABLE)
-            sampler->values[i] =
-                rule_literal_bits(node, type.size, sampler->instance.types[rule->sizing].size);
+            sampler->values[i] = rule_node_bits(rule, sampler->instance.types, i);
         else if (node->first_equal < i)
             sampler->values[i] = sampler->values[node->first_equal];
         else

@@ -89,9 +89,8 @@ static void bind_operands(Text *text, const IrEvaluation *operation, const char 
 {
     const IrOpInfo *info = &ir_op_table[operation->op];
     text_format(text, "(let ((rm %s)", operation->result_mode & IR_FLOAT_ROUND_TO_ZERO ? "RTZ" : "RNE");
-    for (unsigned i = 0; i < info->operand_count; i++) {
+    for (unsigned i = 0; i < info->operand_count; i++)
         text_format(text, " (%c %s)", 'a' + i, operands[i]);
-    }
 }
 
 void smt_write_value(Text *text, const IrEvaluation *operation, bool over_reals, const char *const *operands,

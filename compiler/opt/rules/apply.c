@@ -179,7 +179,7 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
     Sweep sweep = {
         .matcher = {.shader = shader,
                     .optimizer = optimizer,
-                    .is_machine_code = optimizer->options & OPT_BIT(MACHINE_CODE),
+                    .is_machine_code = opt_is_for_machine(optimizer),
                     .folds_by_facts = phase == RULE_PHASE_MAIN,
                     .facts = {.arena = shader->scratch},
                     .has_too_many_uses = bitset_new(shader->scratch, 2 * shader->value_count)},

@@ -46,9 +46,7 @@ static Demands demands_of(OptOptions options, unsigned freedoms)
 static int compare_literals(const void *first, const void *second)
 {
     const LiteralEdge *a = first, *b = second;
-    if (a->bits != b->bits)
-        return a->bits < b->bits ? -1 : 1;
-    return (int)a->size - (int)b->size;
+    return a->bits != b->bits ? ORDER(a->bits, b->bits) : ORDER(a->size, b->size);
 }
 
 /* ---- Building ---- */
@@ -159,10 +157,8 @@ RuleIndex *rule_index_new(Arena *arena, const Rules *rules)
         }
         array_push(arena, &index->leaves, (Leaf){rule, demands});
     }
-    for (uint32_t i = 0; i < builder.with_literals.count; i++) {
-        RuleIndex *index = builder.with_literals.items[i];
-        qsort(index->literals.items, index->literals.count, sizeof(LiteralEdge), compare_literals);
-    }
+    for (uint32_t i = 0; i < builder.with_literals.count; i++)
+        array_sort(&builder.with_literals.items[i]->literals, compare_literals);
     return root;
 }
 

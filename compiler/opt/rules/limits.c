@@ -9,12 +9,6 @@ enum {
     VALUE_FREEDOMS = IR_FREEDOM_NNAN | IR_FREEDOM_NINF,
 };
 
-static bool has_own_rounding(const IrValue *instruction)
-{
-    return instruction->annotations &&
-           ir_find_decoration(instruction->annotations, IR_NO_MEMBER, SpvDecorationFPRoundingMode);
-}
-
 /* How games test for NaN and infinity: a value against itself, or against an infinity. */
 static bool tests_for_special_value(const IrValue *instruction)
 {
@@ -57,8 +51,6 @@ bool rule_may_change(const Matcher *matcher, RuleMatch *match)
         const IrValue *value = match->values[i];
         if (rule->nodes[i].form != RULE_OPERATION)
             continue;
-        if (has_own_rounding(value))
-            return false;
         kept |= value->flags & KEEPS_ARITHMETIC;
         if (has_precision(value))
             relaxed &= value->flags;
@@ -244,8 +236,7 @@ IrValue *rule_fold(Matcher *matcher, const IrValue *instruction)
                        : NULL;
     }
     const IrType *type = instruction->type;
-    if (has_own_rounding(instruction) ||
-        (!matcher->is_machine_code && !can_compute_with(matcher->shader, type->scalar_kind, type->bit_size)))
+    if (!matcher->is_machine_code && !can_compute_with(matcher->shader, type->scalar_kind, type->bit_size))
         return NULL;
     return ir_fold_up_to(matcher->shader, instruction->op, type, operands,
                          rule_fold_level(matcher, instruction->flags));

@@ -1,20 +1,6 @@
 #include "opt/rules/match.h"
 
 #include <fnmatch.h>
-#include <string.h>
-
-static bool has_name(const void *rule, const void *name)
-{
-    return strcmp(((const Rule *)rule)->name, name) == 0;
-}
-
-static uint32_t hash_name(const char *name)
-{
-    uint32_t hash = 0;
-    while (*name)
-        hash = hash_combine(hash, (unsigned char)*name++);
-    return hash;
-}
 
 /* Files may share a name, and are then counted together. Within one it is a mistake. */
 static void assign_counters(Arena *arena, const Rules *rules)
@@ -22,7 +8,7 @@ static void assign_counters(Arena *arena, const Rules *rules)
     HashSet latest = {0};
     for (uint32_t i = 0; i < rules->count; i++) {
         Rule *rule = rules->items[i];
-        HashSlot *slot = hash_set_slot(arena, &latest, hash_name(rule->name), has_name, rule->name);
+        HashSlot *slot = hash_set_text_slot(arena, &latest, rule->name);
         const Rule *namesake = slot->item;
         if (namesake && namesake->file == rule->file)
             rule_error(arena, rule, 1, "the name '%.200s' is already used on line %u", rule->name,

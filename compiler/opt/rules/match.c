@@ -47,19 +47,13 @@ static bool options_fit(const Matcher *matcher, const RuleMatch *match)
     return !(rule->if_set[size] & ~options) && !(rule->if_clear[size] & options);
 }
 
-static uint64_t literal_bits(const RuleMatch *match, unsigned index)
-{
-    const Rule *rule = match->rule;
-    return rule_literal_bits(&rule->nodes[index], match->types[index].size, match->types[rule->sizing].size);
-}
-
 static bool literals_fit(const RuleMatch *match)
 {
     for (unsigned i = 0; i <= match->rule->pattern; i++) {
         if (!rule_node_is_literal(&match->rule->nodes[i]))
             continue;
         const IrValue *scalar = ir_splat_source(match->values[i]);
-        if (!scalar || scalar->bits != literal_bits(match, i))
+        if (!scalar || scalar->bits != rule_node_bits(match->rule, match->types, i))
             return false;
     }
     return true;
@@ -105,8 +99,8 @@ static bool lane_meets_conditions(Matcher *matcher, const RuleMatch *match, unsi
         if (node->form == RULE_OPERATION)
             facts[i] = operation_facts(matcher, match, i, facts);
         else if (!value)
-            facts[i] =
-                ir_constant_facts(node->form == RULE_FLOAT, match->types[i].size, literal_bits(match, i));
+            facts[i] = ir_constant_facts(node->form == RULE_FLOAT, match->types[i].size,
+                                         rule_node_bits(match->rule, match->types, i));
         else if ((value->op == IR_CONSTANT || value->op == IR_CONSTRUCT) && value->operand_count)
             facts[i] = ir_value_facts(&matcher->facts, ir_operand(value, lane));
         else
@@ -161,9 +155,10 @@ static void plan_replacement(const Matcher *matcher, RuleMatch *match)
         }
         const IrType *type =
             ir_vector_type(matcher->shader, match->types[i].kind, match->types[i].size, lanes);
-        match->values[i] = node->form == RULE_OPERATION
-                               ? fold_operation(matcher, match, node, type)
-                               : ir_constant(matcher->shader, type, literal_bits(match, i));
+        match->values[i] =
+            node->form == RULE_OPERATION
+                ? fold_operation(matcher, match, node, type)
+                : ir_constant(matcher->shader, type, rule_node_bits(match->rule, match->types, i));
     }
 }
 

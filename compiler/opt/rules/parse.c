@@ -208,7 +208,7 @@ void rules_parse(Arena *arena, const VkrefitRuleFile *file, Rules *rules)
         return;
     const char *name = file->name ? file->name : "rules";
     /* What the next rule starts as. */
-    Rule defaults = {.file = arena_string(arena, name, strlen(name)), .line = 1};
+    Rule defaults = {.file = arena_text(arena, name), .line = 1};
     if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff"))
         rule_error(arena, &defaults, 1, "the file is in UTF-16; save it as UTF-8");
 

@@ -60,7 +60,7 @@ static bool is_infinity(Word word)
 static void parse_number(Scanner *scanner, RuleNode *node)
 {
     const char *start = scanner->next;
-    while (scanner->next<scanner->end && * scanner->next> ' ' && *scanner->next <= '~' &&
+    while (scanner->next != scanner->end && *scanner->next > ' ' && *scanner->next <= '~' &&
            !strchr("()@:#", *scanner->next))
         scanner->next++;
     char *text = arena_string(scanner->arena, start, scanner->next - start), *end;

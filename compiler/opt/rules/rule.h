@@ -58,7 +58,8 @@ typedef struct {
 } RuleNode;
 
 typedef struct {
-    const char *name, *file;
+    const char *name; /* first, as the key of a set */
+    const char *file;
     uint32_t line;
     uint32_t index;
     uint32_t counter; /* the index of the first rule of this name */
@@ -105,6 +106,12 @@ static inline bool rule_node_is_literal(const RuleNode *node)
     return node->form >= RULE_INTEGER;
 }
 
+/* Whether the node is a variable's first mention. */
+static inline bool rule_declares_variable(const Rule *rule, unsigned node)
+{
+    return rule->nodes[node].form == RULE_VARIABLE && rule->nodes[node].first_equal == node;
+}
+
 uint64_t rule_literal_bits(const RuleNode *literal, unsigned size, unsigned rule_size);
 
 /* A node's type in one use of a rule. */
@@ -115,3 +122,9 @@ typedef struct {
 
 /* Given the types of the pattern's nodes, fills in the others'. Returns false if the rule excludes them. */
 bool rule_complete_types(const Rule *rule, RuleType *types);
+
+/* Of a literal, given the types of all nodes. */
+static inline uint64_t rule_node_bits(const Rule *rule, const RuleType *types, unsigned node)
+{
+    return rule_literal_bits(&rule->nodes[node], types[node].size, types[rule->sizing].size);
+}

@@ -1,5 +1,5 @@
 /* Finds the functions that a rejected module needs, and puts their blocks in order. */
-#include "spirv/check_draft.h"
+#include "spirv/repair_draft.h"
 
 /* ---- Blocks ---- */
 
@@ -125,7 +125,7 @@ static Frame enter_function(Draft *draft, DraftId *function)
     return (Frame){function, mark_uses(draft, function->body)};
 }
 
-void repair_functions(Draft *draft)
+void draft_repair_functions(Draft *draft)
 {
     if (!draft_find(draft, draft->entry[2], SpvOpFunction))
         draft_refuse(draft, "the entry point is no function");

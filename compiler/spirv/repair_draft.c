@@ -1,5 +1,5 @@
 /* Looking into a draft, and putting it together again. */
-#include "spirv/check_draft.h"
+#include "spirv/repair_draft.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The rules that Vulkan adds to SPIR-V's, as far as lowering relies on them. */
-#include "spirv/check.h"
+#include "spirv/repair.h"
 
 enum {
     VERTEX = 1 << VKREFIT_STAGE_VERTEX,
@@ -79,18 +79,11 @@ static void require(const Checker *checker, bool holds, const char *complaint)
         ir_fail(checker->shader, VKREFIT_INVALID, "%s", complaint);
 }
 
-static const IrType *innermost_element(const IrType *type)
-{
-    while (type->kind == IR_TYPE_ARRAY || type->kind == IR_TYPE_RUNTIME_ARRAY)
-        type = type->element;
-    return type;
-}
-
 /* ---- The interface ---- */
 
 static bool has_type_of(const BuiltIn *built_in, const IrType *type)
 {
-    const IrType *leaf = innermost_element(type);
+    const IrType *leaf = ir_innermost_element(type);
     if (leaf->scalar_kind != built_in->kind)
         return false;
     if (built_in->scalars == LANE_MASK)
@@ -133,7 +126,7 @@ static void check_interface(const Checker *checker, const IrType *type, const Ir
             is_built_in = true;
         }
     }
-    const IrType *block = innermost_element(type);
+    const IrType *block = ir_innermost_element(type);
     if (is_built_in)
         return;
     if (block->kind != IR_TYPE_STRUCT) {
@@ -180,7 +173,7 @@ static bool is_block(SpvStorageClass storage)
 
 static void check_variable(const Checker *checker, const IrValue *variable)
 {
-    const IrType *type = ir_variable_type(variable), *element = innermost_element(type);
+    const IrType *type = ir_variable_type(variable), *element = ir_innermost_element(type);
     SpvStorageClass storage = variable->type->storage;
     unsigned contents = type->contents;
     bool is_data = !(contents & (IR_HOLDS_NON_DATA | IR_HOLDS_RUNTIME_ARRAY)), fits,

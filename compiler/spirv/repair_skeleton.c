@@ -1,11 +1,9 @@
 /* The skeleton of a draft: the same types, values and control flow, less each detail that the reader takes as
  * it comes. If SPIRV-Tools accepts the skeleton, the reader can trust the draft. */
-#include "spirv/check_draft.h"
+#include "ir/evaluate.h"
+#include "spirv/repair_draft.h"
 
 #include <string.h>
-
-/* It allows all that earlier versions do, and with extensions all that later ones add. */
-enum { SPIRV_VERSION_1_5 = 0x10500 };
 
 /* Only a built-in input or output may hold booleans. Calling all of them one leaves that rule to
  * spirv_check_for_vulkan(). */
@@ -20,12 +18,12 @@ static void declare_built_ins(Draft *draft)
     }
 }
 
-static bool is_bone(const Draft *draft, const uint32_t *instruction)
+static bool belongs_in_skeleton(const Draft *draft, const uint32_t *instruction)
 {
     switch (spirv_opcode(instruction)) {
     case SpvOpExtInstImport: {
         const char *name = (const char *)&instruction[2];
-        return !spirv_is_debug_set(name) && strncmp(name, "NonSemantic.", strlen("NonSemantic.")) != 0;
+        return !spirv_is_debug_set(name) && !spirv_is_non_semantic_set(name);
     }
     case SpvOpExecutionMode: return draft_word(instruction, 2) != SpvExecutionModeMaximallyReconvergesKHR;
     case SpvOpString:
@@ -45,8 +43,7 @@ static bool is_bone(const Draft *draft, const uint32_t *instruction)
 /* The bits of a literal's word that its type has. */
 static uint32_t literal_mask(const Draft *draft, uint32_t type)
 {
-    uint32_t bit_size = draft_word(draft_definition(draft, type), 2);
-    return bit_size < 32 ? (1U << bit_size) - 1 : UINT32_MAX;
+    return ir_mask(draft_word(draft_definition(draft, type), 2));
 }
 
 /* Integers lose their signs, and any composite constant may hold specialization constants. */
@@ -174,7 +171,7 @@ static uint32_t inner_pointer_type(const Draft *draft, uint32_t argument)
     SpvStorageClass storage = draft_word(draft_find(draft, type, SpvOpTypePointer), 2);
     bool is_inner = draft_find(draft, argument, SpvOpAccessChain) ||
                     draft_find(draft, argument, SpvOpInBoundsAccessChain);
-    return is_inner && (storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate) ? type : 0;
+    return is_inner && ir_storage_is_private(storage) ? type : 0;
 }
 
 /* Declares a variable for each type of such arguments in the function whose first block starts at `at`. */
@@ -230,24 +227,25 @@ static void loosen_code(Draft *draft)
     }
 }
 
-void check_skeleton(Draft *draft)
+void draft_check_skeleton(Draft *draft)
 {
     for (DraftInstructions *section = draft->sections; section < draft->sections + DRAFT_SECTION_COUNT;
          section++) {
-        DraftInstructions bones = {0};
+        DraftInstructions kept = {0};
         draft_foreach (instruction, section) {
             loosen_literals(draft, instruction);
-            if (is_bone(draft, instruction))
-                array_push(draft->arena, &bones, instruction);
+            if (belongs_in_skeleton(draft, instruction))
+                array_push(draft->arena, &kept, instruction);
         }
-        *section = bones;
+        *section = kept;
     }
-    grant_features(draft);
+    draft_grant_features(draft);
     declare_built_ins(draft);
     loosen_code(draft);
     draft_list_interface(draft);
     draft_merge_types(draft);
 
+    /* It allows all that earlier versions do, and with extensions all that later ones add. */
     draft->header[1] = SPIRV_VERSION_1_5;
     SpirvModule skeleton = draft_join(draft, draft->arena);
     VkrefitError error;

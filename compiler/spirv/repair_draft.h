@@ -1,4 +1,5 @@
-/* A rejected module while it is repaired. Nothing in it is trusted until check_skeleton() has passed. */
+/* A rejected module while it is repaired. Nothing in it is trusted until draft_check_skeleton() has passed.
+ */
 #pragma once
 
 #include "spirv/grammar.h"
@@ -81,7 +82,7 @@ static inline void draft_emit(Draft *draft, uint32_t *instruction)
     array_push(draft->arena, &draft->sections[DRAFT_CODE], instruction);
 }
 
-/* check_draft.c */
+/* repair_draft.c */
 /* 0 unless `id` is a value. */
 uint32_t draft_type_of(const Draft *draft, uint32_t id);
 /* The words of each case of an OpSwitch: its literal and its label. */
@@ -104,14 +105,14 @@ uint32_t draft_interface_word(const Draft *draft);
 void draft_list_interface(Draft *draft);
 SpirvModule draft_join(const Draft *draft, Arena *arena);
 
-/* check_functions.c: fills DRAFT_CODE with what the entry point calls, and marks the ids that it uses. */
-void repair_functions(Draft *draft);
+/* repair_functions.c: fills DRAFT_CODE with what the entry point calls, and marks the ids that it uses. */
+void draft_repair_functions(Draft *draft);
 
-/* check_instructions.c */
-void repair_instructions(Draft *draft);
+/* repair_instructions.c */
+void draft_repair_instructions(Draft *draft);
 
-/* check_features.c: replaces the capabilities, extensions and memory model by those of every skeleton. */
-void grant_features(Draft *draft);
+/* repair_features.c: replaces the capabilities, extensions and memory model by those of every skeleton. */
+void draft_grant_features(Draft *draft);
 
-/* check_skeleton.c: has SPIRV-Tools judge the draft, which it spoils. */
-void check_skeleton(Draft *draft);
+/* repair_skeleton.c: has SPIRV-Tools judge the draft, which it spoils. */
+void draft_check_skeleton(Draft *draft);

@@ -1,28 +1,15 @@
 /* Puts a rejected module's sections in order, and mends those outside functions as a driver reads them. */
-#include "spirv/check.h"
-#include "spirv/check_draft.h"
+#include "spirv/repair.h"
+#include "spirv/repair_draft.h"
 
-#include <string.h>
-
-enum { SPIRV_VERSION_1_0 = 0x10000, DROPPED = DRAFT_SECTION_COUNT };
-
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool ends_with_string(const uint32_t *instruction, uint32_t first)
-{
-    uint32_t length = spirv_length(instruction);
-    return first < length && memchr(&instruction[first], 0, (length - first) * sizeof *instruction);
-}
+enum { DROPPED = DRAFT_SECTION_COUNT };
 
 static void define_id(Draft *draft, uint32_t *instruction)
 {
     SpvOp opcode = spirv_opcode(instruction);
     const SpirvInstruction *info = spirv_find_instruction(opcode);
     bool has_string = opcode == SpvOpExtInstImport || opcode == SpvOpString;
-    if (has_string && !ends_with_string(instruction, 2))
+    if (has_string && !spirv_string_at(instruction, 2))
         draft_refuse(draft, "a string does not end");
     if (!info->has_result)
         return;
@@ -48,7 +35,7 @@ static bool is_needless_extended(Draft *draft, const uint32_t *instruction)
     const uint32_t *set = draft_find(draft, draft_word(instruction, 3), SpvOpExtInstImport);
     if (!set || spirv_length(instruction) < 5)
         return false;
-    bool is_non_semantic = has_prefix((const char *)&set[2], "NonSemantic.");
+    bool is_non_semantic = spirv_is_non_semantic_set((const char *)&set[2]);
     if (!spirv_is_debug_set((const char *)&set[2]))
         return is_non_semantic;
     return !is_non_semantic || spirv_opcode(instruction) != SpvOpExtInst ||
@@ -59,7 +46,7 @@ static bool is_sound_source(const Draft *draft, const uint32_t *instruction)
 {
     uint32_t length = spirv_length(instruction);
     return length >= 3 && (length < 4 || draft_find(draft, instruction[3], SpvOpString)) &&
-           (length < 5 || ends_with_string(instruction, 4));
+           (length < 5 || spirv_string_at(instruction, 4));
 }
 
 /* A DraftSection, or DROPPED. */
@@ -70,7 +57,7 @@ static unsigned section_of(Draft *draft, const uint32_t *instruction, bool in_fu
     DraftSection here = in_function ? DRAFT_CODE : DRAFT_GLOBALS;
     switch (opcode) {
     case SpvOpCapability: return length == 2 ? DRAFT_CAPABILITIES : DROPPED;
-    case SpvOpExtension: return ends_with_string(instruction, 1) ? DRAFT_EXTENSIONS : DROPPED;
+    case SpvOpExtension: return spirv_string_at(instruction, 1) ? DRAFT_EXTENSIONS : DROPPED;
     case SpvOpExtInstImport: return DRAFT_IMPORTS;
     case SpvOpMemoryModel: return length == 3 ? DRAFT_MEMORY_MODEL : DROPPED;
     case SpvOpEntryPoint: return DRAFT_ENTRY_POINTS;
@@ -78,9 +65,9 @@ static unsigned section_of(Draft *draft, const uint32_t *instruction, bool in_fu
     case SpvOpExecutionModeId: return target == draft->entry[2] ? DRAFT_MODES : DROPPED;
     case SpvOpString: return DRAFT_STRINGS;
     case SpvOpSource: return is_sound_source(draft, instruction) ? DRAFT_SOURCES : DROPPED;
-    case SpvOpSourceContinued: return ends_with_string(instruction, 1) ? DRAFT_SOURCES : DROPPED;
+    case SpvOpSourceContinued: return spirv_string_at(instruction, 1) ? DRAFT_SOURCES : DROPPED;
     case SpvOpName:
-        return draft_definition(draft, target) && ends_with_string(instruction, 2) ? DRAFT_SOURCES : DROPPED;
+        return draft_definition(draft, target) && spirv_string_at(instruction, 2) ? DRAFT_SOURCES : DROPPED;
     case SpvOpLine: return length == 4 && draft_find(draft, target, SpvOpString) ? here : DROPPED;
     case SpvOpDecorate:
     case SpvOpMemberDecorate: return DRAFT_DECORATIONS;
@@ -267,13 +254,13 @@ SpirvModule spirv_repair(Arena *arena, Arena *scratch, const SpirvModule *module
 
     repair_decorations(&draft);
     repair_modes(&draft);
-    repair_functions(&draft);
+    draft_repair_functions(&draft);
     repair_interface(&draft);
     draft_merge_types(&draft);
-    repair_instructions(&draft);
+    draft_repair_instructions(&draft);
 
     SpirvModule repaired = draft_join(&draft, arena);
-    check_skeleton(&draft);
+    draft_check_skeleton(&draft);
     arena_reset(scratch);
     return repaired;
 }

@@ -1,5 +1,5 @@
 /* Rewrites the invalid instructions that drivers take to mean valid ones. */
-#include "spirv/check_draft.h"
+#include "spirv/repair_draft.h"
 
 static uint32_t pointee_of(const Draft *draft, uint32_t pointer)
 {
@@ -140,7 +140,7 @@ static void emit_without_derivatives(Draft *draft, uint32_t *instruction, uint32
         draft_emit(draft, instruction);
 }
 
-void repair_instructions(Draft *draft)
+void draft_repair_instructions(Draft *draft)
 {
     DraftInstructions code = draft->sections[DRAFT_CODE];
     draft->sections[DRAFT_CODE] = (DraftInstructions){0};

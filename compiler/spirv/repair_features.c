@@ -1,5 +1,5 @@
 /* The capabilities and extensions that drivers do not ask a module to declare. */
-#include "spirv/check_draft.h"
+#include "spirv/repair_draft.h"
 
 #include <string.h>
 
@@ -128,7 +128,7 @@ static void grant(Draft *draft, const Feature *feature)
                draft_instruction(draft, SpvOpExtension, name, spirv_string_words(length)));
 }
 
-void grant_features(Draft *draft)
+void draft_grant_features(Draft *draft)
 {
     bool is_requested[ARRAY_SIZE(granted_on_request)];
     for (size_t i = 0; i < ARRAY_SIZE(granted_on_request); i++)

@@ -1,9 +1,10 @@
 /* The opcode table. Its readers define the macros of a row:
  *
  *     STRUCTURAL(OP, name)
- *     FLOAT_OP(OP, name, operands, result, value, fields of IrOpInfo...)   the value is a double, then
- * rounded BITS_OP(OP, name, operands, result, value, fields of IrOpInfo...)    the value is bits, then
- * truncated
+ *     FLOAT_OP(OP, name, operands, result, value, fields of IrOpInfo...)
+ *     BITS_OP(OP, name, operands, result, value, fields of IrOpInfo...)
+ *
+ * The value of the first is a double, which is then rounded. That of the second is bits, then truncated.
  *
  * Types. An operation has one size, N. `f` and `i` are a float and an integer of that size, `l` is such an
  * integer or a boolean, `x` is any of these, `b` is a boolean, `w` and `q` are integers of 32 and 64 bits,

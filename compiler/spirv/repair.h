@@ -1,4 +1,4 @@
-/* Modules that the validator rejects, and drivers compile all the same: see docs/spirv.md. */
+/* Modules that the validator rejects, and drivers compile all the same: see docs/validation.md. */
 #pragma once
 
 #include "spirv/spirv.h"

@@ -6,8 +6,8 @@ check=$(dirname "$0")/../scripts/check-includes
 
 tree=$(mktemp -d)
 trap 'rm -rf "$tree"' EXIT
-mkdir -p "$tree"/{compiler/{ir,amd,adreno},layer,tool}
-touch "$tree"/compiler/{ir/ir.h,amd/amd.h,program.h}
+mkdir -p "$tree"/{compiler/{ir,amd,adreno},layer,tool/{base,page}}
+touch "$tree"/compiler/{ir/ir.h,amd/amd.h,program.h} "$tree"/tool/page/html.h
 
 refuses() {
     echo "#include $2" >"$tree/$1"
@@ -23,4 +23,5 @@ refuses compiler/ir/a.c '"amd/amd.h"'
 refuses compiler/adreno/a.c '"../amd/amd.h"'
 refuses compiler/amd/a.c '"program.h"'
 refuses layer/a.c '<ir/ir.h>'
-refuses tool/a.h '"ir/ir.h"'
+refuses tool/page/a.h '"ir/ir.h"'
+refuses tool/base/a.c '"page/html.h"'

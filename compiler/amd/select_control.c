@@ -424,7 +424,7 @@ static void begin_block(Walk *walk, const IrBlock *block)
         begin_loop(walk, block);
     /* An empty arm may get no block of its own, and must not claim the other arm's. */
     scope = walk->selector->scope;
-    if (!scope || !is_empty_arm(scope->header, block))
+    if (block->origin && !(scope && is_empty_arm(scope->header, block)))
         current(walk)->origin = block->origin;
 }
 

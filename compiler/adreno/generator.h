@@ -74,16 +74,6 @@ static inline bool adreno_pass_is_enabled(const AdrenoGenerator *generator, cons
     return opt_pass_is_enabled(generator->job->optimizer, name);
 }
 
-static inline uint32_t divide_up(uint32_t value, uint32_t divisor)
-{
-    return (value + divisor - 1) / divisor;
-}
-
-static inline uint32_t round_up(uint32_t value, uint32_t multiple)
-{
-    return divide_up(value, multiple) * multiple;
-}
-
 /* ---- On the IR ---- */
 
 typedef enum {

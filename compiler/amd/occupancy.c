@@ -1,16 +1,6 @@
 /* How many waves share a SIMD, by the chip's limits. */
 #include "amd/program.h"
 
-static unsigned divide_up(unsigned value, unsigned divisor)
-{
-    return (value + divisor - 1) / divisor;
-}
-
-static unsigned round_up(unsigned value, unsigned granule)
-{
-    return divide_up(value, granule) * granule;
-}
-
 static unsigned vgpr_granule(const AmdProgram *program)
 {
     return program->chip->vgpr_granule / amd_passes(program->wave_size);

@@ -11,6 +11,16 @@
 /* -1, 0 or 1, for sorting. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline uint32_t divide_up(uint32_t value, uint32_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static inline uint32_t round_up(uint32_t value, uint32_t multiple)
+{
+    return divide_up(value, multiple) * multiple;
+}
+
 typedef struct ArenaChunk ArenaChunk;
 
 /* Starts as (Arena){.failure = ...}, or zeroed. */

@@ -3,11 +3,6 @@
 
 enum { SIZE_LIMIT = 1 << 28 };
 
-static uint32_t round_up(uint32_t size, uint32_t alignment)
-{
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 static uint32_t scalar_bytes(const IrType *type)
 {
     return type->kind == IR_TYPE_POINTER ? 8 : type->bit_size < 8 ? 4 : type->bit_size / 8;

@@ -80,7 +80,8 @@ static bool run_row(IrFunction *function, Optimizer *optimizer, const Row *row)
 {
     PassRunner runner = {optimizer, function->shader->scratch, check, function->shader};
     ir_order_blocks(function);
-    bool progress = pass_run(&runner, row, function, optimizer);
+    bool progress =
+        pass_is_due(&runner, &row->label) && pass_finish(&runner, &row->label, row->run(function, optimizer));
     ir_order_blocks(function);
     return progress;
 }

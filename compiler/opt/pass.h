@@ -1,14 +1,6 @@
-/* Tables of passes, and their one runner: for the optimizer, the lowering and each code generator.
- *
- *     typedef void ChipPass(ChipProgram *program);
- *     static const PASS(ChipPass) passes[] = {
- *         {PASS_REQUIRED("chip_select"), select_instructions},
- *         {PASS_OPTIONAL("chip_combine"), combine_instructions},
- *         {PASS_OPTIONAL("chip_omod")},
- *     };
- *     pass_run_all(&runner, passes, program);
- *
- * A row without a function names a part of another pass, which asks opt_pass_is_enabled() for it. */
+/* What the tables of passes share: the optimizer's in optimizer.c, and each generator's (backend/passes.h).
+ * A row starts with a label. One without a function names a part of another pass, which asks
+ * opt_pass_is_enabled() for it. */
 #pragma once
 
 #include "util/arena.h"
@@ -23,13 +15,6 @@ typedef struct {
 #define PASS_REQUIRED(name) .label = {name, false}
 #define PASS_OPTIONAL(name) .label = {name, true}
 
-/* A row. The macros below also take rows with further columns after these two. */
-#define PASS(Function)                                                                                       \
-    struct {                                                                                                 \
-        PassLabel label;                                                                                     \
-        Function *run;                                                                                       \
-    }
-
 /* ---- Running ---- */
 
 typedef struct {
@@ -42,22 +27,9 @@ typedef struct {
 
 bool opt_pass_is_enabled(const Optimizer *optimizer, const char *name);
 
-/* The two halves of pass_run(). The second returns `progress`. */
+/* These go around each pass. The second returns `progress`. */
 bool pass_is_due(const PassRunner *runner, const PassLabel *label);
 bool pass_finish(const PassRunner *runner, const PassLabel *label, bool progress);
-
-/* Calls a row's function with the arguments, unless it is switched off. Returns whether it made progress. */
-#define pass_run(runner, pass, ...)                                                                          \
-    (pass_is_due(runner, &(pass)->label) && pass_finish(runner, &(pass)->label, (pass)->run(__VA_ARGS__)))
-
-/* The same for each row of an array in turn. The functions need return nothing. */
-#define pass_run_all(runner, table, ...)                                                                     \
-    for (size_t pass_row = 0; pass_row < ARRAY_SIZE(table); pass_row++) {                                    \
-        if ((table)[pass_row].run && pass_is_due(runner, &(table)[pass_row].label)) {                        \
-            (table)[pass_row].run(__VA_ARGS__);                                                              \
-            pass_finish(runner, &(table)[pass_row].label, true);                                             \
-        }                                                                                                    \
-    }
 
 /* ---- Listing ---- */
 

@@ -2,7 +2,6 @@
 
 #include "program.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -119,22 +118,15 @@ TEST(llvm_agrees_with_the_listings_of_these_tests)
 
 TEST(llvm_agrees_with_the_listings_of_the_corpus)
 {
-    const char *folder = getenv("VKREFIT_CORPUS");
-    if (!folder) {
-        print_message("VKREFIT_CORPUS names no folder of folders of .spv files\n");
-        skip();
-    }
-    glob_t found;
-    assert_int_equal(glob(test_format("%s/*/*.spv", folder), 0, NULL, &found), 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        VkrefitStageInfo stage = test_stage(test_load(found.gl_pathv[i]));
+    TestPaths corpus = test_corpus();
+    for (size_t i = 0; i < corpus.count; i++) {
+        VkrefitStageInfo stage = test_stage(test_load(corpus.items[i]));
         const VkrefitProgram *program =
             compile_for(tested_target, &(VkrefitPipelineInfo){.stages = &stage, .stage_count = 1}, NULL, 0);
         if (program->status == VKREFIT_OK || program->status == VKREFIT_FAILED)
-            keep(found.gl_pathv[i], program);
+            keep(corpus.items[i], program);
         destroy_programs();
     }
-    globfree(&found);
     assert_llvm_agrees_with_kept_code();
 }
 

@@ -63,9 +63,7 @@ uint32_t translate_stride(Translator *translator, const Pointer *pointer)
 
 static bool holds_matrices(const IrType *type)
 {
-    while (type->kind == IR_TYPE_ARRAY || type->kind == IR_TYPE_RUNTIME_ARRAY)
-        type = type->element;
-    return type->kind == IR_TYPE_MATRIX;
+    return ir_innermost_element(type)->kind == IR_TYPE_MATRIX;
 }
 
 /* Nothing else says whether such memory is written, and both drivers take a member's word for it. */

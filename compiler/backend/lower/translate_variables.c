@@ -54,11 +54,6 @@ static Variable *find_variable(Translator *translator, IrValue *declaration)
 
 /* ---- Tables ---- */
 
-static bool is_constant(const IrValue *value)
-{
-    return value->op == IR_CONSTANT || value->op == IR_NULL || value->op == IR_UNDEFINED;
-}
-
 /* Returns false unless every index is a constant within bounds. */
 static bool find_first_scalar(Translator *translator, const IrValue *pointer, uint32_t *first)
 {
@@ -81,7 +76,7 @@ static void note_store(Translator *translator, Variable *variable, const IrValue
                        bool overwrites)
 {
     uint32_t first;
-    if (!is_constant(value) || !find_first_scalar(translator, pointer, &first)) {
+    if (!ir_is_closed_constant(value) || !find_first_scalar(translator, pointer, &first)) {
         variable->is_mutable = true;
         return;
     }

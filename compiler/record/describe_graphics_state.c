@@ -58,9 +58,10 @@ static void allow_fragment_state(const Reader *reader, ValidPointers *valid)
     Subpass subpass = {0};
     bool has_attachments = graphics_find_subpass(reader, &subpass);
     if (allow(valid, info->pMultisampleState,
-          !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT, VK_DYNAMIC_STATE_SAMPLE_MASK_EXT,
-                       VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT)))
-        allow(valid, info->pMultisampleState->pSampleMask, !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_SAMPLE_MASK_EXT));
+              !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT,
+                           VK_DYNAMIC_STATE_SAMPLE_MASK_EXT, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT)))
+        allow(valid, info->pMultisampleState->pSampleMask,
+              !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_SAMPLE_MASK_EXT));
     allow(valid, info->pDepthStencilState,
           reader->parts & FRAGMENT_SHADER && (has_attachments ? subpass.depth_format : !info->renderPass) &&
               !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE, VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,

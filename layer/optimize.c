@@ -120,10 +120,7 @@ static bool wait_for(Task *task, pthread_t thread, uint64_t deadline)
     if (is_overdue && task->thread)
         process_step_back(task->thread, OVERDUE_NICENESS);
     process_unlock();
-    if (is_overdue)
-        pthread_detach(thread);
-    else
-        pthread_join(thread, NULL);
+    pthread_detach(thread); /* a finished one touches the task no more, and the game need not see it end */
     return !is_overdue;
 }
 

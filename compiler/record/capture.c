@@ -128,7 +128,10 @@ bool capture_store_state(Capture *capture, StateEntry *entry, VkrefitError *erro
     int length = snprintf(path, sizeof path, STATE_FOLDER, capture->folder);
     mkdir(path, 0777);
     snprintf(path + length, sizeof path - length, "/" HASH_FORMAT ".json", entry->hash);
-    return entry->is_stored = store(path, entry->text, entry->length, error);
+    if (!store(path, entry->text, entry->length, error))
+        return false;
+    entry->is_stored = true;
+    return true;
 }
 
 bool capture_append(Capture *capture, const char *line, VkrefitError *error)

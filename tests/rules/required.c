@@ -14,6 +14,8 @@ TEST(subtraction_is_lowered_early_and_rebuilt_late)
     assert_becomes("(fsub a b)", "(fadd a (fneg b))", .stops_after_main = true);
     assert_becomes("(isub a b)", "(iadd a (ineg b))", .stops_after_main = true);
     assert_stays("(fsub a b)", .stops_after_main = true, .disabled_rule = "sub_to_add");
+    assert_stays("(fsub a 2.0)", .options = 0);
+    assert_becomes("(fsub a 2.0)", "(fadd a -2.0)", .options = MACHINE);
     assert_becomes("(fadd (fneg b) a)", "(fsub a b)", .options = MACHINE);
     assert_becomes("(iadd (ineg b) a)", "(isub a b)", .options = MACHINE);
     assert_becomes("(fsub a b)", "(fadd a (fneg b))", .options = LOWER_SUB);

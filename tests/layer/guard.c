@@ -166,11 +166,11 @@ static void game_that_will_not_wait(void)
         infos[i].flags = i == 1 ? VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT : 0;
     }
     VkPipeline made[3];
-    assert_int_equal(vkCreateComputePipelines(game.device, NULL, 3, infos, NULL, made),
+    assert_int_equal(vkCreateComputePipelines(game.device, VK_NULL_HANDLE, 3, infos, NULL, made),
                      VK_PIPELINE_COMPILE_REQUIRED);
     assert_true(made[0] && !made[1] && made[2]);
     infos[1].flags |= VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT;
-    assert_int_equal(vkCreateComputePipelines(game.device, NULL, 3, infos, NULL, made),
+    assert_int_equal(vkCreateComputePipelines(game.device, VK_NULL_HANDLE, 3, infos, NULL, made),
                      VK_PIPELINE_COMPILE_REQUIRED);
     assert_true(made[0] && !made[1] && !made[2]);
 

@@ -32,9 +32,10 @@ def required_folder(name: str) -> Path:
     return Path(os.environ[name]).resolve()
 
 
-def with_driver(driver: str) -> Command:
-    """RADV compiles vertex shaders without NGG, as vkrefit does."""
-    return ["env", "RADV_DEBUG=nongg", required_folder("VKREFIT_MESA") / "with-driver", driver]
+def with_driver(driver: str, ngg: bool = True) -> Command:
+    """The driver as it ships, or RADV without the fixed code that NGG adds to each vertex shader."""
+    debug = "" if ngg else "nongg"
+    return ["env", f"RADV_DEBUG={debug}", required_folder("VKREFIT_MESA") / "with-driver", driver]
 
 
 def build_driver_stats(work: Path) -> Path:

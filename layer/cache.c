@@ -137,7 +137,7 @@ Blob *cache_find(Cache *cache, uint64_t key)
     return value;
 }
 
-Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user, bool *is_new)
+CacheResult cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user)
 {
     process_lock();
     while (hash_set_find_number(&cache->claims, key))
@@ -147,20 +147,22 @@ Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user, b
         claim->item = &key;
     process_unlock();
 
-    Blob *value = cache_find(cache, key);
-    *is_new = !value;
-    if (!value)
-        value = compute(user, is_new);
-    *is_new = *is_new && value;
+    CacheResult result = {.value = cache_find(cache, key)};
+    if (!result.value) {
+        bool lasting = true;
+        result.value = compute(user, &lasting);
+        result.is_computed = true;
+        result.is_new = result.value && lasting;
+    }
 
     process_lock();
-    if (*is_new)
-        remember(cache, key, value);
+    if (result.is_new)
+        remember(cache, key, result.value);
     if (claim)
         hash_set_remove_number(&cache->claims, &key);
     pthread_cond_broadcast(&cache->claim_ended);
     process_unlock();
-    return value;
+    return result;
 }
 
 /* ---- Trimming ---- */

@@ -30,9 +30,15 @@ Blob *cache_find(Cache *cache, uint64_t key);
 
 /* Returns a value, or NULL. Clears `*lasting` if another try might give a better one. */
 typedef Blob *CacheCompute(void *user, bool *lasting);
-/* Finds the value, or waits for a thread that is computing it, or else computes it. Sets `*is_new` if the
- * caller should see to saving it. */
-Blob *cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user, bool *is_new);
+
+typedef struct {
+    Blob *value; /* a reference, or NULL */
+    bool is_computed;
+    bool is_new; /* the caller should see to saving it */
+} CacheResult;
+
+/* Finds the value, or waits for a thread that is computing it, or else computes it. */
+CacheResult cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *user);
 
 /* In memory, and on disk. */
 void cache_remember(Cache *cache, uint64_t key, Blob *value);

@@ -21,8 +21,7 @@ typedef struct Task {
     RecordPipeline unit; /* a copy, since the task may outlive the game's call */
     uint64_t key;
     Arena arena;
-    Blob *value;
-    bool is_compiled, is_new;
+    CacheResult result;
 
     /* These need the lock. */
     pthread_cond_t finished;
@@ -36,7 +35,7 @@ static Task *overdue;
 
 static void destroy_task(Task *task)
 {
-    blob_release(task->value);
+    blob_release(task->result.value);
     arena_free(&task->arena);
     free(task);
 }
@@ -50,13 +49,8 @@ static Task *create_task(Session *session, RecordPipeline unit, uint64_t key)
     Arena *arena = &task->arena;
     RecordStage *stages = arena_array(arena, RecordStage, unit.stages.count);
     for (size_t i = 0; stages && i < unit.stages.count; i++) {
-        const RecordStage *stage = &unit.stages.items[i];
-        VkrefitStageInfo info = stage->info;
-        info.code = arena_copy(arena, info.code, info.code_size, 1);
-        info.entry = arena_text(arena, info.entry);
-        info.specializations =
-            arena_copy(arena, info.specializations, info.specialization_count, sizeof *info.specializations);
-        stages[i] = (RecordStage){info, stage->module, .skipped = arena_text(arena, stage->skipped)};
+        stages[i] = record_copy_stage(arena, &unit.stages.items[i]);
+        stages[i].info.code = arena_copy(arena, stages[i].info.code, stages[i].info.code_size, 1);
     }
     task->unit =
         (RecordPipeline){.link = unit.link, .device = unit.device, .stages = {stages, unit.stages.count}};
@@ -76,7 +70,6 @@ static Blob *run_optimizer(void *user, bool *lasting)
                       ? results_pack(&task->unit, optimized, lasting)
                       : NULL;
     vkrefit_pipeline_destroy(optimized);
-    task->is_compiled = true;
     return value;
 }
 
@@ -86,7 +79,7 @@ static void *run_task(void *argument)
     process_lock();
     task->thread = gettid();
     process_unlock();
-    task->value = cache_get(&task->session->cache, task->key, run_optimizer, task, &task->is_new);
+    task->result = cache_get(&task->session->cache, task->key, run_optimizer, task);
 
     process_lock();
     task->is_finished = true;
@@ -99,8 +92,8 @@ static void *run_task(void *argument)
     }
     pthread_cond_signal(&task->finished);
     process_unlock();
-    if (is_overdue && task->is_new)
-        cache_save(&task->session->cache, task->key, task->value);
+    if (is_overdue && task->result.is_new)
+        cache_save(&task->session->cache, task->key, task->result.value);
     if (is_overdue)
         destroy_task(task);
     return NULL;
@@ -150,9 +143,9 @@ static Blob *compute(Session *session, RecordPipeline unit, uint64_t key, uint64
         *reason = out_of_time;
         return NULL;
     }
-    Blob *value = blob_keep(task->value);
-    *is_compiled = task->is_compiled;
-    if (task->is_new)
+    Blob *value = blob_keep(task->result.value);
+    *is_compiled = task->result.is_computed;
+    if (task->result.is_new)
         recorder_add_cache_entry(session, key, value);
     destroy_task(task);
     return value;

@@ -21,10 +21,15 @@ RecordPipeline results_unit(const RecordPipeline *pipeline, size_t first)
     return unit;
 }
 
+bool results_is_rejection(const RecordResult *result)
+{
+    return result->status == RECORD_INVALID || result->validator_message;
+}
+
 bool results_show_rejection(const RecordPipeline *pipeline)
 {
     array_foreach (const RecordStage, stage, &pipeline->stages) {
-        if (stage->result.status == RECORD_INVALID || stage->result.validator_message)
+        if (results_is_rejection(&stage->result))
             return true;
     }
     return false;
@@ -117,7 +122,6 @@ void results_adopt(RecordStage *stage, const RecordStage *result)
 typedef struct {
     Session *session;
     RecordPipeline unit;
-    bool compiled;
 } Request;
 
 static Blob *compile(void *user, bool *lasting)
@@ -139,22 +143,19 @@ static Blob *compile(void *user, bool *lasting)
         guard_leave(marker);
     }
     arena_free(&arena);
-    request->compiled = true;
     return value;
 }
 
 static bool fill_unit(Session *session, Arena *arena, RecordPipeline unit)
 {
-    Request request = {.session = session, .unit = unit};
     uint64_t key = session_key(session, &unit, "results");
-    bool is_new;
-    Blob *value = cache_get(&session->cache, key, compile, &request, &is_new);
-    if (is_new)
-        cache_save(&session->cache, key, value);
-    RecordStage *results = value ? results_unpack(arena, value, unit.stages.count) : NULL;
-    blob_release(value);
+    CacheResult got = cache_get(&session->cache, key, compile, &(Request){session, unit});
+    if (got.is_new)
+        cache_save(&session->cache, key, got.value);
+    RecordStage *results = got.value ? results_unpack(arena, got.value, unit.stages.count) : NULL;
+    blob_release(got.value);
     for (size_t i = 0; results && i < unit.stages.count; i++) {
-        results[i].result.cached = !request.compiled;
+        results[i].result.cached = !got.is_computed;
         results_adopt(&unit.stages.items[i], &results[i]);
     }
     return results != NULL;

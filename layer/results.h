@@ -20,4 +20,5 @@ void results_adopt(RecordStage *stage, const RecordStage *result);
 bool results_fill(Session *session, Description *pipeline);
 
 /* Whether the validator rejects one of the modules. */
+bool results_is_rejection(const RecordResult *result);
 bool results_show_rejection(const RecordPipeline *pipeline);

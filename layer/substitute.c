@@ -52,10 +52,10 @@ static const char *check_replacement(Choice *choice, size_t index, Substitute co
         return problem;
 
     RecordPipeline unit = {.device = pipeline->record.device, .stages = {&stage, 1}};
-    unit.stages.items = (RecordStage *)optimize(choice, unit, &problem);
-    if (!unit.stages.items)
+    const RecordStage *checked = optimize(choice, unit, &problem);
+    if (!checked)
         return problem;
-    return results_show_rejection(&unit) ? problem_of(&unit.stages.items->result) : NULL;
+    return results_is_rejection(&checked->result) ? problem_of(&checked->result) : NULL;
 }
 
 static Substitute find_replacement(Choice *choice, size_t index)

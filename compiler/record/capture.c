@@ -8,17 +8,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MODULE_PATH "%s/" HASH_FORMAT ".spv"
-#define STATE_FOLDER "%s/state"
+#define STATE_PATH "%s/state/" HASH_FORMAT ".json"
+#define STORED_SLOTS 4096
 
 struct Capture {
     const char *folder, *path; /* absolute, since a game may change its working folder */
     int file;
     off_t length;
+    _Atomic uint64_t stored[STORED_SLOTS]; /* hashes of modules that the folder is known to hold */
     Arena arena;
 };
 
@@ -70,7 +71,9 @@ Capture *capture_open(const char *folder, const char *program, VkrefitError *err
         char absolute[PATH_MAX];
         if (file_make_folders(folder) && realpath(folder, absolute))
             capture->folder = arena_text(&capture->arena, absolute);
-        if (capture->folder && create_log(capture, program))
+        const char *state =
+            capture->folder ? arena_format(&capture->arena, "%s/state", capture->folder) : NULL;
+        if (state && file_make_folders(state) && create_log(capture, program))
             return capture;
     }
     error_set(error, "cannot write to the capture folder %s: %s", folder, strerror(errno));
@@ -108,10 +111,14 @@ static bool store(const char *path, const void *data, size_t size, VkrefitError 
 bool capture_store_modules(Capture *capture, const RecordPipeline *pipeline, VkrefitError *error)
 {
     array_foreach (const RecordStage, stage, &pipeline->stages) {
+        _Atomic uint64_t *stored = &capture->stored[stage->module % STORED_SLOTS];
+        if (!stage->info.code || *stored == stage->module)
+            continue;
         char path[PATH_MAX + 32];
         snprintf(path, sizeof path, MODULE_PATH, capture->folder, stage->module);
-        if (stage->info.code && !store(path, stage->info.code, stage->info.code_size, error))
+        if (!store(path, stage->info.code, stage->info.code_size, error))
             return false;
+        *stored = stage->module;
     }
     return true;
 }
@@ -125,9 +132,7 @@ bool capture_store_state(Capture *capture, StateEntry *entry, VkrefitError *erro
             return false;
     }
     char path[PATH_MAX + 32];
-    int length = snprintf(path, sizeof path, STATE_FOLDER, capture->folder);
-    mkdir(path, 0777);
-    snprintf(path + length, sizeof path - length, "/" HASH_FORMAT ".json", entry->hash);
+    snprintf(path, sizeof path, STATE_PATH, capture->folder, entry->hash);
     if (!store(path, entry->text, entry->length, error))
         return false;
     entry->is_stored = true;

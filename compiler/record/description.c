@@ -64,19 +64,11 @@ size_t description_code_size(const Description *pipeline)
 
 static void add_stages(Description *pipeline, const Description *source)
 {
-    Arena *arena = &pipeline->arena;
     for (size_t i = 0; i < source->record.stages.count; i++) {
-        RecordStage stage = source->record.stages.items[i];
-        stage.info.entry = arena_text(arena, stage.info.entry);
-        stage.info.specializations =
-            arena_copy(arena, stage.info.specializations, stage.info.specialization_count,
-                       sizeof *stage.info.specializations);
-        stage.name = arena_text(arena, stage.name);
-        stage.skipped = arena_text(arena, stage.skipped);
-        stage.not_substituted = arena_text(arena, stage.not_substituted);
-        stage.result = (RecordResult){0};
-        pipeline->modules[pipeline->record.stages.count] = blob_keep(source->modules[i]);
-        pipeline->record.stages.items[pipeline->record.stages.count++] = stage;
+        size_t index = pipeline->record.stages.count++;
+        pipeline->modules[index] = blob_keep(source->modules[i]);
+        pipeline->record.stages.items[index] =
+            record_copy_stage(&pipeline->arena, &source->record.stages.items[i]);
     }
 }
 

@@ -60,6 +60,20 @@ bool record_parse_hash(const char *text, uint64_t *hash)
     return true;
 }
 
+RecordStage record_copy_stage(Arena *arena, const RecordStage *stage)
+{
+    RecordStage copy = *stage;
+    copy.info.entry = arena_text(arena, stage->info.entry);
+    copy.info.specializations =
+        arena_copy(arena, stage->info.specializations, stage->info.specialization_count,
+                   sizeof *stage->info.specializations);
+    copy.name = arena_text(arena, stage->name);
+    copy.skipped = arena_text(arena, stage->skipped);
+    copy.not_substituted = arena_text(arena, stage->not_substituted);
+    copy.result = (RecordResult){0};
+    return copy;
+}
+
 RecordStatus record_status_of(VkrefitStatus status)
 {
     static const RecordStatus statuses[] = {

@@ -135,6 +135,9 @@ VkrefitStage record_stage_from_name(const char *name);
 /* Accepts 1 to 16 hexadecimal digits, with or without "0x". */
 bool record_parse_hash(const char *text, uint64_t *hash);
 
+/* The copy shares the code, and is pending. */
+RecordStage record_copy_stage(Arena *arena, const RecordStage *stage);
+
 /* ---- Questions ---- */
 
 RecordStatus record_status_of(VkrefitStatus status);

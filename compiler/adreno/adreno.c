@@ -9,7 +9,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     LOWER_TRANSLATION_PASSES,
     {PASS_REQUIRED("adreno_workgroup"), adreno_describe_workgroup},
     {PASS_REQUIRED("adreno_hold_multiplies"), adreno_hold_multiplies},
-    {PASS_OPTIONAL("adreno_relaxed_precision")},
+    {PASS_OPTIONAL("adreno_relaxed_precision"), IR_STEP(lower_relax_outputs, .changes = BACKEND_RELAXED)},
     LOWER_OPTIMIZATION_PASSES,
 
     /* The chip's terms, while the optimizer can still clean up. */
@@ -22,24 +22,23 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     {PASS_REQUIRED("adreno_prepare"), adreno_prepare},
     {PASS_OPTIONAL("adreno_preamble"), adreno_flatten_invariant_branches},
     {PASS_REQUIRED("adreno_release_multiplies"), adreno_release_multiplies},
-    {PASS_OPTIONAL("adreno_fuse_again")},
-    {PASS_REQUIRED("late_rules"), IR_STEP(lower_optimize_late, .looks_for = ADRENO_FUSE_FIRST)},
     LOWER_RULES_AGAIN,
     LOWER_OPTIMIZE_AGAIN,
-    {PASS_REQUIRED("late_rules"), IR_STEP(lower_optimize_late, .looks_for = ADRENO_FUSE_LAST)},
+    {PASS_REQUIRED("late_rules"), IR_STEP(lower_optimize_late, .looks_for = ADRENO_NO_MULTIPLIES)},
+    {PASS_OPTIONAL("adreno_fuse_again"), IR_STEP(lower_optimize_late, .looks_for = ADRENO_MULTIPLIES)},
     LOWER_FINISHING_PASSES,
     {PASS_REQUIRED("adreno_float_modes"), adreno_check_float_modes},
 
     /* Where each value is computed. */
     {PASS_REQUIRED("adreno_varyings"), adreno_place_varyings},
     {PASS_OPTIONAL("adreno_preamble"), adreno_find_invariants},
+    {PASS_OPTIONAL("adreno_promote_uniforms"), adreno_find_uniform_rows},
     {PASS_REQUIRED("adreno_consts"), adreno_plan_consts},
-    {PASS_OPTIONAL("adreno_promote_uniforms")},
+    {PASS_OPTIONAL("adreno_prefetch"), adreno_choose_prefetches},
+    {PASS_OPTIONAL("adreno_modifiers"), adreno_find_folds},
 
     /* The main program. */
     {PASS_REQUIRED("adreno_select"), adreno_select_main},
-    {PASS_OPTIONAL("adreno_prefetch")},
-    {PASS_OPTIONAL("adreno_modifiers")},
     {PASS_REQUIRED("adreno_limit_registers"), adreno_limit_registers},
     MACHINE_NUMBER_VALUES,
     MACHINE_REMOVE_DEAD_CODE,
@@ -49,6 +48,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     MACHINE_ALLOCATE,
     MACHINE_RESCHEDULE,
     {PASS_REQUIRED("adreno_ports"), adreno_record_ports},
+    {PASS_OPTIONAL("adreno_predication"), adreno_choose_predication},
 
     /* The preamble, if there is one. */
     {PASS_REQUIRED("adreno_select_preamble"), adreno_select_preamble},
@@ -64,7 +64,6 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
 
     /* Both, as straight code. */
     {PASS_REQUIRED("adreno_layout"), adreno_lay_out},
-    {PASS_OPTIONAL("adreno_predication")},
     {PASS_REQUIRED("adreno_expand"), adreno_expand_sequences},
     {PASS_REQUIRED("adreno_end_inputs"), adreno_end_inputs},
     {PASS_REQUIRED("adreno_end_relative_accesses"), adreno_end_relative_accesses},
@@ -76,6 +75,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
 
     /* What the words say. */
     {PASS_REQUIRED("adreno_wave_size"), adreno_choose_wave_size},
+    {PASS_REQUIRED("adreno_stalls"), adreno_estimate_stalls},
     {PASS_REQUIRED("adreno_statistics"), adreno_count_statistics},
     {PASS_REQUIRED("adreno_listing"), adreno_write_listing},
 };
@@ -87,8 +87,7 @@ static LowerOptions lower_options(const BackendJob *job, const AdrenoChip *chip)
         .subgroup_size = size == chip->wave_size || size == adreno_double_wave_size(chip) ? size : 0,
         .ballot_words = ADRENO_BALLOT_WORDS,
         .has_int16 = true,
-        .relaxed_to_16_bits = opt_pass_is_enabled(job->optimizer, "adreno_relaxed_precision") &&
-                              !(ir_float_mode(job->shader, 16) & IR_FLOAT_ROUND_TO_ZERO),
+        .relaxed_to_16_bits = !(ir_float_mode(job->shader, 16) & IR_FLOAT_ROUND_TO_ZERO),
         .has_constant_data = true,
         .uniform_rows = true,
         .heap_unit = ADRENO_DESCRIPTOR_SIZE,

@@ -50,6 +50,7 @@ VkrefitAssessment adreno_assess(const Target *target, VkrefitCounters statistics
 {
     const AdrenoChip *chip = target->chip;
     uint64_t waves = assess_statistic(statistics, shown[WAVES].name);
+    /* These three statistics are the static cost of the main program's list of instructions. */
     uint64_t stalls = assess_statistic(statistics, "Estimated cycles stalled on SS") +
                       assess_statistic(statistics, "Estimated cycles stalled on SY");
     uint64_t cost = assess_statistic(statistics, shown[INSTRUCTIONS].name) + stalls / MAX(waves, 1);

@@ -6,9 +6,7 @@
 
 enum {
     LITERAL_RESERVE = 128, /* components */
-    CHUNK_ROWS = 4,        /* ldc.k copies multiples of this */
-    MOST_ROWS = 256,       /* and at most this */
-    CHUNK = 4 * CHUNK_ROWS,
+    MOST_ROWS = 256,       /* that one ldc.k copies */
 };
 
 typedef struct {
@@ -16,6 +14,7 @@ typedef struct {
     const IrValue *descriptor;
     uint32_t number; /* in the buffer */
     uint32_t first_const;
+    uint32_t origin; /* of the block of its first load */
 } Chunk;
 
 typedef struct {
@@ -46,49 +45,36 @@ static Chunk *find_chunk(const Planner *planner, const IrValue *descriptor, uint
     return hash_set_find_number(&planner->chunk_set, chunk_key(descriptor, number));
 }
 
-static void add_chunk(Planner *planner, const IrValue *descriptor, uint32_t number)
+static Chunk *add_chunk(Planner *planner, const IrValue *descriptor, uint32_t number)
 {
     Arena *scratch = planner->generator->shader->scratch;
     Chunk *chunk = arena_new(scratch, Chunk);
-    *chunk = (Chunk){chunk_key(descriptor, number), descriptor, number, 0};
+    *chunk = (Chunk){chunk_key(descriptor, number), descriptor, .number = number};
     hash_set_number_slot(scratch, &planner->chunk_set, chunk->key)->item = chunk;
     array_push(scratch, &planner->chunks, chunk);
+    return chunk;
 }
 
-/* The chunks that a load may touch. Returns false if they are better left in memory: ldc fetches an indexed
- * row in fewer instructions than a0.x does. */
-static bool find_extent(const LowerAccess *access, uint32_t *first, uint32_t *last)
-{
-    if (access->offset->op == IR_CONSTANT) {
-        uint64_t word = access->offset->bits * (access->alignment / 4) + access->constant_offset / 4;
-        *first = word / CHUNK;
-        *last = (word + access->count - 1) / CHUNK;
-        return word < UINT16_MAX;
-    }
-    *first = 0;
-    *last = (access->limit - 1) / 4 / CHUNK;
-    return access->alignment != ADRENO_ROW && access->limit;
-}
-
-static void promote(Planner *planner, const IrValue *value)
+static void promote(Planner *planner, const IrValue *load)
 {
     AdrenoGenerator *generator = planner->generator;
-    LowerAccess access = lower_access(value);
-    uint32_t first, last, missing = 0;
-    if ((access.space != LOWER_SPACE_UNIFORM && access.space != LOWER_SPACE_CONSTANT) ||
-        !adreno_is_fixed_descriptor(access.descriptor) || !find_extent(&access, &first, &last) ||
-        last - first >= const_file_size(generator) / CHUNK)
+    AdrenoExtent extent = generator->extents[load->index];
+    if (!extent.chunk_count || extent.chunk_count > const_file_size(generator) / ADRENO_CHUNK)
         return;
-    for (uint32_t number = first; number <= last; number++)
-        missing += !find_chunk(planner, access.descriptor, number);
-    if (missing * CHUNK > planner->room)
+    const IrValue *descriptor = lower_access(load).descriptor;
+    uint32_t end = extent.first_chunk + extent.chunk_count, missing = 0;
+    for (uint32_t number = extent.first_chunk; number < end; number++)
+        missing += !find_chunk(planner, descriptor, number);
+    if (missing * ADRENO_CHUNK > planner->room)
         return;
 
-    planner->room -= missing * CHUNK;
-    generator->places[value->index] |= PLACE_PROMOTED;
-    for (uint32_t number = first; number <= last; number++) {
-        if (!find_chunk(planner, access.descriptor, number))
-            add_chunk(planner, access.descriptor, number);
+    planner->room -= missing * ADRENO_CHUNK;
+    generator->places[load->index] |= PLACE_PROMOTED;
+    for (uint32_t number = extent.first_chunk; number < end; number++) {
+        Chunk *chunk = find_chunk(planner, descriptor, number);
+        if (!chunk)
+            chunk = add_chunk(planner, descriptor, number);
+        chunk->origin = load->block->origin;
     }
 }
 
@@ -104,27 +90,26 @@ static uint32_t lay_out_chunks(Planner *planner, uint32_t next)
     if (!planner->chunks.count)
         return next;
     array_sort(&planner->chunks, compare_chunks);
-    next = round_up(next, CHUNK);
-    for (uint32_t i = 0; i < planner->chunks.count; i++, next += CHUNK) {
+    next = round_up(next, ADRENO_CHUNK);
+    for (uint32_t i = 0; i < planner->chunks.count; i++, next += ADRENO_CHUNK) {
         Chunk *chunk = planner->chunks.items[i];
         chunk->first_const = next;
         bool continues_range = i && planner->chunks.items[i - 1]->key + 1 == chunk->key &&
                                generator->ranges.items[generator->ranges.count - 1].row_count < MOST_ROWS;
         if (!continues_range)
-            array_push(generator->arena, &generator->ranges,
-                       (AdrenoRange){chunk->descriptor, chunk->number * CHUNK_ROWS, 0, next});
-        generator->ranges.items[generator->ranges.count - 1].row_count += CHUNK_ROWS;
+            array_push(
+                generator->arena, &generator->ranges,
+                (AdrenoRange){chunk->descriptor, chunk->number * ADRENO_CHUNK_ROWS, 0, next, chunk->origin});
+        generator->ranges.items[generator->ranges.count - 1].row_count += ADRENO_CHUNK_ROWS;
     }
     return next;
 }
 
 static int32_t promoted_base(const Planner *planner, const IrValue *value)
 {
-    LowerAccess access = lower_access(value);
-    uint32_t first, last;
-    find_extent(&access, &first, &last);
-    const Chunk *chunk = find_chunk(planner, access.descriptor, first);
-    return (int32_t)chunk->first_const - (int32_t)(first * CHUNK);
+    uint32_t first = planner->generator->extents[value->index].first_chunk;
+    const Chunk *chunk = find_chunk(planner, lower_access(value).descriptor, first);
+    return (int32_t)chunk->first_const - (int32_t)(first * ADRENO_CHUNK);
 }
 
 /* ---- Where each value is computed ---- */
@@ -162,7 +147,7 @@ static void place_invariant(Planner *planner, const IrValue *value)
     places[value->index] |= needed;
 }
 
-static void place_values(Planner *planner, bool promotes)
+static void place_values(Planner *planner)
 {
     AdrenoGenerator *generator = planner->generator;
     ir_foreach_block_reverse (block, generator->lowering->function) {
@@ -171,7 +156,7 @@ static void place_values(Planner *planner, bool promotes)
                 place_invariant(planner, value);
             else
                 generator->places[value->index] = PLACE_MAIN;
-            if (promotes && lower_id(value) == LOWER_LOAD && generator->places[value->index] & PLACE_MAIN)
+            if (generator->extents && generator->places[value->index] & PLACE_MAIN)
                 promote(planner, value);
         }
     }
@@ -185,11 +170,11 @@ void adreno_plan_consts(AdrenoGenerator *generator)
     generator->const_indices = arena_array(generator->arena, int32_t, generator->shader->value_count);
     uint32_t next = launch->push_words + launch->driver_values.count;
     /* Aligning the chunks may take the room of one. */
-    uint32_t room = const_file_size(generator) - LITERAL_RESERVE - CHUNK;
+    uint32_t room = const_file_size(generator) - LITERAL_RESERVE - ADRENO_CHUNK;
     if (next > room)
         ir_unsupported(generator->shader, "%u bytes of push constants", 4 * launch->push_words);
     Planner planner = {generator, .room = room - next};
-    place_values(&planner, adreno_pass_is_enabled(generator, "adreno_promote_uniforms"));
+    place_values(&planner);
 
     uint32_t first_stored = next;
     ir_foreach_block (block, function) {

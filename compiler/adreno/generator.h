@@ -19,8 +19,8 @@ enum { ADRENO_BALLOT_WORDS = 4 };
 /* Bits of BackendJob.changes, by which one pass calls for a later one. */
 typedef enum {
     ADRENO_LANE_LOOPS = BACKEND_FIRST_OWN_CHANGE << 0,
-    ADRENO_FUSE_FIRST = BACKEND_FIRST_OWN_CHANGE << 1, /* the late rules, before multiplies are lowered */
-    ADRENO_FUSE_LAST = BACKEND_FIRST_OWN_CHANGE << 2,  /* or after that */
+    ADRENO_MULTIPLIES = BACKEND_FIRST_OWN_CHANGE << 1,    /* integer ones are lowered, which splits mad */
+    ADRENO_NO_MULTIPLIES = BACKEND_FIRST_OWN_CHANGE << 2, /* there is none to lower */
 } AdrenoChange;
 
 /* Where a value of the IR is computed. */
@@ -31,11 +31,30 @@ typedef enum {
     PLACE_PROMOTED = 1 << 3, /* a load whose memory the const file mirrors */
 } AdrenoPlace;
 
+/* What selection may merge with a neighbouring instruction. */
+typedef enum {
+    FOLD_INTO_READER = 1 << 0, /* a negation, absolute value or complement, which a source can apply */
+    FOLD_READER = 1 << 1,      /* nothing but its one reader sees this result, so the two may become one */
+    FOLD_NARROWING = 1 << 2,   /* a conversion to f16 that may round either way, and so needs no cov */
+} AdrenoFold;
+
+/* The part of its buffer that a load may touch. */
+typedef struct {
+    uint32_t first_chunk, chunk_count;
+} AdrenoExtent;
+
+enum {
+    ADRENO_CHUNK_ROWS = 4,                /* ldc.k copies multiples of this */
+    ADRENO_CHUNK = 4 * ADRENO_CHUNK_ROWS, /* in components */
+    ADRENO_MOST_PREFETCHES = 4,
+};
+
 /* Rows of a uniform buffer that the preamble copies to the const file. */
 typedef struct {
     const IrValue *descriptor; /* NULL for the constant data */
     uint32_t first_row, row_count;
     uint32_t first_const;
+    uint32_t origin; /* of a block that reads them: no one line is to blame */
 } AdrenoRange;
 
 typedef struct {
@@ -48,7 +67,13 @@ typedef struct {
 
     bool lowers_multiplies; /* the option that adreno_hold_multiplies() holds back */
     uint8_t varying_locations[LOWER_SLOT_COUNT][4];
-    Bitset invariants; /* by value index; of size 0 unless adreno_find_invariants() has run */
+
+    /* From optional passes. Each is empty, or NULL, unless its pass has run. */
+    Bitset invariants;     /* by value index */
+    AdrenoExtent *extents; /* by value index: of no chunk, but for the loads that may be promoted */
+    const IrValue *prefetched[ADRENO_MOST_PREFETCHES]; /* the sample of each of launch->prefetches */
+    uint8_t *folds;                                    /* by value index: AdrenoFold bits */
+    Bitset predicated;                                 /* by block of `body`: the headers of such ifs */
 
     /* From adreno_plan_consts(), by value index. */
     uint8_t *places; /* AdrenoPlace bits */
@@ -67,12 +92,6 @@ typedef struct {
 } AdrenoGenerator;
 
 typedef void AdrenoPass(AdrenoGenerator *generator);
-
-/* For a row of the table that names a part of another pass. */
-static inline bool adreno_pass_is_enabled(const AdrenoGenerator *generator, const char *name)
-{
-    return opt_pass_is_enabled(generator->job->optimizer, name);
-}
 
 /* ---- On the IR ---- */
 
@@ -101,8 +120,13 @@ AdrenoPass adreno_check_float_modes;
 AdrenoPass adreno_place_varyings;
 /* An invariant value is the same throughout a draw, and safe to compute before it. */
 AdrenoPass adreno_find_invariants;
-/* Decides what the preamble computes and copies, and lays out the const file. */
+/* Finds the loads that are better served by the const file, and their `extents`. */
+AdrenoPass adreno_find_uniform_rows;
+/* Decides what the preamble computes and copies, as far as there is room, and lays out the const file. */
 AdrenoPass adreno_plan_consts;
+/* Fills launch->prefetches, but for their types. */
+AdrenoPass adreno_choose_prefetches;
+AdrenoPass adreno_find_folds;
 
 /* For adreno_prepare(). Afterwards the `offset` of an access counts rows for a uniform buffer or constant
  * data with an `alignment` of ADRENO_ROW, else words for those and for push constants, and elements for a
@@ -128,6 +152,22 @@ static inline bool adreno_is_fixed_descriptor(const IrValue *descriptor)
     return !descriptor || lower_descriptor(descriptor).element->op == IR_CONSTANT;
 }
 
+static inline unsigned adreno_varying_location(const AdrenoGenerator *generator, const IrValue *read)
+{
+    return generator->varying_locations[lower_literal(read, 0)][lower_literal(read, 1)];
+}
+
+static inline bool adreno_is_absent_or_zero(const IrValue *value)
+{
+    return !value || (value->op == IR_CONSTANT && !value->bits);
+}
+
+static inline bool adreno_has_texel_offset(const LowerImage *image)
+{
+    return !adreno_is_absent_or_zero(image->offset[0]) || !adreno_is_absent_or_zero(image->offset[1]) ||
+           !adreno_is_absent_or_zero(image->offset[2]);
+}
+
 /* Whether every invocation that is not discarded runs the block once. */
 static inline bool adreno_is_top_level(const IrBlock *block)
 {
@@ -148,6 +188,8 @@ AdrenoPass adreno_allow_shared_spills;
 AdrenoPass adreno_choose_budget;
 /* Enters the registers of the inputs and outputs in the launch. */
 AdrenoPass adreno_record_ports;
+/* Picks the ifs that cost less without their branches. The two arms follow such a header, and then meet. */
+AdrenoPass adreno_choose_predication;
 
 /* ---- On straight code ---- */
 
@@ -169,6 +211,8 @@ AdrenoPass adreno_assemble;
 
 /* Completes the footprint with the registers that are used, and sets job->subgroup_size by them. */
 AdrenoPass adreno_choose_wave_size;
+/* Enters them in job->instructions. */
+AdrenoPass adreno_estimate_stalls;
 AdrenoPass adreno_count_statistics;
 AdrenoPass adreno_write_listing; /* if it is asked for */
 

@@ -34,9 +34,10 @@ static void insert_idle_read(AdrenoLines *lines, uint32_t place)
     array_push(lines->arena, lines, (AdrenoLine){0});
     AdrenoLine *line = &lines->items[place];
     memmove(line + 1, line, (lines->count - 1 - place) * sizeof *line);
-    *line = (AdrenoLine){.instruction = {.opcode = OP_BARY_F,
-                                         .destination = adreno_register(REGISTER_NONE, false),
-                                         .sources = {adreno_immediate(0), adreno_register(0, false)}}};
+    /* It runs as often as the line that follows it, and is charged likewise. */
+    line->instruction = (AdrenoInstruction){.opcode = OP_BARY_F,
+                                            .destination = adreno_register(REGISTER_NONE, false),
+                                            .sources = {adreno_immediate(0), adreno_register(0, false)}};
 }
 
 void adreno_end_inputs(AdrenoGenerator *generator)

@@ -1,10 +1,7 @@
 /* Lays the allocated blocks out as straight code, with as few branches as their order allows. */
 #include "adreno/machine.h"
 
-enum {
-    FRAME_LINES = 8,     /* around a program */
-    MOST_PREDICATED = 8, /* instructions in an if that costs less without its branches */
-};
+enum { FRAME_LINES = 8 /* around a program */ };
 
 typedef struct {
     AdrenoGenerator *generator;
@@ -18,11 +15,6 @@ typedef struct {
 
 /* ---- Blocks and branches ---- */
 
-static uint32_t successor(const MachineBlock *block, unsigned index)
-{
-    return block->successors[MACHINE_LOGICAL].items[index]->index;
-}
-
 /* An empty block is passed over, unless it jumps back: fibers have to meet again before the next iteration.
  */
 static void skip_empty_blocks(Layout *layout)
@@ -30,16 +22,16 @@ static void skip_empty_blocks(Layout *layout)
     const MachineProgram *program = layout->program;
     layout->destinations = arena_array(program->scratch, uint32_t, program->blocks.count);
     machine_foreach_block_reverse (block, program) {
-        bool is_skipped = !block->first && successor(block, 0) > block->index;
+        bool is_skipped = !block->first && adreno_successor(block, 0) > block->index;
         layout->destinations[block->index] =
-            is_skipped ? layout->destinations[successor(block, 0)] : block->index;
+            is_skipped ? layout->destinations[adreno_successor(block, 0)] : block->index;
     }
     layout->entries = arena_array(program->scratch, uint32_t, program->blocks.count);
     machine_foreach_block (block, program) {
         if (layout->destinations[block->index] != block->index)
             continue;
         for (unsigned i = 0; i < block->successors[MACHINE_LOGICAL].count; i++)
-            layout->entries[layout->destinations[successor(block, i)]]++;
+            layout->entries[layout->destinations[adreno_successor(block, i)]]++;
     }
 }
 
@@ -49,6 +41,13 @@ static uint32_t next_laid_out(const Layout *layout, uint32_t index)
         index++;
     while (index < layout->program->blocks.count && layout->destinations[index] != index);
     return index;
+}
+
+/* The lines that follow run as often as the block. */
+static void enter_block(Layout *layout, const MachineBlock *block)
+{
+    layout->builder.source.block = block;
+    layout->builder.source.origin = block->last ? block->last->origin : block->origin;
 }
 
 static void add_jump(Layout *layout, uint32_t target, uint32_t following)
@@ -88,11 +87,11 @@ static uint32_t add_branch(Layout *layout, const MachineBlock *block, uint32_t f
         layout->entries[other] == 1) {
         invert(&branch);
         other = following = taken;
-        taken = layout->destinations[successor(latch, 0)];
+        taken = layout->destinations[adreno_successor(latch, 0)];
     }
 
-    layout->builder.source.origin = block->last->origin;
     adreno_add_branch(&layout->builder, branch, layout->first_label + taken);
+    layout->builder.source.block = layout->program->blocks.items[block->index + 1];
     add_jump(layout, other, following);
     return following;
 }
@@ -106,38 +105,15 @@ static void add_instructions(Layout *layout, const MachineBlock *block)
         layout->builder.source.origin = instruction->origin;
         adreno_add_line(&layout->builder, adreno_instruction(instruction));
     }
+    enter_block(layout, block);
 }
 
 /* ---- Predication ---- */
 
-/* Its instructions, or more than MOST_PREDICATED if one needs control flow of its own. */
-static uint32_t predicated_size(const MachineBlock *arm)
+static bool is_predicated(const AdrenoGenerator *generator, const MachineBlock *header)
 {
-    uint32_t size = 0;
-    machine_foreach_instruction (instruction, arm) {
-        AdrenoCategory category = adreno_category(adreno_opcode_of(instruction));
-        if (++size > MOST_PREDICATED || category == CATEGORY_FLOW || category == CATEGORY_BARRIER ||
-            category == CATEGORY_PSEUDO)
-            return MOST_PREDICATED + 1;
-    }
-    return size;
-}
-
-static bool should_predicate(const Layout *layout, const MachineBlock *header)
-{
-    AdrenoInstruction branch = adreno_instruction(header->last);
-    if (branch.opcode != OP_BR || !(branch.flags & FLAG_DIVERGENT) ||
-        branch.sources[0].value != REGISTER_P0 || header->last->target->index != header->index + 2)
-        return false;
-    MachineBlock *const *arms = &layout->program->blocks.items[header->index + 1];
-    uint32_t size = predicated_size(arms[0]) + predicated_size(arms[1]);
-    if (!size || size > MOST_PREDICATED || successor(arms[0], 0) != header->index + 3 ||
-        successor(arms[1], 0) != header->index + 3 ||
-        !adreno_pass_is_enabled(layout->generator, "adreno_predication"))
-        return false;
-    /* Where the region has to be padded, only one arm in a loop is worth that. */
-    return !layout->generator->chip->delays.after_prede ||
-           (header->loop_depth && (!arms[0]->first || !arms[1]->first));
+    return header->program == generator->body && generator->predicated.size &&
+           bitset_has(&generator->predicated, header->index);
 }
 
 static void add_padding(Layout *layout, unsigned cycles)
@@ -159,13 +135,13 @@ static void add_predicated(Layout *layout, const MachineBlock *header)
     unsigned first = arms[0]->first ? 0 : 1;
     uint32_t label = adreno_add_skip(builder, (AdrenoInstruction){opcodes[first], .sources = {predicate}});
     add_instructions(layout, arms[first]);
-    builder->source.block = header;
+    enter_block(layout, header);
     if (arms[0]->first && arms[1]->first) {
         uint32_t end = adreno_add_skip(builder, (AdrenoInstruction){.opcode = opcodes[1]});
         adreno_add_label(builder, label);
         add_padding(layout, delays->after_else);
         add_instructions(layout, arms[1]);
-        builder->source.block = header;
+        enter_block(layout, header);
         label = end;
     }
     adreno_add_label(builder, label);
@@ -197,9 +173,10 @@ static void add_program(Layout *layout, const MachineProgram *program)
 
     for (uint32_t index = layout->destinations[0]; index < program->blocks.count;) {
         const MachineBlock *block = program->blocks.items[index];
+        enter_block(layout, block);
         adreno_add_label(&layout->builder, layout->first_label + index);
         add_instructions(layout, block);
-        if (block->successors[MACHINE_LOGICAL].count == 2 && should_predicate(layout, block)) {
+        if (is_predicated(layout->generator, block)) {
             add_predicated(layout, block);
             block = program->blocks.items[index + 2];
         }
@@ -207,9 +184,8 @@ static void add_program(Layout *layout, const MachineProgram *program)
         if (block->successors[MACHINE_LOGICAL].count == 2)
             index = add_branch(layout, block, index);
         else if (block->successors[MACHINE_LOGICAL].count)
-            add_jump(layout, layout->destinations[successor(block, 0)], index);
+            add_jump(layout, layout->destinations[adreno_successor(block, 0)], index);
     }
-    layout->builder.source.block = NULL;
 }
 
 /* The first wave of a draw runs it, with one fiber. */
@@ -219,7 +195,7 @@ static void add_preamble(Layout *layout, const MachineProgram *preamble)
     uint32_t label = adreno_add_skip(builder, (AdrenoInstruction){.opcode = OP_SHPS});
     adreno_add_branch(builder, (AdrenoInstruction){.opcode = OP_GETONE, .flags = FLAG_DIVERGENT}, label);
     add_program(layout, preamble);
-    builder->source.origin = 0;
+    builder->source = (AdrenoLine){0};
     adreno_add_line(builder, (AdrenoInstruction){.opcode = OP_SHPE, .flags = FLAG_SS | FLAG_SY});
     adreno_add_label(builder, label);
 }

@@ -85,6 +85,12 @@ static inline AdrenoContext *adreno_context(const MachineProgram *program)
     return program->context;
 }
 
+/* That block's index. */
+static inline uint32_t adreno_successor(const MachineBlock *block, unsigned index)
+{
+    return block->successors[MACHINE_LOGICAL].items[index]->index;
+}
+
 /* ---- Forms: machine.c ---- */
 
 /* A form is an AdrenoInstruction without its operands: of those it has only the destination's `is_half`. */

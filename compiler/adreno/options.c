@@ -30,6 +30,5 @@ void adreno_release_multiplies(AdrenoGenerator *generator)
     bool has_work = generator->lowers_multiplies && has_integer_multiply(generator->lowering->function);
     if (has_work) /* the rules call for the main phase themselves */
         job->changes = (job->changes & ~BACKEND_UNOPTIMIZED) | BACKEND_UNLOWERED;
-    bool fuses_last = !has_work || adreno_pass_is_enabled(generator, "adreno_fuse_again");
-    job->changes |= fuses_last ? ADRENO_FUSE_LAST : ADRENO_FUSE_FIRST;
+    job->changes |= has_work ? ADRENO_MULTIPLIES : ADRENO_NO_MULTIPLIES;
 }

@@ -67,7 +67,6 @@ Selector *select_begin(AdrenoGenerator *generator)
     selector->operands = arena_array(scratch, MachineOperand, generator->shader->value_count);
     selector->lanes = arena_array(scratch, MachineOperand *, generator->shader->value_count);
     selector->halves = arena_array(scratch, MachineValue, generator->shader->value_count);
-    selector->folds_modifiers = adreno_pass_is_enabled(generator, "adreno_modifiers");
     return selector;
 }
 

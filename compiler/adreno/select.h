@@ -15,7 +15,7 @@ typedef struct {
     AdrenoGenerator *generator;
     MachineProgram *program;
     MachineBuilder builder;
-    bool in_preamble, folds_modifiers;
+    bool in_preamble;
     uint32_t position; /* counts the IR's instructions */
 
     /* By value index. */
@@ -81,6 +81,12 @@ MachineOperand select_operand(Selector *selector, const IrValue *value);
 /* Whether the instruction behind `value` is selected here, so that a pattern may take it apart. */
 bool select_is_open(const Selector *selector, const IrValue *value);
 
+static inline bool select_may_fold(const Selector *selector, const IrValue *value, AdrenoFold fold)
+{
+    const uint8_t *folds = selector->generator->folds;
+    return folds && value->block && folds[value->index] & fold;
+}
+
 /* These two give an operand of a target instruction, with its modifiers. */
 MachineOperand select_in_register(Selector *selector, MachineOperand operand);
 MachineOperand select_register(Selector *selector, const IrValue *value);
@@ -116,9 +122,6 @@ MachineOperand select_narrow(Selector *selector, MachineOperand source);
 /* The same of a value, which may be a boolean; made once in a block. */
 MachineOperand select_half(Selector *selector, const IrValue *value);
 
-/* Whether this makes an f16 and may round either way. Only a cov is known to round to nearest. */
-bool select_is_loose_narrowing(const Selector *selector, const IrValue *value);
-
 MachineOperand select_arithmetic(Selector *selector, const IrValue *value);
 /* A boolean in p0. With `may_negate`, the result may have MODIFIER_NEGATE. */
 MachineOperand select_predicate(Selector *selector, const IrValue *condition, bool may_negate);
@@ -150,9 +153,8 @@ void select_access(Selector *selector, const IrValue *value);
 void select_buffer_size(Selector *selector, const IrValue *value);
 void select_barrier(Selector *selector, const IrValue *value);
 void select_image(Selector *selector, const IrValue *value);
-/* The lanes of a plain 2D sample, or NULL if it cannot be taken before the shader starts. */
-MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const LowerImage *image,
-                                const AdrenoInstruction *form);
+/* The lanes of a sample that is taken before the shader starts; NULL for any other. */
+MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const AdrenoInstruction *form);
 MachineOperand select_input(Selector *selector, const IrValue *value);
 MachineOperand select_fiber_operation(Selector *selector, const IrValue *value);
 void select_kill(Selector *selector, const IrValue *value);

@@ -92,21 +92,25 @@ static bool is_comparison(const IrValue *value)
     return adreno_format(operations[value->op].opcode) == FORMAT_COMPARE;
 }
 
+static bool is_modifier(const Selector *selector, const IrValue *value, IrOp op)
+{
+    return is_op(selector, value, op) && select_may_fold(selector, value, FOLD_INTO_READER);
+}
+
 /* A source of `opcode`, with the negations and absolute values around it as modifiers. */
 static MachineOperand modified(Selector *selector, AdrenoOpcode opcode, const IrValue *value)
 {
     unsigned modifiers = 0;
-    if (adreno_has_trait(opcode, TRAIT_FLOAT) && selector->folds_modifiers) {
+    if (adreno_has_trait(opcode, TRAIT_FLOAT)) {
         for (;; value = ir_operand(value, 0)) {
-            if (is_op(selector, value, IR_FNEG))
+            if (is_modifier(selector, value, IR_FNEG))
                 modifiers ^= modifiers & MODIFIER_ABSOLUTE ? 0 : MODIFIER_NEGATE;
-            else if (is_op(selector, value, IR_FABS) && adreno_category(opcode) != CATEGORY_ALU3)
+            else if (is_modifier(selector, value, IR_FABS) && adreno_category(opcode) != CATEGORY_ALU3)
                 modifiers |= MODIFIER_ABSOLUTE;
             else
                 break;
         }
-    } else if (adreno_has_trait(opcode, TRAIT_BITWISE) && selector->folds_modifiers &&
-               value->type->kind == IR_TYPE_INT && is_op(selector, value, IR_INOT)) {
+    } else if (adreno_has_trait(opcode, TRAIT_BITWISE) && is_modifier(selector, value, IR_INOT)) {
         modifiers = MODIFIER_NEGATE;
         value = ir_operand(value, 0);
     }
@@ -142,8 +146,7 @@ static MachineOperand select_plain(Selector *selector, const IrValue *value, uns
 static MachineInstruction *private_producer(Selector *selector, const IrValue *value)
 {
     MachineOperand operand = select_operand(selector, value);
-    if (!selector->folds_modifiers || operand.kind != MACHINE_OPERAND_VALUE || !ir_has_one_use(value) ||
-        selector->generator->places[value->index] & PLACE_STORED)
+    if (operand.kind != MACHINE_OPERAND_VALUE || !select_may_fold(selector, value, FOLD_READER))
         return NULL;
     /* Other operations may hand on a result that they share. */
     bool is_own = operations[value->op].opcode != OP_NONE || value->op == IR_FSUB ||
@@ -174,19 +177,11 @@ static MachineOperand select_saturate(Selector *selector, const IrValue *value)
 
 /* ---- Conversions ---- */
 
-bool select_is_loose_narrowing(const Selector *selector, const IrValue *value)
-{
-    bool has_rounding =
-        ir_float_mode(selector->generator->shader, 16) & (IR_FLOAT_ROUND_TO_EVEN | IR_FLOAT_ROUND_TO_ZERO);
-    return value->op == IR_F2F && select_width(value) == HALF && selector->folds_modifiers &&
-           (value->flags & IR_FLAG_RELAXED || (value->freedoms & IR_FREEDOM_ALL && !has_rounding));
-}
-
 static bool fold_resize(Selector *selector, const IrValue *value, MachineOperand *result)
 {
     const IrValue *source = ir_operand(value, 0);
     MachineInstruction *producer = private_producer(selector, source);
-    if (!producer || (select_width(value) == HALF && !select_is_loose_narrowing(selector, value)))
+    if (!producer || (select_width(value) == HALF && !select_may_fold(selector, value, FOLD_NARROWING)))
         return false;
     AdrenoInstruction form = adreno_form(producer);
     if (form.opcode != OP_BARY_F && !has_output_modifiers(form.opcode))

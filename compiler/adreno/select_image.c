@@ -88,16 +88,11 @@ static MachineOperand *define_texel(Selector *selector, MachineInstruction *inst
                                adreno_mask_length(form.write_mask));
 }
 
-static bool is_zero(const IrValue *value)
-{
-    return !value || (value->op == IR_CONSTANT && !value->bits);
-}
-
 static AdrenoOpcode sample_opcode(const Selector *selector, const LowerImage *image)
 {
     static const AdrenoOpcode gathers[] = {OP_GATHER4R, OP_GATHER4G, OP_GATHER4B, OP_GATHER4A};
     if (image->id == LOWER_FETCH)
-        return image->is_multisampled ? OP_ISAMM : is_zero(image->lod) ? OP_ISAM : OP_ISAML;
+        return image->is_multisampled ? OP_ISAMM : adreno_is_absent_or_zero(image->lod) ? OP_ISAM : OP_ISAML;
     if (image->id == LOWER_GATHER)
         return gathers[image->compare ? 0 : image->component];
     if (image->id == LOWER_QUERY_LOD)
@@ -135,7 +130,7 @@ static Run first_source(Selector *selector, const LowerImage *image, AdrenoInstr
 static Run second_source(Selector *selector, const LowerImage *image, AdrenoInstruction *form)
 {
     Run run = {0};
-    if (!is_zero(image->offset[0]) || !is_zero(image->offset[1]) || !is_zero(image->offset[2])) {
+    if (adreno_has_texel_offset(image)) {
         form->flags |= FLAG_OFFSETS;
         append_present(selector, &run, image->offset, 3);
         pad(&run, 2, 0);
@@ -153,9 +148,8 @@ static bool is_only_narrowed(const Selector *selector, const IrValue *texel)
 {
     for (const IrUse *use = texel->uses; use; use = use->next) {
         const IrValue *lane = use->user;
-        if (lane->op != IR_EXTRACT || !ir_has_one_use(lane) ||
-            !select_is_loose_narrowing(selector, lane->uses->user) ||
-            selector->generator->places[lane->index] & PLACE_STORED)
+        if (lane->op != IR_EXTRACT || !select_may_fold(selector, lane, FOLD_READER) ||
+            !select_may_fold(selector, lane->uses->user, FOLD_NARROWING))
             return false;
     }
     return texel->uses;
@@ -168,13 +162,11 @@ static MachineOperand *select_sample(Selector *selector, const IrValue *value, c
                                                           : select_type(value, false);
     AdrenoInstruction form =
         texture_form(sample_opcode(selector, image), image, type, lower_used_lanes(value));
-    Run first = first_source(selector, image, &form), second = second_source(selector, image, &form);
-    if (form.opcode == OP_SAM && !form.flags && image->dimension == LOWER_2D) {
-        MachineOperand *prefetched = select_prefetch(selector, value, image, &form);
-        if (prefetched)
-            return prefetched;
-    }
+    MachineOperand *prefetched = select_prefetch(selector, value, &form);
+    if (prefetched)
+        return prefetched;
 
+    Run first = first_source(selector, image, &form), second = second_source(selector, image, &form);
     MachineOperand coordinates = collect(selector, &first), extras = collect(selector, &second);
     MachineInstruction *instruction =
         select_emit_texture(selector, form, image->image, image->sampler, coordinates, extras);

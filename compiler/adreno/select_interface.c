@@ -1,8 +1,6 @@
 /* Instruction selection: inputs, outputs and discards. */
 #include "adreno/select.h"
 
-enum { MOST_PREFETCHES = 4, PREFETCH_INDEX_LIMIT = 1 << 16 };
-
 static MachineValue add_input(Selector *selector, AdrenoPort port)
 {
     AdrenoGenerator *generator = selector->generator;
@@ -18,6 +16,7 @@ static void add_split_input(Selector *selector, AdrenoPort port, MachineValue *p
 {
     parts[0] = add_input(selector, port);
     MachineBuilder builder = machine_after(selector->program->blocks.items[0]->first);
+    builder.origin = selector->builder.origin;
     if (port.mask > 1)
         machine_split(&builder, parts[0], adreno_class(adreno_width(port.is_half), 1), parts);
 }
@@ -94,15 +93,11 @@ static MachineOperand select_attribute(Selector *selector, unsigned location, un
     return machine_use(selector->program, parts[component]);
 }
 
-static unsigned varying_location(const Selector *selector, const IrValue *value)
-{
-    return selector->generator->varying_locations[lower_literal(value, 0)][lower_literal(value, 1)];
-}
-
 static MachineOperand read_varying(Selector *selector, AdrenoOpcode opcode, const IrValue *value,
                                    MachineOperand second)
 {
-    MachineOperand sources[] = {machine_constant(varying_location(selector, value), FULL), second};
+    MachineOperand sources[] = {machine_constant(adreno_varying_location(selector->generator, value), FULL),
+                                second};
     MachineInstruction *instruction =
         select_emit(selector, (AdrenoInstruction){.opcode = opcode}, 1, 2, sources);
     instruction->reads = ORDER_FIBERS;
@@ -123,7 +118,7 @@ MachineOperand select_input(Selector *selector, const IrValue *value)
     case LOWER_ATTRIBUTE: return select_attribute(selector, index, component);
     case LOWER_FLAT_INPUT:
         return read_varying(selector, OP_FLAT_B, value,
-                            machine_constant(varying_location(selector, value), FULL));
+                            machine_constant(adreno_varying_location(selector->generator, value), FULL));
     case LOWER_INTERPOLATE:
         return read_varying(selector, OP_BARY_F, value, barycentrics(selector, lower_literal(value, 2)));
     case LOWER_INTERPOLATE_AT: {
@@ -138,45 +133,26 @@ MachineOperand select_input(Selector *selector, const IrValue *value)
     }
 }
 
-/* All prefetches share one pair of barycentrics. */
-static bool is_plain_pair(const Selector *selector, const IrValue *u, const IrValue *v)
-{
-    const AdrenoLaunch *launch = selector->generator->launch;
-    if (lower_id(u) != LOWER_INTERPOLATE || lower_id(v) != LOWER_INTERPOLATE)
-        return false;
-    LowerSystemValue kind = lower_literal(u, 2);
-    return (kind == LOWER_PERSPECTIVE_CENTER || kind == LOWER_LINEAR_CENTER) && lower_literal(v, 2) == kind &&
-           (!launch->prefetches.count || launch->prefetch_barycentrics == kind) &&
-           varying_location(selector, v) == varying_location(selector, u) + 1;
-}
-
-MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const LowerImage *image,
-                                const AdrenoInstruction *form)
+MachineOperand *select_prefetch(Selector *selector, const IrValue *value, const AdrenoInstruction *form)
 {
     AdrenoLaunch *launch = selector->generator->launch;
-    const IrValue *u = image->coordinates[0], *v = image->coordinates[1];
-    SelectDescriptor texture = select_descriptor(selector, image->image);
-    SelectDescriptor sampler = select_descriptor(selector, image->sampler);
-    if (launch->prefetches.count == MOST_PREFETCHES || !adreno_is_top_level(value->block) ||
-        !is_plain_pair(selector, u, v) || !select_is_constant_below(texture.index, PREFETCH_INDEX_LIMIT) ||
-        !select_is_constant_below(sampler.index, PREFETCH_INDEX_LIMIT) ||
-        !adreno_pass_is_enabled(selector->generator, "adreno_prefetch"))
+    uint32_t index = 0;
+    while (index < launch->prefetches.count && selector->generator->prefetched[index] != value)
+        index++;
+    if (index == launch->prefetches.count)
         return NULL;
+    launch->prefetches.items[index].type = form->type;
 
     /* The hardware interpolates the coordinates with the pair in r0.x, which it expects there. */
-    launch->prefetch_barycentrics = lower_literal(u, 2);
     MachineValue pair = barycentrics(selector, launch->prefetch_barycentrics).value;
     machine_foreach_definition (definition, selector->program->blocks.items[0]->first) {
         if (definition->value == pair)
             definition->is_fixed = true;
     }
     MachineValue parts[IR_MAX_LANES] = {0};
-    AdrenoPort port = {ADRENO_INPUT_PREFETCH, launch->prefetches.count, .mask = form->write_mask,
+    AdrenoPort port = {ADRENO_INPUT_PREFETCH, index, .mask = form->write_mask,
                        .is_half = form->destination.is_half};
     add_split_input(selector, port, parts);
-    array_push(selector->generator->arena, &launch->prefetches,
-               (AdrenoPrefetch){varying_location(selector, u), texture.base, texture.index.bits, sampler.base,
-                                sampler.index.bits, form->type});
 
     MachineOperand *lanes = select_new_lanes(selector);
     for (unsigned i = 0; i < adreno_mask_length(port.mask); i++)
@@ -189,6 +165,7 @@ void select_prologue(Selector *selector)
 {
     if (!(selector->generator->lowering->usage.intrinsics >> LOWER_IS_HELPER & 1))
         return;
+    selector->builder.origin = selector->generator->lowering->function->blocks.items[0]->origin;
     MachineOperand coverage = hardware_value(selector, LOWER_SAMPLE_MASK_IN, 0);
     selector->is_helper =
         select_compare(selector, OP_CMPS_S, CONDITION_EQ, FULL, coverage, machine_constant(0, FULL)).value;
@@ -235,6 +212,7 @@ static AdrenoPort select_output(Selector *selector, unsigned slot, MachineOperan
 
 void select_end(Selector *selector)
 {
+    selector->builder.origin = selector->builder.block->origin;
     AdrenoLaunch *launch = selector->generator->launch;
     MachineOperand runs[LOWER_SLOT_COUNT];
     for (unsigned slot = 0; slot < LOWER_SLOT_COUNT; slot++) {

@@ -44,6 +44,7 @@ static void store_result(Selector *selector, PendingStore *store, const IrValue 
 
 static void copy_range(Selector *selector, const AdrenoRange *range)
 {
+    selector->builder.origin = range->origin;
     AdrenoInstruction form = {.opcode = OP_LDC_K, .type = TYPE_U32, .last_component = range->row_count - 1};
     MachineOperand operands[ADDRESS_OPERAND + 1] = {machine_constant(range->first_row, FULL)};
     if (range->first_row >= IMMEDIATE_ROWS)

@@ -1,60 +1,19 @@
-/* Counts Mesa's statistics from the encoded words. */
+/* Counts Mesa's statistics from the encoded words. Cycles and stalls are the cost of the list. */
 #include "adreno/generator.h"
 
-enum { SS_CYCLES = 10 };
-
-/* Of (ss) or (sy). */
 typedef struct {
-    uint32_t flags, stalled_cycles;
-    uint32_t outstanding; /* the cycles that the latest result still takes */
-} Waits;
-
-typedef struct {
-    uint32_t instructions, nops, moves, conversions, categories[CATEGORY_COUNT];
+    CodeCost cost;
+    uint32_t nops, moves, conversions, categories[CATEGORY_COUNT];
     uint32_t last_varying, loops;
     uint32_t private_loads, private_stores;
-    Waits ss, sy;
+    uint32_t ss_flags, sy_flags;
 } Counts;
 
-/* Mesa's estimates. Where waves can be of double size it assumes that they are, and halves them. */
-static uint32_t sy_cycles(const AdrenoInstruction *instruction, bool is_vertex)
-{
-    static const uint8_t samples[2][4] = {{29, 30, 38, 39}, {51, 53, 62, 64}};
-    unsigned components = adreno_mask_length(adreno_written_mask(instruction) | 1);
-    if (adreno_category(instruction->opcode) == CATEGORY_TEXTURE)
-        return samples[is_vertex][components - 1];
-    if (instruction->opcode == OP_LDC)
-        return is_vertex ? 18 + 4 * components : (21 + 8 * components) / 2;
-    return is_vertex ? 109 + components : (172 + components) / 2;
-}
-
-static void pass_cycles(Waits *waits, bool has_flag, uint32_t cycles)
-{
-    if (has_flag) {
-        waits->flags++;
-        waits->stalled_cycles += waits->outstanding;
-        waits->outstanding = 0;
-    }
-    waits->outstanding -= MIN(waits->outstanding, cycles);
-}
-
-static void count_stalls(Counts *counts, const AdrenoInstruction *instruction, uint32_t cycles,
-                         bool is_vertex)
-{
-    pass_cycles(&counts->ss, instruction->flags & FLAG_SS, cycles);
-    pass_cycles(&counts->sy, instruction->flags & FLAG_SY, cycles);
-    if (adreno_category(instruction->opcode) == CATEGORY_SFU || instruction->opcode == OP_LDL)
-        counts->ss.outstanding = SS_CYCLES;
-    if (adreno_has_trait(instruction->opcode, TRAIT_SY))
-        counts->sy.outstanding = sy_cycles(instruction, is_vertex);
-}
-
-static void count_instruction(Counts *counts, const AdrenoInstruction *instruction, uint32_t cycles)
+static void count_instruction(Counts *counts, const AdrenoInstruction *instruction)
 {
     uint32_t steps = adreno_steps(instruction);
-    if (instruction->flags & FLAG_EI && adreno_format(instruction->opcode) == FORMAT_VARYING)
-        counts->last_varying = counts->instructions;
-    counts->instructions += cycles;
+    counts->ss_flags += (instruction->flags & FLAG_SS) != 0;
+    counts->sy_flags += (instruction->flags & FLAG_SY) != 0;
     counts->nops += instruction->nops;
     counts->categories[CATEGORY_FLOW] += instruction->nops;
     counts->categories[adreno_category(instruction->opcode)] += steps;
@@ -70,17 +29,20 @@ static void count_instruction(Counts *counts, const AdrenoInstruction *instructi
     }
 }
 
-/* Counts from entry `index` through the next `last`, and returns the index after that. */
-static uint32_t count_through(const AdrenoGenerator *generator, Counts *counts, uint32_t index,
+/* Counts from entry `first` through the next `last`, and returns the index after that. */
+static uint32_t count_through(const AdrenoGenerator *generator, Counts *counts, uint32_t first,
                               AdrenoOpcode last)
 {
-    for (;; index++) {
+    const CodeList *list = &generator->job->instructions;
+    for (uint32_t index = first;; index++) {
         const AdrenoInstruction *instruction = &generator->lines.items[index].instruction;
-        uint32_t cycles = generator->job->instructions.items[index].cycles;
-        count_instruction(counts, instruction, cycles);
-        count_stalls(counts, instruction, cycles, generator->lowering->stage == VKREFIT_STAGE_VERTEX);
-        if (instruction->opcode == last)
+        if (instruction->flags & FLAG_EI && adreno_format(instruction->opcode) == FORMAT_VARYING)
+            counts->last_varying = code_static_cost(list, first, index).total_cycles;
+        count_instruction(counts, instruction);
+        if (instruction->opcode == last) {
+            counts->cost = code_static_cost(list, first, index + 1);
             return index + 1;
+        }
     }
 }
 
@@ -94,7 +56,7 @@ void adreno_count_statistics(AdrenoGenerator *generator)
 
     const VkrefitCounter statistics[] = {
         {"Max Waves Per Core", adreno_max_waves(generator->chip, launch->footprint)},
-        {"Instruction Count", body.instructions},
+        {"Instruction Count", body.cost.total_cycles},
         {"Code size", job->code.count},
         {"NOPs Count", body.nops},
         {"MOV Count", body.moves},
@@ -102,10 +64,10 @@ void adreno_count_statistics(AdrenoGenerator *generator)
         {"Registers used", launch->footprint.registers},
         {"Half-registers used", 0}, /* they are halves of the full ones */
         {"Last interpolation instruction", body.last_varying},
-        {"Instructions with SS sync bit", body.ss.flags},
-        {"Instructions with SY sync bit", body.sy.flags},
-        {"Estimated cycles stalled on SS", body.ss.stalled_cycles},
-        {"Estimated cycles stalled on SY", body.sy.stalled_cycles},
+        {"Instructions with SS sync bit", body.ss_flags},
+        {"Instructions with SY sync bit", body.sy_flags},
+        {"Estimated cycles stalled on SS", body.cost.stalls[CODE_STALL_SHORT]},
+        {"Estimated cycles stalled on SY", body.cost.stalls[CODE_STALL_LONG]},
         {"cat0 instructions", body.categories[CATEGORY_FLOW]},
         {"cat1 instructions", body.categories[CATEGORY_MOVE]},
         {"cat2 instructions", body.categories[CATEGORY_ALU2]},
@@ -117,7 +79,7 @@ void adreno_count_statistics(AdrenoGenerator *generator)
         {"Loops", body.loops},
         {"STP Count", preamble.private_stores + body.private_stores},
         {"LDP Count", preamble.private_loads + body.private_loads},
-        {"Preamble Instruction Count", preamble.instructions},
+        {"Preamble Instruction Count", preamble.cost.total_cycles},
         {"Const file size", round_up(divide_up(launch->first_literal + launch->literals.count, 4), 4)},
     };
     for (size_t i = 0; i < ARRAY_SIZE(statistics); i++)

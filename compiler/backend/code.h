@@ -21,13 +21,21 @@ typedef enum {
     CODE_UNIT_COUNT,
 } CodeUnit;
 
+/* What an instruction may have to wait for, if no other wave fills the time. */
+typedef enum {
+    CODE_STALL_SHORT, /* a result from within the core */
+    CODE_STALL_LONG,  /* one from memory, or a sample */
+    CODE_STALL_COUNT,
+} CodeStall;
+
 typedef struct {
     uint32_t offset;            /* in job->code */
     uint32_t origin;            /* of the machine instruction that it encodes */
     const MachineBlock *block;  /* NULL for what the generator puts around its programs */
     const MachineBlock *target; /* if it jumps there, and the listing is to give that a label */
     CodeUnit unit;
-    uint32_t cycles; /* until the next instruction can start */
+    uint32_t cycles;                   /* until the next instruction can start */
+    uint16_t stalls[CODE_STALL_COUNT]; /* the cycles before it starts, if the generator estimates them */
 } CodeEntry;
 
 typedef ARRAY(CodeEntry) CodeList;
@@ -39,10 +47,14 @@ uint64_t code_weight(const CodeEntry *entry);
 
 typedef struct {
     uint64_t cycles[CODE_UNIT_COUNT];
+    uint64_t total_cycles; /* of all units */
+    uint64_t stalls[CODE_STALL_COUNT];
 } CodeCost;
 
 /* For how long one wave keeps each unit busy. */
 CodeCost code_cost(const CodeList *list);
+/* The same for the entries from `first` up to `end`, as if each ran once. */
+CodeCost code_static_cost(const CodeList *list, uint32_t first, uint32_t end);
 
 /* ---- Listings: listing.c ---- */
 

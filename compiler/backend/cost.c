@@ -8,10 +8,26 @@ uint64_t code_weight(const CodeEntry *entry)
     return depth ? UINT64_C(2) << 2 * MIN(depth, MAX_DEPTH) : 1;
 }
 
+static void charge(CodeCost *cost, const CodeEntry *entry, uint64_t runs)
+{
+    cost->cycles[entry->unit] += runs * entry->cycles;
+    cost->total_cycles += runs * entry->cycles;
+    for (unsigned kind = 0; kind < CODE_STALL_COUNT; kind++)
+        cost->stalls[kind] += runs * entry->stalls[kind];
+}
+
 CodeCost code_cost(const CodeList *list)
 {
     CodeCost cost = {0};
     array_foreach (const CodeEntry, entry, list)
-        cost.cycles[entry->unit] += code_weight(entry) * entry->cycles;
+        charge(&cost, entry, code_weight(entry));
+    return cost;
+}
+
+CodeCost code_static_cost(const CodeList *list, uint32_t first, uint32_t end)
+{
+    CodeCost cost = {0};
+    for (uint32_t i = first; i < end; i++)
+        charge(&cost, &list->items[i], 1);
     return cost;
 }

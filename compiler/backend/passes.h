@@ -28,6 +28,7 @@ typedef enum {
     BACKEND_UNLOWERED = 1 << 3,    /* operations that the lowering rules replace */
     BACKEND_NON_UNIFORM = 1 << 4,  /* descriptors that need loops */
     BACKEND_UNSTRUCTURED = 1 << 5, /* control flow that only lower_control_flow() accepts */
+    BACKEND_RELAXED = 1 << 7,      /* floats that may be computed in 16 bits */
     BACKEND_FIRST_OWN_CHANGE = 1 << 8,
 } BackendChange;
 
@@ -105,7 +106,8 @@ void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendS
     {PASS_OPTIONAL("merge_accesses"), IR_STEP(lower_merge_accesses)}, \
     {PASS_OPTIONAL("hoist_discards"), IR_STEP(lower_hoist_discards, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("refuse_float64"), IR_STEP(lower_refuse_float64)}, \
-    {PASS_OPTIONAL("relaxed_precision"), IR_STEP(lower_relaxed_precision, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_OPTIONAL("relaxed_precision"), \
+     IR_STEP(lower_relaxed_precision, .looks_for = BACKEND_RELAXED, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("widen_integers"), IR_STEP(lower_widen_integers, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("conversions"), IR_STEP(lower_conversions, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("variable_division"), IR_STEP(lower_variable_division, .changes = BACKEND_UNOPTIMIZED)}, \

@@ -300,6 +300,20 @@ TEST(the_list_has_each_word_with_its_unit_and_cycles)
     assert_int_equal(cycles_in(list, CODE_UNIT_CONTROL), statistic(program, "NOPs Count") + 1);
 }
 
+TEST(the_cost_is_that_of_the_list)
+{
+    const VkrefitProgram *program =
+        compile_with((Settings){0}, FRAGMENT("layout(binding = 0) uniform sampler2D t;"
+                                             "void main() { o = texture(t, v.zx) * log2(v.y); }"));
+    CodeCost cost = code_cost(&program_job(program)->instructions);
+    uint64_t short_stalls = cost.stalls[CODE_STALL_SHORT], long_stalls = cost.stalls[CODE_STALL_LONG];
+    assert_in_range(short_stalls, 1, 10);
+    assert_in_range(long_stalls, 20, 39);
+    assert_int_equal(program->assessment.cost,
+                     cost.total_cycles +
+                         (short_stalls + long_stalls) / statistic(program, "Max Waves Per Core"));
+}
+
 TEST(the_list_knows_what_is_in_a_loop)
 {
     const VkrefitProgram *program =
@@ -376,6 +390,7 @@ int main(void)
         cmocka_unit_test(too_many_values_spill),
         cmocka_unit_test(the_a630_lacks_newer_instructions),
         cmocka_unit_test(the_list_has_each_word_with_its_unit_and_cycles),
+        cmocka_unit_test(the_cost_is_that_of_the_list),
         cmocka_unit_test(the_list_knows_what_is_in_a_loop),
         cmocka_unit_test(what_the_chip_lacks_is_named),
     };

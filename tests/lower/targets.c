@@ -76,8 +76,13 @@ Lowering *test_lower(Arena *arena, Arena *scratch, SpirvModule module, TestChip 
                         .optimizer = optimizer,
                         .state = arena_new(arena, VkrefitState)};
 
-    static const BACKEND_PASS(void) passes[] = {LOWER_TRANSLATION_PASSES, LOWER_OPTIMIZATION_PASSES,
-                                                LOWER_LATE_RULES, LOWER_FINISHING_PASSES};
+    static const BACKEND_PASS(void) passes[] = {
+        LOWER_TRANSLATION_PASSES,
+        {PASS_REQUIRED("relax_outputs"), IR_STEP(lower_relax_outputs, .changes = BACKEND_RELAXED)},
+        LOWER_OPTIMIZATION_PASSES,
+        LOWER_LATE_RULES,
+        LOWER_FINISHING_PASSES,
+    };
     lower_start(job, chips[chip].lowering);
     backend_run_passes(job, passes, NULL);
     return job->lowering;

@@ -138,7 +138,7 @@ struct Lowering {
     /* The pipeline's whole layout, or else the module's descriptors; in order of set and binding. */
     ARRAY(LowerBinding) bindings;
 
-    ARRAY(LowerOutput) held_outputs; /* from translation to gathering */
+    ARRAY(LowerOutput) held_outputs; /* kept in locals until gathering */
     bool is_rebuilt;                 /* its control flow has been brought into the normal form before */
     LowerUsage usage;
     Bitset divergent_values, divergent_loops, divergent_blocks;

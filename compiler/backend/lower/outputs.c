@@ -10,9 +10,6 @@ unsigned lower_output_words(const Lowering *lowering, IrBuilder *builder, const 
         value = emit_convert(builder, output->is_signed ? IR_I2I : IR_U2U, 32, value);
     else if (lowering->stage != VKREFIT_STAGE_FRAGMENT)
         value = emit_convert(builder, IR_F2F, 32, value);
-    else if (output->is_relaxed && output->place < 4 * LOWER_LOCATION_COUNT &&
-             lowering->options.relaxed_to_16_bits)
-        value = emit_convert(builder, IR_F2F, 16, value);
     words[0] = value;
     return 1;
 }

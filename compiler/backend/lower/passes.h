@@ -74,6 +74,9 @@ LowerPass lower_conversions;
 LowerPass lower_int64;
 LowerPass lower_variable_division; /* leaves words divided by a constant to the rules */
 LowerPass lower_division;
+/* Writes RelaxedPrecision colors as f16. Returns whether the target has `relaxed_to_16_bits`, and so whether
+ * lower_relaxed_precision() is to narrow what leads to them, and all else. */
+LowerPass lower_relax_outputs;
 LowerPass lower_relaxed_precision;
 LowerPass lower_fold_offsets;
 LowerPass lower_merge_accesses;

@@ -89,10 +89,33 @@ static bool narrow_texel(IrValue *texel)
     return true;
 }
 
+static void narrow_colors(Lowering *lowering)
+{
+    Bitset relaxed = bitset_new(lowering->shader->scratch, 4 * LOWER_SLOT_COUNT);
+    array_foreach (const LowerOutput, output, &lowering->held_outputs) {
+        if (output->is_relaxed && output->place < 4 * LOWER_LOCATION_COUNT)
+            bitset_add(&relaxed, output->place);
+    }
+    const IrBlocks *blocks = &lowering->function->blocks;
+    ir_foreach_instruction (write, blocks->items[blocks->count - 1]) {
+        if (lower_id(write) != LOWER_OUTPUT || !is_float(ir_operand(write, 0), 32) ||
+            !bitset_has(&relaxed, 4 * lower_literal(write, 0) + lower_literal(write, 1)))
+            continue;
+        IrBuilder builder = ir_builder_before(write);
+        builder.flags = IR_FLAG_RELAXED;
+        ir_set_operand(write, 0, ir_convert(&builder, IR_F2F, 16, ir_operand(write, 0)));
+    }
+}
+
+bool lower_relax_outputs(Lowering *lowering)
+{
+    if (lowering->options.relaxed_to_16_bits && lowering->stage == VKREFIT_STAGE_FRAGMENT)
+        narrow_colors(lowering);
+    return lowering->options.relaxed_to_16_bits;
+}
+
 bool lower_relaxed_precision(Lowering *lowering)
 {
-    if (!lowering->options.relaxed_to_16_bits)
-        return false;
     bool progress = false;
     IrValues sources = {0};
     ir_foreach_block (block, lowering->function) {

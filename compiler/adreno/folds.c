@@ -1,0 +1,37 @@
+/* Finds what need not be an instruction of its own. Selection merges it with its neighbour wherever that
+ * one's encoding has the room. */
+#include "adreno/generator.h"
+
+static bool is_source_modifier(const IrValue *value)
+{
+    return value->op == IR_FNEG || value->op == IR_FABS ||
+           (value->op == IR_INOT && value->type->kind == IR_TYPE_INT);
+}
+
+/* The const file is a second reader of what the preamble stores. */
+static bool has_one_reader(const AdrenoGenerator *generator, const IrValue *value)
+{
+    return ir_has_one_use(value) && !(generator->places[value->index] & PLACE_STORED);
+}
+
+/* Only a cov is known to round to nearest. */
+static bool is_loose_narrowing(const AdrenoGenerator *generator, const IrValue *value)
+{
+    if (value->op != IR_F2F || value->type->bit_size != 16)
+        return false;
+    bool has_rounding =
+        ir_float_mode(generator->shader, 16) & (IR_FLOAT_ROUND_TO_EVEN | IR_FLOAT_ROUND_TO_ZERO);
+    return value->flags & IR_FLAG_RELAXED || (value->freedoms & IR_FREEDOM_ALL && !has_rounding);
+}
+
+void adreno_find_folds(AdrenoGenerator *generator)
+{
+    generator->folds = arena_array(generator->arena, uint8_t, generator->shader->value_count);
+    ir_foreach_block (block, generator->lowering->function) {
+        ir_foreach_instruction (value, block) {
+            generator->folds[value->index] = (is_source_modifier(value) ? FOLD_INTO_READER : 0) |
+                                             (has_one_reader(generator, value) ? FOLD_READER : 0) |
+                                             (is_loose_narrowing(generator, value) ? FOLD_NARROWING : 0);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+/* Chooses the samples that the hardware takes before the shader starts. */
+#include "adreno/generator.h"
+
+enum { INDEX_LIMIT = 1 << 16 };
+
+static bool is_plain_2d(const LowerImage *image)
+{
+    return image->dimension == LOWER_2D && !image->layer && !image->compare && !image->lod && !image->bias &&
+           !image->min_lod && !image->ddx[0] && !adreno_has_texel_offset(image);
+}
+
+/* Two consecutive varyings. All prefetches share one pair of barycentrics. */
+static bool is_plain_pair(const AdrenoGenerator *generator, const IrValue *u, const IrValue *v)
+{
+    const AdrenoLaunch *launch = generator->launch;
+    if (lower_id(u) != LOWER_INTERPOLATE || lower_id(v) != LOWER_INTERPOLATE)
+        return false;
+    LowerSystemValue kind = lower_literal(u, 2);
+    return (kind == LOWER_PERSPECTIVE_CENTER || kind == LOWER_LINEAR_CENTER) && lower_literal(v, 2) == kind &&
+           (!launch->prefetches.count || launch->prefetch_barycentrics == kind) &&
+           adreno_varying_location(generator, v) == adreno_varying_location(generator, u) + 1;
+}
+
+static bool is_within_reach(const IrValue *descriptor)
+{
+    return adreno_is_fixed_descriptor(descriptor) && lower_descriptor(descriptor).element->bits < INDEX_LIMIT;
+}
+
+static void try_prefetch(AdrenoGenerator *generator, const IrValue *sample)
+{
+    LowerImage image = lower_image(sample);
+    const IrValue *u = image.coordinates[0], *v = image.coordinates[1];
+    if (!is_plain_2d(&image) || !is_plain_pair(generator, u, v) || !is_within_reach(image.image) ||
+        !is_within_reach(image.sampler))
+        return;
+
+    AdrenoLaunch *launch = generator->launch;
+    LowerDescriptor texture = lower_descriptor(image.image), sampler = lower_descriptor(image.sampler);
+    AdrenoPrefetch prefetch = {
+        .varying = adreno_varying_location(generator, u),
+        .texture_base = launch->bindings.items[texture.binding].base,
+        .texture = texture.element->bits,
+        .sampler_base = launch->bindings.items[sampler.binding].base,
+        .sampler = sampler.element->bits,
+    };
+    launch->prefetch_barycentrics = lower_literal(u, 2);
+    generator->prefetched[launch->prefetches.count] = sample;
+    array_push(generator->arena, &launch->prefetches, prefetch);
+}
+
+void adreno_choose_prefetches(AdrenoGenerator *generator)
+{
+    ir_foreach_block (block, generator->lowering->function) {
+        if (!adreno_is_top_level(block))
+            continue;
+        ir_foreach_instruction (value, block) {
+            if (lower_id(value) == LOWER_SAMPLE &&
+                generator->launch->prefetches.count < ADRENO_MOST_PREFETCHES)
+                try_prefetch(generator, value);
+        }
+    }
+}

@@ -1,6 +1,13 @@
 /* The peephole optimizer: folds an instruction into the one that reads its result, or the other way round. */
 #include "amd/combine.h"
 
+AmdCombiner amd_new_combiner(AmdProgram *program)
+{
+    MachineProgram *machine = program->machine;
+    Words uses = {machine_count_uses(machine), machine->values.count, machine->values.count};
+    return (AmdCombiner){program, machine, uses};
+}
+
 MachineInstruction *amd_producer_of(const AmdCombiner *combiner, const MachineInstruction *reader,
                                     MachineOperand operand)
 {
@@ -23,6 +30,12 @@ MachineInstruction *amd_sole_producer_of(const AmdCombiner *combiner, const Mach
                                          MachineOperand operand)
 {
     return combiner->uses.items[operand.value] == 1 ? amd_producer_of(combiner, reader, operand) : NULL;
+}
+
+bool amd_takes_output_modifiers(const MachineInstruction *producer, AmdType type)
+{
+    return amd_takes_modifiers(amd_format(producer)) && amd_opcode_info(producer)->result == type &&
+           amd_fields(producer)->extension != AMD_DPP && producer->operand_count <= AMD_DATA_OPERAND;
 }
 
 bool amd_has_output_modifier(const MachineInstruction *instruction)
@@ -90,10 +103,6 @@ void amd_set_operand(AmdCombiner *combiner, MachineOperand *operand, MachineOper
 static bool combine_by_opcode(AmdCombiner *combiner, MachineInstruction *instruction)
 {
     switch (amd_opcode(instruction)) {
-    case AMD_V_MUL_F16:
-    case AMD_V_MUL_F32:
-    case AMD_V_MUL_F64:
-    case AMD_V_MUL_LEGACY_F32: return amd_fold_multiplication(combiner, instruction);
     case AMD_V_MAX_F16:
     case AMD_V_MAX_F32:
     case AMD_V_MAX_F64: return amd_fold_clamp(combiner, instruction);
@@ -104,7 +113,7 @@ static bool combine_by_opcode(AmdCombiner *combiner, MachineInstruction *instruc
     }
 }
 
-static bool is_arithmetic(const MachineInstruction *instruction)
+bool amd_is_arithmetic(const MachineInstruction *instruction)
 {
     AmdFormat format = amd_format(instruction);
     return (amd_is_vector_alu(format) || amd_is_scalar_alu(format)) && instruction->definition_count == 1 &&
@@ -114,19 +123,16 @@ static bool is_arithmetic(const MachineInstruction *instruction)
 
 void amd_combine_instructions(AmdProgram *program)
 {
-
-    MachineProgram *machine = program->machine;
-    Words uses = {machine_count_uses(machine), machine->values.count, machine->values.count};
-    AmdCombiner combiner = {program, machine, uses, opt_pass_is_enabled(program->job->optimizer, "amd_omod")};
-    machine_foreach_block (block, machine) {
+    AmdCombiner combiner = amd_new_combiner(program);
+    machine_foreach_block (block, program->machine) {
         machine_foreach_instruction_safe (instruction, block) {
-            if (is_arithmetic(instruction) && !combine_by_opcode(&combiner, instruction))
+            if (amd_is_arithmetic(instruction) && !combine_by_opcode(&combiner, instruction))
                 amd_combine_pair(&combiner, instruction);
         }
         /* These come later, because what they make combines with nothing else. */
         amd_pack_halves(&combiner, block);
         machine_foreach_instruction_safe (instruction, block) {
-            if (is_arithmetic(instruction) && amd_is_vector_alu(amd_format(instruction))) {
+            if (amd_is_arithmetic(instruction) && amd_is_vector_alu(amd_format(instruction))) {
                 amd_fold_extractions(&combiner, instruction);
                 amd_fold_conversions(&combiner, instruction);
             }

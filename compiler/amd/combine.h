@@ -7,8 +7,11 @@ typedef struct {
     AmdProgram *program;
     MachineProgram *machine;
     Words uses; /* of each value */
-    bool may_use_omod;
 } AmdCombiner;
+
+AmdCombiner amd_new_combiner(AmdProgram *program);
+/* Whether it only computes one value, so that it may be folded away. */
+bool amd_is_arithmetic(const MachineInstruction *instruction);
 
 /* The instruction in the reader's block that computes a whole operand, if its own operands still hold their
  * values at the reader. The second also wants the reader to be the only one. */
@@ -17,6 +20,7 @@ MachineInstruction *amd_producer_of(const AmdCombiner *combiner, const MachineIn
 MachineInstruction *amd_sole_producer_of(const AmdCombiner *combiner, const MachineInstruction *reader,
                                          MachineOperand operand);
 
+bool amd_takes_output_modifiers(const MachineInstruction *producer, AmdType type);
 bool amd_has_output_modifier(const MachineInstruction *instruction);
 /* Without any modifier or extension. */
 bool amd_is_plain(const MachineInstruction *instruction);
@@ -34,7 +38,6 @@ void amd_set_operand(AmdCombiner *combiner, MachineOperand *operand, MachineOper
                      MachineInstruction *producer);
 
 /* Each returns whether it changed or removed the instruction. */
-bool amd_fold_multiplication(AmdCombiner *combiner, MachineInstruction *multiply);
 bool amd_fold_clamp(AmdCombiner *combiner, MachineInstruction *maximum);
 bool amd_fold_negation(AmdCombiner *combiner, MachineInstruction *flip);
 bool amd_fold_inversion(AmdCombiner *combiner, MachineInstruction *inversion);

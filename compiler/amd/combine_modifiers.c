@@ -1,50 +1,5 @@
-/* Folds clamping, negation, inversion and multiplications by 2, 4 and 0.5 into the instruction that produces
- * the operand. */
+/* Folds clamping, negation and inversion into the instruction that produces the operand. */
 #include "amd/combine.h"
-
-#include "ir/float_bits.h"
-
-static bool takes_output_modifiers(const MachineInstruction *producer, AmdType type)
-{
-    return amd_takes_modifiers(amd_format(producer)) && amd_opcode_info(producer)->result == type &&
-           amd_fields(producer)->extension != AMD_DPP && producer->operand_count <= AMD_DATA_OPERAND;
-}
-
-static AmdOutputModifier output_modifier_for(uint64_t bits, AmdType type)
-{
-    double factor = ir_float_from_bits(bits, amd_type_bit_size(type));
-    return factor == 0.5 ? AMD_OMOD_HALF
-           : factor == 2 ? AMD_OMOD_TIMES_2
-           : factor == 4 ? AMD_OMOD_TIMES_4
-                         : AMD_OMOD_NONE;
-}
-
-/* omod acts as a legacy multiplication, which turns -0 into +0, and it is ignored while denormals are kept
- * (the ISA guide, "Instruction Outputs"). */
-bool amd_fold_multiplication(AmdCombiner *combiner, MachineInstruction *multiply)
-{
-    AmdType type = amd_opcode_info(multiply)->result;
-    unsigned keeps = amd_opcode(multiply) == AMD_V_MUL_LEGACY_F32 ? 0 : amd_details(multiply)->marks;
-    unsigned constant = multiply->operands[1].kind == MACHINE_OPERAND_CONSTANT;
-    MachineOperand factor = multiply->operands[constant];
-    if (!combiner->may_use_omod || keeps & AMD_KEEPS_SIGNED_ZERO || factor.kind != MACHINE_OPERAND_CONSTANT ||
-        !amd_is_plain(multiply))
-        return false;
-    if (factor.bits == 0 && !(keeps & AMD_KEEPS_SPECIALS)) {
-        amd_replace_by_copy(multiply, factor);
-        return true;
-    }
-
-    AmdOutputModifier omod = output_modifier_for(factor.bits, type);
-    MachineInstruction *producer = amd_sole_producer_of(combiner, multiply, multiply->operands[!constant]);
-    if (!omod || amd_float_mode(&combiner->program->launch, type).keeps_denormals || !producer ||
-        !takes_output_modifiers(producer, type) || amd_format(producer) == AMD_VOP3P ||
-        amd_has_output_modifier(producer))
-        return false;
-    amd_fields(producer)->omod = omod;
-    amd_absorb(producer, multiply);
-    return true;
-}
 
 /* Saturation is selected as the clamped maximum of a value and itself. The chip clamps after omod. */
 bool amd_fold_clamp(AmdCombiner *combiner, MachineInstruction *maximum)
@@ -54,7 +9,7 @@ bool amd_fold_clamp(AmdCombiner *combiner, MachineInstruction *maximum)
         !amd_same_source(operands[0], operands[1], false) || combiner->uses.items[operands[0].value] != 2)
         return false;
     MachineInstruction *producer = amd_producer_of(combiner, maximum, operands[0]);
-    if (!producer || !takes_output_modifiers(producer, amd_opcode_info(maximum)->result))
+    if (!producer || !amd_takes_output_modifiers(producer, amd_opcode_info(maximum)->result))
         return false;
     amd_fields(producer)->clamp = true;
     amd_absorb(producer, maximum);

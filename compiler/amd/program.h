@@ -91,6 +91,7 @@ AmdPass amd_prepare_shuffles;
 AmdPass amd_prepare_images;
 AmdPass amd_plan_launch;
 AmdPass amd_select_instructions;
+AmdPass amd_form_output_modifiers;
 AmdPass amd_combine_instructions;
 AmdPass amd_legalize_operands;
 AmdPass amd_pair_shared_accesses;

@@ -29,10 +29,9 @@ static PassRunner runner_for(const BackendJob *job, const BackendStep *step)
 
 bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendStep *step, bool has_own)
 {
-    PassRunner runner = runner_for(job, step);
     bool has_function = has_own || step->on_ir || (step->on_machine && job->machine);
     if (!has_function || (step->looks_for && !(job->changes & step->looks_for)) ||
-        !pass_is_due(&runner, label))
+        !pass_is_due(job->optimizer, label))
         return false;
     if (!job->machine && is_structured(job))
         ir_order_blocks(job->lowering->function);

@@ -1,5 +1,4 @@
 /* Decides branches on constants, and drops the constructs that nothing needs any more. */
-#include "ir/arithmetic.h"
 #include "opt/control_flow.h"
 #include "opt/passes.h"
 
@@ -88,37 +87,9 @@ static bool drop_loop_that_runs_once(IrBlock *loop)
     return true;
 }
 
-/* Only what every contract allows: the rule engine does the rest in the next round. */
-static IrValue *fold(const IrValue *instruction)
-{
-    IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS];
-    for (uint32_t i = 0; i < instruction->operand_count; i++)
-        operands[i] = ir_operand(instruction, i);
-    if (instruction->type->bit_size != 32 && instruction->type->bit_size != 1)
-        return NULL;
-    return ir_fold(instruction->block->function->shader, instruction->op, instruction->type, operands);
-}
-
-/* Replaces an instruction by a constant, and folds all that this makes constant. */
-static void spread_constant(IrValue *instruction, IrValue *constant)
-{
-    IrShader *shader = instruction->block->function->shader;
-    IrValues users = {0};
-    while (instruction) {
-        ir_foreach_use (use, instruction) {
-            if (constant && ir_op_is_arithmetic(use->user->op))
-                array_push(shader->scratch, &users, use->user);
-        }
-        if (constant)
-            ir_replace(instruction, constant);
-        instruction = users.count ? array_pop(&users) : NULL;
-        constant = instruction && instruction->block ? fold(instruction) : NULL;
-    }
-}
-
 /* Brings a block up to date with the edges that earlier blocks have lost, so that a row of branches, each
  * decided by the one before, goes in one run. Returns false if the block can no longer be reached. */
-static bool catch_up(IrBlock *block, bool folds)
+static bool catch_up(IrBlock *block, const OptFolder *folder)
 {
     uint32_t entries = 0;
     for (uint32_t i = 0; i < block->predecessors.count; i++)
@@ -127,22 +98,20 @@ static bool catch_up(IrBlock *block, bool folds)
         ir_remove_terminator(block);
         return false;
     }
-    if (block->predecessors.count > 1 || !folds)
+    if (block->predecessors.count > 1 || !folder)
         return true;
     ir_foreach_phi (phi, block) {
         if (ir_operand(phi, 0)->op == IR_CONSTANT)
-            spread_constant(phi, ir_operand(phi, 0));
+            folder->spread(phi, ir_operand(phi, 0));
     }
     return true;
 }
 
-static bool decide_branches(IrFunction *function, const Optimizer *optimizer)
+static bool decide_branches(IrFunction *function, const OptFolder *folder)
 {
-    bool folds =
-        opt_pass_is_enabled(optimizer, "fold_constants") && opt_pass_is_enabled(optimizer, "algebraic");
     bool progress = false;
     ir_foreach_block (block, function) {
-        if (progress && !catch_up(block, folds))
+        if (progress && !catch_up(block, folder))
             continue;
         IrBlock *target = decided_target(block);
         if (target && block->construct == IR_SELECTION)
@@ -155,12 +124,12 @@ static bool decide_branches(IrFunction *function, const Optimizer *optimizer)
     return progress;
 }
 
-bool opt_remove_dead_branches(IrFunction *function, Optimizer *optimizer)
+bool opt_remove_dead_branches(IrFunction *function, const OptFolder *folder)
 {
-    if (!decide_branches(function, optimizer))
+    if (!decide_branches(function, folder))
         return false;
     /* With the dead breaks and back edges gone, their constructs can go too. */
     ir_order_blocks(function);
-    decide_branches(function, optimizer);
+    decide_branches(function, folder);
     return true;
 }

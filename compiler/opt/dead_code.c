@@ -147,10 +147,9 @@ static void remove_dead(IrValue *instruction)
     ir_remove(instruction);
 }
 
-bool opt_remove_dead_code(IrFunction *function, Optimizer *optimizer)
+static bool mark_and_sweep(IrFunction *function, const Optimizer *optimizer, bool tracks_lanes)
 {
-    Marker marker = {function->shader->scratch,
-                     .tracks_lanes = opt_pass_is_enabled(optimizer, "dead_components")};
+    Marker marker = {function->shader->scratch, .tracks_lanes = tracks_lanes};
     bool keeps_polling = !opt_is_for_machine(optimizer);
     ir_foreach_block (block, function) {
         ir_foreach_instruction (instruction, block) {
@@ -184,4 +183,14 @@ bool opt_remove_dead_code(IrFunction *function, Optimizer *optimizer)
         }
     }
     return progress;
+}
+
+bool opt_remove_dead_code(IrFunction *function, Optimizer *optimizer)
+{
+    return mark_and_sweep(function, optimizer, false);
+}
+
+bool opt_remove_dead_components(IrFunction *function, Optimizer *optimizer)
+{
+    return mark_and_sweep(function, optimizer, true);
 }

@@ -85,8 +85,9 @@ static void remove_stores(IrValue *variable)
     }
 }
 
-static bool remove_unread_outputs(IrShader *producer, const IrShader *consumer)
+bool opt_remove_unread_outputs(IrShader *producer, const IrShader *consumer, const Optimizer *optimizer)
 {
+    (void)optimizer;
     /* Transform feedback and a passthrough geometry shader both read with no instruction. */
     if (ir_find_mode(&producer->entry_points.items[0], SpvExecutionModeXfb) ||
         ir_has_capability(consumer, SpvCapabilityGeometryShaderPassthroughNV))
@@ -158,7 +159,7 @@ static bool give_constant(IrShader *consumer, IrValue *input, const IrValue *con
     return opt_fold_loads(input, type->lanes == 1 ? lanes[0] : ir_composite_constant(consumer, type, lanes));
 }
 
-static bool propagate_constants(const IrShader *producer, IrShader *consumer, const Optimizer *optimizer)
+bool opt_take_constant_inputs(IrShader *consumer, const IrShader *producer, const Optimizer *optimizer)
 {
     const IrValue *constants[MOST_LOCATIONS][4] = {0};
     for (uint32_t i = 0; i < producer->variables.count; i++) {
@@ -180,20 +181,4 @@ static bool propagate_constants(const IrShader *producer, IrShader *consumer, co
             progress |= give_constant(consumer, input, constant);
     }
     return progress;
-}
-
-void opt_link(IrShader *producer, Optimizer *producer_optimizer, IrShader *consumer,
-              Optimizer *consumer_optimizer)
-{
-    bool passes_varyings = stage_of(producer) != VKREFIT_STAGE_TASK &&
-                           stage_of(producer) < stage_of(consumer) &&
-                           stage_of(consumer) <= VKREFIT_STAGE_FRAGMENT;
-    if (!opt_pass_is_enabled(producer_optimizer, "link") || !passes_varyings ||
-        producer->entry_points.count != 1 || consumer->entry_points.count != 1)
-        return;
-    /* In this order the producer still writes its constants, which the consumer's original reads. */
-    if (remove_unread_outputs(producer, consumer))
-        opt_main(producer, producer_optimizer);
-    if (propagate_constants(producer, consumer, consumer_optimizer))
-        opt_main(consumer, consumer_optimizer);
 }

@@ -13,9 +13,9 @@ bool opt_pass_is_enabled(const Optimizer *optimizer, const char *name)
     return true;
 }
 
-bool pass_is_due(const PassRunner *runner, const PassLabel *label)
+bool pass_is_due(const Optimizer *optimizer, const PassLabel *label)
 {
-    return !label->is_optional || opt_pass_is_enabled(runner->optimizer, label->name);
+    return !label->is_optional || opt_pass_is_enabled(optimizer, label->name);
 }
 
 bool pass_finish(const PassRunner *runner, const PassLabel *label, bool progress)

@@ -28,7 +28,7 @@ typedef struct {
 bool opt_pass_is_enabled(const Optimizer *optimizer, const char *name);
 
 /* These go around each pass. The second returns `progress`. */
-bool pass_is_due(const PassRunner *runner, const PassLabel *label);
+bool pass_is_due(const Optimizer *optimizer, const PassLabel *label);
 bool pass_finish(const PassRunner *runner, const PassLabel *label, bool progress);
 
 /* ---- Listing ---- */

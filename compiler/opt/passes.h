@@ -15,6 +15,26 @@ OptShaderPass opt_localize_variables;
  * SPIR-V, Position. */
 OptShaderPass opt_pin_arithmetic;
 
+/* ---- On a shader, given the stage next to it ---- */
+
+typedef bool OptLinkPass(IrShader *shader, const IrShader *neighbour, const Optimizer *optimizer);
+
+OptLinkPass opt_remove_unread_outputs;
+OptLinkPass opt_take_constant_inputs;
+
+/* ---- On an instruction, as another pass reaches it ---- */
+
+typedef struct Matcher Matcher;
+
+typedef struct {
+    /* The constant that may stand for the instruction under the matcher's contract, or NULL. */
+    IrValue *(*fold)(Matcher *matcher, const IrValue *instruction);
+    /* Replaces an instruction by a constant, and folds all that this makes constant. */
+    void (*spread)(IrValue *instruction, IrValue *constant);
+} OptFolder;
+
+extern const OptFolder opt_constant_folder;
+
 /* ---- On an ordered function ---- */
 
 /* Leaves at most one return, outside every construct. The function is ordered afterwards. */
@@ -26,11 +46,14 @@ OptPass opt_split_phis;
 OptPass opt_propagate_copies;
 OptPass opt_number_values;
 OptPass opt_remove_dead_code;
-OptPass opt_remove_dead_branches;
+OptPass opt_remove_dead_components; /* the same, following each lane of a vector by itself */
 OptPass opt_merge_blocks;
 OptPass opt_if_to_select;
 OptPass opt_unroll_loops;
 OptPass opt_forward_stores;
+OptPass opt_apply_lowering_rules;
+/* `folder` may be NULL. */
+bool opt_remove_dead_branches(IrFunction *function, const OptFolder *folder);
 
 /* ---- Shared by passes ---- */
 

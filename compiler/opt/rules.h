@@ -1,7 +1,7 @@
 /* Rewrite rules: parsing them, and applying them with constant folding. */
 #pragma once
 
-#include "opt/optimizer.h"
+#include "opt/passes.h"
 
 typedef enum { RULE_PHASE_MAIN, RULE_PHASE_LOWER, RULE_PHASE_LATE, RULE_PHASE_COUNT } RulePhase;
 
@@ -13,5 +13,6 @@ const RuleSet *rules_load(Arena *arena, const VkrefitRuleFile *files, size_t fil
 uint32_t rules_count(const RuleSet *rules);
 const char *rules_name(const RuleSet *rules, uint32_t index);
 
-/* Folds constants and applies one phase's rules until none matches. Keeps the control-flow graph. */
-bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase);
+/* Applies one phase's rules until none matches, each time after `folder` unless that is NULL. Keeps the
+ * control-flow graph. */
+bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase, const OptFolder *folder);

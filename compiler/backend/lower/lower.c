@@ -1,7 +1,6 @@
 /* The start of lowering, and the optimizer's passes in the form of its own. */
 #include "backend/lower/passes.h"
 #include "opt/passes.h"
-#include "opt/rules.h"
 
 enum { WORKGROUP_LIMIT = 1 << 16 };
 
@@ -72,7 +71,7 @@ bool lower_optimize_late(Lowering *lowering)
 
 bool lower_apply_rules(Lowering *lowering)
 {
-    return opt_apply_rules(lowering->function, lowering->job->optimizer, RULE_PHASE_LOWER);
+    return opt_apply_lowering_rules(lowering->function, lowering->job->optimizer);
 }
 
 bool lower_number_values(Lowering *lowering)

@@ -18,7 +18,7 @@ typedef struct {
     Optimizer *optimizer;
     const RuleIndex *index;
     uint32_t rule_limit;
-    bool folds;
+    const OptFolder *folder;
     bool progress, freed_a_guard;
     uint32_t first_new_value;
     uint32_t rewrites_left; /* until the sweep must reach an instruction that is not new */
@@ -132,7 +132,7 @@ static IrValue *build_replacement(IrValue *instruction, RuleMatch *match)
 static IrValue *rewrite_arithmetic(Sweep *sweep, IrValue *instruction)
 {
     IrValue *previous = instruction->previous;
-    IrValue *replacement = sweep->folds ? rule_fold(&sweep->matcher, instruction) : NULL;
+    IrValue *replacement = sweep->folder ? sweep->folder->fold(&sweep->matcher, instruction) : NULL;
     if (!replacement) {
         RuleMatch match;
         if (!rule_index_find(sweep->index, &sweep->matcher, instruction, sweep->rule_limit, &match))
@@ -172,7 +172,7 @@ static void sweep_backward(Sweep *sweep, IrFunction *function)
     }
 }
 
-bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase)
+bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase, const OptFolder *folder)
 {
     IrShader *shader = function->shader;
     const RuleSet *rules = optimizer->rules;
@@ -185,7 +185,7 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
                     .has_too_many_uses = bitset_new(shader->scratch, 2 * shader->value_count)},
         .optimizer = optimizer,
         .index = rules->indexes[phase],
-        .folds = opt_pass_is_enabled(optimizer, "fold_constants"),
+        .folder = folder,
         .first_new_value = shader->value_count,
         .rewrites_left = shader->value_count + SPARE_REWRITES,
     };

@@ -3,17 +3,18 @@
 
 #include "ir/arithmetic.h"
 #include "ir/facts.h"
+#include "opt/passes.h"
 #include "opt/rules/rule.h"
 #include "util/bitset.h"
 
-typedef struct {
+struct Matcher {
     IrShader *shader;
     const Optimizer *optimizer;
     bool is_machine_code, folds_by_facts;
     IrFactsCache facts;
     /* By value: a guard failed that may pass once it has fewer uses. Leaves out values beyond its size. */
     Bitset has_too_many_uses;
-} Matcher;
+};
 
 typedef struct {
     const Rule *rule;

@@ -253,6 +253,7 @@ static void begin_divergent_if(Walk *walk, const IrBlock *header)
 static MachineInstruction *invert_lanes(Walk *walk, AmdScope *scope)
 {
     MachineBlock *between = new_block(walk);
+    between->origin = scope->before->origin;
     jump_linear(walk, between);
     enter_drain(walk, scope, between);
     /* If no lane has left the arm, exec tells who took it, and the condition need not stay in a register. */
@@ -281,6 +282,7 @@ static void end_arm(Walk *walk, const IrBlock *last)
     if (scope->is_swapped) {
         begin_second_arm(walk, scope);
         walk->ends[if_true->index] = current(walk);
+        current(walk)->origin = if_true->origin;
         contribute_masks(walk->selector, scope, if_true);
     }
 }
@@ -334,6 +336,7 @@ static void end_construct(Walk *walk, AmdScope *scope)
     enter_drain(walk, scope, scope->merge);
     select_merge_phis(walk, merge, is_divergent);
     if (scope->kind == DIVERGENT_IF && scope->has_break) {
+        scope->merge->origin = scope->before->origin; /* the wave gets here even if all its lanes broke out */
         amd_emit(builder, AMD_S_ANDN2_MASK, amd_exec(selector->program), scope->saved, scope->loop->gone)
             ->flags |= MACHINE_LOGICAL_START;
         continue_after_break(walk, scope, current(walk));
@@ -413,6 +416,15 @@ static void select_back_edge(Walk *walk, const AmdScope *loop)
 
 /* ---- The walk ---- */
 
+/* Whether it is an empty arm that gets no block of its own, or not yet. */
+static bool is_passed_over(const AmdScope *scope, const IrBlock *block)
+{
+    if (!scope || !is_empty_arm(scope->header, block))
+        return false;
+    return scope->kind == DIVERGENT_BREAK ||
+           (scope->is_swapped && block == scope->header->successors.items[0]);
+}
+
 static void begin_block(Walk *walk, const IrBlock *block)
 {
     AmdScope *scope = walk->selector->scope;
@@ -422,9 +434,7 @@ static void begin_block(Walk *walk, const IrBlock *block)
         begin_false_arm(walk, scope);
     if (block->construct == IR_LOOP)
         begin_loop(walk, block);
-    /* An empty arm may get no block of its own, and must not claim the other arm's. */
-    scope = walk->selector->scope;
-    if (block->origin && !(scope && is_empty_arm(scope->header, block)))
+    if (!is_passed_over(walk->selector->scope, block))
         current(walk)->origin = block->origin;
 }
 

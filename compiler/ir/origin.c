@@ -36,3 +36,21 @@ uint32_t ir_add_origin(Arena *arena, IrSource *source, IrOrigin origin)
     array_push(arena, &source->origins, origin);
     return source->origins.count - 1;
 }
+
+uint32_t ir_origin_with_arm(Arena *arena, IrSource *source, uint32_t branch, unsigned edge, uint32_t arm)
+{
+    IrOrigin noted = source->origins.items[branch], skipped = source->origins.items[arm];
+    if (!branch || !arm || noted.function != skipped.function || noted.call != skipped.call ||
+        noted.copies != skipped.copies || noted.arms[edge] == skipped.label)
+        return branch;
+    noted.arms[edge] = skipped.label;
+    return ir_add_origin(arena, source, noted);
+}
+
+uint32_t ir_origin_of_arm(Arena *arena, IrSource *source, uint32_t branch, unsigned edge)
+{
+    IrOrigin from = source->origins.items[branch];
+    IrOrigin arm = {
+        .function = from.function, .label = from.arms[edge], .call = from.call, .copies = from.copies};
+    return arm.label ? ir_add_origin(arena, source, arm) : 0;
+}

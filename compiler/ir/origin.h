@@ -31,6 +31,7 @@ typedef struct {
     uint32_t label;    /* the id of its block's OpLabel */
     uint32_t call;     /* the origin of the call that was inlined to bring it here, or 0 */
     uint32_t copies;   /* among how many copies unrolling has shared out its runs, else 1 */
+    uint32_t arms[2];  /* of a branch: the label of the empty block that each edge has replaced, or 0 */
 } IrOrigin;
 
 /* All but `files` start with an entry of zeros. */
@@ -48,6 +49,11 @@ IrSource ir_copy_source(Arena *arena, const IrSource *source);
 void ir_copy_source_strings(Arena *arena, IrSource *source);
 
 uint32_t ir_add_origin(Arena *arena, IrSource *source, IrOrigin origin);
+
+/* The origin for a branch whose edge now goes past the empty block with origin `arm`. */
+uint32_t ir_origin_with_arm(Arena *arena, IrSource *source, uint32_t branch, unsigned edge, uint32_t arm);
+/* The origin for a block on that edge again, or 0. */
+uint32_t ir_origin_of_arm(Arena *arena, IrSource *source, uint32_t branch, unsigned edge);
 
 /* NULL if the origin has no line. */
 static inline const IrLocation *ir_origin_location(const IrSource *source, uint32_t origin)

@@ -39,6 +39,9 @@ static bool skip_empty_arm(IrBlock *header)
         if (arm->header != header || arm->construct || arm->first->op != IR_JUMP ||
             arm->predecessors.count > 1 || arm->successors.items[0] != merge)
             continue;
+        IrShader *shader = header->function->shader;
+        header->last->origin =
+            ir_origin_with_arm(shader->arena, &shader->source, header->last->origin, i, arm->origin);
         merge->predecessors.items[ir_predecessor_index(merge, arm)] = header;
         header->successors.items[i] = merge;
         arm->predecessors.count = arm->successors.count = 0;

@@ -271,6 +271,8 @@ static void read_branch(Body *body, const uint32_t *instruction)
         ir_insert(if_false, NULL, ir_new_value(shader, IR_UNREACHABLE, NULL, 0));
     }
     ir_branch(block, condition, if_true, if_false);
+    if (body->reader->module->source)
+        block->last->origin = body->reader->builder.origin;
 }
 
 static void read_switch(Body *body, const uint32_t *instruction)

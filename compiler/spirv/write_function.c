@@ -300,6 +300,8 @@ static void write_block(Body *body, const IrBlock *block)
         if (!selected(instruction) || instruction->op == IR_VARIABLE)
             continue;
         if (instruction == block->last && block->successors.count) {
+            if (instruction->op == IR_BRANCH) /* its origin knows the arms that it goes past */
+                writer->origin = instruction->origin;
             write_branch(body, instruction);
             break;
         }

@@ -1,1 +1,1 @@
-vkrefit_add_test(backend main.c programs.c passes.c code.c)
+vkrefit_add_test(backend main.c programs.c passes.c code.c origins.c)

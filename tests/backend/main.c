@@ -2,5 +2,5 @@
 
 int main(void)
 {
-    return run_program_tests() + run_pass_tests() + run_code_tests() != 0;
+    return run_program_tests() + run_pass_tests() + run_code_tests() + run_origin_tests() != 0;
 }

@@ -92,6 +92,18 @@ static void begin_if(Rebuild *rebuild, IrValue *condition, Node *otherwise)
     continue_in(rebuild, if_true);
 }
 
+/* The same for a branch of the old function, whose origins it takes. */
+static void begin_if_for(Rebuild *rebuild, const IrValue *branch, Node *otherwise)
+{
+    IrShader *shader = rebuild->function->shader;
+    IrBlock *header = rebuild->block;
+    begin_if(rebuild, ir_operand(branch, 0), otherwise);
+    header->last->origin = branch->origin;
+    for (unsigned edge = 0; edge < 2; edge++)
+        header->successors.items[edge]->origin =
+            ir_origin_of_arm(shader->arena, &shader->source, branch->origin, edge);
+}
+
 static void begin_else(Rebuild *rebuild, Node *otherwise)
 {
     Task *end = &rebuild->tasks.items[rebuild->tasks.count - 1];
@@ -237,7 +249,7 @@ static void place_terminator(Rebuild *rebuild, const IrBlock *old)
         if (is_dead_end(rebuild, successors[0]))
             if_true = if_false;
         else if (!is_dead_end(rebuild, successors[1]))
-            begin_if(rebuild, ir_operand(old->last, 0), if_false);
+            begin_if_for(rebuild, old->last, if_false);
         place_edge(rebuild, if_true);
     } else if (old->last->op == IR_RETURN || rebuild->loop) {
         place_return(rebuild);

@@ -21,6 +21,7 @@ static LaneLoop begin_loop(IrValue *instruction)
         block->construct = IR_NO_CONSTRUCT;
         block->merge = NULL;
     }
+    finish->origin = block->origin; /* each lane gets there once */
     header->construct = IR_LOOP;
     header->merge = rest;
     header->continue_target = latch;

@@ -95,6 +95,7 @@ static inline IrBlock *lower_innermost_loop(IrBlock *block)
 
 LowerPass lower_find_divergence;
 LowerPass lower_find_usage;
+LowerPass lower_complete_origins; /* needs the normal form */
 
 /* Whether the instruction computes with integers of a size that lower.h rules out. */
 bool lower_is_stray(const Lowering *lowering, const IrValue *instruction);

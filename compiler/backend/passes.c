@@ -27,10 +27,9 @@ static PassRunner runner_for(const BackendJob *job, const BackendStep *step)
     return (PassRunner){job->optimizer, scratch, keeps_rules ? check_machine : NULL, job->machine};
 }
 
-bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendStep *step, bool has_own)
+bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendStep *step)
 {
-    bool has_function = has_own || step->on_ir || (step->on_machine && job->machine);
-    if (!has_function || (step->looks_for && !(job->changes & step->looks_for)) ||
+    if ((step->on_machine && !job->machine) || (step->looks_for && !(job->changes & step->looks_for)) ||
         !pass_is_due(job->optimizer, label))
         return false;
     if (!job->machine && is_structured(job))

@@ -40,7 +40,7 @@ typedef struct {
     uint32_t looks_for, changes;
 } BackendStep;
 
-/* A row has one of `run`, step.on_ir and step.on_machine, or none if it names a part of another pass. */
+/* A row has one of `run`, step.on_ir and step.on_machine. */
 #define BACKEND_PASS(Generator)                                                                              \
     struct {                                                                                                 \
         PassLabel label;                                                                                     \
@@ -49,12 +49,12 @@ typedef struct {
     }
 
 /* The two halves of running a row. The second calls the step's function, if it has one. */
-bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendStep *step, bool has_own);
+bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendStep *step);
 void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendStep *step);
 
 #define backend_run_passes(job, table, generator)                                                            \
     for (size_t row = 0; row < ARRAY_SIZE(table); row++) {                                                   \
-        if (!backend_start_pass(job, &(table)[row].label, &(table)[row].step, (table)[row].run != NULL))     \
+        if (!backend_start_pass(job, &(table)[row].label, &(table)[row].step))                               \
             continue;                                                                                        \
         if ((table)[row].run)                                                                                \
             (table)[row].run(generator);                                                                     \

@@ -4,18 +4,13 @@
 
 #include <string.h>
 
-bool opt_pass_is_enabled(const Optimizer *optimizer, const char *name)
+bool pass_is_due(const Optimizer *optimizer, const PassLabel *label)
 {
-    for (size_t i = 0; i < optimizer->disabled_passes.count; i++) {
-        if (strcmp(optimizer->disabled_passes.names[i], name) == 0)
+    for (size_t i = 0; label->is_optional && i < optimizer->disabled_passes.count; i++) {
+        if (strcmp(optimizer->disabled_passes.names[i], label->name) == 0)
             return false;
     }
     return true;
-}
-
-bool pass_is_due(const Optimizer *optimizer, const PassLabel *label)
-{
-    return !label->is_optional || opt_pass_is_enabled(optimizer, label->name);
 }
 
 bool pass_finish(const PassRunner *runner, const PassLabel *label, bool progress)

@@ -1,6 +1,5 @@
 /* What the tables of passes share: the optimizer's in optimizer.c, and each generator's (backend/passes.h).
- * A row starts with a label. One without a function names a part of another pass, which asks
- * opt_pass_is_enabled() for it. */
+ * A row starts with a label. */
 #pragma once
 
 #include "util/arena.h"
@@ -24,8 +23,6 @@ typedef struct {
     void (*check)(void *subject, const char *pass);
     void *subject;
 } PassRunner;
-
-bool opt_pass_is_enabled(const Optimizer *optimizer, const char *name);
 
 /* These go around each pass. The second returns `progress`. */
 bool pass_is_due(const Optimizer *optimizer, const PassLabel *label);

@@ -33,7 +33,6 @@ static const BACKEND_PASS(Text) passes[] = {
     {PASS_REQUIRED("early"), write_b, {.looks_for = OWN}},
     {PASS_OPTIONAL("change"), write_a, {.changes = OWN}},
     {PASS_OPTIONAL("tidy"), write_b, {.looks_for = OWN}},
-    {PASS_OPTIONAL("switch")},
     {PASS_REQUIRED("machine"), MACHINE_STEP(need_a_program)},
     {PASS_REQUIRED("late"), write_a, {.looks_for = OWN}},
 };
@@ -54,7 +53,7 @@ static const char *trace_without(const char *pass)
 static void a_row_runs_once_for_the_work_that_is_left_for_it(void **state)
 {
     (void)state;
-    assert_string_equal(trace_without("switch"), "ab");
+    assert_string_equal(trace_without("idle"), "ab");
     assert_string_equal(trace_without("change"), "");
     assert_string_equal(trace_without("tidy"), "aa");
 }

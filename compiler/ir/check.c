@@ -26,7 +26,7 @@ static bool lives_in_blocks(const IrValue *value)
         return value->type->storage == SpvStorageClassFunction;
     if (value->op == IR_SPIRV)
         return value->previous || value->next; /* a removed instruction keeps its neighbours */
-    return value->op >= IR_PHI;
+    return ir_op_is_instruction(value->op);
 }
 
 static void check_operand(const Checker *checker, const IrUse *use)

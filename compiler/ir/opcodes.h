@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Passes test for ranges of these, so a new one goes into the group that it is like. */
+/* A new one goes into its group: outside blocks, structural, terminator or arithmetic. Only the tests below
+ * know the groups' bounds, and the order within one means nothing. */
 typedef enum {
     /* Values outside blocks. */
     IR_CONSTANT, /* a scalar's `bits`, or a composite with one constant operand a member */
@@ -163,6 +164,28 @@ static inline bool ir_op_is_arithmetic(IrOp op)
 static inline bool ir_op_is_terminator(IrOp op)
 {
     return op >= IR_JUMP && op <= IR_EXIT;
+}
+
+static inline bool ir_op_is_instruction(IrOp op)
+{
+    return op >= IR_PHI;
+}
+
+/* A division or remainder of integers. */
+static inline bool ir_op_divides(IrOp op)
+{
+    return op == IR_UDIV || op == IR_IDIV || op == IR_UMOD || op == IR_IMOD || op == IR_IREM;
+}
+
+/* Whether the opcode alone does not tell what it does. */
+static inline bool ir_op_is_opaque(IrOp op)
+{
+    return op == IR_CALL || op == IR_SPIRV || op == IR_INTRINSIC;
+}
+
+static inline bool ir_op_rearranges_members(IrOp op)
+{
+    return op == IR_CONSTRUCT || op == IR_EXTRACT || op == IR_INSERT;
 }
 
 typedef enum {

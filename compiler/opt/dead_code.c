@@ -30,7 +30,7 @@ static inline void mark(Marker *marker, IrValue *value)
 /* An undefined divisor is undefined behaviour, even in a lane that nothing reads. */
 static bool divides(const IrValue *instruction)
 {
-    return instruction->op >= IR_UDIV && instruction->op <= IR_IREM;
+    return ir_op_divides(instruction->op);
 }
 
 static void mark_operands(Marker *marker, const IrValue *instruction)
@@ -104,7 +104,9 @@ static bool leaves_construct(const IrBlock *block)
 static bool is_root(IrValue *instruction)
 {
     const IrBlock *block = instruction->block;
-    if (ir_op_is_arithmetic(instruction->op) || instruction->op <= IR_ACCESS)
+    IrOp op = instruction->op;
+    if (ir_op_is_arithmetic(op) || ir_op_rearranges_members(op) || op == IR_PHI || op == IR_COPY ||
+        op == IR_VARIABLE || op == IR_ACCESS)
         return false;
     if (instruction == block->last && block->successors.count) {
         if (block->construct)

@@ -104,7 +104,7 @@ static bool visit(Memory *memory, IrValue *instruction)
             return instruction->op == IR_LOAD ? forward_to_load(memory, instruction)
                                               : record_store(memory, instruction);
         memory->count = 0;
-    } else if (instruction->op >= IR_CALL && instruction->op <= IR_INTRINSIC &&
+    } else if (ir_op_is_opaque(instruction->op) &&
                ir_effects(instruction) & (IR_EFFECT_READS | IR_EFFECT_WRITES)) {
         memory->count = 0;
     }

@@ -143,7 +143,7 @@ static void survey(Pinner *pinner, IrValue *instruction)
         pin(pinner, instruction);
     if (instruction->op == IR_RETURN)
         array_push(scratch, &pinner->returns, instruction);
-    if (instruction->op < IR_STORE || instruction->op > IR_INTRINSIC ||
+    if ((instruction->op != IR_STORE && !ir_op_is_opaque(instruction->op)) ||
         !(ir_effects(instruction) & IR_EFFECT_WRITES))
         return;
     if (instruction->op != IR_STORE || !is_own_variable(ir_pointer_root(ir_operand(instruction, 0))))

@@ -52,7 +52,7 @@ static bool is_storage_only(const Reader *reader, const IrType *type)
 static bool fits(const Reader *reader, IrOp op, const IrType *result, IrValue *const *operands)
 {
     bool is_bit_field = op == IR_UBFE || op == IR_IBFE || op == IR_BFI;
-    bool needs_32_bits = op >= IR_UBFE && op <= IR_IFIND_MSB;
+    bool needs_32_bits = ir_op_has(op, IR_OP_SPIRV_32);
     for (unsigned i = 0; i <= ir_op_operand_count(op); i++) {
         const IrType *type = i ? operands[i - 1]->type : result;
         if (!type->lanes || is_storage_only(reader, type) || (needs_32_bits && type->bit_size != 32) ||

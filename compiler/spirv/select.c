@@ -279,7 +279,7 @@ void spirv_select(IrFunction *function)
     ir_foreach_block (block, function) {
         ir_foreach_instruction (instruction, block) {
             instruction->note.data = NULL;
-            bool may_be_absorbed = instruction->op >= IR_CONSTRUCT && instruction->op <= IR_INSERT;
+            bool may_be_absorbed = ir_op_rearranges_members(instruction->op);
             if (!may_be_absorbed && !ir_op_is_arithmetic(instruction->op))
                 need(shader, &worklist, instruction);
         }

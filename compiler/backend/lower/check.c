@@ -35,7 +35,7 @@ static void check_value(const Lowering *lowering, const IrValue *value)
     IrOp op = value->op;
     require(value,
             op == IR_PHI || op == IR_EXTRACT || op == IR_INTRINSIC || op == IR_JUMP || op == IR_BRANCH ||
-                op == IR_RETURN || (ir_op_is_arithmetic(op) && (op < IR_UDIV || op > IR_IREM)),
+                op == IR_RETURN || (ir_op_is_arithmetic(op) && !ir_op_divides(op)),
             "should be gone");
     require(value, op == IR_INTRINSIC || value->type->lanes <= 1, "is a vector");
     require(value, !lower_is_stray(lowering, value), "has integers of a size that the target lacks");

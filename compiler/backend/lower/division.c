@@ -75,7 +75,7 @@ static bool lower_divisions(Lowering *lowering, bool spares_constants)
     bool progress = false;
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction_safe (instruction, block) {
-            if (instruction->op < IR_UDIV || instruction->op > IR_IREM)
+            if (!ir_op_divides(instruction->op))
                 continue;
             IrValue *divisor = ir_operand(instruction, 1);
             if (spares_constants && divisor->op == IR_CONSTANT && divisor->type->bit_size == 32)

@@ -29,7 +29,8 @@ static bool can_narrow(const IrValue *instruction)
     if (instruction->op == IR_BCSEL)
         return is_widened_or_constant(ir_operand(instruction, 1)) &&
                is_widened_or_constant(ir_operand(instruction, 2));
-    return (instruction->op >= IR_FADD && instruction->op <= IR_FCOS) || instruction->op == IR_FRCP;
+    IrOp op = instruction->op;
+    return ir_op_is_float(op) && ir_op_table[op].result == 'f' && op != IR_FMULZ && op != IR_FFMAZ;
 }
 
 static void narrow_arithmetic(IrValue *instruction)

@@ -35,9 +35,9 @@ static LowerSystemValue choose_barycentrics(Translator *translator, const Interf
     if (function == GLSLstd450InterpolateAtSample || function == GLSLstd450InterpolateAtOffset)
         move_barycentrics(translator, barycentrics, function == GLSLstd450InterpolateAtSample, moved);
     else if (function == GLSLstd450InterpolateAtCentroid || (scalar->is_centroid && !scalar->is_sample))
-        barycentrics += LOWER_PERSPECTIVE_CENTROID - LOWER_PERSPECTIVE_CENTER;
+        barycentrics = scalar->is_linear ? LOWER_LINEAR_CENTROID : LOWER_PERSPECTIVE_CENTROID;
     else if (scalar->is_sample || translator->lowering->job->state->sample_shading)
-        barycentrics += LOWER_PERSPECTIVE_SAMPLE - LOWER_PERSPECTIVE_CENTER;
+        barycentrics = scalar->is_linear ? LOWER_LINEAR_SAMPLE : LOWER_PERSPECTIVE_SAMPLE;
     return barycentrics;
 }
 

@@ -96,8 +96,7 @@ static bool needs_words(const IrValue *instruction)
         return ir_operand(instruction, 0)->type->bit_size != 16;
     if (op == IR_I2I || op == IR_U2U)
         return instruction->type->bit_size == 64 || ir_operand(instruction, 0)->type->bit_size == 64;
-    return (op >= IR_UDIV && op <= IR_IREM) || (op >= IR_UBFE && op <= IR_IFIND_MSB) || op == IR_UMUL_HIGH ||
-           op == IR_IMUL_HIGH;
+    return ir_op_divides(op) || ir_op_has(op, IR_OP_SPIRV_32) || op == IR_UMUL_HIGH || op == IR_IMUL_HIGH;
 }
 
 static bool must_widen(const Widening *widening, const IrValue *instruction)

@@ -178,6 +178,26 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_GetShaderBinaryDataEXT(VkDevice handle, VkSh
     return result;
 }
 
+static Description *describe_any_pipeline(Describer *describer, const VkBaseInStructure *info)
+{
+    switch (info->sType) {
+    case VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO: return describe_graphics_pipeline(describer, info);
+    case VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO: return describe_compute_pipeline(describer, info);
+    case VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR:
+        return describe_ray_tracing_pipeline(describer, info);
+    default: return NULL;
+    }
+}
+
+/* The driver found these binaries in its own cache, by the game's create info. They hold the game's code. */
+static void add_cached_binary(Device *device, uint64_t alias, const VkPipelineCreateInfoKHR *info)
+{
+    Description *source = describe_any_pipeline(&device->describer, info->pNext);
+    if (source && !source->arena.exhausted)
+        add_alias(device->session, alias, source->record.stages.items, source->own_stage_count);
+    description_destroy(source);
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL hook_CreatePipelineBinariesKHR(VkDevice handle,
                                                               const VkPipelineBinaryCreateInfoKHR *info,
                                                               const VkAllocationCallbacks *allocator,
@@ -185,9 +205,12 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreatePipelineBinariesKHR(VkDevice handle,
 {
     Device *device = device_of(handle);
     VkResult result = device->next.CreatePipelineBinariesKHR(handle, info, allocator, binaries);
-    if (result == VK_SUCCESS && info->pipeline && binaries->pPipelineBinaries)
-        add_binary(device,
-                   alias_of_binaries(device, binaries->pPipelineBinaries, binaries->pipelineBinaryCount),
-                   OBJECT_PIPELINE, HANDLE_BITS(info->pipeline));
+    if (result != VK_SUCCESS || !binaries->pPipelineBinaries || info->pKeysAndDataInfo)
+        return result;
+    uint64_t alias = alias_of_binaries(device, binaries->pPipelineBinaries, binaries->pipelineBinaryCount);
+    if (info->pipeline)
+        add_binary(device, alias, OBJECT_PIPELINE, HANDLE_BITS(info->pipeline));
+    else
+        add_cached_binary(device, alias, info->pPipelineCreateInfo);
     return result;
 }

@@ -155,12 +155,39 @@ TEST(a_binary_stands_for_what_it_was_made_from)
     assert_at(second, "/1/stages/0/substituted", "true");
 }
 
+static void game_that_takes_binaries_from_the_drivers_cache(void)
+{
+    Game game = game_start((GameInfo){0});
+    VkComputePipelineCreateInfo info =
+        compute_info(module_stage(game, VK_SHADER_STAGE_COMPUTE_BIT, shaders.compute));
+    VkPipelineBinaryCreateInfoKHR source = {
+        .pPipelineCreateInfo = &(VkPipelineCreateInfoKHR){VK_STRUCTURE_TYPE_PIPELINE_CREATE_INFO_KHR, &info}};
+    VkPipelineBinaryKHR handle;
+    VkPipelineBinaryHandlesInfoKHR binaries = {.pipelineBinaryCount = 1, .pPipelineBinaries = &handle};
+    assert_int_equal(
+        DEVICE_FUNCTION(game, vkCreatePipelineBinariesKHR)(game.device, &source, NULL, &binaries),
+        VK_SUCCESS);
+    info.pNext = &(VkPipelineBinaryInfoKHR){VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR, NULL, 1, &handle};
+    create_compute(game, &info);
+    game_end(game, 1);
+}
+
+TEST(a_binary_from_the_drivers_cache_stands_for_the_create_info_that_found_it)
+{
+    set_variable("VKREFIT_MODE", "substitute");
+    const Json *records = launch(game_that_takes_binaries_from_the_drivers_cache).records;
+    assert_at(records, "/0/stages/0/module", hash_text(shaders.compute.hash));
+    assert_at(records, "/0/stages/0/status", "optimized");
+    assert_at(records, "/0/stages/0/substituted", "false");
+}
+
 int test_aliases(void)
 {
     const struct CMUnitTest tests[] = {
         LAYER_TEST(an_identifier_stands_for_its_module_and_finds_what_the_driver_cached),
         LAYER_TEST(the_games_own_code_is_not_taken_from_the_drivers_cache_under_substitution),
         LAYER_TEST(a_binary_stands_for_what_it_was_made_from),
+        LAYER_TEST(a_binary_from_the_drivers_cache_stands_for_the_create_info_that_found_it),
     };
     return cmocka_run_group_tests_name("aliases", tests, NULL, NULL);
 }

@@ -306,10 +306,14 @@ static VkResult create_binaries(MockDevice *device, const VkPipelineBinaryCreate
                                 const void *allocator, VkPipelineBinaryHandlesInfoKHR *binaries)
 {
     uint64_t hash;
-    if (info->pipeline)
+    if (info->pipeline) {
         hash = use_handle(device, (uint64_t)info->pipeline, false);
-    else
+    } else if (info->pPipelineCreateInfo) {
+        const VkComputePipelineCreateInfo *cached = info->pPipelineCreateInfo->pNext;
+        hash = use_handle(device, (uint64_t)cached->stage.module, false);
+    } else {
         memcpy(&hash, info->pKeysAndDataInfo->pPipelineBinaryKeys->key, sizeof hash);
+    }
     *binaries->pPipelineBinaries = (VkPipelineBinaryKHR)make_handle(device, hash);
     return VK_SUCCESS;
 }

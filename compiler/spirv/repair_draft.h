@@ -43,6 +43,7 @@ typedef struct {
     uint32_t bound, new_bound; /* ids from `bound` on are ours, and have no DraftId */
     bool *is_id;               /* room for the longest instruction */
     uint32_t *entry;
+    uint32_t untyped_pointers[2]; /* our types, to a buffer and to shared memory; 0 until needed */
     DraftInstructions sections[DRAFT_SECTION_COUNT];
 } Draft;
 

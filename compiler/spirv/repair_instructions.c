@@ -71,6 +71,64 @@ static void emit_phi(Draft *draft, uint32_t *phi)
     draft_emit(draft, phi);
 }
 
+/* ---- Scalars that are accessed as another type, as Zink does for atomics on floats ---- */
+
+static uint32_t scalar_bit_size(const Draft *draft, uint32_t type)
+{
+    return draft_word(draft_find(draft, type, SpvOpTypeInt), 2) |
+           draft_word(draft_find(draft, type, SpvOpTypeFloat), 2);
+}
+
+static SpvStorageClass storage_of(const Draft *draft, uint32_t type)
+{
+    return draft_word(draft_find(draft, type, SpvOpTypePointer), 2);
+}
+
+/* Whether `pointer` leads into memory, to a scalar that differs from `type` but has its size. */
+static bool is_punned(const Draft *draft, uint32_t pointer, uint32_t type)
+{
+    SpvStorageClass storage = storage_of(draft, draft_type_of(draft, pointer));
+    uint32_t pointee = pointee_of(draft, pointer), bit_size = scalar_bit_size(draft, type);
+    return (storage == SpvStorageClassStorageBuffer || storage == SpvStorageClassWorkgroup) &&
+           pointee != type && bit_size && bit_size == scalar_bit_size(draft, pointee);
+}
+
+static void emit_untyped_copy(Draft *draft, uint32_t result, uint32_t pointer)
+{
+    SpvStorageClass storage = storage_of(draft, draft_type_of(draft, pointer));
+    uint32_t *type = &draft->untyped_pointers[storage == SpvStorageClassWorkgroup];
+    if (!*type) {
+        *type = draft->new_bound++;
+        array_push(draft->arena, &draft->sections[DRAFT_GLOBALS],
+                   DRAFT_NEW(draft, SpvOpTypeUntypedPointerKHR, *type, storage));
+        array_push(draft->arena, &draft->sections[DRAFT_CAPABILITIES],
+                   DRAFT_NEW(draft, SpvOpCapability, SpvCapabilityUntypedPointersKHR));
+    }
+    draft_emit(draft, DRAFT_NEW(draft, SpvOpUntypedAccessChainKHR, *type, result, pointee_of(draft, pointer),
+                                pointer));
+}
+
+static void emit_bitcast(Draft *draft, uint32_t *cast)
+{
+    uint32_t source = draft_word(cast, 3);
+    const uint32_t *type = draft_find(draft, draft_word(cast, 1), SpvOpTypePointer);
+    if (spirv_length(cast) == 4 && is_punned(draft, source, draft_word(type, 3)) &&
+        type[2] == storage_of(draft, draft_type_of(draft, source)))
+        emit_untyped_copy(draft, cast[2], source);
+    else
+        draft_emit(draft, cast);
+}
+
+static void emit_atomic(Draft *draft, uint32_t *atomic)
+{
+    if (is_punned(draft, draft_word(atomic, 3), draft_word(atomic, 1))) {
+        uint32_t untyped = draft->new_bound++;
+        emit_untyped_copy(draft, untyped, atomic[3]);
+        atomic[3] = untyped;
+    }
+    draft_emit(draft, atomic);
+}
+
 /* ---- Stages without derivatives ---- */
 
 static bool has_derivatives(const Draft *draft)
@@ -151,6 +209,11 @@ void draft_repair_instructions(Draft *draft)
         case SpvOpLoad: emit_load(draft, instruction); break;
         case SpvOpStore: emit_store(draft, instruction); break;
         case SpvOpPhi: emit_phi(draft, instruction); break;
+        case SpvOpBitcast: emit_bitcast(draft, instruction); break;
+        case SpvOpAtomicExchange:
+        case SpvOpAtomicFAddEXT:
+        case SpvOpAtomicFMinEXT:
+        case SpvOpAtomicFMaxEXT: emit_atomic(draft, instruction); break;
         case SpvOpUConvert:
         case SpvOpSConvert: emit_conversion(draft, instruction, SpvOpTypeInt); break;
         case SpvOpFConvert: emit_conversion(draft, instruction, SpvOpTypeFloat); break;

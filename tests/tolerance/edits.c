@@ -223,6 +223,12 @@ static const Edit harmless[] = {
     {"a part of a built-in", compute_text, {"LocalInvocationIndex", "LocalInvocationId"}},
     {"a conversion to the same width", fragment_text,
      {"%half = OpUDiv %uint %number", "%same = OpUConvert %uint %number\n%half = OpUDiv %uint %same"}},
+    {"a cast of a pointer into a buffer", compute_text,
+     {INSERT("%signed_pointer = OpTypePointer StorageBuffer %int\n", "%lane = "), "%old = OpAtomicIAdd %uint %word %uint_1 %relaxed %bits",
+      "%cast = OpBitcast %signed_pointer %word\n%signed = OpBitcast %int %bits\n%old = OpAtomicIAdd %int %cast %uint_1 %relaxed %signed"}},
+    {"a cast of a pointer into shared memory", compute_text,
+     {INSERT("%real_pointer = OpTypePointer Workgroup %float\n", "%lane = "), "%value = OpLoad %uint %element",
+      "%cast = OpBitcast %real_pointer %element\n%as_real = OpLoad %float %cast\n%value = OpBitcast %uint %as_real"}},
     {"a phi that repeats a parent", fragment_text, {"%texel %then", "%texel %then %texel %then"}},
     {"an unused derivative in a compute shader", compute_text,
      {INSERT("%slope = OpDPdxFine %float %real\n", "%place = ")}},
@@ -387,10 +393,25 @@ TEST(other_faults_are_invalid_even_behind_a_harmless_one)
     }
 }
 
+TEST(a_float_atomic_on_an_integer_is_the_same_as_through_a_cast)
+{
+    const char *text =
+        edited(compute_text, "%lane = ", "%real_pointer = OpTypePointer Workgroup %float\n%lane = ");
+    text = edited(text, "%value = OpLoad %uint %element",
+                  "%before = OpAtomicExchange %float %element %uint_2 %relaxed %float_0\n%value = OpBitcast "
+                  "%uint %before");
+    const char *cast =
+        edited(text, "%before = OpAtomicExchange %float %element",
+               "%cast = OpBitcast %real_pointer %element\n%before = OpAtomicExchange %float %cast");
+    assert_same_machine_code(test_optimize(test_stage(test_assemble(text)), NULL),
+                             test_optimize(test_stage(test_assemble(cast)), NULL), 0, "the cast");
+}
+
 int run_edit_tests(void)
 {
     const struct CMUnitTest edits[] = {
         cmocka_unit_test(harmless_faults_change_no_machine_code),
+        cmocka_unit_test(a_float_atomic_on_an_integer_is_the_same_as_through_a_cast),
         cmocka_unit_test(other_faults_are_invalid_even_behind_a_harmless_one),
     };
     return cmocka_run_group_tests(edits, NULL, NULL);

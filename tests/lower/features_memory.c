@@ -81,6 +81,7 @@ static SpirvModule with_pointers(const char *interface, const char *decorations,
         "OpCapability Shader OpCapability Int8 OpCapability Int64 OpCapability StorageBuffer8BitAccess\n"
         "OpCapability UntypedPointersKHR OpCapability DescriptorHeapEXT OpCapability RawAccessChainsNV\n"
         "OpCapability PhysicalStorageBufferAddresses OpCapability WorkgroupMemoryExplicitLayoutKHR\n"
+        "OpCapability VariablePointers\n"
         "OpExtension \"SPV_KHR_untyped_pointers\" OpExtension \"SPV_EXT_descriptor_heap\"\n"
         "OpExtension \"SPV_NV_raw_access_chains\" OpExtension \"SPV_KHR_workgroup_memory_explicit_layout\"\n"
         "OpMemoryModel PhysicalStorageBuffer64 GLSL450 OpEntryPoint GLCompute %main \"main\" %index",
@@ -175,6 +176,73 @@ TEST(raw_access_chains)
     assert_count(listing_on("navi21", module), "buffer_load_dwordx4", 1);
 }
 
+/* The body makes %result, and has `odd`, two buffers in an array, and two shared arrays that hold i and 8i.
+ */
+static SpirvModule with_choices(const char *body)
+{
+    return with_pointers(
+        "%in %out %left %right", TWO_BUFFERS "OpDecorate %word ArrayStride 4 OpDecorate %cell ArrayStride 4",
+        "%bool = OpTypeBool %Two = OpTypeArray %Words %2u %Row = OpTypeArray %uint %64u\n"
+        "%two = OpTypePointer StorageBuffer %Two %block = OpTypePointer StorageBuffer %Words\n"
+        "%word = OpTypePointer StorageBuffer %uint %null = OpConstantNull %word\n"
+        "%row = OpTypePointer Workgroup %Row %cell = OpTypePointer Workgroup %uint\n"
+        "%in = OpVariable %two StorageBuffer %out = OpVariable %block StorageBuffer\n"
+        "%left = OpVariable %row Workgroup %right = OpVariable %row Workgroup",
+        test_format(
+            "%s %s %s",
+            "%bit = OpBitwiseAnd %uint %i %1u %odd = OpIEqual %bool %bit %1u %8i = OpIMul %uint %i %8u\n"
+            "%l = OpAccessChain %cell %left %i OpStore %l %i\n"
+            "%r = OpAccessChain %cell %right %i OpStore %r %8i\n"
+            "%first = OpAccessChain %word %in %0u %0u %i %second = OpAccessChain %word %in %1u %0u %8i\n"
+            "%to = OpAccessChain %word %out %0u %i",
+            body, "OpStore %to %result"));
+}
+
+TEST(selects_of_pointers)
+{
+    assert_same_on(ON_CHIPS,
+                   with_choices("%p = OpSelect %word %odd %first %second %result = OpLoad %uint %p"),
+                   with_choices("%a = OpLoad %uint %first %b = OpLoad %uint %second\n"
+                                "%result = OpSelect %uint %odd %a %b"));
+    assert_same_on(ON_CHIPS,
+                   with_choices("%p = OpSelect %cell %odd %l %r OpStore %p %3u\n"
+                                "%a = OpLoad %uint %l %b = OpLoad %uint %r %result = OpISub %uint %a %b"),
+                   with_choices("%a = OpSelect %uint %odd %3u %i %b = OpSelect %uint %odd %8i %3u\n"
+                                "%result = OpISub %uint %a %b"));
+    assert_same_on(
+        ON_CHIPS,
+        with_choices("%p = OpSelect %word %odd %first %null %is_set = OpPtrNotEqual %bool %p %null\n"
+                     "%result = OpSelect %uint %is_set %1u %0u"),
+        with_choices("%result = OpCopyObject %uint %bit"));
+    assert_refused_on("navi21", with_choices("%p = OpSelect %word %odd %first %to %result = OpLoad %uint %p"),
+                      "a variable pointer that may point into either of two bindings or layouts");
+}
+
+TEST(a_shared_variable_that_only_a_variable_pointer_reads)
+{
+    assert_same_on(ON_CHIPS, with_choices("%p = OpSelect %cell %odd %l %r %result = OpLoad %uint %p"),
+                   with_choices("%result = OpSelect %uint %odd %i %8i"));
+    assert_same_on(
+        ON_CHIPS,
+        with_choices("%start = OpAccessChain %cell %right %0u %p = OpPtrAccessChain %cell %start %i\n"
+                     "%result = OpLoad %uint %p"),
+        with_choices("%result = OpCopyObject %uint %8i"));
+}
+
+TEST(a_pointer_that_walks_a_buffer)
+{
+    assert_same_on(ON_CHIPS,
+                   with_choices("%end = OpAccessChain %word %in %0u %0u %8i OpBranch %loop\n"
+                                "%loop = OpLabel %p = OpPhi %word %first %entry %next %step\n"
+                                "%is_last = OpPtrEqual %bool %p %end\n"
+                                "OpLoopMerge %done %step None OpBranchConditional %is_last %done %step\n"
+                                "%step = OpLabel %next = OpPtrAccessChain %word %p %1u OpBranch %loop\n"
+                                "%done = OpLabel %a = OpLoad %uint %p %b = OpPtrDiff %uint %first %p\n"
+                                "%result = OpIAdd %uint %a %b"),
+                   with_choices("%end = OpAccessChain %word %in %0u %0u %8i %a = OpLoad %uint %end\n"
+                                "%b = OpISub %uint %i %8i %result = OpIAdd %uint %a %b"));
+}
+
 TEST(an_array_length_of_64_bits)
 {
     SpirvModule module =
@@ -247,6 +315,9 @@ int run_memory_tests(void)
         cmocka_unit_test(untyped_pointers_into_buffers),
         cmocka_unit_test(untyped_addresses_and_shared_memory),
         cmocka_unit_test(raw_access_chains),
+        cmocka_unit_test(selects_of_pointers),
+        cmocka_unit_test(a_shared_variable_that_only_a_variable_pointer_reads),
+        cmocka_unit_test(a_pointer_that_walks_a_buffer),
         cmocka_unit_test(an_array_length_of_64_bits),
         cmocka_unit_test(descriptor_heaps),
     };

@@ -12,8 +12,9 @@ void translate_refuse(const Translator *translator)
         lower_refuse(translator->shader, instruction->spirv->name);
     if (instruction->op == IR_CALL)
         ir_unsupported(translator->shader, "a call that cannot be inlined");
-    ir_unsupported(translator->shader,
-                   "variable pointers, or an image or sampler that is chosen at run time");
+    ir_unsupported(
+        translator->shader,
+        "a variable pointer that is kept in memory, or an image or sampler that is chosen at run time");
 }
 
 void translate_check_type(const Translator *translator, const IrType *type)
@@ -170,6 +171,10 @@ static IrValue **split_phi(Translator *translator, const IrValue *phi)
 static void fill_phi(Translator *translator, const IrValue *phi)
 {
     translator->instruction = phi;
+    if (translate_is_variable_pointer(phi->type)) {
+        translate_fill_pointer_phi(translator);
+        return;
+    }
     IrValue **phis = translator->values[phi->index].scalars;
     for (uint32_t i = 0; i < phi->operand_count; i++) {
         IrValue **sources = translate_operand(translator, i);
@@ -249,7 +254,8 @@ static IrValue **translate_opaque(Translator *translator, const IrValue *instruc
     IrValue **result = translate_new_scalars(translator, instruction->type);
     bool is_known = form->is_glsl
                         ? translate_glsl(translator, result)
-                        : translate_algebra(translator, result) || translate_image(translator, result) ||
+                        : translate_pointer_pair(translator, result) ||
+                              translate_algebra(translator, result) || translate_image(translator, result) ||
                               translate_pointer_instruction(translator, result) ||
                               translate_memory(translator, result) || translate_trinary(translator, result) ||
                               translate_fragment_control(translator, result) ||
@@ -267,7 +273,11 @@ static IrValue **translate_instruction(Translator *translator, IrValue *instruct
 {
     IrValue *first = instruction->operand_count ? ir_operand(instruction, 0) : NULL;
     switch (instruction->op) {
-    case IR_PHI: return split_phi(translator, instruction);
+    case IR_PHI:
+        if (!translate_is_variable_pointer(instruction->type))
+            return split_phi(translator, instruction);
+        translate_pointer_phi(translator);
+        return NULL;
     case IR_CONSTRUCT: {
         IrValue **scalars = translate_new_scalars(translator, instruction->type);
         copy_members(translator, instruction, scalars);
@@ -389,6 +399,8 @@ bool lower_translate(Lowering *lowering)
             define(&translator, instruction, scalars);
     }
     remove_translated(&translator, &work);
+    if (translator.mixes_shared)
+        lowering->shared_starts.count = MIN(lowering->shared_starts.count, 1);
     forget_non_uniform(lowering->function);
     if (lowering->gathers_outputs)
         translate_hold_outputs(&translator);

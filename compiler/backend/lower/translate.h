@@ -95,6 +95,7 @@ typedef struct {
     Translation *values;
     TypeLayout *layouts;
     ARRAY(Variable *) outputs;
+    bool mixes_shared; /* some constant offset into shared memory does not tell its variable */
 } Translator;
 
 /* The most scalars that a value may have, and a local variable outside scratch memory. */
@@ -209,6 +210,17 @@ bool translate_algebra(Translator *translator, IrValue **result);
 bool translate_glsl(Translator *translator, IrValue **result);
 bool translate_trinary(Translator *translator, IrValue **result);
 bool translate_pointer_instruction(Translator *translator, IrValue **result);
+/* The distance to a neighbour of the pointee, for the present instruction's operand that is `pointer`. */
+uint32_t translate_pointer_stride(Translator *translator, const Pointer *pointer, uint32_t operand);
+
+/* ---- translate_variable_pointers.c ---- */
+
+bool translate_is_variable_pointer(const IrType *type);
+void translate_pointer_phi(Translator *translator);
+/* Once all its operands are translated. */
+void translate_fill_pointer_phi(Translator *translator);
+/* Selects, compares or subtracts two pointers. */
+bool translate_pointer_pair(Translator *translator, IrValue **result);
 bool translate_memory(Translator *translator, IrValue **result);
 bool translate_image(Translator *translator, IrValue **result);
 bool translate_subgroup(Translator *translator, IrValue **result);

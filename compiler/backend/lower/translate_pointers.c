@@ -124,19 +124,25 @@ static void add_bytes(IrBuilder *builder, Pointer *pointer, IrValue *bytes)
     pointer->count = pointer->constant = 0;
 }
 
+uint32_t translate_pointer_stride(Translator *translator, const Pointer *pointer, uint32_t operand)
+{
+    return ir_decoration_literal(translator->instruction->spirv->operand_types[operand]->annotations,
+                                 IR_NO_MEMBER, SpvDecorationArrayStride,
+                                 translate_layout(translator, pointer->type)->size);
+}
+
 /* To a neighbour of the pointee. `base` is the pointer's place among the operands, and the element follows.
  */
 static void step_aside(Translator *translator, Pointer *pointer, uint32_t base)
 {
     IrBuilder *builder = translator->builder;
     IrValue *element = ir_operand(translator->instruction, base + 1);
-    uint32_t stride =
-        ir_decoration_literal(translator->instruction->spirv->operand_types[base]->annotations, IR_NO_MEMBER,
-                              SpvDecorationArrayStride, translate_layout(translator, pointer->type)->size);
+    uint32_t stride = translate_pointer_stride(translator, pointer, base);
     if (pointer->address) {
         element = emit_int(builder, IR_IMUL, emit_convert(builder, IR_I2I, 64, element), stride);
         pointer->address = emit(builder, IR_IADD, pointer->address, element);
     } else if (pointer->variable->kind == VARIABLE_MEMORY && !pointer->is_descriptor_array) {
+        translator->mixes_shared |= pointer->space == LOWER_SPACE_SHARED;
         add_bytes(builder, pointer,
                   emit_int(builder, IR_IMUL, emit_convert(builder, IR_I2I, 32, element), stride));
     } else {

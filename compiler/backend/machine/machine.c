@@ -154,7 +154,8 @@ void machine_remove(MachineInstruction *instruction)
     block->program->has_liveness = false;
 }
 
-uint32_t machine_edge_origin(const MachineBlock *block)
+/* Whom to charge for code on the block's edges: the block, else the branch that leads there. */
+static uint32_t edge_origin(const MachineBlock *block)
 {
     while (!block->origin && !block->last && block->predecessors[MACHINE_LINEAR].count &&
            block->predecessors[MACHINE_LINEAR].items[0]->index < block->index) {
@@ -168,7 +169,7 @@ uint32_t machine_edge_origin(const MachineBlock *block)
 MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph)
 {
     MachineBuilder builder = {block->program, block, NULL,
-                              block->last ? block->last->origin : machine_edge_origin(block)};
+                              block->last ? block->last->origin : edge_origin(block)};
     machine_foreach_instruction_reverse (instruction, block) {
         if (instruction->flags & MACHINE_TERMINATOR)
             builder.before = instruction;
@@ -182,7 +183,7 @@ MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph)
 
 MachineBuilder machine_at_entry(MachineBlock *block, MachineGraph graph)
 {
-    MachineBuilder builder = {block->program, block, block->first, machine_edge_origin(block)};
+    MachineBuilder builder = {block->program, block, block->first, edge_origin(block)};
     machine_foreach_instruction (instruction, block) {
         if (instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT)
             builder.before = instruction->next;

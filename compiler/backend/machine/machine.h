@@ -297,9 +297,6 @@ static inline MachineBuilder machine_after(MachineInstruction *instruction)
     return builder;
 }
 
-/* Whom to charge for code on the block's edges: the block, else the branch that leads there. */
-uint32_t machine_edge_origin(const MachineBlock *block);
-
 /* In front of the block's terminators and, for the logical graph, of its MACHINE_LOGICAL_END. */
 MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph);
 

@@ -28,13 +28,13 @@ static uint32_t leave_control_flow(const AdrenoGenerator *generator, uint32_t st
     return start;
 }
 
-/* A read that goes nowhere, for where no other can carry (ei). */
-static void insert_idle_read(AdrenoLines *lines, uint32_t place)
+/* A read that goes nowhere, for where no other can carry (ei). It runs once, as `entry` does. */
+static void insert_idle_read(AdrenoLines *lines, uint32_t place, const MachineBlock *entry)
 {
     array_push(lines->arena, lines, (AdrenoLine){0});
     AdrenoLine *line = &lines->items[place];
     memmove(line + 1, line, (lines->count - 1 - place) * sizeof *line);
-    /* It runs as often as the line that follows it, and is charged likewise. */
+    *line = (AdrenoLine){.origin = entry->origin, .block = entry};
     line->instruction = (AdrenoInstruction){.opcode = OP_BARY_F,
                                             .destination = adreno_register(REGISTER_NONE, false),
                                             .sources = {adreno_immediate(0), adreno_register(0, false)}};
@@ -53,7 +53,7 @@ void adreno_end_inputs(AdrenoGenerator *generator)
 
     uint32_t place = leave_control_flow(generator, end ? end - 1 : 0);
     if (!reads_varying(&lines->items[place]))
-        insert_idle_read(lines, place);
+        insert_idle_read(lines, place, generator->body->blocks.items[0]);
     lines->items[place].instruction.flags |= FLAG_EI;
 }
 

@@ -19,8 +19,6 @@ enum { ADRENO_BALLOT_WORDS = 4 };
 /* Bits of BackendJob.changes, by which one pass calls for a later one. */
 typedef enum {
     ADRENO_LANE_LOOPS = BACKEND_FIRST_OWN_CHANGE << 0,
-    ADRENO_MULTIPLIES = BACKEND_FIRST_OWN_CHANGE << 1,    /* integer ones are lowered, which splits mad */
-    ADRENO_NO_MULTIPLIES = BACKEND_FIRST_OWN_CHANGE << 2, /* there is none to lower */
 } AdrenoChange;
 
 /* Where a value of the IR is computed. */

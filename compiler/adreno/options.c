@@ -20,15 +20,14 @@ static bool has_integer_multiply(const IrFunction *function)
     return false;
 }
 
-/* The main phase cleans up after the lowering rules, but it also splits multiply-adds. So the late phase,
- * which forms them, has to follow it. */
+/* The main phase cleans up after the lowering rules, but it also splits multiply-adds. So those survive only
+ * if the rules run before the late phase, which forms them. */
 void adreno_release_multiplies(AdrenoGenerator *generator)
 {
     BackendJob *job = generator->job;
     if (generator->lowers_multiplies)
         job->optimizer->options |= OPT_BIT(LOWER_IMUL);
-    bool has_work = generator->lowers_multiplies && has_integer_multiply(generator->lowering->function);
-    if (has_work) /* the rules call for the main phase themselves */
+    /* The rules call for the main phase themselves. */
+    if (generator->lowers_multiplies && has_integer_multiply(generator->lowering->function))
         job->changes = (job->changes & ~BACKEND_UNOPTIMIZED) | BACKEND_UNLOWERED;
-    job->changes |= has_work ? ADRENO_MULTIPLIES : ADRENO_NO_MULTIPLIES;
 }

@@ -74,7 +74,7 @@ static void promote(Planner *planner, const IrValue *load)
         Chunk *chunk = find_chunk(planner, descriptor, number);
         if (!chunk)
             chunk = add_chunk(planner, descriptor, number);
-        chunk->origin = load->block->origin;
+        chunk->origin = load->block->origin ? load->block->origin : load->origin;
     }
 }
 

@@ -43,11 +43,18 @@ static uint32_t next_laid_out(const Layout *layout, uint32_t index)
     return index;
 }
 
+/* A jump or a copy in a block that lowering made up may have no origin, and goes with the line before it. */
+static void charge_to(Layout *layout, uint32_t origin)
+{
+    if (origin)
+        layout->builder.source.origin = origin;
+}
+
 /* The lines that follow run as often as the block. */
 static void enter_block(Layout *layout, const MachineBlock *block)
 {
     layout->builder.source.block = block;
-    layout->builder.source.origin = block->last ? block->last->origin : block->origin;
+    charge_to(layout, block->last ? block->last->origin : block->origin);
 }
 
 static void add_jump(Layout *layout, uint32_t target, uint32_t following)
@@ -102,7 +109,7 @@ static void add_instructions(Layout *layout, const MachineBlock *block)
     machine_foreach_instruction (instruction, block) {
         if (machine_is_pseudo(instruction) || instruction->flags & MACHINE_TERMINATOR)
             continue;
-        layout->builder.source.origin = instruction->origin;
+        charge_to(layout, instruction->origin);
         adreno_add_line(&layout->builder, adreno_instruction(instruction));
     }
     enter_block(layout, block);
@@ -171,9 +178,11 @@ static void add_program(Layout *layout, const MachineProgram *program)
     skip_empty_blocks(layout);
     set_spill_address(layout);
 
+    /* The preamble may begin by putting the main program's inputs aside. */
+    charge_to(layout, layout->generator->body->blocks.items[0]->origin);
     for (uint32_t index = layout->destinations[0]; index < program->blocks.count;) {
         const MachineBlock *block = program->blocks.items[index];
-        enter_block(layout, block);
+        charge_to(layout, block->origin);
         adreno_add_label(&layout->builder, layout->first_label + index);
         add_instructions(layout, block);
         if (is_predicated(layout->generator, block)) {

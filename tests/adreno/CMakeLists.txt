@@ -6,6 +6,7 @@ target_link_libraries(simulate_adreno PRIVATE adreno_simulator)
 
 vkrefit_add_test(adreno_isa isa.c)
 vkrefit_add_test(adreno_code code.c)
+vkrefit_add_test(adreno_origins origins.c)
 vkrefit_add_test(adreno_chips chips.c LIBRARIES adreno_simulator)
 vkrefit_add_test(adreno_simulator simulator.c LIBRARIES adreno_simulator)
 vkrefit_add_test(adreno_results results.c LIBRARIES adreno_simulator)

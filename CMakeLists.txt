@@ -32,6 +32,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(compiler)
 add_subdirectory(compiler/record)
+add_subdirectory(drivers)
 add_subdirectory(tool)
 add_subdirectory(layer)
 include(cmake/packaging.cmake)

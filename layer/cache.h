@@ -1,18 +1,16 @@
 /* Compiler results by key: the recent ones in memory, and all of them on disk, shared between processes. */
 #pragma once
 
-#include "record/blob.h"
+#include "record/disk_cache.h"
 #include "util/hash_set.h"
 
 #include <pthread.h>
 
 #define CACHE_SLOTS 8192
 
-/* Zeroed but for `folder` and `limit`, it is ready. */
+/* Zeroed but for `disk`, it is ready. */
 typedef struct {
-    const char *folder; /* NULL: memory only */
-    uint64_t limit;     /* of the folder, in bytes */
-
+    DiskCache disk;
     struct {
         uint64_t key;
         Blob *value;
@@ -21,8 +19,6 @@ typedef struct {
     HashSet claims; /* the keys being computed */
     Arena arena;
     pthread_cond_t claim_ended;
-    uint64_t written; /* since the folder was last trimmed */
-    bool trimmed;
 } Cache;
 
 /* Returns a reference, or NULL. A damaged entry is a miss. */
@@ -43,8 +39,5 @@ CacheResult cache_get(Cache *cache, uint64_t key, CacheCompute *compute, void *u
 /* In memory, and on disk. */
 void cache_remember(Cache *cache, uint64_t key, Blob *value);
 void cache_save(Cache *cache, uint64_t key, const Blob *value);
-
-/* Removes the least recently used files if enough have been written to matter. May be slow. */
-void cache_trim(Cache *cache);
 
 void cache_after_fork(Cache *cache);

@@ -122,7 +122,7 @@ static void save_cache_entry(const Job *job)
     cache_save(&session->cache, job->subject, job->cache_entry);
     /* The workers trim the cache, but without a log or a target they may have no work. */
     if (session->journal->broken || session->settings.queue_limit == 0 || session->setup->targets.count == 0)
-        cache_trim(&session->cache);
+        disk_cache_trim(&session->cache.disk);
 }
 
 /* Returns whether the job should go on to a worker. */
@@ -184,7 +184,7 @@ static void compile(Job *job)
         return;
     if (journal_append_record(session->journal, &session->settings, pipeline) && !job->refused)
         session->journal->pending--;
-    cache_trim(&session->cache);
+    disk_cache_trim(&session->cache.disk);
 }
 
 static void *run_finisher(void *argument)

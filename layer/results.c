@@ -37,19 +37,6 @@ bool results_show_rejection(const RecordPipeline *pipeline)
 
 /* ---- A value is each stage's code, after its size in bytes, and then a record's line. ---- */
 
-static bool has_failure(const RecordPipeline *unit)
-{
-    array_foreach (const RecordStage, stage, &unit->stages) {
-        if (stage->result.status == RECORD_FAILED)
-            return true;
-        array_foreach (const RecordProgram, program, &stage->result.programs) {
-            if (program->status == RECORD_FAILED)
-                return true;
-        }
-    }
-    return false;
-}
-
 static uint32_t code_size(const RecordPipeline *unit, const VkrefitPipeline *optimized, size_t stage)
 {
     bool has_code = optimized && unit->stages.items[stage].result.status == RECORD_OK;
@@ -76,7 +63,7 @@ Blob *results_pack(const RecordPipeline *unit, const VkrefitPipeline *optimized,
         memcpy(end, line, length);
     }
     arena_free(&arena);
-    *lasting &= !has_failure(unit);
+    *lasting &= !record_has_failure(unit);
     return value;
 }
 

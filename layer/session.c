@@ -46,8 +46,9 @@ static void open_cache(Session *session)
     Arena *arena = &session->texts.arena;
     const char *base = file_xdg_folder(arena, "XDG_CACHE_HOME", ".cache");
     guard_open(&session->guard, base ? arena_format(arena, "%s/guard", base) : NULL);
-    session->cache.limit = session->settings.cache_limit;
-    session->cache.folder = base && session->cache.limit ? arena_format(arena, "%s/results", base) : NULL;
+    session->cache.disk.limit = session->settings.cache_limit;
+    session->cache.disk.folder =
+        base && session->cache.disk.limit ? arena_format(arena, "%s/results", base) : NULL;
     pthread_cond_init(&session->cache.claim_ended, NULL);
 }
 

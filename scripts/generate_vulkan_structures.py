@@ -13,7 +13,8 @@ from xml.etree.ElementTree import Element
 ROOTS = ["VkGraphicsPipelineCreateInfo", "VkComputePipelineCreateInfo", "VkRayTracingPipelineCreateInfoKHR",
          "VkPipelineLayoutCreateInfo", "VkDescriptorSetLayoutCreateInfo", "VkRenderPassCreateInfo",
          "VkRenderPassCreateInfo2", "VkRayTracingPipelineCreateInfoNV", "VkShaderCreateInfoEXT",
-         "VkSamplerCreateInfo", "VkApplicationInfo", "VkPhysicalDeviceFeatures2"]
+         "VkSamplerCreateInfo", "VkSamplerYcbcrConversionCreateInfo", "VkApplicationInfo",
+         "VkPhysicalDeviceFeatures2"]
 
 # Structs in a chain that are no state: they hold code, names, or pointers for the driver to write through.
 NOT_STATE = re.compile("Feedback(Create)?Info|^VkShaderModule|ModuleIdentifierCreate|DebugUtils|BinaryInfo"
@@ -92,6 +93,8 @@ class Tables:
             return "".join(self.row(owner, f"{name}.{part.findtext('name')}", part.findtext("name", ""),
                                     part.findtext("type", ""))
                            for part in self.structs[type_name].iterfind("member"))
+        if type_name == "VkComponentMapping":  # and makes an array of this
+            return self.row(owner, name, key, "VkComponentSwizzle", ".fixed_count = 4")
         if name == "pSampleMask":  # the registry gives its length as a formula
             return self.row(owner, name, key, type_name, ".is_pointer = true", ".is_conditional = true",
                             ".has_bit_count = true", ".count_size = 4",

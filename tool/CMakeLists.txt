@@ -7,7 +7,7 @@ add_custom_command(OUTPUT ${page} DEPENDS ${page_parts}
 file(GLOB sources CONFIGURE_DEPENDS base/*.c input/*.c work/*.c report/*.c page/*.c game/*.c)
 add_library(vkrefit_tool STATIC ${sources} ${page})
 target_include_directories(vkrefit_tool PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(vkrefit_tool PUBLIC vkrefit_record zlib Threads::Threads)
+target_link_libraries(vkrefit_tool PUBLIC vkrefit_drivers zlib Threads::Threads)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
 add_executable(vkrefit ${commands})

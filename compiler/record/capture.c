@@ -157,8 +157,38 @@ bool capture_append(Capture *capture, const char *line, VkrefitError *error)
     return false;
 }
 
+/* An object's hash is that of its create info, and an application's that of its whole entry. */
+static bool has_hash(Arena *arena, const char *text, size_t size, uint64_t hash)
+{
+    const char *key = arena_format(arena, "\"" HASH_FORMAT "\":", hash), *start = strstr(text, key);
+    if (!start)
+        return record_module_hash(text, size) == hash;
+    size_t length = size - (start - text) - strlen(key);
+    return length > strlen("}}") && record_module_hash(start + strlen(key), length - strlen("}}")) == hash;
+}
+
+static const Json *read_state(Arena *arena, const StateStore *store, VkObjectType type, uint64_t hash,
+                              VkrefitError *error)
+{
+    (void)type;
+    size_t size;
+    const char *path = arena_format(arena, STATE_PATH, (const char *)store->place, hash);
+    char *text = file_read(arena, path, FILE_LARGEST_MODULE, &size, error);
+    const Json *entry =
+        text && has_hash(arena, text, size, hash) ? json_parse(arena, text, size, NULL) : NULL;
+    if (text && !entry)
+        error_set(error, "%s: the state is damaged (its hash differs from its name)", path);
+    return entry;
+}
+
 bool capture_read_modules(Arena *arena, const char *folder, RecordPipeline *pipeline, VkrefitError *error)
 {
+    StateStore store = {
+        read_state, folder, pipeline->create_info, pipeline->application,
+        "the capture lacks the create infos (push constant ranges, layout flags, immutable "
+        "samplers, topology, blending, depth, dynamic state) and the engine's name, so a lone "
+        "module's stand in; capture the program again for exact figures"};
+    pipeline->store = arena_copy(arena, &store, 1, sizeof store);
     array_foreach (RecordStage, stage, &pipeline->stages) {
         if (stage->skipped)
             continue;

@@ -21,5 +21,5 @@ bool capture_store_state(Capture *capture, StateEntry *entry, VkrefitError *erro
 /* Appends a whole line or, on failure, nothing. NULL means that memory ran out. One thread at a time. */
 bool capture_append(Capture *capture, const char *line, VkrefitError *error);
 
-/* Gives each stage that is not skipped its code, checked against its hash. */
+/* Gives each stage that is not skipped its code, checked against its hash, and the pipeline its `store`. */
 bool capture_read_modules(Arena *arena, const char *folder, RecordPipeline *pipeline, VkrefitError *error);

@@ -86,26 +86,28 @@ static RecordProgram keep_program(Arena *arena, const char *target, const Vkrefi
     return kept;
 }
 
+bool record_generate(Arena *arena, const char *target, RecordExtras extras, const VkrefitPipeline *optimized,
+                     RecordPipeline *pipeline)
+{
+    VkrefitGenerateInfo info = {
+        .target = target, .listing = extras.listings, .source_lines = extras.source_lines};
+    VkrefitPrograms *programs = vkrefit_generate_all(optimized, &info);
+    if (!programs)
+        return false;
+    array_foreach (const VkrefitProgram, program, programs) {
+        RecordResult *result = &pipeline->stages.items[program->stage_index].result;
+        if (result->status == RECORD_OK)
+            array_push(arena, &result->programs, keep_program(arena, target, program));
+    }
+    vkrefit_programs_destroy(programs);
+    return !arena->exhausted;
+}
+
 bool record_finish(Arena *arena, const RecordSetup *setup, const VkrefitPipeline *optimized,
                    RecordPipeline *pipeline)
 {
-    if (!record_note_optimized(arena, optimized, pipeline))
-        return false;
-    for (size_t i = 0; i < setup->targets.count; i++) {
-        VkrefitGenerateInfo info = {
-            .target = setup->targets.names[i],
-            .listing = setup->extras.listings,
-            .source_lines = setup->extras.source_lines,
-        };
-        VkrefitPrograms *programs = vkrefit_generate_all(optimized, &info);
-        if (!programs)
-            return false;
-        array_foreach (const VkrefitProgram, program, programs) {
-            RecordResult *result = &pipeline->stages.items[program->stage_index].result;
-            if (result->status == RECORD_OK)
-                array_push(arena, &result->programs, keep_program(arena, info.target, program));
-        }
-        vkrefit_programs_destroy(programs);
-    }
-    return !arena->exhausted;
+    bool is_whole = record_note_optimized(arena, optimized, pipeline);
+    for (size_t i = 0; is_whole && i < setup->targets.count; i++)
+        is_whole = record_generate(arena, setup->targets.names[i], setup->extras, optimized, pipeline);
+    return is_whole;
 }

@@ -8,6 +8,8 @@
 /* These return a line without its newline, or NULL if the arena is exhausted. `length` may be NULL. */
 char *record_write(Arena *arena, const RecordPipeline *pipeline, size_t *length);
 char *record_write_event(Arena *arena, const RecordEvent *event, size_t *length);
+/* As the member "driver" of the open object. */
+void record_put_driver(JsonWriter *json, const RecordDriver *driver);
 
 /* Starts as (RecordReader){.arena = ...}. What it reads is copied there. Words, settings and lists of
  * counters that recur are kept once, so that equal ones have one address. */
@@ -16,7 +18,7 @@ typedef struct {
     /* Leave out listings and what only recompiling needs, and overlook damage to that. The state's tables are
      * only counted. */
     bool for_reports;
-    HashSet words, settings, counters;
+    HashSet words, settings, counters, drivers;
     ARRAY(VkrefitCounter) scratch;
 } RecordReader;
 
@@ -30,3 +32,5 @@ uint64_t record_line_format(const Json *line);
  * one. */
 bool record_read(RecordReader *shared, const Json *line, RecordPipeline *pipeline, VkrefitError *error);
 RecordEvent record_read_event(RecordReader *shared, const Json *line);
+/* NULL if `owner` has no member "driver". */
+const RecordDriver *record_read_driver(RecordReader *shared, const Json *owner);

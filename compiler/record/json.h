@@ -84,6 +84,8 @@ void json_put_real(JsonWriter *writer, const char *key, double number, int digit
 void json_put_boolean(JsonWriter *writer, const char *key, bool value);
 /* A NULL text is left out of an object, and is null elsewhere. */
 void json_put_text(JsonWriter *writer, const char *key, const char *text);
+/* Anything that json_parse() has made. */
+void json_put_value(JsonWriter *writer, const char *key, const Json *value);
 /* These leave out what is false or 0. */
 void json_put_flag(JsonWriter *writer, const char *key, bool flag);
 void json_put_nonzero(JsonWriter *writer, const char *key, uint64_t number);

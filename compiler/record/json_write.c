@@ -163,6 +163,26 @@ void json_put_text(JsonWriter *writer, const char *key, const char *text)
         yajl_gen_null(writer->generator);
 }
 
+/* Recurses as deep as the JSON, which its parser limits. */
+void json_put_value(JsonWriter *writer, const char *key, const Json *value)
+{
+    bool is_object = value->type == JSON_OBJECT;
+    if (value->type == JSON_BOOLEAN) {
+        json_put_boolean(writer, key, value->whole);
+    } else if (json_is_whole(value)) {
+        json_put_number(writer, key, value->whole);
+    } else if (value->type == JSON_NUMBER) {
+        json_put_real(writer, key, value->real, 17);
+    } else if (!is_object && value->type != JSON_ARRAY) {
+        json_put_text(writer, key, value->type == JSON_TEXT ? value->text : NULL);
+    } else {
+        (is_object ? json_open_object : json_open_array)(writer, key);
+        json_foreach (member, value)
+            json_put_value(writer, is_object ? member->key : NULL, member);
+        (is_object ? json_close_object : json_close_array)(writer);
+    }
+}
+
 void json_put_flag(JsonWriter *writer, const char *key, bool flag)
 {
     if (flag)

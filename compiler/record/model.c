@@ -19,7 +19,7 @@ const char *record_limit_name(VkrefitLimit limit)
 {
     static const char *const names[VKREFIT_LIMIT_COUNT] = {"spills",  "registers", "shared-memory",
                                                            "texture", "memory",    "arithmetic"};
-    return names[limit];
+    return limit == RECORD_LIMIT_UNKNOWN ? "unknown" : names[limit];
 }
 
 const char *record_event_name(RecordEventKind kind)
@@ -113,6 +113,19 @@ bool record_is_pending(const RecordPipeline *pipeline)
     return false;
 }
 
+bool record_has_failure(const RecordPipeline *pipeline)
+{
+    array_foreach (const RecordStage, stage, &pipeline->stages) {
+        if (stage->result.status == RECORD_FAILED)
+            return true;
+        array_foreach (const RecordProgram, program, &stage->result.programs) {
+            if (program->status == RECORD_FAILED)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool record_has_state(const VkrefitState *state)
 {
     return state->binding_count || state->attribute_count || state->has_color_formats ||
@@ -141,6 +154,8 @@ const char *record_known_target(const RecordProgram *program)
 {
     if (vkrefit_target_family(program->target))
         return program->target;
+    if (program->driver && vkrefit_target_family(program->driver->like))
+        return program->driver->like;
     for (size_t i = 0; vkrefit_target_name(i); i++) {
         const VkrefitFamily *family = vkrefit_target_family(vkrefit_target_name(i));
         if (record_counter(program->statistics, family->instructions->name))

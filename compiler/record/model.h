@@ -8,6 +8,10 @@
 
 #define RECORD_FORMAT 1
 #define RECORD_DEFAULT_TARGETS "navi21,a660"
+#define RECORD_DEVICE_TARGET "driver"
+
+/* The VkrefitLimit of a program whose driver's statistics do not tell. */
+#define RECORD_LIMIT_UNKNOWN VKREFIT_LIMIT_COUNT
 
 /* How hashes are printed. */
 #define HASH_FORMAT "%016" PRIx64
@@ -20,6 +24,20 @@ typedef enum {
     RECORD_FAILED,
     RECORD_STATUS_COUNT,
 } RecordStatus;
+
+/* A real driver, and how to read its statistics. */
+typedef struct {
+    const char *name, *version, *device, *chip;
+    const char *settings; /* the environment's, such as "RADV_DEBUG=nongg" */
+    const char *like;     /* a target of ours whose statistics have the same names and meanings... */
+    const char *instructions, *registers, *waves, *cost; /* ...or else the statistics that tell these */
+} RecordDriver;
+
+/* A driver's statistic that may have a fraction or a sign. */
+typedef struct {
+    const char *name;
+    double value;
+} RecordReal;
 
 /* What one target made of a stage. */
 typedef struct {
@@ -34,6 +52,14 @@ typedef struct {
     VkrefitCounters statistics, rules;
     const VkrefitAssessment *assessment; /* NULL unless it is RECORD_OK and not merged */
     const char *listing;
+    /* The rest is for a real driver's program. */
+    const RecordDriver *driver;
+    bool is_of_substitute; /* the driver got our SPIR-V, not the game's */
+    const char *caveat;    /* how the pipeline that it got differs from the game's */
+    struct {
+        const RecordReal *items;
+        size_t count;
+    } reals;
 } RecordProgram;
 
 /* What the compiler made of a stage. Zeroed, it is pending. */
@@ -65,6 +91,7 @@ typedef struct {
     const char *targets; /* a list, or "none" */
     VkrefitNames rule_paths;
     const char *disabled_rules, *disabled_passes, *options;
+    bool substitute; /* drivers get our SPIR-V, as they also do if any setting above changes it */
 } RecordSettings;
 
 typedef struct {
@@ -79,6 +106,7 @@ typedef struct {
     VkrefitState state;
     uint64_t create_info, application; /* the whole state, as entries of state.h */
     const RecordSettings *settings;    /* NULL for the defaults, and in the layer's logs */
+    const struct StateStore *store;    /* where that state is, if an input has it; not logged */
     struct {
         RecordStage *items;
         size_t count;
@@ -125,7 +153,7 @@ typedef struct {
 /* A stage that is RECORD_OK is "optimized", and a program "ok". */
 const char *record_stage_status_name(RecordStatus status);
 const char *record_program_status_name(RecordStatus status);
-/* "spills", "registers", "shared-memory", "texture", "memory" or "arithmetic". */
+/* "spills", "registers", "shared-memory", "texture", "memory", "arithmetic" or "unknown". */
 const char *record_limit_name(VkrefitLimit limit);
 const char *record_event_name(RecordEventKind kind);
 /* Of the VkrefitFeature 1 << `bit`; NULL past the last. */
@@ -144,6 +172,8 @@ RecordStatus record_status_of(VkrefitStatus status);
 const char *record_kind(const RecordPipeline *pipeline);
 bool record_has_stage(const RecordPipeline *pipeline, VkrefitStage stage);
 bool record_is_pending(const RecordPipeline *pipeline);
+/* Whether a stage or a program is RECORD_FAILED, so that another try might do better. */
+bool record_has_failure(const RecordPipeline *pipeline);
 /* Whether anything of `state` is known. */
 bool record_has_state(const VkrefitState *state);
 /* These return NULL if it is absent. */

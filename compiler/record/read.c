@@ -2,6 +2,7 @@
 
 #include "record/files.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -142,13 +143,82 @@ static RecordStatus read_status(Reader *reader, const Json *object, const char *
     return RECORD_FAILED;
 }
 
+static bool drivers_equal(const void *first, const void *second)
+{
+    return memcmp(first, second, sizeof(RecordDriver)) == 0;
+}
+
+const RecordDriver *record_read_driver(RecordReader *shared, const Json *owner)
+{
+    const Json *object = json_member(owner, "driver");
+    if (!json_is(object, JSON_OBJECT))
+        return NULL;
+    Reader reader = {shared, shared->arena, NULL, false};
+#define WORD(key) .key = share(&reader, json_text(object, #key))
+    RecordDriver driver = {WORD(name), WORD(version),      WORD(device),    WORD(chip),  WORD(settings),
+                           WORD(like), WORD(instructions), WORD(registers), WORD(waves), WORD(cost)};
+#undef WORD
+    HashSlot *slot = hash_set_slot(shared->arena, &shared->drivers,
+                                   record_module_hash(&driver, sizeof driver), drivers_equal, &driver);
+    if (slot && !slot->item)
+        slot->item = arena_copy(shared->arena, &driver, 1, sizeof driver);
+    return slot ? slot->item : NULL;
+}
+
+static bool is_listed(const Json *names, const char *name)
+{
+    json_foreach (item, names) {
+        if (item->type == JSON_TEXT && strcmp(item->text, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A driver may give any number. Reports add whole ones up, so they get reals in thousandths, and no hashes.
+ */
+static void read_driver_statistics(Reader *reader, const Json *parent, RecordProgram *program)
+{
+    const Json *object = get(reader, parent, "stats", JSON_OBJECT),
+               *names = json_member(parent, "real_stats");
+    if (!object || !object->count || !array_reserve(reader->arena, &reader->shared->scratch, object->count))
+        return;
+    VkrefitCounter *items = reader->shared->scratch.items;
+    ARRAY(RecordReal) reals = {0};
+    bool for_reports = reader->shared->for_reports;
+    uint32_t count = 0, hash = 0;
+    json_foreach (member, object) {
+        if (!json_is(member, JSON_NUMBER)) {
+            damage(reader, "\"%s\" in \"stats\" is not a number", member->key);
+            return;
+        }
+        VkrefitCounter counter = {share(reader, member->key), member->whole};
+        if (!member->is_whole || is_listed(names, member->key)) {
+            double value = member->is_whole ? (double)member->whole : member->real;
+            array_push(reader->arena, &reals, (RecordReal){counter.name, value});
+            if (!for_reports || value < 0 || value >= 0x1p50)
+                continue;
+            char name[512];
+            snprintf(name, sizeof name, "%s (thousandths)", member->key);
+            counter = (VkrefitCounter){share(reader, name), (uint64_t)llround(value * 1000)};
+        }
+        if (for_reports && (counter.value >> COUNTER_BITS || strcasestr(member->key, "hash")))
+            continue;
+        items[count++] = counter;
+        hash = hash_combine(hash_combine(hash, (uintptr_t)counter.name), counter.value);
+    }
+    program->reals.items = reals.items;
+    program->reals.count = reals.count;
+    if (count)
+        program->statistics = share_counters(reader, (VkrefitCounters){items, count}, hash);
+}
+
 static bool read_logged_assessment(const Json *object, VkrefitAssessment *assessment)
 {
     const char *limit = json_text(object, "limited_by"), *evidence = json_text(object, "evidence");
     assessment->cost = MIN(json_number(object, "cost"), UINT64_C(1) << COUNTER_BITS);
     if (evidence)
         memcpy(assessment->evidence, evidence, strnlen(evidence, sizeof assessment->evidence - 1));
-    for (; limit && assessment->limit < VKREFIT_LIMIT_COUNT; assessment->limit++) {
+    for (; limit && assessment->limit <= RECORD_LIMIT_UNKNOWN; assessment->limit++) {
         if (strcmp(limit, record_limit_name(assessment->limit)) == 0)
             return true;
     }
@@ -177,10 +247,16 @@ static RecordProgram read_program(Reader *reader, const Json *object, const char
         .merged_into = record_stage_from_name(json_text(object, "merged_into")),
         .subgroup_size = json_number(object, "subgroup_size"),
         .time_us = json_number(object, "time_us"),
-        .statistics = read_counters(reader, object, "stats"),
         .rules = read_counters(reader, object, "rules"),
         .listing = reader->shared->for_reports ? NULL : get_text(reader, object, "listing"),
+        .driver = record_read_driver(reader->shared, object),
+        .is_of_substitute = json_flag(object, "substituted"),
+        .caveat = share(reader, json_text(object, "caveat")),
     };
+    if (program.driver)
+        read_driver_statistics(reader, object, &program);
+    else
+        program.statistics = read_counters(reader, object, "stats");
     record_parse_hash(json_text(object, "hash"), &program.hash);
     if (program.status == RECORD_OK && !program.merged_into && !reader->is_damaged &&
         !reader->arena->exhausted)
@@ -208,10 +284,11 @@ static RecordResult read_result(Reader *reader, const Json *object)
     array_reserve(reader->arena, &result.programs, targets ? targets->count : 0);
     json_foreach (target, targets) {
         array_push(reader->arena, &result.programs, read_program(reader, target, target->key, NULL));
-        const Json *binning = get(reader, target, "binning", JSON_OBJECT);
-        if (binning)
-            array_push(reader->arena, &result.programs,
-                       read_program(reader, binning, target->key, "binning"));
+        json_foreach (variant, json_is(target, JSON_OBJECT) ? target : NULL) {
+            if (json_text(variant, "status") || strcmp(variant->key, "binning") == 0)
+                array_push(reader->arena, &result.programs,
+                           read_program(reader, variant, target->key, share(reader, variant->key)));
+        }
     }
     return result;
 }
@@ -340,7 +417,7 @@ static bool settings_equal(const void *first, const void *second)
     const RecordSettings *a = first, *b = second;
     return a->math == b->math && a->targets == b->targets && a->disabled_rules == b->disabled_rules &&
            a->disabled_passes == b->disabled_passes && a->options == b->options &&
-           a->rule_paths.count == b->rule_paths.count &&
+           a->substitute == b->substitute && a->rule_paths.count == b->rule_paths.count &&
            (!a->rule_paths.count || memcmp(a->rule_paths.names, b->rule_paths.names,
                                            a->rule_paths.count * sizeof *a->rule_paths.names) == 0);
 }
@@ -359,6 +436,7 @@ static const RecordSettings *read_settings(Reader *reader, const Json *object)
         .disabled_rules = share(reader, json_text(object, "disable_rules")),
         .disabled_passes = share(reader, json_text(object, "disable_passes")),
         .options = share(reader, json_text(object, "options")),
+        .substitute = json_flag(object, "substitute"),
     };
     uint32_t hash =
         hash_combine(settings.math, (uintptr_t)settings.targets ^ (uintptr_t)settings.disabled_rules);

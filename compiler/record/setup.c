@@ -46,12 +46,43 @@ static const char *find_target(const char *name)
     return NULL;
 }
 
+bool record_is_driver_target(const char *name)
+{
+    return strcasecmp(name, RECORD_DEVICE_TARGET) == 0 || strncasecmp(name, "radv:", strlen("radv:")) == 0 ||
+           strncasecmp(name, "turnip:", strlen("turnip:")) == 0;
+}
+
+/* In lower case, and with the chip for a product. */
+static const char *spell_driver_target(Arena *arena, const char *name)
+{
+    static const char *const products[][2] = {{"radv:deck", "radv:vangogh"},
+                                              {"turnip:quest3", "turnip:a740"}};
+    for (size_t i = 0; i < ARRAY_SIZE(products); i++)
+        name = strcasecmp(name, products[i][0]) == 0 ? products[i][1] : name;
+    char *spelled = arena_text(arena, name);
+    for (char *letter = spelled; letter && *letter; letter++)
+        *letter = *letter >= 'A' && *letter <= 'Z' ? (char)(*letter - 'A' + 'a') : *letter;
+    return spelled;
+}
+
+/* `list` has room for it. */
+static void add_once(VkrefitNames *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->names[i], name) == 0)
+            return;
+    }
+    ((const char **)list->names)[list->count++] = name;
+}
+
 static bool refuse_target(Arena *arena, const char *name, VkrefitError *error)
 {
     const char *known = "";
     for (size_t i = 0; known && vkrefit_target_name(i); i++)
         known = arena_format(arena, "%s%s, ", known, vkrefit_target_name(i));
-    return error_set(error, "unknown target '%s' (choose from %sor none alone)", name, known ? known : "");
+    return error_set(error,
+                     "unknown target '%s' (choose from %sdriver, radv:CHIP, turnip:CHIP, or none alone)",
+                     name, known ? known : "");
 }
 
 static bool choose_targets(RecordSetup *setup, const char *list, VkrefitError *error)
@@ -62,21 +93,18 @@ static bool choose_targets(RecordSetup *setup, const char *list, VkrefitError *e
     if (names.count == 1 && strcasecmp(names.names[0], "none") == 0)
         return true;
 
-    const char **targets = arena_allocate(&setup->arena, names.count, sizeof *targets);
-    if (!targets)
-        return error_set(error, "out of memory");
-    size_t count = 0;
+    setup->targets.names = arena_array(&setup->arena, const char *, names.count);
+    setup->driver_targets.names = arena_array(&setup->arena, const char *, names.count);
     for (size_t i = 0; i < names.count; i++) {
-        const char *target = find_target(names.names[i]);
+        bool is_driver = record_is_driver_target(names.names[i]);
+        const char *target =
+            is_driver ? spell_driver_target(&setup->arena, names.names[i]) : find_target(names.names[i]);
+        if (setup->arena.exhausted)
+            return error_set(error, "out of memory");
         if (!target)
             return refuse_target(&setup->arena, names.names[i], error);
-        size_t place = 0;
-        while (place < count && targets[place] != target)
-            place++;
-        if (place == count)
-            targets[count++] = target;
+        add_once(is_driver ? &setup->driver_targets : &setup->targets, target);
     }
-    setup->targets = (VkrefitNames){targets, count};
     return true;
 }
 
@@ -113,6 +141,8 @@ static bool create_compiler(RecordSetup *setup, const RecordSettings *info, Vkre
     compiler_info.rule_file_count = info->rule_paths.count;
     if (!compiler_info.rule_files)
         return false;
+    setup->substitute = info->substitute || info->math != VKREFIT_MATH_EXACT || info->rule_paths.count ||
+                        compiler_info.disabled_rules.count || compiler_info.disabled_passes.count;
     setup->hash = hash_setup(setup, &compiler_info);
     setup->compiler = vkrefit_compiler_create(&compiler_info, error);
     return setup->compiler != NULL;

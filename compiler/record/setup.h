@@ -15,7 +15,9 @@ typedef struct {
 /* Never changes once created, so threads may share it. */
 typedef struct {
     VkrefitCompiler *compiler;
-    VkrefitNames targets;
+    VkrefitNames targets;        /* our generators */
+    VkrefitNames driver_targets; /* real drivers, which are left to the caller: see drivers/ */
+    bool substitute;             /* they are to get our SPIR-V */
     RecordExtras extras;
     uint64_t hash; /* of all settings and rule texts that affect results */
     Arena arena;
@@ -24,6 +26,9 @@ typedef struct {
 /* Returns NULL and fills `error` if a name is unknown or a rule file cannot be read or parsed. */
 RecordSetup *record_setup_create(const RecordSettings *settings, RecordExtras extras, VkrefitError *error);
 void record_setup_destroy(RecordSetup *setup);
+
+/* Whether a name has the form of a real driver's: "driver", "radv:CHIP" or "turnip:CHIP". */
+bool record_is_driver_target(const char *name);
 
 /* Splits at any of `separators` and drops empty items. NULL is the empty list. */
 VkrefitNames record_split(Arena *arena, const char *list, const char *separators);
@@ -41,5 +46,7 @@ typedef enum {
 VkrefitPipeline *record_optimize(const RecordSetup *setup, const RecordPipeline *pipeline, unsigned flags);
 bool record_finish(Arena *arena, const RecordSetup *setup, const VkrefitPipeline *optimized,
                    RecordPipeline *pipeline);
-/* The same with no target, which leaves the programs out. */
+/* Its two halves: all but the programs, and the programs of one generator. */
 bool record_note_optimized(Arena *arena, const VkrefitPipeline *optimized, RecordPipeline *pipeline);
+bool record_generate(Arena *arena, const char *target, RecordExtras extras, const VkrefitPipeline *optimized,
+                     RecordPipeline *pipeline);

@@ -48,3 +48,33 @@ const char *state_group(VkStructureType type);
  * that the interpreter reads is shorter than its count. Returns NULL and fills `error` if an array is
  * absurdly long. The arena must have a Failure. */
 void *state_read(Arena *arena, VkStructureType type, const Json *object, VkrefitError *error);
+
+/* Either function may be NULL. */
+typedef struct {
+    void (*structure)(void *context, void *structure); /* for each that has an sType */
+    /* For each handle of an entry, and so not for modules. Returns what to put in its place. */
+    uint64_t (*handle)(void *context, VkObjectType type, uint64_t hash);
+    void *context;
+} StateVisitor;
+
+/* `info` is what state_read() made, or as sound. A base pipeline is no state, and becomes a null handle. */
+void state_visit(void *info, const StateVisitor *visitor);
+
+/* What a create info makes. A shader object counts as a pipeline. */
+VkObjectType state_object_type(VkStructureType type);
+
+#define STATE_APPLICATION VK_OBJECT_TYPE_INSTANCE
+
+/* Where a pipeline's entries are: a capture folder or an archive. */
+typedef struct StateStore {
+    /* Returns an entry, or NULL and `error`. */
+    const Json *(*read)(Arena *arena, const struct StateStore *self, VkObjectType type, uint64_t hash,
+                        VkrefitError *error);
+    const void *place;
+    uint64_t pipeline, application; /* their hashes, or 0 */
+    const char *lacking;            /* for users, if there is no `pipeline` */
+} StateStore;
+
+/* Returns an object's create info, and its type in `kind`; or NULL and `error`. */
+const Json *state_find(Arena *arena, const StateStore *store, VkObjectType type, uint64_t hash,
+                       VkStructureType *kind, VkrefitError *error);

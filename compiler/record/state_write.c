@@ -19,24 +19,6 @@ typedef struct {
 
 static void put_members(Encoder *encoder, const Structure *structure, const char *memory);
 
-const char *state_group(VkStructureType type)
-{
-    switch (type) {
-    case VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO: return "samplers";
-    case VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO: return "setLayouts";
-    case VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO: return "pipelineLayouts";
-    case VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO: return "shaderModules";
-    case VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO: return "renderPasses";
-    case VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO_2: return "renderPasses2";
-    case VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO: return "graphicsPipelines";
-    case VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO: return "computePipelines";
-    case VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR: return "raytracingPipelines";
-    /* Fossilize has no names for these. */
-    case VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_NV: return "raytracingPipelinesNV";
-    default: return "shaderObjects";
-    }
-}
-
 static uint64_t hash_of_handle(Encoder *encoder, VkObjectType type, uint64_t handle)
 {
     if (type == VK_OBJECT_TYPE_SHADER_MODULE || !handle)
@@ -195,6 +177,9 @@ StateEntry *state_application_create(const VkApplicationInfo *application, const
     json_close_object(&encoder.json);
     json_open_object(&encoder.json, "physicalDeviceFeatures");
     json_put_number(&encoder.json, "robustBufferAccess", features && features->robustBufferAccess);
+    /* Fossilize has no such member, and so it tells that all features are here. */
+    put_item(&encoder, structure_find(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2)->members, "features",
+             (const char *)(features ? features : &(VkPhysicalDeviceFeatures){0}));
     put_chain(&encoder, device->pNext);
     json_close_object(&encoder.json);
     return finish_entry(&encoder, NULL);

@@ -35,6 +35,38 @@ static void put_counters(JsonWriter *json, const char *key, VkrefitCounters coun
 
 /* ---- Results ---- */
 
+void record_put_driver(JsonWriter *json, const RecordDriver *driver)
+{
+    json_open_object(json, "driver");
+    json_put_text(json, "name", driver->name);
+    json_put_text(json, "version", driver->version);
+    json_put_text(json, "device", driver->device);
+    json_put_text(json, "chip", driver->chip);
+    json_put_text(json, "settings", driver->settings);
+    json_put_text(json, "like", driver->like);
+    json_put_text(json, "instructions", driver->instructions);
+    json_put_text(json, "registers", driver->registers);
+    json_put_text(json, "waves", driver->waves);
+    json_put_text(json, "cost", driver->cost);
+    json_close_object(json);
+}
+
+static void put_statistics(JsonWriter *json, const RecordProgram *program)
+{
+    json_open_object(json, "stats");
+    array_foreach (const VkrefitCounter, counter, &program->statistics)
+        json_put_number(json, counter->name, counter->value);
+    array_foreach (const RecordReal, real, &program->reals)
+        json_put_real(json, real->name, real->value, 15);
+    json_close_object(json);
+    if (!program->reals.count)
+        return;
+    json_open_array(json, "real_stats");
+    array_foreach (const RecordReal, real, &program->reals)
+        json_put_text(json, NULL, real->name);
+    json_close_array(json);
+}
+
 static void put_program_fields(JsonWriter *json, const RecordProgram *program)
 {
     json_put_text(json, "status", record_program_status_name(program->status));
@@ -42,11 +74,15 @@ static void put_program_fields(JsonWriter *json, const RecordProgram *program)
     json_put_number(json, "time_us", program->time_us);
     if (program->merged_into)
         json_put_text(json, "merged_into", vkrefit_stage_name(program->merged_into));
+    if (program->driver)
+        record_put_driver(json, program->driver);
+    json_put_flag(json, "substituted", program->is_of_substitute);
+    json_put_text(json, "caveat", program->caveat);
     if (program->status != RECORD_OK || program->merged_into)
         return;
     json_put_number(json, "subgroup_size", program->subgroup_size);
     put_hash(json, "hash", program->hash);
-    put_counters(json, "stats", program->statistics);
+    put_statistics(json, program);
     if (program->assessment) {
         json_put_number(json, "cost", program->assessment->cost);
         json_put_text(json, "limited_by", record_limit_name(program->assessment->limit));
@@ -91,7 +127,7 @@ static void put_result_fields(JsonWriter *json, const RecordStage *stage)
         json_put_number(json, "optimize", result->optimize_us);
         json_close_object(json);
     }
-    if (result->status == RECORD_OK)
+    if (result->status == RECORD_OK || result->programs.count)
         put_targets(json, result);
     json_put_flag(json, "cached", result->cached);
 }
@@ -211,6 +247,7 @@ static void put_settings(JsonWriter *json, const RecordSettings *settings, const
     json_put_text(json, "disable_rules", settings->disabled_rules);
     json_put_text(json, "disable_passes", settings->disabled_passes);
     json_put_text(json, "options", settings->options);
+    json_put_flag(json, "substitute", settings->substitute);
     json_put_text(json, "mode", mode);
     json_close_object(json);
 }

@@ -25,6 +25,7 @@ int command_compile(int argc, char **argv)
         {"shard", "I/N", "compile only part I of N; the parts' logs can be concatenated", .text = &shard},
         {"run", "RUN", RUN_CHOICE_HELP, .text = &run},
         {"listings", NULL, "store the listings in the log", .flag = &settings.extras.listings},
+        {"substitute", NULL, SETTINGS_SUBSTITUTE_HELP, .flag = &settings.substitute},
         {0},
     };
     const Command command = {"compile [OPTIONS] INPUT...",

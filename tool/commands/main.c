@@ -1,6 +1,7 @@
 #include "base/messages.h"
 #include "commands/commands.h"
-#include "util/arena.h"
+#include "drivers/process.h"
+#include "drivers/worker/worker.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -57,6 +58,8 @@ static int run(int argc, char **argv)
         print_help(stderr);
         return EXIT_TROUBLE;
     }
+    if (strcmp(argv[1], DRIVER_WORKER_COMMAND) == 0)
+        return driver_worker_main(argc - 1, argv + 1);
     if (strcmp(argv[1], "--version") == 0) {
         printf("vkrefit %s\nvalidator: SPIRV-Tools %s\n", VKREFIT_VERSION, vkrefit_validator_version());
         return EXIT_SUCCESS;

@@ -10,6 +10,7 @@
 
 typedef enum {
     FOZ_APPLICATION = 0,
+    FOZ_SAMPLER = 1,
     FOZ_SET_LAYOUT = 2,
     FOZ_PIPELINE_LAYOUT = 3,
     FOZ_MODULE = 4,

@@ -134,7 +134,7 @@ static bool is_pipeline(uint32_t tag)
 
 static bool is_needed(uint32_t tag)
 {
-    return tag == FOZ_APPLICATION || (tag >= FOZ_SET_LAYOUT && tag <= FOZ_RENDER_PASS) || is_pipeline(tag);
+    return tag <= FOZ_RENDER_PASS || is_pipeline(tag);
 }
 
 /* Whether the JSON has "GROUP":{" in it. */

@@ -44,6 +44,18 @@ static bool count_bytes(Loader *loader, uint64_t size)
            error_set(&loader->error, "it needs more than the limit of %d MiB", MOST_MEBIBYTES);
 }
 
+/* Moves `archive` on to the one of its ring that has the entry. */
+static const FozEntry *find_in_ring(const Foz **archive, FozTag tag, uint64_t hash)
+{
+    const Foz *first = *archive;
+    const FozEntry *entry = foz_find(first, tag, hash);
+    while (!entry && (*archive)->next != first) {
+        *archive = (*archive)->next;
+        entry = foz_find(*archive, tag, hash);
+    }
+    return entry;
+}
+
 /* Returns the entry's object, and the kind under which it is stored. */
 static const Json *load_object(Loader *loader, Arena *arena, FozTag tag, uint64_t hash, FozPayload *payload,
                                const FozKind **kind)
@@ -54,11 +66,7 @@ static const Json *load_object(Loader *loader, Arena *arena, FozTag tag, uint64_
     const char *noun = (*kind)->noun;
 
     const Foz *archive = loader->archive;
-    const FozEntry *entry = foz_find(archive, tag, hash);
-    while (!entry && archive->next != loader->archive) {
-        archive = archive->next;
-        entry = foz_find(archive, tag, hash);
-    }
+    const FozEntry *entry = find_in_ring(&archive, tag, hash);
     if (!entry) {
         error_set(&loader->error, "%s " HASH_FORMAT " is missing from the archive", noun, hash);
         return NULL;
@@ -282,13 +290,47 @@ static RecordPipeline load_record(Loader *loader, const FozEntry *entry)
     return record;
 }
 
-static VkrefitDevice device_of(const Foz *archive)
+/* The first of the ring that tells of the application, if any does. */
+static const Foz *find_application(const Foz *archive)
 {
     const Foz *knowing = archive;
     while (!knowing->has_application && knowing->next != archive)
         knowing = knowing->next;
-    return (VkrefitDevice){.features =
-                               knowing->robust_buffer_access ? VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS : 0};
+    return knowing;
+}
+
+static VkrefitDevice device_of(const Foz *archive)
+{
+    bool is_robust = find_application(archive)->robust_buffer_access;
+    return (VkrefitDevice){.features = is_robust ? VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS : 0};
+}
+
+typedef struct {
+    StateStore store;
+    FozTag pipeline_tag;
+} ArchiveStore;
+
+static const Json *read_state(Arena *arena, const StateStore *store, VkObjectType type, uint64_t hash,
+                              VkrefitError *error)
+{
+    const Foz *archive = store->place;
+    const FozEntry *entry = NULL;
+    const char *noun = "object";
+    if (type == STATE_APPLICATION) {
+        archive = find_application(archive);
+        entry = archive->entries.items;
+    }
+    for (const FozKind *kind = foz_kinds; !entry && kind->noun; kind++) {
+        if (state_object_type(kind->type) == type &&
+            (type != VK_OBJECT_TYPE_PIPELINE || kind->tag == ((const ArchiveStore *)store)->pipeline_tag)) {
+            noun = kind->noun;
+            entry = find_in_ring(&archive, kind->tag, hash);
+        }
+    }
+    FozPayload payload;
+    if (!entry)
+        error_set(error, "%s " HASH_FORMAT " is missing from the archive", noun, hash);
+    return entry && foz_read(arena, archive, entry, &payload, error) ? payload.root : NULL;
 }
 
 bool foz_load_pipeline(Arena *arena, const Foz *archive, const FozEntry *entry, RecordPipeline *pipeline,
@@ -304,6 +346,10 @@ bool foz_load_pipeline(Arena *arena, const Foz *archive, const FozEntry *entry, 
         entry->tag == FOZ_MODULE ? load_lone_module(&loader, entry->hash) : load_record(&loader, entry);
     pipeline->hash = entry->hash;
     pipeline->source = archive->path;
+    ArchiveStore store = {{read_state, archive, entry->tag == FOZ_MODULE ? 0 : entry->hash,
+                           find_application(archive)->has_application, NULL},
+                          entry->tag};
+    pipeline->store = arena_copy(arena, &store, 1, sizeof store);
     hash_set_foreach (slot, &loader.loaded) {
         Loaded *loaded = slot->item;
         if (loaded->key.tag == entry->tag)

@@ -23,7 +23,7 @@ const char *report_limit_text(VkrefitLimit limit)
         [VKREFIT_LIMIT_MEMORY] = "memory work",
         [VKREFIT_LIMIT_ARITHMETIC] = "arithmetic",
     };
-    return texts[limit];
+    return limit == RECORD_LIMIT_UNKNOWN ? "an unknown cause" : texts[limit];
 }
 
 const char *report_given_name(Arena *arena, const RecordPipeline *pipeline)

@@ -6,6 +6,7 @@
 #include "base/messages.h"
 #include "base/progress.h"
 #include "record/format.h"
+#include "work/targets.h"
 
 #include <errno.h>
 #include <string.h>
@@ -91,7 +92,7 @@ static void compile(const Batch *batch, BatchJob *job, Arena *scratch, RecordPip
     else
         forget_substitution(pipeline);
     VkrefitPipeline *optimized = record_optimize(batch->setup, pipeline, batch->flags);
-    if (record_finish(scratch, batch->setup, optimized, pipeline)) {
+    if (targets_finish(scratch, batch->setup, optimized, pipeline)) {
         array_foreach (const RecordStage, stage, &pipeline->stages)
             note_problems(batch, job, pipeline, stage);
         if (batch->use)

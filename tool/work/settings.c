@@ -3,6 +3,7 @@
 #include "base/arenas.h"
 #include "base/messages.h"
 #include "input/protect.h"
+#include "work/targets.h"
 
 #include <string.h>
 
@@ -42,6 +43,7 @@ RecordSettings settings_parse(const Settings *settings)
         .disabled_rules = comma_list(settings->disabled_rules),
         .disabled_passes = comma_list(settings->disabled_passes),
         .options = comma_list(settings->options),
+        .substitute = settings->substitute,
     };
 }
 
@@ -54,6 +56,12 @@ RecordSetup *settings_create(const Settings *settings)
     RecordSetup *setup = record_setup_create(&parsed, settings->extras, &error);
     if (!setup)
         command_fail("%s", error.message);
+    for (size_t i = 0; i < setup->driver_targets.count; i++) {
+        const char *target = setup->driver_targets.names[i];
+        bool is_live = settings->for_layer && strcmp(target, RECORD_DEVICE_TARGET) == 0;
+        if (!is_live && !targets_open_driver(target, &error))
+            command_fail("%s", error.message);
+    }
     return setup;
 }
 
@@ -61,7 +69,8 @@ const RecordSettings *settings_for_records(const Settings *settings)
 {
     RecordSettings parsed = settings_parse(settings);
     bool is_default = parsed.math == VKREFIT_MATH_EXACT && !parsed.rule_paths.count &&
-                      !parsed.disabled_rules && !parsed.disabled_passes && !parsed.options;
+                      !parsed.disabled_rules && !parsed.disabled_passes && !parsed.options &&
+                      !parsed.substitute;
     return is_default ? NULL : arena_copy(command_arena(), &parsed, 1, sizeof parsed);
 }
 

@@ -8,7 +8,12 @@ typedef struct {
     const char *math;
     Strings targets, rules, disabled_rules, disabled_passes, options;
     RecordExtras extras;
+    bool substitute; /* as in RecordSettings */
+    bool for_layer;  /* so the device at hand is the game's, which need not be ours */
 } Settings;
+
+#define SETTINGS_SUBSTITUTE_HELP                                                                             \
+    "give real drivers the optimized SPIR-V, as --math fast, --rules and --disable-* also do"
 
 /* All but --targets, which commands word differently. */
 const Option *settings_options(Settings *settings);

@@ -40,6 +40,12 @@ const VkrefitFamily *vkrefit_target_family(const char *target)
     return found ? found->family : NULL;
 }
 
+const char *vkrefit_target_description(const char *target)
+{
+    const Target *found = compiler_find_target(target);
+    return found ? found->description : NULL;
+}
+
 bool vkrefit_assess(const char *target, VkrefitCounters statistics, uint32_t subgroup_size,
                     VkrefitAssessment *assessment)
 {

@@ -236,6 +236,10 @@ typedef struct {
     bool more_is_better;
 } VkrefitStatistic;
 
+typedef struct {
+    const char *name, *meaning; /* a statistic, and what it tells a game's developer */
+} VkrefitTerm;
+
 /* How to read the statistics of a family of GPUs. */
 typedef struct {
     const VkrefitStatistic *statistics; /* those that a comparison lists */
@@ -243,10 +247,14 @@ typedef struct {
     const VkrefitStatistic *instructions, *registers, *waves;
     bool uses_shader_db; /* Mesa reports it in that format, not in fossil-db's */
     const char *cost_meaning;
+    const VkrefitTerm *terms;
+    size_t term_count;
 } VkrefitFamily;
 
 /* NULL if there is no such target. */
 const VkrefitFamily *vkrefit_target_family(const char *target);
+/* The GPU, in the words of those who buy one; NULL if there is no such target. */
+const char *vkrefit_target_description(const char *target);
 /* A program's assessment, from its statistics alone. Returns false if there is no such target. */
 bool vkrefit_assess(const char *target, VkrefitCounters statistics, uint32_t subgroup_size,
                     VkrefitAssessment *assessment);

@@ -121,9 +121,10 @@ static void generate(BackendPipeline *pipeline)
 }
 
 static const Target targets[] = {
-#define CHIP(chip_name, ...)                                                                                 \
+#define CHIP(chip_name, words, ...)                                                                          \
     {                                                                                                        \
         .name = chip_name,                                                                                   \
+        .description = (words),                                                                              \
         .chip = &(const AdrenoChip){__VA_ARGS__},                                                            \
         .options = ADRENO_NEEDED_OPTIONS | ADRENO_DEFAULT_OPTIONS,                                           \
         .passes = PASS_LIST(passes),                                                                         \

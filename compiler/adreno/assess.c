@@ -21,6 +21,38 @@ static const VkrefitStatistic shown[] = {
     [WAVES] = {"Max Waves Per Core", "MaxWaves", "waves", true},
 };
 
+static const VkrefitTerm terms[] = {
+    {"Max Waves Per Core",
+     "How many waves (groups of 64 or 128 pixels or vertices) a core holds at once. While "
+     "one waits for memory another runs, so more is better."},
+    {"Instruction Count", "The cycles that it takes to issue the code. A loop's body counts once."},
+    {"Code size", "The machine code's size in 32-bit words."},
+    {"NOPs Count", "Cycles in which a wave only waits for an earlier result."},
+    {"MOV Count", "Instructions that only move values."},
+    {"COV Count", "Conversions between types."},
+    {"Registers used",
+     "The registers that each pixel or vertex needs, in fours. With more, fewer waves fit."},
+    {"Half-registers used", "Registers for 16-bit values, beyond those that are halves of full ones."},
+    {"Last interpolation instruction", "The cycle in which the last varying is read."},
+    {"Instructions with SS sync bit", "Waits for a short operation, such as a reciprocal."},
+    {"Instructions with SY sync bit", "Waits for a texture or memory read."},
+    {"Estimated cycles stalled on SS", "The time spent waiting for short operations."},
+    {"Estimated cycles stalled on SY", "The time spent waiting for texture and memory reads."},
+    {"cat0 instructions", "Branches and nops."},
+    {"cat1 instructions", "Moves and conversions."},
+    {"cat2 instructions", "Arithmetic with one or two operands."},
+    {"cat3 instructions", "Arithmetic with three operands, such as a multiply-add."},
+    {"cat4 instructions", "Reciprocals, roots, logarithms, exponentials and sines."},
+    {"cat5 instructions", "Texture instructions."},
+    {"cat6 instructions", "Loads, stores and atomics."},
+    {"cat7 instructions", "Barriers and fences."},
+    {"Loops", "Branches that go back."},
+    {"STP Count", "Values stored to slow private memory, for spills and private arrays."},
+    {"LDP Count", "Values loaded from slow private memory, for spills and private arrays."},
+    {"Preamble Instruction Count", "Code that runs once for a draw, not for each pixel or vertex."},
+    {"Const file size", "The on-chip store for uniforms that the shader takes, in fours."},
+};
+
 const VkrefitFamily adreno_family = {
     .statistics = shown,
     .statistic_count = ARRAY_SIZE(shown),
@@ -29,6 +61,8 @@ const VkrefitFamily adreno_family = {
     .waves = &shown[WAVES],
     .uses_shader_db = true,
     .cost_meaning = "issue cycles, plus estimated stalls divided among the waves",
+    .terms = terms,
+    .term_count = ARRAY_SIZE(terms),
 };
 
 static VkrefitAssessment assess_work(uint64_t cost, VkrefitCounters statistics)

@@ -93,9 +93,10 @@ static void generate(BackendPipeline *pipeline)
      OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS))
 
 static const Target targets[] = {
-#define CHIP(target_name, ...)                                                                               \
+#define CHIP(target_name, words, ...)                                                                        \
     {                                                                                                        \
         .name = (target_name),                                                                               \
+        .description = (words),                                                                              \
         .chip = &(const AmdChip){__VA_ARGS__},                                                               \
         .options = OPTIONS,                                                                                  \
         .passes = PASS_LIST(passes),                                                                         \

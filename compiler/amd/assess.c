@@ -23,6 +23,32 @@ static const VkrefitStatistic amd_statistics[] = {
     {"Pre-Sched VGPRs", "PreVGPRs", "PreVGPRs", false},
 };
 
+static const VkrefitTerm terms[] = {
+    {"Subgroups per SIMD",
+     "How many waves (groups of 32 or 64 pixels or vertices) a core holds at once. While "
+     "one waits for memory another runs, so more is better."},
+    {"Instructions", "The length of the machine code. A loop's body counts once."},
+    {"Code size", "The machine code's size in bytes."},
+    {"SGPRs", "Registers that hold one value for a whole wave."},
+    {"VGPRs", "The registers that each pixel or vertex needs. With more of them, fewer waves fit."},
+    {"Spilled SGPRs", "Values of a whole wave that found no register of their own."},
+    {"Spilled VGPRs", "Values that found no register and are kept in memory, which is slow."},
+    {"LDS size", "Bytes of shared memory for each workgroup. With more of it, fewer waves fit."},
+    {"Scratch size", "Bytes of slow memory for a wave's spills and private arrays."},
+    {"Latency", "Estimated cycles for one wave that runs alone."},
+    {"Inverse Throughput", "Estimated cycles for each wave on a full core."},
+    {"VMEM Clause", "Runs of texture and buffer instructions, each issued together."},
+    {"SMEM Clause", "Runs of loads for a whole wave, each issued together."},
+    {"Copies", "Instructions that only move values between registers."},
+    {"Branches", "Jumps, conditional or not."},
+    {"Pre-Sched SGPRs", "The most SGPRs in use before the code is reordered to hide waits."},
+    {"Pre-Sched VGPRs", "The most VGPRs in use before the code is reordered to hide waits."},
+    {"VALU", "Arithmetic instructions that run for each pixel or vertex."},
+    {"SALU", "Arithmetic instructions that run once for a whole wave."},
+    {"VMEM", "Texture and buffer instructions that run for each pixel or vertex."},
+    {"SMEM", "Loads that run once for a whole wave, such as those of uniforms."},
+};
+
 const VkrefitFamily amd_family = {
     .statistics = amd_statistics,
     .statistic_count = ARRAY_SIZE(amd_statistics),
@@ -30,6 +56,8 @@ const VkrefitFamily amd_family = {
     .registers = &amd_statistics[4],
     .waves = &amd_statistics[0],
     .cost_meaning = "estimated cycles for each wave (Inverse Throughput)",
+    .terms = terms,
+    .term_count = ARRAY_SIZE(terms),
 };
 
 VkrefitAssessment amd_assess(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size)

@@ -87,7 +87,7 @@ static inline const BackendStage *backend_find_stage(const BackendPipeline *pipe
 /* ---- A target ---- */
 
 struct Target {
-    const char *name;
+    const char *name, *description;
     OptOptions options;
     PassList passes;  /* its table of BACKEND_PASS rows */
     const void *chip; /* the target's own table */

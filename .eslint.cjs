@@ -1,30 +1,23 @@
-// For scripts/lint. The page's parts run as one script, so each sees the others' top-level names.
-const fs = require("fs");
+// For scripts/lint.
 const {recommended} = require("@eslint/js").configs;
-const {browser} = require("globals");
-
-const page = `${__dirname}/tool/page/web`;
-const topLevelNames = fs.readdirSync(page).filter(name => name.endsWith(".js")).flatMap(name =>
-  [...fs.readFileSync(`${page}/${name}`, "utf8").matchAll(/^(?:const|let|(?:async )?function) (\w+)/gm)]
-    .map(match => match[1]));
+const {browser, node} = require("globals");
 
 module.exports = [{
   files: ["**/*.js"],
-  languageOptions: {
-    ecmaVersion: 2022,
-    sourceType: "script",
-    globals: {...browser, ...Object.fromEntries(topLevelNames.map(name => [name, "readonly"]))},
-  },
+  languageOptions: {ecmaVersion: 2022, globals: browser},
   rules: {
     ...recommended.rules,
     "eqeqeq": ["error", "always", {null: "ignore"}],
     "no-eval": "error",
-    "no-global-assign": "off",
-    "no-redeclare": ["error", {builtinGlobals: false}],
     // A game's names must stay text.
-    "no-restricted-properties": ["error", ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map(property => ({property}))],
-    "no-unused-vars": ["error", {vars: "local"}],
+    "no-restricted-properties":
+      ["error", ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map(property => ({property}))],
     "no-var": "error",
+    "one-var": ["error", "never"],
     "prefer-const": "error",
   },
+}, {
+  // They run in Node.js, and send some functions to the browser.
+  files: ["tests/**/*.js"],
+  languageOptions: {sourceType: "commonjs", globals: node},
 }];

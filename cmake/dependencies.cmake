@@ -1,5 +1,6 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/pinned.cmake)
 
 # Static, because the layer must not depend on libraries of which a game may ship an older copy.
 function(vkrefit_import name header library)
@@ -33,9 +34,8 @@ if(system_spirv_FOUND AND system_spirv_tools)
   set(SPIRV_HEADERS_INCLUDE_DIR ${system_spirv_SPIRV-Headers_INCLUDEDIR})
   get_target_property(VULKAN_INCLUDE_DIR Vulkan::Headers INTERFACE_INCLUDE_DIRECTORIES)
 else()
-  include(${CMAKE_CURRENT_LIST_DIR}/pinned.cmake)
   set(pinned ${PROJECT_BINARY_DIR}/pinned)
-  vkrefit_unpack_pins(${pinned})
+  vkrefit_fetch_khronos(${pinned})
   set(SPIRV_TOOLS_LIBRARY ${pinned}/lib/libSPIRV-Tools.a)
   set(SPIRV_TOOLS_INCLUDE_DIR ${pinned}/include)
   set(SPIRV_HEADERS_INCLUDE_DIR ${pinned}/include)
@@ -46,3 +46,14 @@ else()
   endif()
 endif()
 include_directories(BEFORE SYSTEM ${SPIRV_TOOLS_INCLUDE_DIR} ${SPIRV_HEADERS_INCLUDE_DIR} ${VULKAN_INCLUDE_DIR})
+
+# The HTML report holds a part of jsdiff. Versions before 8 have no libesm.
+find_path(VKREFIT_JSDIFF libesm/diff/array.js DOC "The folder of jsdiff 8 or later, which npm calls diff"
+  PATHS ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/nodejs/diff lib/node_modules/diff NO_CMAKE_FIND_ROOT_PATH)
+set(JSDIFF_DIR ${VKREFIT_JSDIFF})
+if(NOT JSDIFF_DIR)
+  vkrefit_fetch_jsdiff(${PROJECT_BINARY_DIR}/jsdiff)
+  set(JSDIFF_DIR ${PROJECT_BINARY_DIR}/jsdiff/usr/share/nodejs/diff)
+endif()
+find_file(JSDIFF_LICENCE NAMES LICENSE copyright PATHS ${JSDIFF_DIR} ${JSDIFF_DIR}/../../doc/node-diff
+  NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH NO_CACHE REQUIRED)

@@ -1,7 +1,8 @@
 file(GLOB page_parts CONFIGURE_DEPENDS page/web/*)
 set(page ${CMAKE_CURRENT_BINARY_DIR}/report_page.inc)
-add_custom_command(OUTPUT ${page} DEPENDS ${page_parts}
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${page} -P ${CMAKE_CURRENT_SOURCE_DIR}/page/web/embed.cmake)
+set(embed ${PROJECT_SOURCE_DIR}/scripts/embed_page.py)
+add_custom_command(OUTPUT ${page} DEPENDS ${embed} ${page_parts} ${JSDIFF_DIR}/package.json
+  COMMAND Python3::Interpreter ${embed} ${page} ${CMAKE_CURRENT_SOURCE_DIR}/page/web/page.html ${JSDIFF_DIR} ${JSDIFF_LICENCE})
 
 # All but the commands, so that tests can link it.
 file(GLOB sources CONFIGURE_DEPENDS base/*.c input/*.c work/*.c report/*.c page/*.c game/*.c)

@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 # Prints all the data of a page, with its listings unpacked.
 unpack() {
-  sed -n '/id="data"/,/"type":"end"/p' "$1"
+  grep '^<script type="application/json"' "$1"
   python3 -c 'import base64, re, sys, zlib
 for packed in re.findall(r"id=\"details-\d+\">([^<]*)", sys.stdin.read()):
     print(zlib.decompress(base64.b64decode(packed)).decode())' <"$1"

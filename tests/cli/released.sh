@@ -31,7 +31,7 @@ test_the_log_is_reported_as_it_was() {
   has_line out "  7810419b658f3bd3  shaders/tint.frag.spv"
   has_line out "    fragment               9            9      2     16  arithmetic (6 arithmetic to 0 texture and 0 memory)"
   status 0 vkrefit report "$samples/log.jsonl" -o page.html
-  equal "$(grep -c '"type":"shader"' page.html)" 6
+  equal "$(grep -cE 'id="target-[01].order">."values":.[0-2],[0-2],[0-2]]' page.html)" 2
 }
 
 test_show_finds_the_modules_and_the_settings() {

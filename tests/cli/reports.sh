@@ -192,7 +192,7 @@ test_the_validators_message_stands_beside_the_statistics() {
   status 0 vkrefit report log log
   has out "the validator rejects them: 2"
   status 0 vkrefit report log --format html
-  has out '"validatorMessage":"misplaced phi"'
+  has out '"texts":["misplaced phi"]'
   status 1 vkrefit show log 1
   has_line out "The validator rejects it: misplaced phi %1 = OpPhi %bool"
 }

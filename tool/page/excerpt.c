@@ -8,11 +8,8 @@
 
 #include <zlib.h>
 
-/* What a stage and its result on a target both have. */
-static void put_outcome(JsonWriter *json, const char *status, const char *reason, VkrefitCounters rules)
+static void put_rules(JsonWriter *json, VkrefitCounters rules)
 {
-    json_put_text(json, "status", status);
-    page_put_reason(json, "reason", reason);
     json_open_object(json, "rules");
     array_foreach (const VkrefitCounter, rule, &rules)
         json_put_number(json, escape_line(json->text.arena, rule->name), rule->value);
@@ -23,7 +20,7 @@ static void put_program(JsonWriter *json, Excerpt *excerpt, const RecordProgram 
 {
     Arena *arena = json->text.arena;
     json_open_object(json, program->target);
-    put_outcome(json, record_program_status_name(program->status), program->reason, program->rules);
+    put_rules(json, program->rules);
     if (program->listing) {
         const char *listing =
             redact_listing(arena, program->listing, excerpt->keep_source, &excerpt->has_source);
@@ -35,8 +32,7 @@ static void put_program(JsonWriter *json, Excerpt *excerpt, const RecordProgram 
 static void put_stage(JsonWriter *json, Excerpt *excerpt, const RecordStage *stage)
 {
     json_open_object(json, NULL);
-    put_outcome(json, record_stage_status_name(stage->result.status), stage->result.reason,
-                stage->result.rules);
+    put_rules(json, stage->result.rules);
     json_open_object(json, "targets");
     array_foreach (const ReportTarget, target, &excerpt->report->targets) {
         const RecordProgram *program = record_program(stage, target->name);

@@ -14,3 +14,10 @@ void page_put_reason(JsonWriter *json, const char *key, const char *reason)
 {
     page_put_text(json, key, redact_quotes(json->text.arena, reason));
 }
+
+void page_print_json(JsonWriter *json, const char *id, FILE *stream)
+{
+    fprintf(stream, "<script type=\"application/json\" id=\"%s\">", id);
+    escape_print_script(stream, json_end(json, NULL));
+    fputs("</script>\n", stream);
+}

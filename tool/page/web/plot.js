@@ -1,92 +1,144 @@
-// A scatter plot on a canvas, which stays quick with tens of thousands of points.
+// A scatter plot on a canvas. One real link lies over the dot that the pointer or the arrow keys chose.
+import {byId} from "./dom.js";
+import {hideTooltip, showTooltip} from "./tooltip.js";
 
-const plotMargin = {left: 54, right: 14, top: 8, bottom: 36};
-let plottedPoints = [];
+const margin = {left: 62, right: 14, top: 10, bottom: 38};
+const canvas = byId("plot");
+const marker = byId("marker");
+let plot = null;
+let dots = []; // {item, x, y}, in the items' order
+let chosenItem = null;
 
-function logarithmicAxis(values) {
-  const low = Math.log10(Math.max(least(values), 1) / 1.4), high = Math.log10(Math.max(greatest(values), 1) * 1.4);
-  const ticks = [];
-  for (let power = 1; power < 10 ** high; power *= 10)
-    ticks.push(...(high - low < 2.5 ? [1, 2, 5] : high - low < 5 ? [1, 3] : [1]).map(step => step * power));
-  const place = value => Math.max(0, (Math.log10(value) - low) / (high - low));
-  return {place, ticks: ticks.filter(tick => place(tick) > 0 && place(tick) <= 1)};
+function fittingTicks(axis, toPixel, gap) {
+  const kept = [];
+  for (const tick of axis.ticks) {
+    if (kept.every(other => Math.abs(toPixel(other) - toPixel(tick)) >= gap)) kept.push(tick);
+  }
+  return kept;
 }
 
-function linearAxis(values) {
-  const top = Math.max(Math.ceil(greatest(values) / 4) * 4, 4);
-  return {place: value => value / (top * 1.06), ticks: [0, 1, 2, 3, 4].map(step => step * top / 4)};
-}
-
-function drawLine(context, fromX, fromY, toX, toY) {
-  context.beginPath();
-  context.moveTo(fromX, fromY);
-  context.lineTo(toX, toY);
-  context.stroke();
-}
-
-// Each point has x, y, color (the name of a CSS variable), describe() and open().
-function drawPlot({points, xAxis, yAxis, xLabel, yLabel, diagonal}) {
-  const canvas = byId("plot"), width = canvas.clientWidth, height = canvas.clientHeight;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const context = canvas.getContext("2d");
-  context.scale(devicePixelRatio, devicePixelRatio);
-  const style = getComputedStyle(canvas), colors = {};
-  const color = name => colors[name] ??= style.getPropertyValue(`--${name}`);
-  const left = plotMargin.left, right = width - plotMargin.right;
-  const top = plotMargin.top, bottom = height - plotMargin.bottom;
-  const toX = value => left + xAxis.place(value) * (right - left);
-  const toY = value => bottom - yAxis.place(value) * (bottom - top);
-
-  Object.assign(context, {font: "11px system-ui, sans-serif", textBaseline: "middle", textAlign: "right",
-                          strokeStyle: color("line"), fillStyle: color("faint")});
-  for (const tick of yAxis.ticks) {
-    drawLine(context, left, toY(tick), right, toY(tick));
-    context.fillText(formatNumber(tick), left - 6, toY(tick));
+function drawGrid(context, frame, color) {
+  const {left, right, top, bottom, toX, toY} = frame;
+  const {x, y} = plot;
+  const line = (name, ...rectangle) => {
+    context.fillStyle = color(name);
+    context.fillRect(...rectangle.map(Math.round));
+    context.fillStyle = color("faint");
+  };
+  Object.assign(context, {font: "11px system-ui, sans-serif", textBaseline: "middle", textAlign: "right"});
+  for (const tick of fittingTicks(y.axis, toY, 24)) {
+    line(tick === 0 ? "faint" : "line", left, toY(tick), right - left, 1);
+    context.fillText(y.axis.format(tick), left - 6, toY(tick));
   }
   context.textAlign = "center";
-  for (const tick of xAxis.ticks) {
-    drawLine(context, toX(tick), top, toX(tick), bottom);
-    context.fillText(formatNumber(tick), toX(tick), bottom + 11);
+  for (const tick of fittingTicks(x.axis, toX, 52)) {
+    line("line", toX(tick), top, 1, bottom - top);
+    context.fillText(x.axis.format(tick), toX(tick), bottom + 12);
   }
-  context.fillText(xLabel, (left + right) / 2, height - 8);
+  context.fillText(x.label, (left + right) / 2, bottom + 30);
   context.save();
   context.rotate(-Math.PI / 2);
-  context.fillText(yLabel, -(top + bottom) / 2, 7);
+  context.fillText(y.label, -(top + bottom) / 2, 7);
   context.restore();
-  context.strokeStyle = color("faint");
-  if (diagonal)
-    drawLine(context, left, bottom, right, top);
+}
 
-  const radius = points.length > 5000 ? 2 : points.length > 300 ? 3.5 : 5;
-  context.globalAlpha = 0.65;
-  plottedPoints = points.map(point => ({point, x: toX(point.x), y: toY(point.y)}));
-  for (const {point, x, y} of plottedPoints) {
-    context.fillStyle = color(point.color);
+// Of the items that fall on one spot only the first gets a dot, so the work of drawing has a bound.
+function placeDots({right, toX, toY}, spot) {
+  const taken = new Set();
+  const columns = Math.ceil(right / spot) + 1;
+  const placed = [];
+  for (const item of plot.items) {
+    const x = toX(plot.x.values[item]);
+    const y = toY(plot.y.values[item]);
+    const cell = Math.round(y / spot) * columns + Math.round(x / spot);
+    if (!taken.has(cell)) {
+      taken.add(cell);
+      placed.push({item, x, y});
+    }
+  }
+  return placed;
+}
+
+function choose(index) {
+  const {item, x, y} = dots[Math.min(Math.max(index, 0), dots.length - 1)];
+  chosenItem = item;
+  Object.assign(marker.style, {left: `${x}px`, top: `${y}px`});
+  Object.assign(marker, {href: plot.link(item), ariaLabel: plot.describe(item)});
+}
+
+function paint() {
+  const {clientWidth: width, clientHeight: height} = canvas;
+  if (!plot || !width) return;
+  Object.assign(canvas, {width: width * devicePixelRatio, height: height * devicePixelRatio});
+  const context = canvas.getContext("2d");
+  const style = getComputedStyle(canvas);
+  const colors = {};
+  const color = name => (colors[name] ??= style.getPropertyValue(`--${name}`));
+  const {left, top} = margin;
+  const right = width - margin.right;
+  const bottom = height - margin.bottom;
+  const frame = {
+    left,
+    right,
+    top,
+    bottom,
+    toX: value => left + plot.x.axis.place(value) * (right - left),
+    toY: value => bottom - plot.y.axis.place(value) * (bottom - top),
+  };
+  context.scale(devicePixelRatio, devicePixelRatio);
+  drawGrid(context, frame, color);
+
+  const radius = plot.items.length > 5000 ? 2.5 : plot.items.length > 300 ? 3.5 : 5;
+  dots = placeDots(frame, plot.items.length > 5000 ? 4 : 1);
+  context.globalAlpha = 0.75;
+  for (const {item, x, y} of dots.slice().reverse()) {
+    context.fillStyle = color(plot.color(item));
     context.beginPath();
     context.arc(x, y, radius, 0, 2 * Math.PI);
     context.fill();
   }
+  marker.hidden = !dots.length;
+  if (dots.length) choose(dots.findIndex(dot => dot.item === chosenItem));
 }
 
-function pointUnder(event) {
-  let found = null, nearest = 10;
-  for (const {point, x, y} of plottedPoints) {
-    const distance = Math.hypot(x - event.offsetX, y - event.offsetY);
-    if (distance <= nearest)
-      [found, nearest] = [point, distance];
-  }
-  return found;
+// `x` and `y` each have an axis, a label, and values by item. `color`, `describe` and `link` take an item.
+export function drawPlot(description) {
+  // The link stays on its dot only if the reader comes back to the same plot.
+  if (plot?.items[0] !== description.items[0] || plot?.items.length !== description.items.length) chosenItem = null;
+  plot = description;
+  paint();
 }
 
-byId("plot").onmousemove = event => {
-  const point = pointUnder(event), tooltip = byId("tooltip");
-  event.target.style.cursor = point ? "pointer" : "";
-  tooltip.hidden = !point;
-  if (point) {
-    tooltip.textContent = point.describe();
-    Object.assign(tooltip.style, {left: `${event.clientX + 14}px`, top: `${event.clientY + 14}px`});
+function pointAt(event, reach) {
+  const box = canvas.getBoundingClientRect();
+  const distances = dots.map(({x, y}) => Math.hypot(box.left + x - event.clientX, box.top + y - event.clientY));
+  const nearest = distances.reduce((best, distance, index) => (distance < distances[best] ? index : best), 0);
+  const isNear = distances[nearest] <= reach;
+  marker.classList.toggle("pointed", isNear);
+  if (isNear) {
+    choose(nearest);
+    showTooltip(marker, marker.ariaLabel);
+  } else {
+    hideTooltip();
   }
+}
+
+canvas.parentElement.addEventListener("pointermove", event => event.pointerType === "mouse" && pointAt(event, 10));
+canvas.parentElement.onmouseleave = marker.onblur = () => {
+  marker.classList.remove("pointed");
+  hideTooltip();
 };
-byId("plot").onmouseleave = () => { byId("tooltip").hidden = true; };
-byId("plot").onclick = event => pointUnder(event)?.open();
+// A finger's first tap names the dot, and its second follows the link.
+canvas.onclick = event => pointAt(event, 24);
+marker.onfocus = () =>
+  requestAnimationFrame(() => marker.matches(":focus-visible") && showTooltip(marker, marker.ariaLabel));
+marker.onkeydown = event => {
+  const step = {ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, Home: -Infinity, End: Infinity}[event.key];
+  if (!step || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  choose(dots.findIndex(dot => dot.item === chosenItem) + step);
+  showTooltip(marker, marker.ariaLabel);
+};
+
+new ResizeObserver(paint).observe(canvas);
+matchMedia("(prefers-color-scheme: dark)").onchange = paint;

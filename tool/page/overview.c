@@ -1,0 +1,148 @@
+#include "base/arenas.h"
+#include "base/escape.h"
+#include "page/parts.h"
+#include "page/text.h"
+#include "report/names.h"
+#include "report/origin.h"
+#include "report/redact.h"
+#include "report/tally.h"
+
+#include <string.h>
+
+static void put_log(JsonWriter *json, const char *side, const Log *log)
+{
+    Arena *arena = json->text.arena;
+    const char *path = redact_path(arena, log->path);
+    page_put_text(json, side, path);
+    page_put_text(json, arena_format(arena, "%sOrigin", side), origin_describe(arena, log));
+    page_put_text(json, arena_format(arena, "%sArgument", side),
+                  arena_format(arena, "%s%s", escape_word(arena, path), origin_run_option(arena, log)));
+}
+
+static void put_counts(JsonWriter *json, const Report *report)
+{
+    StageTally tally = tally_stages(report);
+    json_put_number(json, "pipelines", tally.pipelines);
+    json_put_number(json, "stages", tally.stages);
+    json_put_number(json, "optimized", tally.with_status[RECORD_OK]);
+    json_put_number(json, "tolerated", tally.tolerated);
+    json_put_number(json, "pending", tally.with_status[RECORD_PENDING]);
+    json_put_number(json, "substituted", tally.substituted);
+    json_put_number(json, "spirvBefore", tally.instructions_before);
+    json_put_number(json, "spirvAfter", tally.instructions_after);
+}
+
+static void put_rules(JsonWriter *json, Report *report)
+{
+    RuleTallies rules = tally_rules(report);
+    json_open_array(json, "rules");
+    array_foreach (RuleTally, rule, &rules) {
+        json_open_object(json, NULL);
+        page_put_text(json, "name", rule->name);
+        json_put_number(json, "before", rule->before);
+        json_put_number(json, "after", rule->after);
+        json_put_number(json, "stages", rule->stages);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void put_reasons(JsonWriter *json, Report *report)
+{
+    ReasonTallies reasons = tally_reasons(report);
+    json_open_array(json, "reasons");
+    array_foreach (ReasonTally, reason, &reasons) {
+        json_open_object(json, NULL);
+        page_put_text(json, "target", reason->target);
+        json_put_text(json, "status", reason->status);
+        page_put_reason(json, "reason", reason->reason);
+        json_put_number(json, "stages", reason->stages);
+        json_put_number(json, "example", reason->example - report->pipelines.items);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void put_metric(JsonWriter *json, const VkrefitStatistic *statistic, const char *role,
+                       const char *meaning)
+{
+    json_open_object(json, NULL);
+    page_put_text(json, "name", statistic->name);
+    json_open_array(json, "aliases");
+    page_put_text(json, NULL, statistic->fossil_db);
+    page_put_text(json, NULL, statistic->shader_db);
+    json_close_array(json);
+    json_put_boolean(json, "moreIsBetter", statistic->more_is_better);
+    json_put_text(json, "role", role);
+    json_put_text(json, "meaning", meaning);
+    json_close_object(json);
+}
+
+static const char *role_of(const VkrefitFamily *family, const char *name)
+{
+    if (strcmp(name, family->instructions->name) == 0)
+        return "instructions";
+    if (strcmp(name, family->registers->name) == 0)
+        return "registers";
+    return strcmp(name, family->waves->name) == 0 ? "waves" : NULL;
+}
+
+static const char *meaning_of(const VkrefitFamily *family, const char *name)
+{
+    for (size_t i = 0; i < family->term_count; i++) {
+        if (strcmp(name, family->terms[i].name) == 0)
+            return family->terms[i].meaning;
+    }
+    return NULL;
+}
+
+static void put_target(JsonWriter *json, const ReportTarget *target, PageStatistics statistics)
+{
+    const VkrefitFamily *family = target->family;
+    json_open_object(json, NULL);
+    page_put_text(json, "name", target->name);
+    json_put_text(json, "description", vkrefit_target_description(target->name));
+    json_put_flag(json, "usesShaderDb", family && family->uses_shader_db);
+    json_open_array(json, "metrics");
+    if (family) {
+        put_metric(
+            json, &(VkrefitStatistic){.name = "cost"}, "cost",
+            arena_format(json->text.arena,
+                         "Cost is %s. It ranks the shaders of one target, and does not compare targets.",
+                         family->cost_meaning));
+        array_foreach (VkrefitStatistic, statistic, &statistics)
+            put_metric(json, statistic, role_of(family, statistic->name),
+                       meaning_of(family, statistic->name));
+    }
+    json_close_array(json);
+    json_close_object(json);
+}
+
+void page_print_overview(const Page *page)
+{
+    Report *report = page->report;
+    Arena arena = TOOL_ARENA;
+    JsonWriter json;
+    json_begin(&json, &arena);
+    json_open_object(&json, NULL);
+    json_put_text(&json, "version", VKREFIT_VERSION);
+    page_put_text(&json, "sort", report->options.sort);
+    if (report->before)
+        put_log(&json, "before", report->before);
+    put_log(&json, "after", report->after);
+    put_counts(&json, report);
+    put_rules(&json, report);
+    put_reasons(&json, report);
+
+    json_open_array(&json, "limits");
+    for (VkrefitLimit limit = 0; limit < VKREFIT_LIMIT_COUNT; limit++)
+        json_put_text(&json, NULL, report_limit_text(limit));
+    json_close_array(&json);
+    json_open_array(&json, "targets");
+    for (size_t i = 0; i < page->targets.count; i++)
+        put_target(&json, &page->targets.items[i], page->statistics[i]);
+    json_close_array(&json);
+    json_close_object(&json);
+    page_print_json(&json, "data", page->stream);
+    arena_free(&arena);
+}

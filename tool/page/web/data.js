@@ -1,0 +1,65 @@
+// The report, as html.c writes it. Pipelines and stages are numbers that index columns, and a column is parsed when it
+// is first used. A shader is a stage on one target.
+import {byId} from "./dom.js";
+
+const readJson = id => JSON.parse(byId(id).textContent);
+
+function readColumn(id) {
+  const {values, texts} = readJson(id);
+  return texts ? values.map(index => (index === null ? null : texts[index])) : values;
+}
+
+// Its properties are the columns called PREFIX.NAME.
+function columnsOf(prefix) {
+  return new Proxy({}, {get: (parsed, name) => (parsed[name] ??= readColumn(`${prefix}.${name}`))});
+}
+
+export const report = readJson("data");
+export const compares = "before" in report;
+export const pipelines = columnsOf("pipelines");
+export const stages = columnsOf("stages");
+
+// A metric is the cost or a statistic. `before()` and `after()` give its column in each log.
+function readTarget(target, index) {
+  const [before, after] = ["before", "after"].map(side => columnsOf(`target-${index}.${side}`));
+  const metrics = target.metrics.map((metric, place) => ({
+    ...metric,
+    label: {cost: "Cost", instructions: "Instructions", waves: "Waves"}[metric.role] ?? metric.name,
+    before: () => (compares ? before[place] : []),
+    after: () => after[place],
+  }));
+  const roles = ["cost", "instructions", "registers", "waves", undefined];
+  metrics.sort((a, b) => roles.indexOf(a.role) - roles.indexOf(b.role));
+  return {...target, metrics, before, after, shaders: columnsOf(`target-${index}`)};
+}
+
+export const targets = report.targets.map(readTarget);
+
+export const metricWithRole = (target, role) => target.metrics.find(metric => metric.role === role);
+
+// By any of the names that --sort takes.
+export function findMetric(target, name) {
+  const isIt = other => other.toLowerCase() === name.toLowerCase();
+  return target.metrics.find(metric => [metric.name, ...metric.aliases].some(isIt));
+}
+
+// What the later log says of a shader, or else the earlier one.
+export function latest(target, column, stage) {
+  return target.after[column][stage] ?? (compares ? target.before[column][stage] : null);
+}
+
+export const titleOf = stage => pipelines.title[stages.pipeline[stage]];
+
+// A pipeline's stages are neighbours.
+export function stagesOf(pipeline) {
+  const [first, last] = [stages.pipeline.indexOf(pipeline), stages.pipeline.lastIndexOf(pipeline)];
+  return first < 0 ? [] : Array.from({length: last - first + 1}, (_, i) => first + i);
+}
+
+// Null if the page has no listings of that pipeline.
+export async function readDetails(pipeline) {
+  const packed = byId(`details-${pipeline}`);
+  if (!packed) return null;
+  const bytes = Uint8Array.from(atob(packed.textContent), character => character.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+}

@@ -1,0 +1,124 @@
+// Draws a listing, or two that are lined up. Long lines wrap, and what is folded away has a button.
+import {element, span} from "./dom.js";
+import {counted} from "./format.js";
+
+// A browser lays out so many in a moment.
+const rowsAtOnce = 4000;
+const contextRows = 3;
+const shortestFold = 6;
+
+export function quoteElement({place, source}, mark = " ", classes = "") {
+  return element(
+    "div",
+    {class: `line quote ${classes}`},
+    span("mark", mark),
+    span("code", span("faint", place, " "), source),
+  );
+}
+
+// Returns a function that draws the lines of one listing in their order, each under its source line.
+function linePrinter() {
+  let shownQuote = null;
+  return (line, mark = " ", classes = "") => {
+    const quote = line.quote !== shownQuote && line.quote;
+    shownQuote = line.quote;
+    return [
+      quote && quoteElement(quote),
+      element(
+        "div",
+        {class: `line ${classes}`, "data-number": line.number},
+        span("mark", mark),
+        span(/^\s*;/.test(line.text) ? "code faint" : "code", line.text.trim()),
+      ),
+    ];
+  };
+}
+
+function foldButton(label, draw) {
+  const button = element(
+    "button",
+    {
+      type: "button",
+      class: "fold",
+      onclick() {
+        const unfolded = element("div", {tabindex: -1}, draw());
+        button.replaceWith(unfolded);
+        unfolded.focus({preventScroll: true});
+      },
+    },
+    label,
+  );
+  return button;
+}
+
+// `draw` takes some of the rows.
+function inPortions(rows, draw) {
+  const rest = rows.slice(rowsAtOnce);
+  return [
+    draw(rows.slice(0, rowsAtOnce)),
+    rest.length > 0 &&
+      foldButton(`Show more of the last ${counted(rest.length, "line")}`, () => inPortions(rest, draw)),
+  ];
+}
+
+export function listingElement(lines) {
+  const print = linePrinter();
+  return element(
+    "div",
+    {class: "listing"},
+    inPortions(lines, some => some.map(line => print(line))),
+  );
+}
+
+// Splits `rows` wherever the result of `classify` changes.
+function runsOf(rows, classify) {
+  const runs = [];
+  rows.forEach((row, index) => {
+    const value = classify(row, index);
+    if (runs.at(-1)?.value !== value) runs.push({value, rows: []});
+    runs.at(-1).rows.push(row);
+  });
+  return runs;
+}
+
+// On a narrow screen a block's two sides are stacked, and a pair shows only its later line.
+function drawRows(rows, isMarked) {
+  const [printBefore, printAfter] = [linePrinter(), linePrinter()];
+  const block = (classes, before, after) =>
+    element("div", {class: classes}, element("div", {}, before), element("div", {}, after));
+  const side = (run, name, print, sign, color) =>
+    run
+      .filter(row => row[name])
+      .map(row =>
+        isMarked(row) ? print(row[name], sign, color) : print(row[name], row.kind === "moved" ? "↕" : sign, "minor"),
+      );
+  return runsOf(rows, row => Boolean(row.before && row.after) && !isMarked(row)).map(({value: isPaired, rows: run}) =>
+    isPaired
+      ? run.map(row => block("pair", printBefore(row.before), printAfter(row.after, row.kind === "same" ? " " : "~")))
+      : block("block", side(run, "before", printBefore, "-", "removed"), side(run, "after", printAfter, "+", "added")),
+  );
+}
+
+// `isMarked` tells which rows to colour. With `folds`, only those and their neighbours are shown at first.
+export function differenceElement(rows, isMarked, folds) {
+  const drawAll = some => inPortions(some, portion => drawRows(portion, isMarked));
+  function drawFolded(some) {
+    const isNear = (_, index) => some.slice(Math.max(index - contextRows, 0), index + contextRows + 1).some(isMarked);
+    const isFolded = runsOf(some, isNear).flatMap(run =>
+      run.rows.map(() => !run.value && run.rows.length >= shortestFold),
+    );
+    return runsOf(some, (_, index) => isFolded[index]).map(run =>
+      !run.value
+        ? drawRows(run.rows, isMarked)
+        : foldButton(`Show ${counted(run.rows.length, "line")} without a marked change`, () => drawAll(run.rows)),
+    );
+  }
+  // Rows that will be folded away cost nothing to lay out, so only many changes need portions.
+  const isShort = rows.filter(isMarked).length * (2 * contextRows + 1) < rowsAtOnce;
+  return element(
+    "div",
+    {class: "listing difference"},
+    element("div", {class: "pair sides"}, element("div", {}, "Before"), element("div", {}, "After")),
+    !folds ? drawAll(rows) : isShort ? drawFolded(rows) : inPortions(rows, drawFolded),
+  );
+}

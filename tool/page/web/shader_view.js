@@ -1,0 +1,217 @@
+// The view of one stage of a pipeline: beside another target or, in a comparison, before against after.
+import {findPipelines, linkTo, linkWith, stageNames} from "./address.js";
+import {readListing} from "./assembly.js";
+import {changesSection} from "./changes.js";
+import {compares, pipelines, readDetails, report, stages, stagesOf, targets} from "./data.js";
+import {byId, choice, element, fill, span} from "./dom.js";
+import {figuresSection, rulesSection} from "./figures.js";
+import {formatChange, formatNumber, relativeChange, verdict} from "./format.js";
+import {listingElement} from "./listing.js";
+import {harm} from "./order.js";
+import {changeBadge, changeMeanings} from "./terms.js";
+
+// What one log has for a stage on a target: {lines, rules}, or {why} there is no listing.
+function findListing(details, side, stage, target) {
+  const place = stages[side][stage];
+  if (place === null || target[side].why[stage]) return {};
+  if (!details) {
+    const command = `vkrefit show ${report[`${side}Argument`]} ${showableHash(stage, side)}`;
+    return {why: ["This page holds only so many listings (see --max-listings). Try ", element("code", {}, command)]};
+  }
+  if (typeof details[side] === "string") return {why: `No listing: ${details[side]}`};
+  const result = details[side][place];
+  const program = result.targets[target.name];
+  if (typeof program?.listing !== "string") return {why: "No listing."};
+  const rules = new Map(Object.entries(result.rules));
+  for (const [name, count] of Object.entries(program.rules)) rules.set(name, (rules.get(name) ?? 0) + count);
+  return {lines: readListing(program.listing), rules};
+}
+
+// The reader may paste it into a shell.
+function showableHash(stage, side) {
+  const pipeline = stages.pipeline[stage];
+  return ((side === "before" && pipelines.earlierId[pipeline]) || pipelines.id[pipeline]).replace(/\W/g, "");
+}
+
+const plainListing = ({lines, why}) => (lines ? listingElement(lines) : why && element("p", {class: "faint"}, why));
+
+function targetPanel(details, stage, target, classes) {
+  const listing = findListing(details, "after", stage, target);
+  const why = target.after.why[stage];
+  return element(
+    "section",
+    {class: `panel ${classes}`},
+    element("h2", {}, target.name, " ", span("note", target.description)),
+    why && element("p", {class: "notice"}, why),
+    figuresSection(target, stage),
+    rulesSection(null, listing.rules),
+    plainListing(listing),
+  );
+}
+
+function logBody(details, stage, target, address) {
+  const others = targets.filter(other => other !== target);
+  const beside = others.find(other => other.name === address.beside) ?? others[0];
+  return [
+    others.length > 1 &&
+      element(
+        "nav",
+        {class: "tabs beside", "aria-label": "Beside"},
+        span("faint", "Beside it:"),
+        others.map(other =>
+          choice(`beside-${other.name}`, linkWith({beside: other.name}), other === beside, other.name),
+        ),
+      ),
+    element(
+      "div",
+      {class: "columns"},
+      targetPanel(details, stage, target, ""),
+      beside && targetPanel(details, stage, beside, "beside"),
+    ),
+  ];
+}
+
+function comparisonBody(details, stage, target, address) {
+  const [before, after] = ["before", "after"].map(side => findListing(details, side, stage, target));
+  const change = target.shaders.change[stage];
+  const isOneSided = Object.hasOwn(changeMeanings, change);
+  const why = target.after.why[stage] ?? (change === "gained" ? target.before.why[stage] : null);
+  const alone = (label, listing) => (listing.lines || listing.why) && [element("h2", {}, label), plainListing(listing)];
+  return [
+    (isOneSided || why) &&
+      element(
+        "p",
+        {class: `notice ${change}`},
+        changeBadge(change),
+        " ",
+        changeMeanings[change],
+        " ",
+        change === "lost" ? "Its figures below are the earlier ones. Now: " : change === "gained" && "Before: ",
+        why,
+      ),
+    change !== null &&
+      element("section", {class: "panel"}, figuresSection(target, stage), rulesSection(before.rules, after.rules)),
+    change !== null &&
+      element(
+        "section",
+        {class: "panel"},
+        before.lines && after.lines
+          ? changesSection(before.lines, after.lines, address)
+          : [alone("Before", before), alone("After", after)],
+      ),
+  ];
+}
+
+// The stage to show if the address names none: the most hurt, a lost or changed one, or the costliest.
+function worstStage(target, list) {
+  const [metric] = target.metrics;
+  function badness(stage) {
+    const after = metric?.after()[stage];
+    if (!compares) return after ?? -1;
+    const harmDone = metric && harm(metric, metric.before()[stage], after);
+    return harmDone > 0 ? harmDone : ({lost: 0, changed: -1}[target.shaders.change[stage]] ?? -2);
+  }
+  return list.reduce((worst, stage) => (badness(stage) > badness(worst) ? stage : worst));
+}
+
+function stageSummary(target, stage) {
+  const [metric] = target.metrics;
+  const before = metric?.before()[stage];
+  const after = metric?.after()[stage];
+  const change = relativeChange(before, after);
+  if (!compares) return span("faint", formatNumber(after));
+  return changeBadge(target.shaders.change[stage]) || span(verdict(change, metric), formatChange(change));
+}
+
+function missingPipeline(name, count, target) {
+  const search = linkTo({target: target.name, search: name});
+  return count
+    ? ["Several pipelines start with “", name, "”. ", element("a", {href: search}, "List them")]
+    : [
+        `Pipeline “${name}” is not in this report. The link may be for another report, or the shader may have been ` +
+          "edited since, which gives its pipeline a new hash.",
+      ];
+}
+
+// The last few, so that Back and Forward find them with the same parts unfolded.
+const keptBodies = new Map();
+const mostKept = 6;
+
+async function bodyFor(pipeline, stage, target, address) {
+  const key = location.hash;
+  const body =
+    keptBodies.get(key) ??
+    element(
+      "div",
+      {class: "stack"},
+      (compares ? comparisonBody : logBody)(await readDetails(pipeline), stage, target, address),
+    );
+  keptBodies.delete(key);
+  keptBodies.set(key, body);
+  if (keptBodies.size > mostKept) keptBodies.delete(keptBodies.keys().next().value);
+  return body;
+}
+
+function drawHeading(pipeline, stage, target, list) {
+  const facts = [
+    ["pipeline", pipelines.id[pipeline]],
+    ["was", pipelines.earlierId[pipeline]],
+    ["module", stages.module[stage]],
+    ["named", stages.name[stage]],
+  ].filter(([, value]) => value);
+  const names = stageNames(list);
+  const message = stages.validatorMessage[stage];
+  fill(byId("validator"), message && `The validator rejects this module: ${message}`);
+  fill(
+    byId("facts"),
+    facts.map(([label, value]) => [span("", label, " ", element("code", {}, value)), " "]),
+  );
+  fill(
+    byId("stages"),
+    list.map((other, index) =>
+      choice(
+        `stage-${other}`,
+        linkWith({stage: names[index]}),
+        other === stage,
+        names[index],
+        " ",
+        stageSummary(target, other),
+      ),
+    ),
+  );
+}
+
+export async function drawShader({target, address, previous, notices, isOutdated}) {
+  const found = findPipelines(address.pipeline);
+  const pipeline = found.length === 1 ? found[0] : null;
+  const list = pipeline === null ? [] : stagesOf(pipeline);
+  const named = list[stageNames(list).indexOf(address.stage)];
+  const stage = named ?? (list.length ? worstStage(target, list) : null);
+  const body = stage === null ? null : await bodyFor(pipeline, stage, target, address);
+  if (isOutdated()) return {};
+
+  if (pipeline === null) notices.push(missingPipeline(address.pipeline, found.length, target));
+  else if (named === undefined && (address.stage || stage === null))
+    notices.push(`This pipeline has no ${address.stage ? `stage “${address.stage}”` : "stages"} in this report.`);
+  const title = pipeline === null ? "No such pipeline" : pipelines.title[pipeline];
+  byId("shader-title").textContent = title;
+  byId("copy").textContent = "Copy link";
+  drawHeading(pipeline, stage, target, list);
+  fill(byId("shader-body"), body);
+
+  function settle() {
+    if (previous?.pipeline === address.pipeline) return;
+    scrollTo(0, 0);
+    byId("shader-title").focus({preventScroll: true});
+  }
+  return {title: stage === null ? title : `${stages.kind[stage]} of ${title}`, settle};
+}
+
+byId("copy").onclick = async ({target: button}) => {
+  try {
+    await navigator.clipboard.writeText(location.href);
+    button.textContent = "Copied";
+  } catch {
+    button.textContent = "Copy it from the address bar";
+  }
+};

@@ -1,0 +1,47 @@
+// What the page says of limits, changes and metrics. Each target describes itself and its own statistics.
+import {report, stages} from "./data.js";
+import {element, span} from "./dom.js";
+import {term} from "./tooltip.js";
+
+// In the order of report.limits.
+export const limitAdvice = [
+  "Values do not fit in registers, or a private array lives in memory. Keep fewer values alive at once; use smaller " +
+    "arrays, or constant indices.",
+  "Registers let at most half of the waves fit, so waits for memory show. Keep fewer values alive at once, or use " +
+    "16-bit types.",
+  "Shared memory lets at most half of the waves fit, so waits for memory show. Use less of it, or larger workgroups.",
+  "There is little arithmetic for each texture fetch. Use fewer or wider fetches, or smaller formats.",
+  "There is little arithmetic for each fetch or store. Use fewer or wider accesses, or smaller formats.",
+  "Nothing but its own arithmetic holds it back. Move work to an earlier stage or to the CPU.",
+];
+
+export const limitMeaning = "What most holds a shader back, and so what to work on.";
+export const limitColor = limit => `limit-${report.limits.indexOf(limit)}`;
+
+export function limitLabel(limit) {
+  return span("limit", element("span", {class: "dot", style: `background: var(--${limitColor(limit)})`}), limit);
+}
+
+export const changeMeanings = {
+  lost: "This stage had figures, and now has none.",
+  gained: "This stage had no figures, and now has some.",
+  new: "Only the later log has this pipeline.",
+  removed: "Only the earlier log has this pipeline.",
+};
+
+export const changeBadge = change => Object.hasOwn(changeMeanings, change) && span(`badge ${change}`, change);
+
+export const stageLabel = stage => span("stage", stages.kind[stage]);
+
+// The page's own labels are plain words. A statistic's name is kept as it is spelt.
+export const inSentence = metric =>
+  metric.role === "registers" || !metric.role ? metric.label : metric.label.toLowerCase();
+
+export function metricMeaning(metric) {
+  const names = [...new Set([metric.name, ...metric.aliases])].filter(
+    name => name.toLowerCase() !== metric.label.toLowerCase(),
+  );
+  return [metric.meaning, names.length && `Also called ${names.join(", ")}.`].filter(Boolean).join(" ");
+}
+
+export const metricTerm = metric => term(metric.label, metricMeaning(metric));

@@ -1,7 +1,12 @@
 /* How many waves a core holds, and of which size. */
 #include "adreno/machine.h"
 
-enum { SHARED_GRANULE = 1024, WAVE_GRANULE = 2 /* waves are given out in pairs */ };
+enum {
+    SHARED_GRANULE = 1024,
+    WAVE_GRANULE = 2, /* waves are given out in pairs */
+    /* Of one wave. Each entry holds a fiber, so only a wave of double size can need more. */
+    DEEPEST_STACK = 64,
+};
 
 uint32_t adreno_waves_for_registers(const AdrenoChip *chip, uint64_t registers, uint32_t wave_size)
 {
@@ -16,7 +21,7 @@ uint32_t adreno_max_waves(const AdrenoChip *chip, AdrenoFootprint footprint)
 {
     uint32_t waves = adreno_waves_for_registers(chip, footprint.registers, footprint.wave_size);
     if (footprint.branch_stack)
-        waves = MIN(waves, chip->branch_stack / round_up(footprint.branch_stack, 2));
+        waves = MIN(waves, chip->branch_stack / round_up(MIN(footprint.branch_stack, DEEPEST_STACK), 2));
     if (footprint.shared_size) {
         uint32_t workgroups = chip->shared_memory / round_up(footprint.shared_size, SHARED_GRANULE);
         uint32_t waves_each = divide_up(footprint.workgroup_fibers, footprint.wave_size);
@@ -33,6 +38,8 @@ uint32_t adreno_wave_size_for(const AdrenoGenerator *generator, uint32_t registe
     uint32_t fibers = generator->launch->footprint.workgroup_fibers;
     if (fibers > chip->wave_size * chip->max_waves)
         return adreno_double_wave_size(chip);
+    if (generator->launch->footprint.branch_stack > DEEPEST_STACK)
+        return chip->wave_size;
     /* Double size halves the waves that registers allow, so it pays only while enough of them are left. */
     bool may_double = generator->lowering->stage == VKREFIT_STAGE_FRAGMENT || fibers > chip->wave_size;
     return may_double && 8 * registers <= chip->register_budget ? adreno_double_wave_size(chip)
@@ -123,5 +130,8 @@ void adreno_choose_wave_size(AdrenoGenerator *generator)
         footprint->registers = MAX(footprint->registers, loaded);
     }
     footprint->wave_size = adreno_wave_size_for(generator, footprint->registers);
+    if (MIN(footprint->branch_stack, footprint->wave_size) > DEEPEST_STACK)
+        ir_unsupported(generator->shader, "divergent control flow more than %d deep, in waves of %u",
+                       DEEPEST_STACK, footprint->wave_size);
     generator->job->subgroup_size = footprint->wave_size;
 }

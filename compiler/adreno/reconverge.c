@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { DEEPEST_STACK = 64 }; /* of one wave */
-
 typedef struct {
     AdrenoGenerator *generator;
     AdrenoLines *lines;
@@ -44,8 +42,6 @@ static void park(Marker *marker, uint32_t line)
 
     AdrenoFootprint *footprint = &marker->generator->launch->footprint;
     footprint->branch_stack = MAX(footprint->branch_stack, parked->count);
-    if (parked->count > DEEPEST_STACK)
-        ir_unsupported(marker->generator->shader, "divergent control flow more than %d deep", DEEPEST_STACK);
 }
 
 /* Returns whether a loop turned out to go round with fibers parked that the walk had not known of. */

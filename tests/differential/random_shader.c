@@ -201,13 +201,18 @@ static void write_switch(Generator *generator)
 {
     bool could_break = generator->can_break;
     generator->can_break = true;
-    write_line(generator, pick(generator, 4) ? "switch (U & 3u) {" : "switch (two) {");
-    unsigned cases = 1 + pick(generator, 3);
+    write_line(generator, pick(generator, 4) ? "switch (U & 7u) {" : "switch (two) {");
+    unsigned cases = 1 + pick(generator, 4), fallback = pick(generator, 2 * cases), value = 0;
     for (unsigned i = 0; i < cases; i++) {
-        bool is_default = i + 1 == cases && pick(generator, 2);
-        write_line(generator, is_default ? "default: a++;" : test_format("case %uu: b++;", i));
-        bool falls_through = pick(generator, 4) == 0;
-        write_block(generator, !falls_through);
+        value += pick(generator, 4) == 0;
+        if (pick(generator, 4) == 0)
+            write_line(generator, test_format("case %uu:", value++));
+        write_line(generator, i == fallback ? "default:" : test_format("case %uu:", value++));
+        bool falls_through = i + 1 < cases && pick(generator, 3) == 0;
+        if (pick(generator, 6)) {
+            write_line(generator, i == fallback ? "    a++;" : "    b++;");
+            write_block(generator, !falls_through);
+        }
         if (!falls_through)
             write_line(generator, "    break;");
     }

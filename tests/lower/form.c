@@ -113,19 +113,38 @@ static void hoists_only_what_frees_a_register(void **state)
     assert_non_null(lower_access(find(lowering, LOWER_STORE)).data[0]->block->loop);
 }
 
-static void limits_nesting(void **state)
+static unsigned count_phis(const Lowering *lowering)
+{
+    unsigned count = 0;
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_phi (phi, block)
+            count++;
+    }
+    return count;
+}
+
+static void needs_no_flags_however_deep_the_ifs(void **state)
 {
     (void)state;
-    const char *exits = "";
+    const char *body = "uint v = b[i], k = b[v];";
     for (unsigned i = 0; i < 100; i++)
-        exits = test_format("%s if (b[%u] == i) return; b[i] = %u;", exits, i, i);
-    const Lowering *lowering = lower_compute("", exits);
-    ir_foreach_block (block, lowering->function) {
-        unsigned depth = 0;
-        for (const IrBlock *header = block->header; header; header = header->header)
-            depth++;
-        assert_in_range(depth, 0, 44);
-    }
+        body = test_format("%s if (k == %u) { b[%u] = v; v += 3; } else", body, i, i);
+    assert_int_equal(count_phis(lower_compute("", test_format("%s v = 0; b[i] = v;", body))), 100);
+}
+
+/* Each case changes one of three values, and every other case falls through. */
+static void makes_a_row_of_ifs_of_a_switch(void **state)
+{
+    (void)state;
+    const char *body =
+        "uvec3 v = uvec3(b[i], b[i + 1], b[i + 2]); uint x = v.x, y = v.y, z = v.z; switch (b[x]) {";
+    for (unsigned i = 0; i < 60; i++)
+        body =
+            test_format("%s case %u: b[%u] = %c++; %s", body, 3 * i, i, "xyz"[i % 3], i % 2 ? "break;" : "");
+    const Lowering *lowering = lower_compute("", test_format("%s } b[i] = x * y * z;", body));
+    assert_in_range(count_phis(lowering), 60, 90);
+    ir_foreach_block (block, lowering->function)
+        assert_true(!block->header || !block->header->header);
 }
 
 static bool stores_divergent_value(const char *body)
@@ -233,7 +252,8 @@ int main(void)
         cmocka_unit_test(turns_branches_into_discard_conditions),
         cmocka_unit_test(sinks_loads_into_branches_but_not_loops),
         cmocka_unit_test(hoists_only_what_frees_a_register),
-        cmocka_unit_test(limits_nesting),
+        cmocka_unit_test(needs_no_flags_however_deep_the_ifs),
+        cmocka_unit_test(makes_a_row_of_ifs_of_a_switch),
         cmocka_unit_test(finds_divergence),
         cmocka_unit_test(sums_up_usage),
         cmocka_unit_test(narrows_relaxed_precision),

@@ -3,7 +3,8 @@
  * The walk follows the dominator tree, as in Ramsey's "Beyond Relooper" (2022). A block with one way in is
  * placed there. Any other is a label, placed after the code of its dominator. An edge to a label emits no
  * jump: control falls out of the ifs, or breaks out of the loop. Where edges to later labels fall the same
- * way, the label's code goes under an if on a flag. Phis and flags become local variables. */
+ * way, the label's code goes under an if on a flag. Phis and flags become local variables. The cases of a
+ * switch are labels too, to which all its edges fall. */
 #include "backend/lower/control_flow.h"
 
 typedef enum {
@@ -67,7 +68,7 @@ static IrValue *load_flag(Rebuild *rebuild, Node *node)
     if (!node->flag) {
         node->flag = ir_local_variable(rebuild->function, ir_bool_type(rebuild->function->shader));
         bool is_in_parent = node->loop == node->parent;
-        store_flag(is_in_parent ? node->parent->body : node->parent->start, node->flag, false);
+        store_flag(is_in_parent ? node->parent->body : node->parent->start, node->flag, node->is_default);
     }
     for (; node->edges; node->edges = node->edges->next)
         store_flag(node->edges->source, node->flag, true);
@@ -176,11 +177,75 @@ static void place_edge(Rebuild *rebuild, Node *target)
     }
 }
 
+/* Whether all who ran the case before this one, and are still here, have fallen through. Nobody else has. */
+static bool continues_last_case(const Rebuild *rebuild, const Node *label)
+{
+    const Node *last = label->parent->last_case;
+    if (!last || rebuild->falling_count + 1 != last->falling_count)
+        return false;
+    for (const Edge *edge = label->edges; edge; edge = edge->next) {
+        if (edge->source->index < last->start->index)
+            return false;
+    }
+    return true;
+}
+
+static IrValue *guard_case(Rebuild *rebuild, IrBuilder *builder, Node *label)
+{
+    const Node *header = label->parent, *last = header->last_case;
+    const CaseValues *values = &label->values;
+    bool continues = label->edges && continues_last_case(rebuild, label);
+    uint64_t start = continues ? last->end : 0, high = values->items[values->count - 1];
+    bool starts_at_zero = continues ? last->end : !label->edges;
+    if (starts_at_zero && values->items[0] == start && high - start == values->count - 1)
+        label->end = high + 1;
+    if (continues && label->end)
+        return emit(builder, IR_UGE, ir_constant(builder->shader, header->selector->type, high),
+                    header->selector);
+    IrValue *is_chosen = lower_test_case(builder, header->selector, values);
+    if (!label->edges)
+        return is_chosen;
+    return emit(builder, IR_IOR, continues ? last->guard : load_flag(rebuild, label), is_chosen);
+}
+
+/* Its flag starts as true, and each case before it clears that. */
+static IrValue *guard_default(Rebuild *rebuild, IrBuilder *builder, Node *label)
+{
+    const Node *header = label->parent;
+    IrValue *guard = label->edges ? NULL : lower_test_default(builder, header);
+    if (guard)
+        return guard;
+    guard = load_flag(rebuild, label);
+    for (const Node *other = header->labels; other; other = other->next_label) {
+        if (!other->values.count)
+            continue;
+        if (other->start)
+            store_flag(other->start, label->flag, false);
+        else
+            guard = emit(builder, IR_IAND, guard,
+                         emit(builder, IR_INOT, lower_test_case(builder, header->selector, &other->values)));
+    }
+    return guard;
+}
+
+static IrValue *guard_label(Rebuild *rebuild, Node *label)
+{
+    if (!label->is_case) {
+        label->parent->last_case = NULL;
+        return load_flag(rebuild, label);
+    }
+    IrBuilder builder = ir_builder_at_end(rebuild->block);
+    builder.origin = label->parent->switch_origin;
+    label->guard = (label->is_default ? guard_default : guard_case)(rebuild, &builder, label);
+    label->parent->last_case = label;
+    return label->guard;
+}
+
 static void place_label(Rebuild *rebuild, Node *label)
 {
     rebuild->falling_count -= label->way_count;
     if (rebuild->falling_count != label->parent->falling_count)
-        begin_if(rebuild, load_flag(rebuild, label), NULL);
+        begin_if(rebuild, guard_label(rebuild, label), NULL);
     push(rebuild, PLACE_TREE, label);
 }
 
@@ -238,6 +303,14 @@ static bool is_dead_end(const Rebuild *rebuild, const IrBlock *block)
     return !rebuild->loop && block->predecessors.count == 1 && block->first->op == IR_UNREACHABLE;
 }
 
+static void begin_switch(Rebuild *rebuild, Node *header)
+{
+    header->selector = ir_operand(header->block->last, 0);
+    header->switch_origin = header->block->last->origin;
+    for (const Node *label = header->labels; label; label = label->next_label)
+        rebuild->falling_count += label->is_case;
+}
+
 static void place_terminator(Rebuild *rebuild, const IrBlock *old)
 {
     IrBlock *const *successors = old->successors.items;
@@ -251,6 +324,8 @@ static void place_terminator(Rebuild *rebuild, const IrBlock *old)
         else if (!is_dead_end(rebuild, successors[1]))
             begin_if_for(rebuild, old->last, if_false);
         place_edge(rebuild, if_true);
+    } else if (old->last->op == IR_SWITCH) {
+        begin_switch(rebuild, &rebuild->nodes[old->index]);
     } else if (old->last->op == IR_RETURN || rebuild->loop) {
         place_return(rebuild);
     } else {
@@ -322,7 +397,7 @@ bool lower_control_flow(Lowering *lowering)
     if (function->blocks.count == 1 && function->blocks.items[0]->last->op == IR_RETURN)
         return false;
     Rebuild rebuild = {
-        .function = function, .arena = lowering->shader->scratch, .nodes = lower_plan_control_flow(lowering)};
+        .function = function, .arena = lowering->shader->scratch, .nodes = lower_plan_control_flow(function)};
     rebuild.end.parent = &rebuild.nodes[0];
 
     function->blocks = (IrBlocks){0};

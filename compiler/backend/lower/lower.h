@@ -139,7 +139,6 @@ struct Lowering {
     ARRAY(LowerBinding) bindings;
 
     ARRAY(LowerOutput) held_outputs; /* kept in locals until gathering */
-    bool is_rebuilt;                 /* its control flow has been brought into the normal form before */
     LowerUsage usage;
     Bitset divergent_values, divergent_loops, divergent_blocks;
 };

@@ -44,6 +44,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     {PASS_REQUIRED("adreno_limit_registers"), adreno_limit_registers},
     MACHINE_NUMBER_VALUES,
     MACHINE_REMOVE_DEAD_CODE,
+    {PASS_OPTIONAL("adreno_group_conditions"), adreno_group_conditions},
     MACHINE_REDUCE_DEMAND,
     {PASS_REQUIRED("adreno_budget"), adreno_choose_budget},
     MACHINE_SCHEDULE,

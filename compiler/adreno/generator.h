@@ -180,6 +180,8 @@ AdrenoPass adreno_select_preamble;
 
 /* Sets the program's `limit`, and the `budget` that its demand is to be reduced to. */
 AdrenoPass adreno_limit_registers;
+/* Computes the predicates of up to four successive branches of the main program before the first. */
+AdrenoPass adreno_group_conditions;
 /* Lowers the preamble's limit where it can spill to shared registers. */
 AdrenoPass adreno_allow_shared_spills;
 /* Sets the `budget` for scheduling. */

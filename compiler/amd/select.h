@@ -84,6 +84,8 @@ void amd_select_arithmetic(AmdSelector *selector, const IrValue *value);
 AmdTest amd_test(AmdSelector *selector, const IrValue *condition);
 MachineOperand amd_choose(AmdSelector *selector, AmdTest test, MachineOperand if_true,
                           MachineOperand if_false);
+/* Whether a condition's mask has no bit outside exec. */
+bool amd_is_clean(const AmdSelector *selector, const IrValue *condition);
 /* The mask of a condition, with no bit outside exec. */
 MachineOperand amd_active_mask(AmdSelector *selector, const IrValue *condition);
 /* Comparisons, logic and IR_BCSEL. */

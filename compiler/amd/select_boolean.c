@@ -11,7 +11,7 @@ static bool is_full(const AmdSelector *selector, const IrValue *condition)
     return !condition->block || selector->values[condition->index].is_full;
 }
 
-static bool is_clean(const AmdSelector *selector, const IrValue *condition)
+bool amd_is_clean(const AmdSelector *selector, const IrValue *condition)
 {
     return condition->block ? selector->values[condition->index].clean_epoch == selector->epoch
                             : condition->op != IR_CONSTANT || !condition->bits;
@@ -35,7 +35,7 @@ AmdTest amd_test(AmdSelector *selector, const IrValue *condition)
                 return (AmdTest){amd_details(choice)->test, operands[2], operands[3], is_inverted != i};
         }
     }
-    if (is_full(selector, condition) || is_clean(selector, condition))
+    if (is_full(selector, condition) || amd_is_clean(selector, condition))
         return (AmdTest){AMD_S_CMP_LG_MASK, mask, amd_no_lanes(selector->program), is_inverted};
     return (AmdTest){AMD_S_AND_MASK, mask, amd_exec(selector->program), is_inverted};
 }
@@ -54,7 +54,7 @@ MachineOperand amd_choose(AmdSelector *selector, AmdTest test, MachineOperand if
 MachineOperand amd_active_mask(AmdSelector *selector, const IrValue *condition)
 {
     MachineOperand mask = amd_get(selector, condition);
-    if (is_clean(selector, condition))
+    if (amd_is_clean(selector, condition))
         return mask;
     if (mask.kind == MACHINE_OPERAND_CONSTANT)
         return amd_compute(&selector->builder, AMD_S_MOV_MASK, amd_exec(selector->program));
@@ -90,8 +90,8 @@ static AmdSelected select_logic(AmdSelector *selector, const IrValue *value)
     const IrValue *first = ir_operand(value, 0), *last = ir_operand(value, value->operand_count - 1);
     MachineOperand a = amd_get(selector, first), b = amd_get(selector, last);
     AmdSelected result = {.is_full = is_full(selector, first) && is_full(selector, last)};
-    bool one_is_clean = is_clean(selector, first) || is_clean(selector, last);
-    bool both_are_clean = is_clean(selector, first) && is_clean(selector, last);
+    bool one_is_clean = amd_is_clean(selector, first) || amd_is_clean(selector, last);
+    bool both_are_clean = amd_is_clean(selector, first) && amd_is_clean(selector, last);
     if (value->op == IR_IAND ? one_is_clean : both_are_clean && value->op != IR_INOT && value->op != IR_IEQ)
         result.clean_epoch = selector->epoch;
 

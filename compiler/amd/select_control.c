@@ -159,11 +159,25 @@ static void select_merge_phis(Walk *walk, const IrBlock *merge, bool is_divergen
     }
 }
 
+/* A boolean phi's operand. In an arm of an if, the condition itself is a constant. */
+static const IrValue *incoming_mask(const AmdScope *scope, const IrValue *phi, uint32_t edge)
+{
+    const IrValue *operand = ir_operand(phi, edge);
+    if (scope->kind != DIVERGENT_IF)
+        return operand;
+    const IrValue *condition = ir_operand(scope->header->last, 0);
+    bool is_opposite = condition->op == IR_INOT && ir_operand(condition, 0) == operand;
+    if (operand != condition && !is_opposite)
+        return operand;
+    return ir_constant(phi->block->function->shader, phi->type, (edge == 0) != is_opposite);
+}
+
 /* The operand of a phi at an if's merge that exists before the if, which the mask can start as; or NULL. */
 static const IrValue *initial_mask(const AmdScope *scope, const IrValue *phi)
 {
     for (uint32_t i = 0; scope->kind == DIVERGENT_IF && i < 2; i++) {
-        const IrValue *operand = ir_operand(phi, i == scope->is_swapped); /* the second arm's first */
+        const IrValue *operand =
+            incoming_mask(scope, phi, i == scope->is_swapped); /* the second arm's first */
         if (!operand->block || operand->block->index <= scope->header->index)
             return operand;
     }
@@ -189,8 +203,10 @@ static void contribute_masks(AmdSelector *selector, const AmdScope *scope, const
     const IrBlock *merge = scope->header->merge;
     uint32_t index = merge->first->op == IR_PHI ? ir_predecessor_index(merge, from) : 0;
     ir_foreach_phi (phi, merge) {
-        const IrValue *value = ir_operand(phi, index), *initial = initial_mask(scope, phi);
-        if (!is_mask(phi) || value == initial || value->op == IR_UNDEFINED)
+        if (!is_mask(phi))
+            continue;
+        const IrValue *value = incoming_mask(scope, phi, index), *initial = initial_mask(scope, phi);
+        if (value == initial || value->op == IR_UNDEFINED)
             continue;
         MachineOperand variable = amd_get(selector, phi), lanes = amd_get(selector, value);
         MachineOperand start = initial ? amd_get(selector, initial) : amd_no_lanes(selector->program);
@@ -198,6 +214,10 @@ static void contribute_masks(AmdSelector *selector, const AmdScope *scope, const
             amd_emit(builder, AMD_S_OR_MASK, variable, variable, amd_exec(selector->program));
         } else if (amd_is_all_lanes(selector->program, start) && !amd_is_constant(lanes, 0)) {
             amd_emit(builder, AMD_S_ORN2_MASK, variable, lanes, amd_exec(selector->program));
+        } else if (initial && amd_is_constant(start, 0) && amd_is_clean(selector, value)) {
+            MachineInstruction *copy = machine_emit(builder, MACHINE_COPY, 1, 1);
+            copy->operands[0] = lanes;
+            machine_set_definition(copy, 0, variable.value);
         } else if (initial && amd_is_constant(start, 0)) {
             amd_emit(builder, AMD_S_AND_MASK, variable, lanes, amd_exec(selector->program));
         } else {

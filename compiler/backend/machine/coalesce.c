@@ -73,6 +73,8 @@ static void close_segment(const Coalescer *coalescer, MachineValue value, const 
     segment->end = coalescer->position;
     segment->stays_busy =
         reader && !machine_is_pseudo(reader) && coalescer->program->target->timing(reader).is_asynchronous;
+    /* Passing through an empty arm, it is in the way of nothing. */
+    group->segments.count -= !reader && segment->start == segment->end && group->segments.count > 1;
 }
 
 static void guard_unused_parts(const Coalescer *coalescer, const MachineInstruction *split)

@@ -11,14 +11,17 @@ MachineDependencies machine_start_dependencies(MachineProgram *program)
     MachineDependencies graph = {
         .program = program,
         .resources = arena_array(program->scratch, MachineResource, FIRST_VALUE + value_count),
-        .replaced_phis = arena_array(program->scratch, MachineValue, value_count),
+        .replaced_values = arena_array(program->scratch, MachineValue, value_count),
         .live = arena_array(program->scratch, bool, value_count),
     };
     machine_foreach_block (block, program) {
         machine_foreach_phi (phi, block) {
             for (unsigned i = 0; i < phi->operand_count; i++) {
                 if (block->predecessors[machine_phi_graph(phi)].items[i]->index >= block->index)
-                    graph.replaced_phis[phi->operands[i].value] = phi->definitions->value;
+                    graph.replaced_values[phi->operands[i].value] = phi->definitions->value;
+                else if (!block->loop_end && phi->operand_count == 2 &&
+                         !graph.replaced_values[phi->operands[i].value])
+                    graph.replaced_values[phi->operands[i].value] = phi->operands[!i].value;
             }
         }
     }
@@ -162,10 +165,10 @@ static void write_value(MachineDependencies *graph, MachineNode *node, const Mac
         node->born[definition->file] +=
             machine_footprint(machine_value(graph->program, definition->value)->class);
 
-    /* While a loop's phi lives, its next value cannot have its register. */
-    MachineValue phi = graph->replaced_phis[definition->value];
-    if (phi && resource_at(graph, FIRST_VALUE + phi)->is_killed)
-        follow_readers(graph, resource_at(graph, FIRST_VALUE + phi));
+    /* While the old value lives, the new one cannot have its register. */
+    MachineValue old = graph->replaced_values[definition->value];
+    if (old && resource_at(graph, FIRST_VALUE + old)->is_killed)
+        follow_readers(graph, resource_at(graph, FIRST_VALUE + old));
 }
 
 static void order_by_classes(MachineDependencies *graph, const MachineInstruction *instruction)

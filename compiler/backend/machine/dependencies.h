@@ -53,7 +53,9 @@ typedef struct {
     Words order;
 
     MachineResource *resources;
-    MachineValue *replaced_phis; /* for each value, the loop phi that it is the next value of */
+    /* For each value, the loop phi that it is the next value of, or what an if's other arm has in its place.
+     */
+    MachineValue *replaced_values;
     ARRAY(MachineLink) links;
     bool *live; /* for machine_measure_block() */
     uint32_t stamp;

@@ -136,9 +136,9 @@ static bool is_available(const Numbering *numbering, const Entry *entry,
             definition->value && numbering->program->target->files[definition->file].is_uniform;
     bool is_per_invocation = machine_is_per_invocation(instruction);
 
-    /* A lane mask has bits for the active invocations only. Gathering a vector again is cheaper than keeping
-     * it. */
-    if (instruction->flags & MACHINE_CONVERGENT || instruction->reads ||
+    /* A lane mask has bits for the active invocations only. Gathering a vector or making a constant again is
+     * cheaper than keeping it. */
+    if (instruction->flags & (MACHINE_CONVERGENT | MACHINE_REMATERIALIZABLE) || instruction->reads ||
         (is_per_invocation && has_uniform_result) ||
         (is_per_invocation && instruction->opcode == MACHINE_COLLECT))
         return entry->mask_epoch == numbering->mask_epoch;

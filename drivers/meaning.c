@@ -3,6 +3,7 @@
 #include "drivers/mesa.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Words by which vendors name one thing, the most telling first. Vulkan prescribes no names. */
@@ -100,4 +101,27 @@ void driver_explain_program(Arena *arena, RecordProgram *program)
     program->hash = hash ? hash->value : 0;
     program->driver = driver;
     program->assessment = arena_copy(arena, &assessment, 1, sizeof assessment);
+}
+
+/* A line is an instruction and its words, or says that the one before is repeated. */
+Words driver_listed_code(Arena *arena, const RecordProgram *program)
+{
+    const VkrefitCounter *size = record_counter(program->statistics, "Code size");
+    Words code = {0};
+    size_t last = 0;
+    char *rest = size ? arena_text(arena, program->listing) : NULL;
+    for (const char *line; rest && (line = strtok_r(rest, "\n", &rest));) {
+        const char *word = strrchr(line, ';'), *repeat = strstr(line, "then repeated ");
+        size_t length = code.count - last;
+        for (size_t i = repeat ? strtoul(repeat + strlen("then repeated "), NULL, 10) * length : 0;
+             i && code.count < size->value; i--) {
+            uint32_t again = code.items[code.count - length];
+            array_push(arena, &code, again);
+        }
+        last = word ? code.count : last;
+        for (; word && word[1] == ' ' && strspn(word + 2, "0123456789abcdef") == 8;
+             word += strlen(" 01234567"))
+            array_push(arena, &code, strtoul(word + 2, NULL, 16));
+    }
+    return size && code.count * sizeof *code.items == size->value ? code : (Words){0};
 }

@@ -78,8 +78,7 @@ static bool open_device_at_hand(Arena *arena, DriverTarget *target, VkrefitError
 {
     VkrefitError cause;
     return start_first_worker(arena, target, &(WorkerChoice){0}, &cause) ||
-           error_set(error, "%s: %.900s; `vkrefit targets` lists the other targets", target->name,
-                     cause.message);
+           error_set(error, "%s: %.900s; radv:CHIP and turnip:CHIP need no GPU", target->name, cause.message);
 }
 
 static uint64_t hash_text(uint64_t seed, const char *text)

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(VkLayer_refit MODULE ${sources})
-target_link_libraries(VkLayer_refit PRIVATE vkrefit_record Threads::Threads)
+target_link_libraries(VkLayer_refit PRIVATE vkrefit_drivers Threads::Threads)
 set_target_properties(VkLayer_refit PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

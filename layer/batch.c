@@ -2,6 +2,7 @@
 
 #include "chain.h"
 #include "describer.h"
+#include "driver_targets.h"
 #include "executables.h"
 #include "recorder.h"
 
@@ -9,10 +10,11 @@
 #include <string.h>
 
 typedef struct {
-    Description *pipeline;   /* NULL if memory ran out */
-    VkShaderModule *modules; /* those that we made, for each own stage */
-    bool changed;            /* the driver gets code other than the game's */
-    bool put_off;            /* the game must ask again, with its SPIR-V and the will to wait */
+    Description *pipeline;     /* NULL if memory ran out */
+    VkShaderModule *modules;   /* those that we made, for each own stage */
+    bool changed;              /* the driver gets code other than the game's */
+    bool put_off;              /* the game must ask again, with its SPIR-V and the will to wait */
+    const char *no_statistics; /* why the driver was not asked for them, or NULL */
 } Item;
 
 typedef struct {
@@ -203,6 +205,47 @@ static void destroy_handles(const Batch *batch)
     }
 }
 
+/* Returns whether any create info had been changed. */
+static bool stop_asking_of_failures(Run *run, char *asking, const char *infos)
+{
+    size_t size = run->batch.kind->info_size;
+    bool stopped = false;
+    for (uint32_t i = 0; i < run->batch.count; i++) {
+        if (handle_at(run->batch.handles, i) || memcmp(asking + i * size, infos + i * size, size) == 0)
+            continue;
+        memcpy(asking + i * size, infos + i * size, size);
+        run->items[i].no_statistics = "the driver would not make it with statistics" DRIVER_TARGETS_OFFLINE;
+        stopped = true;
+    }
+    return stopped;
+}
+
+/* Asks for statistics too, if the driver is a target. What then fails, or is missing from a cache, is made as
+ * the game asked. */
+static VkResult call_driver(Run *run, const Batch *batch, const void *infos)
+{
+    const char *obstacle = "out of memory";
+    char *asking = NULL;
+    if (batch->kind->object == OBJECT_SHADER)
+        obstacle = "Vulkan gives no statistics for a shader object" DRIVER_TARGETS_OFFLINE;
+    else if (batch->operation)
+        obstacle = "the game deferred its creation" DRIVER_TARGETS_OFFLINE;
+    else if (batch->device->driver && !batch->device->lacks_statistics)
+        asking = arena_copy(&run->arena, infos, batch->count, batch->kind->info_size);
+    for (uint32_t i = 0; i < batch->count; i++)
+        run->items[i].no_statistics =
+            asking ? driver_targets_ask(&run->arena, asking + i * batch->kind->info_size) : obstacle;
+    if (!asking)
+        return batch->kind->create(batch, infos);
+    for (;;) {
+        memset(batch->handles, 0, batch->count * sizeof(uint64_t));
+        VkResult result = batch->kind->create(batch, asking);
+        if (result == VK_SUCCESS || !stop_asking_of_failures(run, asking, infos))
+            return result;
+        destroy_handles(batch);
+    }
+}
+
 /* The driver is asked for such items too, since the others may refer to them by index. It will not compile
  * them, but it may have the game's own code in its cache. */
 static VkResult withdraw_put_off_items(const Run *run, VkResult result)
@@ -232,7 +275,7 @@ static VkResult create_substituted(Run *run)
     batch.operation = VK_NULL_HANDLE;
     for (;;) {
         memset(batch.handles, 0, batch.count * sizeof(uint64_t));
-        VkResult result = batch.kind->create(&batch, run->infos);
+        VkResult result = call_driver(run, &batch, run->infos);
         if (result >= 0 || !revert_failures(run)) {
             result = withdraw_put_off_items(run, result);
             return result == VK_SUCCESS && run->batch.operation ? VK_OPERATION_NOT_DEFERRED_KHR : result;
@@ -322,6 +365,9 @@ static void finish_item(Run *run, uint32_t index, VkResult result)
     Object *created = handle ? remember(&run->batch, pipeline) : NULL;
     /* With no handle and no error, the driver has only put the pipeline off, and the game will ask again. */
     if (pipeline->record.stages.count && (handle || deferred || result < 0)) {
+        driver_targets_add_programs(device, pipeline, handle,
+                                    handle || deferred ? run->items[index].no_statistics
+                                                       : "the driver refused it");
         recorder_add_device(device->session, atomic_exchange(&device->event, NULL));
         recorder_add_pipeline(device->session, pipeline, !handle && !deferred);
     } else {
@@ -350,7 +396,7 @@ VkResult batch_run(Batch batch)
 
     /* A deferred call goes on reading its create infos, so it gets the game's. */
     const void *infos = run.infos && !batch.operation ? run.infos : batch.infos;
-    VkResult result = changed ? create_substituted(&run) : batch.kind->create(&batch, infos);
+    VkResult result = changed ? create_substituted(&run) : call_driver(&run, &batch, infos);
     if (result == VK_OPERATION_DEFERRED_KHR)
         defer(&run);
     for (uint32_t i = 0; i < batch.count; i++) {

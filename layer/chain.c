@@ -52,3 +52,21 @@ bool chain_remove(Arena *arena, const void **chain, VkStructureType type)
     *chain = head.pNext;
     return true;
 }
+
+bool chain_change_pipeline_flags(Arena *arena, void *create_info, VkFlags cleared, VkFlags set)
+{
+    const VkStructureType wide_type = VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR;
+    /* All kinds start alike. */
+    struct {
+        VkStructureType type;
+        const void *chain;
+        VkPipelineCreateFlags flags;
+    } start;
+    memcpy(&start, create_info, sizeof start);
+    start.flags = (start.flags & ~cleared) | set;
+    VkPipelineCreateFlags2CreateInfoKHR *wide = chain_edit(arena, &start.chain, wide_type);
+    if (wide)
+        wide->flags = (wide->flags & ~(VkFlags64)cleared) | set;
+    memcpy(create_info, &start, offsetof(VkComputePipelineCreateInfo, flags) + sizeof start.flags);
+    return wide || !chain_find(start.chain, wide_type);
+}

@@ -16,3 +16,6 @@ void *chain_edit(Arena *arena, const void **chain, VkStructureType type);
 
 /* Likewise takes the struct out. Returns false if it is there and must stay. */
 bool chain_remove(Arena *arena, const void **chain, VkStructureType type);
+
+/* In our copy of any kind of pipeline create info. Returns false if the flags that count are out of reach. */
+bool chain_change_pipeline_flags(Arena *arena, void *create_info, VkFlags cleared, VkFlags set);

@@ -68,25 +68,33 @@ VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
     return traits;
 }
 
-Blob *device_event(const Instance *instance, VkPhysicalDevice physical)
+VkPhysicalDeviceProperties device_properties(const Instance *instance, VkPhysicalDevice physical,
+                                             VkPhysicalDeviceDriverProperties *driver)
 {
-    VkPhysicalDeviceDriverProperties driver = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    *driver =
+        (VkPhysicalDeviceDriverProperties){.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
     VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                       .pNext = &driver};
+                                       .pNext = driver};
     instance->next.GetPhysicalDeviceProperties(physical, &all.properties);
     /* A layer below may object to a call that the game could not have made. */
     if (all.properties.apiVersion >= VK_API_VERSION_1_2 && instance->api_version >= VK_API_VERSION_1_1)
         instance->next.GetPhysicalDeviceProperties2(physical, &all);
     else if (all.properties.apiVersion >= VK_API_VERSION_1_2 && instance->has_properties_2_extension)
         instance->next.GetPhysicalDeviceProperties2KHR(physical, &all);
+    return all.properties;
+}
 
+Blob *device_event(const Instance *instance, VkPhysicalDevice physical)
+{
+    VkPhysicalDeviceDriverProperties driver;
+    VkPhysicalDeviceProperties properties = device_properties(instance, physical, &driver);
     RecordGpu gpu = {
-        .name = all.properties.deviceName,
+        .name = properties.deviceName,
         .driver = *driver.driverName ? driver.driverName : NULL,
         .driver_version = *driver.driverInfo ? driver.driverInfo : NULL,
-        .vendor_id = all.properties.vendorID,
-        .device_id = all.properties.deviceID,
-        .driver_number = all.properties.driverVersion,
+        .vendor_id = properties.vendorID,
+        .device_id = properties.deviceID,
+        .driver_number = properties.driverVersion,
     };
     return journal_line_of(&(RecordEvent){EVENT_DEVICE, .device = gpu});
 }

@@ -8,3 +8,6 @@ VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
 /* The line of the log's `device` event, which names the GPU and its driver. NULL when out of memory. */
 Blob *device_event(const Instance *instance, VkPhysicalDevice physical);
 bool device_enables_extension(const VkDeviceCreateInfo *info, const char *name);
+/* `driver` is left empty if the game could not have asked for it. */
+VkPhysicalDeviceProperties device_properties(const Instance *instance, VkPhysicalDevice physical,
+                                             VkPhysicalDeviceDriverProperties *driver);

@@ -4,6 +4,7 @@
 #include "chain.h"
 #include "describer.h"
 #include "device_traits.h"
+#include "driver_targets.h"
 #include "executables.h"
 #include "objects.h"
 #include "process.h"
@@ -154,7 +155,15 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
     }
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)next.pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
-    VkResult result = create(physical, &passed, allocator, handle);
+    VkDeviceCreateInfo asking = passed;
+    bool asks_more =
+        device->session && driver_targets_prepare_device(instance, physical, device, &asking, &arena);
+    VkResult result = create(physical, &asking, allocator, handle);
+    if (result != VK_SUCCESS && asks_more) {
+        driver_targets_give_up(device);
+        link->u.pLayerInfo = next.pNext;
+        result = create(physical, &passed, allocator, handle);
+    }
     arena_free(&arena);
 
     if (result == VK_SUCCESS) {
@@ -217,7 +226,7 @@ static PFN_vkVoidFunction choose_device_function(const char *name, PFN_vkVoidFun
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL hook_GetDeviceProcAddr(VkDevice handle, const char *name)
 {
     const Device *device = device_of(handle);
-    if (!device)
+    if (!device || (device->hides_executables && strstr(name, "vkGetPipelineExecutable")))
         return NULL;
     return choose_device_function(name, device->next.GetDeviceProcAddr(handle, name), device->session,
                                   device->offers_executables);

@@ -22,6 +22,10 @@
     X(DestroyDevice, ALWAYS)                                                                                 \
     X(CreateShaderModule, WHEN_ON)                                                                           \
     X(DestroyShaderModule, WHEN_ON)                                                                          \
+    X(CreateSamplerYcbcrConversion, WHEN_ON)                                                                 \
+    X(CreateSamplerYcbcrConversionKHR, WHEN_ON)                                                              \
+    X(DestroySamplerYcbcrConversion, WHEN_ON)                                                                \
+    X(DestroySamplerYcbcrConversionKHR, WHEN_ON)                                                             \
     X(CreateSampler, WHEN_ON)                                                                                \
     X(DestroySampler, WHEN_ON)                                                                               \
     X(CreateDescriptorSetLayout, WHEN_ON)                                                                    \
@@ -76,6 +80,7 @@ typedef struct {
 
 typedef enum {
     OBJECT_MODULE,
+    OBJECT_CONVERSION,
     OBJECT_SAMPLER,
     OBJECT_SET_LAYOUT,
     OBJECT_PIPELINE_LAYOUT,
@@ -92,9 +97,12 @@ typedef struct {
     Describer describer;
     const char *keep_original; /* as its instance's */
     StateEntry *application;
-    Blob *_Atomic event;         /* kept until the first pipeline, since a program without any has no log */
-    bool offers_executables;     /* we add to VK_KHR_pipeline_executable_properties... */
-    bool driver_has_executables; /* ...or else provide it */
+    Blob *_Atomic event;          /* kept until the first pipeline, since a program without any has no log */
+    bool offers_executables;      /* we add to VK_KHR_pipeline_executable_properties... */
+    bool driver_has_executables;  /* ...or else provide it */
+    bool hides_executables;       /* we enabled it, and the game did not */
+    const RecordDriver *driver;   /* NULL unless it is a target... */
+    const char *lacks_statistics; /* ...and NULL unless it gives none: then why */
     struct {
         PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
         PFN_vkGetPipelineBinaryDataKHR GetPipelineBinaryDataKHR;

@@ -8,6 +8,8 @@ typedef struct Executables Executables;
 
 void executables_destroy(Executables *executables);
 
+bool executables_in_driver(const Instance *instance, VkPhysicalDevice physical);
+
 /* Decides what `device` offers, and keeps from the driver what it does not know. */
 void executables_prepare_device(const Instance *instance, VkPhysicalDevice physical, Device *device,
                                 VkDeviceCreateInfo *info, Arena *arena);

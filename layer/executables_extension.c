@@ -21,7 +21,7 @@ VkResult executables_fit(uint32_t available, uint32_t *count, const void *items)
     return VK_SUCCESS;
 }
 
-static bool driver_has_extension(const Instance *instance, VkPhysicalDevice physical)
+bool executables_in_driver(const Instance *instance, VkPhysicalDevice physical)
 {
     uint32_t count = 0;
     instance->next.EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
@@ -44,7 +44,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_EnumerateDeviceExtensionProperties(VkPhysica
     const Instance *instance = instance_of(physical);
     uint32_t capacity = extensions ? *count : 0;
     VkResult result = instance->next.EnumerateDeviceExtensionProperties(physical, layer, count, extensions);
-    if (result != VK_SUCCESS || (layer && *layer) || driver_has_extension(instance, physical))
+    if (result != VK_SUCCESS || (layer && *layer) || executables_in_driver(instance, physical))
         return result;
     if (extensions && *count == capacity)
         return VK_INCOMPLETE;
@@ -82,7 +82,7 @@ void executables_prepare_device(const Instance *instance, VkPhysicalDevice physi
     if (!instance->session->settings.executable_properties)
         return;
     device->offers_executables = device_enables_extension(info, EXTENSION);
-    device->driver_has_executables = driver_has_extension(instance, physical);
+    device->driver_has_executables = executables_in_driver(instance, physical);
     if (device->driver_has_executables)
         return;
 
@@ -107,17 +107,5 @@ void executables_hide_flags(Arena *arena, void *create_info)
 {
     const VkFlags capture = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR |
                             VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR;
-    /* All kinds start alike. */
-    struct {
-        VkStructureType type;
-        const void *chain;
-        VkPipelineCreateFlags flags;
-    } start;
-    memcpy(&start, create_info, sizeof start);
-    start.flags &= ~capture;
-    VkPipelineCreateFlags2CreateInfoKHR *wide =
-        chain_edit(arena, &start.chain, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
-    if (wide)
-        wide->flags &= ~(VkFlags64)capture;
-    memcpy(create_info, &start, offsetof(VkComputePipelineCreateInfo, flags) + sizeof start.flags);
+    chain_change_pipeline_flags(arena, create_info, capture, 0);
 }

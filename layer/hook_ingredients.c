@@ -65,6 +65,72 @@ static void add_ingredient(Device *device, ObjectKind kind, uint64_t handle, VkS
     objects_add(device, kind, handle, (Object *)ingredient);
 }
 
+static VkResult create_conversion(Device *device, PFN_vkCreateSamplerYcbcrConversion create,
+                                  const VkSamplerYcbcrConversionCreateInfo *info,
+                                  const VkAllocationCallbacks *allocator, VkSamplerYcbcrConversion *created)
+{
+    VkResult result = create(device->handle, info, allocator, created);
+    Conversion *conversion = result == VK_SUCCESS ? malloc(sizeof *conversion) : NULL;
+    if (conversion) {
+        *conversion = (Conversion){.info = *info};
+        objects_add(device, OBJECT_CONVERSION, HANDLE_BITS(*created), &conversion->object);
+    }
+    return result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_CreateSamplerYcbcrConversion(VkDevice handle, const VkSamplerYcbcrConversionCreateInfo *info,
+                                  const VkAllocationCallbacks *allocator, VkSamplerYcbcrConversion *created)
+{
+    Device *device = device_of(handle);
+    return create_conversion(device, device->next.CreateSamplerYcbcrConversion, info, allocator, created);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL hook_CreateSamplerYcbcrConversionKHR(
+    VkDevice handle, const VkSamplerYcbcrConversionCreateInfo *info, const VkAllocationCallbacks *allocator,
+    VkSamplerYcbcrConversion *created)
+{
+    Device *device = device_of(handle);
+    return create_conversion(device, device->next.CreateSamplerYcbcrConversionKHR, info, allocator, created);
+}
+
+VKAPI_ATTR void VKAPI_CALL hook_DestroySamplerYcbcrConversion(VkDevice handle,
+                                                              VkSamplerYcbcrConversion conversion,
+                                                              const VkAllocationCallbacks *allocator)
+{
+    Device *device = device_of(handle);
+    objects_remove(device, OBJECT_CONVERSION, HANDLE_BITS(conversion));
+    device->next.DestroySamplerYcbcrConversion(handle, conversion, allocator);
+}
+
+VKAPI_ATTR void VKAPI_CALL hook_DestroySamplerYcbcrConversionKHR(VkDevice handle,
+                                                                 VkSamplerYcbcrConversion conversion,
+                                                                 const VkAllocationCallbacks *allocator)
+{
+    Device *device = device_of(handle);
+    objects_remove(device, OBJECT_CONVERSION, HANDLE_BITS(conversion));
+    device->next.DestroySamplerYcbcrConversionKHR(handle, conversion, allocator);
+}
+
+/* The state has a conversion's create info where the game has its handle, as Fossilize's has. */
+static void add_sampler(Device *device, VkSampler sampler, VkSamplerCreateInfo info)
+{
+    Arena arena = {0};
+    const VkSamplerYcbcrConversionInfo *named =
+        chain_find(info.pNext, VK_STRUCTURE_TYPE_SAMPLER_YCBCR_CONVERSION_INFO);
+    const Conversion *conversion =
+        named ? objects_find(device, OBJECT_CONVERSION, HANDLE_BITS(named->conversion)) : NULL;
+    VkSamplerYcbcrConversionCreateInfo inlined;
+    if (conversion && chain_remove(&arena, &info.pNext, named->sType)) {
+        inlined = conversion->info;
+        inlined.pNext = info.pNext;
+        info.pNext = &inlined;
+    }
+    add_ingredient(device, OBJECT_SAMPLER, HANDLE_BITS(sampler), VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, &info,
+                   NULL);
+    arena_free(&arena);
+}
+
 /* A set layout may hold a sampler, which some drivers compile into the shader. */
 VKAPI_ATTR VkResult VKAPI_CALL hook_CreateSampler(VkDevice handle, const VkSamplerCreateInfo *info,
                                                   const VkAllocationCallbacks *allocator, VkSampler *created)
@@ -72,8 +138,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateSampler(VkDevice handle, const VkSampl
     Device *device = device_of(handle);
     VkResult result = device->next.CreateSampler(handle, info, allocator, created);
     if (result == VK_SUCCESS)
-        add_ingredient(device, OBJECT_SAMPLER, HANDLE_BITS(*created), VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
-                       info, NULL);
+        add_sampler(device, *created, *info);
     return result;
 }
 

@@ -20,6 +20,11 @@ typedef struct {
     bool used;
 } Module;
 
+typedef struct {
+    Object object;
+    VkSamplerYcbcrConversionCreateInfo info; /* its pNext may not be followed */
+} Conversion;
+
 /* A sampler, a layout or a render pass. Either member may be NULL. */
 typedef struct {
     Object object;

@@ -316,7 +316,9 @@ void recorder_add_pipeline(Session *session, Description *pipeline, bool refused
     const uint32_t parts[] = {record->device.api_version, record->device.features, refused};
     uint64_t key = XXH3_64bits_withSeed(parts, sizeof parts, record->hash);
     array_foreach (const RecordStage, stage, &record->stages) {
-        const uint64_t outcome[] = {stage->substituted, stage->replacement};
+        const RecordProgram *live = record_program(stage, RECORD_DEVICE_TARGET);
+        const uint64_t outcome[] = {stage->substituted, stage->replacement,
+                                    live && live->status == RECORD_OK};
         key = XXH3_64bits_withSeed(outcome, sizeof outcome, key);
     }
     size_t size = sizeof(Job) + description_size(pipeline) + description_code_size(pipeline);

@@ -143,6 +143,11 @@ static bool fill_unit(Session *session, Arena *arena, RecordPipeline unit)
     blob_release(got.value);
     for (size_t i = 0; results && i < unit.stages.count; i++) {
         results[i].result.cached = !got.is_computed;
+        /* Those of real drivers came with the pipeline. */
+        array_foreach (const RecordProgram, program, &unit.stages.items[i].result.programs) {
+            if (record_is_driver_target(program->target))
+                array_push(arena, &results[i].result.programs, *program);
+        }
         results_adopt(&unit.stages.items[i], &results[i]);
     }
     return results != NULL;

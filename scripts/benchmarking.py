@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -39,11 +40,10 @@ def with_driver(driver: str, ngg: bool = True) -> Command:
 
 
 def build_driver_stats(work: Path) -> Path:
-    program = work / "driver-stats"
-    tools = Path(__file__).resolve().parents[1] / "tests/tools"
-    sources = [tools / name for name in ("driver_stats.c", "interface.c", "tool.c")]
-    subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-o", program, *sources, "-lvulkan"], check=True)
-    return program
+    """It needs a build with VKREFIT_TESTS. The copy is safe from a rebuild meanwhile."""
+    build = Path(__file__).resolve().parents[1] / "build"
+    subprocess.run(["cmake", "--build", build, "--target", "driver-stats"], check=True, stdout=sys.stderr)
+    return Path(shutil.copy(build / "tests/tools/driver-stats", work))
 
 
 def json_lines(command: Command, folder: Path | None = None) -> list[Record]:

@@ -1,5 +1,6 @@
 /* Which of a graphics pipeline's pointers Vulkan does not ignore, by "Graphics Pipelines" in its
- * specification. */
+ * specification. Input assembly, rasterization and multisampling say more than dynamic state can replace, and
+ * must be NULL or valid. */
 #include "record/describe_graphics.h"
 
 #define ALL_DYNAMIC(reader, ...)                                                                             \
@@ -27,20 +28,14 @@ static void allow_geometry_state(const Reader *reader, ValidPointers *valid)
     if (reader->parts & VERTEX_INPUT && !record_has_stage(record, VKREFIT_STAGE_MESH)) {
         allow(valid, info->pVertexInputState,
               !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_VERTEX_INPUT_EXT));
-        allow(valid, info->pInputAssemblyState,
-              !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY,
-                           VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE));
+        allow(valid, info->pInputAssemblyState, true);
     }
     if (!(reader->parts & PRE_RASTERIZATION))
         return;
     allow(valid, info->pTessellationState,
           record_has_stage(record, VKREFIT_STAGE_TESS_CONTROL) &&
               !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT));
-    allow(valid, info->pRasterizationState,
-          !ALL_DYNAMIC(
-              reader, VK_DYNAMIC_STATE_DEPTH_CLAMP_ENABLE_EXT, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE,
-              VK_DYNAMIC_STATE_POLYGON_MODE_EXT, VK_DYNAMIC_STATE_CULL_MODE, VK_DYNAMIC_STATE_FRONT_FACE,
-              VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE, VK_DYNAMIC_STATE_DEPTH_BIAS, VK_DYNAMIC_STATE_LINE_WIDTH));
+    allow(valid, info->pRasterizationState, true);
     bool counts_viewports = graphics_is_dynamic(reader, VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT);
     bool counts_scissors = graphics_is_dynamic(reader, VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT);
     if (allow(valid, info->pViewportState,
@@ -57,9 +52,7 @@ static void allow_fragment_state(const Reader *reader, ValidPointers *valid)
     const VkGraphicsPipelineCreateInfo *info = reader->info;
     Subpass subpass = {0};
     bool has_attachments = graphics_find_subpass(reader, &subpass);
-    if (allow(valid, info->pMultisampleState,
-              !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT,
-                           VK_DYNAMIC_STATE_SAMPLE_MASK_EXT, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT)))
+    if (allow(valid, info->pMultisampleState, true))
         allow(valid, info->pMultisampleState->pSampleMask,
               !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_SAMPLE_MASK_EXT));
     allow(valid, info->pDepthStencilState,

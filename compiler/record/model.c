@@ -60,6 +60,13 @@ bool record_parse_hash(const char *text, uint64_t *hash)
     return true;
 }
 
+const char *record_driver_title(Arena *arena, const RecordDriver *driver)
+{
+    return arena_format(arena, "%s, %s%s%s", driver->name ? driver->name : "an unknown driver",
+                        driver->version ? driver->version : "an unknown version",
+                        driver->settings ? ", " : "", driver->settings ? driver->settings : "");
+}
+
 RecordStage record_copy_stage(Arena *arena, const RecordStage *stage)
 {
     RecordStage copy = *stage;
@@ -109,6 +116,10 @@ bool record_is_pending(const RecordPipeline *pipeline)
     array_foreach (const RecordStage, stage, &pipeline->stages) {
         if (stage->result.status == RECORD_PENDING)
             return true;
+        array_foreach (const RecordProgram, program, &stage->result.programs) {
+            if (program->status == RECORD_PENDING)
+                return true;
+        }
     }
     return false;
 }

@@ -163,6 +163,9 @@ VkrefitStage record_stage_from_name(const char *name);
 /* Accepts 1 to 16 hexadecimal digits, with or without "0x". */
 bool record_parse_hash(const char *text, uint64_t *hash);
 
+/* Its name, version and settings, such as "radv, Mesa 26.1.6, RADV_DEBUG=nongg". */
+const char *record_driver_title(Arena *arena, const RecordDriver *driver);
+
 /* The copy shares the code, and is pending. */
 RecordStage record_copy_stage(Arena *arena, const RecordStage *stage);
 

@@ -125,7 +125,7 @@ int main(int argc, char **argv)
     atexit(clean_up);
     setenv("IR3_SHADER_OVERRIDE_PATH", folder, 1);
     setenv("MESA_LOG_FILE", "/dev/null", 0); /* Mesa would log every listing as well */
-    VkDevice device = tool_create_device(&(VkPhysicalDeviceProperties){0});
+    VkDevice device = tool_open_device()->handle;
 
     char *listing = compile(device), hash[65];
     const char *mention = strstr(listing, "with blake3 ");

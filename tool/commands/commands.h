@@ -8,4 +8,5 @@ int command_prove(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_show(int argc, char **argv);
+int command_targets(int argc, char **argv);
 int command_try(int argc, char **argv);

@@ -2,10 +2,12 @@
 #include "base/escape.h"
 #include "base/messages.h"
 #include "commands/commands.h"
+#include "drivers/meaning.h"
 #include "input/protect.h"
 #include "work/batch.h"
 #include "work/output.h"
 #include "work/settings.h"
+#include "work/targets.h"
 
 #include <string.h>
 
@@ -19,30 +21,75 @@ typedef struct {
     bool statistics;
 } Request;
 
-static bool refuse(const Request *request, const char *target, VkrefitStatus status, const char *reason)
+static bool refuse(const Request *request, const char *target, RecordStatus status, const char *reason)
 {
-    const char *word = record_stage_status_name(record_status_of(status));
+    const char *word = record_stage_status_name(status);
     command_error("%s: %s%s%s: %s", request->path, target, *target ? ": " : "", word, reason);
     return false;
 }
 
-static bool print_program(const Request *request, const VkrefitProgram *program)
+static void print_listing(const Request *request, const RecordProgram *program)
 {
-    if (program->status != VKREFIT_OK)
-        return refuse(request, request->generate.target, program->status, program->reason);
-    if (!request->binary_path || strcmp(request->binary_path, "-") != 0)
-        escape_print_lines(stdout, program->listing);
-    if (request->statistics) {
-        printf("; Subgroup size: %u\n", program->subgroup_size);
-        for (size_t i = 0; i < program->statistics.count; i++)
-            printf("; %s: %" PRIu64 "\n", program->statistics.items[i].name,
-                   program->statistics.items[i].value);
+    if (request->binary_path && strcmp(request->binary_path, "-") == 0)
+        return;
+    escape_print_lines(stdout, program->listing);
+    if (!request->statistics)
+        return;
+    Text text = {.arena = command_arena()};
+    if (program->driver)
+        text_format(&text, "; Driver: %s\n", record_driver_title(text.arena, program->driver));
+    text_format(&text, "; Subgroup size: %u\n", program->subgroup_size);
+    array_foreach (const VkrefitCounter, counter, &program->statistics)
+        text_format(&text, "; %s: %" PRIu64 "\n", counter->name, counter->value);
+    array_foreach (const RecordReal, real, &program->reals)
+        text_format(&text, "; %s: %g\n", real->name, real->value);
+    escape_print_lines(stdout, text.items);
+}
+
+static void write_binary(const Request *request, const void *code, size_t size)
+{
+    if (!request->binary_path)
+        return;
+    Output output = output_begin(request->binary_path, FILE_OTHER);
+    fwrite(code, 1, size, output.stream);
+    output_end(&output);
+}
+
+static bool print_generated(const Request *request, const VkrefitPipeline *optimized)
+{
+    VkrefitProgram *program = require(vkrefit_generate(optimized, &request->generate));
+    bool is_ok = program->status == VKREFIT_OK || refuse(request, request->generate.target,
+                                                         record_status_of(program->status), program->reason);
+    if (is_ok) {
+        print_listing(request, &(RecordProgram){.subgroup_size = program->subgroup_size,
+                                                .statistics = program->statistics,
+                                                .listing = program->listing});
+        write_binary(request, program->code, program->code_size);
     }
-    if (request->binary_path) {
-        Output output = output_begin(request->binary_path, FILE_OTHER);
-        fwrite(program->code, 1, program->code_size, output.stream);
-        output_end(&output);
-    }
+    vkrefit_program_destroy(program);
+    return is_ok;
+}
+
+static bool print_from_driver(const Request *request, const RecordSetup *setup,
+                              const VkrefitPipeline *optimized, RecordPipeline *pipeline)
+{
+    Arena *arena = command_arena();
+    const char *target = request->generate.target;
+    record_note_optimized(arena, optimized, pipeline);
+    targets_compile(arena, target, (RecordExtras){.listings = true}, setup->substitute, optimized, pipeline);
+    const RecordResult *result = &pipeline->stages.items->result;
+    const RecordProgram *program = record_program(pipeline->stages.items, target);
+    if (!program)
+        return refuse(request, "", result->status, result->reason);
+    if (program->status != RECORD_OK)
+        return refuse(request, target, program->status, program->reason);
+    if (!program->listing)
+        return refuse(request, target, RECORD_UNSUPPORTED, "the driver gives no listing");
+    Words code = driver_listed_code(arena, program);
+    if (request->binary_path && !code.count)
+        return refuse(request, target, RECORD_UNSUPPORTED, "the driver does not give its code words");
+    print_listing(request, program);
+    write_binary(request, code.items, code.count * sizeof *code.items);
     return true;
 }
 
@@ -59,14 +106,15 @@ static bool disassemble(const Request *request, const RecordSetup *setup, const 
     }
     VkrefitPipeline *optimized = require(record_optimize(setup, &pipeline, 0));
     const VkrefitStageResult *result = vkrefit_stage_result(optimized, 0);
-    bool printed = result->status == VKREFIT_OK || refuse(request, "", result->status, result->reason);
-    if (printed && result->validator_message)
+    if (result->validator_message)
         command_error("%s: " BATCH_TOLERATED ": %s", request->path, result->validator_message);
-    if (printed) {
-        VkrefitProgram *program = require(vkrefit_generate(optimized, &request->generate));
-        printed = print_program(request, program);
-        vkrefit_program_destroy(program);
-    }
+    bool printed;
+    if (setup->driver_targets.count)
+        printed = print_from_driver(request, setup, optimized, &pipeline);
+    else if (result->status == VKREFIT_OK)
+        printed = print_generated(request, optimized);
+    else
+        printed = refuse(request, "", record_status_of(result->status), result->reason);
     vkrefit_pipeline_destroy(optimized);
     return printed;
 }
@@ -77,7 +125,7 @@ int command_disasm(int argc, char **argv)
     ModuleChoice choice = {0};
     Request request = {.generate.listing = true};
     const Option options[] = {
-        {"target", "TARGET", "the target (`vkrefit --help` lists them)", .names = &settings.targets,
+        {"target", "TARGET", "the target (`vkrefit targets` lists them)", .names = &settings.targets,
          .letter = 't'},
         {"binary", "OUT", "write the code words alone there", .text = &request.binary_path},
         {"source", NULL, "quote source lines, where the module has debug information",
@@ -85,6 +133,7 @@ int command_disasm(int argc, char **argv)
         {"stats", NULL, "add the statistics, as comments", .flag = &request.statistics},
         {"registers", "N", "use at most N 32-bit registers for each invocation",
          .number = &request.generate.register_limit},
+        {"substitute", NULL, SETTINGS_SUBSTITUTE_HELP, .flag = &settings.substitute},
         {0},
     };
     const Command command = {"disasm --target TARGET [OPTIONS] FILE",
@@ -98,7 +147,9 @@ int command_disasm(int argc, char **argv)
     if (settings.targets.count != 1 || strcasecmp(settings.targets.items[0], "none") == 0)
         command_fail("disasm needs one target, such as --target navi21 or --target a660");
     RecordSetup *setup = settings_create(&settings);
-    request.generate.target = setup->targets.names[0];
+    request.generate.target = (setup->targets.count ? setup->targets : setup->driver_targets).names[0];
+    if (setup->driver_targets.count && (request.generate.source_lines || request.generate.register_limit))
+        command_fail("--source and --registers are for our generators, not for a driver");
     protect_input(request.path);
     protect_check(request.binary_path, FILE_OTHER);
 

@@ -22,6 +22,7 @@ static const Entry commands[] = {
     {"disasm", command_disasm, "print a module's machine code"},
     {"prove", command_prove, "prove rules with z3"},
     {"try", command_try, "prove rules, and compare what they do to pipelines"},
+    {"targets", command_targets, "list the targets that are available here, real drivers among them"},
 };
 
 static void print_names(FILE *stream, const char *title, const char *(*name)(size_t))
@@ -46,6 +47,7 @@ static void print_help(FILE *stream)
         fprintf(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
     putc('\n', stream);
     print_names(stream, "Targets:", vkrefit_target_name);
+    fputs("Drivers:  driver radv:CHIP turnip:CHIP\n", stream);
     print_names(stream, "Passes:", vkrefit_pass_name);
     print_names(stream, "Options:", vkrefit_option_name);
     fputs("\n`vkrefit COMMAND --help` describes a command; `vkrefit --version` prints the version.\n",

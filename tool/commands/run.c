@@ -113,7 +113,7 @@ static void conclude(Strings logs, const char *typed, bool quiet)
 
 int command_run(int argc, char **argv)
 {
-    Settings settings = {0};
+    Settings settings = {.for_layer = true};
     const char *mode = NULL, *folder = NULL;
     bool quiet = false;
     const Option options[] = {

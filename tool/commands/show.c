@@ -95,6 +95,11 @@ static void print_spirv(const char *stage, const char *when, const void *code, s
 static void print_program(const char *stage, const RecordProgram *program, const char *listing)
 {
     printf("\n---- %s: %s ----\n", stage, safe(program->target));
+    if (program->driver)
+        printf("From %s, given %s\n", safe(record_driver_title(command_arena(), program->driver)),
+               program->is_of_substitute ? "the optimized SPIR-V" : "the original SPIR-V");
+    if (program->caveat)
+        printf("Note: %s\n", safe(program->caveat));
     const VkrefitAssessment *assessment = program->assessment;
     if (assessment)
         printf("Cost %" PRIu64 ", limited by %s (%s)\n", assessment->cost,

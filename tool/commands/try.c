@@ -125,7 +125,7 @@ static int compare(const Presentation *presentation, const Inputs *inputs, const
 int command_try(int argc, char **argv)
 {
     Presentation presentation;
-    Settings without = {0};
+    Settings without = {.substitute = true};
     bool skips_proof = false;
     uint32_t timeout = PROOF_DEFAULT_TIMEOUT;
     const Option options[] = {

@@ -64,6 +64,11 @@ static void note_problems(const Batch *batch, BatchJob *job, const RecordPipelin
              result->validator_message);
 
     array_foreach (const RecordProgram, program, &result->programs) {
+        if (program->caveat && !batch->quiet) {
+            const char *text =
+                arena_format(job->arena, "%s: %s: %s", job->input->path, program->target, program->caveat);
+            array_push(job->arena, &job->messages, (BatchMessage){text, text});
+        }
         /* That a target cannot compile a stage is a result, not a problem. */
         if (!is_noteworthy(batch, program->status) || program->status == RECORD_UNSUPPORTED)
             continue;
@@ -84,6 +89,31 @@ static void forget_substitution(RecordPipeline *pipeline)
     }
 }
 
+/* What the game's own driver said cannot be asked again, and the others get what it got. */
+static bool finish_as_captured(const Batch *batch, Arena *arena, const VkrefitPipeline *optimized,
+                               RecordPipeline *pipeline)
+{
+    const RecordSetup *setup = batch->setup;
+    size_t count = pipeline->stages.count;
+    const RecordStage *captured = arena_copy(arena, pipeline->stages.items, count, sizeof *captured);
+    if (!record_finish(arena, setup, optimized, pipeline))
+        return false;
+    bool substitute = setup->substitute;
+    for (size_t i = 0; i < count; i++) {
+        substitute |= captured[i].substituted;
+        array_foreach (const RecordProgram, program, &captured[i].result.programs) {
+            if (strcmp(program->target, RECORD_DEVICE_TARGET) == 0)
+                array_push(arena, &pipeline->stages.items[i].result.programs, *program);
+        }
+    }
+    for (size_t i = 0; i < setup->driver_targets.count; i++) {
+        if (strcmp(setup->driver_targets.names[i], RECORD_DEVICE_TARGET) != 0)
+            targets_compile(arena, setup->driver_targets.names[i], setup->extras, substitute, optimized,
+                            pipeline);
+    }
+    return true;
+}
+
 static void compile(const Batch *batch, BatchJob *job, Arena *scratch, RecordPipeline *pipeline)
 {
     pipeline->settings = batch->settings;
@@ -92,7 +122,8 @@ static void compile(const Batch *batch, BatchJob *job, Arena *scratch, RecordPip
     else
         forget_substitution(pipeline);
     VkrefitPipeline *optimized = record_optimize(batch->setup, pipeline, batch->flags);
-    if (targets_finish(scratch, batch->setup, optimized, pipeline)) {
+    if (batch->as_captured ? finish_as_captured(batch, scratch, optimized, pipeline)
+                           : targets_finish(scratch, batch->setup, optimized, pipeline)) {
         array_foreach (const RecordStage, stage, &pipeline->stages)
             note_problems(batch, job, pipeline, stage);
         if (batch->use)

@@ -2,6 +2,7 @@
 
 #include "base/arenas.h"
 #include "record/files.h"
+#include "work/targets.h"
 
 static const ReplaySetup *find_setup(Replayer *replayer, const RecordSettings *logged)
 {
@@ -38,6 +39,53 @@ void replay_release(Replayer *replayer)
         record_setup_destroy(replayer->setups.items[i]->setup);
 }
 
+static bool program_agrees(const RecordProgram *logged, const RecordProgram *again)
+{
+    if (!again->assessment || (logged->hash && again->hash != logged->hash))
+        return false;
+    array_foreach (const VkrefitCounter, then, &logged->statistics) {
+        const VkrefitCounter *now = record_counter(again->statistics, then->name);
+        if ((now ? now->value : 0) != then->value && !(again->reals.count && !now))
+            return false;
+    }
+    return true;
+}
+
+/* What stands before a driver's listing, or in its place. */
+static const char *remark_on(Arena *arena, const RecordProgram *logged, const RecordProgram *again)
+{
+    if (!again->listing)
+        return arena_format(arena, "; No listing: %s\n",
+                            again->reason ? again->reason : "the driver gives none");
+    if (program_agrees(logged, again))
+        return "";
+    return arena_format(arena, "; This is not the logged code. It is from %s; the log is from %s.\n",
+                        record_driver_title(arena, again->driver),
+                        record_driver_title(arena, logged->driver));
+}
+
+/* This machine may have another version of the driver, or none. That spoils no other listing. */
+static void replay_driver(Arena *arena, const char *target, const RecordPipeline *logged,
+                          const VkrefitPipeline *optimized, RecordPipeline *again)
+{
+    bool is_logged = false, substitute = false;
+    array_foreach (const RecordStage, stage, &logged->stages) {
+        const RecordProgram *program = record_program(stage, target);
+        is_logged |= program && program->assessment;
+        substitute |= program && program->is_of_substitute;
+    }
+    if (!is_logged)
+        return;
+    targets_compile(arena, target, (RecordExtras){.listings = true}, substitute, optimized, again);
+    for (size_t i = 0; i < logged->stages.count && i < again->stages.count; i++) {
+        const RecordProgram *then = record_program(&logged->stages.items[i], target);
+        RecordProgram *now = (RecordProgram *)record_program(&again->stages.items[i], target);
+        if (then && then->assessment && then->driver && now)
+            now->listing =
+                arena_format(arena, "%s%s", remark_on(arena, then, now), now->listing ? now->listing : "");
+    }
+}
+
 VkrefitPipeline *replay_run(Arena *arena, const Replayer *replayer, const Replay *replay,
                             RecordPipeline *again, VkrefitError *error)
 {
@@ -47,19 +95,12 @@ VkrefitPipeline *replay_run(Arena *arena, const Replayer *replayer, const Replay
     if (!setup || !inputs_load(arena, &replayer->inputs, &replay->input, again, error))
         return NULL;
     VkrefitPipeline *optimized = record_optimize(setup, again, 0);
-    return require(record_finish(arena, setup, optimized, again) ? optimized : NULL);
-}
-
-static bool program_agrees(const RecordProgram *logged, const RecordProgram *again)
-{
-    if (!again->assessment || (logged->hash && again->hash != logged->hash))
-        return false;
-    array_foreach (const VkrefitCounter, then, &logged->statistics) {
-        const VkrefitCounter *now = record_counter(again->statistics, then->name);
-        if ((now ? now->value : 0) != then->value)
-            return false;
+    require(record_finish(arena, setup, optimized, again) ? optimized : NULL);
+    array_foreach (const char *, target, &replayer->targets) {
+        if (record_is_driver_target(*target))
+            replay_driver(arena, *target, replay->input.record, optimized, again);
     }
-    return true;
+    return optimized;
 }
 
 bool replay_agrees(const RecordPipeline *logged, const RecordPipeline *again)
@@ -67,7 +108,7 @@ bool replay_agrees(const RecordPipeline *logged, const RecordPipeline *again)
     for (size_t i = 0; i < logged->stages.count && i < again->stages.count; i++) {
         array_foreach (const RecordProgram, then, &logged->stages.items[i].result.programs) {
             const RecordProgram *now = record_program(&again->stages.items[i], then->target);
-            if (then->assessment && !then->variant && now && !program_agrees(then, now))
+            if (then->assessment && !then->variant && !then->driver && now && !program_agrees(then, now))
                 return false;
         }
     }

@@ -31,6 +31,6 @@ void replay_release(Replayer *replayer);
 VkrefitPipeline *replay_run(Arena *arena, const Replayer *replayer, const Replay *replay,
                             RecordPipeline *again, VkrefitError *error);
 
-/* Whether `again` has the very code that the log describes. It does not once a rule file or the compiler has
- * changed. */
+/* Whether our generators gave `again` the very code that the log describes. It does not once a rule file or
+ * the compiler has changed. */
 bool replay_agrees(const RecordPipeline *logged, const RecordPipeline *again);

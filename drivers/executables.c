@@ -156,7 +156,11 @@ static RecordProgram without_executable(const Query *query, const RecordStage *s
         find_stage(query, VKREFIT_STAGE_RAYGEN))
         program.merged_into = VKREFIT_STAGE_RAYGEN;
     program.status = program.merged_into ? RECORD_OK : RECORD_UNSUPPORTED;
-    program.reason = program.merged_into ? NULL : "the driver reports no program for this stage";
+    if (!program.merged_into)
+        program.reason =
+            stage->library
+                ? "the driver reports no program for a stage from a library: see the library's record"
+                : "the driver reports no program for this stage";
     return program;
 }
 
@@ -208,7 +212,7 @@ void driver_read_executables(Arena *arena, const ExecutableSource *source, VkPip
     /* What is left, such as the shader that traverses a scene, is a variant. */
     for (uint32_t i = 0; i < query.count; i++) {
         RecordStage *owner = owners[i] ? owners[i] : find_stage(&query, VKREFIT_STAGE_RAYGEN);
-        if (owner && !is_main[i])
+        if (owner && is_served[owner - stages] && !is_main[i])
             add_variant(&query, owner, i);
     }
 }

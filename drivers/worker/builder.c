@@ -110,6 +110,14 @@ uint64_t builder_create(Builder *builder, void *info)
     return made.handle;
 }
 
+void builder_add_caveat(Builder *builder, const char *caveat)
+{
+    if (!builder->caveat)
+        builder->caveat = caveat;
+    else if (!strstr(builder->caveat, caveat))
+        builder->caveat = arena_format(builder->arena, "%s; %s", builder->caveat, caveat);
+}
+
 VkShaderModule builder_module(Builder *builder, size_t stage)
 {
     Bytes code = builder->request->codes[stage];

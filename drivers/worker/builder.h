@@ -33,6 +33,7 @@ void builder_refuse(Arena *arena, DriverRequest *request, const Failure *failure
 
 /* Takes any create info that the state has, and may change it. */
 uint64_t builder_create(Builder *builder, void *info);
+void builder_add_caveat(Builder *builder, const char *caveat);
 VkShaderModule builder_module(Builder *builder, size_t stage);
 /* Gives `count` stages their programs. */
 void builder_read(Builder *builder, VkPipeline pipeline, RecordStage *stages, size_t count);
@@ -41,6 +42,8 @@ void builder_read(Builder *builder, VkPipeline pipeline, RecordStage *stages, si
 void remake_pipeline(Builder *builder);
 /* From the modules, and what the record says of the state. `layout` may be a null handle. */
 void derive_pipeline(Builder *builder, VkPipelineLayout layout);
+/* One that all the request's modules fit. */
+VkPipelineLayout derive_layout_of_modules(Builder *builder);
 
 /* These raise what the device lacks. The second also puts another depth format for one that it lacks, as any
  * game must. */

@@ -98,6 +98,14 @@ static VkPipelineLayout derive_layout(const Deriver *deriver)
     return (VkPipelineLayout)builder_create(builder, &info);
 }
 
+VkPipelineLayout derive_layout_of_modules(Builder *builder)
+{
+    Deriver deriver = {.builder = builder};
+    array_foreach (const RecordStage, stage, &builder->request->pipeline.stages)
+        interface_add(builder->arena, &deriver.interface, &stage->info);
+    return derive_layout(&deriver);
+}
+
 /* ---- Graphics ---- */
 
 static uint32_t count_colors(const Deriver *deriver)

@@ -136,17 +136,15 @@ static void choose_physical_device(DriverDevice *device, const DeviceChoice *cho
         look_at(device, all[i]);
         text_format(&seen, "%s%s", i ? "; " : "", device->properties.deviceName);
         if ((choice->name && !strcasestr(device->properties.deviceName, choice->name)) ||
-            !driver_device_offers(device, "VK_VERSION_1_1") ||
             (choice->needs_statistics && !driver_device_offers(device, STATISTICS)))
             continue;
         is_discrete = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
         chosen = !chosen || is_discrete ? all[i] : chosen;
     }
     if (!chosen)
-        failure_raise(device->arena.failure, VKREFIT_FAILED,
-                      "no device%s%s%s has Vulkan 1.1 and %s (found: %s)", choice->name ? " named '" : "",
-                      choice->name ? choice->name : "", choice->name ? "'" : "", STATISTICS,
-                      text_string(&seen));
+        failure_raise(device->arena.failure, VKREFIT_FAILED, "no device%s%s%s has %s (found: %s)",
+                      choice->name ? " named '" : "", choice->name ? choice->name : "",
+                      choice->name ? "'" : "", STATISTICS, text_string(&seen));
     look_at(device, chosen);
 }
 

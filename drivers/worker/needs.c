@@ -76,8 +76,8 @@ static void check_attachment(Builder *builder, const VkFormat *place)
     if (!can_attach(builder, other))
         builder_lacks(builder, "attachments of the format %s, which this device lacks", name);
     *(VkFormat *)place = other;
-    builder->caveat = arena_format(builder->arena, "%s stands for %s, which this device lacks",
-                                   registry_name(registry_formats, other), name);
+    builder_add_caveat(builder, arena_format(builder->arena, "%s stands for %s, which this device lacks",
+                                             registry_name(registry_formats, other), name));
 }
 
 static void check_samples(Builder *builder, VkSampleCountFlagBits samples)
@@ -184,19 +184,12 @@ static void check_structure(void *context, void *structure)
     }
 }
 
-/* Flags that change how descriptors are reached. */
-static void check_flags(Builder *builder, const VkComputePipelineCreateInfo *start)
-{
-    VkFlags64 flags = describe_flags(start->pNext, start->flags);
-    if (flags & VK_PIPELINE_CREATE_2_DESCRIPTOR_BUFFER_BIT_EXT)
-        needs_require(builder, "its descriptors", "VK_EXT_descriptor_buffer");
-    if (flags & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT)
-        needs_require(builder, "its descriptors", "VK_EXT_descriptor_heap");
-}
-
 void needs_check_info(Builder *builder, void *info)
 {
-    if (state_object_type(*(const VkStructureType *)info) == VK_OBJECT_TYPE_PIPELINE)
-        check_flags(builder, info);
+    /* All kinds of pipeline start alike. */
+    const VkComputePipelineCreateInfo *start = info;
+    if (state_object_type(start->sType) == VK_OBJECT_TYPE_PIPELINE &&
+        describe_flags(start->pNext, start->flags) & VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT)
+        needs_require(builder, "its descriptors", "descriptorBuffer");
     state_visit(info, &(StateVisitor){.structure = check_structure, .context = builder});
 }

@@ -8,10 +8,17 @@
 enum { DEEPEST_LIBRARY = 32, MOST_LIBRARIES = 1 << 16 };
 
 typedef struct {
+    VkPipeline handle;
+    size_t first_stage, stage_count; /* its own */
+} Library;
+
+typedef struct {
     Builder *builder;
     /* A record has a pipeline's own stages, and then each library's. */
     size_t next_stage;
-    unsigned depth, library_count;
+    unsigned depth;
+    ARRAY(Library) libraries; /* and last, the pipeline */
+    VkPipelineLayout instead_of_heaps;
 } Remaker;
 
 static _Noreturn void refuse(const Remaker *remaker, const char *reason)
@@ -29,19 +36,7 @@ static void *read_info(const Remaker *remaker, VkObjectType type, uint64_t hash)
     return info;
 }
 
-static void attach_modules(Remaker *remaker, const VkPipelineShaderStageCreateInfo *stages, uint32_t count)
-{
-    const RecordPipeline *pipeline = &remaker->builder->request->pipeline;
-    for (uint32_t i = 0; i < count; i++) {
-        size_t index = remaker->next_stage++;
-        if (index >= pipeline->stages.count || !stages[i].pName ||
-            describe_stage_bit(pipeline->stages.items[index].info.stage) != stages[i].stage)
-            refuse(remaker, "its stages are not the record's");
-        ((VkPipelineShaderStageCreateInfo *)stages)[i].module = builder_module(remaker->builder, index);
-    }
-}
-
-static void prepare_graphics(Remaker *remaker, VkGraphicsPipelineCreateInfo *info)
+static void prepare_graphics(VkGraphicsPipelineCreateInfo *info)
 {
     /* A game may leave it out only on a device that takes any topology for any other. */
     static const VkPipelineInputAssemblyStateCreateInfo triangles = {
@@ -54,7 +49,6 @@ static void prepare_graphics(Remaker *remaker, VkGraphicsPipelineCreateInfo *inf
     if (parts && !(parts->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
                                    VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)))
         info->stageCount = 0;
-    attach_modules(remaker, info->pStages, info->stageCount);
 }
 
 /* The state has a conversion's create info in the sampler's chain, as Fossilize has. */
@@ -77,28 +71,68 @@ static void prepare_sampler(const Remaker *remaker, VkSamplerCreateInfo *info)
     }
 }
 
-static void prepare(Remaker *remaker, void *create_info)
+/* Where a pipeline's create info has these; zeros for any other. */
+typedef struct {
+    VkPipelineShaderStageCreateInfo *stages;
+    uint32_t stage_count;
+    VkPipelineLayout *layout;
+} Parts;
+
+static Parts find_parts(void *create_info)
 {
     union {
         VkStructureType type;
+        VkGraphicsPipelineCreateInfo graphics;
         VkComputePipelineCreateInfo compute;
         VkRayTracingPipelineCreateInfoKHR rays;
         VkRayTracingPipelineCreateInfoNV rays_nv;
     } *info = create_info;
     switch (info->type) {
-    case VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO: prepare_sampler(remaker, create_info); break;
-    case VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO: prepare_graphics(remaker, create_info); break;
+    case VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO:
+        return (Parts){(void *)info->graphics.pStages, info->graphics.stageCount, &info->graphics.layout};
     case VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO:
-        attach_modules(remaker, &info->compute.stage, 1);
-        break;
+        return (Parts){&info->compute.stage, 1, &info->compute.layout};
     case VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR:
-        attach_modules(remaker, info->rays.pStages, info->rays.stageCount);
-        break;
+        return (Parts){(void *)info->rays.pStages, info->rays.stageCount, &info->rays.layout};
     case VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_NV:
-        attach_modules(remaker, info->rays_nv.pStages, info->rays_nv.stageCount);
-        break;
-    default: break;
+        return (Parts){(void *)info->rays_nv.pStages, info->rays_nv.stageCount, &info->rays_nv.layout};
+    default: return (Parts){0};
     }
+}
+
+static void attach_modules(Remaker *remaker, Parts parts)
+{
+    const RecordPipeline *pipeline = &remaker->builder->request->pipeline;
+    for (uint32_t i = 0; i < parts.stage_count; i++) {
+        size_t index = remaker->next_stage++;
+        if (index >= pipeline->stages.count || !parts.stages[i].pName ||
+            describe_stage_bit(pipeline->stages.items[index].info.stage) != parts.stages[i].stage)
+            refuse(remaker, "its stages are not the record's");
+        parts.stages[i].module = builder_module(remaker->builder, index);
+    }
+}
+
+/* A game that maps its shaders' sets and bindings to descriptor heaps, as DXVK does, gives them descriptor
+ * sets on a device with no heaps. */
+static void replace_heaps(Remaker *remaker, const VkBaseOutStructure *info, Parts parts)
+{
+    Builder *builder = remaker->builder;
+    VkPipelineCreateFlags2CreateInfo *flags =
+        (void *)chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO);
+    if (!flags || !(flags->flags & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) ||
+        driver_device_offers(builder->device, "descriptorHeap"))
+        return;
+    flags->flags &= ~VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT;
+    for (uint32_t i = 0; i < parts.stage_count; i++) {
+        for (VkBaseOutStructure *item = (void *)&parts.stages[i]; item && item->pNext; item = item->pNext) {
+            if (item->pNext->sType == VK_STRUCTURE_TYPE_SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT)
+                item->pNext = item->pNext->pNext;
+        }
+    }
+    if (!remaker->instead_of_heaps)
+        remaker->instead_of_heaps = derive_layout_of_modules(builder);
+    *parts.layout = remaker->instead_of_heaps;
+    builder_add_caveat(builder, "descriptor sets stand for VK_EXT_descriptor_heap, which this device lacks");
 }
 
 /* A library is made for each use, since each has stages of its own in the record. */
@@ -111,13 +145,27 @@ static uint64_t make(void *context, VkObjectType type, uint64_t hash)
         if (builder->made.items[i].type == type && builder->made.items[i].hash == hash)
             return builder->made.items[i].handle;
     }
-    if (++remaker->depth > DEEPEST_LIBRARY || (is_pipeline && ++remaker->library_count > MOST_LIBRARIES))
+    if (++remaker->depth > DEEPEST_LIBRARY || remaker->libraries.count > MOST_LIBRARIES)
         refuse(remaker, "its libraries contain one another");
     void *info = read_info(remaker, type, hash);
-    prepare(remaker, info);
+    VkStructureType kind = *(const VkStructureType *)info;
+    if (kind == VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO)
+        prepare_sampler(remaker, info);
+    if (kind == VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO)
+        prepare_graphics(info);
+    Parts parts = find_parts(info);
+    if (is_pipeline && !parts.layout)
+        refuse(remaker, "a library is no pipeline");
+    size_t first_stage = remaker->next_stage;
+    attach_modules(remaker, parts);
     state_visit(info, &(StateVisitor){.handle = make, .context = remaker});
+    if (is_pipeline)
+        replace_heaps(remaker, info, parts);
     uint64_t handle = builder_create(builder, info);
     builder->made.items[builder->made.count - 1].hash = hash;
+    if (is_pipeline)
+        array_push(builder->arena, &remaker->libraries,
+                   (Library){(VkPipeline)handle, first_stage, parts.stage_count});
     remaker->depth--;
     return handle;
 }
@@ -126,10 +174,6 @@ static uint64_t make(void *context, VkObjectType type, uint64_t hash)
 static void remake_shader_object(Remaker *remaker, VkShaderCreateInfoEXT *shader)
 {
     Builder *builder = remaker->builder;
-    if (shader->flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT)
-        failure_raise(builder->arena->failure, VKREFIT_UNSUPPORTED,
-                      "Vulkan gives no statistics for a shader object, and one that uses descriptor heaps is "
-                      "not made into a pipeline");
     state_visit(shader, &(StateVisitor){.handle = make, .context = remaker});
     VkPipelineLayoutCreateInfo layout = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
@@ -138,11 +182,26 @@ static void remake_shader_object(Remaker *remaker, VkShaderCreateInfoEXT *shader
         .pushConstantRangeCount = shader->pushConstantRangeCount,
         .pPushConstantRanges = shader->pPushConstantRanges,
     };
-    if (shader->stage != VK_SHADER_STAGE_COMPUTE_BIT)
-        builder->caveat =
-            "Vulkan gives no statistics for a shader object: these are of a pipeline library with "
-            "its layout, and with a lone module's state";
-    derive_pipeline(builder, (VkPipelineLayout)builder_create(builder, &layout));
+    bool has_layout = !(shader->flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT);
+    if (shader->stage != VK_SHADER_STAGE_COMPUTE_BIT || !has_layout)
+        builder_add_caveat(builder, "Vulkan gives no statistics for a shader object, so a pipeline with a "
+                                    "lone module's state stands for it");
+    derive_pipeline(builder,
+                    has_layout ? (VkPipelineLayout)builder_create(builder, &layout) : VK_NULL_HANDLE);
+}
+
+/* A pipeline that is linked without optimization runs its libraries' code, and Turnip reports it only there.
+ */
+static void ask_library(Builder *builder, const Library *library)
+{
+    RecordStage *stages = builder->request->pipeline.stages.items + library->first_stage;
+    for (size_t i = 0; i < library->stage_count; i++) {
+        if (stages[i].result.programs.items->status == RECORD_OK)
+            return;
+    }
+    for (size_t i = 0; i < library->stage_count; i++)
+        stages[i].result.programs.count = 0;
+    builder_read(builder, library->handle, stages, library->stage_count);
 }
 
 void remake_pipeline(Builder *builder)
@@ -156,4 +215,6 @@ void remake_pipeline(Builder *builder)
     }
     VkPipeline pipeline = (VkPipeline)make(&remaker, VK_OBJECT_TYPE_PIPELINE, request->root);
     builder_read(builder, pipeline, request->pipeline.stages.items, request->pipeline.stages.count);
+    for (size_t i = 0; !request->pipeline.link && i + 1 < remaker.libraries.count; i++)
+        ask_library(builder, &remaker.libraries.items[i]);
 }

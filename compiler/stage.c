@@ -2,6 +2,7 @@
 
 #include "ir/check.h"
 #include "ir/print.h"
+#include "opt/rules.h"
 #include "spirv/repair.h"
 
 static bool validate(StageWork *work, const SpirvModule *module, VkrefitError *error)
@@ -56,8 +57,13 @@ static void read_and_optimize(void *argument)
     if (is_rejected)
         spirv_check_for_vulkan(work->shader);
     work->is_tolerated = is_rejected;
-    work->optimizer = compiler_optimizer(compiler, &work->arena, 0,
-                                         compiler->math == VKREFIT_MATH_FAST ? IR_FREEDOM_ALL : 0);
+    const OptRecipe *recipe = opt_recipe(work->pipeline_info->variant);
+    if (!recipe)
+        failure_raise(&work->failure, VKREFIT_UNSUPPORTED, "there is no variant %zu",
+                      work->pipeline_info->variant);
+    bool is_fast = compiler->math == VKREFIT_MATH_FAST && !recipe->is_original;
+    work->optimizer = compiler_optimizer(compiler, &work->arena, 0, is_fast ? IR_FREEDOM_ALL : 0);
+    work->optimizer.recipe = recipe;
     work->optimizer.feeds_rasterizer = work->feeds_rasterizer;
     opt_prepare(work->shader, &work->optimizer);
     if (is_rejected)
@@ -71,32 +77,89 @@ static void link_with_producer(void *argument)
     opt_link(work->producer->shader, &work->producer->optimizer, work->shader, &work->optimizer);
 }
 
-static SpirvModule finish_shader(StageWork *work)
+/* Returns what the targets start from, and sets what a driver would get. */
+static SpirvModule write_shader(StageWork *work)
 {
     VkrefitStageResult *result = &work->stage->result;
-    opt_lower(work->shader, &work->optimizer);
-    opt_late(work->shader, &work->optimizer);
     if (work->pipeline_info->print_ir)
         result->ir = ir_print(work->shader);
     SpirvModule written = spirv_write(work->shader);
     result->rules = compiler_rule_counters(&work->optimizer, &work->arena);
     result->instructions_after = written.function_instructions;
+    work->output =
+        opt_shape_for_drivers(work->shader, &work->optimizer) ? spirv_write(work->shader) : written;
     return written;
+}
+
+/* Regrouping must take vectors apart before it can tell whether that pays, so the shader is written first. */
+static SpirvModule finish_shader(StageWork *work)
+{
+    opt_lower(work->shader, &work->optimizer);
+    opt_late(work->shader, &work->optimizer);
+    SpirvModule written = write_shader(work);
+    return opt_regroup(work->shader, &work->optimizer) ? write_shader(work) : written;
+}
+
+static bool has_users_rewrites(const StageWork *work)
+{
+    const Optimizer *optimizer = &work->optimizer;
+    for (uint32_t i = 0; i < rules_user_count(optimizer->rules); i++) {
+        if (optimizer->rule_counts[i])
+            return true;
+    }
+    return work->pipeline->compiler->option_values;
+}
+
+static bool multiplies_halves(const IrShader *shader)
+{
+    if (!ir_has_capability(shader, SpvCapabilityFloat16))
+        return false;
+    ir_foreach_function (function, shader) {
+        ir_foreach_block (block, function) {
+            ir_foreach_instruction (instruction, block) {
+                if (instruction->op == IR_FMUL && instruction->type->bit_size == 16 &&
+                    !(instruction->flags & IR_FLAG_NO_CONTRACTION))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A driver makes for itself all our rewrites but regrouping and the user's. The others only give it less to
+ * read, and that is worth neither worse code nor another picture. It fuses and reorders arithmetic by the
+ * shape of the code around it, which at 16 bits is enough to move a colour by a step. */
+static const char *lack_of_improvement(const StageWork *work)
+{
+    if (work->optimizer.recipe->is_original)
+        return "no variant is better than the module itself";
+    if (!work->pipeline_info->keep_unimproved || work->optimizer.saving || has_users_rewrites(work))
+        return NULL;
+    if (work->output.function_instructions >= work->stage->result.instructions_before)
+        return "no gain over a driver's own optimizer, and no shorter";
+    if (work->optimizer.has_early_returns)
+        return "no gain over a driver's own optimizer, which inlines early returns better";
+    if (!work->optimizer.freedoms && multiplies_halves(work->shader))
+        return "no gain over a driver's own optimizer, which might then round 16-bit floats otherwise";
+    return NULL;
 }
 
 static void finish_and_write(void *argument)
 {
     StageWork *work = argument;
-    work->output = work->stage->optimized = finish_shader(work);
+    work->stage->optimized = finish_shader(work);
     if (work->is_tolerated)
         return;
     /* A driver may read the neighbour otherwise, so what linking found serves only for the cost. */
     if (work->has_tolerated_neighbour) {
         read_and_optimize(work);
-        work->output = finish_shader(work);
+        finish_shader(work);
     }
+    work->stage->result.unimproved = lack_of_improvement(work);
+    if (work->stage->result.unimproved || !work->pipeline_info->validate_output)
+        return;
     VkrefitError error;
-    if (work->pipeline_info->validate_output && !validate(work, &work->output, &error))
+    if (!validate(work, &work->output, &error))
         failure_raise(&work->failure, VKREFIT_FAILED, "the optimized module is not valid: %s", error.message);
 }
 
@@ -180,10 +243,10 @@ static void keep_result(VkrefitPipeline *pipeline, const StageWork *work)
         keep_failure(pipeline, work);
         return;
     }
-    const void *code = work->is_tolerated ? work->info->code : work->output.words;
+    bool is_as_it_came = work->is_tolerated || result->unimproved;
+    const void *code = is_as_it_came ? work->info->code : work->output.words;
     bool is_optimized_form = code == stage->optimized.words;
-    result->code_size =
-        work->is_tolerated ? work->info->code_size : work->output.word_count * sizeof(uint32_t);
+    result->code_size = is_as_it_came ? work->info->code_size : work->output.word_count * sizeof(uint32_t);
     stage->optimized = spirv_copy(&pipeline->arena, &stage->optimized);
     result->code =
         is_optimized_form ? stage->optimized.words : arena_copy(&pipeline->arena, code, result->code_size, 1);

@@ -73,6 +73,11 @@ const char *vkrefit_option_name(size_t index)
     return index < OPT_MACHINE_CODE ? names[index] : NULL;
 }
 
+const char *vkrefit_variant_name(size_t index)
+{
+    return opt_recipe(index) ? opt_recipe(index)->name : NULL;
+}
+
 const char *vkrefit_stage_name(VkrefitStage stage)
 {
     static const char *const names[VKREFIT_STAGE_COUNT] = {

@@ -53,6 +53,9 @@ const char *vkrefit_target_name(size_t index);
 /* The names that VkrefitCompilerInfo accepts; NULL past the last. */
 const char *vkrefit_pass_name(size_t index);
 const char *vkrefit_option_name(size_t index);
+/* The ways of optimizing that VkrefitPipelineInfo can choose from; NULL past the last. */
+const char *vkrefit_variant_name(size_t index);
+enum { VKREFIT_VARIANT_DEFAULT, VKREFIT_VARIANT_ORIGINAL };
 
 typedef struct {
     char message[1024];
@@ -168,7 +171,9 @@ typedef struct {
     VkrefitState state;
     bool link;            /* these are all the stages: none will be paired with another shader */
     bool validate_output; /* set this before handing the output to a driver */
+    bool keep_unimproved; /* a stage gets its own module back unless drivers should do better with ours */
     bool print_ir;
+    size_t variant; /* for vkrefit_variant_name() */
 } VkrefitPipelineInfo;
 
 /* ---- Optimizing ---- */
@@ -190,6 +195,8 @@ typedef struct {
     /* Why the validator rejects a module that is VKREFIT_OK all the same, since drivers compile its like;
      * else NULL. Such a module gets machine code, but its `code` is the module as it came. */
     const char *validator_message;
+    /* Why `code` is the module as it came, under `keep_unimproved` or VKREFIT_VARIANT_ORIGINAL; else NULL. */
+    const char *unimproved;
     VkrefitStage stage;
     const char *entry;    /* NULL if none was given or found */
     const uint32_t *code; /* the optimized SPIR-V, if VKREFIT_OK */

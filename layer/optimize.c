@@ -64,7 +64,8 @@ static Blob *run_optimizer(void *user, bool *lasting)
 {
     Task *task = user;
     GuardMarker *marker = guard_enter(&task->session->guard, &task->unit);
-    VkrefitPipeline *optimized = record_optimize(task->session->setup, &task->unit, RECORD_VALIDATE_OUTPUT);
+    VkrefitPipeline *optimized =
+        record_optimize(task->session->setup, &task->unit, RECORD_VALIDATE_OUTPUT | RECORD_KEEP_UNIMPROVED);
     guard_leave(marker);
     Blob *value = record_note_optimized(&task->arena, optimized, &task->unit)
                       ? results_pack(&task->unit, optimized, lasting)

@@ -39,7 +39,8 @@ bool results_show_rejection(const RecordPipeline *pipeline)
 
 static uint32_t code_size(const RecordPipeline *unit, const VkrefitPipeline *optimized, size_t stage)
 {
-    bool has_code = optimized && unit->stages.items[stage].result.status == RECORD_OK;
+    const RecordResult *result = &unit->stages.items[stage].result;
+    bool has_code = optimized && result->status == RECORD_OK && !result->unimproved;
     return has_code ? vkrefit_stage_result(optimized, stage)->code_size : 0;
 }
 

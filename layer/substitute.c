@@ -32,7 +32,9 @@ static const RecordStage *optimize(Choice *choice, RecordPipeline unit, const ch
 /* NULL, or why the optimizer's code cannot be used. */
 static const char *problem_of(const RecordResult *result)
 {
-    return result->reason ? result->reason : result->validator_message;
+    if (result->reason)
+        return result->reason;
+    return result->validator_message ? result->validator_message : result->unimproved;
 }
 
 /* ---- The user's own modules ---- */

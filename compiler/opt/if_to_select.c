@@ -109,7 +109,7 @@ static int budget_for(const IrBlock *header, const Optimizer *optimizer)
     if (control & SpvSelectionControlDontFlattenMask)
         return -1;
     if (!opt_is_for_machine(optimizer))
-        return SPIRV_BUDGET;
+        return optimizer->recipe && optimizer->recipe->flattens ? MACHINE_BUDGET : SPIRV_BUDGET;
     return control & SpvSelectionControlFlattenMask ? ASKED_BUDGET : MACHINE_BUDGET;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     IrShader *shader;
-    const Optimizer *optimizer;
+    Optimizer *optimizer;
     FunctionInfo *functions; /* by index */
     uint64_t original_size;
     ARRAY(IrFunction *) kept;
@@ -122,6 +122,22 @@ static bool adds_promise(const IrValue *parameter, IrValue *argument)
     return promises & ~ir_declared_promises(ir_pointer_root(argument)->annotations, IR_NO_MEMBER);
 }
 
+static bool has_effects_or_loops(const IrFunction *function)
+{
+    ir_foreach_block (block, function) {
+        if (block->construct == IR_LOOP)
+            return true;
+        for (const IrValue *instruction = block->first; instruction != block->last;
+             instruction = instruction->next) {
+            bool is_own = instruction->op == IR_STORE &&
+                          ir_storage_is_private(ir_operand(instruction, 0)->type->storage);
+            if (instruction->op != IR_CALL && !is_own && ir_effects(instruction) & IR_EFFECT_WRITES)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool can_inline(Inliner *inliner, CallSite site)
 {
     IrFunction *callee = site.call->function;
@@ -135,7 +151,8 @@ static bool can_inline(Inliner *inliner, CallSite site)
     }
     ir_order_blocks(callee);
     if (!info_of(inliner, callee)->is_unified) {
-        opt_unify_returns(callee);
+        bool does_more_than_compute = has_effects_or_loops(callee);
+        inliner->optimizer->has_early_returns |= opt_unify_returns(callee) && does_more_than_compute;
         info_of(inliner, callee)->is_unified = true;
     }
     return !site.in_continue || opt_is_for_machine(inliner->optimizer) || fits_in_continue(callee);

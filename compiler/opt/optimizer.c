@@ -60,6 +60,11 @@ static const Row passes[] = {
     {PASS_OPTIONAL("link"), .run_beside = opt_take_constant_inputs},
     {PASS_REQUIRED("lowering_rules"), opt_apply_lowering_rules},
     {PASS_REQUIRED("late_rules"), apply_late_rules},
+    {PASS_OPTIONAL("pin_fragile"), opt_pin_fragile},
+    {PASS_OPTIONAL("regroup_matrices"), opt_regroup_matrices},
+    {PASS_OPTIONAL("scalarize"), opt_scalarize},
+    {PASS_OPTIONAL("reassociate"), opt_reassociate},
+    {PASS_OPTIONAL("phis_to_variables"), opt_phis_to_variables},
 };
 
 const PassList opt_passes = PASS_LIST(passes);
@@ -174,6 +179,8 @@ void opt_prepare(IrShader *shader, Optimizer *optimizer)
 {
     if (!opt_is_for_machine(optimizer) && may_feed_later_position(shader, optimizer))
         optimizer->freedoms = 0;
+    ir_foreach_function (function, shader)
+        optimizer->came_with_flagged_phis |= !opt_is_for_machine(optimizer) && opt_has_flagged_phis(function);
     run_shader_pass(shader, optimizer, opt_inline);
     run_shader_pass(shader, optimizer, opt_localize_variables);
     ir_foreach_function (function, shader) {
@@ -264,4 +271,36 @@ void opt_late(IrShader *shader, Optimizer *optimizer)
             opt_run_pass(function, optimizer, opt_number_values);
         opt_run_pass(function, optimizer, opt_remove_dead_code);
     }
+}
+
+static bool run_everywhere(IrShader *shader, Optimizer *optimizer, OptPass *pass)
+{
+    bool progress = false;
+    ir_foreach_function (function, shader)
+        progress |= opt_run_pass(function, optimizer, pass);
+    return progress;
+}
+
+bool opt_regroup(IrShader *shader, Optimizer *optimizer)
+{
+    const OptRecipe *recipe = optimizer->recipe;
+    if (!(recipe->regroups_floats && optimizer->freedoms) && !recipe->regroups_integers)
+        return false;
+    run_everywhere(shader, optimizer, opt_variables_to_ssa);
+    run_everywhere(shader, optimizer, opt_pin_fragile);
+    run_everywhere(shader, optimizer, opt_regroup_matrices);
+    run_everywhere(shader, optimizer, opt_scalarize);
+    opt_main(shader, optimizer);
+    if (run_everywhere(shader, optimizer, opt_reassociate))
+        opt_main(shader, optimizer);
+    if (!optimizer->saving)
+        return false;
+    opt_lower(shader, optimizer);
+    opt_late(shader, optimizer);
+    return true;
+}
+
+bool opt_shape_for_drivers(IrShader *shader, Optimizer *optimizer)
+{
+    return run_everywhere(shader, optimizer, opt_phis_to_variables);
 }

@@ -4,6 +4,7 @@
 #include "ir/ir.h"
 #include "opt/options.h"
 #include "opt/pass.h"
+#include "opt/recipe.h"
 
 typedef struct RuleSet RuleSet;
 
@@ -15,6 +16,12 @@ struct Optimizer {
     bool feeds_rasterizer; /* it is known that no tessellation or geometry stage follows */
     VkrefitNames disabled_passes;
     bool check;
+
+    /* For emitted SPIR-V. */
+    const OptRecipe *recipe;
+    int64_t saving;              /* by regrouping, in the recipe's costs */
+    bool came_with_flagged_phis; /* see phis_to_variables.c */
+    bool has_early_returns;      /* a function was inlined whose early return skips side effects or a loop */
 };
 
 static inline bool opt_is_for_machine(const Optimizer *optimizer)
@@ -42,6 +49,12 @@ void opt_main(IrShader *shader, Optimizer *optimizer);
 void opt_lower(IrShader *shader, Optimizer *optimizer);
 /* The late rules and dead-code removal. */
 void opt_late(IrShader *shader, Optimizer *optimizer);
+
+/* These two follow opt_late(), for emitted SPIR-V. The first regroups arithmetic as the recipe says. If it
+ * returns false it has saved nothing, and may have left the shader longer than it was. */
+bool opt_regroup(IrShader *shader, Optimizer *optimizer);
+/* Gives the shader variables where drivers do better with those than with phis. Returns whether it did. */
+bool opt_shape_for_drivers(IrShader *shader, Optimizer *optimizer);
 
 /* Between opt_main() and opt_late(), for neighbouring stages: gives `consumer` the varyings that are
  * constant, and stops `producer` computing those that are not read. Either result works beside the other's

@@ -37,8 +37,12 @@ extern const OptFolder opt_constant_folder;
 
 /* ---- On an ordered function ---- */
 
-/* Leaves at most one return, outside every construct. The function is ordered afterwards. */
-void opt_unify_returns(IrFunction *function);
+/* Leaves at most one return, outside every construct. Returns whether there was one inside. The function is
+ * ordered afterwards. */
+bool opt_unify_returns(IrFunction *function);
+
+/* Whether opt_phis_to_variables() would find work. The function need not be ordered. */
+bool opt_has_flagged_phis(IrFunction *function);
 
 OptPass opt_split_variables;
 OptPass opt_variables_to_ssa;
@@ -51,6 +55,11 @@ OptPass opt_merge_blocks;
 OptPass opt_if_to_select;
 OptPass opt_unroll_loops;
 OptPass opt_forward_stores;
+OptPass opt_phis_to_variables;
+OptPass opt_pin_fragile;
+OptPass opt_regroup_matrices;
+OptPass opt_scalarize;
+OptPass opt_reassociate;
 OptPass opt_apply_lowering_rules;
 /* `folder` may be NULL. */
 bool opt_remove_dead_branches(IrFunction *function, const OptFolder *folder);

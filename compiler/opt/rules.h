@@ -11,6 +11,8 @@ const RuleSet *rules_load(Arena *arena, const VkrefitRuleFile *files, size_t fil
                           VkrefitNames disabled);
 
 uint32_t rules_count(const RuleSet *rules);
+/* The user's rules come first. */
+uint32_t rules_user_count(const RuleSet *rules);
 const char *rules_name(const RuleSet *rules, uint32_t index);
 
 /* Applies one phase's rules until none matches, each time after `folder` unless that is NULL. Keeps the

@@ -259,10 +259,10 @@ static bool has_nested_return(const IrFunction *function)
     return false;
 }
 
-void opt_unify_returns(IrFunction *function)
+bool opt_unify_returns(IrFunction *function)
 {
     if (!has_nested_return(function))
-        return;
+        return false;
     separate_merges_from_loops(function);
     move_returns_out_of_breakables(function);
     if (has_nested_return(function) && can_nest_as_ifs(function)) {
@@ -272,4 +272,5 @@ void opt_unify_returns(IrFunction *function)
         move_returns_out_of_breakables(function);
     }
     ssa_repair(function);
+    return true;
 }

@@ -132,12 +132,17 @@ static void measure(Body *body)
     }
 }
 
+static bool unrolls_like_driver(const Optimizer *optimizer)
+{
+    return opt_is_for_machine(optimizer) || (optimizer->recipe && optimizer->recipe->unrolls);
+}
+
 static uint32_t most_trips(const Body *body, const Optimizer *optimizer)
 {
     uint32_t size = MAX(body->size, 1);
     /* Drivers do worse with a nest of loops of which only the inner one is unrolled. */
     bool is_simple = !body->loop->header->loop && body->loop->header->merge->predecessors.count == 1;
-    if (!opt_is_for_machine(optimizer))
+    if (!unrolls_like_driver(optimizer))
         return is_simple ? MIN(SPIRV_TRIPS, SPIRV_INSTRUCTIONS / size) : 0;
     uint32_t trips = USUAL_TRIPS;
     if (ir_block_control(body->loop->header) & SpvLoopControlUnrollMask)
@@ -150,7 +155,7 @@ static uint32_t most_trips(const Body *body, const Optimizer *optimizer)
 /* A loop over a whole local array is worth any cost, since the array can then live in registers. */
 static bool is_worth_it(const Body *body, uint32_t trips, const Optimizer *optimizer)
 {
-    if (!opt_is_for_machine(optimizer) || ir_block_control(body->loop->header) & SpvLoopControlUnrollMask ||
+    if (!unrolls_like_driver(optimizer) || ir_block_control(body->loop->header) & SpvLoopControlUnrollMask ||
         trips == body->array_length)
         return true;
     return trips * body->cost <= MAX(most_trips(body, optimizer), USUAL_TRIPS) * COST_PER_TRIP;

@@ -120,15 +120,18 @@ static void record_store(Local *local, IrValue *store)
     array_push(store->block->function->shader->scratch, stores, store);
 }
 
-static void forward_within(IrBlock *block)
+/* Adds each variable to `met` at its first access. */
+static void forward_within(IrBlock *block, IrValues *met)
 {
     ir_foreach_instruction_safe (instruction, block) {
         if (instruction->op != IR_LOAD && instruction->op != IR_STORE)
             continue;
         IrValue *pointer = ir_operand(instruction, 0);
-        const IrValue *root = pointer->op == IR_ACCESS ? ir_operand(pointer, 0) : pointer;
+        IrValue *root = pointer->op == IR_ACCESS ? ir_operand(pointer, 0) : pointer;
         if (root->op != IR_VARIABLE || !root->block || !root->note.data)
             continue;
+        if (!((Local *)root->note.data)->block)
+            array_push(block->function->shader->scratch, met, root);
         if (instruction->op == IR_LOAD)
             forward_load(root->note.data, instruction);
         else
@@ -174,11 +177,17 @@ bool opt_variables_to_ssa(IrFunction *function, Optimizer *optimizer)
     if (!count)
         return false;
 
+    IrValues met = {0};
     ir_foreach_block (block, function)
-        forward_within(block);
+        forward_within(block, &met);
     SsaBuilder *builder = ssa_new_builder(function);
-    /* New phis go in front, so this leaves them in the order of their variables. */
-    for (uint32_t i = count; i-- > 0;)
-        connect_blocks(builder, &locals[i]);
+    /* New phis go in front, so this leaves them in the reverse order of their variables' first accesses. Mesa
+     * then makes of them what it makes of the variables, and allocates the same registers. */
+    array_foreach (IrValue *, variable, &met)
+        connect_blocks(builder, (*variable)->note.data);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!locals[i].block)
+            ir_remove(locals[i].variable);
+    }
     return true;
 }

@@ -1,7 +1,8 @@
 /* Runs the compiler on a pipeline, and keeps what it reports. */
 #include "record/setup.h"
 
-VkrefitPipeline *record_optimize(const RecordSetup *setup, const RecordPipeline *pipeline, unsigned flags)
+VkrefitPipeline *record_optimize_variant(const RecordSetup *setup, const RecordPipeline *pipeline,
+                                         unsigned flags, size_t variant)
 {
     Arena arena = {0};
     VkrefitStageInfo *stages = arena_array(&arena, VkrefitStageInfo, pipeline->stages.count);
@@ -12,7 +13,9 @@ VkrefitPipeline *record_optimize(const RecordSetup *setup, const RecordPipeline 
         .state = pipeline->state,
         .link = pipeline->link,
         .validate_output = flags & RECORD_VALIDATE_OUTPUT,
+        .keep_unimproved = flags & RECORD_KEEP_UNIMPROVED,
         .print_ir = flags & RECORD_PRINT_IR,
+        .variant = variant,
     };
     for (size_t i = 0; stages && i < info.stage_count; i++) {
         stages[i] = pipeline->stages.items[i].info;
@@ -26,6 +29,11 @@ VkrefitPipeline *record_optimize(const RecordSetup *setup, const RecordPipeline 
     VkrefitPipeline *optimized = stages ? vkrefit_optimize(setup->compiler, &info) : NULL;
     arena_free(&arena);
     return optimized;
+}
+
+VkrefitPipeline *record_optimize(const RecordSetup *setup, const RecordPipeline *pipeline, unsigned flags)
+{
+    return record_optimize_variant(setup, pipeline, flags, VKREFIT_VARIANT_DEFAULT);
 }
 
 /* Their names are the compiler's. */
@@ -43,6 +51,7 @@ static void note_stage(Arena *arena, const VkrefitStageResult *result, RecordSta
         .status = record_status_of(result->status),
         .reason = arena_text(arena, result->reason),
         .validator_message = arena_text(arena, result->validator_message),
+        .unimproved = arena_text(arena, result->unimproved),
         .validate_us = result->validate_us,
         .optimize_us = result->optimize_us,
     };

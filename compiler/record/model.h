@@ -65,7 +65,7 @@ typedef struct {
 /* What the compiler made of a stage. Zeroed, it is pending. */
 typedef struct {
     RecordStatus status;
-    const char *reason, *validator_message;
+    const char *reason, *validator_message, *unimproved;
     uint32_t instructions_before, instructions_after;
     VkrefitCounters rules;
     uint64_t validate_us, optimize_us;

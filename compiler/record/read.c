@@ -273,6 +273,7 @@ static RecordResult read_result(Reader *reader, const Json *object)
         .status = status,
         .reason = reason,
         .validator_message = get_text(reader, object, "validator_message"),
+        .unimproved = get_text(reader, object, "unimproved"),
         .instructions_before = json_number(instructions, "before"),
         .instructions_after = json_number(instructions, "after"),
         .rules = read_counters(reader, object, "rules"),

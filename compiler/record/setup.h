@@ -38,6 +38,7 @@ const VkrefitRuleFile *record_read_rule_files(Arena *arena, VkrefitNames paths, 
 typedef enum {
     RECORD_VALIDATE_OUTPUT = 1 << 0,
     RECORD_PRINT_IR = 1 << 1,
+    RECORD_KEEP_UNIMPROVED = 1 << 2,
 } RecordOptimizeFlag;
 
 /* The layer and the command both make a record by these two calls and record_write(). The first returns NULL
@@ -46,7 +47,10 @@ typedef enum {
 VkrefitPipeline *record_optimize(const RecordSetup *setup, const RecordPipeline *pipeline, unsigned flags);
 bool record_finish(Arena *arena, const RecordSetup *setup, const VkrefitPipeline *optimized,
                    RecordPipeline *pipeline);
-/* Its two halves: all but the programs, and the programs of one generator. */
+/* The first, in one of the ways that vkrefit_variant_name() lists. */
+VkrefitPipeline *record_optimize_variant(const RecordSetup *setup, const RecordPipeline *pipeline,
+                                         unsigned flags, size_t variant);
+/* The second's two halves: all but the programs, and the programs of one generator. */
 bool record_note_optimized(Arena *arena, const VkrefitPipeline *optimized, RecordPipeline *pipeline);
 bool record_generate(Arena *arena, const char *target, RecordExtras extras, const VkrefitPipeline *optimized,
                      RecordPipeline *pipeline);

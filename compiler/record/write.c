@@ -114,6 +114,7 @@ static void put_result_fields(JsonWriter *json, const RecordStage *stage)
     const RecordResult *result = &stage->result;
     json_put_text(json, "reason", result->reason);
     json_put_text(json, "validator_message", result->validator_message);
+    json_put_text(json, "unimproved", result->unimproved);
     if (result->status == RECORD_OK) {
         json_open_object(json, "instructions");
         json_put_number(json, "before", result->instructions_before);

@@ -47,6 +47,7 @@ int command_compile(int argc, char **argv)
         inputs_keep_shard(&inputs, shard);
     Output output = output_begin(path, FILE_LOG);
     Batch batch = {&inputs, setup, settings_for_records(&settings), output.stream, .label = "compiling"};
+    batch.flags = setup->substitute ? RECORD_KEEP_UNIMPROVED : 0;
     batch_run(&batch);
     /* With fewer inputs than shards, some shards are rightly empty. */
     bool is_empty = !batch.record_count && (batch.has_bad || !shard);

@@ -19,7 +19,7 @@ static const char description[] =
     "All entry points are kept unless one is named, and specialization constants stay open unless given. "
     "A module that is beyond this build is copied as it is, and for an invalid one nothing is written. "
     "Either way the reason is printed and the exit status is 1. A module that only the validator rejects "
-    "is copied too, with status 0.";
+    "is copied too, with status 0, and so is one that drivers would do no better with.";
 
 typedef struct {
     const char *in, *out;
@@ -112,10 +112,11 @@ int command_opt(int argc, char **argv)
     Inputs inputs = {.choice.keep_open = true};
     Paths paths = {0};
     const char *log_path = NULL;
-    bool print_ir = false;
+    bool print_ir = false, always = false;
     const Option options[] = {
         {"output", "OUT", "the file or folder to write", .text = &paths.out, .letter = 'o'},
         {"log", "FILE", "write a log record for each module there", .text = &log_path},
+        {"always", NULL, "write the optimizer's module even where it is no improvement", .flag = &always},
         {"ir", NULL, "print the optimized IR", .flag = &print_ir},
         {"jobs", "N", "use N threads (default: all cores)", .number = &inputs.threads, .letter = 'j'},
         {0},
@@ -142,6 +143,8 @@ int command_opt(int argc, char **argv)
     if (paths.out)
         check_destinations(&inputs, &paths, log_path);
     Output log = log_path ? output_begin(log_path, FILE_LOG) : (Output){0};
+    /* The module as it came lacks what was chosen of it. */
+    always |= inputs.choice.entry || inputs.choice.stage || inputs.choice.constants.count;
     Batch batch = {
         .inputs = &inputs,
         .setup = setup,
@@ -149,7 +152,8 @@ int command_opt(int argc, char **argv)
         .log = log.stream,
         .label = "optimizing",
         .tolerated = "left as it is, since the validator rejects it",
-        .flags = RECORD_VALIDATE_OUTPUT | (print_ir ? RECORD_PRINT_IR : 0),
+        .flags =
+            RECORD_VALIDATE_OUTPUT | (always ? 0 : RECORD_KEEP_UNIMPROVED) | (print_ir ? RECORD_PRINT_IR : 0),
         .use = write_module,
         .context = &paths,
     };

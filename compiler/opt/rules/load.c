@@ -74,3 +74,8 @@ const char *rules_name(const RuleSet *rules, uint32_t index)
 {
     return rules->rules.items[index]->name;
 }
+
+uint32_t rules_user_count(const RuleSet *rules)
+{
+    return rules->user_rule_count;
+}

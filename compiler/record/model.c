@@ -145,8 +145,15 @@ bool record_has_state(const VkrefitState *state)
 
 const RecordProgram *record_program(const RecordStage *stage, const char *target)
 {
+    return record_variant(stage, target, NULL);
+}
+
+const RecordProgram *record_variant(const RecordStage *stage, const char *target, const char *variant)
+{
     array_foreach (const RecordProgram, program, &stage->result.programs) {
-        if (strcmp(program->target, target) == 0)
+        if (strcmp(program->target, target) == 0 &&
+            (variant && program->variant ? strcmp(variant, program->variant) == 0
+                                         : variant == program->variant))
             return program;
     }
     return NULL;

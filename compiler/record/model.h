@@ -50,7 +50,7 @@ typedef struct {
     uint64_t hash; /* of the code */
     uint64_t time_us;
     VkrefitCounters statistics, rules;
-    const VkrefitAssessment *assessment; /* NULL unless it is RECORD_OK and not merged */
+    const VkrefitAssessment *assessment; /* NULL unless it is RECORD_OK and has statistics */
     const char *listing;
     /* The rest is for a real driver's program. */
     const RecordDriver *driver;
@@ -66,6 +66,7 @@ typedef struct {
 typedef struct {
     RecordStatus status;
     const char *reason, *validator_message, *unimproved;
+    const char *fingerprint; /* of the module, as record_fingerprint() gives it */
     uint32_t instructions_before, instructions_after;
     VkrefitCounters rules;
     uint64_t validate_us, optimize_us;
@@ -102,6 +103,7 @@ typedef struct {
     const char *source, *name;
     bool library; /* only a part of other pipelines */
     bool link;
+    bool reproducible; /* it is to be written without times, and with the paths of rule files as given */
     VkrefitDevice device;
     VkrefitState state;
     uint64_t create_info, application; /* the whole state, as entries of state.h */
@@ -181,6 +183,7 @@ bool record_has_failure(const RecordPipeline *pipeline);
 bool record_has_state(const VkrefitState *state);
 /* These return NULL if it is absent. */
 const RecordProgram *record_program(const RecordStage *stage, const char *target);
+const RecordProgram *record_variant(const RecordStage *stage, const char *target, const char *variant);
 const VkrefitCounter *record_counter(VkrefitCounters counters, const char *name);
 
 /* The target by which to read a program's statistics: its own or, if this build lacks that, one that has

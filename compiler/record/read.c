@@ -237,8 +237,11 @@ static const VkrefitAssessment *read_assessment(Reader *reader, const Json *obje
 
 static RecordProgram read_program(Reader *reader, const Json *object, const char *target, const char *variant)
 {
-    const char *reason;
-    RecordStatus status = read_status(reader, object, record_program_status_name, target, &reason);
+    const char *reason = NULL;
+    RecordStatus status = RECORD_OK;
+    /* A variant may consist of its statistics alone. */
+    if (!variant || json_member(object, "status"))
+        status = read_status(reader, object, record_program_status_name, target, &reason);
     RecordProgram program = {
         .target = share(reader, target),
         .variant = variant,
@@ -258,8 +261,8 @@ static RecordProgram read_program(Reader *reader, const Json *object, const char
     else
         program.statistics = read_counters(reader, object, "stats");
     record_parse_hash(json_text(object, "hash"), &program.hash);
-    if (program.status == RECORD_OK && !program.merged_into && !reader->is_damaged &&
-        !reader->arena->exhausted)
+    if (program.status == RECORD_OK && !program.merged_into && program.statistics.count &&
+        !reader->is_damaged && !reader->arena->exhausted)
         program.assessment = read_assessment(reader, object, &program);
     return program;
 }
@@ -274,6 +277,7 @@ static RecordResult read_result(Reader *reader, const Json *object)
         .reason = reason,
         .validator_message = get_text(reader, object, "validator_message"),
         .unimproved = get_text(reader, object, "unimproved"),
+        .fingerprint = share(reader, json_text(object, "fingerprint")),
         .instructions_before = json_number(instructions, "before"),
         .instructions_after = json_number(instructions, "after"),
         .rules = read_counters(reader, object, "rules"),

@@ -67,11 +67,12 @@ static void put_statistics(JsonWriter *json, const RecordProgram *program)
     json_close_array(json);
 }
 
-static void put_program_fields(JsonWriter *json, const RecordProgram *program)
+static void put_program_fields(JsonWriter *json, const RecordProgram *program, bool with_times)
 {
     json_put_text(json, "status", record_program_status_name(program->status));
     json_put_text(json, "reason", program->reason);
-    json_put_number(json, "time_us", program->time_us);
+    if (with_times)
+        json_put_number(json, "time_us", program->time_us);
     if (program->merged_into)
         json_put_text(json, "merged_into", vkrefit_stage_name(program->merged_into));
     if (program->driver)
@@ -92,16 +93,16 @@ static void put_program_fields(JsonWriter *json, const RecordProgram *program)
     json_put_text(json, "listing", program->listing);
 }
 
-static void put_targets(JsonWriter *json, const RecordResult *result)
+static void put_targets(JsonWriter *json, const RecordResult *result, bool with_times)
 {
     json_open_object(json, "targets");
     const RecordProgram *programs = result->programs.items;
     for (size_t i = 0; i < result->programs.count;) {
         json_open_object(json, programs[i].target);
-        put_program_fields(json, &programs[i]);
+        put_program_fields(json, &programs[i], with_times);
         while (++i < result->programs.count && programs[i].variant) {
             json_open_object(json, programs[i].variant);
-            put_program_fields(json, &programs[i]);
+            put_program_fields(json, &programs[i], with_times);
             json_close_object(json);
         }
         json_close_object(json);
@@ -109,12 +110,13 @@ static void put_targets(JsonWriter *json, const RecordResult *result)
     json_close_object(json);
 }
 
-static void put_result_fields(JsonWriter *json, const RecordStage *stage)
+static void put_result_fields(JsonWriter *json, const RecordStage *stage, bool with_times)
 {
     const RecordResult *result = &stage->result;
     json_put_text(json, "reason", result->reason);
     json_put_text(json, "validator_message", result->validator_message);
     json_put_text(json, "unimproved", result->unimproved);
+    json_put_text(json, "fingerprint", result->fingerprint);
     if (result->status == RECORD_OK) {
         json_open_object(json, "instructions");
         json_put_number(json, "before", result->instructions_before);
@@ -122,14 +124,14 @@ static void put_result_fields(JsonWriter *json, const RecordStage *stage)
         json_close_object(json);
         put_counters(json, "rules", result->rules);
     }
-    if (result->status != RECORD_PENDING && !stage->skipped) {
+    if (with_times && result->status != RECORD_PENDING && !stage->skipped) {
         json_open_object(json, "time_us");
         json_put_number(json, "validate", result->validate_us);
         json_put_number(json, "optimize", result->optimize_us);
         json_close_object(json);
     }
     if (result->status == RECORD_OK || result->programs.count)
-        put_targets(json, result);
+        put_targets(json, result, with_times);
     json_put_flag(json, "cached", result->cached);
 }
 
@@ -158,7 +160,7 @@ static void put_specialization(JsonWriter *json, const VkrefitStageInfo *info)
     json_close_array(json);
 }
 
-static void put_stage(JsonWriter *json, const RecordStage *stage)
+static void put_stage(JsonWriter *json, const RecordStage *stage, bool with_times)
 {
     json_open_object(json, NULL);
     json_put_text(json, "stage", vkrefit_stage_name(stage->info.stage));
@@ -174,7 +176,7 @@ static void put_stage(JsonWriter *json, const RecordStage *stage)
         put_specialization(json, &stage->info);
     json_put_flag(json, "keep_specialization", stage->info.keep_specialization);
     json_put_nonzero(json, "required_subgroup_size", stage->info.required_subgroup_size);
-    put_result_fields(json, stage);
+    put_result_fields(json, stage, with_times);
     json_close_object(json);
 }
 
@@ -233,14 +235,15 @@ static void put_state(JsonWriter *json, const VkrefitState *state)
 }
 
 /* `mode` is NULL outside the layer. */
-static void put_settings(JsonWriter *json, const RecordSettings *settings, const char *mode)
+static void put_settings(JsonWriter *json, const RecordSettings *settings, const char *mode,
+                         bool resolves_paths)
 {
     json_open_object(json, "settings");
     json_put_text(json, "math", settings->math == VKREFIT_MATH_FAST ? "fast" : "exact");
     json_put_text(json, "targets", settings->targets ? settings->targets : RECORD_DEFAULT_TARGETS);
     json_open_array(json, "rules");
     for (size_t i = 0; i < settings->rule_paths.count; i++) {
-        char *absolute = realpath(settings->rule_paths.names[i], NULL);
+        char *absolute = resolves_paths ? realpath(settings->rule_paths.names[i], NULL) : NULL;
         json_put_text(json, NULL, absolute ? absolute : settings->rule_paths.names[i]);
         free(absolute);
     }
@@ -279,7 +282,7 @@ char *record_write(Arena *arena, const RecordPipeline *pipeline, size_t *length)
     json_put_flag(&json, "library", pipeline->library);
     json_open_array(&json, "stages");
     array_foreach (const RecordStage, stage, &pipeline->stages)
-        put_stage(&json, stage);
+        put_stage(&json, stage, !pipeline->reproducible);
     json_close_array(&json);
     json_put_flag(&json, "link", pipeline->link);
     if (pipeline->device.api_version || pipeline->device.features)
@@ -289,7 +292,7 @@ char *record_write(Arena *arena, const RecordPipeline *pipeline, size_t *length)
     put_hash(&json, "create_info", pipeline->create_info);
     put_hash(&json, "application", pipeline->application);
     if (pipeline->settings)
-        put_settings(&json, pipeline->settings, NULL);
+        put_settings(&json, pipeline->settings, NULL, !pipeline->reproducible);
     return end_line(&json, length);
 }
 
@@ -302,7 +305,7 @@ static void put_process(JsonWriter *json, const RecordProcess *process)
     json_put_text(json, "settings_file", process->settings_file);
     json_put_text(json, "validator", process->validator);
     json_put_text(json, "version", process->version);
-    put_settings(json, process->settings, process->mode);
+    put_settings(json, process->settings, process->mode, true);
 }
 
 static void put_gpu(JsonWriter *json, const RecordGpu *gpu)

@@ -17,6 +17,7 @@ int command_compile(int argc, char **argv)
     Settings settings = {0};
     Inputs inputs = {0};
     const char *path = NULL, *shard = NULL, *run = NULL;
+    bool reproducible = false;
     const Option options[] = {
         {"output", "FILE", "write the log there, not to standard output", .text = &path, .letter = 'o'},
         {"targets", "LIST", "the targets (default " RECORD_DEFAULT_TARGETS "), or none",
@@ -24,6 +25,8 @@ int command_compile(int argc, char **argv)
         {"jobs", "N", "use N threads (default: all cores)", .number = &inputs.threads, .letter = 'j'},
         {"shard", "I/N", "compile only part I of N; the parts' logs can be concatenated", .text = &shard},
         {"run", "RUN", RUN_CHOICE_HELP, .text = &run},
+        {"reproducible", NULL, "leave out times, so that equal inputs give equal bytes",
+         .flag = &reproducible},
         {"listings", NULL, "store the listings in the log", .flag = &settings.extras.listings},
         {"substitute", NULL, SETTINGS_SUBSTITUTE_HELP, .flag = &settings.substitute},
         {0},
@@ -43,11 +46,14 @@ int command_compile(int argc, char **argv)
     for (size_t i = 0; i < operands.count; i++)
         inputs_add(&inputs, operands.items[i]);
     inputs_finish(&inputs, operands);
+    if (reproducible)
+        inputs_sort_captured(&inputs);
     if (shard)
         inputs_keep_shard(&inputs, shard);
     Output output = output_begin(path, FILE_LOG);
     Batch batch = {&inputs, setup, settings_for_records(&settings), output.stream, .label = "compiling"};
     batch.flags = setup->substitute ? RECORD_KEEP_UNIMPROVED : 0;
+    batch.reproducible = reproducible;
     batch_run(&batch);
     /* With fewer inputs than shards, some shards are rightly empty. */
     bool is_empty = !batch.record_count && (batch.has_bad || !shard);

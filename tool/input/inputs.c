@@ -217,6 +217,23 @@ void inputs_finish(Inputs *inputs, Strings operands)
     inputs->has_bad = true;
 }
 
+static int compare_hashes(const void *first, const void *second)
+{
+    return ORDER(((const Input *)first)->record->hash, ((const Input *)second)->record->hash);
+}
+
+void inputs_sort_captured(Inputs *inputs)
+{
+    Input *list = inputs->list.items;
+    for (size_t start = 0, end = 0; start < inputs->list.count; start = MAX(end, start + 1)) {
+        end = start;
+        while (end < inputs->list.count && list[end].in_folder &&
+               strcmp(list[end].path, list[start].path) == 0)
+            end++;
+        qsort(list + start, end - start, sizeof *list, compare_hashes);
+    }
+}
+
 void inputs_keep_shard(Inputs *inputs, const char *shard)
 {
     char *end;

@@ -34,6 +34,8 @@ void inputs_add_modules(Inputs *inputs, const char *folder, const char *skipped)
 void inputs_finish(Inputs *inputs, Strings operands);
 /* Finds where the modules of a logged pipeline are. */
 Input inputs_locate(Inputs *inputs, const RecordPipeline *record);
+/* Puts each capture's pipelines in the order of their hashes, since a game's threads decide their own. */
+void inputs_sort_captured(Inputs *inputs);
 /* Keeps the share that "I/N" names, or fails if that is malformed. */
 void inputs_keep_shard(Inputs *inputs, const char *shard);
 

@@ -117,6 +117,7 @@ static bool finish_as_captured(const Batch *batch, Arena *arena, const VkrefitPi
 static void compile(const Batch *batch, BatchJob *job, Arena *scratch, RecordPipeline *pipeline)
 {
     pipeline->settings = batch->settings;
+    pipeline->reproducible = batch->reproducible;
     if (batch->as_captured)
         pipeline->source = NULL;
     else

@@ -32,6 +32,7 @@ struct Batch {
     const char *label;              /* of the progress bar */
     bool quiet;                     /* say nothing of stages that are invalid or unsupported */
     bool as_captured;               /* the records are to join those of the layer that they complete */
+    bool reproducible;              /* as in RecordPipeline */
     const char *tolerated;          /* said instead of BATCH_TOLERATED; may be NULL */
     unsigned flags;                 /* RecordOptimizeFlag */
     /* May be NULL. Called on any thread with what the optimizer made of a job. */

@@ -13,6 +13,8 @@ static const VkrefitStatistic amd_statistics[] = {
     {"VGPRs", "VGPRs", "VGPRs", false},
     {"Spilled SGPRs", "SpillSGPRs", "SpillSGPRs", false},
     {"Spilled VGPRs", "SpillVGPRs", "SpillVGPRs", false},
+    {"LDS size", "LDS", "LDS", false},
+    {"Scratch size", "Scratch", "Scratch", false},
     {"Latency", "Latency", "Latency", false},
     {"Inverse Throughput", "InvThroughput", "InvThroughput", false},
     {"VMEM Clause", "VClause", "VClause", false},

@@ -1,7 +1,7 @@
 vkrefit_add_test(cli_parts parts.c LIBRARIES vkrefit_tool)
 vkrefit_add_test(cli_foz foz.c LIBRARIES vkrefit_tool)
 
-foreach(name archives captures commands corpus memory outputs privacy released run reports)
+foreach(name archives captures commands corpus gate matching memory outputs privacy released run reports)
   vkrefit_add_command_test(cli_${name} bash ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:vkrefit>)
 endforeach()
 

@@ -39,7 +39,14 @@ test_the_last_run_is_shown_and_named() {
   status 2 vkrefit report cap --run 4
   has err "cap has no run 4, only 3"
   status 2 vkrefit report cap --run 0
-  status 2 vkrefit report cap --run 1,2
+  status 0 vkrefit report cap --run previous,last
+  has out "Before: run 1 of 3"
+  has out "After:  run 2 of 3"
+  status 2 vkrefit report cap/a.jsonl --run 1,2
+  status 2 vkrefit report cap/a.jsonl cap --run previous,last
+  rm cap/z.jsonl
+  status 2 vkrefit report cap --run previous,last
+  has err "cap has no previous run"
 }
 
 test_processes_that_overlap_are_one_run() {
@@ -76,6 +83,7 @@ test_logs_without_times_are_read_together() {
   jq -c 'del(.started, .ended)' two >cap/2.JSONL
   equal "$(names cap)" "first second"
   equal "$(names cap --run 2)" second
+  equal "$(names cap --run previous) $(names cap --run last)" "first second"
   status 0 vkrefit report cap
   has_line out "Shown: all 2 runs together"
 }

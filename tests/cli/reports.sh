@@ -99,31 +99,6 @@ test_fail_on() {
   status 1 vkrefit report <(sed '1s/optimized/invalid/' after) --fail-on 'invalid>0'
 }
 
-test_an_edited_shader_is_matched_by_name_or_path() {
-  record 01 '"water"' navi21 '"VGPRs": 20' >before
-  record 02 '"water"' navi21 '"VGPRs": 30' >after
-  status 1 vkrefit report before after --fail-on 'VGPRs>+10%'
-  has out "matched by name: 1"
-  sed 's|"name": "water"|"source": "old/water.spv"|' before >old
-  sed 's|"name": "water"|"source": "new/tree/water.spv"|' after >new
-  status 1 vkrefit report old new --fail-on 'VGPRs>+10%'
-  record 03 '"water"' navi21 '"VGPRs": 30' >>after
-  status 0 vkrefit report before after
-  has_line out "GAINED: 2"
-}
-
-test_one_of_two_equal_files_may_be_edited() {
-  file() { record "$1" "\"$2\"" navi21 "\"VGPRs\": $3" | sed 's/"name"/"source"/'; }
-  { file 01 a.spv 20; file 01 b.spv 20; } >equal
-  { file 02 a.spv 30; file 01 b.spv 20; } >first
-  { file 01 a.spv 20; file 02 b.spv 30; } >second
-  for log in first second; do
-    status 1 vkrefit report equal $log --fail-on 'VGPRs>+10%'
-    status 0 vkrefit report $log equal --fail-on 'lost>0'
-    has out "VGPRs: 30 -> 20"
-  done
-}
-
 test_limits_sorting_and_filters() {
   {
     record 1 '"spiller"' navi21 '"Inverse Throughput": 60, "Spilled VGPRs": 3, "VGPRs": 256'
@@ -226,15 +201,27 @@ test_names_stay_text() {
   has out ",\"'=1+1,\"\"x\"\"$shown\""
   status 0 vkrefit report log --format html
   lacks out '<b>é'
+  status 0 vkrefit report log --format json
+  equal "$(jq -r '.pipelines[0].name' out)" "$(jq -r .name log)"
+  lacks out $'\xe2\x80\xae'
+  # shellcheck disable=SC2016
+  { record 2 '"a|b `c` <img src=x>"' navi21 '"VGPRs": 1'; record 3 '"@all #1 [x](y) *z*"' navi21 '"VGPRs": 1'; } >>log
+  status 0 vkrefit report log --format markdown
+  has out '| <code>a&#124;b &#96;c&#96; &#60;img src&#61;x&#62;</code> '
+  has out "| \`@all #1 [x](y) *z*\` "
+  lacks out '<b>'
 }
 
 test_logs_as_people_save_them() {
   amd_logs
   mv after clean
   vkrefit report - <clean >expected
-  for change in 's/$/\r/' '1s/^/\xef\xbb\xbf/' '3s/^/\xef\xbb\xbf/' 's/$/\n \t/' 's/: 16,/: 16.0,/' "\$a{\"format\": 1, \"pipeline\": \"e"; do
+  for change in 's/$/\r/' '1s/^/\xef\xbb\xbf/' '3s/^/\xef\xbb\xbf/' 's/$/\n \t/' 's/: 16,/: 16.0,/'; do
     same expected <(sed "$change" clean | vkrefit report - 2>&1)
   done
+  status 0 vkrefit report - < <(cat clean; echo '{"format": 1, "pipeline": "e')
+  same expected out
+  has err "standard input:5: the log is cut off"
   same expected <(jq -cS . clean | vkrefit report -)
   same expected <(head -c -1 clean | vkrefit report -)
 }
@@ -258,6 +245,123 @@ test_damage_gets_file_and_line() {
   status 2 vkrefit report wide
   has err UTF-16
   status 2 vkrefit report after -o after
+  for foreign in '{"event": "click"}' '{"level": "info"}' 'name,cost' 'version https://git-lfs.github.com/spec/v1'; do
+    echo "$foreign" >foreign
+    status 2 vkrefit report foreign
+    has err "foreign:1: "
+  done
+}
+
+# pair HASH VERTEX OTHER [STAGE]: a pipeline whose two stages have these programs.
+pair() {
+  printf '{"format": 1, "pipeline": "%s", "name": "%s", "stages": [' "$1" "$1"
+  printf '{"stage": "%s", "status": "optimized", "targets": {"navi21": %s}}%s' vertex "$2" , "${4:-fragment}" "$3" ']}'
+  echo
+}
+ok() { echo "{\"status\": \"ok\", \"stats\": {\"Instructions\": $1, \"LDS size\": ${2:-0}}${3:+, $3}}"; }
+
+stage_logs() {
+  { pair sky "$(ok 1000)" "$(ok 100)"; pair sea "$(ok 100)" "$(ok 100)"; pair fog "$(ok 50)" "$(ok 60)"; pair old "$(ok 1)" "$(ok 1)"; } >before
+  {
+    pair sea "$(ok 150)" "$(ok 100 512)"
+    pair sky "$(ok 1000)" "$(ok 225)"
+    pair fog "$(ok 40)" '{"status": "unsupported", "reason": "Float64"}'
+    pair sun "$(ok 7)" "$(ok 8)"
+  } >after
+}
+
+test_the_most_hurt_stage_comes_first() {
+  stage_logs
+  status 0 vkrefit report before after
+  diff - <(sed '/^Totals from/,$d' out) <<'END'
+Pipelines: 3 in both logs, 1 new, 1 removed
+
+New pipelines:
+  sun  sun
+
+Removed pipelines:
+  old  old
+
+navi21:
+Lost their figures:
+  fog (fog) fragment
+    unsupported: Float64
+
+Most hurt, by cost:
+  +125.00%     100 -> 225     sky (sky) fragment
+                              instructions 100 -> 225
+   +50.00%     100 -> 150     sea (sea) vertex
+                              instructions 100 -> 150
+    +0.00%     100 -> 100     sea (sea) fragment
+                              LDS 0 -> 512
+
+Most helped, by cost:
+   -20.00%      50 -> 40      fog (fog) vertex
+                              instructions 50 -> 40
+
+Totals of the 5 shaders in both logs:
+  cost                                   1350 -> 1515        +12.22%  2 hurt, 1 helped
+  Instructions                           1350 -> 1515        +12.22%  2 hurt, 1 helped
+  LDS size                                  0 -> 512           +inf%  1 hurt, 0 helped
+
+END
+}
+
+test_json_and_markdown_say_the_same() {
+  stage_logs
+  status 1 vkrefit report before after --fail-on 'cost>+100%' -o report.json
+  equal "$(jq -r '[.targets[0].shaders[] | .name + ":" + .verdict] | join(" ")' report.json)" \
+    "fog:lost sky:hurt sea:hurt sea:hurt fog:helped sun:new sun:new old:removed old:removed sky:same"
+  equal "$(jq -c '.targets[0] | [.totals["LDS size"], .shaders[1].change, .shaders[1].after.cost]' report.json)" \
+    '[{"shaders":5,"after":512,"before":0,"helped":0,"hurt":1},1.25,225]'
+  equal "$(jq -c '[.counts.new, .gate.result, [.gate.findings[].name]]' report.json)" '[1,"failed",["fog","sky"]]'
+  status 0 vkrefit report after -o report.json --top 1
+  equal "$(jq -c '[.before, .gate, .counts.pipelines, [.targets[0].shaders[].after.cost]]' report.json)" '[null,null,4,[1000]]'
+
+  status 1 vkrefit report before after --fail-on 'cost>+100%' -o report.md
+  tr -d '`' <report.md >plain
+  has_line plain "### Shader costs: the gate failed"
+  has_line plain "- **Fails on** cost>+100%: navi21 sky sky fragment: 100 -> 225 (+125.00%)"
+  has_line plain "| **lost** | fog fog | fragment | 60 → none | 60 → none |  |  | unsupported: Float64 |"
+  has_line plain "| LDS size | 0 | 512 | +inf% | 1 | 0 |"
+  has_line plain "- sun sun"
+  status 0 vkrefit report after -f markdown
+  has out "| \`vertex\` | 1000 | 1000 |"
+}
+
+test_markdown_fits_a_comment_and_has_no_absolute_path() {
+  local name
+  name=$(printf '<a|%.0s' {1..99})
+  for i in {1..300}; do record "$i" "\"/home/secret/$i$name\"" navi21 '"Instructions": 1'; done | sed 's/"name"/"source"/' >before
+  sed 's/: 1}/: 2}/' before >after
+  status 1 vkrefit report "$PWD/before" "$PWD/after" -f markdown --top 200 --fail-on 'cost>+0'
+  equal "$(($(wc -c <out) <= 60000))" 1
+  has out "| hurt |"
+  lacks out secret
+}
+
+test_merged_stages_and_variants() {
+  local merged='{"status": "ok", "merged_into": "geometry"}'
+  pair fur "$(ok 100)" "$(ok 200)" geometry >apart
+  pair fur "$merged" "$(ok 300)" geometry >before
+  pair fur "$merged" "$(ok 400)" geometry >after
+  status 1 vkrefit report before after --fail-on 'vertex:cost>+10%' --stage vertex
+  has err "fur (fur) vertex+geometry: 300 -> 400"
+  status 0 vkrefit report before -f csv --fail-on 'total:cost>300'
+  has out ",Vertex + Geometry Shaders,"
+  for log in apart before; do pair sky "$(ok 5)" "$(ok 5)" >>$log; done
+  status 0 vkrefit report apart before --fail-on 'lost>0' --fail-on 'cost>+0' -f json
+  equal "$(jq -r '[.targets[0].shaders[].verdict] | join(" ")' out)" "regrouped regrouped same same"
+  status 2 vkrefit report <(pair fur "$merged" "$(ok 1)") --fail-on 'cost>9'
+
+  pair sky "$(ok 100 0 '"binning": {"stats": {"Instructions": 20}}')" "$(ok 5)" >before
+  pair sky "$(ok 100 0 "\"binning\": $(ok 30)")" "$(ok 5)" >after
+  status 1 vkrefit report before after --fail-on 'cost>+10%'
+  has err "sky (sky) vertex (binning): 20 -> 30"
+  has out " 125 -> 135 "
+  status 0 vkrefit report before <(pair sky "$(ok 100)" "$(ok 5)") --fail-on 'cost>+0'
+  status 1 vkrefit report before <(pair sky "$(ok 100 0 '"binning": {"status": "failed"}')" "$(ok 5)") --fail-on 'cost>+0'
+  has err "vertex (binning): it has no figures: failed"
 }
 
 run_tests

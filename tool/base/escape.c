@@ -3,6 +3,7 @@
 #include "base/arenas.h"
 #include "record/json.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef enum {
@@ -110,6 +111,25 @@ void escape_print_csv(FILE *stream, const char *text)
     if (quoted)
         putc('"', stream);
     arena_free(&arena);
+}
+
+const char *escape_markdown(Arena *arena, const char *text)
+{
+    text = escape_line(arena, text);
+    /* Renderers differ on backticks around these, and some let a tag through. */
+    bool is_plain = *text && *text != ' ' && !strpbrk(text, "`|");
+    for (const char *angle = text; is_plain && (angle = strchr(angle, '<')); angle++)
+        is_plain = !isalpha((unsigned char)angle[1]) && !strchr("/!?", angle[1]);
+    if (is_plain)
+        return arena_format(arena, "`%s`", text);
+    Text code = {.arena = arena};
+    for (; *text; text++) {
+        if (ispunct((unsigned char)*text))
+            text_format(&code, "&#%d;", *text);
+        else
+            text_append(&code, text, 1);
+    }
+    return arena_format(arena, "<code>%s</code>", text_string(&code));
 }
 
 void escape_print_script(FILE *stream, const char *json)

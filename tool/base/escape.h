@@ -16,5 +16,7 @@ char *escape_json(Arena *arena, const char *json);
 const char *escape_word(Arena *arena, const char *text);
 /* One field, without its comma, that no spreadsheet takes for a formula. */
 void escape_print_csv(FILE *stream, const char *text);
+/* Inline code, even in a table's cell, where no link, mention or markup comes of it. */
+const char *escape_markdown(Arena *arena, const char *text);
 /* JSON that cannot end the <script> element around it. */
 void escape_print_script(FILE *stream, const char *json);

@@ -2,11 +2,13 @@
 
 #include "base/arenas.h"
 #include "base/messages.h"
+#include "input/log_folder.h"
 #include "input/module.h"
 #include "input/protect.h"
 #include "input/run_choice.h"
 #include "page/details.h"
 #include "page/html.h"
+#include "report/formats.h"
 #include "work/output.h"
 
 #include <string.h>
@@ -15,7 +17,8 @@
 #define DEFAULT_TOP 10
 #define DEFAULT_LISTINGS 2000
 
-static const char *const format_names[FORMAT_COUNT] = {"text", "shader-db", "fossil-db", "csv", "html"};
+static const char *const format_names[FORMAT_COUNT] = {"text", "shader-db", "fossil-db", "csv",
+                                                       "json", "markdown",  "html"};
 
 const Option *presentation_options(Presentation *presentation)
 {
@@ -23,24 +26,33 @@ const Option *presentation_options(Presentation *presentation)
     ReportOptions *report = &presentation->options;
     const Option options[] = {
         {"format", "FORMAT",
-         "text (the default), shader-db, fossil-db, csv or html; also taken from the output's extension",
+         "text (the default), markdown, json, csv, html, shader-db or fossil-db; also taken from the "
+         "output's extension",
          .text = &presentation->format_name, .letter = 'f'},
         {"output", "FILE", "write the report there, not to standard output", .text = &presentation->path,
          .letter = 'o'},
-        {"run", "RUN", RUN_CHOICE_HELP "; for two logs also one for each, such as 1,2",
+        {"run", "RUN", RUN_CHOICE_HELP "; or two to compare, such as previous,last",
          .names = &presentation->runs},
         {"targets", "LIST", "only these targets", .names = &report->targets},
         {"stage", "STAGE", "only this stage, such as fragment", .text = &presentation->stage},
         {"match", "TEXT", "only pipelines with TEXT in a name, path or hash", .text = &report->match},
+        {"exclude", "TEXT",
+         "leave out pipelines with TEXT in a name or path, or with that hash; * is any text",
+         .texts = &presentation->excluded},
+        {"exclude-log", "LOG", "leave out pipelines whose shaders are all in LOG, such as an engine's own",
+         .texts = &presentation->excluded_logs},
         {"limited-by", "LIMIT",
          "only shaders limited by spills, registers, shared-memory, texture, memory or arithmetic",
          .text = &report->limited_by},
         {"sort", "KEY", "by cost (the default), name, or a statistic such as VGPRs", .text = &report->sort},
-        {"top", "N", "list N of each kind (default 10, and all in csv); 0 lists all", .number = &report->top},
+        {"top", "N", "list N of each kind (default 10, and all in csv and json); 0 lists all",
+         .number = &report->top},
         {"fail-on", "CONDITION",
          "exit with status 1 if it holds: 'VGPRs>+10%', 'waves<8', 'a660:total:Instrs>+1%', 'invalid>0', "
-         "'lost>0'",
+         "'new>20'",
          .texts = &presentation->conditions},
+        {"budgets", "FILE", "take conditions, waivers and exclusions from FILE",
+         .texts = &presentation->budget_files},
         {"max-listings", "N", "html holds the listings of N pipelines (default 2000)",
          .number = &presentation->listings},
         {"no-source", NULL, "html quotes no source lines", .flag = &presentation->no_source},
@@ -54,13 +66,45 @@ static Format choose_format(const Presentation *presentation)
 {
     const char *dot = presentation->path ? strrchr(presentation->path, '.') : NULL;
     const char *name = presentation->format_name ? presentation->format_name : dot ? dot + 1 : "";
+    name = strcasecmp(name, "md") == 0 ? "markdown" : name;
     for (Format format = 0; format < FORMAT_COUNT; format++) {
         if (strcasecmp(name, format_names[format]) == 0)
             return format;
     }
     if (presentation->format_name)
-        command_fail("unknown format '%s' (choose from text, shader-db, fossil-db, csv, html)", name);
+        command_fail(
+            "unknown format '%s' (choose from text, markdown, json, csv, html, shader-db, fossil-db)", name);
     return FORMAT_TEXT;
+}
+
+static void read_budgets(Presentation *presentation)
+{
+    Arena *arena = command_arena();
+    Budgets *budgets = &presentation->budgets;
+    *budgets = budgets_create(arena);
+    budgets->excluded = presentation->excluded;
+    budgets->excluded_logs = presentation->excluded_logs;
+    array_foreach (const char *, text, &presentation->conditions) {
+        Condition condition;
+        VkrefitError error;
+        if (!condition_parse(arena, *text, &condition, &error))
+            command_fail("--fail-on %s%s", error.message,
+                         strpbrk(*text, "<>") ? "" : "; does it lack its quotes?");
+        array_push(arena, &budgets->sections.items->conditions, condition);
+    }
+    array_foreach (const char *, path, &presentation->budget_files) {
+        protect_input(*path);
+        if (!budgets_read(budgets, *path))
+            exit(EXIT_TROUBLE);
+    }
+    presentation->options.excluded = budgets->excluded;
+    array_foreach (const char *, path, &budgets->excluded_logs) {
+        Log *log = arena_copy(arena, &(Log){.run = RUNS_ALL}, 1, sizeof *log);
+        if (!log_read(log, *path) || log->damaged_lines)
+            exit(EXIT_TROUBLE);
+        protect_log(log);
+        array_push(arena, &presentation->options.excluded_logs, log);
+    }
 }
 
 void presentation_check(Presentation *presentation, bool compares)
@@ -71,42 +115,31 @@ void presentation_check(Presentation *presentation, bool compares)
     protect_check(presentation->path, FILE_OTHER);
     Strings runs = presentation->runs;
     if (runs.count > (compares ? 2 : 1))
-        command_fail("--run takes one run for each log");
+        command_fail("--run takes one run for each log, or two of one capture folder");
     presentation->before_run = run_choice_parse(runs.count ? runs.items[0] : NULL);
     presentation->after_run = run_choice_parse(runs.count ? runs.items[runs.count - 1] : NULL);
     ReportOptions *options = &presentation->options;
     if (options->top == NOT_GIVEN)
-        options->top = format == FORMAT_CSV ? 0 : DEFAULT_TOP;
+        options->top = format == FORMAT_CSV || format == FORMAT_JSON ? 0 : DEFAULT_TOP;
     options->stage = module_parse_stage(presentation->stage);
-
-    for (size_t i = 0; i < presentation->conditions.count; i++) {
-        Gate gate;
-        VkrefitError error;
-        if (!gate_parse(command_arena(), presentation->conditions.items[i], &gate, &error))
-            command_fail("--fail-on %s", error.message);
-        array_push(command_arena(), &presentation->gates, gate);
-    }
+    read_budgets(presentation);
 }
 
-static int check_gates(const Presentation *presentation, Report *report)
+/* Returns the exit status. */
+static int print_findings(Report *report, const Gate *gate)
 {
-    int status = EXIT_SUCCESS;
-    array_foreach (Gate, gate, &presentation->gates) {
-        Strings breaches = {0};
-        VkrefitError error;
-        if (!gate_check(report, gate, &breaches, &error)) {
-            command_error("--fail-on %s", error.message);
-            status = EXIT_TROUBLE;
-        }
-        size_t length = report_list_length(report, breaches.count);
+    for (size_t at = 0; at < gate->findings.count;) {
+        Findings alike = gate_alike(gate, at);
+        size_t length = report_list_length(report, alike.count);
         for (size_t i = 0; i < length; i++)
-            command_error("fails on %s: %s", gate->text, breaches.items[i]);
-        if (length < breaches.count)
-            command_error("fails on %s: %zu more", gate->text, breaches.count - length);
-        if (breaches.count && status == EXIT_SUCCESS)
-            status = EXIT_BAD_INPUT;
+            command_error("%s", gate_describe(report->arena, &alike.items[i]));
+        if (length < alike.count)
+            command_error("and %zu more like it; --top 0 lists all", alike.count - length);
+        at += alike.count;
     }
-    return status;
+    return gate->counts[FINDING_OBSTACLE] ? EXIT_TROUBLE
+           : gate->counts[FINDING_BREACH] ? EXIT_BAD_INPUT
+                                          : EXIT_SUCCESS;
 }
 
 static void print_page(const Presentation *presentation, Report *report, const Output *output)
@@ -118,23 +151,26 @@ static void print_page(const Presentation *presentation, Report *report, const O
         command_error("%s: the page quotes the shaders' source; --no-source leaves it out", output->name);
 }
 
-static void print_report(const Presentation *presentation, Report *report, const Output *output)
+static void print_report(const Presentation *presentation, Report *report, const Gate *gate,
+                         const Output *output)
 {
     FILE *stream = output->stream;
     /* Other programs read these formats, which have no place for it. */
-    if (presentation->format != FORMAT_TEXT && presentation->format != FORMAT_HTML) {
+    if (presentation->format >= FORMAT_SHADER_DB && presentation->format <= FORMAT_CSV) {
         if (report->before)
             run_choice_announce(report->before);
         run_choice_announce(report->after);
     }
     switch (presentation->format) {
-    case FORMAT_SHADER_DB: report_print_comparison(report, COMPARISON_SHADER_DB, stream); break;
-    case FORMAT_FOSSIL_DB: report_print_comparison(report, COMPARISON_FOSSIL_DB, stream); break;
+    case FORMAT_SHADER_DB: report_print_mesa(report, MESA_SHADER_DB, stream); break;
+    case FORMAT_FOSSIL_DB: report_print_mesa(report, MESA_FOSSIL_DB, stream); break;
     case FORMAT_CSV: report_print_csv(report, stream); break;
+    case FORMAT_JSON: report_print_json(report, gate, stream); break;
+    case FORMAT_MARKDOWN: report_print_markdown(report, gate, stream); break;
     case FORMAT_HTML: print_page(presentation, report, output); break;
     default:
         if (report->before)
-            report_print_comparison(report, COMPARISON_TEXT, stream);
+            report_print_comparison(report, stream);
         else
             report_print_text(report, stream);
     }
@@ -144,14 +180,16 @@ int presentation_write(const Presentation *presentation, const Log *before, cons
 {
     Report report;
     VkrefitError error;
-    int status = EXIT_TROUBLE;
-    if (report_create(&report, command_arena(), before, after, presentation->options, &error)) {
-        Output output = output_begin(presentation->path, FILE_OTHER);
-        print_report(presentation, &report, &output);
-        output_end(&output);
-        status = check_gates(presentation, &report);
-    } else {
+    if (!report_create(&report, command_arena(), before, after, presentation->options, &error)) {
         command_error("%s", error.message);
+        return EXIT_TROUBLE;
     }
-    return status;
+    bool has_gate = !budgets_are_empty(&presentation->budgets);
+    Gate gate = has_gate ? gate_check(&report, &presentation->budgets) : (Gate){0};
+    Output output = output_begin(presentation->path, FILE_OTHER);
+    print_report(presentation, &report, has_gate ? &gate : NULL, &output);
+    output_end(&output);
+    array_foreach (const char *, pattern, &report.idle_exclusions)
+        command_error("the exclusion '%s' matches no pipeline", *pattern);
+    return print_findings(&report, &gate);
 }

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "base/options.h"
-#include "report/gate.h"
+#include "report/budgets.h"
 
 typedef enum {
     FORMAT_TEXT,
     FORMAT_SHADER_DB,
     FORMAT_FOSSIL_DB,
     FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_MARKDOWN,
     FORMAT_HTML,
     FORMAT_COUNT,
 } Format;
@@ -17,13 +19,13 @@ typedef struct {
     /* As typed. */
     const char *format_name, *path, *stage;
     ReportOptions options;
-    Strings conditions, runs;
+    Strings conditions, budget_files, excluded, excluded_logs, runs;
     bool no_source;
     uint32_t listings, threads;
 
     Format format;
     uint32_t before_run, after_run; /* as in Log */
-    ARRAY(Gate) gates;
+    Budgets budgets;
 } Presentation;
 
 /* Sets the defaults too. */

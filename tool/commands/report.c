@@ -1,4 +1,5 @@
 #include "base/messages.h"
+#include "base/paths.h"
 #include "commands/commands.h"
 #include "commands/presentation.h"
 #include "input/log_folder.h"
@@ -8,7 +9,8 @@ static const char description[] =
     "With one log or capture folder, lists the costliest pipelines for each target and what limits them. "
     "With two, compares them. Of a folder, the last run is shown. A LOG of - is standard input. All "
     "counts are static.\n\n"
-    "The exit status is 1 if a --fail-on condition holds, and 2 if a log is damaged.";
+    "With --fail-on or --budgets it is a gate: the exit status is 1 if a condition holds or a stage has lost "
+    "its figures, and 2 if it cannot tell, as when the logs are not whole or hardly line up.";
 
 int command_report(int argc, char **argv)
 {
@@ -16,7 +18,7 @@ int command_report(int argc, char **argv)
     const Command command = {
         "report [OPTIONS] LOG [AFTER]", description, {presentation_options(&presentation)}, 1, 2, false};
     Strings paths = command_parse(&command, argc, argv);
-    bool compares = paths.count == 2;
+    bool compares = paths.count == 2 || (presentation.runs.count == 2 && path_is_folder(paths.items[0]));
     presentation_check(&presentation, compares);
 
     Log before = {.run = presentation.before_run}, after = {.run = presentation.after_run};

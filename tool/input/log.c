@@ -9,10 +9,13 @@
 #include <errno.h>
 #include <string.h>
 
+#define LFS_POINTER "version https://git-lfs"
+
 typedef struct {
     const char *path;
     off_t offset; /* of the current line; negative in a pipe */
     size_t line, whole_lines, cut_off_line;
+    bool is_ours;          /* other programs log an "event" too */
     RecordProcess process; /* its last such event */
 } File;
 
@@ -38,14 +41,57 @@ bool log_shares_source(const RecordPipeline *pipeline)
 
 /* ---- What lines say ---- */
 
-static void add_pipeline(Reader *reader, const RecordPipeline *record)
+static uint64_t digest_cell(uint64_t digest, const Json *cell)
+{
+    uint64_t both[] = {digest, cell->type >= JSON_ARRAY ? cell->count : cell->whole};
+    if (cell->type == JSON_TEXT)
+        both[1] = record_module_hash(cell->text, strlen(cell->text));
+    return record_module_hash(both, sizeof both);
+}
+
+/* Folds in a field that is a value, a row or a table, unless it is absent or empty. */
+static uint64_t digest_field(uint64_t digest, const Json *object, const char *key)
+{
+    const Json *field = json_member(object, key);
+    if (!field || (field->type == JSON_ARRAY && !field->count))
+        return digest;
+    digest = digest_cell(digest + record_module_hash(key, strlen(key)), field);
+    json_foreach (row, field) {
+        digest = digest_cell(digest, row);
+        json_foreach (cell, row)
+            digest = digest_cell(digest, cell);
+    }
+    return digest;
+}
+
+static LogDigests digest_record(const Json *line)
+{
+    static const char *const other_state[] = {"unused_channels", "samples", "alpha_to_coverage",
+                                              "sample_shading", "single_view"};
+    const Json *state = json_member(line, "state");
+    LogDigests digests = {
+        .layout = digest_field(0, state, "bindings"),
+        .formats = digest_field(digest_field(0, state, "attributes"), state, "color_formats"),
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(other_state); i++)
+        digests.other_state = digest_field(digests.other_state, state, other_state[i]);
+    json_foreach (stage, json_member(line, "stages")) {
+        uint64_t digest =
+            digest_field(digest_field(0, stage, "specialization"), stage, "required_subgroup_size");
+        digests.specialization += digest ? digest_field(digest, stage, "stage") : 0;
+    }
+    return digests;
+}
+
+static void add_pipeline(Reader *reader, const RecordPipeline *record, LogDigests digests)
 {
     Log *log = reader->log;
     const File *file = &reader->file;
     HashSlot *slot = hash_set_number_slot(&reader->arena, &reader->entries, record->hash);
     LogEntry *earlier = slot->item, *entry = arena_new(command_arena(), LogEntry);
     *entry = (LogEntry){*record,      NULL,       file->path,
-                        file->offset, file->line, earlier ? earlier->index : log->pipelines.count};
+                        file->offset, file->line, earlier ? earlier->index : log->pipelines.count,
+                        log,          digests};
     if (!record->source) {
         entry->program = file->process.program || !earlier ? file->process.program : earlier->program;
         entry->record.settings = record->settings ? record->settings : file->process.settings;
@@ -120,6 +166,7 @@ static bool apply_line(Reader *reader, const Json *line, VkrefitError *error)
     RecordLineKind kind = record_line_kind(line);
     if (kind == RECORD_LINE_EVENT) {
         RecordEvent event = record_read_event(reader->records, line);
+        reader->file.is_ours |= event.kind != EVENT_UNKNOWN || record_line_format(line);
         apply_event(reader, &event);
         return true;
     }
@@ -130,7 +177,8 @@ static bool apply_line(Reader *reader, const Json *line, VkrefitError *error)
     RecordPipeline record;
     if (!record_read(reader->records, line, &record, error))
         return false;
-    add_pipeline(reader, &record);
+    reader->file.is_ours = true;
+    add_pipeline(reader, &record, digest_record(line));
     return true;
 }
 
@@ -176,6 +224,11 @@ static bool read_line(Reader *reader, Lines *lines)
             file->path, file->line);
         return false;
     }
+    if (!file->whole_lines && strncmp(line, LFS_POINTER, strlen(LFS_POINTER)) == 0) {
+        command_error("%s:%zu: this stands in for a file in Git LFS; `git lfs pull` fetches it", file->path,
+                      file->line);
+        return false;
+    }
     if (file->cut_off_line)
         note_damage(reader, file->cut_off_line, "the line ends in the middle of its JSON");
     file->cut_off_line = 0;
@@ -207,6 +260,21 @@ static const char *find_mistake(int first)
     return first == 0xfe || first == 0xff ? "the text is UTF-16; save it as UTF-8" : NULL;
 }
 
+static bool check_end(Reader *reader)
+{
+    const File *file = &reader->file;
+    if (file->whole_lines && !file->is_ours) {
+        command_error("%s:1: not a log of vkrefit: no line has a \"format\" or \"stages\"", file->path);
+        return false;
+    }
+    if (file->cut_off_line) {
+        const char *place = arena_format(command_arena(), "%s:%zu", file->path, file->cut_off_line);
+        command_error("%s: the log is cut off in this line, so pipelines may be missing", place);
+        array_push(command_arena(), &reader->log->cut_off, place);
+    }
+    return true;
+}
+
 static bool read_stream(Reader *reader, FILE *stream)
 {
     File *file = &reader->file;
@@ -226,7 +294,7 @@ static bool read_stream(Reader *reader, FILE *stream)
     lines_release(&lines);
     if (mistake)
         command_error("%s: %s", file->path, mistake);
-    return read && !mistake;
+    return read && !mistake && check_end(reader);
 }
 
 static bool read_file(Reader *reader, const char *path)

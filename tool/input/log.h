@@ -6,6 +6,13 @@
 
 #include <sys/types.h>
 
+/* Of what reports do not keep of a record. Each is 0 if the record has none of it. */
+typedef struct {
+    uint64_t specialization, layout, formats, other_state;
+} LogDigests;
+
+typedef struct Log Log;
+
 /* A record as reports need it, and where the whole of it is. */
 typedef struct {
     RecordPipeline record; /* one of the layer's has the settings of its process */
@@ -14,6 +21,8 @@ typedef struct {
     off_t offset; /* negative if the file cannot be read again */
     size_t line;
     size_t index; /* in the log's pipelines */
+    const Log *log;
+    LogDigests digests;
 } LogEntry;
 
 /* For a pipeline of a Log. */
@@ -25,8 +34,8 @@ static inline const LogEntry *log_entry(const RecordPipeline *pipeline)
 typedef ARRAY(RecordPipeline *) LogPipelines;
 
 /* Starts as (Log){.run = ...}. */
-typedef struct {
-    uint32_t run; /* of a folder: RUNS_LAST, RUNS_ALL or a number */
+struct Log {
+    uint32_t run; /* of a folder: a number, or a RUNS_ constant */
 
     const char *path;
     Strings files;
@@ -35,7 +44,8 @@ typedef struct {
     LogPipelines pipelines; /* in the order of their first records */
     LogPipelines copies;    /* records that were replaced by that of another file with the same module */
     size_t damaged_lines;   /* each was complained of, and left out */
-} Log;
+    Strings cut_off;        /* "FILE:LINE" of each last line that is not whole, as a crash leaves it */
+};
 
 /* Complains of each file that cannot be read, is no log, or has a newer format, and returns false if that
  * leaves nothing. "-" is standard input. */

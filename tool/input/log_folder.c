@@ -53,11 +53,17 @@ static bool read_folder(Log *log, const char *folder)
     }
     paths = runs_choose(command_arena(), paths, log->run, &log->runs);
     size_t most_runs = 0;
-    array_foreach (LogRun, run, &log->runs)
+    bool is_found = log->run == RUNS_LAST || log->run == RUNS_NEWEST || log->run == RUNS_ALL;
+    array_foreach (LogRun, run, &log->runs) {
         most_runs = MAX(most_runs, run->number);
-    if (log->run == RUNS_ALL || log->run <= most_runs)
+        is_found |= run->chosen;
+    }
+    if (is_found)
         return log_read_files(log, paths);
-    command_error("%s has no run %u, only %zu", folder, log->run, most_runs);
+    if (log->run == RUNS_PREVIOUS)
+        command_error("%s has no previous run: fewer than two made a pipeline", folder);
+    else
+        command_error("%s has no run %u, only %zu", folder, log->run, most_runs);
     return false;
 }
 
@@ -66,6 +72,10 @@ bool log_read(Log *log, const char *path)
     log->path = strcmp(path, "-") == 0 ? "standard input" : path;
     if (path_is_folder(path))
         return read_folder(log, path);
+    if (log->run == RUNS_PREVIOUS) {
+        command_error("%s has no previous run: only a capture folder has runs", log->path);
+        return false;
+    }
     const char *paths[] = {path, process_finished_log(command_arena(), path)};
     bool is_finished = access(path, F_OK) == 0 && access(paths[1], F_OK) == 0;
     return log_read_files(log, strings_of(paths, is_finished ? 2 : 1));

@@ -19,18 +19,24 @@ const Option *module_options(ModuleChoice *choice)
     return arena_copy(command_arena(), options, 1, sizeof options);
 }
 
-VkrefitStage module_parse_stage(const char *name)
+VkrefitStage module_find_stage(const char *name)
 {
     static const char *const short_names[VKREFIT_STAGE_COUNT] = {
         "",     "vert", "tesc", "tese",  "geom",  "task",  "mesh",  "frag",
         "comp", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
     };
-    if (!name)
-        return VKREFIT_STAGE_ANY;
     for (VkrefitStage stage = VKREFIT_STAGE_VERTEX; stage < VKREFIT_STAGE_COUNT; stage++) {
         if (strcasecmp(name, vkrefit_stage_name(stage)) == 0 || strcasecmp(name, short_names[stage]) == 0)
             return stage;
     }
+    return VKREFIT_STAGE_ANY;
+}
+
+VkrefitStage module_parse_stage(const char *name)
+{
+    VkrefitStage found = name ? module_find_stage(name) : VKREFIT_STAGE_ANY;
+    if (found || !name)
+        return found;
     Strings names = {0};
     for (VkrefitStage stage = VKREFIT_STAGE_VERTEX; stage < VKREFIT_STAGE_COUNT; stage++)
         array_push(command_arena(), &names, vkrefit_stage_name(stage));

@@ -19,5 +19,7 @@ const void *module_read(Arena *arena, const char *path, size_t *size, VkrefitErr
 bool module_load(Arena *arena, const char *path, const ModuleChoice *choice, RecordPipeline *pipeline,
                  VkrefitError *error);
 
-/* Fails if there is no such stage. Takes glslang's short names too. NULL gives VKREFIT_STAGE_ANY. */
+/* Takes glslang's short names too. VKREFIT_STAGE_ANY if there is no such stage. */
+VkrefitStage module_find_stage(const char *name);
+/* The same, but it fails on an unknown name. NULL gives VKREFIT_STAGE_ANY. */
 VkrefitStage module_parse_stage(const char *name);

@@ -8,14 +8,18 @@
 
 uint32_t run_choice_parse(const char *text)
 {
-    if (!text || strcasecmp(text, "last") == 0)
+    if (!text)
         return RUNS_LAST;
+    if (strcasecmp(text, "last") == 0)
+        return RUNS_NEWEST;
+    if (strcasecmp(text, "previous") == 0)
+        return RUNS_PREVIOUS;
     if (strcasecmp(text, "all") == 0)
         return RUNS_ALL;
     char *end;
     unsigned long long number = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)text[0]) || *end || !number || number >= RUNS_ALL)
-        command_fail("--run takes last, all or a number from 1, not '%s'", text);
+    if (!isdigit((unsigned char)text[0]) || *end || !number || number >= RUNS_PREVIOUS)
+        command_fail("--run takes last, previous, all or a number from 1, not '%s'", text);
     return number;
 }
 

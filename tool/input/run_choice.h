@@ -3,7 +3,7 @@
 
 #include "input/log.h"
 
-#define RUN_CHOICE_HELP "which run of a capture folder: last (the default), all, or a number"
+#define RUN_CHOICE_HELP "which run of a capture folder: last (the default), previous, all, or a number"
 
 /* For Log.run. NULL is the default. Fails if it is malformed. */
 uint32_t run_choice_parse(const char *text);

@@ -77,14 +77,24 @@ static LogRuns group_files(Arena *arena, Strings paths, Strings *unplaced)
     return runs;
 }
 
-static size_t last_number(LogRuns runs)
+/* Of the last run with a pipeline, up to run `number`; 0 if there is none. */
+static size_t last_with_pipeline(LogRuns runs, size_t number)
 {
-    if (!runs.count || !runs.items[runs.count - 1].process.event.started)
-        return RUNS_ALL;
-    size_t number = runs.count;
     while (number && !runs.items[number - 1].process.has_pipeline)
         number--;
-    return number ? number : runs.count;
+    return number;
+}
+
+static size_t resolve_choice(LogRuns runs, uint32_t choice)
+{
+    size_t last = last_with_pipeline(runs, runs.count);
+    if (choice == RUNS_PREVIOUS)
+        return last ? last_with_pipeline(runs, last - 1) : 0;
+    if (choice == RUNS_LAST && (!runs.count || !runs.items[runs.count - 1].process.event.started))
+        return RUNS_ALL;
+    if (choice == RUNS_LAST || choice == RUNS_NEWEST)
+        return last ? last : runs.count;
+    return choice;
 }
 
 static bool share_folder(const char *a, const char *b)
@@ -100,7 +110,7 @@ Strings runs_choose(Arena *arena, Strings paths, uint32_t choice, LogRuns *runs)
         while (end < paths.count && share_folder(paths.items[start], paths.items[end]))
             end++;
         LogRuns found = group_files(arena, strings_of(paths.items + start, end - start), &files);
-        size_t number = choice == RUNS_LAST ? last_number(found) : choice;
+        size_t number = resolve_choice(found, choice);
         array_foreach (LogRun, run, &found) {
             run->chosen = number == RUNS_ALL || number == run->number;
             for (size_t i = 0; run->chosen && i < run->files.count; i++)

@@ -9,6 +9,8 @@
 /* Other choices are the number of a run. */
 #define RUNS_LAST 0
 #define RUNS_ALL UINT32_MAX
+#define RUNS_NEWEST (UINT32_MAX - 1)   /* as RUNS_LAST, even where no log has its time */
+#define RUNS_PREVIOUS (UINT32_MAX - 2) /* the last with a pipeline before that */
 
 /* The processes of one `vkrefit run` or, without that command, those whose lives overlap. Logs that no
  * process wrote make one run together. */

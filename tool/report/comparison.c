@@ -1,244 +1,150 @@
-/* Two logs compared in the formats of Mesa's commit messages: shader-db's and fossil-db's. */
+/* The report of two logs, for a terminal. */
 #include "base/arenas.h"
 #include "base/escape.h"
-#include "report/difference.h"
+#include "report/names.h"
 #include "report/origin.h"
-#include "report/sample.h"
+#include "report/outcome.h"
 #include "report/tally.h"
 
-#include <ctype.h>
-#include <math.h>
+/* ---- How the logs line up ---- */
 
-#define MEAN "x\u0304"
-#define MEDIAN "x\u0303"
-
-/* Released after each statistic. */
-typedef struct {
-    Report *report;
-    const ReportTarget *target;
-    FILE *stream;
-    Arena arena;
-} Printer;
-
-/* ---- shader-db ---- */
-
-static const char *plain_percent(Arena *arena, double share)
+static void print_counts(Report *report, FILE *stream)
 {
-    return share != 0 && fabs(share) < 0.0001 ? "<.01%" : arena_format(arena, "%.2f%%", 100 * share);
-}
-
-static const char *plain_change(Arena *arena, Totals totals)
-{
-    const char *text = arena_format(arena, "%" PRIu64 " -> %" PRIu64, totals.before, totals.after);
-    if (!totals.before || !totals.after)
-        return text;
-    return arena_format(arena, "%s (%s)", text,
-                        plain_percent(arena, (double)totals.after / (double)totals.before - 1));
-}
-
-typedef struct {
-    SampleSummary absolute, relative;
-} ChangeSummary;
-
-/* As in Mesa, a change from zero counts as no relative change. */
-static ChangeSummary summarize(Arena *arena, Changes changes, bool is_signed)
-{
-    double *absolute = arena_array(arena, double, changes.count),
-           *relative = arena_array(arena, double, changes.count);
-    for (size_t i = 0; i < changes.count; i++) {
-        double before = (double)changes.items[i].before, delta = (double)changes.items[i].after - before;
-        absolute[i] = is_signed ? delta : fabs(delta);
-        relative[i] = before > 0 ? absolute[i] / before : 0;
+    ReportCounts counts = report->counts;
+    fprintf(stream, "Pipelines: %zu in both logs, %zu new, %zu removed", counts.shared, counts.added,
+            counts.removed);
+    if (counts.excluded)
+        fprintf(stream, ", %zu excluded", counts.excluded);
+    putc('\n', stream);
+    for (MatchKind kind = MATCH_HASH + 1; kind < MATCH_KIND_COUNT; kind++) {
+        if (counts.matched_by[kind])
+            fprintf(stream, "Pipelines whose hash changed, matched by %s: %zu\n", match_kind_text(kind),
+                    counts.matched_by[kind]);
     }
-    return (ChangeSummary){sample_summarize(absolute, changes.count),
-                           sample_summarize(relative, changes.count)};
+    putc('\n', stream);
 }
 
-static void print_spread(Printer *printer, const char *word, const char *padding, Changes changes)
+static void print_pipelines(Report *report, FILE *stream, PipelineList list)
 {
-    if (!changes.count)
+    static const char *const headings[] = {[LIST_GUESSED] = "Matched by a guess",
+                                           [LIST_NEW] = "New pipelines",
+                                           [LIST_REMOVED] = "Removed pipelines"};
+    Arena *arena = report->arena;
+    PipelineRefs pipelines = tally_pipelines(report, list);
+    if (!pipelines.count)
         return;
-    Arena *arena = &printer->arena;
-    ChangeSummary summary = summarize(arena, changes, false);
-    SampleSummary absolute = summary.absolute, relative = summary.relative;
-    fprintf(printer->stream, "%s stats (abs) %smin: %.0f max: %.0f " MEAN ": %.2f " MEDIAN ": %.15g\n", word,
-            padding, absolute.minimum, absolute.maximum, absolute.mean, absolute.median);
-    fprintf(printer->stream, "%s stats (rel) %smin: %s max: %s " MEAN ": %s " MEDIAN ": %s\n", word, padding,
-            plain_percent(arena, relative.minimum), plain_percent(arena, relative.maximum),
-            plain_percent(arena, relative.mean), plain_percent(arena, relative.median));
-}
-
-static void print_verdict(Printer *printer, const VkrefitStatistic *statistic, Changes changes)
-{
-    FILE *stream = printer->stream;
-    const char *name = statistic->shader_db;
-    ChangeSummary summary = summarize(&printer->arena, changes, true);
-    SampleSummary absolute = summary.absolute, relative = summary.relative;
-    fprintf(stream, "95%% mean confidence interval for %s value: %.2f %.2f\n", name, absolute.low,
-            absolute.high);
-    fprintf(stream, "95%% mean confidence interval for %s %%-change: %s %s\n", name,
-            plain_percent(&printer->arena, relative.low), plain_percent(&printer->arena, relative.high));
-
-    if (absolute.low < 0 && absolute.high > 0)
-        fputs("Inconclusive result (value mean confidence interval includes 0).\n", stream);
-    else if (relative.low < 0 && relative.high > 0)
-        fputs("Inconclusive result (%-change mean confidence interval includes 0).\n", stream);
-    else if ((absolute.low < 0) != (relative.low < 0))
-        fputs("Inconclusive result (value mean confidence interval and %-change mean confidence interval "
-              "disagree).\n",
-              stream);
-    else
-        fprintf(stream, "%c%s are %s.\n", toupper((unsigned char)name[0]), name + 1,
-                (absolute.low < 0) != statistic->more_is_better ? "helped" : "HURT");
-}
-
-/* Returns whether it printed anything. */
-static bool print_shader_db_statistic(Printer *printer, const VkrefitStatistic *statistic, bool changes_only)
-{
-    enum { LEAST_FOR_VERDICT = 4 };
-    Arena *arena = &printer->arena;
-    Difference difference = difference_of(arena, printer->target, statistic);
-    Changes all = {0};
-    array_foreach (Change, change, &difference.helped)
-        array_push(arena, &all, *change);
-    array_foreach (Change, change, &difference.hurt)
-        array_push(arena, &all, *change);
-    if (changes_only ? !all.count : !difference.shared_count)
-        return false;
-
-    const char *name = statistic->shader_db;
-    fprintf(printer->stream, "total %s in shared programs: %s\n", name,
-            plain_change(arena, difference.shared));
-    fprintf(printer->stream, "%s in affected programs: %s\n", name, plain_change(arena, difference_sum(all)));
-    fprintf(printer->stream, "helped: %u\nHURT: %u\n", difference.helped.count, difference.hurt.count);
-    print_spread(printer, "helped", "", difference.helped);
-    print_spread(printer, "HURT", "  ", difference.hurt);
-    if (all.count >= LEAST_FOR_VERDICT)
-        print_verdict(printer, statistic, all);
-    putc('\n', printer->stream);
-    return true;
-}
-
-static void print_shader_db(Printer *printer, bool changes_only)
-{
-    const VkrefitFamily *family = printer->target->family;
-    bool printed = false;
-    for (size_t i = 0; i < family->statistic_count; i++) {
-        printed |= print_shader_db_statistic(printer, &family->statistics[i], changes_only);
-        arena_free(&printer->arena);
+    fprintf(stream, "%s:\n", headings[list]);
+    size_t length = report_list_length(report, pipelines.count);
+    for (size_t i = 0; i < length; i++) {
+        const ReportPipeline *pipeline = pipelines.items[i];
+        fprintf(stream, "  %s  %s\n", escape_line(arena, pipeline->latest->id),
+                escape_line(arena, pipeline->title));
+        if (list == LIST_GUESSED)
+            fprintf(stream, "    was %s  %s, by %s\n", escape_line(arena, pipeline->before->id),
+                    escape_line(arena, report_title(arena, pipeline->before)),
+                    match_kind_text(pipeline->matched_by));
     }
-    if (!printed)
-        fputs("No changes.\n\n", printer->stream);
+    report_print_rest(stream, pipelines.count - length);
+    putc('\n', stream);
 }
 
-/* ---- fossil-db ---- */
+/* ---- A target ---- */
 
-static const char *signed_percent(Arena *arena, double change, uint64_t base)
+static void print_other_changes(Arena *arena, FILE *stream, const ReportTarget *target,
+                                const Outcome *outcome, const VkrefitStatistic *shown)
 {
-    return base ? arena_format(arena, "%+.2f%%", 100 * change / (double)base) : "+inf%";
-}
-
-static double net_change(Changes changes)
-{
-    Totals totals = difference_sum(changes);
-    return (double)totals.after - (double)totals.before;
-}
-
-static void print_fossil_db(Printer *printer)
-{
-    Arena *arena = &printer->arena;
-    ReportTarget affected = {printer->target->name, .family = printer->target->family};
-    size_t shared_count = 0;
-    array_foreach (ReportShader, shader, &printer->target->shaders) {
-        shared_count += shader->before && shader->after;
-        if (difference_affects(shader))
-            array_push(printer->report->arena, &affected.shaders, *shader);
+    const VkrefitFamily *family = target->family;
+    const VkrefitStatistic *others[] = {family->instructions, family->registers, family->waves,
+                                        outcome_other_change(target, outcome->shader)};
+    Strings parts = {0};
+    for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+        Totals figures;
+        if (others[i] && others[i]->name != shown->name &&
+            difference_measure(outcome->shader, others[i], &figures) && figures.before != figures.after)
+            array_push(arena, &parts,
+                       arena_format(arena, "%s %" PRIu64 " -> %" PRIu64, others[i]->shader_db, figures.before,
+                                    figures.after));
     }
-    fprintf(printer->stream, "Totals from %u (%.2f%% of %zu) affected shaders:\n", affected.shaders.count,
-            shared_count ? 100.0 * (double)affected.shaders.count / (double)shared_count : 0, shared_count);
-
-    for (size_t i = 0; i < affected.family->statistic_count; i++) {
-        const VkrefitStatistic *statistic = &affected.family->statistics[i];
-        Difference difference = difference_of(arena, &affected, statistic);
-        Totals totals = difference.shared;
-        double helped = net_change(difference.helped), hurt = net_change(difference.hurt);
-        if (totals.before != totals.after) {
-            fprintf(printer->stream, "%s: %" PRIu64 " -> %" PRIu64 " (%s)", statistic->fossil_db,
-                    totals.before, totals.after, signed_percent(arena, helped + hurt, totals.before));
-            if (difference.helped.count && difference.hurt.count)
-                fprintf(printer->stream, "; split: %s, %s", signed_percent(arena, helped, totals.before),
-                        signed_percent(arena, hurt, totals.before));
-            putc('\n', printer->stream);
-        }
-        arena_free(arena);
-    }
-    putc('\n', printer->stream);
+    if (parts.count)
+        fprintf(stream, "%30s%s\n", "", escape_line(arena, strings_join(arena, parts, ", ")));
 }
 
-/* ---- What follows either ---- */
-
-static void print_changes(Printer *printer, const char *word, const char *statistic, Changes changes)
+static void print_outcome(Report *report, FILE *stream, const ReportTarget *target, const Outcome *outcome,
+                          size_t twins)
 {
-    if (!changes.count)
+    Arena *arena = report->arena;
+    VkrefitStatistic statistic = report_sort_statistic(report, target);
+    const char *name = report_shader_name(arena, outcome->shader);
+    if (twins)
+        name = arena_format(arena, "%s, and in %zu more pipeline%s", name, twins, twins == 1 ? "" : "s");
+    Totals figures;
+    difference_measure(outcome->shader, &statistic, &figures);
+    if (outcome->verdict == VERDICT_LOST) {
+        fprintf(stream, "  %s\n    %s\n", name,
+                escape_line(arena, report_loss_reason(arena, outcome->shader)));
+    } else if (outcome->verdict == VERDICT_REGROUPED) {
+        fprintf(stream, "  %s, %s\n", name, outcome->shader->after ? "as it is now" : "as it was");
+    } else {
+        fprintf(stream, "  %8s %7" PRIu64 " -> %-7" PRIu64 " %s\n", difference_percent(arena, figures),
+                figures.before, figures.after, name);
+        print_other_changes(arena, stream, target, outcome, &statistic);
+    }
+}
+
+static void print_outcomes(Report *report, FILE *stream, const ReportTarget *target, Outcomes outcomes,
+                           const char *heading)
+{
+    if (!outcomes.count)
         return;
-    Arena *arena = &printer->arena;
-    difference_sort(&changes);
-    fprintf(printer->stream, "Most %s, by %s:\n", word, escape_line(arena, statistic));
-    size_t length = report_list_length(printer->report, changes.count);
-    for (const Change *change = changes.items; change < changes.items + length; change++) {
-        fprintf(printer->stream, "  %8s %7" PRIu64 " -> %-7" PRIu64 " %s\n",
-                signed_percent(arena, (double)change->after - (double)change->before, change->before),
-                change->before, change->after, report_shader_name(arena, change->shader));
+    fprintf(stream, "%s:\n", escape_line(report->arena, heading));
+    size_t at = 0;
+    for (size_t left = report_list_length(report, outcomes.count); left && at < outcomes.count; left--) {
+        size_t twins = report->options.top ? outcomes_count_twins(outcomes, at) : 0;
+        print_outcome(report, stream, target, &outcomes.items[at], twins);
+        at += twins + 1;
     }
-    report_print_rest(printer->stream, changes.count - length);
-    putc('\n', printer->stream);
+    report_print_rest(stream, outcomes.count - at);
+    putc('\n', stream);
 }
 
-static void print_extremes(Printer *printer, bool uses_shader_db)
+static void print_totals(Report *report, FILE *stream, const ReportTarget *target)
 {
-    const char *sort = printer->report->options.sort;
-    VkrefitStatistic statistic;
-    if (!sort || !report_find_statistic(printer->target, sort, &statistic))
-        statistic = *printer->target->family->instructions;
-    Difference difference = difference_of(&printer->arena, printer->target, &statistic);
-    const char *name = uses_shader_db ? statistic.shader_db : statistic.fossil_db;
-    print_changes(printer, "helped", name, difference.helped);
-    print_changes(printer, "hurt", name, difference.hurt);
-}
-
-/* Returns how many shaders only one log has. */
-static size_t print_unshared(Printer *printer, bool lost)
-{
-    size_t count = 0, length = report_list_length(printer->report, SIZE_MAX);
-    array_foreach (ReportShader, shader, &printer->target->shaders) {
-        if (!(lost ? shader->after : shader->before) && count++ < length)
-            fprintf(printer->stream, "%s %s\n",
-                    lost ? "LOST:  " : "GAINED:", report_shader_name(&printer->arena, shader));
+    Arena *arena = report->arena;
+    OutcomeTotals totals = outcome_totals(arena, report, target);
+    if (!totals.items->shaders)
+        return;
+    fprintf(stream, "Totals of the %zu shader%s in both logs:\n", totals.items->shaders,
+            totals.items->shaders == 1 ? "" : "s");
+    array_foreach (OutcomeTotal, total, &totals) {
+        if (total == totals.items || total->helped || total->hurt)
+            fprintf(stream, "  %-32s %10" PRIu64 " -> %-10" PRIu64 " %8s  %zu hurt, %zu helped\n",
+                    escape_line(arena, total->statistic.name), total->totals.before, total->totals.after,
+                    difference_percent(arena, total->totals), total->hurt, total->helped);
     }
-    report_print_rest(printer->stream, count > length ? count - length : 0);
-    if (count)
-        putc('\n', printer->stream);
-    return count;
+    putc('\n', stream);
 }
 
-static void print_target(Report *report, const ReportTarget *target, ComparisonFormat format, FILE *stream)
+static void print_target(Report *report, FILE *stream, const ReportTarget *target)
 {
-    Printer printer = {report, target, .stream = stream, .arena = TOOL_ARENA};
-    bool uses_shader_db =
-        format == COMPARISON_TEXT ? target->family->uses_shader_db : format == COMPARISON_SHADER_DB;
-    fprintf(stream, "%s:\n", escape_line(&printer.arena, target->name));
-    if (uses_shader_db)
-        print_shader_db(&printer, format == COMPARISON_TEXT);
-    else
-        print_fossil_db(&printer);
-    print_extremes(&printer, uses_shader_db);
-    size_t lost = print_unshared(&printer, true), gained = print_unshared(&printer, false);
-    if (lost || gained || format == COMPARISON_SHADER_DB)
-        fprintf(stream, "LOST:   %zu\nGAINED: %zu\n\n", lost, gained);
-    arena_free(&printer.arena);
+    Arena arena = TOOL_ARENA;
+    Outcomes all = outcomes_of(&arena, report, target);
+    const char *key = report_sort_statistic(report, target).shader_db;
+    fprintf(stream, "%s:\n", escape_line(&arena, target->name));
+    print_outcomes(report, stream, target, outcomes_with(all, VERDICT_LOST), "Lost their figures");
+    print_outcomes(report, stream, target, outcomes_with(all, VERDICT_HURT),
+                   arena_format(&arena, "Most hurt, by %s", key));
+    print_outcomes(report, stream, target, outcomes_with(all, VERDICT_HELPED),
+                   arena_format(&arena, "Most helped, by %s", key));
+    print_outcomes(report, stream, target, outcomes_with(all, VERDICT_REGROUPED),
+                   "Not compared, since other stages are merged");
+    arena_free(&arena);
+    print_totals(report, stream, target);
+    report_print_mesa_changes(report, target, stream);
 }
 
-static void print_overall(Report *report, FILE *stream)
+/* ---- The optimizer ---- */
+
+static void print_optimizer(Report *report, FILE *stream)
 {
     Totals instructions = {0};
     array_foreach (ReportPipeline, pipeline, &report->pipelines) {
@@ -250,12 +156,10 @@ static void print_overall(Report *report, FILE *stream)
             }
         }
     }
-    fprintf(stream, "Optimized SPIR-V instructions: %s\n", plain_change(report->arena, instructions));
+    fprintf(stream, "Optimized SPIR-V instructions: %s\n", difference_text(report->arena, instructions));
     size_t tolerated = tally_stages(report).tolerated;
     if (tolerated)
         fprintf(stream, "Stages compiled though the validator rejects them: %zu\n", tolerated);
-    if (report->matched_by_name)
-        fprintf(stream, "Pipelines whose hash changed, matched by name: %zu\n", report->matched_by_name);
 
     RuleTallies rules = tally_rules(report);
     size_t length = report_list_length(report, rules.count);
@@ -265,25 +169,18 @@ static void print_overall(Report *report, FILE *stream)
         fprintf(stream, "  %-32s %8" PRIu64 " -> %" PRIu64 "\n",
                 escape_line(report->arena, rules.items[i].name), rules.items[i].before, rules.items[i].after);
     report_print_rest(stream, rules.count - length);
-    fputs("\nCounts are static.\n", stream);
 }
 
-void report_print_comparison(Report *report, ComparisonFormat format, FILE *stream)
+void report_print_comparison(Report *report, FILE *stream)
 {
-    /* Unless targets are named, Mesa's formats cover the targets that Mesa uses them for, if there are any.
-     */
-    bool wants_shader_db = format == COMPARISON_SHADER_DB, has_own = false;
+    origin_print(report, stream);
+    print_counts(report, stream);
+    for (PipelineList list = 0; list < LIST_COUNT; list++)
+        print_pipelines(report, stream, list);
     array_foreach (ReportTarget, target, &report->targets)
-        has_own |= target->family->uses_shader_db == wants_shader_db;
-    bool all = format == COMPARISON_TEXT || report->options.targets.count || !has_own;
-    if (format == COMPARISON_TEXT)
-        origin_print(report, stream);
-    array_foreach (ReportTarget, target, &report->targets) {
-        if (all || target->family->uses_shader_db == wants_shader_db)
-            print_target(report, target, format, stream);
-    }
+        print_target(report, stream, target);
     if (!report->targets.count)
         fputs("No shader has statistics.\n", stream);
-    if (format == COMPARISON_TEXT)
-        print_overall(report, stream);
+    print_optimizer(report, stream);
+    fputs("\nCounts are static.\n", stream);
 }

@@ -35,6 +35,19 @@ static const char *executable_name(VkrefitStage stage)
     return names[stage];
 }
 
+/* Mesa's scripts tell a pipeline's programs apart by this. */
+static const char *program_name(Arena *arena, const ReportShader *shader)
+{
+    const char *name = executable_name(shader->stage->info.stage), *variant = report_latest(shader)->variant;
+    for (VkrefitStage stage = VKREFIT_STAGE_COUNT; stage-- > 0;) {
+        const char *other = executable_name(stage);
+        if (shader->merged >> stage & 1)
+            name = arena_format(arena, "%.*s + %s", (int)(strlen(other) - strlen(" Shader")), other, name);
+    }
+    return arena_format(arena, "%s%s%s%s%s", name, shader->merged ? "s" : "", variant ? " (" : "",
+                        variant ? variant : "", variant ? ")" : "");
+}
+
 static const char *pipeline_type(const char *kind)
 {
     if (kind && strcmp(kind, "compute") == 0)
@@ -117,11 +130,13 @@ static void print_row(const Report *report, FILE *stream, const Columns *columns
     escape_print_csv(stream, report->targets.count > 1
                                  ? arena_format(&arena, "%s (%s)", database, program->target)
                                  : database);
-    arena_free(&arena);
     print_field(stream, pipeline_type(pipeline->kind));
     print_field(stream, pipeline->id);
-    fprintf(stream, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%s,", pipeline_us * 1000, pipeline_us * 1000,
-            program->time_us * 1000, executable_name(shader->stage->info.stage));
+    fprintf(stream, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, pipeline_us * 1000, pipeline_us * 1000,
+            program->time_us * 1000);
+    print_field(stream, program_name(&arena, shader));
+    putc(',', stream);
+    arena_free(&arena);
     if (program->subgroup_size)
         fprintf(stream, "%u", program->subgroup_size);
     print_values(stream, columns, shader->after);

@@ -15,18 +15,26 @@ static const VkrefitCounter *find_counter(const RecordProgram *program, const ch
     return counter;
 }
 
+static bool measure(const RecordProgram *program, const VkrefitStatistic *statistic, size_t *place,
+                    uint64_t *value)
+{
+    if (statistic->name == report_cost.name)
+        return report_measure(program, statistic, value);
+    const VkrefitCounter *counter = find_counter(program, statistic->name, place);
+    *value = counter ? counter->value : 0;
+    return counter != NULL;
+}
+
 Difference difference_of(Arena *arena, const ReportTarget *target, const VkrefitStatistic *statistic)
 {
     Difference difference = {0};
-    size_t place = 0;
+    size_t before_place = 0, after_place = 0;
     array_foreach (ReportShader, shader, &target->shaders) {
-        if (!shader->before || !shader->after)
+        Change change = {.shader = shader};
+        if (shader->fate != FATE_SHARED ||
+            !measure(shader->before, statistic, &before_place, &change.before) ||
+            !measure(shader->after, statistic, &after_place, &change.after))
             continue;
-        const VkrefitCounter *before = find_counter(shader->before, statistic->name, &place);
-        const VkrefitCounter *after = find_counter(shader->after, statistic->name, &place);
-        if (!before || !after)
-            continue;
-        Change change = {shader, before->value, after->value};
         difference.shared_count++;
         difference.shared.before += change.before;
         difference.shared.after += change.after;
@@ -37,6 +45,31 @@ Difference difference_of(Arena *arena, const ReportTarget *target, const Vkrefit
         array_push(arena, changes, change);
     }
     return difference;
+}
+
+bool difference_measure(const ReportShader *shader, const VkrefitStatistic *statistic, Totals *figures)
+{
+    *figures = (Totals){0};
+    bool had = report_measure(shader->before, statistic, &figures->before);
+    return report_measure(shader->after, statistic, &figures->after) && had;
+}
+
+double difference_relative(Totals totals)
+{
+    if (totals.before == totals.after)
+        return 0;
+    return totals.before ? ((double)totals.after - (double)totals.before) / (double)totals.before : INFINITY;
+}
+
+const char *difference_percent(Arena *arena, Totals totals)
+{
+    return arena_format(arena, "%+.2f%%", 100 * difference_relative(totals));
+}
+
+const char *difference_text(Arena *arena, Totals totals)
+{
+    const char *text = arena_format(arena, "%" PRIu64 " -> %" PRIu64, totals.before, totals.after);
+    return totals.before ? arena_format(arena, "%s (%s)", text, difference_percent(arena, totals)) : text;
 }
 
 Totals difference_sum(Changes changes)
@@ -51,7 +84,7 @@ Totals difference_sum(Changes changes)
 
 static double magnitude(const Change *change)
 {
-    return change->before ? fabs((double)change->after / (double)change->before - 1) : INFINITY;
+    return fabs(difference_relative((Totals){change->before, change->after}));
 }
 
 static int compare_changes(const void *first, const void *second)

@@ -21,6 +21,13 @@ typedef struct {
 } Difference;
 
 Difference difference_of(Arena *arena, const ReportTarget *target, const VkrefitStatistic *statistic);
+/* Returns whether both sides have the statistic. A side that lacks it gets 0. */
+bool difference_measure(const ReportShader *shader, const VkrefitStatistic *statistic, Totals *figures);
+/* 0.5 for half as much again; infinite from zero. */
+double difference_relative(Totals totals);
+/* Such as "+50.00%" and "40 -> 60 (+50.00%)". */
+const char *difference_percent(Arena *arena, Totals totals);
+const char *difference_text(Arena *arena, Totals totals);
 Totals difference_sum(Changes changes);
 /* The greatest relative change comes first. */
 void difference_sort(Changes *changes);

@@ -1,19 +1,44 @@
-/* Conditions such as "VGPRs>+10%", on which a report fails a build. */
+/* Holds a report to its budgets. */
 #pragma once
 
-#include "report/report.h"
+#include "report/budgets.h"
+
+/* The gravest first. */
+typedef enum {
+    FINDING_OBSTACLE, /* something cannot be checked, and a gate that cannot close protects no one */
+    FINDING_BREACH,
+    FINDING_WAIVED,
+    FINDING_STALE, /* a line of a budgets file that does nothing */
+    FINDING_KIND_COUNT,
+} FindingKind;
+
+/* Any pointer but `text` may be NULL. Nothing is escaped. */
+typedef struct {
+    FindingKind kind;
+    const char *condition, *place; /* as typed, and where: for FINDING_WAIVED, the waiver's place */
+    const char *target;
+    const ReportPipeline *pipeline;
+    const char *stage;
+    bool is_example;    /* the pipeline is one of those that were counted */
+    const char *text;   /* our own words and numbers alone */
+    const char *detail; /* what a log or a user says, to follow `text` */
+    /* For sorting. */
+    uint32_t check, index;
+    double weight;
+} Finding;
+
+typedef ARRAY(Finding) Findings;
 
 typedef struct {
-    const char *text; /* as typed */
-    const char *target, *name;
-    bool is_total;  /* of all shaders, not of each */
-    bool is_change; /* between two logs, not the value in the later one */
-    bool is_percent, below, or_equal;
-    double threshold;
+    Findings findings; /* by kind and condition, the worst first */
+    size_t counts[FINDING_KIND_COUNT];
 } Gate;
 
-bool gate_parse(Arena *arena, const char *text, Gate *gate, VkrefitError *error);
+Gate gate_check(Report *report, const Budgets *budgets);
 
-/* Adds a line, not escaped, to `breaches` for each case in which the condition holds. Returns false and fills
- * `error` if the report has nothing that it could apply to: a gate that cannot close protects no one. */
-bool gate_check(Report *report, const Gate *gate, Strings *breaches, VkrefitError *error);
+/* "passed", "failed" or "unchecked". */
+const char *gate_result_name(const Gate *gate);
+/* The findings from the one at `start` on that have its kind and condition. */
+Findings gate_alike(const Gate *gate, size_t start);
+/* One line, not escaped. */
+const char *gate_describe(Arena *arena, const Finding *finding);

@@ -1,35 +1,28 @@
-#include "report/match.h"
-
+/* Each step pairs what the ones before it left: by file, by hash, by name, by shaders, and last by shaders
+ * that seem to have been edited. */
 #include "base/arenas.h"
+#include "input/file_kind.h"
+#include "report/match_parts.h"
 #include "report/names.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define COPY SIZE_MAX
-
-typedef enum {
-    KEY_HASH,
-    KEY_NAME,          /* an edited shader has a new hash */
-    KEY_RELATIVE_PATH, /* and may lie in another copy of the tree */
-    KEY_COUNT,
-} KeyKind;
-
 typedef struct {
-    const char *key;
-    const RecordPipeline *pipeline;
-    size_t index; /* in its log's pipelines, or COPY */
-    bool is_after;
-} Key;
-
-typedef ARRAY(Key) Keys;
-
-typedef struct {
-    Arena *arena;
-    const Log *before, *after;
-    Matching matching;
-    bool *taken; /* for each of the earlier log's pipelines */
+    Arena arena;
+    Candidates candidates;
+    SourceTree trees[2];
+    HashSet edits;
+    Members scratch;
 } Matcher;
+
+const char *match_kind_text(MatchKind kind)
+{
+    static const char *const texts[MATCH_KIND_COUNT] = {NULL,      "hash",      "path",    "name",
+                                                        "shaders", "file name", "likeness"};
+    return texts[kind];
+}
+
+/* ---- Candidates ---- */
 
 /* Counts on into the copies: of two files that held one module, only one may have been edited. */
 static const RecordPipeline *pipeline_at(const Log *log, size_t index)
@@ -56,73 +49,287 @@ size_t match_common_folder_length(const Log *log)
     return length;
 }
 
-static void add_keys(Arena *arena, const Log *log, KeyKind kind, bool is_after, Keys *keys)
+static bool has_own_file(const RecordPipeline *pipeline)
 {
-    size_t folder_length = kind == KEY_RELATIVE_PATH ? match_common_folder_length(log) : 0;
-    size_t count = log->pipelines.count + (kind == KEY_HASH ? 0 : log->copies.count);
-    for (size_t i = 0; i < count; i++) {
+    const char *extension = pipeline->source ? strrchr(pipeline->source, '.') : NULL;
+    FileKind kind = extension ? file_kind_by_name(extension) : FILE_OTHER;
+    return kind == FILE_MODULE || kind == FILE_SOURCE ||
+           (pipeline->source && kind == FILE_OTHER && !log_shares_source(pipeline));
+}
+
+/* Translation layers name a shader after its checksum, which an edit changes. */
+static uint64_t stem_key(const char *name)
+{
+    enum { LEAST_HASH_DIGITS = 8 };
+    uint64_t key = 1;
+    for (size_t length; *name; name += MAX(length, 1)) {
+        length = strspn(name, "0123456789abcdefABCDEF");
+        if (length < LEAST_HASH_DIGITS)
+            key = key_number(key, record_module_hash(name, MAX(length, 1)));
+    }
+    return key;
+}
+
+/* The order of the stages does not count, here or in any other key. */
+static uint64_t shape_key(const RecordPipeline *pipeline)
+{
+    uint64_t key = key_text(pipeline->library << 1 | pipeline->link, record_kind(pipeline));
+    array_foreach (const RecordStage, stage, &pipeline->stages)
+        key += key_text(stage->info.stage, stage->info.entry);
+    return key;
+}
+
+static uint64_t modules_key(const RecordPipeline *pipeline)
+{
+    uint64_t key = 0;
+    array_foreach (const RecordStage, stage, &pipeline->stages)
+        key += key_number(stage->info.stage, stage->module);
+    return key;
+}
+
+static void add_candidates(Matcher *matcher, const Log *log, Side side)
+{
+    Arena *arena = &matcher->arena;
+    SourceTree *tree = &matcher->trees[side];
+    tree->root = "";
+    for (size_t i = 0; pipeline_at(log, i); i++) {
         const RecordPipeline *pipeline = pipeline_at(log, i);
-        const char *key = kind == KEY_HASH ? pipeline->id : report_given_name(arena, pipeline);
-        if (kind == KEY_RELATIVE_PATH)
-            key = key && key == pipeline->source ? key + folder_length : NULL;
-        if (key)
-            array_push(arena, keys, (Key){key, pipeline, i < log->pipelines.count ? i : COPY, is_after});
+        Candidate candidate = {pipeline, side, .shape = shape_key(pipeline)};
+        const char *name = report_given_name(arena, pipeline);
+        if (name && name != pipeline->source) {
+            candidate.name = key_text(0, name);
+            candidate.stem = stem_key(name);
+        }
+        if (has_own_file(pipeline))
+            candidate.file = match_add_file(arena, tree, pipeline->source, modules_key(pipeline));
+        array_push(arena, &matcher->candidates, candidate);
+    }
+    if (tree->list.count)
+        tree->root = arena_string(arena, tree->list.items[0]->path, match_common_folder_length(log));
+}
+
+uint64_t match_facet_key(const Candidate *candidate, Facet facets)
+{
+    const LogDigests *digests = &log_entry(candidate->pipeline)->digests;
+    uint64_t values[] = {candidate->shape, digests->specialization, digests->layout, digests->formats,
+                         digests->other_state};
+    for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+        values[i] = facets >> i & 1 ? values[i] : 0;
+    return record_module_hash(values, sizeof values);
+}
+
+/* ---- Pairing the candidates that have an anchor in common ---- */
+
+static size_t next_open(const Group *group, Side side, size_t index)
+{
+    while (index < group->sides[side].count && ((Candidate *)group_item(group, side, index))->partner)
+        index++;
+    return index;
+}
+
+static bool is_open(const Group *group)
+{
+    return next_open(group, BEFORE, 0) < group->sides[BEFORE].count &&
+           next_open(group, AFTER, 0) < group->sides[AFTER].count;
+}
+
+static void pair_in_order(const Group *group, MatchKind kind)
+{
+    size_t i = 0, j = 0;
+    while ((i = next_open(group, BEFORE, i)) < group->sides[BEFORE].count &&
+           (j = next_open(group, AFTER, j)) < group->sides[AFTER].count) {
+        Candidate *before = group_item(group, BEFORE, i), *after = group_item(group, AFTER, j);
+        before->partner = after;
+        after->partner = before;
+        if (before->pipeline->hash == after->pipeline->hash)
+            after->kind = MATCH_HASH;
+        else
+            after->kind = kind == MATCH_PATH && after->file->is_guess ? MATCH_FILE_NAME : kind;
     }
 }
 
-static int compare_keys(const void *first, const void *second)
+static uint64_t identity(const Candidate *candidate)
 {
-    const Key *a = first, *b = second;
-    int order = strcmp(a->key, b->key);
-    return order ? order : ORDER(a->is_after, b->is_after);
+    return key_number(match_facet_key(candidate, FACET_ALL), modules_key(candidate->pipeline));
 }
 
-/* Does nothing unless one of the two would otherwise be lost or gained. */
-static void pair(Matcher *matcher, const Key *before, const Key *after)
+/* Twins differ only in what the log leaves out, such as blending, so any of them may stand for another. */
+static bool are_twins(const Group *group, Side side)
 {
-    Matching *matching = &matcher->matching;
-    if (after->index != COPY && !matching->matches.items[after->index].before)
-        matching->matches.items[after->index].before = before->pipeline;
-    else if (before->index != COPY && !matcher->taken[before->index])
-        array_push(matcher->arena, &matching->matches, (Match){before->pipeline, after->pipeline});
-    else
-        return;
-    if (before->index != COPY)
-        matcher->taken[before->index] = true;
-    matching->by_name += strcmp(before->pipeline->id, after->pipeline->id) != 0;
+    uint64_t first = identity(group_item(group, side, 0));
+    for (size_t i = 1; i < group->sides[side].count; i++) {
+        if (identity(group_item(group, side, i)) != first)
+            return false;
+    }
+    return true;
 }
 
-/* Pairs the pipelines whose key occurs once in each log. */
-static void pair_by_key(Matcher *matcher, KeyKind kind)
+static uint64_t total_cost(const RecordPipeline *pipeline)
+{
+    uint64_t cost = 0;
+    array_foreach (const RecordStage, stage, &pipeline->stages) {
+        array_foreach (const RecordProgram, program, &stage->result.programs)
+            cost += program->assessment ? program->assessment->cost : 0;
+    }
+    return cost;
+}
+
+/* Divides a group by some facets or, with none, not at all. Those that have a partner still count: of many
+ * specializations, one that went and one that came are not the same. */
+static void pair_by_facets(Matcher *matcher, const Group *group, Facet facets, MatchKind kind)
+{
+    matcher->scratch.count = 0;
+    for (Side side = BEFORE; side <= AFTER; side++) {
+        array_foreach (const Member, member, &group->sides[side]) {
+            Candidate *candidate = member->item;
+            groups_add(&matcher->arena, &matcher->scratch,
+                       (Member){match_facet_key(candidate, facets), side, total_cost(candidate->pipeline),
+                                .item = candidate});
+        }
+    }
+    for (Group part = {0}; groups_next(&matcher->scratch, &part);) {
+        if (is_open(&part) && are_twins(&part, BEFORE) && are_twins(&part, AFTER))
+            pair_in_order(&part, kind);
+    }
+}
+
+static void pair_variations(Matcher *matcher, const Group *group, MatchKind kind)
+{
+    static const Facet rounds[] = {
+        FACET_ALL,
+        FACET_MAIN,
+        FACET_SHAPE | FACET_SPECIALIZATION | FACET_FORMATS,
+        FACET_SHAPE | FACET_SPECIALIZATION | FACET_LAYOUT,
+        FACET_SHAPE | FACET_SPECIALIZATION,
+        FACET_SHAPE | FACET_LAYOUT | FACET_FORMATS,
+        FACET_SHAPE,
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(rounds) && is_open(group); i++)
+        pair_by_facets(matcher, group, rounds[i], kind);
+    if ((kind == MATCH_PATH || kind == MATCH_NAME) && is_open(group))
+        pair_by_facets(matcher, group, 0, kind);
+}
+
+/* 0 leaves the candidate out. */
+typedef uint64_t Anchor(const Matcher *matcher, const Candidate *candidate);
+
+static void pair_by(Matcher *matcher, Anchor *anchor, MatchKind kind)
 {
     Arena arena = TOOL_ARENA;
-    Keys keys = {0};
-    add_keys(&arena, matcher->before, kind, false, &keys);
-    add_keys(&arena, matcher->after, kind, true, &keys);
-    array_sort(&keys, compare_keys);
-    for (size_t start = 0, end = 0; start < keys.count; start = end) {
-        while (end < keys.count && strcmp(keys.items[start].key, keys.items[end].key) == 0)
-            end++;
-        if (end - start == 2 && !keys.items[start].is_after && keys.items[start + 1].is_after)
-            pair(matcher, &keys.items[start], &keys.items[start + 1]);
+    Members members = {0};
+    array_foreach (Candidate, candidate, &matcher->candidates) {
+        uint64_t key = anchor(matcher, candidate);
+        if (key)
+            groups_add(&arena, &members, (Member){key, candidate->side, .item = candidate});
+    }
+    for (Group group = {0}; groups_next(&members, &group);) {
+        if (kind == MATCH_HASH)
+            pair_in_order(&group, kind);
+        else
+            pair_variations(matcher, &group, kind);
     }
     arena_free(&arena);
 }
 
-Matching match_logs(Arena *arena, const Log *before, const Log *after)
-{
-    Matcher matcher = {arena, before, .after = after};
-    for (size_t i = 0; i < after->pipelines.count; i++)
-        array_push(arena, &matcher.matching.matches, (Match){.after = after->pipelines.items[i]});
-    if (!before)
-        return matcher.matching;
+/* ---- Anchors ---- */
 
-    matcher.taken = arena_array(arena, bool, before->pipelines.count);
-    for (KeyKind kind = 0; kind < KEY_COUNT; kind++)
-        pair_by_key(&matcher, kind);
-    for (size_t i = 0; i < before->pipelines.count; i++) {
-        if (!matcher.taken[i])
-            array_push(arena, &matcher.matching.matches, (Match){.before = before->pipelines.items[i]});
+static uint64_t by_file(const Matcher *matcher, const Candidate *candidate)
+{
+    (void)matcher;
+    const SourceFile *file = candidate->file;
+    return file && file->counterpart
+               ? key_text(0, (candidate->side == AFTER ? file : file->counterpart)->path)
+               : 0;
+}
+
+static uint64_t by_file_and_hash(const Matcher *matcher, const Candidate *candidate)
+{
+    uint64_t file = by_file(matcher, candidate);
+    return file ? key_number(file, candidate->pipeline->hash) : 0;
+}
+
+static uint64_t by_hash(const Matcher *matcher, const Candidate *candidate)
+{
+    (void)matcher;
+    return candidate->partner ? 0 : key_number(0, candidate->pipeline->hash);
+}
+
+static uint64_t by_name(const Matcher *matcher, const Candidate *candidate)
+{
+    (void)matcher;
+    return candidate->name;
+}
+
+/* Both forms of an edited module count as one. */
+static uint64_t by_shaders(const Matcher *matcher, const Candidate *candidate)
+{
+    uint64_t key = candidate->stem;
+    array_foreach (const RecordStage, stage, &candidate->pipeline->stages) {
+        if (!stage->module)
+            return 0;
+        uint64_t edited = match_edited_module(&matcher->edits, stage->module);
+        key += key_number(stage->info.stage, edited ? edited : stage->module);
     }
-    return matcher.matching;
+    return candidate->file ? 0 : key;
+}
+
+/* An edit to one stage may give another a module of its own, in place of one that it shared. */
+static uint64_t by_edited_shaders(const Matcher *matcher, const Candidate *candidate)
+{
+    uint64_t key = 0;
+    array_foreach (const RecordStage, stage, &candidate->pipeline->stages)
+        key += match_edited_module(&matcher->edits, stage->module);
+    return key && !candidate->file ? key_number(key, candidate->stem) : 0;
+}
+
+static bool has_open_candidates(const Matcher *matcher)
+{
+    bool is_open[2] = {false};
+    array_foreach (const Candidate, candidate, &matcher->candidates)
+        is_open[candidate->side] |= !candidate->partner;
+    return is_open[BEFORE] && is_open[AFTER];
+}
+
+/* A path comes before the hash: a file that now holds what another does, or did, has changed. A name comes
+ * after it, since games number their objects anew in each run. */
+static void pair_all(Matcher *matcher)
+{
+    match_files(&matcher->arena, matcher->trees);
+    pair_by(matcher, by_file_and_hash, MATCH_HASH);
+    pair_by(matcher, by_file, MATCH_PATH);
+    pair_by(matcher, by_hash, MATCH_HASH);
+    if (!has_open_candidates(matcher))
+        return;
+    pair_by(matcher, by_name, MATCH_NAME);
+    pair_by(matcher, by_shaders, MATCH_SHADERS);
+    matcher->edits = match_edits(&matcher->arena, matcher->candidates);
+    pair_by(matcher, by_shaders, MATCH_LIKENESS);
+    pair_by(matcher, by_edited_shaders, MATCH_LIKENESS);
+}
+
+Matches match_logs(Arena *arena, const Log *before, const Log *after)
+{
+    Matches matches = {0};
+    if (!before) {
+        for (size_t i = 0; pipeline_at(after, i); i++)
+            array_push(arena, &matches, (Match){.after = pipeline_at(after, i)});
+        return matches;
+    }
+    Matcher matcher = {.arena = TOOL_ARENA};
+    add_candidates(&matcher, after, AFTER);
+    add_candidates(&matcher, before, BEFORE);
+    pair_all(&matcher);
+    array_foreach (Candidate, candidate, &matcher.candidates) {
+        if (candidate->partner && candidate->side == AFTER)
+            array_push(arena, &matches,
+                       (Match){candidate->partner->pipeline, candidate->pipeline, candidate->kind});
+    }
+    array_foreach (Candidate, candidate, &matcher.candidates) {
+        if (!candidate->partner)
+            array_push(arena, &matches,
+                       candidate->side == AFTER ? (Match){.after = candidate->pipeline}
+                                                : (Match){.before = candidate->pipeline});
+    }
+    arena_free(&matcher.arena);
+    return matches;
 }

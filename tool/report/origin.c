@@ -19,7 +19,8 @@ static void print_runs(Report *report, FILE *stream, LogRuns runs)
     /* Each of several folders has numbers of its own. */
     if (runs.count < 2 || runs.items[runs.count - 1].number != runs.count)
         return;
-    fputs("For another, give --run with its number, or --run all:\n", stream);
+    fputs("For another, give --run with its number, or --run all; --run previous,last compares two:\n",
+          stream);
     size_t first = runs.count - report_list_length(report, runs.count);
     if (first)
         fprintf(stream, "  %zu earlier, and\n", first);
@@ -47,5 +48,7 @@ const char *origin_run_option(Arena *arena, const Log *log)
 {
     if (log->run == RUNS_LAST)
         return "";
+    if (log->run == RUNS_NEWEST || log->run == RUNS_PREVIOUS)
+        return log->run == RUNS_NEWEST ? " --run last" : " --run previous";
     return log->run == RUNS_ALL ? " --run all" : arena_format(arena, " --run %u", log->run);
 }

@@ -27,7 +27,7 @@ static int compare_titles(const void *first, const void *second)
     return order ? order : compare_keys(a, b);
 }
 
-/* A pipeline costs what its stages cost together. For a statistic, its worst stage counts. */
+/* A pipeline's worst stage counts. */
 static void add_shader(const Report *report, RankedPipeline *ranked, const ReportShader *shader,
                        const VkrefitStatistic *sort)
 {
@@ -38,23 +38,20 @@ static void add_shader(const Report *report, RankedPipeline *ranked, const Repor
     if (!shader->after)
         return;
     ranked->cost += shader->after->assessment->cost;
-    if (sort) {
-        const VkrefitCounter *counter = record_counter(shader->after->statistics, sort->name);
-        int64_t value = counter ? (int64_t)counter->value : 0;
-        ranked->key = MAX(ranked->key, sort->more_is_better ? -value : value);
-    }
+    uint64_t value = 0;
+    report_measure(shader->after, sort, &value);
+    ranked->key = MAX(ranked->key, sort->more_is_better ? -(int64_t)value : (int64_t)value);
 }
 
 Ranking report_rank(Report *report, const ReportTarget *target)
 {
     const char *sort = report->options.sort;
-    VkrefitStatistic statistic;
-    bool by_statistic = sort && report_find_statistic(target, sort, &statistic);
+    VkrefitStatistic statistic = report_sort_statistic(report, target);
     Ranking ranking = {0};
     array_foreach (ReportShader, shader, &target->shaders) {
         if (!ranking.count || shader[-1].pipeline != shader->pipeline)
             array_push(report->arena, &ranking, (RankedPipeline){shader, .key = INT64_MIN});
-        add_shader(report, &ranking.items[ranking.count - 1], shader, by_statistic ? &statistic : NULL);
+        add_shader(report, &ranking.items[ranking.count - 1], shader, &statistic);
     }
     array_sort(&ranking, sort && strcasecmp(sort, "name") == 0 ? compare_titles : compare_keys);
     return ranking;

@@ -1,19 +1,10 @@
 #include "report/report.h"
 
-#include "base/escape.h"
 #include "record/files.h"
-#include "report/match.h"
-#include "report/names.h"
+#include "report/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-const char *report_shader_name(Arena *arena, const ReportShader *shader)
-{
-    const ReportPipeline *pipeline = shader->pipeline;
-    return escape_line(arena, arena_format(arena, "%s (%s) %s", pipeline->title, pipeline->latest->id,
-                                           report_stage_name(shader->stage)));
-}
 
 size_t report_list_length(const Report *report, size_t count)
 {
@@ -26,47 +17,88 @@ void report_print_rest(FILE *stream, size_t count)
         fprintf(stream, "  and %zu more\n", count);
 }
 
-static void add_stage(Report *report, ReportPipeline *pipeline, ReportStage stage)
+/* ---- Shaders ---- */
+
+/* One pipeline on one target. */
+typedef struct {
+    const Report *report;
+    ReportTarget *target;
+    const ReportPipeline *pipeline;
+    uint32_t merged_before[VKREFIT_STAGE_COUNT], merged_after[VKREFIT_STAGE_COUNT]; /* into each stage */
+} ShaderFinder;
+
+static const RecordProgram *find_program(const RecordStage *stage, const char *target, const char *variant)
 {
-    VkrefitStage kind = (stage.after ? stage.after : stage.before)->info.stage;
-    if (!report->options.stage || kind == report->options.stage)
-        array_push(report->arena, &pipeline->stages, stage);
+    return stage ? record_variant(stage, target, variant) : NULL;
 }
 
-/* The nth stage of a kind meets the nth of that kind. */
-static void pair_stages(Report *report, ReportPipeline *pipeline)
+static void find_merged(const RecordPipeline *pipeline, const char *target, uint32_t *merged)
 {
-    size_t count = pipeline->before ? pipeline->before->stages.count : 0;
-    const RecordStage *before = count ? pipeline->before->stages.items : NULL;
-    bool *taken = arena_array(report->arena, bool, count);
-    size_t next[VKREFIT_STAGE_COUNT] = {0};
-    for (size_t i = 0; pipeline->after && i < pipeline->after->stages.count; i++) {
-        ReportStage stage = {.after = &pipeline->after->stages.items[i]};
-        size_t *at = &next[stage.after->info.stage];
-        while (*at < count && before[*at].info.stage != stage.after->info.stage)
-            ++*at;
-        if (*at < count) {
-            taken[*at] = true;
-            stage.before = &before[(*at)++];
-        }
-        add_stage(report, pipeline, stage);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!taken[i])
-            add_stage(report, pipeline, (ReportStage){.before = &before[i]});
+    for (size_t i = 0; pipeline && i < pipeline->stages.count; i++) {
+        const RecordProgram *program = record_program(&pipeline->stages.items[i], target);
+        if (program && program->merged_into)
+            merged[program->merged_into] |= 1u << pipeline->stages.items[i].info.stage;
     }
 }
 
-static void add_pipeline(Report *report, const RecordPipeline *before, const RecordPipeline *after)
+/* Of a shader that has figures only where `stage`, its other side, has none. */
+static ShaderFate judge_absence(const ReportShader *shader, const RecordStage *stage)
 {
-    const char *part = report->options.match;
-    if (part && !report_matches(before, part) && !report_matches(after, part))
+    const RecordProgram *program = report_latest(shader), *own = find_program(stage, program->target, NULL);
+    if (own && own->status == RECORD_OK && own->merged_into)
+        return FATE_REGROUPED;
+    bool is_unneeded = own && own->assessment && !find_program(stage, program->target, program->variant);
+    if (is_unneeded || !shader->pipeline->before || !shader->pipeline->after)
+        return shader->after ? FATE_NEW : FATE_REMOVED;
+    return shader->after ? FATE_GAINED : FATE_LOST;
+}
+
+static void add_shader(const ShaderFinder *finder, const ReportStage *pair, const char *variant)
+{
+    const ReportOptions *options = &finder->report->options;
+    const RecordProgram *before = find_program(pair->before, finder->target->name, variant);
+    const RecordProgram *after = find_program(pair->after, finder->target->name, variant);
+    ReportShader shader = {before && before->assessment ? before : NULL,
+                           after && after->assessment ? after : NULL, finder->pipeline, pair,
+                           .stage = pair->after ? pair->after : pair->before};
+    if (!report_latest(&shader))
         return;
-    ReportPipeline pipeline = {before, after, .latest = after ? after : before};
-    pipeline.title = report_title(report->arena, pipeline.latest);
-    pair_stages(report, &pipeline);
-    if (pipeline.stages.count || !report->options.stage)
-        array_push(report->arena, &report->pipelines, pipeline);
+    VkrefitStage kind = shader.stage->info.stage;
+    shader.merged = shader.after ? finder->merged_after[kind] : finder->merged_before[kind];
+    if (!shader.before || !shader.after) {
+        shader.fate = judge_absence(&shader, shader.after ? pair->before : pair->after);
+    } else if (shader.merged != finder->merged_before[kind]) {
+        shader.fate = FATE_REGROUPED;
+        shader.before = NULL;
+    }
+    const char *limit = record_limit_name(report_latest(&shader)->assessment->limit);
+    if ((!options->stage || report_has_stage(&shader, options->stage)) &&
+        (!options->limited_by || strcmp(options->limited_by, limit) == 0))
+        array_push(finder->report->arena, &finder->target->shaders, shader);
+}
+
+/* Those of `stage`, which may be NULL, that `done` lacks. */
+static void add_variants(const ShaderFinder *finder, const ReportStage *pair, const RecordStage *stage,
+                         const RecordStage *done)
+{
+    for (size_t i = 0; stage && i < stage->result.programs.count; i++) {
+        const RecordProgram *program = &stage->result.programs.items[i];
+        if (program->variant && strcmp(program->target, finder->target->name) == 0 &&
+            !find_program(done, program->target, program->variant))
+            add_shader(finder, pair, program->variant);
+    }
+}
+
+static void add_shaders(const Report *report, ReportTarget *target, const ReportPipeline *pipeline)
+{
+    ShaderFinder finder = {report, target, .pipeline = pipeline};
+    find_merged(pipeline->before, target->name, finder.merged_before);
+    find_merged(pipeline->after, target->name, finder.merged_after);
+    array_foreach (const ReportStage, pair, &pipeline->stages) {
+        add_shader(&finder, pair, NULL);
+        add_variants(&finder, pair, pair->after, NULL);
+        add_variants(&finder, pair, pair->before, pair->after);
+    }
 }
 
 /* ---- Targets ---- */
@@ -102,63 +134,29 @@ static int compare_targets(const void *first, const void *second)
     return known_place(a) != known_place(b) ? ORDER(known_place(a), known_place(b)) : strcmp(b, a);
 }
 
-static const RecordProgram *compiled_program(const RecordStage *stage, const char *target)
+bool report_shows_target(const Report *report, const char *target)
 {
-    const RecordProgram *program = stage ? record_program(stage, target) : NULL;
-    return program && program->assessment ? program : NULL;
+    return !report->options.targets.count || strings_contain(report->options.targets, target);
 }
 
 static void add_target(Report *report, const char *name)
 {
     ReportTarget target = {.name = name};
-    const char *limit = report->options.limited_by;
-    array_foreach (ReportPipeline, pipeline, &report->pipelines) {
-        array_foreach (ReportStage, stage, &pipeline->stages) {
-            ReportShader shader = {compiled_program(stage->before, name),
-                                   compiled_program(stage->after, name), pipeline,
-                                   stage->after ? stage->after : stage->before};
-            const RecordProgram *program = report_latest(&shader);
-            if (!program || (limit && strcmp(limit, record_limit_name(program->assessment->limit)) != 0))
-                continue;
-            if (!target.family)
-                target.family = vkrefit_target_family(record_known_target(program));
-            array_push(report->arena, &target.shaders, shader);
-        }
-    }
-    if (target.shaders.count)
-        array_push(report->arena, &report->targets, target);
+    array_foreach (ReportPipeline, pipeline, &report->pipelines)
+        add_shaders(report, &target, pipeline);
+    if (!target.shaders.count)
+        return;
+    target.family = vkrefit_target_family(record_known_target(report_latest(target.shaders.items)));
+    report_list_statistics(report->arena, &target);
+    array_push(report->arena, &report->targets, target);
 }
 
-static const VkrefitStatistic *find_listed_statistic(const VkrefitFamily *family, const char *name)
-{
-    for (size_t i = 0; i < family->statistic_count; i++) {
-        const VkrefitStatistic *statistic = &family->statistics[i];
-        if (strcasecmp(name, statistic->name) == 0 || strcasecmp(name, statistic->fossil_db) == 0 ||
-            strcasecmp(name, statistic->shader_db) == 0)
-            return statistic;
-    }
-    return NULL;
-}
-
-bool report_find_statistic(const ReportTarget *target, const char *name, VkrefitStatistic *statistic)
-{
-    const VkrefitStatistic *listed = find_listed_statistic(target->family, name);
-    array_foreach (ReportShader, shader, &target->shaders) {
-        array_foreach (const VkrefitCounter, counter, &report_latest(shader)->statistics) {
-            if ((listed ? strcmp(counter->name, listed->name) : strcasecmp(counter->name, name)) != 0)
-                continue;
-            *statistic =
-                listed ? *listed : (VkrefitStatistic){counter->name, counter->name, counter->name, false};
-            return true;
-        }
-    }
-    return false;
-}
+/* ---- The whole ---- */
 
 static bool check_sort(const Report *report, VkrefitError *error)
 {
     const char *sort = report->options.sort;
-    if (!sort || strcasecmp(sort, "cost") == 0 || strcasecmp(sort, "name") == 0 || !report->targets.count)
+    if (!sort || strcasecmp(sort, "name") == 0 || !report->targets.count)
         return true;
     VkrefitStatistic statistic;
     array_foreach (ReportTarget, target, &report->targets) {
@@ -186,6 +184,8 @@ bool report_create(Report *report, Arena *arena, const Log *before, const Log *a
     *report = (Report){.arena = arena, .before = before, .after = after, .options = options};
     Strings logged = {0};
     note_targets(report->arena, after, &logged);
+    report->later_targets =
+        strings_of(arena_copy(arena, logged.items, logged.count, sizeof *logged.items), logged.count);
     note_targets(report->arena, before, &logged);
     array_sort(&logged, compare_targets);
     report->logged_targets = logged;
@@ -198,12 +198,11 @@ bool report_create(Report *report, Arena *arena, const Log *before, const Log *a
     if (!check_limit(options.limited_by, error))
         return false;
 
-    Matching matching = match_logs(report->arena, before, after);
-    report->matched_by_name = matching.by_name;
-    array_foreach (Match, match, &matching.matches)
-        add_pipeline(report, match->before, match->after);
+    report->before_folder = before ? match_common_folder_length(before) : 0;
+    report->after_folder = match_common_folder_length(after);
+    selection_fill(report);
     for (size_t i = 0; i < logged.count; i++) {
-        if (!options.targets.count || strings_contain(options.targets, logged.items[i]))
+        if (report_shows_target(report, logged.items[i]))
             add_target(report, logged.items[i]);
     }
     return check_sort(report, error);

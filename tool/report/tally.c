@@ -25,10 +25,16 @@ StageTally tally_stages(const Report *report)
     return tally;
 }
 
-static bool is_chosen(const Report *report, const RecordProgram *program)
+PipelineRefs tally_pipelines(Report *report, PipelineList list)
 {
-    Strings chosen = report->options.targets;
-    return !program->variant && (!chosen.count || strings_contain(chosen, program->target));
+    PipelineRefs pipelines = {0};
+    array_foreach (ReportPipeline, pipeline, &report->pipelines) {
+        const bool is_in[LIST_COUNT] = {match_is_guess(pipeline->matched_by), !pipeline->before,
+                                        !pipeline->after};
+        if (is_in[list])
+            array_push(report->arena, &pipelines, pipeline);
+    }
+    return pipelines;
 }
 
 typedef struct {
@@ -60,8 +66,9 @@ static void count_stage(const Report *report, HashSet *counts, const ReportStage
     if (stage->before)
         count_rules(report->arena, counts, stage->before->result.rules, NULL);
     array_foreach (const RecordProgram, after, &stage->after->result.programs) {
-        const RecordProgram *before = stage->before ? record_program(stage->before, after->target) : NULL;
-        if (!is_chosen(report, after) || (stage->before && !before))
+        const RecordProgram *before =
+            stage->before ? record_variant(stage->before, after->target, after->variant) : NULL;
+        if (!report_shows_target(report, after->target) || (stage->before && !before))
             continue;
         count_rules(report->arena, counts, after->rules, stage->after);
         if (before)
@@ -132,11 +139,16 @@ static void add_reasons(Report *report, ReasonTallies *all, const ReportPipeline
     if (tally.reason)
         array_push(report->arena, all, tally);
     array_foreach (const RecordProgram, program, &stage->result.programs) {
-        if (program->status != RECORD_OK && is_chosen(report, program))
-            array_push(report->arena, all,
-                       (ReasonTally){program->target, record_program_status_name(program->status),
-                                     program->reason ? program->reason : no_reason, .example = pipeline,
-                                     .stages = 1});
+        if (program->assessment || program->merged_into || !report_shows_target(report, program->target))
+            continue;
+        const char *reason = program->status == RECORD_OK ? "it has no statistics" : program->reason;
+        reason = reason ? reason : no_reason;
+        array_push(report->arena, all,
+                   (ReasonTally){program->target, record_program_status_name(program->status),
+                                 program->variant
+                                     ? arena_format(report->arena, "%s: %s", program->variant, reason)
+                                     : reason,
+                                 .example = pipeline, .stages = 1});
     }
 }
 

@@ -14,6 +14,13 @@ typedef struct {
 /* Of the later log. */
 StageTally tally_stages(const Report *report);
 
+typedef enum { LIST_GUESSED, LIST_NEW, LIST_REMOVED, LIST_COUNT } PipelineList;
+
+typedef ARRAY(const ReportPipeline *) PipelineRefs;
+
+/* Of a comparison, in the logs' order. */
+PipelineRefs tally_pipelines(Report *report, PipelineList list);
+
 typedef struct {
     const char *name;
     uint64_t before, after; /* how often it fired, in the optimizer and for all targets together */

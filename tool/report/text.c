@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define STAGE_WIDTH 15
+
 static const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
@@ -33,6 +35,8 @@ static void print_totals(Report *report, FILE *stream)
     print_count(stream, tally.with_status[RECORD_UNSUPPORTED], "unsupported");
     print_count(stream, tally.with_status[RECORD_FAILED], "failed");
     print_count(stream, tally.with_status[RECORD_PENDING], "pending");
+    if (report->counts.excluded)
+        fprintf(stream, "; %zu more excluded", report->counts.excluded);
     putc('\n', stream);
     origin_print(report, stream);
     if (tally.instructions_before)
@@ -68,8 +72,8 @@ static Columns choose_columns(Report *report, const ReportTarget *target)
 {
     const VkrefitFamily *family = target->family;
     Columns columns = {{*family->instructions, *family->registers, *family->waves}, .count = 3};
-    const char *sort = report->options.sort;
-    bool adds_sort = sort && report_find_statistic(target, sort, &columns.statistics[3]);
+    columns.statistics[3] = report_sort_statistic(report, target);
+    bool adds_sort = columns.statistics[3].name != report_cost.name;
     for (size_t i = 0; adds_sort && i < 3; i++)
         adds_sort = strcmp(columns.statistics[i].name, columns.statistics[3].name) != 0;
     columns.count += adds_sort;
@@ -93,7 +97,11 @@ static void print_pipeline(Report *report, FILE *stream, const RankedPipeline *r
     for (const ReportShader *shader = ranked->shaders; shader < ranked->shaders + ranked->shader_count;
          shader++) {
         const VkrefitAssessment *assessment = shader->after->assessment;
-        fprintf(stream, "    %-15s %8" PRIu64, report_stage_name(shader->stage), assessment->cost);
+        const char *stage = report_shader_stage(arena, shader);
+        if (strlen(stage) > STAGE_WIDTH)
+            fprintf(stream, "    %s\n", stage);
+        fprintf(stream, "    %-*s %8" PRIu64, STAGE_WIDTH, strlen(stage) > STAGE_WIDTH ? "" : stage,
+                assessment->cost);
         for (size_t i = 0; i < columns->count; i++)
             print_cell(stream, shader->after, columns->statistics[i].name, columns->widths[i]);
         fprintf(stream, "  %s (%s)\n", report_limit_text(assessment->limit),
@@ -119,13 +127,13 @@ static void print_target(Report *report, FILE *stream, const ReportTarget *targe
     Ranking ranking = report_rank(report, target);
     Columns columns = choose_columns(report, target);
     const char *sort = report->options.sort;
-    VkrefitStatistic statistic;
     const char *order = "costliest first";
-    if (sort && (strcasecmp(sort, "name") == 0 || report_find_statistic(target, sort, &statistic)))
+    if (sort &&
+        (strcasecmp(sort, "name") == 0 || report_sort_statistic(report, target).name != report_cost.name))
         order = arena_format(report->arena, "by %s", escape_line(report->arena, sort));
     fprintf(stream, "\n%s: %u pipeline%s, %s. Cost is %s.\n", escape_line(report->arena, target->name),
             ranking.count, plural(ranking.count), order, target->family->cost_meaning);
-    fprintf(stream, "    %-15s %8s", "", "cost");
+    fprintf(stream, "    %-*s %8s", STAGE_WIDTH, "", "cost");
     for (size_t i = 0; i < columns.count; i++)
         fprintf(stream, " %*s", columns.widths[i], columns.headings[i]);
     fputs("  limited by\n", stream);

@@ -1,0 +1,84 @@
+#include "report/report.h"
+
+#include <string.h>
+
+const VkrefitStatistic report_cost = {"cost", "cost", "cost", false};
+
+static bool is_listed(const VkrefitFamily *family, const char *name)
+{
+    for (size_t i = 0; i < family->statistic_count; i++) {
+        if (strcmp(name, family->statistics[i].name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Most programs have the names of the one before them, and a log keeps each name once. */
+static void note_names(Arena *arena, const RecordProgram *program, VkrefitCounters *last, Strings *names)
+{
+    enum { MOST_STATISTICS = 256 };
+    if (!program)
+        return;
+    for (size_t i = 0; i < program->statistics.count && names->count < MOST_STATISTICS; i++) {
+        if (i >= last->count || program->statistics.items[i].name != last->items[i].name)
+            strings_add_once(arena, names, program->statistics.items[i].name);
+    }
+    *last = program->statistics;
+}
+
+void report_list_statistics(Arena *arena, ReportTarget *target)
+{
+    Strings names = {0};
+    VkrefitCounters last_after = {0}, last_before = {0};
+    array_foreach (ReportShader, shader, &target->shaders) {
+        note_names(arena, shader->after, &last_after, &names);
+        note_names(arena, shader->before, &last_before, &names);
+    }
+    const VkrefitFamily *family = target->family;
+    for (size_t i = 0; i < family->statistic_count; i++) {
+        if (strings_contain(names, family->statistics[i].name))
+            array_push(arena, &target->statistics, family->statistics[i]);
+    }
+    array_foreach (const char *, name, &names) {
+        if (!is_listed(family, *name))
+            array_push(arena, &target->statistics, (VkrefitStatistic){*name, *name, *name, false});
+    }
+}
+
+static bool is_called(const VkrefitStatistic *statistic, const char *name)
+{
+    return strcasecmp(name, statistic->name) == 0 || strcasecmp(name, statistic->fossil_db) == 0 ||
+           strcasecmp(name, statistic->shader_db) == 0;
+}
+
+bool report_find_statistic(const ReportTarget *target, const char *name, VkrefitStatistic *statistic)
+{
+    const VkrefitStatistic *found = is_called(&report_cost, name) ? &report_cost : NULL;
+    for (size_t i = 0; !found && i < target->statistics.count; i++)
+        found = is_called(&target->statistics.items[i], name) ? &target->statistics.items[i] : NULL;
+    if (found)
+        *statistic = *found;
+    return found != NULL;
+}
+
+VkrefitStatistic report_sort_statistic(const Report *report, const ReportTarget *target)
+{
+    VkrefitStatistic statistic = report_cost;
+    if (report->options.sort)
+        report_find_statistic(target, report->options.sort, &statistic);
+    return statistic;
+}
+
+bool report_measure(const RecordProgram *program, const VkrefitStatistic *statistic, uint64_t *value)
+{
+    if (!program)
+        return false;
+    if (statistic->name == report_cost.name) {
+        *value = program->assessment->cost;
+        return true;
+    }
+    const VkrefitCounter *counter = record_counter(program->statistics, statistic->name);
+    if (counter)
+        *value = counter->value;
+    return counter != NULL;
+}

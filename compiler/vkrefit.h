@@ -218,6 +218,88 @@ void vkrefit_pipeline_destroy(VkrefitPipeline *pipeline);
 /* SPIR-V as text, to be released with free(); NULL if the module does not parse. */
 char *vkrefit_disassemble_spirv(const void *code, size_t code_size);
 
+/* ---- Counting what runs ---- */
+
+typedef struct {
+    uint32_t id;          /* in the game's module: a block's OpLabel or, for its calls, an OpFunction */
+    uint64_t invocations; /* how often an invocation ran it, helpers aside */
+    uint64_t waves;       /* how often a wave ran it, with any such invocation */
+} VkrefitBlockCount;
+
+/* What a stage ran. A function's blocks are counted over all its calls; a call site's share of them is that
+ * of its own block's count in the function's. */
+typedef struct {
+    uint64_t invocations, waves; /* of the entry point */
+    uint64_t helpers;            /* the further invocations that fill a fragment shader's quads */
+    uint32_t subgroup_size;      /* of the device that counted; 0 if waves and helpers were not measured */
+    const VkrefitBlockCount *blocks; /* sorted by id, without those that never ran */
+    size_t block_count;
+} VkrefitCounts;
+
+/* What in a fragment shader can make early depth and stencil tests change a result. */
+typedef enum {
+    VKREFIT_EFFECT_DISCARD = 1 << 0, /* or demote */
+    VKREFIT_EFFECT_SAMPLE_MASK = 1 << 1,
+    VKREFIT_EFFECT_DEPTH_EXPORT = 1 << 2, /* or stencil export */
+    VKREFIT_EFFECT_STORAGE_WRITE = 1 << 3,
+    VKREFIT_EFFECT_ATTACHMENT_READ = 1 << 4,
+} VkrefitEffect;
+
+/* The VkrefitEffect bits of a valid module's entry point; all bits if it cannot be read. */
+uint32_t vkrefit_fragment_effects(const VkrefitStageInfo *stage);
+
+typedef struct {
+    VkrefitStageInfo stage; /* its specialization stays open */
+    VkrefitDevice device;
+    bool has_subgroups;      /* this stage may use the basic, ballot and arithmetic operations */
+    bool has_64_bit_atomics; /* on buffers */
+    bool lacks_device_scope; /* the device has vulkanMemoryModel on, but not its device scope */
+} VkrefitInstrumentInfo;
+
+/* The memory that an instrumented shader adds to, at a multiple of 8. */
+typedef struct {
+    uint32_t is_on;         /* while this is 0, the shader writes nothing */
+    uint32_t subgroup_size; /* written if it measures waves */
+    uint64_t counters[];
+} VkrefitCounterMemory;
+
+/* A count is a `value`: the index of a counter, or else of a derived value, numbered on from those. */
+#define VKREFIT_NO_VALUE UINT32_MAX
+
+typedef struct {
+    uint32_t left, right;   /* earlier values */
+    uint32_t is_subtracted; /* or else added */
+} VkrefitDerivedValue;
+
+typedef struct {
+    uint32_t id, invocations, waves; /* as in VkrefitBlockCount, but values */
+} VkrefitBlockValues;
+
+typedef struct {
+    uint32_t address_id; /* this SpecId and the next take the low and the high word of the memory's address */
+    uint32_t effects;    /* VkrefitEffect bits */
+    /* In a fragment shader that did not ask for early tests itself, the offset in words of an instruction of
+     * three words that does; else 0. Leave it out unless early tests change no result. */
+    uint32_t early_tests_offset;
+    uint32_t invocations, waves, helpers; /* values */
+    uint32_t counter_count, derived_count, block_count;
+} VkrefitCounterLayout;
+
+typedef struct {
+    VkrefitStatus status;
+    const char *reason;
+    const uint32_t *code; /* needs buffer device addresses, and stores and atomics in its stage */
+    size_t code_size;     /* in bytes */
+    VkrefitCounterLayout layout;
+    const VkrefitDerivedValue *derived;
+    const VkrefitBlockValues *blocks; /* sorted by id */
+} VkrefitInstrumented;
+
+/* Makes a module count its blocks, and drops its non-semantic debug information. Returns NULL only when out
+ * of memory. Like vkrefit_optimize(), it needs an ordinary stack. */
+VkrefitInstrumented *vkrefit_instrument(const VkrefitInstrumentInfo *info);
+void vkrefit_instrumented_destroy(VkrefitInstrumented *instrumented);
+
 /* ---- Generating machine code ---- */
 
 /* What holds a program back most. */
@@ -270,8 +352,9 @@ typedef struct {
     const char *target;
     size_t stage_index; /* for vkrefit_generate() */
     bool listing;
-    bool source_lines;       /* quote the module's source lines in the listing, as comments */
-    uint32_t register_limit; /* use at most so many 32-bit registers for each invocation */
+    bool source_lines;           /* quote the module's source lines in the listing, as comments */
+    uint32_t register_limit;     /* use at most so many 32-bit registers for each invocation */
+    const VkrefitCounts *counts; /* NULL, or a profile to price: an item for each of the pipeline's stages */
 } VkrefitGenerateInfo;
 
 typedef struct {

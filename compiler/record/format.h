@@ -11,6 +11,11 @@ char *record_write_event(Arena *arena, const RecordEvent *event, size_t *length)
 /* As the member "driver" of the open object. */
 void record_put_driver(JsonWriter *json, const RecordDriver *driver);
 
+/* As members of the open object. */
+void record_put_submission(JsonWriter *json, Arena *arena, const RecordSubmission *submission);
+/* A profile has many, so `arena` may be one that lasts for a line. */
+RecordSubmission record_read_submission(Arena *arena, const Json *line);
+
 /* Starts as (RecordReader){.arena = ...}. What it reads is copied there. Words, settings and lists of
  * counters that recur are kept once, so that equal ones have one address. */
 typedef struct {

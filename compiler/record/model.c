@@ -24,7 +24,7 @@ const char *record_limit_name(VkrefitLimit limit)
 
 const char *record_event_name(RecordEventKind kind)
 {
-    static const char *const names[] = {"process", "device", "name", "summary", "unknown"};
+    static const char *const names[] = {"process", "device", "name", "summary", "submission", "unknown"};
     return names[kind];
 }
 
@@ -77,6 +77,7 @@ RecordStage record_copy_stage(Arena *arena, const RecordStage *stage)
     copy.name = arena_text(arena, stage->name);
     copy.skipped = arena_text(arena, stage->skipped);
     copy.not_substituted = arena_text(arena, stage->not_substituted);
+    copy.not_counted = arena_text(arena, stage->not_counted);
     copy.result = (RecordResult){0};
     return copy;
 }

@@ -1,5 +1,6 @@
 /* A pipeline and its results, and the other things that a log tells. docs/log-format.md gives their meaning.
- * A new field goes here, and into write.c and read.c. A text or a hash that is not known is NULL or 0. */
+ * A new field goes here, and into write.c and read.c (submission.c for a profile). A text or a hash that is
+ * not known is NULL or 0. */
 #pragma once
 
 #include "util/arena.h"
@@ -81,6 +82,8 @@ typedef struct {
     const char *skipped;   /* why the stage is to be `unsupported` without being compiled */
     bool substituted;
     const char *not_substituted; /* why an optimized stage was kept from the driver */
+    bool counted;                /* the driver got it with counters, for a profile */
+    const char *not_counted;     /* why not, in a profile */
     uint64_t replacement;        /* the user's module that the driver got instead */
     uint64_t library;            /* the pipeline library that the stage came from */
     RecordResult result;
@@ -119,6 +122,7 @@ typedef struct {
 
 typedef struct {
     const char *program, *run, *started, *version, *validator, *settings_file, *mode;
+    const char *frames; /* those that a profile was to count, as the user wrote them */
     uint32_t pid;
     const RecordSettings *settings;
 } RecordProcess;
@@ -138,7 +142,46 @@ typedef struct {
     const char *ended;
 } RecordSummary;
 
-typedef enum { EVENT_PROCESS, EVENT_DEVICE, EVENT_NAME, EVENT_SUMMARY, EVENT_UNKNOWN } RecordEventKind;
+typedef struct {
+    VkrefitStage stage;
+    VkrefitCounts counts;
+    const char *upper_bound; /* why hidden fragments may be among them */
+    bool is_estimate;        /* a share of a library's counts, which several pipelines of the pass ran */
+} RecordStageCounts;
+
+/* What one pipeline or shader object did in a pass. */
+typedef struct {
+    uint64_t pipeline;
+    VkrefitNames labels; /* those that it ran under, each a path such as "Frame > Shadows" */
+    uint64_t draws, dispatches;
+    ARRAY(RecordStageCounts) stages; /* those that are `counted` */
+} RecordWork;
+
+/* A render pass, or the dispatches between two of those or between two labels. */
+typedef struct {
+    const char *label;
+    uint32_t width, height; /* 0 unless it is a render pass */
+    ARRAY(RecordWork) work;
+} RecordPass;
+
+/* One call that submits draws or dispatches, in a profile. */
+typedef struct {
+    uint64_t number;
+    /* False before the first present. That is frame 0 if any submission of the process has a frame, and else
+     * each submission counts as one. */
+    bool has_frame;
+    uint64_t frame;
+    ARRAY(RecordPass) passes;
+} RecordSubmission;
+
+typedef enum {
+    EVENT_PROCESS,
+    EVENT_DEVICE,
+    EVENT_NAME,
+    EVENT_SUMMARY,
+    EVENT_SUBMISSION,
+    EVENT_UNKNOWN,
+} RecordEventKind;
 
 typedef struct {
     RecordEventKind kind;
@@ -147,6 +190,7 @@ typedef struct {
         RecordGpu device;
         RecordName name;
         RecordSummary summary;
+        RecordSubmission submission;
     };
 } RecordEvent;
 

@@ -342,6 +342,8 @@ static RecordStage read_stage(Reader *reader, const Json *object)
         .name = get_text(reader, object, "name"),
         .substituted = json_flag(object, "substituted"),
         .not_substituted = get_text(reader, object, "not_substituted"),
+        .counted = json_flag(object, "counted"),
+        .not_counted = share(reader, json_text(object, "not_counted")),
         .replacement = get_hash(object, "replacement"),
         .library = get_hash(object, "library"),
         .result = read_result(reader, object),
@@ -513,6 +515,7 @@ static RecordProcess read_process(Reader *reader, const Json *line)
         .validator = get_text(reader, line, "validator"),
         .settings_file = get_text(reader, line, "settings_file"),
         .mode = get_text(reader, settings, "mode"),
+        .frames = get_text(reader, line, "frames"),
         .pid = json_number(line, "pid"),
         .settings = read_settings(reader, settings),
     };
@@ -544,6 +547,7 @@ RecordEvent record_read_event(RecordReader *shared, const Json *line)
                                         json_number(line, "passed_through"), json_number(line, "pending"),
                                         get_text(&reader, line, "ended")};
         break;
+    case EVENT_SUBMISSION: event.submission = record_read_submission(shared->arena, line); break;
     case EVENT_UNKNOWN: break;
     }
     return event;

@@ -170,6 +170,8 @@ static void put_stage(JsonWriter *json, const RecordStage *stage, bool with_time
     json_put_text(json, "status", record_stage_status_name(stage->result.status));
     json_put_boolean(json, "substituted", stage->substituted);
     json_put_text(json, "not_substituted", stage->not_substituted);
+    json_put_flag(json, "counted", stage->counted);
+    json_put_text(json, "not_counted", stage->not_counted);
     put_hash(json, "replacement", stage->replacement);
     put_hash(json, "library", stage->library);
     if (stage->info.specialization_count)
@@ -305,6 +307,7 @@ static void put_process(JsonWriter *json, const RecordProcess *process)
     json_put_text(json, "settings_file", process->settings_file);
     json_put_text(json, "validator", process->validator);
     json_put_text(json, "version", process->version);
+    json_put_text(json, "frames", process->frames);
     put_settings(json, process->settings, process->mode, true);
 }
 
@@ -344,6 +347,7 @@ char *record_write_event(Arena *arena, const RecordEvent *event, size_t *length)
     case EVENT_DEVICE: put_gpu(&json, &event->device); break;
     case EVENT_NAME: put_name(&json, &event->name); break;
     case EVENT_SUMMARY: put_summary(&json, &event->summary); break;
+    case EVENT_SUBMISSION: record_put_submission(&json, arena, &event->submission); break;
     case EVENT_UNKNOWN: break;
     }
     return end_line(&json, length);

@@ -95,6 +95,10 @@ TEST(events_come_back_whole)
         "{'format':1,'event':'device','name':'n','vendor_id':1,'device_id':2,'driver':'d','driver_version':'"
         "v',"
         "'driver_number':3}",
+        "{'format':1,'event':'submission','number':7,'frame':0,'passes':[{'label':'a','width':4,'height':2,"
+        "'work':[{'pipeline':'00000000000000a1','labels':['a > b'],'draws':1,'dispatches':2,'stages':[{"
+        "'stage':'fragment','invocations':18446744073709551615,'waves':2,'helpers':3,'subgroup_size':8,"
+        "'upper_bound':'u','estimate':true,'blocks':[[5,1,12],[9,2,4,11]]}]}]}]}",
         "{'format':1,'event':'name','module':'00000000000000b1','name':'n'}",
         "{'format':1,'event':'summary','pipelines':1,'substituted':2,'passed_through':3,'pending':4,'ended':'"
         "e'}",

@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const {it} = require("node:test");
-const {click, open, rows, text} = require("./browser.js");
+const {click, open, rows, show, text} = require("./browser.js");
 const {markup, vkrefit} = require("./samples.js");
 
 it("keeps names and source as text", async () => {
@@ -25,7 +25,7 @@ it("says what a link names that the report lacks", async () => {
   assert.match(await text("#notices"), /Pipeline “0123456789abcdef” is not in this report/);
   await click("#to-list");
   const [{pipeline}] = await rows();
-  await open("one.html", `#pipeline=${pipeline.slice(0, 8)}&stage=mesh`);
+  await show({pipeline: pipeline.slice(0, 8), stage: "mesh"});
   assert.match(await text("#notices"), /no stage “mesh”/);
   await open("one.html", "#target=%3Cb%3E&sort=%&stage=x&limit=y&show=constructor&order=toString&page=99");
   assert.equal((await text("#notices")).match(/This report has no/g).length, 5);
@@ -58,6 +58,6 @@ it("lists stages that have no figures", async () => {
     await click("#shaders tbody tr:last-child a");
     assert.match(await text("#validator"), /misplaced phi/);
   }
-  await open("bare.html", "#pipeline=b");
+  await show({pipeline: "b"});
   assert.match(await text("#notices"), /no stages/);
 });

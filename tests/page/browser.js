@@ -74,6 +74,7 @@ module.exports = {
   close: () => browser?.close(),
   click: selector => navigate(() => tab.click(selector)),
   press: key => navigate(() => tab.keyboard.press(key)),
+  show: fields => navigate(() => tab.evaluate(hash => location.assign(hash), `#${new URLSearchParams(fields)}`)),
   back: () => navigate(() => tab.evaluate(() => history.back())),
   forward: () => navigate(() => tab.evaluate(() => history.forward())),
   text: selector => tab.innerText(selector),

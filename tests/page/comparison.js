@@ -1,7 +1,7 @@
 // Finding what got worse, and reading why.
 const assert = require("node:assert/strict");
 const {it} = require("node:test");
-const {back, click, desktop, open, phone, rows, text} = require("./browser.js");
+const {back, click, desktop, open, phone, rows, show, text} = require("./browser.js");
 
 const marked = (tab, kind) => tab.$$eval(`.difference .${kind}`, lines => lines.map(line => line.textContent));
 
@@ -25,7 +25,7 @@ it("leads to the most hurt stage and back, on a desktop and a phone", async () =
 it("shows shared memory, and marks what is lost, new and removed", async () => {
   await open("two.html");
   assert.match(await text("#totals tr:has-text('LDS size')"), /2,048 → 5,120/);
-  await open("two.html", "#target=a660");
+  await show({target: "a660"});
   const rowOf = async name => (await rows()).find(row => row.text.includes(` ${name} `)).text;
   assert.match(await rowOf("fresh"), / new/);
   assert.match(await rowOf("old"), / removed/);

@@ -22,7 +22,7 @@ it("keeps search, sort, scroll and focus over Back, Forward and a reload", async
   const tab = await open("many.html");
   const first = await rows();
   await navigate(() => tab.type("#search", "rock"));
-  await click("[id='sort-VGPRs']");
+  await click("#sort-VGPRs");
   const found = await rows();
   const link = tab.locator("#shaders tbody a").nth(40);
   const id = await link.getAttribute("id");

@@ -4,15 +4,14 @@
 #include "base/jobs.h"
 #include "base/progress.h"
 #include "page/excerpt.h"
-#include "report/difference.h"
+#include "report/outcome.h"
 #include "work/replay.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
     size_t index; /* in report->pipelines */
-    double interest;
+    size_t place; /* its best in any target's lists */
 } Candidate;
 
 typedef struct {
@@ -35,30 +34,23 @@ typedef struct {
 static int compare_candidates(const void *first, const void *second)
 {
     const Candidate *a = first, *b = second;
-    return a->interest != b->interest ? ORDER(b->interest, a->interest) : ORDER(a->index, b->index);
+    return a->place != b->place ? ORDER(a->place, b->place) : ORDER(a->index, b->index);
 }
 
-/* Below 1 for a share of the target's highest cost, above 1 for a change. */
-static void rate_pipelines(Collector *collector, const ReportTarget *target)
+/* The first of each verdict come before the second of any, and what is the same comes last. */
+static void place_pipelines(Collector *collector, const ReportTarget *target)
 {
-    Report *report = collector->report;
-    Ranking ranking = report_rank(report, target);
-    double highest = 1;
-    array_foreach (RankedPipeline, ranked, &ranking)
-        highest = fmax(highest, (double)ranked->cost);
-    array_foreach (RankedPipeline, ranked, &ranking) {
+    const Report *report = collector->report;
+    Arena arena = TOOL_ARENA;
+    Outcomes outcomes = outcomes_of(&arena, report, target);
+    size_t next_places[VERDICT_COUNT] = {[VERDICT_SAME] = outcomes.count};
+    array_foreach (Outcome, outcome, &outcomes) {
         Candidate *candidate =
-            &collector->candidates.items[ranked->shaders->pipeline - report->pipelines.items];
-        candidate->interest = fmax(candidate->interest, (double)ranked->cost / highest);
-        for (const ReportShader *shader = ranked->shaders; shader < ranked->shaders + ranked->shader_count;
-             shader++) {
-            if (!difference_affects(shader))
-                continue;
-            double before = (double)shader->before->assessment->cost + 1;
-            double after = (double)shader->after->assessment->cost + 1;
-            candidate->interest = fmax(candidate->interest, 2 + fabs(after / before - 1));
-        }
+            &collector->candidates.items[outcome->shader->pipeline - report->pipelines.items];
+        size_t place = next_places[outcome->verdict]++;
+        candidate->place = MIN(candidate->place, place);
     }
+    arena_free(&arena);
 }
 
 static void add_job(Collector *collector, size_t index)
@@ -108,7 +100,8 @@ static void *work(void *context, size_t index, Arena *arena)
     const Collector *collector = context;
     Job *job = &collector->jobs.items[index];
     Arena scratch = TOOL_ARENA;
-    Excerpt excerpt = {collector->report, find_listings(collector, &scratch, &job->before),
+    Excerpt excerpt = {collector->report, &collector->report->pipelines.items[job->index],
+                       find_listings(collector, &scratch, &job->before),
                        find_listings(collector, &scratch, &job->after),
                        .keep_source = collector->keep_source};
     job->packed = arena_text(arena, excerpt_pack(&scratch, &excerpt));
@@ -133,10 +126,10 @@ Details details_collect(Report *report, DetailsOptions options)
                            .details.packed =
                                arena_array(report->arena, const char *, report->pipelines.count)};
     for (size_t i = 0; i < report->pipelines.count; i++)
-        array_push(report->arena, &collector.candidates, (Candidate){i, 0});
+        array_push(report->arena, &collector.candidates, (Candidate){i, SIZE_MAX});
     array_foreach (ReportTarget, target, &report->targets) {
         array_push(report->arena, &collector.replayer.targets, target->name);
-        rate_pipelines(&collector, target);
+        place_pipelines(&collector, target);
     }
     array_sort(&collector.candidates, compare_candidates);
     for (size_t i = 0; i < options.count && i < collector.candidates.count; i++)

@@ -19,7 +19,9 @@ static void put_rules(JsonWriter *json, VkrefitCounters rules)
 static void put_program(JsonWriter *json, Excerpt *excerpt, const RecordProgram *program)
 {
     Arena *arena = json->text.arena;
-    json_open_object(json, program->target);
+    json_open_object(json, NULL);
+    page_put_text(json, "target", program->target);
+    page_put_text(json, "variant", program->variant);
     put_rules(json, program->rules);
     if (program->listing) {
         const char *listing =
@@ -33,32 +35,31 @@ static void put_stage(JsonWriter *json, Excerpt *excerpt, const RecordStage *sta
 {
     json_open_object(json, NULL);
     put_rules(json, stage->result.rules);
-    json_open_object(json, "targets");
-    array_foreach (const ReportTarget, target, &excerpt->report->targets) {
-        const RecordProgram *program = record_program(stage, target->name);
-        if (program)
+    json_open_array(json, "programs");
+    array_foreach (const RecordProgram, program, &stage->result.programs) {
+        if (report_shows_target(excerpt->report, program->target))
             put_program(json, excerpt, program);
     }
-    json_close_object(json);
+    json_close_array(json);
     json_close_object(json);
 }
 
-/* Stages keep their places, with null for those that the report leaves out. */
-static void put_side(JsonWriter *json, Excerpt *excerpt, const char *key, ExcerptSide side)
+/* Has an item for each of the report's stages, which is null if this log lacks it. */
+static void put_side(JsonWriter *json, Excerpt *excerpt, bool is_after)
 {
+    const char *key = is_after ? "after" : "before";
+    ExcerptSide side = is_after ? excerpt->after : excerpt->before;
     if (!side.record) {
         page_put_text(json, key, side.problem);
         return;
     }
-    VkrefitStage chosen = excerpt->report->options.stage;
-    const RecordStage *stages = side.record->stages.items;
-    size_t count = side.record->stages.count;
-    while (chosen && count && stages[count - 1].info.stage != chosen)
-        count--;
+    const RecordPipeline *logged = is_after ? excerpt->pipeline->after : excerpt->pipeline->before;
     json_open_array(json, key);
-    for (size_t i = 0; i < count; i++) {
-        if (!chosen || stages[i].info.stage == chosen)
-            put_stage(json, excerpt, &stages[i]);
+    array_foreach (const ReportStage, pair, &excerpt->pipeline->stages) {
+        const RecordStage *stage = is_after ? pair->after : pair->before;
+        size_t place = stage ? (size_t)(stage - logged->stages.items) : SIZE_MAX;
+        if (place < side.record->stages.count)
+            put_stage(json, excerpt, &side.record->stages.items[place]);
         else
             json_put_text(json, NULL, NULL);
     }
@@ -70,8 +71,8 @@ const char *excerpt_pack(Arena *arena, Excerpt *excerpt)
     JsonWriter json;
     json_begin(&json, arena);
     json_open_object(&json, NULL);
-    put_side(&json, excerpt, "before", excerpt->before);
-    put_side(&json, excerpt, "after", excerpt->after);
+    put_side(&json, excerpt, false);
+    put_side(&json, excerpt, true);
     json_close_object(&json);
     size_t length;
     const char *text = json_end(&json, &length);

@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     const Report *report;
+    const ReportPipeline *pipeline;
     ExcerptSide before, after;
     bool keep_source;
     bool has_source; /* a result */

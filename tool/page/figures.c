@@ -2,104 +2,62 @@
 #include "base/arenas.h"
 #include "page/column.h"
 #include "page/parts.h"
-#include "report/difference.h"
 #include "report/names.h"
-#include "report/redact.h"
+#include "report/outcome.h"
 
 typedef struct {
     const Page *page;
     const ReportTarget *target;
-    PageStatistics statistics;
     Arena arena;
     const char *table;
-    const ReportShader **shaders; /* for each row; NULL if it has no figures */
-    size_t *rows;                 /* for each shader */
+    Outcomes outcomes;       /* by cost, whatever the report is sorted by */
+    const Outcome **of_rows; /* NULL for a row that has no figures */
 } Printer;
 
-static void find_rows(Printer *printer)
+static const char *change_of(const Outcome *outcome)
 {
+    if (outcome->shader->fate != FATE_SHARED)
+        return outcome_verdict_name(outcome->verdict);
+    return difference_affects(outcome->shader) ? "changed" : "same";
+}
+
+/* Without figures a stage is listed for its reason, unless the figures of another cover it. */
+static bool is_listed_bare(const Printer *printer, const PageRow *row)
+{
+    const RecordProgram *program = record_program(page_row_stage(row), printer->target->name);
+    return !row->variant && !printer->page->report->options.limited_by &&
+           !(program && (program->merged_into || program->assessment));
+}
+
+static void print_shaders(Printer *printer, const size_t *rows)
+{
+    enum { LISTED, MERGED, CHANGE, VERDICT, COUNT };
+    static const char *const names[COUNT] = {"order", "merged", "change", "verdict"};
     const Page *page = printer->page;
-    const ReportTarget *target = printer->target;
-    printer->shaders = arena_array(&printer->arena, const ReportShader *, page->rows.count);
-    printer->rows = arena_array(&printer->arena, size_t, target->shaders.count);
-    size_t row = 0;
-    array_foreach (ReportShader, shader, &target->shaders) {
-        while (page->rows.items[row].pipeline != shader->pipeline ||
-               page_row_stage(&page->rows.items[row]) != shader->stage)
-            row++;
-        printer->shaders[row] = shader;
-        printer->rows[shader - target->shaders.items] = row;
-    }
-}
-
-/* The rows to list, in the order that the command gives to those whose sort keys are equal. */
-static void put_order(Printer *printer, Column *column)
-{
-    const ReportTarget *target = printer->target;
-    Report by_cost = *printer->page->report;
-    by_cost.options.sort = NULL;
-    Ranking ranking = {0};
-    if (by_cost.before)
-        array_push(&printer->arena, &ranking,
-                   (RankedPipeline){target->shaders.items, .shader_count = target->shaders.count});
-    else
-        ranking = report_rank(&by_cost, target);
-    array_foreach (RankedPipeline, ranked, &ranking) {
-        for (size_t i = 0; i < ranked->shader_count; i++)
-            column_put_number(column, printer->rows[ranked->shaders + i - target->shaders.items]);
-    }
-    for (size_t row = 0; !by_cost.options.limited_by && row < printer->page->rows.count; row++) {
-        if (!printer->shaders[row])
-            column_put_number(column, row);
-    }
-}
-
-static const char *change_of(const ReportShader *shader)
-{
-    if (!shader)
-        return NULL;
-    if (shader->before && shader->after)
-        return difference_affects(shader) ? "changed" : "same";
-    if (shader->before)
-        return shader->pipeline->after ? "lost" : "removed";
-    return shader->pipeline->before ? "gained" : "new";
-}
-
-static void print_shaders(Printer *printer)
-{
-    enum { LISTED, CHANGE, COUNT };
     Column columns[COUNT];
-    columns_begin(columns, (const char *const[COUNT]){"order", "change"}, COUNT);
-    put_order(printer, &columns[LISTED]);
-    for (size_t row = 0; printer->page->report->before && row < printer->page->rows.count; row++)
-        column_put_text(&columns[CHANGE], change_of(printer->shaders[row]));
-    columns_print(columns, COUNT, printer->table, printer->page->stream);
-}
-
-static const char *with_reason(Arena *arena, const char *status, const char *reason)
-{
-    return reason ? arena_format(arena, "%s: %s", status, redact_quotes(arena, reason)) : status;
-}
-
-static const char *why_no_figures(Arena *arena, const RecordStage *stage, const ReportTarget *target)
-{
-    if (!stage)
-        return "the pipeline lacks this stage";
-    if (stage->result.status != RECORD_OK)
-        return with_reason(arena, record_stage_status_name(stage->result.status), stage->result.reason);
-    const RecordProgram *program = record_program(stage, target->name);
-    if (!program)
-        return "not compiled for this target";
-    if (program->status != RECORD_OK)
-        return with_reason(arena, record_program_status_name(program->status), program->reason);
-    if (program->merged_into)
-        return arena_format(arena, "runs as a part of the %s stage",
-                            vkrefit_stage_name(program->merged_into));
-    return program->assessment ? "left out of this report" : "no figures are logged";
+    columns_begin(columns, names, COUNT);
+    array_foreach (Outcome, outcome, &printer->outcomes) {
+        size_t row = rows[outcome->shader - printer->target->shaders.items];
+        printer->of_rows[row] = outcome;
+        column_put_number(&columns[LISTED], row);
+    }
+    for (size_t row = 0; row < page->rows.count; row++) {
+        const Outcome *outcome = printer->of_rows[row];
+        if (!outcome && is_listed_bare(printer, &page->rows.items[row]))
+            column_put_number(&columns[LISTED], row);
+        bool is_merged = outcome && outcome->shader->merged;
+        column_put_text(&columns[MERGED],
+                        is_merged ? report_shader_stage(&printer->arena, outcome->shader) : NULL);
+        if (page->report->before) {
+            column_put_text(&columns[CHANGE], outcome ? change_of(outcome) : NULL);
+            column_put_text(&columns[VERDICT], outcome ? outcome_verdict_name(outcome->verdict) : NULL);
+        }
+    }
+    columns_print(columns, COUNT, printer->table, page->stream);
 }
 
 /* The metrics' columns follow these, in the order of the overview, and are named by their places there. */
-enum { WHY, LIMIT, EVIDENCE, COST, FIRST_STATISTIC };
+enum { WHY, LIMIT, EVIDENCE, CAVEAT, COST, FIRST_STATISTIC };
 
 static void put_program(const Printer *printer, Column *columns, const RecordProgram *program)
 {
@@ -107,10 +65,11 @@ static void put_program(const Printer *printer, Column *columns, const RecordPro
     bool has_limit = assessment && assessment->limit != RECORD_LIMIT_UNKNOWN;
     column_put_text(&columns[LIMIT], has_limit ? report_limit_text(assessment->limit) : NULL);
     column_put_text(&columns[EVIDENCE], assessment ? assessment->evidence : NULL);
+    column_put_text(&columns[CAVEAT], program ? program->caveat : NULL);
     column_put_optional(&columns[COST], assessment ? &assessment->cost : NULL);
-    for (size_t i = 0; i < printer->statistics.count; i++) {
+    for (size_t i = 0; i < printer->target->statistics.count; i++) {
         const VkrefitCounter *counter =
-            program ? record_counter(program->statistics, printer->statistics.items[i].name) : NULL;
+            program ? record_counter(program->statistics, printer->target->statistics.items[i].name) : NULL;
         column_put_optional(&columns[FIRST_STATISTIC + i], counter ? &counter->value : NULL);
     }
 }
@@ -118,11 +77,12 @@ static void put_program(const Printer *printer, Column *columns, const RecordPro
 static void print_side(Printer *printer, bool is_after)
 {
     Arena *arena = &printer->arena;
-    size_t count = FIRST_STATISTIC + printer->statistics.count;
+    size_t count = FIRST_STATISTIC + printer->target->statistics.count;
     const char **names = arena_array(arena, const char *, count);
     names[WHY] = "why";
     names[LIMIT] = "limit";
     names[EVIDENCE] = "evidence";
+    names[CAVEAT] = "caveat";
     for (size_t i = COST; i < count; i++)
         names[i] = arena_format(arena, "%zu", i - COST);
     Column *columns = arena_array(arena, Column, count);
@@ -130,12 +90,13 @@ static void print_side(Printer *printer, bool is_after)
 
     for (size_t i = 0; i < printer->page->rows.count; i++) {
         const PageRow *row = &printer->page->rows.items[i];
-        const ReportShader *shader = printer->shaders[i];
+        const ReportShader *shader = printer->of_rows[i] ? printer->of_rows[i]->shader : NULL;
         const RecordProgram *program = !shader ? NULL : is_after ? shader->after : shader->before;
         const RecordStage *stage = is_after ? row->pair->after : row->pair->before;
-        bool has_pipeline = is_after ? row->pipeline->after : row->pipeline->before;
-        column_put_text(&columns[WHY],
-                        !program && has_pipeline ? why_no_figures(arena, stage, printer->target) : NULL);
+        bool needs_reason = !program && (is_after ? row->pipeline->after : row->pipeline->before);
+        column_put_text(
+            &columns[WHY],
+            needs_reason ? report_why_no_figures(arena, stage, printer->target->name, row->variant) : NULL);
         put_program(printer, columns, program);
     }
     columns_print(columns, count, arena_format(arena, "%s.%s", printer->table, is_after ? "after" : "before"),
@@ -144,10 +105,14 @@ static void print_side(Printer *printer, bool is_after)
 
 void page_print_figures(const Page *page, size_t index)
 {
-    Printer printer = {page, &page->targets.items[index], page->statistics[index], .arena = TOOL_ARENA};
+    const PageTarget *listed = &page->targets.items[index];
+    Printer printer = {page, listed->target, .arena = TOOL_ARENA};
+    Report by_cost = *page->report;
+    by_cost.options.sort = NULL;
     printer.table = arena_format(&printer.arena, "target-%zu", index);
-    find_rows(&printer);
-    print_shaders(&printer);
+    printer.outcomes = outcomes_of(&printer.arena, &by_cost, listed->target);
+    printer.of_rows = arena_array(&printer.arena, const Outcome *, page->rows.count);
+    print_shaders(&printer, listed->rows.items);
     if (page->report->before)
         print_side(&printer, false);
     print_side(&printer, true);

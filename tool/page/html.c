@@ -12,46 +12,48 @@ static const unsigned char frame[] = {
 };
 
 #define DATA_MARK "<!-- data -->"
-#define MOST_STATISTICS 100
 
-static void add_statistic(Arena *arena, PageStatistics *statistics, VkrefitStatistic statistic)
+/* Among those of the last stage, which start at `first`. */
+static size_t find_variant_row(Page *page, size_t first, const char *variant)
 {
-    array_foreach (VkrefitStatistic, known, statistics) {
-        if (strcmp(known->name, statistic.name) == 0)
-            return;
+    for (size_t row = first + 1; row < page->rows.count; row++) {
+        if (strcmp(page->rows.items[row].variant, variant) == 0)
+            return row;
     }
-    if (statistics->count < MOST_STATISTICS)
-        array_push(arena, statistics, statistic);
+    PageRow added = page->rows.items[first];
+    added.variant = variant;
+    array_push(page->report->arena, &page->rows, added);
+    return page->rows.count - 1;
 }
 
-static PageStatistics list_statistics(Arena *arena, const ReportTarget *target)
+/* Every target has its shaders in the order of the stages. */
+static void add_rows(Page *page, const ReportPipeline *pipeline, const ReportStage *pair)
 {
-    PageStatistics statistics = {0};
-    for (size_t i = 0; target->family && i < target->family->statistic_count; i++)
-        add_statistic(arena, &statistics, target->family->statistics[i]);
-    array_foreach (ReportShader, shader, &target->shaders) {
-        array_foreach (const VkrefitCounter, counter, &report_latest(shader)->statistics)
-            add_statistic(arena, &statistics,
-                          (VkrefitStatistic){counter->name, counter->name, counter->name, false});
+    size_t first = page->rows.count;
+    array_push(page->report->arena, &page->rows, (PageRow){pipeline, pair, NULL});
+    array_foreach (PageTarget, listed, &page->targets) {
+        const ReportTarget *target = listed->target;
+        for (size_t i = listed->rows.count;
+             i < target->shaders.count && target->shaders.items[i].pair == pair; i++) {
+            const char *variant = report_latest(&target->shaders.items[i])->variant;
+            size_t row = variant ? find_variant_row(page, first, variant) : first;
+            array_push(page->report->arena, &listed->rows, row);
+        }
     }
-    return statistics;
 }
 
 static Page prepare(Report *report, FILE *stream)
 {
-    Arena *arena = report->arena;
-    Page page = {report, stream, .rows = {0}};
+    static const ReportTarget no_target = {.name = "none"};
+    Page page = {report, .stream = stream};
+    array_foreach (ReportTarget, target, &report->targets)
+        array_push(report->arena, &page.targets, (PageTarget){.target = target});
+    if (!page.targets.count)
+        array_push(report->arena, &page.targets, (PageTarget){.target = &no_target});
     array_foreach (ReportPipeline, pipeline, &report->pipelines) {
         array_foreach (ReportStage, pair, &pipeline->stages)
-            array_push(arena, &page.rows, (PageRow){pipeline, pair});
+            add_rows(&page, pipeline, pair);
     }
-    array_foreach (ReportTarget, target, &report->targets)
-        array_push(arena, &page.targets, *target);
-    if (!page.targets.count)
-        array_push(arena, &page.targets, (ReportTarget){.name = "none"});
-    page.statistics = arena_array(arena, PageStatistics, page.targets.count);
-    for (size_t i = 0; i < page.targets.count; i++)
-        page.statistics[i] = list_statistics(arena, &page.targets.items[i]);
     return page;
 }
 

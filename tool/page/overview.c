@@ -14,6 +14,7 @@ static void put_log(JsonWriter *json, const char *side, const Log *log)
     Arena *arena = json->text.arena;
     const char *path = redact_path(arena, log->path);
     page_put_text(json, side, path);
+    json_put_flag(json, arena_format(arena, "%sIsDamaged", side), log->damaged_lines || log->cut_off.count);
     page_put_text(json, arena_format(arena, "%sOrigin", side), origin_describe(arena, log));
     page_put_text(json, arena_format(arena, "%sArgument", side),
                   arena_format(arena, "%s%s", escape_word(arena, path), origin_run_option(arena, log)));
@@ -22,6 +23,7 @@ static void put_log(JsonWriter *json, const char *side, const Log *log)
 static void put_counts(JsonWriter *json, const Report *report)
 {
     StageTally tally = tally_stages(report);
+    json_put_number(json, "excluded", report->counts.excluded);
     json_put_number(json, "pipelines", tally.pipelines);
     json_put_number(json, "stages", tally.stages);
     json_put_number(json, "optimized", tally.with_status[RECORD_OK]);
@@ -63,10 +65,12 @@ static void put_reasons(JsonWriter *json, Report *report)
     json_close_array(json);
 }
 
-static void put_metric(JsonWriter *json, const VkrefitStatistic *statistic, const char *role,
+/* `column` is its place among the cost and the target's statistics. */
+static void put_metric(JsonWriter *json, const VkrefitStatistic *statistic, size_t column, const char *role,
                        const char *meaning)
 {
     json_open_object(json, NULL);
+    json_put_number(json, "column", column);
     page_put_text(json, "name", statistic->name);
     json_open_array(json, "aliases");
     page_put_text(json, NULL, statistic->fossil_db);
@@ -74,17 +78,22 @@ static void put_metric(JsonWriter *json, const VkrefitStatistic *statistic, cons
     json_close_array(json);
     json_put_boolean(json, "moreIsBetter", statistic->more_is_better);
     json_put_text(json, "role", role);
-    json_put_text(json, "meaning", meaning);
+    page_put_text(json, "meaning", meaning);
     json_close_object(json);
+}
+
+static bool is_named(const VkrefitStatistic *statistic, const char *name)
+{
+    return statistic && strcmp(statistic->name, name) == 0;
 }
 
 static const char *role_of(const VkrefitFamily *family, const char *name)
 {
-    if (strcmp(name, family->instructions->name) == 0)
+    if (is_named(family->instructions, name))
         return "instructions";
-    if (strcmp(name, family->registers->name) == 0)
+    if (is_named(family->registers, name))
         return "registers";
-    return strcmp(name, family->waves->name) == 0 ? "waves" : NULL;
+    return is_named(family->waves, name) ? "waves" : NULL;
 }
 
 static const char *meaning_of(const VkrefitFamily *family, const char *name)
@@ -96,24 +105,38 @@ static const char *meaning_of(const VkrefitFamily *family, const char *name)
     return NULL;
 }
 
-static void put_target(JsonWriter *json, const ReportTarget *target, PageStatistics statistics)
+static void put_metrics(JsonWriter *json, const ReportTarget *target)
 {
     const VkrefitFamily *family = target->family;
-    json_open_object(json, NULL);
-    page_put_text(json, "name", target->name);
-    json_put_text(json, "description", vkrefit_target_description(target->name));
-    json_put_flag(json, "usesShaderDb", family && family->uses_shader_db);
-    json_open_array(json, "metrics");
-    if (family) {
+    const RecordDriver *driver = report_latest(target->shaders.items)->driver;
+    if (!driver || driver->like || driver->cost)
         put_metric(
-            json, &(VkrefitStatistic){.name = "cost"}, "cost",
+            json, &report_cost, 0, "cost",
             arena_format(json->text.arena,
                          "Cost is %s. It ranks the shaders of one target, and does not compare targets.",
                          family->cost_meaning));
-        array_foreach (VkrefitStatistic, statistic, &statistics)
-            put_metric(json, statistic, role_of(family, statistic->name),
-                       meaning_of(family, statistic->name));
+    for (size_t i = 0; i < target->statistics.count; i++) {
+        const VkrefitStatistic *statistic = &target->statistics.items[i];
+        put_metric(json, statistic, 1 + i, role_of(family, statistic->name),
+                   meaning_of(family, statistic->name));
     }
+}
+
+static const char *describe_target(const ReportTarget *target)
+{
+    const RecordDriver *driver = target->shaders.count ? report_latest(target->shaders.items)->driver : NULL;
+    return driver ? driver->device : vkrefit_target_description(target->name);
+}
+
+static void put_target(JsonWriter *json, const ReportTarget *target)
+{
+    json_open_object(json, NULL);
+    page_put_text(json, "name", target->name);
+    page_put_text(json, "description", describe_target(target));
+    json_put_flag(json, "usesShaderDb", target->family && target->family->uses_shader_db);
+    json_open_array(json, "metrics");
+    if (target->shaders.count)
+        put_metrics(json, target);
     json_close_array(json);
     json_close_object(json);
 }
@@ -140,7 +163,7 @@ void page_print_overview(const Page *page)
     json_close_array(&json);
     json_open_array(&json, "targets");
     for (size_t i = 0; i < page->targets.count; i++)
-        put_target(&json, &page->targets.items[i], page->statistics[i]);
+        put_target(&json, page->targets.items[i].target);
     json_close_array(&json);
     json_close_object(&json);
     page_print_json(&json, "data", page->stream);

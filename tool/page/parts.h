@@ -3,21 +3,23 @@
 
 #include "report/report.h"
 
-/* One stage of one pipeline. */
+/* One stage of one pipeline, or a variant that some target makes of it. */
 typedef struct {
     const ReportPipeline *pipeline;
     const ReportStage *pair;
+    const char *variant;
 } PageRow;
 
-typedef ARRAY(VkrefitStatistic) PageStatistics;
+typedef struct {
+    const ReportTarget *target;
+    ARRAY(size_t) rows; /* of each of its shaders */
+} PageTarget;
 
 typedef struct {
     Report *report;
     FILE *stream;
-    ARRAY(PageRow) rows; /* in the report's order */
-    ARRAY(ReportTarget)
-    targets;                    /* the report's, or one without shaders so that the stages are still listed */
-    PageStatistics *statistics; /* for each target */
+    ARRAY(PageRow) rows;       /* in the report's order */
+    ARRAY(PageTarget) targets; /* the report's, or one without shaders so that the stages are still listed */
 } Page;
 
 static inline const RecordStage *page_row_stage(const PageRow *row)

@@ -1,5 +1,5 @@
 // All that a view shows follows from its address, such as #target=a660&sort=waves or #pipeline=HASH&stage=vertex.
-import {pipelines, stages, targets} from "./data.js";
+import {pipelines, stages, stagesOf, targets} from "./data.js";
 
 export const currentAddress = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
@@ -26,13 +26,13 @@ function numberRepeats(names) {
 const pipelineNames = numberRepeats(pipelines.id);
 
 // The names of one pipeline's stages, from its first.
-export const stageNames = list => numberRepeats(list.map(stage => stages.kind[stage]));
+export const stageNames = list =>
+  numberRepeats(list.map(stage => [stages.kind[stage], stages.variant[stage]].filter(Boolean).join("-")));
 
 export function linkToShader(target, stage) {
   const pipeline = stages.pipeline[stage];
-  const upToIt = [];
-  for (let other = stage; stages.pipeline[other] === pipeline; other--) upToIt.push(other);
-  return linkTo({target: target.name, pipeline: pipelineNames[pipeline], stage: stageNames(upToIt.reverse()).at(-1)});
+  const list = stagesOf(pipeline);
+  return linkTo({target: target.name, pipeline: pipelineNames[pipeline], stage: stageNames(list)[list.indexOf(stage)]});
 }
 
 // The pipelines that an address may mean: by their hash, their hash in the earlier log, or the start of their hash.

@@ -1,31 +1,58 @@
 // Lines up two listings, and sorts their differences into those that matter and those that follow from them.
 import {diffArrays} from "diff/libesm/diff/array.js";
-import {essenceOf, isPadding, operationOf} from "./assembly.js";
+import {essenceOf, isComment, isPadding, operationOf} from "./assembly.js";
 
 // The time of a diff grows with the square of its edits. Past this many, the listings are compared in slices.
 const mostEdits = 4000;
-// How far a scheduler moves an instruction, in rows.
-const longestMove = 48;
+const sliceLines = 1500;
+// How far a scheduler moves an instruction past others, in rows.
+const longestMove = 256;
 
 function editsBetween(before, after) {
   const whole = diffArrays(before, after, {maxEditLength: mostEdits});
   if (whole) return whole;
-  const count = Math.ceil((before.length + after.length) / mostEdits);
+  const count = Math.ceil((before.length + after.length) / sliceLines);
   const slice = (keys, i) =>
     keys.slice(Math.round((keys.length * i) / count), Math.round((keys.length * (i + 1)) / count));
   return Array.from({length: count}, (_, i) => diffArrays(slice(before, i), slice(after, i))).flat();
 }
 
+const quotesIn = lines => new Map(lines.filter(line => line.quote?.source).map(({quote}) => [quote.source, quote]));
+
+// Lines get equal numbers if they are equal in essence and come from the same source line. Edited source lines all
+// count as one, so that the code of a line's old form meets that of its new one.
+function keyMaker(before, after) {
+  const [earlier, later] = [quotesIn(before), quotesIn(after)];
+  const keys = new Map();
+  return ({text, quote}) => {
+    const isKept = earlier.has(quote?.source) && later.has(quote.source) && operationOf(text) && !isPadding(text);
+    const name = `${essenceOf(text)}\n${isKept ? quote.source : ""}`;
+    return keys.get(name) ?? keys.set(name, keys.size).get(name);
+  };
+}
+
 // A line that goes in one place and comes in another nearby has only moved.
-function markMoves(rows) {
+function markMoves(rows, identify) {
   const waiting = new Map();
   rows.forEach((row, index) => {
     if (row.kind !== "changed") return;
-    const others = (waiting.get(row.key) ?? []).filter(other => index - other <= longestMove);
+    const identity = identify(row);
+    const others = (waiting.get(identity) ?? []).filter(other => index - other <= longestMove);
     if (others.length && !rows[others[0]].before !== !row.before) row.kind = rows[others.shift()].kind = "moved";
     else others.push(index);
-    waiting.set(row.key, others);
+    waiting.set(identity, others);
   });
+}
+
+const kindOfPair = (first, second) => (first.text === second.text ? "same" : "renumbered");
+
+// For a line that `others` lacks. Comments hold tables of constants, in which a new one shifts all that follow, so a
+// comment matters only if it has a new word.
+function loneLineJudge(others) {
+  const wordsOf = ({text}) => essenceOf(text).split(/[\s,]+/);
+  const known = new Set(others.filter(line => isComment(line.text)).flatMap(wordsOf));
+  const isKnown = line => isComment(line.text) && wordsOf(line).every(word => known.has(word));
+  return line => (isPadding(line.text) || isKnown(line) ? "padding" : "changed");
 }
 
 // Each row has a line of `before`, of `after` or of both, and one of these kinds:
@@ -33,11 +60,8 @@ function markMoves(rows) {
 //   changed             one line, which came or went
 //   moved, padding      one line, which came or went without a change to the work that is done
 export function alignListings(before, after) {
-  const keys = new Map();
-  const keyOf = ({text}) => {
-    const essence = essenceOf(text);
-    return keys.get(essence) ?? keys.set(essence, keys.size).get(essence);
-  };
+  const keyOf = keyMaker(before, after);
+  const [kindOfRemoved, kindOfAdded] = [loneLineJudge(after), loneLineJudge(before)];
   const rows = [];
   let nextBefore = 0;
   let nextAfter = 0;
@@ -45,18 +69,12 @@ export function alignListings(before, after) {
     for (const key of value) {
       const first = added ? null : before[nextBefore++];
       const second = removed ? null : after[nextAfter++];
-      const kind =
-        first && second
-          ? first.text === second.text
-            ? "same"
-            : "renumbered"
-          : isPadding((first ?? second).text)
-            ? "padding"
-            : "changed";
+      const kind = first && second ? kindOfPair(first, second) : first ? kindOfRemoved(first) : kindOfAdded(second);
       rows.push({before: first, after: second, kind, key});
     }
   }
-  markMoves(rows);
+  markMoves(rows, row => row.key);
+  markMoves(rows, row => essenceOf((row.before ?? row.after).text));
   return rows;
 }
 
@@ -75,9 +93,8 @@ export function operationChanges(before, after) {
 
 // The quoted source lines that gave code in `lines` and none in `others`, wherever they now stand in the file.
 export function sourceOnlyIn(lines, others) {
-  const quotesOf = list => new Map(list.filter(line => line.quote?.source).map(({quote}) => [quote.source, quote]));
-  const known = quotesOf(others);
-  return [...quotesOf(lines).values()]
+  const known = quotesIn(others);
+  return [...quotesIn(lines).values()]
     .filter(quote => known.size && !known.has(quote.source))
     .sort((a, b) => a.place.localeCompare(b.place, "en", {numeric: true}));
 }

@@ -4,25 +4,31 @@ const quotePattern = /^\s*; (.*?:\d+)(?:: (.*))?$/;
 
 // What one change alters all through a program, and what stands for it.
 const incidentals = [
-  [/(?<=\S)\s+;.*/, ""], // a comment, such as a driver's encoded words
-  [/\((?:ss|sy|jp|ul|last|nop\d)\)\s*/g, ""], // flags for waiting and reuse
-  [/_e(?:32|64)\b/, ""], // the encoding, which follows from the registers
+  // A comment, such as a driver's encoded words.
+  [/(?<=\S)\s+;.*/, ""],
+  // Flags and counts for waiting, and the encoding, which follows from the registers.
+  [/\((?:ss|sy|jp|ul|ei|last|nop\d)\)\s*|_e(?:32|64)\b|(?<=cnt\()\d+/g, ""],
+  // Registers.
   [/\bvcc(?:_lo|_hi)?\b/g, "s"],
-  [/\b([sv])(?:\d+\b|\[\d+:\d+\])/g, "$1"], // registers
-  [/\b(h?[rc])\d+(?:\.[xyzw]\b|(?= =))/g, "$1"],
-  [/\bBB\d+|#-?\w+|^l\d+(?=:)/g, "#"], // labels, and distances of branches
-  [/ offset\d?:-?\w+|(?<=\[[^\]]*)[+-]\w+(?=\])/g, ""], // offsets in memory
-  [/(?<=^s_\w*load.*, )(?:0x\w+|null|\d+)/, "#"],
-  [/(?<=cnt\()\d+/g, "#"],
+  [/\b([svc])(?:\[\d+(?::\d+)?\])|\b([sv])\d+\b|\b(h?[rc])\d+(?:\.[xyzw]\b|(?= =))/g, "$1$2$3"],
+  // Labels, and distances of branches.
+  [/\bBB\d+|#-?\w+|^l\d+(?=:)/g, "#"],
+  // Offsets in memory.
+  [/ offset\d?:-?\w+|\.offset\d|(?<=\br)[+-]\d+/g, ""],
+  [/^(s_\w*load.*, |ldc\S* \S+, )(?:0x\w+|null|\d+)/, "$1#"],
+  // The places of varyings.
+  [/\b(attr|param)\d+(?:\.[xyzw])?|(bary\.f \S+, (?:\(r\))?)\d+/, "$1$2"],
 ];
 
 export function essenceOf(text) {
   return incidentals.reduce((rest, [pattern, replacement]) => rest.replace(pattern, replacement), text.trim());
 }
 
+export const isComment = text => /^\s*[;@]/.test(text);
+
 // Null for a comment or a label.
 export function operationOf(text) {
-  return /^\s*(?:\(\w+\)\s*)*([a-z][\w.]*)(?:\s|$)/.exec(text)?.[1].replace(/_e(?:32|64)$/, "") ?? null;
+  return /^\s*(?:\(\w+\)\s*)*([a-z][\w.]*)(?:\s|$)/.exec(text)?.[1].replace(/_e(?:32|64)$|\.offset\d/, "") ?? null;
 }
 
 // Such instructions follow from the order of the others.

@@ -53,5 +53,7 @@ export function changeAxis(changes) {
   const margin = (most - least) / 10;
   const shares = [1, 0.5, 0.1, 0.25, 0.05, 0.02, 0.01];
   const ticks = [0, ...shares.flatMap(share => [share, -share]), ...roundNumbers, -0.9, -0.75, -0.99];
-  return axisOf(Math.log1p, Math.expm1(least - margin), Math.expm1(most + margin), ticks, formatChange);
+  return axisOf(Math.log1p, Math.expm1(least - margin), Math.expm1(most + margin), ticks, tick =>
+    formatChange(tick).replace(".00", ""),
+  );
 }

@@ -3,8 +3,8 @@ import {linkToShader, linkWith} from "./address.js";
 import {compares, report, titleOf} from "./data.js";
 import {element, span} from "./dom.js";
 import {counted, formatChange, formatNumber, formatStep, relativeChange} from "./format.js";
-import {byMetric, sortShaders} from "./order.js";
-import {withOutcome} from "./selection.js";
+import {byMetric, mostChanged, sortShaders, verdictsOf} from "./order.js";
+import {countBy, outcomes, withOutcome} from "./selection.js";
 import {changeMeanings, inSentence, stageLabel} from "./terms.js";
 
 function card(attributes, value, caption, color) {
@@ -25,7 +25,7 @@ function leadCard(target, stage, caption, value, color) {
     " ",
     element("strong", {class: color}, value),
     " ",
-    span("subject", stageLabel(stage), " ", titleOf(stage)),
+    span("subject", stageLabel(target, stage), " ", titleOf(stage)),
   );
 }
 
@@ -36,12 +36,17 @@ function worstOf({target, metric, sort, ascending}, shaders) {
   return sortShaders(target, byMetric(metric), metric.moreIsBetter).find(stage => among.has(stage));
 }
 
+const countOfAny = (counts, values) => values.reduce((sum, value) => sum + (counts.get(value) ?? 0), 0);
+
 function logCards(selection) {
   const {target, metric, matching, isNarrowed} = selection;
   const values = metric?.after() ?? [];
   const {limit} = target.after;
   const compiled = matching.filter(stage => values[stage] != null);
-  const troubled = matching.filter(stage => /spills|occupancy/.test(limit[stage])).length;
+  const troubled = countOfAny(
+    countBy(matching, limit),
+    report.limits.filter(name => /spills|occupancy/.test(name)),
+  );
   const worst = compiled.length ? worstOf(selection, compiled) : null;
   return [
     worst !== null &&
@@ -63,58 +68,48 @@ function logCards(selection) {
   ];
 }
 
-function comparisonLead(selection, hurt, lost) {
+function mostHurtCard(selection) {
   const {target, metric, matching} = selection;
-  if (hurt.length) {
-    const stage = worstOf(selection, hurt);
-    const before = metric.before()[stage];
-    const after = metric.after()[stage];
-    return leadCard(
-      target,
-      stage,
-      `Most hurt: ${inSentence(metric)} ${formatStep(before, after)}`,
-      formatChange(relativeChange(before, after)),
-      "bad",
-    );
-  }
-  if (lost.length) return leadCard(target, lost[0], changeMeanings.lost, "Lost", "bad");
-  const {change} = target.shaders;
-  const shared = matching.filter(stage => ["same", "changed"].includes(change[stage]));
-  const changed = shared.filter(stage => change[stage] === "changed").length;
+  const stage = worstOf(selection, withOutcome(selection, matching, "hurt"));
+  const shown = mostChanged(target, stage, metric);
+  const [before, after] = [shown.before()[stage], shown.after()[stage]];
+  const caption = `Most hurt: ${inSentence(shown)} ${formatStep(before, after)}`;
+  return leadCard(target, stage, caption, formatChange(relativeChange(before, after)), "bad");
+}
+
+function comparisonLead(selection, counts) {
+  const {target, matching} = selection;
+  if (counts.has("hurt")) return mostHurtCard(selection);
+  if (counts.has("lost"))
+    return leadCard(target, withOutcome(selection, matching, "lost")[0], changeMeanings.lost, "Lost", "bad");
+  const changed = countOfAny(counts, ["helped", "changed"]);
+  const shared = changed + countOfAny(counts, ["same"]);
   const lead = {class: "panel card lead"};
-  if (!shared.length) return card(lead, "Nothing compared", "No shader has figures in both logs.");
-  return changed
-    ? card(
-        lead,
-        "None hurt",
-        `in ${inSentence(metric)}; ${formatNumber(changed)} of ${counted(shared.length, "shader")} changed`,
-        "good",
-      )
-    : card(lead, "No change", `in the ${counted(shared.length, "shader")} that both logs have`, "good");
+  if (!shared) return card(lead, "Nothing compared", "No shader has figures in both logs.");
+  const caption = `${formatNumber(changed)} of ${counted(shared, "shared shader")} changed`;
+  return card(lead, changed ? "None hurt" : "No change", caption, "good");
 }
 
 function comparisonCards(selection) {
-  const {metric, matching, show} = selection;
-  const label = metric ? inSentence(metric) : "cost";
-  const captions = {
-    hurt: `hurt in ${label}`,
-    helped: `helped in ${label}`,
-    lost: "lost",
-    new: "new",
-    removed: "removed",
-  };
-  const colors = {hurt: "bad", helped: "good", lost: "bad"};
-  const lists = Object.fromEntries(Object.keys(captions).map(name => [name, withOutcome(selection, matching, name)]));
+  const {target, metric, matching, show} = selection;
+  const counts = countBy(matching, verdictsOf(metric, target));
+  const inMetric = metric && metric.role !== "cost" ? ` in ${inSentence(metric)}` : "";
+  function outcomeCard(name, detail, color) {
+    const count = countOfAny(counts, outcomes[name]);
+    const link = {
+      id: `show-${name}`,
+      href: linkWith({show: show === name ? null : name}),
+      "aria-current": show === name,
+    };
+    return card(link, formatNumber(count), name + detail, count ? color : "faint");
+  }
   return [
-    comparisonLead(selection, lists.hurt, lists.lost),
-    Object.entries(lists).map(([name, {length}]) =>
-      card(
-        {id: `show-${name}`, href: linkWith({show: show === name ? null : name}), "aria-current": show === name},
-        formatNumber(length),
-        captions[name],
-        length ? colors[name] : "faint",
-      ),
-    ),
+    comparisonLead(selection, counts),
+    outcomeCard("hurt", inMetric, "bad"),
+    outcomeCard("helped", inMetric, "good"),
+    outcomeCard("lost", "", "bad"),
+    outcomeCard("new", ""),
+    outcomeCard("removed", ""),
   ];
 }
 

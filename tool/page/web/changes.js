@@ -56,7 +56,7 @@ function summary(rows) {
   const minor = [
     [ofKind("renumbered"), "~", "with other registers or offsets"],
     [ofKind("moved") / 2, "↕", "moved"],
-    [ofKind("padding"), "±", "waits and nops"],
+    [ofKind("padding"), "±", "waits, nops and comments"],
   ];
   return element(
     "p",

@@ -1,5 +1,5 @@
 // The report, as html.c writes it. Pipelines and stages are numbers that index columns, and a column is parsed when it
-// is first used. A shader is a stage on one target.
+// is first used. A variant, such as Adreno's binning shader, counts as a stage. A shader is a stage on one target.
 import {byId} from "./dom.js";
 
 const readJson = id => JSON.parse(byId(id).textContent);
@@ -22,11 +22,11 @@ export const stages = columnsOf("stages");
 // A metric is the cost or a statistic. `before()` and `after()` give its column in each log.
 function readTarget(target, index) {
   const [before, after] = ["before", "after"].map(side => columnsOf(`target-${index}.${side}`));
-  const metrics = target.metrics.map((metric, place) => ({
+  const metrics = target.metrics.map(metric => ({
     ...metric,
     label: {cost: "Cost", instructions: "Instructions", waves: "Waves"}[metric.role] ?? metric.name,
-    before: () => (compares ? before[place] : []),
-    after: () => after[place],
+    before: () => (compares ? before[metric.column] : []),
+    after: () => after[metric.column],
   }));
   const roles = ["cost", "instructions", "registers", "waves", undefined];
   metrics.sort((a, b) => roles.indexOf(a.role) - roles.indexOf(b.role));
@@ -50,10 +50,24 @@ export function latest(target, column, stage) {
 
 export const titleOf = stage => pipelines.title[stages.pipeline[stage]];
 
-// A pipeline's stages are neighbours.
+// Such as "fragment", "vertex (binning)" or, where the target merges them, "vertex+geometry".
+export function stageText(target, stage) {
+  const variant = stages.variant[stage];
+  return target.shaders.merged[stage] ?? stages.kind[stage] + (variant ? ` (${variant})` : "");
+}
+
+// The stages are in the order of their pipelines.
 export function stagesOf(pipeline) {
-  const [first, last] = [stages.pipeline.indexOf(pipeline), stages.pipeline.lastIndexOf(pipeline)];
-  return first < 0 ? [] : Array.from({length: last - first + 1}, (_, i) => first + i);
+  const owners = stages.pipeline;
+  let [first, end] = [0, owners.length];
+  while (first < end) {
+    const middle = (first + end) >> 1;
+    if (owners[middle] < pipeline) first = middle + 1;
+    else end = middle;
+  }
+  const list = [];
+  while (owners[first] === pipeline) list.push(first++);
+  return list;
 }
 
 // Null if the page has no listings of that pipeline.

@@ -2,7 +2,7 @@
 
 export const byId = id => document.getElementById(id);
 
-const present = children => children.flat(Infinity).filter(child => child != null && child !== false);
+const present = children => children.flat(Infinity).filter(child => child != null && child !== false && child !== "");
 
 // `attributes` may hold listeners, such as `onclick`. What is null or false is left out, as are such children.
 export function element(tag, attributes, ...children) {

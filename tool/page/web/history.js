@@ -3,18 +3,27 @@ import {currentAddress, linkTo} from "./address.js";
 import {byId} from "./dom.js";
 
 const storageKey = "vkrefit places";
-let places = {}; // {x, y, focus} for each entry of the history, and for each address
+let places = {}; // {x, y, focus, top} for each entry of the history, and for each address
 let shown = null; // {entry, link}, or null while a view is being drawn
 let lastDraw = 0;
 let drawView = null;
 
+const heightOf = node => node.getBoundingClientRect().top;
+
 function rememberPlace() {
-  if (shown) places[shown.entry] = places[shown.link] = {x: scrollX, y: scrollY, focus: document.activeElement?.id};
+  const {activeElement: focused} = document;
+  if (shown)
+    places[shown.entry] = places[shown.link] = {x: scrollX, y: scrollY, focus: focused.id, top: heightOf(focused)};
 }
 
-function restorePlace({x, y, focus}) {
-  if (focus) byId(focus)?.focus({preventScroll: true});
+// What has the focus stays where it was in the window, even if what lies above it has grown.
+function restorePlace({x, y, focus, top}) {
+  const node = focus && byId(focus);
   scrollTo(x, y);
+  if (node?.offsetParent) {
+    node.focus({preventScroll: true});
+    if (top >= 0 && top < innerHeight) scrollBy(0, heightOf(node) - top);
+  }
 }
 
 // Returns false if this address has not been shown before.

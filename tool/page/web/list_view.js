@@ -23,7 +23,7 @@ function fillMenu(id, options, value) {
 function drawControls({target, search, stage, limit, show, sort}, address) {
   if (byId("search").value !== search) byId("search").value = search;
   fillMenu("stage", [["", "All stages"], ...stageKinds.map(kind => [kind, kind])], stage);
-  fillMenu("show", [["", "Any outcome"], ...Object.entries(outcomes).map(([name, {label}]) => [name, label])], show);
+  fillMenu("show", [["", "Any outcome"], ...Object.keys(outcomes).map(name => [name, name])], show);
   fillMenu("limit", [["", "Any limit"], ...report.limits.map(name => [name, name])], limit);
   fillMenu(
     "sort",
@@ -39,36 +39,45 @@ function focusTable() {
   (byId("shaders").querySelector("tbody a") ?? byId("search")).focus({preventScroll: true});
 }
 
+function drawSummary(selection) {
+  fill(byId("cards"), cards(selection));
+  drawTallies(selection.target);
+  byId("charts").hidden = !selection.metric;
+  if (selection.metric) {
+    byId("beside-plot").hidden = !compares && !selection.target.after.limit.some(Boolean);
+    fill(byId("beside-plot"), (compares ? totalsTable : limitBars)(selection));
+    drawShaderPlot(selection);
+  }
+}
+
+// Brings what a new address changed into sight.
+function settleList(address, previous, isSameList) {
+  const filters = previous.show !== address.show || previous.limit !== address.limit || address.sort === "limit";
+  if (previous.pipeline) {
+    if (!returnToLastPlace()) scrollTo(0, 0);
+  } else if (
+    isSameList
+      ? byId("count").getBoundingClientRect().bottom < 0
+      : filters && byId("search").getBoundingClientRect().top > innerHeight
+  ) {
+    focusTable();
+  } else if (document.activeElement === document.body) {
+    byId("table-panel").focus({preventScroll: true});
+  }
+}
+
+// The link to the first page of what is drawn. Another page of it, or a return to it, needs only a new table.
+let drawnList = null;
+
 // `previous` is the address that was shown before, if any.
 export function drawList({target, address, previous, notices}) {
   const selection = select(target, address, notices);
-  const side = byId("beside-plot");
-  fill(byId("cards"), cards(selection));
-  byId("charts").hidden = !selection.metric;
-  if (selection.metric) {
-    side.hidden = !compares && !target.after.limit.some(Boolean);
-    fill(side, (compares ? totalsTable : limitBars)(selection));
-    drawShaderPlot(selection);
-  }
+  const isSameList = drawnList === linkWith({});
+  drawnList = linkWith({});
+  if (!isSameList) drawSummary(selection);
   drawControls(selection, address);
   drawTable(selection, address);
-  if (!previous || previous.pipeline || previous.target !== address.target) drawTallies(target);
-
-  function settle() {
-    const {top} = byId("table-panel").getBoundingClientRect();
-    const focused = document.activeElement;
-    const filtersFromAfar =
-      top > innerHeight &&
-      (previous.show !== address.show || previous.limit !== address.limit || address.sort === "limit");
-    if (previous.pipeline) {
-      if (!returnToLastPlace()) scrollTo(0, 0);
-    } else if (filtersFromAfar || byId("lower-pager").contains(focused)) {
-      focusTable();
-    } else if (focused === document.body) {
-      byId("table-panel").focus({preventScroll: true});
-    }
-  }
-  return {title: address.search, settle: previous && settle};
+  return {title: address.search, settle: previous && (() => settleList(address, previous, isSameList))};
 }
 
 byId("search").oninput = event => go(linkWith({search: event.target.value}), "search");

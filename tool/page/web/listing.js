@@ -1,4 +1,5 @@
 // Draws a listing, or two that are lined up. Long lines wrap, and what is folded away has a button.
+import {isComment} from "./assembly.js";
 import {element, span} from "./dom.js";
 import {counted} from "./format.js";
 
@@ -6,6 +7,7 @@ import {counted} from "./format.js";
 const rowsAtOnce = 4000;
 const contextRows = 3;
 const shortestFold = 6;
+const quoteReach = 24;
 
 export function quoteElement({place, source}, mark = " ", classes = "") {
   return element(
@@ -16,11 +18,15 @@ export function quoteElement({place, source}, mark = " ", classes = "") {
   );
 }
 
-// Returns a function that draws the lines of one listing in their order, each under its source line.
+// Returns a function that draws the lines of one listing in their order, each under its source line. A scheduler
+// interleaves source lines, so one that was quoted just above is only named.
 function linePrinter() {
+  const quotedAt = new Map();
   let shownQuote = null;
   return (line, mark = " ", classes = "") => {
-    const quote = line.quote !== shownQuote && line.quote;
+    let quote = line.quote !== shownQuote && line.quote;
+    if (quote && line.number - quotedAt.get(quote.place) < quoteReach) quote = {place: quote.place};
+    else if (quote) quotedAt.set(quote.place, line.number);
     shownQuote = line.quote;
     return [
       quote && quoteElement(quote),
@@ -28,7 +34,7 @@ function linePrinter() {
         "div",
         {class: `line ${classes}`, "data-number": line.number},
         span("mark", mark),
-        span(/^\s*;/.test(line.text) ? "code faint" : "code", line.text.trim()),
+        span(isComment(line.text) ? "code faint" : "code", line.text.trim()),
       ),
     ];
   };

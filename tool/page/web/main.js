@@ -2,6 +2,7 @@
 import {currentAddress, linkTo} from "./address.js";
 import {compares, findMetric, metricWithRole, report, targets} from "./data.js";
 import {byId, choice, element, fill, span} from "./dom.js";
+import {counted} from "./format.js";
 import {followAddress} from "./history.js";
 import {drawList} from "./list_view.js";
 import {drawShader} from "./shader_view.js";
@@ -72,14 +73,15 @@ async function drawAddress(isOutdated) {
   return settle;
 }
 
-const origins = [
-  ["Before", report.beforeOrigin],
-  [compares ? "After" : "Shown", report.afterOrigin],
+const remarks = [
+  report.beforeOrigin && `Before: ${report.beforeOrigin}.`,
+  report.afterOrigin && `${compares ? "After" : "Shown"}: ${report.afterOrigin}.`,
+  report.excluded && `Excluded: ${counted(report.excluded, "pipeline")}.`,
+  ...["before", "after"].map(
+    side => report[`${side}IsDamaged`] && `${report[side]} is damaged or cut off, and lacks those lines.`,
+  ),
 ];
 byId("subject").textContent = subject;
-byId("origin").textContent = origins
-  .filter(([, origin]) => origin)
-  .map(([side, origin]) => `${side}: ${origin}.`)
-  .join(" ");
+byId("origin").textContent = remarks.filter(Boolean).join(" ");
 byId("version").textContent = report.version;
 followAddress(drawAddress);

@@ -43,18 +43,17 @@ function drawGrid(context, frame, color) {
 }
 
 // Of the items that fall on one spot only the first gets a dot, so the work of drawing has a bound.
-function placeDots({right, toX, toY}, spot) {
-  const taken = new Set();
+function placeDots({left, right, top, bottom}, spot) {
   const columns = Math.ceil(right / spot) + 1;
+  const taken = new Uint8Array(columns * (Math.ceil(bottom / spot) + 1));
+  const [across, up] = [plot.x.places, plot.y.places];
   const placed = [];
   for (const item of plot.items) {
-    const x = toX(plot.x.values[item]);
-    const y = toY(plot.y.values[item]);
+    const x = left + across[item] * (right - left);
+    const y = bottom - up[item] * (bottom - top);
     const cell = Math.round(y / spot) * columns + Math.round(x / spot);
-    if (!taken.has(cell)) {
-      taken.add(cell);
-      placed.push({item, x, y});
-    }
+    if (!taken[cell]) placed.push({item, x, y});
+    taken[cell] = 1;
   }
   return placed;
 }
@@ -88,11 +87,13 @@ function paint() {
   context.scale(devicePixelRatio, devicePixelRatio);
   drawGrid(context, frame, color);
 
-  const radius = plot.items.length > 5000 ? 2.5 : plot.items.length > 300 ? 3.5 : 5;
-  dots = placeDots(frame, plot.items.length > 5000 ? 4 : 1);
+  const radius = plot.items.length > 5000 ? 3 : plot.items.length > 300 ? 3.5 : 5;
+  dots = placeDots(frame, plot.items.length > 5000 ? 5 : 1);
   context.globalAlpha = 0.75;
+  let lastColor = null;
   for (const {item, x, y} of dots.slice().reverse()) {
-    context.fillStyle = color(plot.color(item));
+    const name = plot.color(item);
+    if (name !== lastColor) context.fillStyle = color((lastColor = name));
     context.beginPath();
     context.arc(x, y, radius, 0, 2 * Math.PI);
     context.fill();
@@ -101,7 +102,7 @@ function paint() {
   if (dots.length) choose(dots.findIndex(dot => dot.item === chosenItem));
 }
 
-// `x` and `y` each have an axis, a label, and values by item. `color`, `describe` and `link` take an item.
+// `x` and `y` each have an axis, a label, and the items' places on it. `color`, `describe` and `link` take an item.
 export function drawPlot(description) {
   // The link stays on its dot only if the reader comes back to the same plot.
   if (plot?.items[0] !== description.items[0] || plot?.items.length !== description.items.length) chosenItem = null;

@@ -1,40 +1,47 @@
 // Which shaders an address asks for. The cards, the charts and the table all draw from this one answer.
 import {compares, findMetric, latest, pipelines, report, stages} from "./data.js";
-import {byLimit, byMetric, byName, harm, sortShaders} from "./order.js";
+import {memoized} from "./memo.js";
+import {byLimit, byMetric, byName, sortShaders, verdictsOf} from "./order.js";
 
 export const stageKinds = [...new Set(stages.kind)];
 
-// The values of `show`, in a comparison. Each tests what became of a shader, and the harm to the chosen metric.
+// The values of `show`, in a comparison, with the verdicts that each takes.
 export const outcomes = {
-  changed: {label: "Changed", test: change => change !== null && change !== "same"},
-  hurt: {label: "Hurt", test: (_, harmDone) => harmDone > 0},
-  helped: {label: "Helped", test: (_, harmDone) => harmDone < 0},
-  lost: {label: "Lost", test: change => change === "lost"},
-  new: {label: "New", test: change => change === "new" || change === "gained"},
-  removed: {label: "Removed", test: change => change === "removed"},
+  changed: ["hurt", "helped", "changed", "lost", "regrouped", "gained", "new", "removed"],
+  hurt: ["hurt"],
+  helped: ["helped"],
+  lost: ["lost"],
+  new: ["new", "gained"],
+  removed: ["removed"],
 };
 
-export function withOutcome({target, metric}, shaders, outcome) {
-  const {test} = outcomes[outcome];
-  const {change} = target.shaders;
-  const before = metric?.before() ?? [];
-  const after = metric?.after() ?? [];
-  return shaders.filter(stage => test(change[stage], harm(metric, before[stage], after[stage])));
+// A Map from each value of the column to how many of the shaders have it.
+export function countBy(shaders, column) {
+  const counts = new Map();
+  for (const stage of shaders) counts.set(column[stage], (counts.get(column[stage]) ?? 0) + 1);
+  return counts;
 }
 
-let lowerKeywords = null;
+export function withOutcome({target, metric}, shaders, outcome) {
+  const verdicts = verdictsOf(metric, target);
+  const wanted = outcomes[outcome];
+  return shaders.filter(stage => wanted.includes(verdicts[stage]));
+}
 
-// A word is the name of a stage; or is in what --match searches; or is in the shader's own limit, status or change.
+const inLowerCase = memoized(column => column.map(text => text.toLowerCase()));
+const valuesIn = memoized(column => [...new Set(column)].filter(Boolean));
+
+// A word is the name of a stage; or is in what --match searches; or is in the shader's own limit, status or verdict.
 function matcherOf(target, word) {
   const {kind, pipeline} = stages;
-  if (stageKinds.includes(word)) return stage => kind[stage] === word;
-  lowerKeywords ??= pipelines.keywords.map(text => text.toLowerCase());
-  const inPipeline = lowerKeywords.map(text => text.includes(word));
-  const known = new Map([[null, false]]);
-  const startsWord = text =>
-    known.get(text) ?? known.set(text, ` ${text.toLowerCase()}`.includes(` ${word}`)).get(text);
-  const own = [target.after.limit, target.after.why, ...(compares ? [target.shaders.change] : [])];
-  return stage => inPipeline[pipeline[stage]] || own.some(column => startsWord(column[stage]));
+  const {merged} = target.shaders;
+  if (stageKinds.includes(word)) return stage => kind[stage] === word || merged[stage]?.split("+").includes(word);
+  const inPipeline = inLowerCase(pipelines.keywords).map(text => text.includes(word));
+  const startsWord = text => ` ${text.toLowerCase()}`.includes(` ${word}`);
+  const own = [target.after.limit, target.after.why, stages.variant, target.shaders.verdict]
+    .map(column => ({column, matches: new Set(valuesIn(column).filter(startsWord))}))
+    .filter(({matches}) => matches.size);
+  return stage => inPipeline[pipeline[stage]] || own.some(({column, matches}) => matches.has(column[stage]));
 }
 
 export function sortsOf(target) {

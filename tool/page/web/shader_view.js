@@ -2,26 +2,28 @@
 import {findPipelines, linkTo, linkWith, stageNames} from "./address.js";
 import {readListing} from "./assembly.js";
 import {changesSection} from "./changes.js";
-import {compares, pipelines, readDetails, report, stages, stagesOf, targets} from "./data.js";
+import {compares, latest, pipelines, readDetails, report, stages, stagesOf, stageText, targets} from "./data.js";
 import {byId, choice, element, fill, span} from "./dom.js";
 import {figuresSection, rulesSection} from "./figures.js";
 import {formatChange, formatNumber, relativeChange, verdict} from "./format.js";
 import {listingElement} from "./listing.js";
-import {harm} from "./order.js";
-import {changeBadge, changeMeanings} from "./terms.js";
+import {sortShaders} from "./order.js";
+import {sortsOf} from "./selection.js";
+import {changeBadge, changeMeanings, guessMeaning} from "./terms.js";
 
 // What one log has for a stage on a target: {lines, rules}, or {why} there is no listing.
 function findListing(details, side, stage, target) {
-  const place = stages[side][stage];
-  if (place === null || target[side].why[stage]) return {};
+  if (target[side].evidence[stage] === null) return {};
   if (!details) {
     const command = `vkrefit show ${report[`${side}Argument`]} ${showableHash(stage, side)}`;
     return {why: ["This page holds only so many listings (see --max-listings). Try ", element("code", {}, command)]};
   }
   if (typeof details[side] === "string") return {why: `No listing: ${details[side]}`};
-  const result = details[side][place];
-  const program = result.targets[target.name];
-  if (typeof program?.listing !== "string") return {why: "No listing."};
+  const result = details[side][stages.place[stage]];
+  const isIt = program => program.target === target.name && (program.variant ?? null) === stages.variant[stage];
+  const program = result?.programs.find(isIt);
+  if (typeof program?.listing !== "string")
+    return {why: ["No listing. ", element("code", {}, "vkrefit compile --listings"), " stores them in the log."]};
   const rules = new Map(Object.entries(result.rules));
   for (const [name, count] of Object.entries(program.rules)) rules.set(name, (rules.get(name) ?? 0) + count);
   return {lines: readListing(program.listing), rules};
@@ -76,6 +78,7 @@ function comparisonBody(details, stage, target, address) {
   const change = target.shaders.change[stage];
   const isOneSided = Object.hasOwn(changeMeanings, change);
   const why = target.after.why[stage] ?? (change === "gained" ? target.before.why[stage] : null);
+  // Why one side has no listing goes above the other's.
   const alone = (label, listing) => (listing.lines || listing.why) && [element("h2", {}, label), plainListing(listing)];
   return [
     (isOneSided || why) &&
@@ -97,21 +100,18 @@ function comparisonBody(details, stage, target, address) {
         {class: "panel"},
         before.lines && after.lines
           ? changesSection(before.lines, after.lines, address)
-          : [alone("Before", before), alone("After", after)],
+          : before.lines
+            ? [alone("After", after), alone("Before", before)]
+            : [alone("Before", before), alone("After", after)],
       ),
   ];
 }
 
-// The stage to show if the address names none: the most hurt, a lost or changed one, or the costliest.
+// If the address names none: the first of the pipeline in the table's first order.
 function worstStage(target, list) {
-  const [metric] = target.metrics;
-  function badness(stage) {
-    const after = metric?.after()[stage];
-    if (!compares) return after ?? -1;
-    const harmDone = metric && harm(metric, metric.before()[stage], after);
-    return harmDone > 0 ? harmDone : ({lost: 0, changed: -1}[target.shaders.change[stage]] ?? -2);
-  }
-  return list.reduce((worst, stage) => (badness(stage) > badness(worst) ? stage : worst));
+  const [sort] = sortsOf(target);
+  const among = new Set(list);
+  return sortShaders(target, sort, sort.ascending).find(stage => among.has(stage)) ?? list[0];
 }
 
 function stageSummary(target, stage) {
@@ -152,33 +152,34 @@ async function bodyFor(pipeline, stage, target, address) {
   return body;
 }
 
+function stageTabs(target, list, shown) {
+  const names = stageNames(list);
+  const isThere = stage => stage === shown || !stages.variant[stage] || latest(target, "evidence", stage) !== null;
+  return list.map((stage, index) => {
+    const href = linkWith({stage: names[index]});
+    return (
+      isThere(stage) &&
+      choice(`stage-${stage}`, href, stage === shown, stageText(target, stage), " ", stageSummary(target, stage))
+    );
+  });
+}
+
 function drawHeading(pipeline, stage, target, list) {
   const facts = [
     ["pipeline", pipelines.id[pipeline]],
-    ["was", pipelines.earlierId[pipeline]],
+    ["earlier hash", pipelines.earlierId[pipeline]],
+    ["earlier name", !pipelines.guess[pipeline] && pipelines.earlierTitle[pipeline]],
     ["module", stages.module[stage]],
     ["named", stages.name[stage]],
-  ].filter(([, value]) => value);
-  const names = stageNames(list);
+  ];
   const message = stages.validatorMessage[stage];
-  fill(byId("validator"), message && `The validator rejects this module: ${message}`);
   fill(
     byId("facts"),
-    facts.map(([label, value]) => [span("", label, " ", element("code", {}, value)), " "]),
+    facts.map(([label, value]) => value && [span("", label, " ", element("code", {}, value)), " "]),
   );
-  fill(
-    byId("stages"),
-    list.map((other, index) =>
-      choice(
-        `stage-${other}`,
-        linkWith({stage: names[index]}),
-        other === stage,
-        names[index],
-        " ",
-        stageSummary(target, other),
-      ),
-    ),
-  );
+  fill(byId("guess"), guessMeaning(pipeline));
+  fill(byId("validator"), message && `The validator rejects this module: ${message}`);
+  fill(byId("stages"), stageTabs(target, list, stage));
 }
 
 export async function drawShader({target, address, previous, notices, isOutdated}) {
@@ -204,7 +205,7 @@ export async function drawShader({target, address, previous, notices, isOutdated
     scrollTo(0, 0);
     byId("shader-title").focus({preventScroll: true});
   }
-  return {title: stage === null ? title : `${stages.kind[stage]} of ${title}`, settle};
+  return {title: stage === null ? title : `${stageText(target, stage)} of ${title}`, settle};
 }
 
 byId("copy").onclick = async ({target: button}) => {

@@ -3,8 +3,8 @@ import {linkToShader, linkWith} from "./address.js";
 import {compares, latest, pipelines, stages, titleOf} from "./data.js";
 import {bar, byId, element, fill, span} from "./dom.js";
 import {counted, figure, formatNumber, relativeChange} from "./format.js";
-import {byLimit, byMetric, byName, harm} from "./order.js";
-import {changeBadge, limitColor, limitLabel, limitMeaning, metricMeaning, stageLabel} from "./terms.js";
+import {byLimit, byMetric, byName, mostChanged} from "./order.js";
+import {changeBadge, guessBadge, limitColor, limitLabel, limitMeaning, metricMeaning, stageLabel} from "./terms.js";
 import {questionMark} from "./tooltip.js";
 
 const rowsPerPage = 50;
@@ -16,13 +16,13 @@ function nameCell(target, stage) {
     element(
       "a",
       {id: `shader-${stage}`, href: linkToShader(target, stage)},
-      stageLabel(stage),
+      stageLabel(target, stage),
       " ",
       span("title", titleOf(stage)),
     ),
     " ",
     element("code", {class: "faint"}, pipelines.id[stages.pipeline[stage]].slice(0, 8)),
-    compares && [" ", changeBadge(target.shaders.change[stage])],
+    compares && [" ", changeBadge(target.shaders.change[stage]), " ", guessBadge(stages.pipeline[stage])],
   );
 }
 
@@ -38,11 +38,11 @@ function metricCell(metric, stage, barOf) {
   );
 }
 
-// For a shader whose change is in none of the columns: the statistic that fared worst.
+// For a shader whose change is in none of the columns.
 function otherChange(target, shown, stage) {
-  const harmTo = metric => harm(metric, metric.before()[stage], metric.after()[stage]);
-  if (!compares || target.shaders.change[stage] !== "changed" || shown.some(harmTo)) return null;
-  const [metric] = target.metrics.filter(harmTo).sort((a, b) => harmTo(b) - harmTo(a));
+  const differs = metric => relativeChange(metric.before()[stage], metric.after()[stage]);
+  if (!compares || target.shaders.change[stage] !== "changed" || shown.some(differs)) return null;
+  const metric = mostChanged(target, stage);
   return element(
     "div",
     {class: "note"},
@@ -87,7 +87,7 @@ function heading(selection, sort, label, classes, meaning) {
   return element(
     "th",
     {scope: "col", class: classes, "aria-sort": isSorted && direction(selection.ascending)},
-    element("a", {id: `sort-${sort.name}`, href}, label),
+    element("a", {id: `sort-${sort.name.replaceAll(" ", "-")}`, href}, label),
     questionMark(label, meaning),
   );
 }
@@ -147,7 +147,15 @@ export function drawTable(selection, address) {
       "tr",
       {},
       heading(selection, byName, "Shader", "name"),
-      metrics.map(metric => heading(selection, byMetric(metric), metric.label, "number", metricMeaning(metric))),
+      metrics.map(metric =>
+        heading(
+          selection,
+          byMetric(metric),
+          metric.label,
+          metric.role ? "number" : "number long",
+          metricMeaning(metric),
+        ),
+      ),
       heading(selection, byLimit, "Limited by", "limited", limitMeaning),
     ),
   );

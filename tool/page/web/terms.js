@@ -1,5 +1,5 @@
 // What the page says of limits, changes and metrics. Each target describes itself and its own statistics.
-import {report, stages} from "./data.js";
+import {pipelines, report, stageText} from "./data.js";
 import {element, span} from "./dom.js";
 import {term} from "./tooltip.js";
 
@@ -25,13 +25,25 @@ export function limitLabel(limit) {
 export const changeMeanings = {
   lost: "This stage had figures, and now has none.",
   gained: "This stage had no figures, and now has some.",
-  new: "Only the later log has this pipeline.",
-  removed: "Only the earlier log has this pipeline.",
+  regrouped: "It runs as one program with other stages than before, so its figures do not compare.",
+  new: "Only the later log has it.",
+  removed: "Only the earlier log has it.",
 };
 
 export const changeBadge = change => Object.hasOwn(changeMeanings, change) && span(`badge ${change}`, change);
 
-export const stageLabel = stage => span("stage", stages.kind[stage]);
+export function guessMeaning(pipeline) {
+  const [guess, title] = [pipelines.guess[pipeline], pipelines.earlierTitle[pipeline] ?? pipelines.title[pipeline]];
+  return guess && `Matched with “${title}” by ${guess}, which is a guess: the two may be unrelated.`;
+}
+
+export function guessBadge(pipeline) {
+  return (
+    pipelines.guess[pipeline] && element("span", {class: "badge guess", title: guessMeaning(pipeline)}, "guessed match")
+  );
+}
+
+export const stageLabel = (target, stage) => span("stage", stageText(target, stage));
 
 // The page's own labels are plain words. A statistic's name is kept as it is spelt.
 export const inSentence = metric =>

@@ -3,8 +3,7 @@
 
 #include "ir/builder.h"
 #include "ir/cfg.h"
-
-#include <stdlib.h>
+#include "util/sort.h"
 
 /* A block that defines the current variable, or may need a phi for it. */
 typedef struct {
@@ -29,6 +28,7 @@ struct SsaBuilder {
     const IrType *type;
     unsigned flags;
     IrBlocks site_blocks, open_sites;
+    ARRAY(uint64_t) keys; /* for sorting the sites */
     ARRAY(Span) spans;
     IrValues empty_phis;
 };
@@ -83,11 +83,6 @@ static void find_frontiers(SsaBuilder *builder)
     }
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-    return ORDER((*(IrBlock *const *)a)->enter, (*(IrBlock *const *)b)->enter);
-}
-
 static void close_sites_before(SsaBuilder *builder, uint32_t position)
 {
     IrBlocks *open = &builder->open_sites;
@@ -108,11 +103,14 @@ static void find_spans(SsaBuilder *builder)
         for (uint32_t j = 0; j < frontier->count; j++)
             add_site(builder, frontier->items[j])->is_join = true;
     }
-    array_sort(blocks, compare_entries);
+    array_reserve(builder->scratch, &builder->keys, blocks->count);
+    for (uint32_t i = 0; i < blocks->count; i++)
+        builder->keys.items[i] = (uint64_t)blocks->items[i]->enter << 32 | blocks->items[i]->index;
+    sort_keys(builder->scratch, builder->keys.items, blocks->count);
 
     array_push(builder->scratch, &builder->spans, (Span){0, NULL});
     for (uint32_t i = 0; i < blocks->count; i++) {
-        IrBlock *block = blocks->items[i];
+        IrBlock *block = builder->function->blocks.items[(uint32_t)builder->keys.items[i]];
         close_sites_before(builder, block->enter);
         array_push(builder->scratch, &builder->open_sites, block);
         array_push(builder->scratch, &builder->spans, (Span){block->enter, block});
@@ -150,6 +148,50 @@ static IrValue *look_up(SsaBuilder *builder, const IrBlock *block)
     return definition ? definition : phi_at(builder, site);
 }
 
+/* The definition at the end of `block`, if it lies in the few blocks that are the only way there. */
+static const Site *nearby_definition(const SsaBuilder *builder, IrBlock **block)
+{
+    enum { MOST_STEPS = 4 };
+    for (unsigned step = 0;; step++) {
+        const Site *site = &builder->sites[(*block)->index];
+        if (site->variable == builder->variable && site->definition)
+            return site;
+        if ((*block)->predecessors.count != 1 || step == MOST_STEPS)
+            return NULL;
+        *block = (*block)->predecessors.items[0];
+    }
+}
+
+/* The value at the start of `block` if each way there has just defined it, else NULL. The frontier would lead
+ * through all the constructs around, which in a deep nest takes far longer. */
+static IrValue *find_nearby_value(SsaBuilder *builder, IrBlock *block)
+{
+    const Site *first = NULL;
+    if (block->predecessors.count == 1) {
+        block = block->predecessors.items[0];
+        first = nearby_definition(builder, &block);
+        if (first || block->predecessors.count == 1)
+            return first ? first->definition : NULL;
+    }
+    bool is_join = false;
+    for (uint32_t i = 0; i < block->predecessors.count; i++) {
+        const Site *site = nearby_definition(builder, &(IrBlock *){block->predecessors.items[i]});
+        if (!site)
+            return NULL;
+        is_join |= first && site != first;
+        first = site;
+    }
+    if (!is_join)
+        return first ? first->definition : NULL;
+    add_site(builder, block)->is_join = true;
+    IrValue *phi = phi_at(builder, block);
+    for (uint32_t i = 0; builder->empty_phis.count && i < phi->operand_count; i++)
+        ir_set_operand(phi, i,
+                       nearby_definition(builder, &(IrBlock *){block->predecessors.items[i]})->definition);
+    builder->empty_phis.count = 0;
+    return phi;
+}
+
 static IrValue *find_value(SsaBuilder *builder, IrBlock *block, bool at_start)
 {
     if (builder->site_blocks.count == 1) {
@@ -157,6 +199,9 @@ static IrValue *find_value(SsaBuilder *builder, IrBlock *block, bool at_start)
         if (ir_dominates(only, block) && !(at_start && only == block))
             return builder->sites[only->index].definition;
     }
+    IrValue *nearby = at_start && !builder->spans.count ? find_nearby_value(builder, block) : NULL;
+    if (nearby)
+        return nearby;
     if (!builder->spans.count)
         find_spans(builder);
 

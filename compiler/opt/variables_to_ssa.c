@@ -58,6 +58,58 @@ static bool can_promote(IrValue *variable, const Optimizer *optimizer, bool *is_
     return is_assigned_first(variable, &uses);
 }
 
+/* By block: the first block of its case, in the innermost switch of many cases. NULL if there is none such.
+ */
+static IrBlock **find_cases_of_wide_switches(const IrFunction *function)
+{
+    enum { MANY_CASES = 32 };
+    IrBlock **cases = NULL;
+    ir_foreach_block (block, function) {
+        IrBlock *above = block->dominator;
+        if (above && above->successors.count > MANY_CASES && block->header == above) {
+            cases = cases ? cases : arena_array(function->shader->scratch, IrBlock *, function->blocks.count);
+            cases[block->index] = block;
+        } else if (cases) {
+            cases[block->index] = cases[above->index];
+        }
+    }
+    return cases;
+}
+
+/* How many operands the phi after a wide switch would have for the variable; 0 if it needs none. */
+static uint32_t width_of_phi(const IrValue *variable, IrBlock *const *cases)
+{
+    const IrBlock *writer = NULL;
+    bool is_shared = false;
+    for (const IrUse *use = variable->uses; use; use = use->next) {
+        const IrBlock *owner = cases[use->user->block->index];
+        if (owner && use->user->op != IR_LOAD)
+            writer = owner;
+        is_shared |= owner != cases[variable->uses->user->block->index];
+    }
+    return writer && is_shared && variable->type->element->lanes ? writer->dominator->successors.count : 0;
+}
+
+/* Where many cases each write one of many variables, the phis would dwarf the function. Those variables stay,
+ * until a code generator has made a row of ifs of the switch. */
+static void spare_wide_phis(const IrFunction *function, IrValues *variables)
+{
+    enum { OPERANDS_PER_BLOCK = 32 };
+    IrBlock **cases = variables->count > OPERANDS_PER_BLOCK ? find_cases_of_wide_switches(function) : NULL;
+    uint64_t operands = 0;
+    for (uint32_t i = 0; cases && i < variables->count; i++)
+        operands += width_of_phi(variables->items[i], cases);
+    if (operands <= (uint64_t)OPERANDS_PER_BLOCK * function->blocks.count)
+        return;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < variables->count; i++) {
+        variables->items[i]->note.data = NULL;
+        if (!width_of_phi(variables->items[i], cases))
+            variables->items[count++] = variables->items[i];
+    }
+    variables->count = count;
+}
+
 static IrValue *read_part(IrBuilder *builder, IrValue *value, const IrValue *access)
 {
     for (uint32_t i = 1; i < access->operand_count; i++) {
@@ -165,6 +217,7 @@ bool opt_variables_to_ssa(IrFunction *function, Optimizer *optimizer)
         if (instruction->op == IR_VARIABLE)
             array_push(scratch, &variables, instruction);
     }
+    spare_wide_phis(function, &variables);
     Local *locals = arena_array(scratch, Local, variables.count);
     uint32_t count = 0;
     bool is_numbered = false;

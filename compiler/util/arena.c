@@ -20,6 +20,7 @@
 enum {
     SMALLEST_CHUNK = 1 << 10, /* the layer keeps an arena for each of a game's libraries */
     LARGEST_SHARED_CHUNK = 1 << 20,
+    LARGEST_KEPT_CHUNK = 1 << 26,
     LIMIT_MIB = 1024,
 };
 
@@ -48,6 +49,7 @@ static void start_using(Arena *arena, ArenaChunk *chunk)
 static bool add_chunk(Arena *arena, size_t needed)
 {
     size_t size = MAX(needed, MIN(SMALLEST_CHUNK + 3 * arena->reserved, (size_t)LARGEST_SHARED_CHUNK));
+    size = arena->chunks ? size : MAX(size, arena->expected);
     if (arena->failure && !arena->unlimited && size > ((size_t)LIMIT_MIB << 20) - arena->reserved)
         failure_raise(arena->failure, VKREFIT_UNSUPPORTED, "needs more than the limit of %d MiB of memory",
                       LIMIT_MIB);
@@ -161,10 +163,16 @@ void arena_reset(Arena *arena)
     ArenaChunk *newest = arena->chunks;
     if (!newest)
         return;
-    free_chunks(newest->next);
-    newest->next = NULL;
-    arena->reserved = newest->size;
-    start_using(arena, newest);
+    if (!newest->next) {
+        start_using(arena, newest);
+        return;
+    }
+    /* One chunk for all of it next time, or each pass over a large shader would fault in fresh pages. */
+    free_chunks(newest);
+    arena->expected = MIN(arena->reserved, (size_t)LARGEST_KEPT_CHUNK);
+    arena->chunks = NULL;
+    arena->next = arena->zeroed_end = arena->end = NULL;
+    arena->reserved = 0;
 }
 
 void arena_free(Arena *arena)

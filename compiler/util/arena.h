@@ -29,6 +29,7 @@ typedef struct {
     ArenaChunk *chunks;
     char *next, *zeroed_end, *end; /* in the newest chunk, which is zeroed a stretch at a time */
     size_t reserved;
+    size_t expected; /* the size of the first chunk after a reset */
     bool exhausted;
     bool unlimited; /* else one with a Failure is a compile's, and may hold 1 GiB */
 } Arena;

@@ -20,6 +20,9 @@ struct AmdScope {
     MachineBlock *merge;
     MachineBlocks drain_edges; /* the blocks on the edges to the drain */
     MachineOperand saved;      /* exec on entry */
+    uint32_t level;            /* how many scopes around it save exec */
+    bool is_stored;            /* `saved` is in the spill area, at its level */
+    bool is_displaced;         /* and has to be reloaded from there */
     MachineOperand condition;  /* of the arm that runs first, unless `is_inverted` */
     bool is_inverted;
     bool is_swapped;     /* the true arm is empty, so the false one runs first */
@@ -30,7 +33,8 @@ struct AmdScope {
 
 typedef struct {
     AmdSelector *selector;
-    MachineBlock **ends; /* for each IR block, the block in which it ends */
+    MachineBlock **ends;      /* for each IR block, the block in which it ends */
+    ARRAY(AmdScope *) levels; /* the open scopes that save exec */
 } Walk;
 
 static MachineBlock *current(const Walk *walk)
@@ -83,6 +87,37 @@ static AmdScope *push_scope(Walk *walk, ScopeKind kind, const IrBlock *header)
         scope->divergent = scope;
     scope->is_in_plain_if |= kind == DIVERGENT_IF;
     return scope;
+}
+
+/* ---- Saved masks ---- */
+
+/* Masks that the SGPRs could not hold even alone go to the spill area at once, the outermost first. Left to
+ * the spiller, each would be live in every block of a deep nest, and the time would grow with its square. */
+static void save_exec(Walk *walk, AmdScope *scope, MachineOperand saved)
+{
+    MachineProgram *machine = walk->selector->machine;
+    scope->saved = saved;
+    scope->level = walk->levels.count;
+    array_push(machine->scratch, &walk->levels, scope);
+    uint32_t room = AMD_SPARE_SGPR / saved.size;
+    if (scope->level < room)
+        return;
+    AmdScope *outer = walk->levels.items[scope->level - room];
+    if (!outer->is_stored) {
+        MachineBuilder builder = machine_after(machine_value(machine, outer->saved.value)->definition);
+        machine_spill_to(&builder, outer->saved.value, outer->level * saved.size);
+        uint32_t *area = &machine->spill_area.units[AMD_SCALAR_FILE];
+        *area = MAX(*area, (outer->level + 1) * saved.size);
+    }
+    outer->is_stored = outer->is_displaced = true;
+}
+
+static MachineOperand saved_exec(Walk *walk, AmdScope *scope)
+{
+    if (scope->is_displaced)
+        machine_reload_from(&walk->selector->builder, scope->saved.value, scope->level * scope->saved.size);
+    scope->is_displaced = false;
+    return scope->saved;
 }
 
 /* ---- Draining ---- */
@@ -262,9 +297,8 @@ static void begin_divergent_if(Walk *walk, const IrBlock *header)
         condition = ir_operand(condition, 0);
     }
     scope->condition = amd_get(selector, condition);
-    scope->saved = amd_compute(&selector->builder,
-                               scope->is_inverted ? AMD_S_ANDN1_SAVEEXEC_MASK : AMD_S_AND_SAVEEXEC_MASK,
-                               scope->condition);
+    AmdOpcode narrow = scope->is_inverted ? AMD_S_ANDN1_SAVEEXEC_MASK : AMD_S_AND_SAVEEXEC_MASK;
+    save_exec(walk, scope, amd_compute(&selector->builder, narrow, scope->condition));
     current(walk)->last->flags |= MACHINE_LOGICAL_END;
     drain_if_empty(walk, scope, scope->before);
 }
@@ -276,12 +310,13 @@ static MachineInstruction *invert_lanes(Walk *walk, AmdScope *scope)
     between->origin = scope->before->origin;
     jump_linear(walk, between);
     enter_drain(walk, scope, between);
+    MachineOperand saved = saved_exec(walk, scope);
     /* If no lane has left the arm, exec tells who took it, and the condition need not stay in a register. */
     if (scope->kind == DIVERGENT_IF && !scope->has_break)
-        return amd_emit(&walk->selector->builder, AMD_S_ANDN2_MASK, amd_exec(walk->selector->program),
-                        scope->saved, amd_exec(walk->selector->program));
+        return amd_emit(&walk->selector->builder, AMD_S_ANDN2_MASK, amd_exec(walk->selector->program), saved,
+                        amd_exec(walk->selector->program));
     return amd_emit(&walk->selector->builder, scope->is_inverted ? AMD_S_AND_MASK : AMD_S_ANDN2_MASK,
-                    amd_exec(walk->selector->program), scope->saved, scope->condition);
+                    amd_exec(walk->selector->program), saved, scope->condition);
 }
 
 static void begin_second_arm(Walk *walk, AmdScope *scope)
@@ -342,6 +377,7 @@ static void end_construct(Walk *walk, AmdScope *scope)
     MachineBuilder *builder = &selector->builder;
     const IrBlock *merge = scope->header->merge;
     selector->scope = scope->outer;
+    walk->levels.count -= scope->divergent == scope;
     if (scope->kind == DIVERGENT_BREAK) {
         amd_details(invert_lanes(walk, scope))->marks |= AMD_ENDS_BREAK;
         continue_after_break(walk, scope, scope->before);
@@ -357,11 +393,12 @@ static void end_construct(Walk *walk, AmdScope *scope)
     select_merge_phis(walk, merge, is_divergent);
     if (scope->kind == DIVERGENT_IF && scope->has_break) {
         scope->merge->origin = scope->before->origin; /* the wave gets here even if all its lanes broke out */
-        amd_emit(builder, AMD_S_ANDN2_MASK, amd_exec(selector->program), scope->saved, scope->loop->gone)
+        amd_emit(builder, AMD_S_ANDN2_MASK, amd_exec(selector->program), saved_exec(walk, scope),
+                 scope->loop->gone)
             ->flags |= MACHINE_LOGICAL_START;
         continue_after_break(walk, scope, current(walk));
     } else if (is_divergent) {
-        amd_emit(builder, AMD_S_MOV_MASK, amd_exec(selector->program), scope->saved)->flags |=
+        amd_emit(builder, AMD_S_MOV_MASK, amd_exec(selector->program), saved_exec(walk, scope))->flags |=
             MACHINE_LOGICAL_START;
     }
 }
@@ -385,7 +422,7 @@ static void begin_loop(Walk *walk, const IrBlock *header)
     bool is_divergent = lower_loop_is_divergent(selector->lowering, header);
     AmdScope *scope = push_scope(walk, is_divergent ? DIVERGENT_LOOP : UNIFORM_LOOP, header);
     if (is_divergent) {
-        scope->saved = amd_compute(&selector->builder, AMD_S_MOV_MASK, amd_exec(selector->program));
+        save_exec(walk, scope, amd_compute(&selector->builder, AMD_S_MOV_MASK, amd_exec(selector->program)));
         start_masks(selector, scope);
     }
     scope->second = new_block(walk);

@@ -7,6 +7,10 @@
  * switch are labels too, to which all its edges fall. */
 #include "backend/lower/control_flow.h"
 
+/* Each early exit nests the rest one level deeper. Here AMD's saved lane masks fill three quarters of the
+ * VGPRs. */
+enum { DEPTH_LIMIT = 6144 };
+
 typedef enum {
     FALLS,
     BROKE,
@@ -32,6 +36,7 @@ typedef struct {
     Ending ending;
     Node *loop;
     uint32_t falling_count; /* edges whose target is not yet placed, breaks of open loops aside */
+    uint32_t depth;         /* of open ifs and loops */
 } Rebuild;
 
 /* ---- Building the new blocks ---- */
@@ -39,6 +44,13 @@ typedef struct {
 static void push(Rebuild *rebuild, Action action, Node *node)
 {
     array_push(rebuild->arena, &rebuild->tasks, (Task){.action = action, .node = node});
+}
+
+static void nest(Rebuild *rebuild)
+{
+    if (++rebuild->depth > DEPTH_LIMIT)
+        ir_unsupported(rebuild->function->shader,
+                       "ifs, loops and early exits nest more than the limit of %d deep", DEPTH_LIMIT);
 }
 
 static void continue_in(Rebuild *rebuild, IrBlock *block)
@@ -88,6 +100,7 @@ static void begin_if(Rebuild *rebuild, IrValue *condition, Node *otherwise)
     IrBlock *header = rebuild->block, *if_true = ir_new_block(rebuild->function);
     ir_branch(header, condition, if_true, ir_new_block(rebuild->function));
     header->construct = IR_SELECTION;
+    nest(rebuild);
     array_push(rebuild->arena, &rebuild->tasks, (Task){.action = END_IF, .header = header});
     push(rebuild, BEGIN_ELSE, otherwise);
     continue_in(rebuild, if_true);
@@ -120,6 +133,7 @@ static void end_if(Rebuild *rebuild, const Task *task)
 {
     IrBlock *header = task->header, *ends[] = {task->true_end, rebuild->block};
     Ending endings[] = {task->true_ending, rebuild->ending};
+    rebuild->depth--;
     if (endings[0] == FALLS && endings[1] == FALLS) {
         header->merge = ir_new_block(rebuild->function);
         ir_jump(ends[0], header->merge);
@@ -259,6 +273,7 @@ static void begin_loop(Rebuild *rebuild, Node *loop)
 {
     push_labels(rebuild, loop->labels_after_loop);
     push(rebuild, END_LOOP, loop);
+    nest(rebuild);
     continue_in_new_block(rebuild);
     loop->header = rebuild->block;
     loop->header->construct = IR_LOOP;
@@ -279,6 +294,7 @@ static void end_loop(Rebuild *rebuild, Node *loop)
         place_return(rebuild);
         return;
     }
+    rebuild->depth--;
     uint32_t origin = rebuild->block->origin;
     continue_in_new_block(rebuild);
     loop->header->continue_target = rebuild->block;

@@ -187,22 +187,6 @@ static void resolve_edge(MachineAllocator *allocator, MachineBlock *block, Machi
 
 /* ---- The whole program ---- */
 
-/* The edge into a block with one predecessor may have no room for copies, but the block has. */
-static void replace_lone_phis(MachineBlock *block)
-{
-    MachineBuilder builders[MACHINE_GRAPHS] = {0};
-    machine_foreach_phi (phi, block) {
-        MachineGraph graph = machine_phi_graph(phi);
-        if (phi->operand_count != 1 || block->predecessors[graph].items[0]->successors[graph].count == 1)
-            continue;
-        if (!builders[graph].block)
-            builders[graph] = machine_at_entry(block, graph);
-        machine_remove(phi);
-        machine_insert(block, builders[graph].before, phi);
-        phi->opcode = MACHINE_COPY;
-    }
-}
-
 /* Returns the most operands and definitions that an instruction has. Raises `needed` to the fixed definitions
  * that are allocatable, and `named` to all registers that are fixed or hinted at. */
 static unsigned survey(const MachineProgram *program, MachineDemand *needed, MachineDemand *named)
@@ -260,7 +244,7 @@ static void start_allocator(MachineAllocator *allocator, MachineProgram *program
 void machine_allocate(MachineProgram *program)
 {
     machine_foreach_block (block, program)
-        replace_lone_phis(block);
+        machine_replace_lone_phis(block);
     machine_need_liveness(program);
     /* Uniform files first, since spilling them can add to the others' demand. */
     for (MachineGraph graph = MACHINE_GRAPHS; graph--;) {

@@ -7,6 +7,7 @@ typedef struct {
     MachineProgram *program;
     MachineMember *members;
     uint32_t position;
+    bool is_for_renaming; /* a group's values must be alike */
 } Coalescer;
 
 /* ---- Groups of one ---- */
@@ -80,6 +81,8 @@ static void close_segment(const Coalescer *coalescer, MachineValue value, const 
 static void guard_unused_parts(const Coalescer *coalescer, const MachineInstruction *split)
 {
     MachineGroup *group = coalescer->members[split->operands->value].group;
+    if (!group)
+        return;
     MachineSegment segment = {coalescer->position, coalescer->position, split->operands->offset, 0, true};
     machine_foreach_definition (part, split) {
         segment.offset += segment.size;
@@ -202,6 +205,9 @@ static void link(const Coalescer *coalescer, const MachineOperand *operand,
 {
     if (!operand->value || !operand->is_killed || !definition->value || definition->is_unused)
         return;
+    if (coalescer->is_for_renaming &&
+        !machine_same_class(coalescer->program, operand->value, definition->value))
+        return;
     const MachineMember *from = find(coalescer->members, operand->value);
     const MachineMember *to = find(coalescer->members, definition->value);
     MachineMember *a = &coalescer->members[from->parent];
@@ -254,12 +260,35 @@ static void link_instruction(const Coalescer *coalescer, const MachineInstructio
     }
 }
 
-MachineMember *machine_coalesce(MachineProgram *program)
+static Coalescer start_coalescer(MachineProgram *program)
 {
-    Coalescer coalescer = {program, arena_array(program->scratch, MachineMember, program->values.count), 1};
+    Coalescer coalescer = {program, arena_array(program->scratch, MachineMember, program->values.count),
+                           .position = 1};
     for (MachineValue value = 0; value < program->values.count; value++)
         coalescer.members[value].parent = value;
-    ARRAY(const MachineInstruction *) links = {0};
+    return coalescer;
+}
+
+typedef ARRAY(const MachineInstruction *) Links;
+
+static MachineMember *merge_groups(Coalescer coalescer, Links links)
+{
+    MachineProgram *program = coalescer.program;
+    machine_foreach_block (block, program)
+        find_segments(&coalescer, block);
+    for (LinkKind kind = 0; kind < LINK_KINDS; kind++) {
+        for (uint32_t i = 0; i < links.count; i++)
+            link_instruction(&coalescer, links.items[i], kind);
+    }
+    for (MachineValue value = 0; value < program->values.count; value++)
+        find(coalescer.members, value);
+    return coalescer.members;
+}
+
+MachineMember *machine_coalesce(MachineProgram *program)
+{
+    Coalescer coalescer = start_coalescer(program);
+    Links links = {0};
     machine_foreach_block (block, program) {
         machine_foreach_instruction (instruction, block) {
             make_groups(&coalescer, instruction);
@@ -270,13 +299,21 @@ MachineMember *machine_coalesce(MachineProgram *program)
                 array_push(program->scratch, &links, instruction);
         }
     }
-    machine_foreach_block (block, program)
-        find_segments(&coalescer, block);
-    for (LinkKind kind = 0; kind < LINK_KINDS; kind++) {
-        for (uint32_t i = 0; i < links.count; i++)
-            link_instruction(&coalescer, links.items[i], kind);
+    return merge_groups(coalescer, links);
+}
+
+MachineMember *machine_coalesce_phis(MachineProgram *program, unsigned file)
+{
+    Coalescer coalescer = start_coalescer(program);
+    coalescer.is_for_renaming = true;
+    Links links = {0};
+    machine_foreach_block (block, program) {
+        machine_foreach_phi (phi, block) {
+            if (phi->definitions->file != file)
+                continue;
+            make_groups(&coalescer, phi);
+            array_push(program->scratch, &links, phi);
+        }
     }
-    for (MachineValue value = 0; value < program->values.count; value++)
-        find(coalescer.members, value);
-    return coalescer.members;
+    return merge_groups(coalescer, links);
 }

@@ -32,3 +32,5 @@ typedef struct {
 
 /* For each value, in the scratch arena, with `parent` naming its group. Needs liveness. */
 MachineMember *machine_coalesce(MachineProgram *program);
+/* The same for the phis of one file alone. Each group's values have one class, and could be one variable. */
+MachineMember *machine_coalesce_phis(MachineProgram *program, unsigned file);

@@ -3,6 +3,7 @@
 
 #include "backend/machine/live_sets.h"
 #include "backend/machine/passes.h"
+#include "util/sort.h"
 
 enum { MACHINE_LONG_LATENCY = 10 };
 
@@ -10,6 +11,24 @@ enum { MACHINE_LONG_LATENCY = 10 };
 static inline unsigned machine_footprint(MachineClass class)
 {
     return (class.size + class.alignment - 1) & -class.alignment;
+}
+
+static inline bool machine_same_class(const MachineProgram *program, MachineValue a, MachineValue b)
+{
+    MachineClass left = machine_value(program, a)->class;
+    MachineClass right = machine_value(program, b)->class;
+    return left.file == right.file && left.size == right.size && left.alignment == right.alignment &&
+           left.limit == right.limit;
+}
+
+typedef struct {
+    uint32_t all, low; /* `low` counts only values whose class has a limit */
+} MachineUnits;
+
+static inline void machine_add_units(MachineUnits *units, MachineClass class, int sign)
+{
+    units->all += sign * machine_footprint(class);
+    units->low += class.limit ? sign * machine_footprint(class) : 0;
 }
 
 static inline MachineGraph machine_value_graph(const MachineProgram *program, MachineValue value)
@@ -108,6 +127,13 @@ void **machine_solve_flow(MachineProgram *program, const MachineFlow *flow, Mach
 unsigned machine_spill_threshold(const MachineProgram *program, unsigned file);
 bool machine_must_spill(const MachineProgram *program, unsigned file);
 
+/* Turns them into copies: the edge into a block with one predecessor may have no room for those. */
+void machine_replace_lone_phis(MachineBlock *block);
+
+/* For spilling: leaves no block more phis in `file` than fit `room`, and no other file's phi an operand in
+ * it. Needs liveness. */
+void machine_limit_phis(MachineProgram *program, unsigned file, MachineUnits room);
+
 /* Set in the allocator's own copies, which define no value but carry their operands elsewhere. */
 enum { MACHINE_FIELD_IS_MOVE = 0 };
 
@@ -117,6 +143,3 @@ void machine_check_allocation(MachineProgram *program);
 
 /* Has the target replace pseudo-instructions by real ones. */
 void machine_lower_pseudo_instructions(MachineProgram *program);
-
-/* Sorts in rising order. */
-void machine_sort_keys(uint64_t *keys, uint32_t count);

@@ -1,6 +1,5 @@
 #include "backend/machine/internal.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 MachineProgram *machine_new_program(BackendJob *job, const MachineTarget *target)
@@ -134,6 +133,20 @@ void machine_split(MachineBuilder *builder, MachineValue vector, MachineClass cl
         parts[i] = machine_define(split, i, class);
 }
 
+void machine_spill_to(MachineBuilder *builder, MachineValue value, uint32_t slot)
+{
+    MachineInstruction *store = machine_emit(builder, MACHINE_SPILL, 0, 1);
+    store->operands[0] = machine_use(builder->program, value);
+    store->fields[0] = slot;
+}
+
+void machine_reload_from(MachineBuilder *builder, MachineValue value, uint32_t slot)
+{
+    MachineInstruction *load = machine_emit(builder, MACHINE_RELOAD, 1, 0);
+    machine_set_definition(load, 0, value);
+    load->fields[0] = slot;
+}
+
 void machine_insert(MachineBlock *block, MachineInstruction *before, MachineInstruction *instruction)
 {
     MachineInstruction *previous = before ? before->previous : block->last;
@@ -177,6 +190,8 @@ MachineBuilder machine_at_exit(MachineBlock *block, MachineGraph graph)
             break;
         if (graph == MACHINE_LOGICAL && instruction->flags & MACHINE_LOGICAL_END)
             builder.before = instruction;
+        if (machine_is_per_invocation(instruction))
+            break;
     }
     return builder;
 }
@@ -187,10 +202,10 @@ MachineBuilder machine_at_entry(MachineBlock *block, MachineGraph graph)
     machine_foreach_instruction (instruction, block) {
         if (instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT)
             builder.before = instruction->next;
-        else if (graph == MACHINE_LINEAR)
-            break;
-        if (graph == MACHINE_LOGICAL && instruction->flags & MACHINE_LOGICAL_START)
+        else if (graph == MACHINE_LOGICAL && instruction->flags & MACHINE_LOGICAL_START)
             builder.before = instruction->next;
+        else if (graph == MACHINE_LINEAR || machine_is_per_invocation(instruction))
+            break;
     }
     return builder;
 }
@@ -234,15 +249,4 @@ void machine_find_definitions(MachineProgram *program)
             }
         }
     }
-}
-
-static int compare_keys(const void *a, const void *b)
-{
-    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-void machine_sort_keys(uint64_t *keys, uint32_t count)
-{
-    if (count > 1)
-        qsort(keys, count, sizeof *keys, compare_keys);
 }

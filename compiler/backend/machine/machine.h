@@ -280,6 +280,10 @@ MachineValue machine_collect(MachineBuilder *builder, MachineClass class, const 
  */
 void machine_split(MachineBuilder *builder, MachineValue vector, MachineClass class, MachineValue *parts);
 
+/* Stores a value at a unit of its file's spill area, and defines it again from there. */
+void machine_spill_to(MachineBuilder *builder, MachineValue value, uint32_t slot);
+void machine_reload_from(MachineBuilder *builder, MachineValue value, uint32_t slot);
+
 void machine_insert(MachineBlock *block, MachineInstruction *before, MachineInstruction *instruction);
 /* It can be inserted again. */
 void machine_remove(MachineInstruction *instruction);

@@ -82,7 +82,7 @@ void machine_plan_registers(MachineRegisters *registers, const MachineMember *me
             array_push(program->scratch, &keys,
                        (uint64_t)(group->start * 2 + !group->has_base) << 32 | value);
     }
-    machine_sort_keys(keys.items, keys.count);
+    sort_keys(program->scratch, keys.items, keys.count);
     for (uint32_t i = 0; i < keys.count; i++) {
         MachineGroup *group = members[(uint32_t)keys.items[i]].group;
         if (!group->has_base)

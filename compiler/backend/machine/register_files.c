@@ -177,7 +177,7 @@ static void repack(MachineRegisters *registers, unsigned file)
         }
     }
 
-    machine_sort_keys(keys, count);
+    sort_keys(program->scratch, keys, count);
     for (uint32_t i = 0; i < count; i++) {
         const MachineAssignment *assignment = &registers->assignments[(uint32_t)keys[i]];
         unsigned reg = 0;

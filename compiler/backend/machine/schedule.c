@@ -5,9 +5,12 @@
 
 #include "util/bitset.h"
 
+#include <string.h>
+
 enum {
     WINDOW = 192, /* how far an instruction may move up */
     MOST_CANDIDATES = 16,
+    MOST_TRIES = 8, /* of candidates that turn out to have no room, for one choice */
     MEMORY_LATENCY = 20,
     PADDING_WEIGHT = 7,    /* a cycle of padding is code, so it counts as so many of waiting */
     MOST_SERIAL_WAITS = 6, /* in one block, before occupancy gives way */
@@ -169,38 +172,50 @@ static uint32_t find_obstacle(Scheduler *scheduler, uint32_t index, Reason reaso
     return 0;
 }
 
-static uint32_t best_candidate(const Scheduler *scheduler, Reason reason)
+typedef struct {
+    uint64_t rank;
+    uint32_t index;
+} Candidate;
+
+/* The first ready nodes but the oldest, in their order. */
+typedef struct {
+    Candidate items[MOST_CANDIDATES - 1];
+    unsigned count;
+    uint32_t last_seen;
+} Candidates;
+
+static void add_candidates(const Scheduler *scheduler, Candidates *candidates, Reason reason)
 {
-    uint32_t best = scheduler->oldest;
-    uint64_t highest = 0;
-    Bitset window = {scheduler->ready.words, MIN(scheduler->graph.nodes.count, best + WINDOW)};
-    unsigned count = 1;
-    for (uint32_t i = bitset_next(&window, best + 1); i < window.size && count < MOST_CANDIDATES;
-         i = bitset_next(&window, i + 1)) {
-        if (scheduler->progress.items[i].blocked_by[reason] > scheduler->oldest)
-            continue;
-        if (count++ == 1)
-            highest = rank(scheduler, best);
-        uint64_t value = rank(scheduler, i);
-        if (value > highest) {
-            highest = value;
-            best = i;
-        }
+    Bitset window = {scheduler->ready.words, MIN(scheduler->graph.nodes.count, scheduler->oldest + WINDOW)};
+    while (candidates->count < ARRAY_SIZE(candidates->items) && candidates->last_seen < window.size) {
+        uint32_t index = candidates->last_seen = bitset_next(&window, candidates->last_seen + 1);
+        if (index < window.size && scheduler->progress.items[index].blocked_by[reason] <= scheduler->oldest)
+            candidates->items[candidates->count++] = (Candidate){rank(scheduler, index), index};
     }
-    return best;
 }
 
 static uint32_t choose_for(Scheduler *scheduler, Reason reason)
 {
-    for (;;) {
-        uint32_t best = best_candidate(scheduler, reason);
-        uint32_t obstacle = scheduler->may_pass_budget && best != scheduler->oldest
-                                ? find_obstacle(scheduler, best, reason)
-                                : 0;
+    Candidates candidates;
+    candidates.count = 0;
+    candidates.last_seen = scheduler->oldest;
+    add_candidates(scheduler, &candidates, reason);
+    uint64_t to_beat = candidates.count ? rank(scheduler, scheduler->oldest) : 0;
+    for (unsigned tries = 0; candidates.count && tries < MOST_TRIES; tries++) {
+        Candidate *best = candidates.items, *end = best + candidates.count;
+        for (Candidate *other = best + 1; other < end; other++)
+            best = other->rank > best->rank ? other : best;
+        if (best->rank <= to_beat)
+            break;
+        uint32_t obstacle = scheduler->may_pass_budget ? find_obstacle(scheduler, best->index, reason) : 0;
         if (!obstacle)
-            return best;
-        scheduler->progress.items[best].blocked_by[reason] = obstacle;
+            return best->index;
+        scheduler->progress.items[best->index].blocked_by[reason] = obstacle;
+        memmove(best, best + 1, (end - best - 1) * sizeof *best);
+        candidates.count--;
+        add_candidates(scheduler, &candidates, reason);
     }
+    return scheduler->oldest;
 }
 
 static uint32_t choose(Scheduler *scheduler)

@@ -4,15 +4,12 @@
 #include "backend/machine/internal.h"
 
 typedef struct {
-    uint32_t all, low; /* `low` counts only values whose class has a limit */
-} Units;
-
-typedef struct {
     Words uses;                       /* positions, last first; those that are past get dropped */
     const MachineInstruction *recipe; /* if it can be made again instead */
     uint32_t mark;
     uint32_t slot;
-    uint32_t place; /* in `residents`, if `is_resident` */
+    uint32_t place;    /* in `residents`, if `is_resident` */
+    uint32_t loop_end; /* the position after the last loop that started with it in a register */
     bool is_resident;
     bool is_stored;
 } SpillValue;
@@ -26,17 +23,18 @@ typedef struct {
     MachineProgram *program;
     unsigned file;
     MachineGraph graph;
-    Units budget, taken;
+    MachineUnits budget, taken;
     SpillValue *values;
     SpillBlock *blocks;
     Words residents;
     uint64_t *file_filter, *resident_filter;
     uint32_t position;
-    uint32_t mark; /* fresh for each set of values that is marked */
+    Words loop_ends; /* of the loops around `position`, the innermost last */
+    uint32_t mark;   /* fresh for each set of values that is marked */
 } Spiller;
 
 typedef struct {
-    Units units;
+    MachineUnits units;
     bool has_many_low; /* more values may have to be low at once than can be */
 } Budget;
 
@@ -59,7 +57,7 @@ static Budget find_budget(const MachineProgram *program, unsigned file)
     unsigned limit = program->limit.units[file];
     unsigned margin = alignment - 1 + (low_total != 0);
     /* A third of the low part stays free for the operands and results of one instruction. */
-    Units units = {limit > margin ? limit - margin : 0, low_limit < limit ? low_limit * 2 / 3 : limit};
+    MachineUnits units = {limit > margin ? limit - margin : 0, low_limit < limit ? low_limit * 2 / 3 : limit};
     return (Budget){units, low_total > units.low && program->demand.units[file] > low_limit};
 }
 
@@ -81,62 +79,9 @@ static bool is_ours(const Spiller *spiller, MachineValue value)
     return value && machine_value(spiller->program, value)->class.file == spiller->file;
 }
 
-static void add_units(const Spiller *spiller, Units *units, MachineValue value, int sign)
+static void add_units(const Spiller *spiller, MachineUnits *units, MachineValue value, int sign)
 {
-    MachineClass class = machine_value(spiller->program, value)->class;
-    units->all += sign * machine_footprint(class);
-    units->low += class.limit ? sign * machine_footprint(class) : 0;
-}
-
-/* ---- Phis that cannot stay ---- */
-
-static void copy_on_edge(MachineInstruction *phi, unsigned edge, MachineValue to)
-{
-    MachineGraph graph = machine_phi_graph(phi);
-    MachineBuilder builder = machine_at_exit(phi->block->predecessors[graph].items[edge], graph);
-    MachineInstruction *copy = machine_emit(&builder, MACHINE_COPY, 1, 1);
-    copy->operands[0] = phi->operands[edge];
-    machine_set_definition(copy, 0, to);
-}
-
-/* All phis of a block, and their operands, are in registers at once. Those past half the budget become
- * variables, copied one at a time; so do operands in this file that go to another. */
-static void simplify_phis(const Spiller *spiller, MachineBlock *block)
-{
-    MachineProgram *program = spiller->program;
-    MachineBuilder entry = {0};
-    Units taken = {0};
-    machine_foreach_phi (phi, block) {
-        MachineClass class = machine_value(program, phi->definitions->value)->class;
-        if (class.file != spiller->file) {
-            for (unsigned i = 0; i < phi->operand_count; i++) {
-                if (!is_ours(spiller, phi->operands[i].value))
-                    continue;
-                MachineValue copy = machine_new_value(program, class);
-                copy_on_edge(phi, i, copy);
-                phi->operands[i] = machine_use(program, copy);
-            }
-            continue;
-        }
-        add_units(spiller, &taken, phi->definitions->value, 1);
-        bool is_partial = false;
-        machine_foreach_operand (operand, phi)
-            is_partial |=
-                operand->value && operand->size != machine_value(program, operand->value)->class.size;
-        if (taken.all <= spiller->budget.all / 2 && taken.low <= spiller->budget.low / 2 && !is_partial)
-            continue;
-
-        MachineValue variable = machine_new_value(program, class);
-        for (unsigned i = 0; i < phi->operand_count; i++)
-            copy_on_edge(phi, i, variable);
-        if (!entry.block)
-            entry = machine_at_entry(block, spiller->graph);
-        machine_remove(phi);
-        machine_insert(block, entry.before, phi);
-        phi->opcode = MACHINE_COPY;
-        phi->operand_count = 1;
-        phi->operands[0] = machine_use(program, variable);
-    }
+    machine_add_units(units, machine_value(spiller->program, value)->class, sign);
 }
 
 /* ---- Choosing what is in registers ---- */
@@ -204,6 +149,16 @@ static void release(Spiller *spiller, MachineValue value)
     spiller->residents.items[spiller->values[last].place] = last;
 }
 
+/* What a loop starts with has to be back in its register for the next round. */
+static uint64_t distance_to_use(Spiller *spiller, MachineValue value)
+{
+    uint64_t use = next_use(spiller, value);
+    uint32_t end = spiller->loop_ends.count ? spiller->loop_ends.items[spiller->loop_ends.count - 1] : 0;
+    if (end && use >= end)
+        use = spiller->values[value].loop_end == end ? end : use + UINT32_MAX;
+    return use - spiller->position + 1;
+}
+
 /* Drops values that are not marked, until `extra` more units fit. */
 static void make_room(Spiller *spiller, unsigned extra)
 {
@@ -218,7 +173,7 @@ static void make_room(Spiller *spiller, unsigned extra)
                 (must_be_low && !machine_value(spiller->program, value)->class.limit))
                 continue;
             /* What needs no store of its own is the better choice at half the distance. */
-            uint64_t distance = (uint64_t)next_use(spiller, value) - spiller->position + 1;
+            uint64_t distance = distance_to_use(spiller, value);
             distance *= state->recipe ? 4 : state->is_stored ? 2 : 1;
             if (distance > farthest || (distance == farthest && value < victim)) {
                 farthest = distance;
@@ -238,7 +193,7 @@ static void reload(Spiller *spiller, MachineBuilder builder, MachineValue value)
     const MachineInstruction *recipe = state->recipe;
     if (!recipe) {
         state->is_stored = true;
-        machine_set_definition(machine_emit(&builder, MACHINE_RELOAD, 1, 0), 0, value);
+        machine_reload_from(&builder, value, 0); /* add_stores() fills in the slot */
         return;
     }
     MachineInstruction *again = machine_emit(&builder, recipe->opcode, 1, recipe->operand_count);
@@ -321,8 +276,8 @@ static void enter_loop(Spiller *spiller, const MachineBlock *header)
         if (is_ours(spiller, live.items[i]))
             keys[count++] = (uint64_t)next_use(spiller, live.items[i]) << 32 | live.items[i];
     }
-    machine_sort_keys(keys, count);
-    Units dropped = {0};
+    sort_keys(program->scratch, keys, count);
+    MachineUnits dropped = {0};
     while (count--) {
         MachineValue value = (uint32_t)keys[count];
         bool is_used_inside = keys[count] >> 32 < end;
@@ -330,14 +285,20 @@ static void enter_loop(Spiller *spiller, const MachineBlock *header)
             release(spiller, value);
         else if (is_used_inside)
             admit(spiller, value);
-        if (!spiller->values[value].is_resident)
+        if (spiller->values[value].is_resident)
+            spiller->values[value].loop_end = end;
+        else
             add_units(spiller, &dropped, value, 1);
     }
+    array_push(program->scratch, &spiller->loop_ends, end);
 }
 
 static void spill_in_block(Spiller *spiller, MachineBlock *block)
 {
     inherit_residents(spiller, block);
+    Words *ends = &spiller->loop_ends;
+    while (ends->count && ends->items[ends->count - 1] <= spiller->position)
+        ends->count--;
     if (block->loop_end && block->predecessors[spiller->graph].count > 1)
         enter_loop(spiller, block);
     spiller->mark++;
@@ -404,8 +365,8 @@ static void assign_slots(Spiller *spiller, const MachineInterval *intervals)
             ends[count++] = (uint64_t)intervals[value].end << 32 | value;
         }
     }
-    machine_sort_keys(starts, count);
-    machine_sort_keys(ends, count);
+    sort_keys(program->scratch, starts, count);
+    sort_keys(program->scratch, ends, count);
 
     Words *free_slots = arena_array(program->scratch, Words, MACHINE_MAX_UNITS);
     uint32_t *area = &program->spill_area.units[spiller->file];
@@ -428,30 +389,35 @@ static void assign_slots(Spiller *spiller, const MachineInterval *intervals)
     program->spilled_values[spiller->file] += count;
 }
 
+/* A variable need not be stored if the block defines it again before it reloads it. */
 static void add_stores(Spiller *spiller, MachineBlock *block)
 {
-    MachineInstruction *after_phis = machine_at_entry(block, spiller->graph).before;
-    machine_foreach_instruction_safe (instruction, block) {
-        machine_foreach_definition (definition, instruction) {
-            const SpillValue *state = &spiller->values[definition->value];
+    MachineBuilder after_phis = machine_at_entry(block, spiller->graph);
+    uint32_t overwritten = ++spiller->mark;
+    machine_foreach_instruction_reverse (instruction, block) {
+        for (unsigned i = instruction->definition_count; i--;) {
+            const MachineDefinition *definition = &instruction->definitions[i];
+            SpillValue *state = &spiller->values[definition->value];
             if (!state->is_stored || definition->is_unused)
                 continue;
-            if (instruction->opcode == MACHINE_RELOAD) {
+            bool is_needed = state->mark != overwritten;
+            state->mark = instruction->opcode == MACHINE_RELOAD ? 0 : overwritten;
+            if (instruction->opcode == MACHINE_RELOAD)
                 instruction->fields[0] = state->slot;
+            if (instruction->opcode == MACHINE_RELOAD || !is_needed)
                 continue;
-            }
             MachineBuilder builder = machine_after(instruction);
             if (instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT)
-                builder.before = after_phis;
-            MachineInstruction *store = machine_emit(&builder, MACHINE_SPILL, 0, 1);
-            store->operands[0] = machine_use(spiller->program, definition->value);
-            store->fields[0] = state->slot;
+                builder.before = after_phis.before;
+            machine_spill_to(&builder, definition->value, state->slot);
         }
     }
 }
 
 void machine_spill(MachineProgram *program, unsigned file)
 {
+    machine_foreach_block (block, program)
+        machine_replace_lone_phis(block);
     machine_need_liveness(program);
     if (!machine_must_spill(program, file))
         return;
@@ -462,8 +428,7 @@ void machine_spill(MachineProgram *program, unsigned file)
         .budget = find_budget(program, file).units,
         .position = 1,
     };
-    machine_foreach_block (block, program)
-        simplify_phis(&spiller, block);
+    machine_limit_phis(program, file, (MachineUnits){spiller.budget.all / 2, spiller.budget.low / 2});
     machine_need_liveness(program);
 
     const MachineInterval *intervals = machine_intervals(program);

@@ -59,14 +59,6 @@ static DominatorNode *find_dominators(const MachineProgram *program, MachineGrap
     return nodes;
 }
 
-static bool same_class(const MachineProgram *program, MachineValue a, MachineValue b)
-{
-    MachineClass left = machine_value(program, a)->class;
-    MachineClass right = machine_value(program, b)->class;
-    return left.file == right.file && left.size == right.size && left.alignment == right.alignment &&
-           left.limit == right.limit;
-}
-
 static bool same_operand(const MachineOperand *a, const MachineOperand *b)
 {
     return a->kind == b->kind && a->value == b->value && a->bits == b->bits && a->modifiers == b->modifiers &&
@@ -86,7 +78,7 @@ static bool is_equal(const void *item, const void *key)
             return false;
     }
     for (unsigned i = 0; i < a->definition_count; i++) {
-        if (!same_class(b->block->program, a->definitions[i].value, b->definitions[i].value))
+        if (!machine_same_class(b->block->program, a->definitions[i].value, b->definitions[i].value))
             return false;
     }
     return true;
@@ -155,7 +147,7 @@ static bool is_plain_copy(const MachineProgram *program, const MachineInstructio
     const MachineOperand *source = instruction->operands;
     const MachineDefinition *definition = instruction->definitions;
     return source->value && !source->is_fixed && !definition->is_fixed &&
-           same_class(program, source->value, definition->value);
+           machine_same_class(program, source->value, definition->value);
 }
 
 static void number_instruction(Numbering *numbering, MachineInstruction *instruction)

@@ -125,6 +125,9 @@ test_fingerprints_find_an_edit_beside_a_new_shader() {
   capture before 'v = sin(v * 3.5) + 0.25' 'v = exp(v / 7.5) - 9.0'
   capture after 'v = max(v, 6.0) * 2.0' 'v = exp(v / 7.5) - 9.5' 'v = sin(v * 3.5) + 0.25; for (int i = 0; i < 9; i++) v *= cos(v)'
   equal "$(changes | sed 's/00000000000000//g')" "01>13:likeness 02>12:likeness >11:new"
+  # The edit brings a new layout, and the new shader has the old one.
+  sed -i '3s/"bindings":\[/&[0,1,7,1],/' after
+  equal "$(changes | sed 's/00000000000000//g')" "01>13:likeness 02>12:likeness >11:new"
 }
 
 test_stages_of_one_kind_meet_by_module() {

@@ -23,12 +23,14 @@ typedef struct Module {
 typedef struct {
     Facet facets;
     bool other_stages;
+    bool only_additions; /* the later module must have every trait of the earlier */
 } Round;
 
 typedef struct {
     Arena *arena;
-    Candidates candidates;
+    ARRAY(const Candidate *) candidates; /* that may still have an open module */
     HashSet modules;
+    Round round;
     Members uses;
     ARRAY(Module *) rivals[2]; /* in one place */
     uint64_t place_count;
@@ -66,8 +68,9 @@ static bool is_open(const Module *module)
 }
 
 /* A use's rank says whether its place is particular enough to pair modules without fingerprints. */
-static void add_uses(Finder *finder, Candidate *candidate, Round round)
+static void add_uses(Finder *finder, const Candidate *candidate)
 {
+    Round round = finder->round;
     const RecordPipeline *pipeline = candidate->pipeline;
     const LogDigests *digests = &log_entry(pipeline)->digests;
     uint64_t others = 0;
@@ -111,13 +114,14 @@ static bool list_rivals(Finder *finder, const Group *place)
 
 /* ---- Choosing among the modules of a place ---- */
 
-static void join_if_alike(Module *before, Module *after, bool is_particular)
+static void join_if_alike(const Finder *finder, Module *before, Module *after, bool is_particular)
 {
     if (before->fingerprint && after->fingerprint) {
         /* What share of the smaller one's traits the other must have. */
-        unsigned percent = is_particular ? 70 : 90;
+        unsigned percent = is_particular ? 70 : 95;
         RecordOverlap overlap = record_compare_fingerprints(before->fingerprint, after->fingerprint);
-        if (100 * overlap.both < percent * (overlap.both + MIN(overlap.first_only, overlap.second_only)))
+        if (100 * overlap.both < percent * (overlap.both + MIN(overlap.first_only, overlap.second_only)) ||
+            (finder->round.only_additions && overlap.first_only))
             return;
     } else if (!is_particular) {
         return;
@@ -160,7 +164,7 @@ static void join_nearest(Finder *finder, bool is_particular)
     for (size_t i = 0; i < before_count; i++) {
         size_t j = to_before[i].index;
         if (j != SIZE_MAX && to_after[j].index == i)
-            join_if_alike(before[i], after[j], is_particular);
+            join_if_alike(finder, before[i], after[j], is_particular);
     }
 }
 
@@ -180,16 +184,21 @@ static void join_by_size(Finder *finder, size_t most, bool is_particular)
     array_sort(&finder->rivals[BEFORE], compare_sizes);
     array_sort(&finder->rivals[AFTER], compare_sizes);
     for (size_t i = 0; i < count; i++)
-        join_if_alike(finder->rivals[BEFORE].items[i], finder->rivals[AFTER].items[i], is_particular);
+        join_if_alike(finder, finder->rivals[BEFORE].items[i], finder->rivals[AFTER].items[i], is_particular);
 }
 
 static void run_round(Finder *finder, Round round, bool is_last_resort)
 {
+    finder->round = round;
     finder->uses.count = 0;
-    array_foreach (Candidate, candidate, &finder->candidates) {
-        if (!candidate->partner && !candidate->file)
-            add_uses(finder, candidate, round);
+    size_t kept = 0;
+    array_foreach (const Candidate *, candidate, &finder->candidates) {
+        size_t count = finder->uses.count;
+        add_uses(finder, *candidate);
+        if (finder->uses.count > count)
+            finder->candidates.items[kept++] = *candidate;
     }
+    finder->candidates.count = kept;
     for (Group place = {0}; groups_next(&finder->uses, &place);) {
         bool is_particular = place.sides[BEFORE].items->rank;
         if (list_rivals(finder, &place) && !is_last_resort)
@@ -201,20 +210,26 @@ static void run_round(Finder *finder, Round round, bool is_last_resort)
 
 HashSet match_edits(Arena *arena, Candidates candidates)
 {
-    /* The first comes twice, since one stage's edit helps to place the other's. */
-    static const Round rounds[] = {
-        {FACET_MAIN, true},
-        {FACET_MAIN, true},
-        {FACET_MAIN, false},
-        {FACET_MAIN & ~FACET_LAYOUT, true},
-        {FACET_MAIN & ~FACET_LAYOUT, false},
-        {FACET_SHAPE, true},
+    static const Round narrowest = {FACET_MAIN, .other_stages = true};
+    const Round rounds[] = {
+        /* A shader that gains a texture changes its layout, and a new one may then take its old place. */
+        {FACET_MAIN & ~FACET_LAYOUT, .only_additions = true},
+        /* Twice, since one stage's edit helps to place the other's. */
+        narrowest,
+        narrowest,
+        {.facets = FACET_MAIN},
+        {FACET_MAIN & ~FACET_LAYOUT, .other_stages = true},
+        {.facets = FACET_MAIN & ~FACET_LAYOUT},
+        {FACET_SHAPE, .other_stages = true},
     };
-    Finder finder = {arena, .candidates = candidates};
-    array_foreach (const Candidate, candidate, &candidates)
+    Finder finder = {.arena = arena};
+    array_foreach (const Candidate, candidate, &candidates) {
         add_modules(&finder, candidate);
+        if (!candidate->partner && !candidate->file)
+            array_push(arena, &finder.candidates, candidate);
+    }
     for (size_t i = 0; i < ARRAY_SIZE(rounds); i++)
         run_round(&finder, rounds[i], false);
-    run_round(&finder, rounds[0], true);
+    run_round(&finder, narrowest, true);
     return finder.modules;
 }

@@ -107,21 +107,26 @@ static void print_outcomes(Report *report, FILE *stream, const ReportTarget *tar
     putc('\n', stream);
 }
 
-static void print_totals(Report *report, FILE *stream, const ReportTarget *target)
+/* Returns the names of those that have changed for any shader. */
+static Strings print_totals(Report *report, FILE *stream, const ReportTarget *target)
 {
     Arena *arena = report->arena;
     OutcomeTotals totals = outcome_totals(arena, report, target);
+    Strings changed = {0};
     if (!totals.items->shaders)
-        return;
+        return changed;
     fprintf(stream, "Totals of the %zu shader%s in both logs:\n", totals.items->shaders,
             totals.items->shaders == 1 ? "" : "s");
     array_foreach (OutcomeTotal, total, &totals) {
+        if (total->helped || total->hurt)
+            array_push(arena, &changed, total->statistic.name);
         if (total == totals.items || total->helped || total->hurt)
             fprintf(stream, "  %-32s %10" PRIu64 " -> %-10" PRIu64 " %8s  %zu hurt, %zu helped\n",
                     escape_line(arena, total->statistic.name), total->totals.before, total->totals.after,
                     difference_percent(arena, total->totals), total->hurt, total->helped);
     }
     putc('\n', stream);
+    return changed;
 }
 
 static void print_target(Report *report, FILE *stream, const ReportTarget *target)
@@ -138,8 +143,8 @@ static void print_target(Report *report, FILE *stream, const ReportTarget *targe
     print_outcomes(report, stream, target, outcomes_with(all, VERDICT_REGROUPED),
                    "Not compared, since other stages are merged");
     arena_free(&arena);
-    print_totals(report, stream, target);
-    report_print_mesa_changes(report, target, stream);
+    Strings changed = print_totals(report, stream, target);
+    report_print_mesa_changes(report, target, changed, stream);
 }
 
 /* ---- The optimizer ---- */

@@ -8,15 +8,16 @@
 static const VkrefitCounter *find_counter(const RecordProgram *program, const char *name, size_t *place)
 {
     VkrefitCounters counters = program->statistics;
-    if (*place < counters.count && strcmp(counters.items[*place].name, name) == 0)
+    if (*place < counters.count &&
+        (counters.items[*place].name == name || strcmp(counters.items[*place].name, name) == 0))
         return &counters.items[*place];
     const VkrefitCounter *counter = record_counter(counters, name);
     *place = counter ? (size_t)(counter - counters.items) : *place;
     return counter;
 }
 
-static bool measure(const RecordProgram *program, const VkrefitStatistic *statistic, size_t *place,
-                    uint64_t *value)
+bool difference_look_up(const RecordProgram *program, const VkrefitStatistic *statistic, size_t *place,
+                        uint64_t *value)
 {
     if (statistic->name == report_cost.name)
         return report_measure(program, statistic, value);
@@ -32,8 +33,8 @@ Difference difference_of(Arena *arena, const ReportTarget *target, const Vkrefit
     array_foreach (ReportShader, shader, &target->shaders) {
         Change change = {.shader = shader};
         if (shader->fate != FATE_SHARED ||
-            !measure(shader->before, statistic, &before_place, &change.before) ||
-            !measure(shader->after, statistic, &after_place, &change.after))
+            !difference_look_up(shader->before, statistic, &before_place, &change.before) ||
+            !difference_look_up(shader->after, statistic, &after_place, &change.after))
             continue;
         difference.shared_count++;
         difference.shared.before += change.before;

@@ -21,6 +21,9 @@ typedef struct {
 } Difference;
 
 Difference difference_of(Arena *arena, const ReportTarget *target, const VkrefitStatistic *statistic);
+/* As report_measure(), for many programs: `place` starts as 0, and keeps where the last had the statistic. */
+bool difference_look_up(const RecordProgram *program, const VkrefitStatistic *statistic, size_t *place,
+                        uint64_t *value);
 /* Returns whether both sides have the statistic. A side that lacks it gets 0. */
 bool difference_measure(const ReportShader *shader, const VkrefitStatistic *statistic, Totals *figures);
 /* 0.5 for half as much again; infinite from zero. */

@@ -131,6 +131,8 @@ static void put_finding(Writer *writer, const Finding *finding)
         put(writer, " %s", quote(writer, finding->detail));
     if (finding->pipeline && finding->is_example)
         put(writer, ", such as%s", shader);
+    else if (finding->pipeline && match_is_guess(finding->pipeline->matched_by))
+        put(writer, "; matched by a guess");
     put(writer, "\n");
 }
 

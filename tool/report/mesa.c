@@ -16,7 +16,13 @@ typedef struct {
     const ReportTarget *target;
     FILE *stream;
     Arena arena;
+    const Strings *changed; /* if given, only these statistics are printed */
 } Printer;
+
+static bool is_wanted(const Printer *printer, const VkrefitStatistic *statistic)
+{
+    return !printer->changed || strings_contain(*printer->changed, statistic->name);
+}
 
 /* ---- shader-db ---- */
 
@@ -91,7 +97,7 @@ static void print_verdict(Printer *printer, const VkrefitStatistic *statistic, C
 }
 
 /* Returns whether it printed anything. */
-static bool print_shader_db_statistic(Printer *printer, const VkrefitStatistic *statistic, bool changes_only)
+static bool print_shader_db_statistic(Printer *printer, const VkrefitStatistic *statistic)
 {
     enum { LEAST_FOR_VERDICT = 4 };
     Arena *arena = &printer->arena;
@@ -101,7 +107,7 @@ static bool print_shader_db_statistic(Printer *printer, const VkrefitStatistic *
         array_push(arena, &all, *change);
     array_foreach (Change, change, &difference.hurt)
         array_push(arena, &all, *change);
-    if (changes_only ? !all.count : !difference.shared_count)
+    if (!difference.shared_count)
         return false;
 
     const char *name = statistic->shader_db;
@@ -117,12 +123,13 @@ static bool print_shader_db_statistic(Printer *printer, const VkrefitStatistic *
     return true;
 }
 
-static void print_shader_db(Printer *printer, bool changes_only)
+static void print_shader_db(Printer *printer)
 {
     const VkrefitFamily *family = printer->target->family;
     bool printed = false;
     for (size_t i = 0; i < family->statistic_count; i++) {
-        printed |= print_shader_db_statistic(printer, &family->statistics[i], changes_only);
+        if (is_wanted(printer, &family->statistics[i]))
+            printed |= print_shader_db_statistic(printer, &family->statistics[i]);
         arena_free(&printer->arena);
     }
     if (!printed)
@@ -157,6 +164,8 @@ static void print_fossil_db(Printer *printer)
 
     for (size_t i = 0; i < affected.family->statistic_count; i++) {
         const VkrefitStatistic *statistic = &affected.family->statistics[i];
+        if (!is_wanted(printer, statistic))
+            continue;
         Difference difference = difference_of(arena, &affected, statistic);
         Totals totals = difference.shared;
         double helped = net_change(difference.helped), hurt = net_change(difference.hurt);
@@ -226,11 +235,11 @@ static void print_lost_and_gained(Printer *printer, bool always)
         fprintf(printer->stream, "LOST:   %zu\nGAINED: %zu\n\n", lost, gained);
 }
 
-void report_print_mesa_changes(Report *report, const ReportTarget *target, FILE *stream)
+void report_print_mesa_changes(Report *report, const ReportTarget *target, Strings changed, FILE *stream)
 {
-    Printer printer = {report, target, .stream = stream, .arena = TOOL_ARENA};
+    Printer printer = {report, target, stream, TOOL_ARENA, &changed};
     if (target->family->uses_shader_db)
-        print_shader_db(&printer, true);
+        print_shader_db(&printer);
     else
         print_fossil_db(&printer);
     print_lost_and_gained(&printer, false);
@@ -249,7 +258,7 @@ void report_print_mesa(Report *report, MesaFormat format, FILE *stream)
         Printer printer = {report, target, .stream = stream, .arena = TOOL_ARENA};
         fprintf(stream, "%s:\n", escape_line(&printer.arena, target->name));
         if (is_shader_db)
-            print_shader_db(&printer, false);
+            print_shader_db(&printer);
         else
             print_fossil_db(&printer);
         print_extremes(&printer, is_shader_db);

@@ -1,7 +1,5 @@
 #include "report/outcome.h"
 
-#include "base/arenas.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +40,12 @@ static const VkrefitStatistic *find_greatest_change(const ReportTarget *target, 
 
 const VkrefitStatistic *outcome_other_change(const ReportTarget *target, const ReportShader *shader)
 {
-    return find_greatest_change(target, shader, false);
+    const VkrefitStatistic *other = find_greatest_change(target, shader, false);
+    Totals figures, cost;
+    if (!other || !difference_measure(shader, other, &figures) ||
+        !difference_measure(shader, &report_cost, &cost))
+        return NULL;
+    return fabs(difference_relative(figures)) > fabs(difference_relative(cost)) ? other : NULL;
 }
 
 static Outcome judge(const ReportTarget *target, const ReportShader *shader, VkrefitStatistic statistic)
@@ -133,30 +136,28 @@ size_t outcomes_count_twins(Outcomes outcomes, size_t index)
     return end - index - 1;
 }
 
-static OutcomeTotal add_up(const Report *report, const ReportTarget *target,
-                           const VkrefitStatistic *statistic)
+static void add_shader(OutcomeTotal *total, const ReportShader *shader)
 {
-    OutcomeTotal total = {.statistic = *statistic};
-    if (report->before) {
-        Arena arena = TOOL_ARENA;
-        Difference difference = difference_of(&arena, target, statistic);
-        arena_free(&arena);
-        return (OutcomeTotal){*statistic, difference.shared, difference.shared_count, difference.helped.count,
-                              difference.hurt.count};
-    }
-    array_foreach (ReportShader, shader, &target->shaders) {
-        uint64_t value = 0;
-        total.shaders += report_measure(shader->after, statistic, &value);
-        total.totals.after += value;
-    }
-    return total;
+    const VkrefitStatistic *statistic = &total->statistic;
+    Totals figures = {0};
+    if (!difference_look_up(shader->after, statistic, &total->place, &figures.after) ||
+        (shader->before && !difference_look_up(shader->before, statistic, &total->place, &figures.before)))
+        return;
+    total->shaders++;
+    total->totals = (Totals){total->totals.before + figures.before, total->totals.after + figures.after};
+    if (shader->before && figures.before != figures.after)
+        ++*((figures.after > figures.before) == statistic->more_is_better ? &total->helped : &total->hurt);
 }
 
 OutcomeTotals outcome_totals(Arena *arena, const Report *report, const ReportTarget *target)
 {
     OutcomeTotals totals = {0};
-    array_push(arena, &totals, add_up(report, target, &report_cost));
+    array_push(arena, &totals, (OutcomeTotal){.statistic = report_cost});
     array_foreach (VkrefitStatistic, statistic, &target->statistics)
-        array_push(arena, &totals, add_up(report, target, statistic));
+        array_push(arena, &totals, (OutcomeTotal){.statistic = *statistic});
+    array_foreach (ReportShader, shader, &target->shaders) {
+        for (size_t i = 0; i < totals.count && (!report->before || shader->fate == FATE_SHARED); i++)
+            add_shader(&totals.items[i], shader);
+    }
     return totals;
 }

@@ -36,7 +36,8 @@ Outcomes outcomes_with(Outcomes outcomes, Verdict verdict);
 size_t outcomes_count_twins(Outcomes outcomes, size_t index);
 const char *outcome_verdict_name(Verdict verdict);
 
-/* Of the family's statistics beside instructions, registers and waves, the one that changed most; or NULL. */
+/* Of the family's statistics beside instructions, registers and waves, the one that changed most; NULL unless
+ * it changed more than the cost. */
 const VkrefitStatistic *outcome_other_change(const ReportTarget *target, const ReportShader *shader);
 
 /* Over the shaders that have the statistic in both logs; with one log, over all. */
@@ -44,6 +45,7 @@ typedef struct {
     VkrefitStatistic statistic;
     Totals totals;
     size_t shaders, helped, hurt;
+    size_t place; /* for difference_look_up() */
 } OutcomeTotal;
 
 typedef ARRAY(OutcomeTotal) OutcomeTotals;

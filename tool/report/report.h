@@ -155,5 +155,5 @@ typedef enum { MESA_SHADER_DB, MESA_FOSSIL_DB } MesaFormat;
 
 /* Two logs in one of Mesa's formats. */
 void report_print_mesa(Report *report, MesaFormat format, FILE *stream);
-/* What has changed for one target, in the format that Mesa uses for it. */
-void report_print_mesa_changes(Report *report, const ReportTarget *target, FILE *stream);
+/* The statistics that have `changed` for one target, in the format that Mesa uses for it. */
+void report_print_mesa_changes(Report *report, const ReportTarget *target, Strings changed, FILE *stream);

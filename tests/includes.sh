@@ -6,7 +6,7 @@ check=$(dirname "$0")/../scripts/check-includes
 
 tree=$(mktemp -d)
 trap 'rm -rf "$tree"' EXIT
-mkdir -p "$tree"/{compiler/{ir,amd,adreno},layer,tool/{base,page}}
+mkdir -p "$tree"/{compiler/{ir,amd,adreno},drivers,layer,tool/{base,page}}
 touch "$tree"/compiler/{ir/ir.h,amd/amd.h,program.h} "$tree"/tool/page/html.h
 
 refuses() {
@@ -22,6 +22,7 @@ refuses() {
 refuses compiler/ir/a.c '"amd/amd.h"'
 refuses compiler/adreno/a.c '"../amd/amd.h"'
 refuses compiler/amd/a.c '"program.h"'
+refuses drivers/a.c '"page/html.h"'
 refuses layer/a.c '<ir/ir.h>'
 refuses tool/page/a.h '"ir/ir.h"'
 refuses tool/base/a.c '"page/html.h"'

@@ -8,7 +8,7 @@ without_times() { jq -c 'del(.. | .time_us?)' "$@"; }
 
 test_every_option_is_in_the_manual() {
   local command option
-  for command in run report show compile opt disasm prove try; do
+  for command in run report show compile opt disasm prove try targets; do
     status 0 vkrefit "$command" --help
     has out "Usage: vkrefit $command"
     while read -r option; do

@@ -13,7 +13,7 @@ file(GENERATE OUTPUT layers/mock_fossilize.json CONTENT
      "library_path": "$<TARGET_FILE:mock_fossilize>", "api_version": "1.3.0", "implementation_version": "1"}}]])
 
 vkrefit_add_test(layer main.c aliases.c guard.c launch.c game.c loading.c pipelines.c libraries.c substitution.c survival.c cache.c
-  settings.c state.c executables.c lavapipe.c stress.c LIBRARIES vkrefit_record ${VULKAN_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+  settings.c state.c executables.c driver_targets.c lavapipe.c stress.c LIBRARIES vkrefit_drivers ${VULKAN_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(test_layer VkLayer_refit mock_driver mock_fossilize)
 target_include_directories(test_layer PRIVATE ${PROJECT_SOURCE_DIR}/layer)
 target_compile_definitions(test_layer PRIVATE

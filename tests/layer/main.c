@@ -16,6 +16,7 @@ static const struct {
     {"cache", test_cache},
     {"settings", test_settings},
     {"executables", test_executables},
+    {"driver_targets", test_driver_targets},
     {"lavapipe", test_lavapipe},
     {"stress", test_stress},
     {"aliases", test_aliases},

@@ -94,7 +94,10 @@ static VkResult list_device_extensions(void *physical, const char *layer, uint32
 
 static void get_properties(void *physical, VkPhysicalDeviceProperties *properties)
 {
-    *properties = (VkPhysicalDeviceProperties){.apiVersion = VK_API_VERSION_1_3, .deviceName = "mock"};
+    *properties =
+        (VkPhysicalDeviceProperties){.apiVersion = VK_API_VERSION_1_3,
+                                     .deviceName = "mock",
+                                     .limits = {.maxBoundDescriptorSets = 4, .maxPushConstantsSize = 128}};
 }
 
 static void get_properties_2(void *physical, VkPhysicalDeviceProperties2 *properties)
@@ -103,11 +106,17 @@ static void get_properties_2(void *physical, VkPhysicalDeviceProperties2 *proper
     VkPhysicalDeviceDriverProperties *driver =
         (void *)find(properties->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
     if (driver)
-        snprintf(driver->driverInfo, sizeof driver->driverInfo, "Mock 1.0");
+        snprintf(driver->driverInfo, sizeof driver->driverInfo, "%s",
+                 mock_driver.version ? mock_driver.version : "Mock 1.0");
 }
 
 static void get_features_2(void *physical, VkPhysicalDeviceFeatures2 *features)
 {
+}
+
+static void get_format_properties(void *physical, VkFormat format, VkFormatProperties *properties)
+{
+    *properties = (VkFormatProperties){~0u, ~0u, ~0u};
 }
 
 /* Like Mesa, it refuses a feature that it knows of and lacks. */
@@ -346,8 +355,33 @@ static VkResult list_executables(MockDevice *device, const void *info, uint32_t 
                                  VkPipelineExecutablePropertiesKHR *items)
 {
     *count = 1;
-    if (items)
+    if (items) {
         snprintf(items->name, sizeof items->name, "the driver's");
+        items->stages = VK_SHADER_STAGE_COMPUTE_BIT;
+    }
+    return VK_SUCCESS;
+}
+
+static VkResult list_odd_statistics(uint64_t code, uint32_t *count, VkPipelineExecutableStatisticKHR *items)
+{
+#define STATISTIC(title, type, member, number)                                                               \
+    {                                                                                                        \
+        .name = title, .format = VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_##type##_KHR,                       \
+        .value.member = (number)                                                                             \
+    }
+    const VkPipelineExecutableStatisticKHR all[] = {
+        STATISTIC("Static Instrs", UINT64, u64, 1 + code % 1000),
+        STATISTIC("Live Registers", INT64, i64, 12),
+        STATISTIC("Is Fast", BOOL32, b32, true),
+        STATISTIC("Code Hash", UINT64, u64, UINT64_MAX),
+        STATISTIC("Is Fast", BOOL32, b32, false),
+        STATISTIC("Pipe Cycles", FLOAT64, f64, 0.25),
+        STATISTIC("Whole Cycles", FLOAT64, f64, 2),
+        STATISTIC("Slack", INT64, i64, -3),
+    };
+    *count = sizeof all / sizeof *all;
+    if (items)
+        memcpy(items, all, sizeof all);
     return VK_SUCCESS;
 }
 
@@ -356,6 +390,8 @@ static VkResult list_statistics(MockDevice *device, const VkPipelineExecutableIn
 {
     if (info->executableIndex != 0)
         abort();
+    if (mock_driver.has_odd_statistics)
+        return list_odd_statistics(use_handle(device, (uint64_t)info->pipeline, false), count, items);
     *count = 1;
     if (items)
         snprintf(items->name, sizeof items->name, "the driver's");
@@ -388,7 +424,7 @@ static const struct {
     FUNCTION(GetPhysicalDeviceProperties2, get_properties_2),
     FUNCTION(GetPhysicalDeviceFeatures2, get_features_2),
     FUNCTION(GetPhysicalDeviceFeatures, never_called),
-    FUNCTION(GetPhysicalDeviceFormatProperties, never_called),
+    FUNCTION(GetPhysicalDeviceFormatProperties, get_format_properties),
     FUNCTION(GetPhysicalDeviceImageFormatProperties, never_called),
     FUNCTION(GetPhysicalDeviceSparseImageFormatProperties, never_called),
     FUNCTION(GetPhysicalDeviceQueueFamilyProperties, never_called),
@@ -402,6 +438,8 @@ static const struct {
     FUNCTION(DestroyDescriptorSetLayout, destroy_object),
     FUNCTION(CreatePipelineLayout, create_object),
     FUNCTION(DestroyPipelineLayout, destroy_object),
+    FUNCTION(CreateSamplerYcbcrConversion, create_object),
+    FUNCTION(DestroySamplerYcbcrConversion, destroy_object),
     FUNCTION(CreateSampler, create_object),
     FUNCTION(DestroySampler, destroy_object),
     FUNCTION(CreateRenderPass, create_object),

@@ -22,9 +22,11 @@ typedef struct {
 typedef struct {
     /* Decides each pipeline's or shader's result; NULL accepts all. */
     VkResult (*judge)(const MockRequest *request);
-    bool ignores_stages;  /* for create infos in which they are garbage */
-    bool has_executables; /* VK_KHR_pipeline_executable_properties, with one executable a pipeline */
+    bool ignores_stages;     /* for create infos in which they are garbage */
+    bool has_executables;    /* VK_KHR_pipeline_executable_properties, with one executable a pipeline */
+    bool has_odd_statistics; /* of every format, and under names that no real driver has */
     bool refuses_modules;
+    const char *version; /* NULL: "Mock 1.0" */
 
     atomic_int live_objects, names_set;
 } Mock;

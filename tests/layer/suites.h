@@ -14,6 +14,7 @@ int test_guard(void);
 int test_cache(void);
 int test_settings(void);
 int test_executables(void);
+int test_driver_targets(void);
 int test_lavapipe(void);
 int test_stress(void);
 

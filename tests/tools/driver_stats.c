@@ -100,7 +100,7 @@ int main(int argc, char **argv)
         if (fork() == 0) {
             for (const DriverDevice *device = tool_open_device(); *next < argc; ++*next)
                 report(device, argv[*next], listings);
-            _exit(0);
+            exit(0); /* lets a layer finish its log */
         }
         int status = 0;
         wait(&status);

@@ -138,6 +138,8 @@ static void add_live_programs(Device *device, Description *pipeline, uint64_t ha
     RecordProgram common = {RECORD_DEVICE_TARGET, .status = RECORD_UNSUPPORTED,
                             .driver = copy_driver(arena, device->driver)};
     common.reason = device->lacks_statistics ? device->lacks_statistics : obstacle;
+    if (!common.reason && !device->next.GetPipelineExecutableStatisticsKHR)
+        common.reason = "the driver lacks the functions of " EXTENSION;
     if (common.reason) {
         add_to_each_stage(pipeline, common);
         return;
@@ -147,6 +149,8 @@ static void add_live_programs(Device *device, Description *pipeline, uint64_t ha
     driver_read_executables(arena, &source, (VkPipeline)handle, common, record->stages.items,
                             record->stages.count);
     array_foreach (RecordStage, stage, &record->stages) {
+        if (arena->exhausted)
+            stage->result.programs.count = 0;
         array_foreach (RecordProgram, program, &stage->result.programs) {
             program->is_of_substitute = program->driver && stage->substituted;
             driver_explain_program(arena, program);

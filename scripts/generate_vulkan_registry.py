@@ -1,12 +1,13 @@
 """Usage: generate_vulkan_registry.py vk.xml vulkan_core.h spirv.h OUTPUT
 
-Writes the tables that drivers/worker/registry.h declares: which version, extension, feature or property of a device
-provides each thing that a pipeline may use.
+Writes the tables that drivers/worker/registry.h declares: which version, extension, feature or property of a
+device provides each thing that a pipeline may use.
 """
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -29,7 +30,7 @@ class Registry:
         self.extensions = {node.get("name", ""): node for node in root.iterfind("extensions/extension")
                            if f"#define {node.get('name')} 1" in header}
         self.providers: dict[str, list[str]] = defaultdict(list)
-        self.aliases = {node.get("name", ""): node.get("alias", "") for node in root.iter() if node.get("alias")}
+        self.aliases = {node.get("name", ""): node.get("alias", "") for node in root.iterfind(".//*[@alias]")}
         for node in [*filter(is_for_vulkan, root.iterfind("feature")), *self.extensions.values()]:
             provider = re.sub(r"_(BASE|COMPUTE|GRAPHICS)_VERSION", "_VERSION", node.get("name", ""))
             for item in [*node.iterfind("require/type"), *node.iterfind("require/enum")]:
@@ -50,9 +51,14 @@ class Registry:
         body = self.header.split(f"typedef enum {enum} {{")[1].split("}")[0]
         return re.findall(r"(VK_\w+) = -?\d\w*,", body)
 
-    def capabilities(self) -> list[Element]:
-        return [node for node in self.root.iterfind("spirvcapabilities/spirvcapability")
-                if f" SpvCapability{node.get('name')} =" in self.spirv_header]
+    def capabilities(self) -> dict[str, list[Element]]:
+        """By number, since one may have a name for each extension that provides it."""
+        numbers = dict(re.findall(r"SpvCapability(\w+) = (\d+),", self.spirv_header))
+        capabilities = defaultdict(list)
+        for node in self.root.iterfind("spirvcapabilities/spirvcapability"):
+            if node.get("name") in numbers:
+                capabilities[numbers[node.get("name")]].append(node)
+        return capabilities
 
     def dependencies(self, name: str) -> set[str]:
         named = set(re.findall(r"VK_\w+", self.extensions[name].get("depends", ""))) & set(self.extensions)
@@ -70,7 +76,7 @@ class Registry:
         for item in [*self.state_structs(), *self.enum_values("VkDynamicState"),
                      *self.enum_values("VkPipelineCreateFlagBits")]:
             names.update(self.providers[item])
-        usable = [self.dependencies(name) for name in names if name in self.extensions and self.is_usable(name)]
+        usable = map(self.dependencies, filter(self.is_usable, names & set(self.extensions)))
         return sorted(name for name in set().union(*usable) if self.extensions[name].get("type") == "device")
 
     def feature_structs(self) -> list[str]:
@@ -84,11 +90,11 @@ class Registry:
         def struct_rows(names: list[str]) -> list[str]:
             return [row(self.tables.structure_type(name) or "", name, self.providers[name]) for name in names]
 
-        properties = {provider_of(node): node for capability in self.capabilities() for node in capability
-                      if node.get("property")}
+        properties = {provider_of(node): node
+                      for node in self.root.iterfind("spirvcapabilities/*/enable[@property]")}
         tables = {
-            "capabilities": [row(f"SpvCapability{node.get('name')}", node.get("name", ""), map(provider_of, node))
-                             for node in self.capabilities()],
+            "capabilities": [row(number, nodes[0].get("name", ""), map(provider_of, chain(*nodes)))
+                             for number, nodes in self.capabilities().items()],
             "structures": struct_rows(self.state_structs()),
             "feature_structures": struct_rows(self.feature_structs()),
             "pipeline_extensions": [row("0", name, []) for name in self.pipeline_extensions()],
@@ -98,9 +104,10 @@ class Registry:
             **{table: [row(name, name, self.providers[name]) for name in self.enum_values(enum)]
                for table, enum in ENUMS.items()},
         }
-        text = '#include "drivers/worker/registry.h"\n\n#include <spirv/unified1/spirv.h>\n'
+        text = '#include "drivers/worker/registry.h"\n'
         for table, rows in tables.items():
-            text += f"\nstatic const RegistryItem {table}[] = {{\n" + "".join(f"    {r},\n" for r in rows) + "};\n"
+            body = "".join(f"    {line},\n" for line in rows)
+            text += f"\nstatic const RegistryItem {table}[] = {{\n{body}}};\n"
             text += f"const RegistryTable registry_{table} = {{{table}, {len(rows)}}};\n"
         return text
 
@@ -108,7 +115,7 @@ class Registry:
 def provider_of(enable: Element) -> str:
     if enable.get("property"):
         return enable.get("member" if enable.get("value") == "VK_TRUE" else "value", "")
-    return enable.get("feature") or enable.get("extension") or enable.get("version", "")
+    return enable.get("feature", enable.get("extension", enable.get("version", "")))
 
 
 def row(value: str, name: str, providers: Iterable[str]) -> str:

@@ -139,7 +139,7 @@ test_damaged_state_is_named() {
   status 0 vkrefit compile --targets driver capture
   equal "$(field .caveat)" null
   local layout
-  layout=$(grep -l setLayouts.:{ capture/state/*)
+  layout=$(grep -l 'setLayouts.:{' capture/state/*)
   sed -i 's/"descriptorCount":1/"descriptorCount":2/' "$layout"
   status 1 vkrefit compile --targets driver capture
   has err "$layout: the state is damaged"

@@ -59,10 +59,8 @@ static bool note_probe(void *context, void *result)
 static void print_generators(void)
 {
     puts("Our generators, which predict the driver and need none:");
-    for (size_t i = 0; vkrefit_target_name(i); i++) {
-        const MesaChip *chip = mesa_find_chip(vkrefit_target_name(i));
-        printf("  %-24s%s\n", vkrefit_target_name(i), chip ? chip->products : "");
-    }
+    for (size_t i = 0; vkrefit_target_name(i); i++)
+        printf("  %-24s%s\n", vkrefit_target_name(i), vkrefit_target_description(vkrefit_target_name(i)));
 }
 
 static void print_device(const Survey *survey)

@@ -165,8 +165,7 @@ void driver_targets_add_programs(Device *device, Description *pipeline, uint64_t
         if (is_live(targets.names[i]))
             add_live_programs(device, pipeline, handle, obstacle);
         else
-            add_to_each_stage(
-                pipeline, (RecordProgram){targets.names[i], .status = RECORD_PENDING,
-                                          .reason = "`vkrefit run` or `vkrefit compile` runs this driver"});
+            add_to_each_stage(pipeline, (RecordProgram){targets.names[i], .status = RECORD_PENDING,
+                                                        .reason = "give this target to `vkrefit compile`"});
     }
 }

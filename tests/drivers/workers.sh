@@ -39,6 +39,28 @@ test_any_statistics_are_logged_and_described() {
   has err "the driver gives no listing"
 }
 
+# pair NAME OURS THEIRS: a record with so many instructions from navi21 and from a driver.
+pair() {
+  local rest='"VGPRs": 8, "Subgroups per SIMD": 32'
+  record "$1" "\"$1\"" navi21 "\"Instructions\": $2, $rest" |
+    jq -c --argjson theirs "$3" '.stages[0].targets |= . + {"radv:vangogh": (.navi21 | .stats.Instructions = $theirs |
+      .driver = {name: "radv", version: "1", chip: "vangogh", like: "navi21"})}'
+}
+
+test_our_prediction_stands_beside_the_driver() {
+  { pair a 100 100 && pair b 220 200 && pair c 150 300; } >log.jsonl
+  status 0 vkrefit report log.jsonl
+  has out "Our prediction, navi21 (another chip), beside radv:vangogh: 3 shaders"
+  has_line out "  instructions          470        600         +0.0%         66%  0.500"
+  has_line <(grep -A2 Furthest out | tr -s ' ') " 150 / 300 150 / 300 8 / 8 32 / 32 c (c) fragment"
+  status 0 vkrefit report log.jsonl --format json
+  equal "$(jq -c '.predictions[0] | [.totals.Instructions.order, .shaders[0].driver.Instructions]' out)" "[0.5,300]"
+  for format in markdown html; do
+    status 0 vkrefit report log.jsonl --format $format
+    has out "of its instructions on 66"
+  done
+}
+
 test_a_crash_costs_one_pipeline() {
   three_shaders
   MOCK_CRASH=$(hash_of b.comp.spv) status 1 vkrefit compile --targets driver,navi21 -j 2 .

@@ -8,6 +8,7 @@
 #include "input/run_choice.h"
 #include "page/details.h"
 #include "page/html.h"
+#include "report/drivers.h"
 #include "report/formats.h"
 #include "work/output.h"
 
@@ -160,6 +161,9 @@ static void print_report(const Presentation *presentation, Report *report, const
         if (report->before)
             run_choice_announce(report->before);
         run_choice_announce(report->after);
+        Strings warnings = drivers_warnings(report->arena, report);
+        array_foreach (const char *, warning, &warnings)
+            command_error("%s", *warning);
     }
     switch (presentation->format) {
     case FORMAT_SHADER_DB: report_print_mesa(report, MESA_SHADER_DB, stream); break;

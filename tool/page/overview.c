@@ -4,6 +4,7 @@
 #include "page/text.h"
 #include "report/names.h"
 #include "report/origin.h"
+#include "report/prediction.h"
 #include "report/redact.h"
 #include "report/tally.h"
 
@@ -32,6 +33,15 @@ static void put_counts(JsonWriter *json, const Report *report)
     json_put_number(json, "substituted", tally.substituted);
     json_put_number(json, "spirvBefore", tally.instructions_before);
     json_put_number(json, "spirvAfter", tally.instructions_after);
+}
+
+static void put_notes(JsonWriter *json, const Report *report)
+{
+    Strings notes = predictions_with_notes(json->text.arena, report);
+    json_open_array(json, "notes");
+    array_foreach (const char *, note, &notes)
+        page_put_reason(json, NULL, *note);
+    json_close_array(json);
 }
 
 static void put_rules(JsonWriter *json, Report *report)
@@ -154,6 +164,7 @@ void page_print_overview(const Page *page)
         put_log(&json, "before", report->before);
     put_log(&json, "after", report->after);
     put_counts(&json, report);
+    put_notes(&json, report);
     put_rules(&json, report);
     put_reasons(&json, report);
 

@@ -3,10 +3,12 @@
 #include "record/json.h"
 #include "base/arenas.h"
 #include "base/escape.h"
+#include "report/drivers.h"
 #include "report/formats.h"
 #include "report/names.h"
 #include "report/origin.h"
 #include "report/outcome.h"
+#include "report/prediction.h"
 #include "report/tally.h"
 
 #include <math.h>
@@ -89,6 +91,11 @@ static void print_overview(Printer *printer)
     for (RecordStatus status = 0; status < RECORD_STATUS_COUNT; status++)
         json_put_number(json, record_stage_status_name(status), tally.with_status[status]);
     json_close_object(json);
+    Strings notes = drivers_notes(&printer->arena, report);
+    json_open_array(json, "notes");
+    array_foreach (const char *, note, &notes)
+        json_put_text(json, NULL, *note);
+    json_close_array(json);
     fputs(escape_json(&printer->arena, json_end(json, NULL)), printer->stream);
 }
 
@@ -270,6 +277,13 @@ void report_print_json(Report *report, const Gate *gate, FILE *stream)
     begin_list(&printer, "targets");
     array_foreach (ReportTarget, target, &report->targets)
         print_target(&printer, target);
+    end_list(&printer, false);
+    begin_list(&printer, "predictions");
+    Predictions predictions = predictions_of(report->arena, report);
+    array_foreach (const Prediction, prediction, &predictions) {
+        prediction_put_json(begin_object(&printer), report, prediction);
+        end_object(&printer);
+    }
     end_list(&printer, false);
     begin_list(&printer, "rules");
     RuleTallies rules = tally_rules(report);

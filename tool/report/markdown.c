@@ -6,6 +6,7 @@
 #include "report/formats.h"
 #include "report/origin.h"
 #include "report/outcome.h"
+#include "report/prediction.h"
 #include "report/redact.h"
 #include "report/tally.h"
 
@@ -106,6 +107,11 @@ static void put_head(Writer *writer)
         if (logs[i] && !writer->gate && (logs[i]->damaged_lines || logs[i]->cut_off.count))
             put(writer, "**%s is not whole.**\n", quote(writer, logs[i]->path));
     }
+    Strings notes = predictions_with_notes(writer->arena, report);
+    for (size_t i = 0; i < notes.count; i++)
+        put(writer, "%s- %s\n", i ? "" : "\n",
+            escape_markdown(writer->arena,
+                            json_mend_utf8(writer->arena, redact_text(writer->arena, notes.items[i]))));
 }
 
 static void put_finding(Writer *writer, const Finding *finding)

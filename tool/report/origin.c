@@ -1,6 +1,7 @@
 #include "report/origin.h"
 
 #include "base/escape.h"
+#include "report/drivers.h"
 
 char *origin_describe(Arena *arena, const Log *log)
 {
@@ -40,7 +41,10 @@ void origin_print(Report *report, FILE *stream)
         fprintf(stream, "%s %s\n", report->before ? "After: " : "Shown:", escape_line(arena, after));
     if (!report->before)
         print_runs(report, stream, report->after->runs);
-    else if (before || after)
+    Strings notes = drivers_notes(arena, report);
+    array_foreach (const char *, note, &notes)
+        fprintf(stream, "%s\n", escape_line(arena, *note));
+    if (report->before && (before || after || notes.count))
         putc('\n', stream);
 }
 

@@ -1,4 +1,4 @@
-/* Says where a log's figures come from: which runs, and on which GPU. */
+/* Says where a log's figures come from: which runs, on which GPU, and from which drivers. */
 #pragma once
 
 #include "report/report.h"

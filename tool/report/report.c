@@ -1,4 +1,5 @@
 #include "report/report.h"
+#include "report/drivers.h"
 
 #include "record/files.h"
 #include "report/selection.h"
@@ -146,7 +147,7 @@ static void add_target(Report *report, const char *name)
         add_shaders(report, &target, pipeline);
     if (!target.shaders.count)
         return;
-    target.family = vkrefit_target_family(record_known_target(report_latest(target.shaders.items)));
+    target.family = drivers_family(report->arena, &target);
     report_list_statistics(report->arena, &target);
     array_push(report->arena, &report->targets, target);
 }

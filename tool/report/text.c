@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "report/names.h"
 #include "report/origin.h"
+#include "report/prediction.h"
 #include "report/redact.h"
 #include "report/tally.h"
 
@@ -206,6 +207,7 @@ void report_print_summary(Report *report, FILE *stream)
 void report_print_text(Report *report, FILE *stream)
 {
     report_print_summary(report, stream);
+    predictions_print(report, stream);
     print_reasons(report, stream, NOT_COMPILED);
     print_rules(report, stream);
 }

@@ -80,6 +80,7 @@ const remarks = [
   ...["before", "after"].map(
     side => report[`${side}IsDamaged`] && `${report[side]} is damaged or cut off, and lacks those lines.`,
   ),
+  ...report.notes.map(note => `${note}.`),
 ];
 byId("subject").textContent = subject;
 byId("origin").textContent = remarks.filter(Boolean).join(" ");

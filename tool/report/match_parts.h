@@ -56,4 +56,4 @@ uint64_t match_facet_key(const Candidate *candidate, Facet facets);
  * pipelines that still lack a partner. */
 HashSet match_edits(Arena *arena, Candidates candidates);
 /* The later hash of either form of an edited module; 0 for any other module. */
-uint64_t match_edited_module(const HashSet *edits, uint64_t module);
+uint64_t match_edited_module(const HashSet *edits, uint64_t hash);

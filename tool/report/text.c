@@ -73,11 +73,11 @@ static Columns choose_columns(Report *report, const ReportTarget *target)
 {
     const VkrefitFamily *family = target->family;
     Columns columns = {{*family->instructions, *family->registers, *family->waves}, .count = 3};
-    columns.statistics[3] = report_sort_statistic(report, target);
-    bool adds_sort = columns.statistics[3].name != report_cost.name;
-    for (size_t i = 0; adds_sort && i < 3; i++)
-        adds_sort = strcmp(columns.statistics[i].name, columns.statistics[3].name) != 0;
-    columns.count += adds_sort;
+    VkrefitStatistic sort = report_sort_statistic(report, target);
+    /* A statistic's name has one address. */
+    if (sort.name != report_cost.name && sort.name != family->instructions->name &&
+        sort.name != family->registers->name && sort.name != family->waves->name)
+        columns.statistics[columns.count++] = sort;
     for (size_t i = 0; i < columns.count; i++) {
         columns.headings[i] = escape_line(report->arena, columns.statistics[i].shader_db);
         columns.widths[i] = strlen(columns.headings[i]) < 6 ? 6 : (int)strlen(columns.headings[i]);

@@ -5,6 +5,7 @@
 #include "compiler.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The program that is being compiled. */
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     const VkrefitPipeline *optimized;
     VkrefitGenerateInfo request;
     BackendPipeline pipeline;
+    VaryingLink link;
     Work work;
 
     bool wants_one;
@@ -79,6 +81,7 @@ static BackendJob *new_job(Generation *generation, const BackendStage *stage)
         .required_subgroup_size = stage->required_subgroup_size,
         .request = &generation->request,
         .variant = work->info->variant,
+        .link = &generation->link,
     };
     return job;
 }
@@ -211,6 +214,12 @@ static bool add_program(BackendPipeline *pipeline, const BackendProgramInfo *inf
 static void add_other_stages(BackendPipeline *pipeline, BackendCompile *compile_stage)
 {
     const Generation *generation = generation_of(pipeline);
+    const VaryingLink *link = &generation->link;
+    const BackendStage *fragment = backend_find_stage(pipeline, VKREFIT_STAGE_FRAGMENT);
+    if (link->sources && !link->is_packed &&
+        open_result(generation, backend_find_stage(pipeline, link->producer)))
+        add_program(pipeline,
+                    &(BackendProgramInfo){.compile = compile_stage, .stage = fragment, .is_needed = true});
     for (size_t i = 0; i < generation->wanted_count; i++) {
         const BackendStage *stage = &pipeline->stages[generation->first_wanted + i];
         add_program(pipeline, &(BackendProgramInfo){.compile = compile_stage, .stage = stage});
@@ -239,6 +248,19 @@ static VkrefitProgram first_result(Generation *generation, size_t index)
     return program;
 }
 
+/* Without a fragment shader, no varying is read. */
+static void start_link(VaryingLink *link, const BackendPipeline *pipeline)
+{
+    for (VkrefitStage stage = VKREFIT_STAGE_VERTEX; pipeline->is_linked && stage < VKREFIT_STAGE_FRAGMENT;
+         stage++) {
+        const BackendStage *producer = backend_find_stage(pipeline, stage);
+        if (producer)
+            *link = (VaryingLink){producer->varyings, stage,
+                                  .is_packed = !backend_find_stage(pipeline, VKREFIT_STAGE_FRAGMENT)};
+    }
+    memset(link->places, VARYING_UNREAD, sizeof link->places);
+}
+
 static void run_target(void *argument)
 {
     Generation *generation = argument;
@@ -249,6 +271,7 @@ static void run_target(void *argument)
         has_work |= program.reason == in_no_program;
         array_push(&generation->arena, &generation->programs, program);
     }
+    start_link(&generation->link, &generation->pipeline);
     if (has_work)
         generation->pipeline.target->generate(&generation->pipeline);
 }

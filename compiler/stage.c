@@ -96,6 +96,8 @@ static SpirvModule finish_shader(StageWork *work)
 {
     opt_lower(work->shader, &work->optimizer);
     opt_late(work->shader, &work->optimizer);
+    if (work->pipeline->is_linked && !work->stage->varyings)
+        work->stage->varyings = varyings_find_sources(&work->arena, work->shader);
     SpirvModule written = write_shader(work);
     return opt_regroup(work->shader, &work->optimizer) ? write_shader(work) : written;
 }
@@ -228,6 +230,7 @@ static void keep_failure(VkrefitPipeline *pipeline, const StageWork *work)
     result->validator_message = NULL;
     result->rules = (VkrefitCounters){0};
     result->instructions_after = 0;
+    work->stage->varyings = NULL;
 }
 
 /* Moves a stage's results out of the arenas that are about to be freed. */
@@ -247,6 +250,9 @@ static void keep_result(VkrefitPipeline *pipeline, const StageWork *work)
     const void *code = is_as_it_came ? work->info->code : work->output.words;
     bool is_optimized_form = code == stage->optimized.words;
     result->code_size = is_as_it_came ? work->info->code_size : work->output.word_count * sizeof(uint32_t);
+    if (stage->varyings)
+        stage->varyings =
+            arena_copy(&pipeline->arena, stage->varyings, VARYING_PLACES, sizeof *stage->varyings);
     stage->optimized = spirv_copy(&pipeline->arena, &stage->optimized);
     result->code =
         is_optimized_form ? stage->optimized.words : arena_copy(&pipeline->arena, code, result->code_size, 1);

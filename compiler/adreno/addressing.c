@@ -6,6 +6,7 @@ enum {
     BUFFER_OFFSET_LIMIT = 128,
     ADDRESS_OFFSET_LIMIT = 4096,
     PUSH_CONSTANT_SIZE = 256,
+    TABLE_SIZE_LIMIT = 192 * ADRENO_ROW,
 };
 
 IrValue *adreno_add_constant(IrBuilder *builder, IrValue *value, uint32_t constant)
@@ -60,7 +61,8 @@ static IrValue *divide(IrBuilder *builder, IrValue *offset, uint32_t unit)
         return offset;
     if (is_multiple(offset, unit, SEARCH_DEPTH))
         return divide_multiple(builder, offset, unit);
-    return emit_int(builder, IR_USHR, offset, __builtin_ctz(unit));
+    return emit_int(builder, IR_ISHR, offset,
+                    __builtin_ctz(unit)); /* the constant may yet bring it above 0 */
 }
 
 /* Moves what the instruction cannot add into the offset. Neighbouring accesses then share that sum. */
@@ -76,8 +78,11 @@ static void address_uniforms(IrBuilder *builder, LowerAccess *access)
     bool is_by_row = access->constant_offset % ADRENO_ROW + 4 * access->count <= ADRENO_ROW &&
                      (is_multiple(access->offset, ADRENO_ROW, SEARCH_DEPTH) ||
                       (access->alignment == ADRENO_ROW && access->constant_offset % ADRENO_ROW == 0));
-    /* Tables and push constants are read from the const file, where every word has its own address. */
-    if (access->space != LOWER_SPACE_UNIFORM && access->offset->op != IR_CONSTANT)
+    /* Push constants and tables that fit are read from the const file, where every word has its own address.
+     */
+    bool is_in_memory = access->space == LOWER_SPACE_UNIFORM ||
+                        (access->space == LOWER_SPACE_CONSTANT && access->limit > TABLE_SIZE_LIMIT);
+    if (!is_in_memory && access->offset->op != IR_CONSTANT)
         is_by_row = false;
     access->alignment = is_by_row ? ADRENO_ROW : 4;
     access->offset = divide(builder, access->offset, access->alignment);

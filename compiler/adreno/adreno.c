@@ -95,7 +95,13 @@ static LowerOptions lower_options(const BackendJob *job, const AdrenoChip *chip)
         .uniform_rows = true,
         .heap_unit = ADRENO_DESCRIPTOR_SIZE,
         .rotation_spans = adreno_double_wave_size(chip),
-        .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_SCRATCH,
+        .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_SCRATCH | 1 << LOWER_SPACE_STORAGE,
+        .habits =
+            {
+                .speculated_spaces =
+                    1 << LOWER_SPACE_PUSH | 1 << LOWER_SPACE_UNIFORM | 1 << LOWER_SPACE_CONSTANT,
+                .speculates_descriptors = true,
+            },
         .select_array_limit = 16,
     };
 }

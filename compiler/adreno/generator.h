@@ -12,7 +12,8 @@
 
 #define ADRENO_DEFAULT_OPTIONS                                                                               \
     (OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) | OPT_BIT(FUSE_FFMA32) |           \
-     OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_IMUL) | OPT_BIT(HAS_MUL24))
+     OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_IMUL) | OPT_BIT(HAS_MUL24) | OPT_BIT(UNROLL_INDEXING) |           \
+     OPT_BIT(UNROLL_CONJUNCTS))
 
 enum { ADRENO_BALLOT_WORDS = 4 };
 

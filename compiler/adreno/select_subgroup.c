@@ -74,7 +74,8 @@ MachineOperand select_fiber_operation(Selector *selector, const IrValue *value)
                                    select_in_register(selector, machine_constant(literal, FULL)));
     case ADRENO_SHUFFLE: {
         AdrenoInstruction form = {.opcode = OP_SHFL, .type = TYPE_U32, .mode = literal};
-        MachineOperand distance = machine_constant(lower_literal(value, 1), FULL);
+        MachineOperand distance = value->operand_count > 1 ? select_register(selector, ir_operand(value, 1))
+                                                           : machine_constant(lower_literal(value, 1), FULL);
         return select_define(
             selector, emit_exchange(selector, form, select_register(selector, source), distance), FULL);
     }

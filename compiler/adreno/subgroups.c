@@ -24,12 +24,15 @@ static IrValue *build_shuffle(const AdrenoChip *chip, IrBuilder *builder, const 
     if (lower_id(instruction) == LOWER_ROTATE)
         return rotate(chip, builder, value, lower_literal(instruction, 0));
     const IrValue *lane = ir_operand(instruction, 1);
-    if ((lane->op != IR_IXOR && lane->op != IR_IADD) || ir_operand(lane, 1)->op != IR_CONSTANT)
+    IrValue *amount = lower_distance_of(lane);
+    if (!amount || (amount->op != IR_CONSTANT && !lower_literal(instruction, 0)))
         return NULL;
-    const IrValue *own = ir_operand(lane, 0);
-    if (lower_id(own) != LOWER_SYSTEM_VALUE || lower_literal(own, 0) != LOWER_SUBGROUP_LANE)
-        return NULL;
-    uint32_t distance = ir_operand(lane, 1)->bits;
+    if (amount->op != IR_CONSTANT) {
+        IrIntrinsic intrinsic = {&shuffle_info, {lane->op == IR_IXOR ? SHUFFLE_XOR : SHUFFLE_ROTATE_DOWN}};
+        amount = emit_int(builder, IR_IAND, amount, adreno_double_wave_size(chip) - 1);
+        return ir_intrinsic(builder, &intrinsic, value->type, 2, (IrValue *[]){value, amount});
+    }
+    uint32_t distance = amount->bits;
     return lane->op == IR_IXOR ? shuffle(chip, builder, value, SHUFFLE_XOR, distance)
                                : rotate(chip, builder, value, distance);
 }

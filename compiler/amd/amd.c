@@ -6,9 +6,10 @@
 
 static const BACKEND_PASS(AmdProgram) passes[] = {
     LOWER_TRANSLATION_PASSES,
-    {PASS_REQUIRED("amd_prepare_shuffles"), amd_prepare_shuffles},
     {PASS_REQUIRED("amd_prepare_images"), amd_prepare_images},
     LOWER_OPTIMIZATION_PASSES,
+    {PASS_REQUIRED("amd_prepare_shuffles"), amd_prepare_shuffles},
+    LOWER_OPTIMIZE_AGAIN,
     LOWER_LATE_RULES,
     LOWER_FINISHING_PASSES,
 
@@ -53,6 +54,7 @@ static LowerOptions lower_options(const AmdProgram *program)
         .has_fma = true,
         .has_inner_coverage = true,
         .has_primitive_inputs = true,
+        .has_lane_count = true,
         .has_quad_vote = true,
         .knows_attachments = true,
         .heap_unit = 1,
@@ -61,11 +63,21 @@ static LowerOptions lower_options(const AmdProgram *program)
         .has_64_bit_images = true,
         .has_residency = true,
         .has_storage_levels = true,
-        .lower_shuffles = program->job->shader->entry_points.items[0].stage != VKREFIT_STAGE_COMPUTE,
         .lower_non_uniform = true,
         .has_constant_data = true,
         .wrapping_spaces = 1 << LOWER_SPACE_SHARED | 1 << LOWER_SPACE_STORAGE,
         .select_array_limit = 64,
+        .habits =
+            {
+                .searches_arrays = true,
+                .speculated_spaces =
+                    1 << LOWER_SPACE_UNIFORM | 1 << LOWER_SPACE_STORAGE | 1 << LOWER_SPACE_CONSTANT,
+                .merges_small_accesses = true,
+                .refines_doubles = true,
+                .reads_uniform_lanes = true,
+                .combines_atomics = true,
+                .moves_code = true,
+            },
     };
 }
 
@@ -90,7 +102,7 @@ static void generate(BackendPipeline *pipeline)
     (OPT_BIT(MACHINE_CODE) | OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) |          \
      OPT_BIT(FUSE_FFMA32) | OPT_BIT(FUSE_FFMA64) | OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) |           \
      OPT_BIT(LOWER_FLRP64) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(HAS_MUL24) |                \
-     OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS))
+     OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS) | OPT_BIT(UNROLL_SAMPLES) | OPT_BIT(FLATTEN_LESS))
 
 static const Target targets[] = {
 #define CHIP(target_name, words, ...)                                                                        \

@@ -101,7 +101,9 @@ static void expand(Expander *expander, MachineInstruction *macro)
         track_scc(expander, amd_emit_list(&builder, AMD_S_ANDN2_MASK, amd_result(macro), operands, 2));
         amd_emit_branch(&builder, AMD_S_CBRANCH_SCC0, early_exit(expander));
         break;
-    default: amd_expand_reduction(macro); expander->scc_source = NULL;
+    default:
+        (amd_opcode(macro) == AMD_LANE_MOVE ? amd_expand_lane_move : amd_expand_reduction)(macro);
+        expander->scc_source = NULL;
     }
     machine_remove(macro);
 }

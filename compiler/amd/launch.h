@@ -74,7 +74,8 @@ typedef struct {
     AmdColorExport colors[VKREFIT_MAX_COLOR_ATTACHMENTS];
     AmdFloatMode float_modes[2];
     uint32_t vgpr_count;
-    uint32_t scratch_size; /* bytes for each invocation, spills included */
+    uint32_t shared_vgpr_count; /* above those: both halves of a wave of 64 see the same words in them */
+    uint32_t scratch_size;      /* bytes for each invocation, spills included */
 } AmdLaunch;
 
 static inline AmdFloatMode amd_float_mode(const AmdLaunch *launch, AmdType type)

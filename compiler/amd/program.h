@@ -21,6 +21,7 @@ enum {
     AMD_SPARE_PAIR = AMD_SGPR_COUNT - 2,
     /* Kept above the allocated VGPRs for reductions, which write inactive lanes. */
     AMD_WHOLE_WAVE_VGPRS = 3,
+    AMD_SHARED_VGPRS = 8, /* the least that a wave can ask for */
 };
 
 typedef enum {
@@ -32,7 +33,8 @@ typedef enum {
     AMD_REDUCE, /* over clusters of `immediate` lanes */
     AMD_INCLUSIVE_SCAN,
     AMD_EXCLUSIVE_SCAN,
-    AMD_PSEUDO, /* stands for each of the machine IR's own */
+    AMD_LANE_MOVE, /* (value, address if it needs one), of the AmdLaneMove in `immediate` */
+    AMD_PSEUDO,    /* stands for each of the machine IR's own */
 } AmdMacro;
 
 typedef enum {
@@ -138,6 +140,8 @@ static inline uint32_t amd_max_offset(const AmdProgram *program, AmdFormat forma
     return program->chip->generation->layouts[format].max_offset;
 }
 
+/* Replaces AMD_LANE_MOVE, after allocation. */
+void amd_expand_lane_move(MachineInstruction *macro);
 /* Replaces AMD_REDUCE and the scans, after allocation. */
 void amd_expand_reduction(MachineInstruction *macro);
 /* The instruction in its shortest encoding, after allocation. */
@@ -147,6 +151,17 @@ AmdInstruction amd_decode_entry(const AmdProgram *program, const CodeEntry *entr
 
 /* An IR operation that is one vector instruction, whose AmdOpcode is its literal. */
 enum { AMD_INTRINSIC_INSTRUCTION = LOWER_FIRST_TARGET_INTRINSIC };
+
+/* (value, four times the lane for the last two) [AmdLaneMove, DPP's control] */
+enum { AMD_INTRINSIC_LANE_MOVE = LOWER_TARGET_DIVERGENT | (LOWER_FIRST_TARGET_INTRINSIC + 1) };
+
+typedef enum {
+    AMD_MOVE_BY_DPP,
+    AMD_SWAP_ROWS,
+    AMD_SWAP_HALVES,
+    AMD_READ_OWN_HALF,
+    AMD_READ_OTHER_HALF
+} AmdLaneMove;
 
 /* ---- Instructions and operands ---- */
 

@@ -12,6 +12,7 @@ static const char *opcode_name(unsigned opcode)
     case AMD_BRANCH_IF: return "BRANCH_IF";
     case AMD_REMOVE_LANES: return "REMOVE_LANES";
     case AMD_FENCE: return "FENCE";
+    case AMD_LANE_MOVE: return "LANE_MOVE";
     case AMD_REDUCE: return "REDUCE";
     case AMD_INCLUSIVE_SCAN: return "INCLUSIVE_SCAN";
     case AMD_EXCLUSIVE_SCAN: return "EXCLUSIVE_SCAN";
@@ -166,6 +167,7 @@ static void limit_vgprs(AmdProgram *program)
     MachineProgram *machine = program->machine;
     unsigned limit = amd_vgprs_for_waves(program, amd_least_waves(program)),
              reserved = reserved_vgprs(machine);
+    limit = MIN(limit, AMD_VGPR_COUNT - program->launch.shared_vgpr_count);
     if (program->job->request->register_limit)
         limit = MIN(limit, program->job->request->register_limit);
     if (reserved >= limit)

@@ -489,8 +489,10 @@ static void begin_block(Walk *walk, const IrBlock *block)
         end_construct(walk, scope);
     else if (scope && scope->loop != scope && block == scope->header->successors.items[1])
         begin_false_arm(walk, scope);
-    if (block->construct == IR_LOOP)
+    if (block->construct == IR_LOOP) {
         begin_loop(walk, block);
+        current(walk)->trips = walk->selector->lowering->trips[block->index];
+    }
     if (!is_passed_over(walk->selector->scope, block))
         current(walk)->origin = block->origin;
 }

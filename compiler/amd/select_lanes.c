@@ -82,6 +82,37 @@ static MachineOperand read_lane(AmdSelector *selector, const IrValue *value)
     return result;
 }
 
+static MachineOperand select_lane_move(AmdSelector *selector, const IrValue *value)
+{
+    AmdLaneMove kind = lower_literal(value, 0);
+    MachineOperand operands[AMD_DATA_OPERAND] = {0},
+                   result = amd_new_value(selector->machine, AMD_VECTOR_FILE, 1);
+    /* ds_bpermute_b32 takes the address first. */
+    for (unsigned i = 0; i < value->operand_count; i++)
+        operands[kind == AMD_READ_OWN_HALF ? !i : i] = amd_get_vector(selector, ir_operand(value, i));
+    if (kind == AMD_MOVE_BY_DPP)
+        return permute(selector, operands[0], lower_literal(value, 1));
+    MachineInstruction *instruction = amd_emit_list(
+        &selector->builder, kind == AMD_READ_OWN_HALF ? (unsigned)AMD_DS_BPERMUTE_B32 : AMD_LANE_MOVE, result,
+        operands, value->operand_count);
+    instruction->flags |= MACHINE_CONVERGENT;
+    instruction->reads |= AMD_ORDER_EXEC;
+    amd_fields(instruction)->immediate = kind == AMD_READ_OWN_HALF ? 0 : kind;
+    selector->program->needs_whole_wave_vgprs |= kind == AMD_READ_OTHER_HALF;
+    if (kind == AMD_SWAP_HALVES || kind == AMD_READ_OTHER_HALF)
+        selector->program->launch.shared_vgpr_count = AMD_SHARED_VGPRS;
+    return result;
+}
+
+static MachineOperand count_below(AmdSelector *selector, const IrValue *value)
+{
+    MachineOperand count = amd_constant(0);
+    for (unsigned i = 0; i < value->operand_count; i++)
+        count = amd_compute(&selector->builder, i ? AMD_V_MBCNT_HI_U32_B32 : AMD_V_MBCNT_LO_U32_B32,
+                            amd_get(selector, ir_operand(value, i)), count);
+    return count;
+}
+
 static void select_vote(AmdSelector *selector, const IrValue *value)
 {
     MachineOperand lanes = counting_lanes(selector), mask = amd_get(selector, ir_operand(value, 0));
@@ -119,6 +150,8 @@ static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
     case LOWER_ROTATE:
         return permute(selector, amd_get(selector, ir_operand(value, 0)),
                        rotation_control(lane, lower_literal(value, 1)));
+    case AMD_INTRINSIC_LANE_MOVE: return select_lane_move(selector, value);
+    case LOWER_COUNT_BELOW: return count_below(selector, value);
     case LOWER_REDUCE: return select_reduction(selector, value, AMD_REDUCE);
     case LOWER_INCLUSIVE_SCAN: return select_reduction(selector, value, AMD_INCLUSIVE_SCAN);
     case LOWER_EXCLUSIVE_SCAN: return select_reduction(selector, value, AMD_EXCLUSIVE_SCAN);

@@ -23,6 +23,8 @@ static unsigned vector_memory_clause(const AmdOpcodeInfo *info)
 
 MachineTiming amd_timing(const AmdProgram *program, unsigned opcode)
 {
+    if (opcode == AMD_LANE_MOVE)
+        return (MachineTiming){.issue = 12, .latency = 16};
     if (opcode == AMD_REDUCE || opcode == AMD_INCLUSIVE_SCAN || opcode == AMD_EXCLUSIVE_SCAN)
         return (MachineTiming){.issue = 48, .latency = 52};
     if (opcode >= AMD_OPCODE_COUNT)

@@ -34,7 +34,7 @@ bool backend_start_pass(BackendJob *job, const PassLabel *label, const BackendSt
         return false;
     if (!job->machine && is_structured(job))
         ir_order_blocks(job->lowering->function);
-    job->changes &= ~step->looks_for;
+    job->changes &= step->passes_on ? UINT32_MAX : ~step->looks_for;
     return true;
 }
 

@@ -28,6 +28,7 @@ typedef enum {
     BACKEND_UNLOWERED = 1 << 3,    /* operations that the lowering rules replace */
     BACKEND_NON_UNIFORM = 1 << 4,  /* descriptors that need loops */
     BACKEND_UNSTRUCTURED = 1 << 5, /* control flow that only lower_control_flow() accepts */
+    BACKEND_LANES = 1 << 6,        /* subgroup operations that may be uniform */
     BACKEND_RELAXED = 1 << 7,      /* floats that may be computed in 16 bits */
     BACKEND_FIRST_OWN_CHANGE = 1 << 8,
 } BackendChange;
@@ -38,6 +39,7 @@ typedef struct {
     /* BackendChange bits. A row that looks for any runs only if one is in job->changes, and takes them out.
      * A generator's own function always counts as progress; it may also set job->changes itself. */
     uint32_t looks_for, changes;
+    bool passes_on; /* leaves them in for a later row */
 } BackendStep;
 
 /* A row has one of `run`, step.on_ir and step.on_machine. */
@@ -84,16 +86,31 @@ void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendS
 #define LOWER_TRANSLATION_PASSES \
     {PASS_REQUIRED("prepare"), IR_STEP(lower_prepare, .changes = BACKEND_UNOPTIMIZED)}, \
     LOWER_OPTIMIZE_AGAIN, \
+    {PASS_OPTIONAL("search_arrays"), IR_STEP(lower_search_arrays)}, \
     {PASS_REQUIRED("find_bindings"), IR_STEP(lower_find_bindings)}, \
     {PASS_REQUIRED("translate"), IR_STEP(lower_translate, .changes = BACKEND_UNSTRUCTURED | BACKEND_LOCALS)}, \
     {PASS_REQUIRED("lane_loops"), IR_STEP(lower_lane_loops)}, \
     {PASS_REQUIRED("conditional_discards"), IR_STEP(lower_hoist_discards)}, \
     LOWER_RESTRUCTURE, \
     {PASS_REQUIRED("gather_outputs"), IR_STEP(lower_gather_outputs)}, \
+    {PASS_OPTIONAL("link_varyings"), IR_STEP(lower_link_outputs)}, \
+    {PASS_OPTIONAL("link_varyings"), IR_STEP(lower_link_inputs)}, \
     LOWER_LOCALS_TO_SSA, \
     {PASS_REQUIRED("remove_dead_code"), IR_STEP(lower_remove_dead_code)}, \
     {PASS_OPTIONAL("find_read_only"), IR_STEP(lower_find_read_only)}, \
     {PASS_REQUIRED("waive_subgroup_size"), IR_STEP(lower_waive_subgroup_size)}
+
+/* Divergence needs the normal form, so only the shaders that can gain pay for it. */
+#define LOWER_IF_LANES(function, also) IR_STEP(function, .looks_for = BACKEND_LANES, .changes = (also), .passes_on = true)
+#define LOWER_UNIFORM_LANES \
+    {PASS_OPTIONAL("uniform_lanes"), IR_STEP(lower_has_lane_operations, .changes = BACKEND_LANES)}, \
+    {PASS_REQUIRED("control_flow"), LOWER_IF_LANES(lower_control_flow, BACKEND_LOCALS)}, \
+    LOWER_LOCALS_TO_SSA, \
+    {PASS_REQUIRED("close_loops"), LOWER_IF_LANES(lower_close_loops, 0)}, \
+    {PASS_REQUIRED("find_divergence"), LOWER_IF_LANES(lower_find_divergence, 0)}, \
+    {PASS_OPTIONAL("uniform_lanes"), \
+     IR_STEP(lower_simplify_uniform_lanes, .looks_for = BACKEND_LANES, .changes = BACKEND_UNOPTIMIZED)}, \
+    LOWER_OPTIMIZE_AGAIN
 
 #define LOWER_OPTIMIZATION_PASSES \
     {PASS_REQUIRED("optimize"), IR_STEP(lower_optimize_main)}, \
@@ -101,13 +118,20 @@ void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendS
      IR_STEP(lower_promote_memory, .changes = BACKEND_LOCALS | BACKEND_UNOPTIMIZED)}, \
     LOWER_LOCALS_TO_SSA, \
     LOWER_OPTIMIZE_AGAIN, \
+    LOWER_UNIFORM_LANES, \
     {PASS_OPTIONAL("fold_offsets"), IR_STEP(lower_fold_offsets, .changes = BACKEND_DUPLICATES)}, \
     {PASS_OPTIONAL("value_numbering"), IR_STEP(lower_number_values, .looks_for = BACKEND_DUPLICATES)}, \
-    {PASS_OPTIONAL("merge_accesses"), IR_STEP(lower_merge_accesses)}, \
+    {PASS_OPTIONAL("forward_memory"), \
+     IR_STEP(lower_forward_memory, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_OPTIONAL("speculate"), IR_STEP(lower_speculate, .changes = BACKEND_UNOPTIMIZED)}, \
+    LOWER_OPTIMIZE_AGAIN, \
+    {PASS_OPTIONAL("merge_accesses"), IR_STEP(lower_merge_accesses, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_OPTIONAL("hoist_discards"), IR_STEP(lower_hoist_discards, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("refuse_float64"), IR_STEP(lower_refuse_float64)}, \
     {PASS_OPTIONAL("relaxed_precision"), \
      IR_STEP(lower_relaxed_precision, .looks_for = BACKEND_RELAXED, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_OPTIONAL("refine_doubles"), IR_STEP(lower_refine_doubles, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_OPTIONAL("small_division"), IR_STEP(lower_small_division, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("widen_integers"), IR_STEP(lower_widen_integers, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("conversions"), IR_STEP(lower_conversions, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("variable_division"), IR_STEP(lower_variable_division, .changes = BACKEND_UNOPTIMIZED)}, \
@@ -134,12 +158,14 @@ void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendS
     LOWER_LOCALS_TO_SSA, \
     {PASS_REQUIRED("remove_undefined_outputs"), IR_STEP(lower_remove_undefined_outputs)}, \
     {PASS_REQUIRED("remove_dead_code"), IR_STEP(lower_remove_dead_code)}, \
+    {PASS_OPTIONAL("link_varyings"), IR_STEP(lower_pack_inputs)}, \
     {PASS_OPTIONAL("hoist_invariants"), IR_STEP(lower_hoist_invariants)}, \
     {PASS_OPTIONAL("sink"), IR_STEP(lower_sink)}, \
     {PASS_REQUIRED("close_loops"), IR_STEP(lower_close_loops)}, \
     {PASS_REQUIRED("find_divergence"), IR_STEP(lower_find_divergence)}, \
     {PASS_REQUIRED("open_uniform_loops"), IR_STEP(lower_open_uniform_loops)}, \
     {PASS_REQUIRED("find_usage"), IR_STEP(lower_find_usage)}, \
+    {PASS_REQUIRED("count_trips"), IR_STEP(lower_count_trips)}, \
     {PASS_REQUIRED("complete_origins"), IR_STEP(lower_complete_origins)}, \
     {PASS_REQUIRED("check_form"), IR_STEP(lower_check)}
 

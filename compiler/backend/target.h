@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/code.h"
+#include "backend/varyings.h"
 #include "opt/optimizer.h"
 #include "spirv/spirv.h"
 
@@ -25,6 +26,7 @@ struct BackendJob {
     const VkrefitGenerateInfo *request;
     BackendJob *merged;  /* for BackendProgramInfo.merged, in the same arenas; its results are not read */
     const char *variant; /* from BackendProgramInfo */
+    VaryingLink *link;   /* the pipeline's. A variant that reads no varying may point it at its own */
 
     /* What the rows of passes.h work on. */
     Lowering *lowering;
@@ -49,6 +51,7 @@ typedef struct {
     VkrefitStageResult result;
     SpirvModule optimized; /* what the targets compile, if the result is VKREFIT_OK */
     uint32_t required_subgroup_size;
+    const VaryingSource *varyings; /* if the pipeline is linked; see varyings_find_sources() */
 } BackendStage;
 
 typedef struct {
@@ -69,7 +72,8 @@ struct BackendPipeline {
 
     /* Compiles one program, if it is asked for. Returns whether that was done and succeeded. */
     bool (*add_program)(BackendPipeline *pipeline, const BackendProgramInfo *info);
-    /* Makes a program of each stage that is in none yet. */
+    /* Makes a program of each stage that is in none yet. The fragment shader goes first, since the stage
+     * before it keeps only the varyings that it reads. */
     void (*add_other_stages)(BackendPipeline *pipeline, BackendCompile *compile);
 };
 

@@ -26,8 +26,12 @@
     X(HAS_MUL24, has_mul24)                                                                                  \
     X(HAS_LEGACY_MULTIPLY, has_legacy_multiply)                                                              \
     X(UNFUSED_FFMA, unfused_ffma) /* ffma rounds twice, so forming one changes no value */                   \
-    X(UNROLL_LOADS, unroll_loads) /* unroll longer straight loops with loads, to overlap them */             \
-    X(MACHINE_CODE, machine_code) /* set for every code generator, never for emitted SPIR-V */
+    X(UNROLL_LOADS, unroll_loads) /* unroll longer loops if that leaves no branch, so that loads overlap */  \
+    X(UNROLL_INDEXING, unroll_indexing)   /* at any cost, if the counter indexes any array of known size */  \
+    X(UNROLL_SAMPLES, unroll_samples)     /* peel loops over an image's samples */                           \
+    X(UNROLL_CONJUNCTS, unroll_conjuncts) /* also where the count is one of several conditions */            \
+    X(FLATTEN_LESS, flatten_less)         /* turn only half as long ifs into selects */                      \
+    X(MACHINE_CODE, machine_code)         /* set for every code generator, never for emitted SPIR-V */
 
 typedef enum {
 #define X(constant, name) OPT_##constant,

@@ -61,6 +61,18 @@ OptPass opt_regroup_matrices;
 OptPass opt_scalarize;
 OptPass opt_reassociate;
 OptPass opt_apply_lowering_rules;
+OptPass opt_use_known_conditions;
+OptPass opt_join_ifs;
+OptPass opt_retype_phis;
+
+/* Lets instructions with effects run before the if that `header` heads. It starts a caller's own struct. */
+typedef struct OptSpeculation {
+    bool (*is_safe)(const struct OptSpeculation *speculation, const IrValue *instruction,
+                    const IrBlock *header);
+} OptSpeculation;
+
+/* opt_if_to_select(), with more that may be speculated. */
+bool opt_flatten_ifs(IrFunction *function, const Optimizer *optimizer, const OptSpeculation *speculation);
 /* `folder` may be NULL. */
 bool opt_remove_dead_branches(IrFunction *function, const OptFolder *folder);
 

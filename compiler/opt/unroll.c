@@ -1,36 +1,16 @@
-/* Unrolls short loops that run a known number of times. The copies stay inside the old construct, which has
- * no back edge any more, so other breaks still have somewhere to go; the dead-branch pass drops it if it can.
- */
+/* Unrolls loops, or peels their first trips. The copies stay inside the old construct, which has no back edge
+ * any more, so breaks still have somewhere to go; the dead-branch pass drops it if it can. */
+#include "opt/unroll.h"
+
 #include "ir/builder.h"
-#include "ir/loops.h"
 #include "opt/control_flow.h"
 #include "opt/passes.h"
 #include "opt/ssa.h"
 
-enum {
-    MOST_INSTRUCTIONS = 1 << 14, /* of one unrolled loop */
-    MOST_VALUES_IN_SHADER = 1 << 20,
-};
-
-/* For machine code, the limits of Mesa's loop unrolling, so that the statistics stand for a driver's. */
-enum {
-    USUAL_TRIPS = 32,
-    TRIPS_FOR_LOADS = 128,
-    ASKED_TRIPS = 1024,
-    COST_PER_TRIP = 30, /* Mesa has 26, but counts before addresses become arithmetic */
-};
+enum { MOST_VALUES_IN_SHADER = 1 << 20 };
 
 /* Drivers unroll by themselves, knowing their registers, so emitted SPIR-V loses only the tiniest loops. */
 enum { SPIRV_TRIPS = 4, SPIRV_INSTRUCTIONS = 64 };
-
-typedef struct {
-    const IrLoop *loop;
-    uint32_t size;         /* in instructions */
-    uint32_t cost;         /* in scalar operations that each copy keeps */
-    uint32_t array_length; /* of a local array that the counter indexes */
-    uint32_t branches;
-    bool has_loads; /* from buffers or images */
-} Body;
 
 /* ---- Choosing loops ---- */
 
@@ -52,113 +32,28 @@ static bool has_plain_shape(const IrBlock *header)
                                  only_goes_on_or_breaks(source, header->merge)));
 }
 
-/* During measure(), an instruction's note says whether each copy of it will be a constant. */
-static bool will_be_constant(const IrLoop *loop, const IrValue *value)
+static uint32_t size_of(const IrBlock *header)
 {
-    return value->op == IR_CONSTANT || (ir_loop_contains(loop->header, value->block) && value->note.number);
-}
-
-static bool is_counted(const IrLoop *loop, const IrValue *phi)
-{
-    const IrValue *next = ir_operand(phi, !loop->entry_edge);
-    if (ir_operand(phi, loop->entry_edge)->op != IR_CONSTANT || !ir_op_is_arithmetic(next->op))
-        return false;
-    for (uint32_t i = 0; i < next->operand_count; i++) {
-        if (ir_operand(next, i) != phi && ir_operand(next, i)->op != IR_CONSTANT)
-            return false;
+    uint32_t size = 0;
+    for (uint32_t i = header->index; i < header->merge->index && size <= SPIRV_INSTRUCTIONS; i++) {
+        ir_foreach_instruction (instruction, header->function->blocks.items[i])
+            size += instruction->op != IR_PHI && instruction->op != IR_JUMP;
     }
-    return true;
+    return size;
 }
 
-static uint32_t cost_of(const IrValue *instruction)
+static UnrollPlan plan_for_spirv(const IrLoop *loop, const Optimizer *optimizer)
 {
-    switch (instruction->op) {
-    case IR_FLOAT_BITS:
-    case IR_BITS_FLOAT: return 0;
-    case IR_LOAD:
-    case IR_STORE:
-    case IR_INTRINSIC: return 1;
-    case IR_FLRP: return 3 * instruction->type->lanes;
-    case IR_SPIRV:
-        return instruction->operand_count ? 2 * MIN(ir_operand(instruction, 0)->type->scalar_count, 16) : 1;
-    default: return ir_op_is_arithmetic(instruction->op) ? instruction->type->lanes : 0;
-    }
-}
-
-static void note_indexed_array(Body *body, const IrValue *access)
-{
-    const IrType *type = ir_operand(access, 0)->type->element;
-    for (uint32_t i = 1; i < access->operand_count; i++) {
-        const IrValue *index = ir_operand(access, i);
-        if (index->block && will_be_constant(body->loop, index))
-            body->array_length = MAX(body->array_length, type->length);
-        type = ir_member_type(type, type->kind == IR_TYPE_STRUCT ? index->bits : 0);
-    }
-}
-
-static bool is_buffer(SpvStorageClass storage)
-{
-    return storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer ||
-           storage == SpvStorageClassPhysicalStorageBuffer;
-}
-
-static void measure_instruction(Body *body, IrValue *instruction)
-{
-    bool has_constant_operands = true;
-    for (uint32_t i = 0; instruction->op != IR_PHI && i < instruction->operand_count; i++)
-        has_constant_operands &= will_be_constant(body->loop, ir_operand(instruction, i));
-    instruction->note.number =
-        instruction->op == IR_PHI
-            ? instruction->block == body->loop->header && is_counted(body->loop, instruction)
-            : has_constant_operands && ir_op_is_arithmetic(instruction->op);
-    body->size += instruction->op != IR_PHI && instruction->op != IR_JUMP;
-    body->cost += instruction->note.number ? 0 : cost_of(instruction);
-    body->branches += instruction->op == IR_BRANCH || instruction->op == IR_SWITCH;
-    if (instruction->op == IR_ACCESS && ir_storage_is_private(instruction->type->storage))
-        note_indexed_array(body, instruction);
-    bool is_memory_access =
-        instruction->op == IR_INTRINSIC || instruction->op == IR_SPIRV ||
-        (instruction->op == IR_LOAD && is_buffer(ir_operand(instruction, 0)->type->storage));
-    body->has_loads |= is_memory_access && instruction->uses && ir_effects(instruction) & IR_EFFECT_GUARDED;
-}
-
-static void measure(Body *body)
-{
-    const IrFunction *function = body->loop->header->function;
-    for (uint32_t i = body->loop->header->index;
-         i < body->loop->header->merge->index && body->size <= MOST_INSTRUCTIONS; i++) {
-        ir_foreach_instruction (instruction, function->blocks.items[i])
-            measure_instruction(body, instruction);
-    }
-}
-
-static bool unrolls_like_driver(const Optimizer *optimizer)
-{
-    return opt_is_for_machine(optimizer) || (optimizer->recipe && optimizer->recipe->unrolls);
-}
-
-static uint32_t most_trips(const Body *body, const Optimizer *optimizer)
-{
-    uint32_t size = MAX(body->size, 1);
+    if (optimizer->recipe && optimizer->recipe->unrolls)
+        return (UnrollPlan){.exit = unroll_plan_as_driver(loop, optimizer).exit};
+    const IrBlock *header = loop->header;
+    UnrollPlan plan = {0};
     /* Drivers do worse with a nest of loops of which only the inner one is unrolled. */
-    bool is_simple = !body->loop->header->loop && body->loop->header->merge->predecessors.count == 1;
-    if (!unrolls_like_driver(optimizer))
-        return is_simple ? MIN(SPIRV_TRIPS, SPIRV_INSTRUCTIONS / size) : 0;
-    uint32_t trips = USUAL_TRIPS;
-    if (ir_block_control(body->loop->header) & SpvLoopControlUnrollMask)
-        trips = ASKED_TRIPS;
-    else if (optimizer->options & OPT_BIT(UNROLL_LOADS) && body->has_loads && body->branches == 1)
-        trips = TRIPS_FOR_LOADS;
-    return MIN(trips, MOST_INSTRUCTIONS / size);
-}
-
-/* A loop over a whole local array is worth any cost, since the array can then live in registers. */
-static bool is_worth_it(const Body *body, uint32_t trips, const Optimizer *optimizer)
-{
-    if (!unrolls_like_driver(optimizer) || ir_block_control(body->loop->header) & SpvLoopControlUnrollMask ||
-        trips == body->array_length)
-        return true;
-    return trips * body->cost <= MAX(most_trips(body, optimizer), USUAL_TRIPS) * COST_PER_TRIP;
+    if (header->loop || header->merge->predecessors.count != 1)
+        return plan;
+    uint32_t size = size_of(header), trips = MIN(SPIRV_TRIPS, SPIRV_INSTRUCTIONS / MAX(size, 1));
+    return trips && ir_next_counted_exit(loop, IR_COUNT_BY_RUNNING, trips, &plan.exit) ? plan
+                                                                                       : (UnrollPlan){0};
 }
 
 /* ---- Unrolling ---- */
@@ -193,53 +88,167 @@ static void share_runs(IrBlock *block, uint32_t copies)
     }
 }
 
+/* The copies of a loop's body so far. */
+typedef struct {
+    const IrLoop *loop;
+    IrBlock *first, *latch;
+} Copies;
+
+static IrValue *incoming(const Copies *copies, const IrValue *phi)
+{
+    return ir_operand(phi, copies->latch ? ir_predecessor_index(phi->block, copies->latch)
+                                         : copies->loop->entry_edge);
+}
+
+/* The caller has set the notes of the header's phis. */
+static IrBlock *copy_body(const IrLoop *loop)
+{
+    IrBlock *header = loop->header;
+    IrBlock *copy = cfg_copy_blocks(header->function, header->function, header->index, header->merge->index);
+    cfg_drop_construct(copy);
+    return copy;
+}
+
+static IrBlock *copy_of(const IrBlock *block)
+{
+    return block->last->note.value->block;
+}
+
+static void append_trip(Copies *copies)
+{
+    IrBlock *header = copies->loop->header;
+    ir_foreach_phi (phi, header)
+        phi->note.value = incoming(copies, phi);
+    IrBlock *copy = copy_body(copies->loop);
+    if (copies->latch)
+        ir_redirect(copies->latch, header, copy);
+    copies->first = copies->first ? copies->first : copy;
+    copies->latch = copy_of(copies->loop->latch);
+}
+
+static void decide_test(IrValue *branch, const IrCountedExit *exit, bool leaves)
+{
+    IrShader *shader = branch->block->function->shader;
+    ir_set_operand(branch, 0, ir_constant(shader, ir_bool_type(shader), leaves == (exit->successor == 0)));
+}
+
 static void unroll(const IrLoop *loop, const IrCountedExit *exit)
 {
     const IrBlock *test = exit->test;
-    IrBlock *header = loop->header, *merge = header->merge, *first = NULL, *latch = NULL;
-    IrFunction *function = header->function;
-    IrShader *shader = function->shader;
+    IrBlock *header = loop->header;
     ssa_close_loop(header);
     /* Only the last copy takes the test's way out, and it takes no other. */
-    for (uint32_t i = header->index; i < merge->index; i++) {
-        if (function->blocks.items[i] != test->successors.items[exit->successor])
-            share_runs(function->blocks.items[i], exit->tests - (i > test->index));
+    for (uint32_t i = header->index; i < header->merge->index; i++) {
+        IrBlock *block = header->function->blocks.items[i];
+        if (block != test->successors.items[exit->successor] || exit->is_bound)
+            share_runs(block,
+                       exit->tests - (i > test->index && block != test->successors.items[exit->successor]));
     }
 
+    Copies copies = {.loop = loop};
     for (uint32_t count = 1; count <= exit->tests; count++) {
-        uint32_t edge = latch ? ir_predecessor_index(header, latch) : loop->entry_edge;
-        ir_foreach_phi (phi, header)
-            phi->note.value = ir_operand(phi, edge);
-        IrBlock *copy = cfg_copy_blocks(function, function, header->index, merge->index);
-        cfg_drop_construct(copy);
-        bool condition = (count == exit->tests) == (exit->successor == 0);
-        ir_set_operand(test->last->note.value, 0, ir_constant(shader, ir_bool_type(shader), condition));
-        if (latch)
-            ir_redirect(latch, header, copy);
-        first = first ? first : copy;
-        latch = loop->latch->last->note.value->block;
+        append_trip(&copies);
+        if (count == exit->tests || !exit->is_bound)
+            decide_test(test->last->note.value, exit, count == exit->tests);
     }
-    ir_redirect(latch, header, merge);
+    ir_redirect(copies.latch, header, header->merge);
     empty_header(header);
-    ir_jump(header, first);
+    ir_jump(header, copies.first);
+}
+
+/* After `trips`, what the counter indexes in the invocation's own memory is out of bounds. */
+static void drop_excess_accesses(const IrLoop *loop, uint32_t trips)
+{
+    IrShader *shader = loop->header->function->shader;
+    for (uint32_t i = loop->header->index; i < loop->header->merge->index; i++) {
+        ir_foreach_instruction_safe (instruction, loop->header->function->blocks.items[i]) {
+            const IrValue *pointer =
+                instruction->op == IR_LOAD || instruction->op == IR_STORE ? ir_operand(instruction, 0) : NULL;
+            uint32_t in_bounds = pointer ? unroll_trips_in_bounds(loop, pointer) : 0;
+            if (in_bounds && in_bounds <= trips && ir_storage_is_private(pointer->type->storage) &&
+                !(instruction->flags & IR_FLAG_VOLATILE))
+                ir_replace(instruction, ir_undefined(shader, instruction->type));
+        }
+    }
+}
+
+/* Points a back edge at a new header, whose phis are in the notes of the old one's. */
+static void hand_over(IrBlock *latch, IrBlock *header, IrBlock *heir)
+{
+    IrValues values = {0};
+    ir_foreach_phi (phi, header)
+        array_push(header->function->shader->scratch, &values,
+                   ir_operand(phi, ir_predecessor_index(header, latch)));
+    ir_redirect(latch, header, heir);
+    uint32_t next = 0;
+    ir_foreach_phi (phi, header)
+        ir_set_operand(phi->note.value, heir->predecessors.count - 1, values.items[next++]);
+}
+
+/* The last copy is a loop again. */
+static void append_rest(Copies *copies)
+{
+    const IrLoop *loop = copies->loop;
+    IrBlock *header = loop->header, *merge = header->merge, *rest = ir_new_block(header->function);
+    ir_foreach_phi (phi, header) {
+        IrValue *copy = phi->note.value = ir_phi(rest, phi->type);
+        copy->flags = phi->flags;
+        copy->declared_type = phi->declared_type;
+    }
+    uint32_t other_exits = merge->predecessors.count;
+    ir_jump(rest, copy_body(loop));
+
+    hand_over(copies->latch, header, rest);
+    hand_over(copy_of(loop->latch), header, rest);
+    rest->origin = header->origin;
+    rest->construct = IR_LOOP;
+    rest->continue_target = copy_of(header->continue_target);
+    array_push(header->function->shader->arena, &rest->control, SpvLoopControlDontUnrollMask);
+
+    uint32_t exits = merge->predecessors.count - other_exits;
+    rest->merge =
+        cfg_gather_edges(merge,
+                         arena_copy(header->function->shader->scratch,
+                                    merge->predecessors.items + other_exits, exits, sizeof(IrBlock *)),
+                         exits);
+}
+
+static void peel(const IrLoop *loop, uint32_t trips)
+{
+    IrBlock *header = loop->header;
+    ssa_close_loop(header);
+    for (uint32_t i = header->index; i < header->merge->index; i++)
+        share_runs(header->function->blocks.items[i], trips + 1);
+    Copies copies = {.loop = loop};
+    for (uint32_t count = 0; count < trips; count++)
+        append_trip(&copies);
+    drop_excess_accesses(loop, trips);
+    append_rest(&copies);
+    empty_header(header);
+    ir_jump(header, copies.first);
 }
 
 static bool try_to_unroll(IrBlock *header, const Optimizer *optimizer)
 {
     IrLoop loop;
-    if (!ir_find_loop(header, &loop) || !has_plain_shape(header) || header->first->op != IR_PHI ||
+    bool is_for_machine = opt_is_for_machine(optimizer);
+    if (!ir_find_loop(header, &loop) || header->first->op != IR_PHI ||
         ir_block_control(header) & SpvLoopControlDontUnrollMask)
         return false;
-    Body body = {.loop = &loop};
-    measure(&body);
-    uint32_t trips = most_trips(&body, optimizer);
-    for (IrCountedExit exit = {0}; trips && ir_next_counted_exit(&loop, trips, &exit);) {
-        if (is_worth_it(&body, exit.trips, optimizer)) {
-            unroll(&loop, &exit);
-            return true;
+    UnrollPlan plan = (is_for_machine ? unroll_plan_as_driver : plan_for_spirv)(&loop, optimizer);
+    if (!has_plain_shape(header)) {
+        /* It gets that shape in lowering, but by then its arrays are gone. */
+        if (is_for_machine && plan.exit.test) {
+            header->control = (Words){0};
+            array_push(header->function->shader->arena, &header->control, SpvLoopControlUnrollMask);
         }
+        return false;
     }
-    return false;
+    if (plan.exit.test)
+        unroll(&loop, &plan.exit);
+    else if (plan.peeled_trips)
+        peel(&loop, plan.peeled_trips);
+    return plan.exit.test || plan.peeled_trips;
 }
 
 bool opt_unroll_loops(IrFunction *function, Optimizer *optimizer)

@@ -240,6 +240,19 @@ static void access_memory(Wave *wave, const AmdInstruction *instruction, unsigne
     wave_write_wide(wave, data, instruction->fields.memory.glc ? words : 0, lane, old);
 }
 
+/* Within each half of the wave. An inactive lane gives 0, and its address may be anything. */
+static void permute_lanes(Wave *wave, const AmdInstruction *instruction)
+{
+    uint32_t results[MAX_WAVE_SIZE];
+    wave_foreach_active (lane, wave) {
+        unsigned from = (lane & 32) + wave_peek(wave, instruction->sources[0], lane) / 4 % 32;
+        results[lane] = wave_exec(wave) >> from & 1 ? wave_peek(wave, instruction->sources[1], from) : 0;
+    }
+    wave_foreach_active (lane, wave) {
+        wave_write(wave, instruction->destination, lane, results[lane]);
+    }
+}
+
 void wave_execute_memory(Wave *wave, const AmdInstruction *instruction)
 {
     if (instruction->opcode == AMD_S_MEMREALTIME)
@@ -248,6 +261,10 @@ void wave_execute_memory(Wave *wave, const AmdInstruction *instruction)
         return;
     if (instruction->format == AMD_SMEM) {
         load_scalars(wave, instruction);
+        return;
+    }
+    if (instruction->opcode == AMD_DS_BPERMUTE_B32) {
+        permute_lanes(wave, instruction);
         return;
     }
     if (amd_has(instruction->opcode, AMD_STORES | AMD_ATOMIC) && instruction->format != AMD_SCRATCH &&

@@ -121,7 +121,10 @@ static bool compute(Wave *wave, const AmdInstruction *instruction, unsigned lane
     } else if (instruction->opcode == AMD_V_PERMLANEX16_B32) {
         unsigned within = read_operand(wave, instruction, 1 + lane % ROW / 8, lane) >> 4 * (lane % 8) & 0xf;
         unsigned row = (lane & ~(ROW - 1)) ^ ROW;
-        *result = wave_read(wave, instruction->sources[0], row + within);
+        *result = wave_peek(wave, instruction->sources[0], row + within);
+    } else if (instruction->opcode == AMD_V_MOV_B32 && fields->extension == AMD_DPP &&
+               first_lane != NO_LANE) {
+        *result = wave_peek(wave, instruction->sources[0], first_lane); /* a shuffle may name any lane */
     } else {
         for (unsigned i = first_lane == NO_LANE; i < 3 && info->sources[i]; i++)
             sources[i] = read_operand(wave, instruction, i, i ? lane : (unsigned)first_lane);

@@ -67,6 +67,10 @@ void wave_write(Wave *wave, unsigned reg, unsigned lane, uint32_t bits)
     if (reg >= AMD_VGPR) {
         wave->vectors[reg - AMD_VGPR][lane] = bits;
         wave->written[reg] |= UINT64_C(1) << lane;
+        if (reg - AMD_VGPR >= wave->program->launch->vgpr_count) { /* a shared one */
+            wave->vectors[reg - AMD_VGPR][lane ^ 32] = bits;
+            wave->written[reg] |= UINT64_C(1) << (lane ^ 32);
+        }
     } else if (reg != AMD_NULL) {
         wave->scalars[reg] = bits;
         wave->written[reg] = UINT64_MAX;
@@ -102,8 +106,9 @@ static void check_range(Wave *wave, AmdRange range, bool is_write, const Counter
 {
     const Counter *const counters[] = {&wave->vector_loads, &wave->shared_loads, &wave->scalar_loads,
                                        &wave->exports};
-    if (range.first + range.count > AMD_VGPR + wave->program->launch->vgpr_count)
-        wave_fail(wave, "the wave has only %u VGPRs", wave->program->launch->vgpr_count);
+    const AmdLaunch *launch = wave->program->launch;
+    if (range.first + range.count > AMD_VGPR + launch->vgpr_count + launch->shared_vgpr_count)
+        wave_fail(wave, "the wave has only %u VGPRs", launch->vgpr_count);
     for (unsigned reg = range.first; reg < range.first + range.count; reg++) {
         for (unsigned i = 0; i < ARRAY_SIZE(counters) - !is_write; i++) {
             if (is_awaited(counters[i], reg) &&

@@ -98,5 +98,7 @@ int main(int argument_count, char **arguments)
 {
     if (argument_count > 1)
         cmocka_set_test_filter(arguments[1]);
-    return run_arithmetic_tests() + run_lane_tests() + run_memory_tests() + run_state_tests() != 0;
+    return run_arithmetic_tests() + run_decision_tests() + run_lane_tests() + run_memory_tests() +
+               run_state_tests() !=
+           0;
 }

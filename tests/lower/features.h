@@ -40,6 +40,7 @@ const char *listing_on(const char *target, SpirvModule module);
 void assert_refused_on(const char *target, SpirvModule module, const char *reason);
 
 int run_arithmetic_tests(void);
+int run_decision_tests(void);
 int run_lane_tests(void);
 int run_memory_tests(void);
 int run_state_tests(void);

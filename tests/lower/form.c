@@ -75,9 +75,9 @@ static void places_arrays_by_size_and_use(void **state)
     (void)state;
     assert_int_equal(lower_compute("", "uint a[16]; a[i & 15] = i; b[i] = a[u[0].x];")->scratch_size, 0);
     assert_int_equal(lower_compute("", "uint a[17]; a[i & 15] = i; b[i] = a[u[0].x];")->scratch_size, 68);
-    const Lowering *lowering = lower_compute("const uint t[6] = {4, 8, 15, 16, 23, 42};", "b[i] = t[i];");
+    const Lowering *lowering = lower_compute("const uint t[6] = {4, 8, 15, 16, 23, 420};", "b[i] = t[i];");
     assert_int_equal(lowering->scratch_size, 0);
-    assert_int_equal(lowering->constant_data.count, 6);
+    assert_int_equal(lowering->constant_data.count, 8);
     assert_int_equal(lower_compute("shared vec3 s[10]; shared uint unread[9];",
                                    "s[i].x = 1; unread[i] = 1; b[i] = uint(s[1].x);")
                          ->shared_size,

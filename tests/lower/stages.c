@@ -58,7 +58,7 @@ static Lowering *lower_geometry(void)
         "layout(triangles) in; layout(points, max_vertices = 9) out;"
         "layout(location = 2) in vec2 v[]; layout(location = 1) out float o;"
         "layout(location = 3, stream = 1) out float other;"
-        "void main() { for (int i = 0; i < gl_PrimitiveIDIn; i++) { o = v[i].y; EmitVertex(); }"
+        "void main() { for (int i = gl_PrimitiveIDIn; i < 3; i++) { o = v[i].y; EmitVertex(); }"
         "o = 1; EmitVertex(); EndPrimitive(); other = 2; EmitStreamVertex(1); }");
 }
 

@@ -102,12 +102,12 @@ TEST(longer_loops_are_unrolled_for_machine_code_only)
     assert_int_equal(count_instructions(shader, IR_STORE, 0), 13);
 }
 
-TEST(a_target_can_ask_for_longer_loops_with_loads)
+TEST(a_target_can_ask_for_longer_straight_loops)
 {
     SpirvModule module = compute_module("void main() {\n"
                                         "    float sum = 0.0;\n"
                                         "    for (int i = 0; i < 40; i++) sum += b.f[i & 15];\n"
-                                        "    for (int i = 0; i < 40; i++) sum *= sum;\n"
+                                        "    for (int i = 0; i < 40; i++) if (sum > 1.0) b.f[i] = sum;\n"
                                         "    b.f[0] = sum;\n"
                                         "}");
     assert_int_equal(count_loops(optimized_ir(module, OPT_BIT(MACHINE_CODE))), 2);
@@ -164,7 +164,7 @@ int run_control_flow_tests(void)
         cmocka_unit_test(a_short_loop_is_unrolled_and_frees_its_array),
         cmocka_unit_test(an_inner_loop_is_left_to_the_driver),
         cmocka_unit_test(longer_loops_are_unrolled_for_machine_code_only),
-        cmocka_unit_test(a_target_can_ask_for_longer_loops_with_loads),
+        cmocka_unit_test(a_target_can_ask_for_longer_straight_loops),
         cmocka_unit_test(a_row_of_dependent_branches_is_decided_whole),
         cmocka_unit_test(hints_against_unrolling_and_flattening_hold),
         cmocka_unit_test(a_selection_with_one_target_may_stand_in_a_continue_construct),

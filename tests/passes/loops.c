@@ -5,7 +5,7 @@
 #include "util/text.h"
 
 /* A bracket for each loop, in block order, with the trips and the tests of each counted exit. */
-static const char *counts_up_to(uint32_t most_trips, const char *statements)
+static const char *counts_by(unsigned methods, uint32_t most_trips, const char *statements)
 {
     const char *source = "#extension GL_EXT_control_flow_attributes : require\n"
                          "#define FOR [[dont_unroll]] for\n#define DO [[dont_unroll]] do\n"
@@ -18,14 +18,15 @@ static const char *counts_up_to(uint32_t most_trips, const char *statements)
             continue;
         assert_true(ir_loop_contains(block, loop.latch) && !ir_loop_contains(block, block->merge));
         text_format(&text, "[");
-        for (IrCountedExit exit = {0}; ir_next_counted_exit(&loop, most_trips, &exit);)
-            text_format(&text, "(%u %u)", exit.trips, exit.tests);
+        for (IrCountedExit exit = {0}; ir_next_counted_exit(&loop, methods, most_trips, &exit);)
+            text_format(&text, "(%s%u %u)", exit.is_bound ? "<" : "", exit.trips, exit.tests);
         text_format(&text, "]");
     }
     return text_string(&text);
 }
 
-#define assert_counts(statements, expected) assert_string_equal(counts_up_to(1000, statements), expected)
+#define assert_counts(statements, expected)                                                                  \
+    assert_string_equal(counts_by(IR_COUNT_BY_RUNNING, 1000, statements), expected)
 
 TEST(a_test_in_front_runs_once_more_than_the_body)
 {
@@ -54,8 +55,40 @@ TEST(a_count_that_is_not_known_is_not_given)
 
 TEST(counting_stops_at_the_limit)
 {
-    assert_string_equal(counts_up_to(9, "FOR (int i = 0; i < 9; i++) b.i[0] += i;"), "[(9 10)]");
-    assert_string_equal(counts_up_to(8, "FOR (int i = 0; i < 9; i++) b.i[0] += i;"), "[]");
+    assert_string_equal(counts_by(IR_COUNT_BY_RUNNING, 9, "FOR (int i = 0; i < 9; i++) b.i[0] += i;"),
+                        "[(9 10)]");
+    assert_string_equal(counts_by(IR_COUNT_BY_RUNNING, 8, "FOR (int i = 0; i < 9; i++) b.i[0] += i;"), "[]");
+}
+
+#define assert_counts_by(methods, statements, expected)                                                      \
+    assert_string_equal(counts_by(methods, INT32_MAX, statements), expected)
+
+TEST(a_counter_that_adds_is_counted_at_any_length)
+{
+    assert_counts_by(0, "FOR (int i = -7; i <= 1000000; i += 7) b.i[0] += i;", "[(142859 142860)]");
+    assert_counts_by(0, "FOR (uint i = 90000; i > 0; i += -1) b.i[0]++;", "[(90000 90001)]");
+    assert_counts_by(0, "FOR (uint i = 90001; i > 0; i += -2) b.i[0]++;", "[]");
+    assert_counts_by(0, "FOR (int i = 0; i <= 2147483647; i += 2) b.i[0]++;", "[]");
+}
+
+TEST(each_method_finds_a_count_that_the_others_miss)
+{
+    static const struct {
+        IrCountMethod method;
+        const char *loop, *counts;
+    } rows[] = {
+        {IR_COUNT_BY_RUNNING, "int i = 0; i * i < 40; i++", "[(7 8)]"},
+        {IR_COUNT_BY_FIRST_TEST, "int i = 0; i + 1 < 1; i += b.i[1]", "[(0 1)]"},
+        {IR_COUNT_BY_CONJUNCT, "int i = 0, n = u.i; i < 8 && i != n; i++", "[(<8 9)]"},
+        {IR_COUNT_BY_CLAMP, "int i = 0; i < min(u.i, 6); i++", "[(<6 7)]"},
+        {IR_COUNT_BY_UNSIGNED_START, "uint i = u.i; i < 9; i += 2", "[(<5 6)]"},
+        {IR_COUNT_BY_RANGE, "int i = 0; i < (u.i & 7); i++", "[(<7 8)]"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+        const char *loop = test_format("FOR (%s) b.i[0]++;", rows[i].loop);
+        assert_counts_by(rows[i].method, loop, rows[i].counts);
+        assert_counts_by(0, loop, "[]");
+    }
 }
 
 TEST(each_exit_and_each_loop_has_its_own_count)
@@ -74,6 +107,8 @@ int run_loop_tests(void)
         cmocka_unit_test(a_counter_may_be_any_arithmetic),
         cmocka_unit_test(a_count_that_is_not_known_is_not_given),
         cmocka_unit_test(counting_stops_at_the_limit),
+        cmocka_unit_test(a_counter_that_adds_is_counted_at_any_length),
+        cmocka_unit_test(each_method_finds_a_count_that_the_others_miss),
         cmocka_unit_test(each_exit_and_each_loop_has_its_own_count),
     };
     return cmocka_run_group_tests_name("loops", tests, NULL, NULL);

@@ -168,7 +168,7 @@ bool lower_find_bindings(Lowering *lowering)
     for (size_t i = 0; i < state->binding_count; i++) {
         const VkrefitBinding *given = &state->bindings[i];
         array_push(arena, &lowering->bindings,
-                   (LowerBinding){given->set, given->binding, given->type, given->count, false, false});
+                   (LowerBinding){given->set, given->binding, given->type, given->count, .is_used = false});
     }
     tidy_bindings(lowering);
 

@@ -35,6 +35,7 @@ static bool is_source(const IrValue *value)
     case LOWER_IS_HELPER:
     case LOWER_ELECT:
     case LOWER_QUAD_ANY:
+    case LOWER_COUNT_BELOW:
     case LOWER_INCLUSIVE_SCAN:
     case LOWER_EXCLUSIVE_SCAN: return true;
     default: return id & LOWER_TARGET_DIVERGENT;

@@ -32,15 +32,38 @@ static bool is_worth_hoisting(const IrBlock *loop, const IrValue *instruction)
     return frees_operand;
 }
 
+static bool is_invariant(const IrBlock *loop, const IrValue *instruction)
+{
+    if (instruction->op == IR_PHI || ir_effects(instruction) & ~IR_EFFECT_GUARDED)
+        return false;
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (ir_loop_contains(loop, ir_operand(instruction, i)->block))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the block runs before the loop can end. A first test that is known to pass does not count. */
+static bool is_sure_to_run(IrBlock *header, const IrBlock *block)
+{
+    IrLoop loop;
+    IrCountedExit exit = {0};
+    if (ir_dominates(block, header->merge))
+        return true;
+    return header->merge->predecessors.count == 1 && ir_find_loop(header, &loop) &&
+           ir_next_counted_exit(&loop, 0, INT32_MAX, &exit) && exit.tests > 1;
+}
+
 bool lower_hoist_invariants(Lowering *lowering)
 {
     ir_foreach_block (block, lowering->function) {
-        IrBlock *loop = block->loop;
-        if (!loop || block->header != loop || block->construct == IR_LOOP)
+        IrBlock *loop = lower_innermost_loop(block);
+        if (!loop || (block != loop && block->header != loop))
             continue;
         IrBlock *before = loop->predecessors.items[0];
+        bool takes_all = lowering->options.habits.moves_code && is_sure_to_run(loop, block);
         ir_foreach_instruction_safe (instruction, block) {
-            if (is_worth_hoisting(loop, instruction)) {
+            if (takes_all ? is_invariant(loop, instruction) : is_worth_hoisting(loop, instruction)) {
                 ir_unlink(instruction);
                 ir_insert(before, before->last, instruction);
             }

@@ -63,6 +63,7 @@ static const IrIntrinsicInfo infos[LOWER_INTRINSIC_COUNT] = {
     INTRINSIC(REDUCE, "reduce", SUBGROUP),
     INTRINSIC(INCLUSIVE_SCAN, "inclusive_scan", SUBGROUP),
     INTRINSIC(EXCLUSIVE_SCAN, "exclusive_scan", SUBGROUP),
+    INTRINSIC(COUNT_BELOW, "count_below", PURE),
     INTRINSIC(LOAD_INPUT, "load_input", GUARDED),
     INTRINSIC(LOAD_OUTPUT, "load_output", READS),
     INTRINSIC(STORE_OUTPUT, "store_output", WRITES),

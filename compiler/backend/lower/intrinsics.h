@@ -59,7 +59,7 @@ typedef enum {
     LOWER_BALLOT,         /* (bool) -> `ballot_words` i32 */
     LOWER_READ_FIRST,     /* (value) */
     LOWER_READ_LANE,      /* (value, lane); the lane is the same for all, though it may count as divergent */
-    LOWER_SHUFFLE,        /* (value, lane) */
+    LOWER_SHUFFLE,        /* (value, lane) [whether that is the own lane plus or xor a uniform value] */
     LOWER_QUAD_BROADCAST, /* (value) [lane in the quad] */
     LOWER_QUAD_SWAP,      /* (value) [what the lane is xored with: 1, 2 or 3] */
     LOWER_QUAD_ANY,       /* (bool) -> bool, of the quad's active lanes */
@@ -73,6 +73,7 @@ typedef enum {
     LOWER_REDUCE,
     LOWER_INCLUSIVE_SCAN, /* (value) [IrOp] */
     LOWER_EXCLUSIVE_SCAN, /* (value) [IrOp] */
+    LOWER_COUNT_BELOW, /* (one or two words of a ballot) -> how many of its bits lie below the lane's own */
 
     /* ---- Tessellation, geometry and mesh shaders. For the first three see lower_indexed() ---- */
     LOWER_LOAD_INPUT,  /* -> f32 or i32 */

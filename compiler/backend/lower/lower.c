@@ -50,11 +50,36 @@ Lowering *lower_start(BackendJob *job, const LowerOptions *options)
     return job->lowering = lowering;
 }
 
+static bool bears_on_unrolling(IrValue *instruction)
+{
+    if (ir_is_spirv(instruction, SpvOpImageFetch))
+        return ir_operand(instruction, instruction->operand_count - 1)->op == IR_PHI;
+    if (instruction->op != IR_ACCESS)
+        return false;
+    const IrType *type = ir_operand(instruction, 0)->type->element;
+    for (uint32_t i = 1; i < instruction->operand_count && ir_type_is_composite(type); i++) {
+        const IrValue *index = ir_operand(instruction, i);
+        bool may_count = index->op == IR_PHI || (index->op == IR_IADD && ir_operand(index, 0)->op == IR_PHI);
+        if (ir_storage_is_private(instruction->type->storage) ? index->op != IR_CONSTANT
+                                                              : type->length && may_count)
+            return true;
+        type = ir_member_type(type, type->kind == IR_TYPE_STRUCT ? index->bits : 0);
+    }
+    return false;
+}
+
 bool lower_prepare(Lowering *lowering)
 {
     opt_prepare(lowering->shader, lowering->job->optimizer);
     lower_refuse_ray_queries(lowering);
-    return lower_indexes_locals_in_loop(lowering);
+    ir_order_blocks(lowering->function);
+    ir_foreach_block (block, lowering->function) {
+        for (IrValue *value = lower_innermost_loop(block) ? block->first : NULL; value; value = value->next) {
+            if (bears_on_unrolling(value))
+                return true;
+        }
+    }
+    return false;
 }
 
 bool lower_optimize_main(Lowering *lowering)

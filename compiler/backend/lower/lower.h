@@ -39,7 +39,20 @@
 
 #include "backend/lower/intrinsics.h"
 #include "backend/target.h"
+#include "ir/loops.h"
 #include "util/bitset.h"
+
+/* What a target's driver chooses to do, where the chip leaves a choice. docs/lowering.md compares them. */
+typedef struct {
+    bool searches_arrays;        /* finds an element of an array in registers by a binary search */
+    uint32_t speculated_spaces;  /* the bits 1 << LowerSpace of the loads that may leave a short if */
+    bool speculates_descriptors; /* also if nothing before the if needs their descriptor */
+    bool merges_small_accesses;  /* joins bytes and halves into words */
+    bool refines_doubles;        /* divides and takes roots to their full precision */
+    bool reads_uniform_lanes;    /* a shuffle from one lane is a LOWER_READ_LANE */
+    bool combines_atomics;       /* one lane does the atomic for all that share its address */
+    bool moves_code; /* hoists all that is invariant and sure to run, and sinks inputs and arithmetic */
+} LowerHabits;
 
 typedef struct {
     /* The bits 1 << VkrefitStage of those that the target has besides vertex, fragment and compute. */
@@ -53,6 +66,7 @@ typedef struct {
     bool has_fma;              /* IR_FFMA rounds once */
     bool has_inner_coverage;   /* LOWER_FULLY_COVERED */
     bool has_primitive_inputs; /* those of a mesh shader's primitives, read as flat ones */
+    bool has_lane_count;       /* LOWER_COUNT_BELOW */
     bool has_quad_vote;        /* LOWER_QUAD_ANY */
     /* The driver compiles a fragment shader for its attachments' channels and number of samples. */
     bool knows_attachments;
@@ -72,6 +86,7 @@ typedef struct {
     uint32_t wrapping_spaces;
     /* A local array of at most so many scalars, if indexed dynamically, becomes selects; else scratch. */
     uint32_t select_array_limit;
+    LowerHabits habits;
 } LowerOptions;
 
 typedef struct {
@@ -79,7 +94,8 @@ typedef struct {
     uint32_t type;   /* VkDescriptorType */
     uint32_t count;  /* a runtime array in a derived layout has LOWER_RUNTIME_DESCRIPTORS */
     bool is_used;    /* known with the usage */
-    bool may_change; /* written by the shader, or declared to overlap others */
+    bool is_aliased; /* declared to overlap others */
+    bool may_change; /* that, or written by the shader */
 } LowerBinding;
 
 enum { LOWER_RUNTIME_DESCRIPTORS = 1024 };
@@ -140,6 +156,7 @@ struct Lowering {
 
     ARRAY(LowerOutput) held_outputs; /* kept in locals until gathering */
     LowerUsage usage;
+    IrTrips *trips; /* after finishing, by the index of a loop's header */
     Bitset divergent_values, divergent_loops, divergent_blocks;
 };
 

@@ -10,7 +10,7 @@ typedef bool LowerPass(Lowering *lowering);
 
 /* ---- The optimizer's ---- */
 
-/* opt_prepare(). Returns whether unrolling may leave an array with constant indices, and so out of memory. */
+/* opt_prepare(). Returns whether unrolling depends on arrays or images, which translation would hide. */
 LowerPass lower_prepare;
 LowerPass lower_optimize_main;
 LowerPass lower_optimize_late;
@@ -40,8 +40,7 @@ LowerDescriptorKind lower_descriptor_kind(IrShader *shader, SpvStorageClass stor
 /* LOWER_RESOURCE_HEAP, LOWER_SAMPLER_HEAP, or 0 for any other variable. */
 uint32_t lower_heap_of(const IrValue *variable);
 
-/* Whether a loop indexes a local array or vector by something other than a constant. */
-bool lower_indexes_locals_in_loop(const Lowering *lowering);
+LowerPass lower_search_arrays; /* before translation */
 
 /* These leave scalar local variables behind, for the SSA pass. */
 LowerPass lower_translate;    /* to scalars and intrinsics */
@@ -68,6 +67,14 @@ LowerPass lower_gather_outputs; /* writes lowering->held_outputs in the last blo
 LowerPass lower_remove_undefined_outputs;
 LowerPass lower_find_read_only;
 LowerPass lower_hoist_discards; /* `if (a) discard(b)` becomes discard(a && b) */
+LowerPass lower_speculate;
+LowerPass lower_link_inputs;
+LowerPass lower_pack_inputs;
+LowerPass lower_link_outputs;
+LowerPass lower_has_lane_operations; /* that the next may simplify */
+LowerPass lower_simplify_uniform_lanes;
+LowerPass lower_refine_doubles;
+LowerPass lower_small_division; /* of 8 and 16 bits, before they are widened */
 LowerPass lower_widen_integers;
 LowerPass lower_widen_strays; /* those that the optimizer has narrowed again since */
 LowerPass lower_conversions;
@@ -79,7 +86,8 @@ LowerPass lower_division;
 LowerPass lower_relax_outputs;
 LowerPass lower_relaxed_precision;
 LowerPass lower_fold_offsets;
-LowerPass lower_merge_accesses;
+LowerPass lower_forward_memory;
+LowerPass lower_merge_accesses; /* returns whether it has left arithmetic to simplify */
 LowerPass lower_hoist_invariants;
 LowerPass lower_sink;
 
@@ -95,6 +103,7 @@ static inline IrBlock *lower_innermost_loop(IrBlock *block)
 
 LowerPass lower_find_divergence;
 LowerPass lower_find_usage;
+LowerPass lower_count_trips;
 LowerPass lower_complete_origins; /* needs the normal form */
 
 /* Whether the instruction computes with integers of a size that lower.h rules out. */
@@ -114,5 +123,12 @@ IrValue *lower_find_ballot_bit(IrBuilder *builder, IrValue *const *words, unsign
 IrValue *lower_lanes_below(IrBuilder *builder, IrValue *lane, unsigned word);
 /* Fills four words; those past the target's are zero. */
 void lower_ballot(const Lowering *lowering, IrBuilder *builder, IrValue *condition, IrValue **words);
+/* How many bits are set in a ballot of the target's size, or only below the lane's own. */
+IrValue *lower_count_ballot(const Lowering *lowering, IrBuilder *builder, IrValue *const *words,
+                            bool is_below);
+/* If `lane` is the own lane plus or xor some value, that value; else NULL. */
+IrValue *lower_distance_of(const IrValue *lane);
+/* A word from the last active lane. */
+IrValue *lower_read_last_lane(const Lowering *lowering, IrBuilder *builder, IrValue *value);
 /* Moves a scalar of any type between lanes, word by word. The value is the first of `arguments`. */
 IrValue *lower_move_lanes(IrBuilder *builder, LowerIntrinsic id, LowerArguments arguments);

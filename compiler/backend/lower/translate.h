@@ -40,9 +40,8 @@ typedef struct {
     IrValue **scalars;  /* local variables or a table's constants, each NULL until it is needed */
     const Leaf *leaves; /* made for the first dynamic index */
     InterfaceScalar *interface;
-    LowerRate rate; /* of VARIABLE_INDEXED */
-    bool is_placed;
-    uint32_t base; /* in its memory space, once placed */
+    LowerRate rate;       /* of VARIABLE_INDEXED */
+    uint32_t base, pitch; /* of a table in the constant data: its offset, and its spacing there or 0 */
 } Variable;
 
 typedef enum {
@@ -95,6 +94,7 @@ typedef struct {
     Translation *values;
     TypeLayout *layouts;
     ARRAY(Variable *) outputs;
+    HashSet tables;    /* in the constant data */
     bool mixes_shared; /* some constant offset into shared memory does not tell its variable */
 } Translator;
 
@@ -138,6 +138,11 @@ Pointer translate_variable(Translator *translator, IrValue *declaration);
 IrValue **translate_load(Translator *translator, const Pointer *pointer, const IrValue *instruction);
 void translate_store(Translator *translator, const Pointer *pointer, IrValue **scalars,
                      const IrValue *instruction);
+
+/* ---- translate_tables.c ---- */
+
+/* For a pointer with an index into a VARIABLE_TABLE. NULL where selects serve better. */
+IrValue *translate_read_table(Translator *translator, const Pointer *pointer, const Leaf *leaf);
 
 /* ---- translate_pointers.c ---- */
 

@@ -51,6 +51,42 @@ static IrValue *own_lane(IrBuilder *builder)
     return emit_system_value(builder, LOWER_SUBGROUP_LANE, 0);
 }
 
+IrValue *lower_count_ballot(const Lowering *lowering, IrBuilder *builder, IrValue *const *words,
+                            bool is_below)
+{
+    unsigned word_count = lowering->options.ballot_words;
+    if (is_below && lowering->options.has_lane_count)
+        return lower_build(builder, LOWER_COUNT_BELOW, words[0]->type,
+                           (LowerArguments){.operands = {words[0], word_count > 1 ? words[1] : NULL}});
+    IrValue *count = NULL;
+    for (unsigned i = 0; i < word_count; i++) {
+        IrValue *word =
+            is_below ? emit(builder, IR_IAND, words[i], lower_lanes_below(builder, own_lane(builder), i))
+                     : words[i];
+        IrValue *own = emit(builder, IR_BIT_COUNT, word);
+        count = count ? emit(builder, IR_IADD, count, own) : own;
+    }
+    return count;
+}
+
+IrValue *lower_distance_of(const IrValue *lane)
+{
+    for (unsigned side = 0; side < 2 && (lane->op == IR_IADD || lane->op == IR_IXOR); side++) {
+        const IrValue *own = ir_operand(lane, side);
+        if (lower_id(own) == LOWER_SYSTEM_VALUE && lower_literal(own, 0) == LOWER_SUBGROUP_LANE)
+            return ir_operand(lane, !side);
+    }
+    return NULL;
+}
+
+IrValue *lower_read_last_lane(const Lowering *lowering, IrBuilder *builder, IrValue *value)
+{
+    IrValue *active[BALLOT_WORDS];
+    lower_ballot(lowering, builder, emit_bool(builder, true), active);
+    IrValue *last = lower_find_ballot_bit(builder, active, lowering->options.ballot_words, true);
+    return lower_move_lanes(builder, LOWER_READ_LANE, (LowerArguments){.operands = {value, last}});
+}
+
 static IrValue *vote(IrBuilder *builder, LowerIntrinsic id, IrValue *condition)
 {
     return lower_build(builder, id, ir_bool_type(builder->shader), (LowerArguments){.operands = {condition}});
@@ -116,16 +152,14 @@ static void partition(Translator *translator, IrValue *value, IrValue **result)
         result[i] = i < ballot_words ? ir_extract(builder, ballot, i) : emit_word(builder, 0);
 }
 
-/* The present instruction's ballot, without the lanes from `end` on; if that is NULL, past the subgroup. */
-static IrValue **ballot_below(Translator *translator, IrValue *end)
+/* The present instruction's ballot, without the lanes past the subgroup. */
+static IrValue **subgroup_ballot(Translator *translator)
 {
     IrBuilder *builder = translator->builder;
-    const LowerOptions *options = &translator->lowering->options;
     IrValue **words =
         arena_copy(translator->arena, translate_operand(translator, 1), BALLOT_WORDS, sizeof *words);
-    if (!end)
-        end = translate_subgroup_size(translator);
-    for (unsigned i = 0; i < options->ballot_words; i++)
+    IrValue *end = translate_subgroup_size(translator);
+    for (unsigned i = 0; i < translator->lowering->options.ballot_words; i++)
         words[i] = emit(builder, IR_IAND, words[i], lower_lanes_below(builder, end, i));
     return words;
 }
@@ -134,14 +168,14 @@ static IrValue *count_ballot_bits(Translator *translator)
 {
     IrBuilder *builder = translator->builder;
     SpvGroupOperation operation = translator->instruction->spirv->literals[0];
-    IrValue *end =
-        operation == SpvGroupOperationReduce
-            ? NULL
-            : emit_int(builder, IR_IADD, own_lane(builder), operation == SpvGroupOperationInclusiveScan);
-    IrValue **words = ballot_below(translator, end), *count = emit(builder, IR_BIT_COUNT, words[0]);
-    for (unsigned i = 1; i < translator->lowering->options.ballot_words; i++)
-        count = emit(builder, IR_IADD, count, emit(builder, IR_BIT_COUNT, words[i]));
-    return count;
+    if (operation == SpvGroupOperationReduce)
+        return lower_count_ballot(translator->lowering, builder, subgroup_ballot(translator), false);
+    IrValue **words = translate_operand(translator, 1);
+    IrValue *below = lower_count_ballot(translator->lowering, builder, words, true);
+    if (operation == SpvGroupOperationExclusiveScan)
+        return below;
+    return emit(builder, IR_IADD, below,
+                emit_bool_to_word(builder, test_ballot(translator, words, own_lane(builder), 1)));
 }
 
 /* Only lanes with the same `key`, if there is one, are combined. */
@@ -350,7 +384,7 @@ bool translate_subgroup(Translator *translator, IrValue **result)
         break;
     case SpvOpGroupNonUniformBallotFindLSB:
     case SpvOpGroupNonUniformBallotFindMSB:
-        result[0] = lower_find_ballot_bit(builder, ballot_below(translator, NULL),
+        result[0] = lower_find_ballot_bit(builder, subgroup_ballot(translator),
                                           translator->lowering->options.ballot_words,
                                           opcode == SpvOpGroupNonUniformBallotFindMSB);
         result[0] = emit_convert(builder, IR_U2U, instruction->type->bit_size, result[0]);

@@ -1,11 +1,7 @@
 /* Decides where each variable lives, and reads and writes those that live in registers. */
 #include "backend/lower/translate.h"
 
-enum {
-    MEMORY_LIMIT = 1 << 24,
-    /* Up to so many entries, selects are cheaper than a load from constant data. */
-    SELECT_TABLE_LIMIT = 4,
-};
+enum { MEMORY_LIMIT = 1 << 24 };
 
 static bool is_local(const IrValue *value)
 {
@@ -26,20 +22,6 @@ static bool indexes_local(IrValue *instruction)
 {
     return instruction->op == IR_ACCESS && has_dynamic_index(instruction) &&
            is_local(ir_pointer_root(instruction));
-}
-
-bool lower_indexes_locals_in_loop(const Lowering *lowering)
-{
-    ir_order_blocks(lowering->function);
-    ir_foreach_block (block, lowering->function) {
-        if (!lower_innermost_loop(block))
-            continue;
-        ir_foreach_instruction (instruction, block) {
-            if (indexes_local(instruction))
-                return true;
-        }
-    }
-    return false;
 }
 
 static Variable *find_variable(Translator *translator, IrValue *declaration)
@@ -138,44 +120,6 @@ void translate_survey_variables(Translator *translator, const IrValues *work)
     }
 }
 
-static bool has_wide_scalars(Translator *translator, const IrType *type)
-{
-    return translate_layout(translator, type)->alignment > 4;
-}
-
-/* A table takes one word a scalar. */
-static void place_table(Translator *translator, Variable *variable)
-{
-    Words *data = &translator->lowering->constant_data;
-    while (data->count % 4)
-        array_push(translator->shader->arena, data, 0);
-    variable->base = data->count * 4;
-    variable->is_placed = true;
-    for (uint32_t i = 0; i < variable->declaration->type->element->scalar_count; i++)
-        array_push(translator->shader->arena, data, variable->scalars[i] ? variable->scalars[i]->bits : 0);
-}
-
-static IrValue *load_from_table(Translator *translator, const Pointer *pointer, const Leaf *leaf)
-{
-    IrBuilder *builder = translator->builder;
-    Variable *variable = pointer->variable;
-    if (!variable->is_placed)
-        place_table(translator, variable);
-    uint32_t offset = variable->base + leaf->offset * 4, stride = pointer->stride * 4;
-    LowerAccess access = {
-        .id = LOWER_LOAD,
-        .space = LOWER_SPACE_CONSTANT,
-        .offset = emit_int(builder, IR_IMUL, pointer->index, stride),
-        .constant_offset = offset,
-        .size = 4,
-        .count = 1,
-        .alignment = 1U << __builtin_ctz(offset | stride | 16),
-        .limit = offset + (pointer->count - 1) * stride + 4,
-        .flags = LOWER_ACCESS_READ_ONLY,
-    };
-    return emit_from_bits(builder, lower_build_access(builder, &access), leaf->type);
-}
-
 /* ---- Where variables live ---- */
 
 static bool is_decorated(const IrValue *declaration, SpvDecoration kind)
@@ -228,8 +172,7 @@ static void place_local(Translator *translator, Pointer *pointer)
     Variable *variable = pointer->variable;
     uint32_t count = pointer->type->scalar_count;
     bool fits_selects = count <= MAX(options->select_array_limit, IR_MAX_LANES);
-    bool fits_data = options->has_constant_data && !has_wide_scalars(translator, pointer->type);
-    if (variable->is_indexed && !variable->is_mutable && (fits_selects || fits_data))
+    if (variable->is_indexed && !variable->is_mutable && (fits_selects || options->has_constant_data))
         variable->kind = VARIABLE_TABLE;
     else if (variable->is_indexed ? fits_selects : count <= TRANSLATE_SCALAR_LIMIT)
         variable->scalars = translate_new_scalars(translator, pointer->type);
@@ -249,10 +192,12 @@ static void place_resource(Translator *translator, Pointer *pointer)
         pointer->flags |= LOWER_ACCESS_READ_ONLY;
     if (kind == LOWER_UNIFORM_BUFFER)
         pointer->flags = LOWER_ACCESS_READ_ONLY;
-    if (is_decorated(pointer->variable->declaration, SpvDecorationAliased))
-        translator->lowering->bindings
-            .items[lower_binding_index(translator->lowering, pointer->variable->declaration)]
-            .may_change = true;
+    if (is_decorated(pointer->variable->declaration, SpvDecorationAliased)) {
+        Lowering *lowering = translator->lowering;
+        LowerBinding *binding =
+            &lowering->bindings.items[lower_binding_index(lowering, pointer->variable->declaration)];
+        binding->is_aliased = binding->may_change = true;
+    }
     pointer->is_descriptor_array =
         pointer->type->kind == IR_TYPE_ARRAY || pointer->type->kind == IR_TYPE_RUNTIME_ARRAY;
 }
@@ -356,12 +301,12 @@ IrValue **translate_load(Translator *translator, const Pointer *pointer, const I
         translate_access_indexed(translator, pointer, scalars, false);
         return scalars;
     }
-    bool is_from_data = variable->kind == VARIABLE_TABLE && translator->lowering->options.has_constant_data &&
-                        pointer->index && pointer->count > SELECT_TABLE_LIMIT &&
-                        !has_wide_scalars(translator, variable->declaration->type->element);
     const Leaf *leaves = translate_leaves(translator, pointer);
-    for (uint32_t i = 0; i < pointer->type->scalar_count; i++)
-        scalars[i] = (is_from_data ? load_from_table : select_scalar)(translator, pointer, &leaves[i]);
+    for (uint32_t i = 0; i < pointer->type->scalar_count; i++) {
+        bool is_looked_up = variable->kind == VARIABLE_TABLE && pointer->index;
+        IrValue *entry = is_looked_up ? translate_read_table(translator, pointer, &leaves[i]) : NULL;
+        scalars[i] = entry ? entry : select_scalar(translator, pointer, &leaves[i]);
+    }
     return scalars;
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "backend/target.h"
+#include "ir/loops.h"
 #include "util/text.h"
 
 typedef struct MachineInstruction MachineInstruction;
@@ -150,6 +151,7 @@ struct MachineBlock {
     MachineProgram *program;
     uint32_t index;  /* in program->blocks */
     uint32_t origin; /* of the IR's block that it was selected from, which says how often it runs; else 0 */
+    IrTrips trips;   /* of a loop's header */
     MachineInstruction *first, *last;
     MachineBlocks predecessors[MACHINE_GRAPHS], successors[MACHINE_GRAPHS];
     uint32_t flags, offset; /* the target's */

@@ -1,5 +1,4 @@
-/* A request is a list of parts, each after its size: the record, the state, and two modules for each stage.
- */
+/* A request is a list of parts, each after its size: the record, the state, and two modules a stage. */
 #include "drivers/request.h"
 
 #include "record/files.h"

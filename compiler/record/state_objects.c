@@ -88,7 +88,7 @@ static void visit_members(const StateVisitor *visitor, const Structure *structur
             continue;
         char *items = memory + member->offset;
         if (member->is_pointer)
-            memcpy(&items, items, sizeof items);
+            memcpy(&items, memory + member->offset, sizeof(char *));
         uint64_t count = member->count_size
                              ? structure_load(memory + member->count_offset, member->count_size)
                              : MAX(member->fixed_count, 1);

@@ -5,6 +5,8 @@
 
 #include "record/describe.h"
 
+#include <spirv/unified1/spirv.h>
+
 enum { COLORS = VKREFIT_MAX_COLOR_ATTACHMENTS, PATCH_SIZE = 4 };
 
 typedef struct {
@@ -12,8 +14,34 @@ typedef struct {
     const RecordPipeline *pipeline;
     Interface interface;
     VkPipelineShaderStageCreateInfo *stages;
-    VkPipelineLayout layout;
+    VkPipelineLayout layout; /* none if the modules reach descriptors through heaps */
 } Deriver;
+
+static bool uses_heaps(const RecordPipeline *pipeline)
+{
+    array_foreach (const RecordStage, stage, &pipeline->stages) {
+        size_t cursor = 0;
+        for (const RegistryItem *item;
+             (item = registry_next_capability(stage->info.code, stage->info.code_size, &cursor));) {
+            if (item->value == SpvCapabilityDescriptorHeapEXT)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Makes any kind of pipeline, since all start alike, and gives `count` stages from `first` their programs. */
+static void compile(const Deriver *deriver, void *info, size_t first, size_t count)
+{
+    VkComputePipelineCreateInfo *start = info;
+    VkPipelineCreateFlags2CreateInfo heaps = {VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO,
+                                              start->pNext,
+                                              start->flags | VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT};
+    if (!deriver->layout)
+        start->pNext = arena_copy(deriver->builder->arena, &heaps, 1, sizeof heaps);
+    builder_read(deriver->builder, (VkPipeline)builder_create(deriver->builder, info),
+                 deriver->pipeline->stages.items + first, count);
+}
 
 static VkPipelineShaderStageCreateInfo derive_stage(Deriver *deriver, size_t index)
 {
@@ -39,8 +67,8 @@ static void adopt_logged_state(Deriver *deriver)
     Arena *arena = deriver->builder->arena;
     const VkrefitState *state = &deriver->pipeline->state;
     Interface *interface = &deriver->interface;
-    for (const VkrefitBinding *logged = state->bindings; logged < state->bindings + state->binding_count;
-         logged++) {
+    for (size_t i = 0; i < state->binding_count; i++) {
+        const VkrefitBinding *logged = &state->bindings[i];
         VkrefitBinding *same = NULL;
         array_foreach (VkrefitBinding, binding, &interface->bindings)
             same = binding->set == logged->set && binding->binding == logged->binding ? binding : same;
@@ -238,8 +266,7 @@ static void derive_graphics_part(const Deriver *deriver, size_t first, size_t co
         .layout = deriver->layout,
         .renderPass = derive_render_pass(deriver),
     };
-    builder_read(deriver->builder, (VkPipeline)builder_create(deriver->builder, &info),
-                 deriver->pipeline->stages.items + first, count);
+    compile(deriver, &info, first, count);
 }
 
 static void check_neighbours(const Deriver *deriver)
@@ -303,7 +330,7 @@ static VkRayTracingShaderGroupCreateInfoKHR group_of(VkrefitStage stage, uint32_
 }
 
 /* Each stage is a group. Stages that are not all of a pipeline's are a library, which any others may join. */
-static VkPipeline derive_ray_tracing(const Deriver *deriver)
+static void derive_ray_tracing(const Deriver *deriver)
 {
     enum { PAYLOAD_SIZE = 256, HIT_ATTRIBUTE_SIZE = 32 };
     const RecordPipeline *pipeline = deriver->pipeline;
@@ -327,7 +354,7 @@ static VkPipeline derive_ray_tracing(const Deriver *deriver)
         .pLibraryInterface = is_whole ? NULL : &sizes,
         .layout = deriver->layout,
     };
-    return (VkPipeline)builder_create(deriver->builder, &info);
+    compile(deriver, &info, 0, count);
 }
 
 void derive_pipeline(Builder *builder, VkPipelineLayout layout)
@@ -339,16 +366,20 @@ void derive_pipeline(Builder *builder, VkPipelineLayout layout)
     for (size_t i = 0; i < count; i++)
         deriver.stages[i] = derive_stage(&deriver, i);
     adopt_logged_state(&deriver);
-    deriver.layout = layout ? layout : derive_layout(&deriver);
+    if (!uses_heaps(pipeline))
+        deriver.layout = layout ? layout : derive_layout(&deriver);
+    else if (deriver.interface.bindings.count)
+        failure_raise(
+            builder->arena->failure, VKREFIT_UNSUPPORTED,
+            "only a game's pipeline can say where in its descriptor heaps the module's bindings are");
 
     VkrefitStage first = pipeline->stages.items->info.stage;
-    if (first < VKREFIT_STAGE_COMPUTE) {
-        derive_graphics(&deriver);
-        return;
-    }
     VkComputePipelineCreateInfo compute = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                            .stage = *deriver.stages, .layout = deriver.layout};
-    VkPipeline made = first == VKREFIT_STAGE_COMPUTE ? (VkPipeline)builder_create(builder, &compute)
-                                                     : derive_ray_tracing(&deriver);
-    builder_read(builder, made, pipeline->stages.items, count);
+    if (first < VKREFIT_STAGE_COMPUTE)
+        derive_graphics(&deriver);
+    else if (first == VKREFIT_STAGE_COMPUTE)
+        compile(&deriver, &compute, 0, count);
+    else
+        derive_ray_tracing(&deriver);
 }

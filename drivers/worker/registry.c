@@ -39,12 +39,15 @@ const char *registry_find_provider(const HashSet *set, const char *providers)
 
 const RegistryItem *registry_next_capability(const void *code, size_t size, size_t *cursor)
 {
-    enum { HEADER_WORDS = 5, CAPABILITY = 2 << SpvWordCountShift | SpvOpCapability };
+    enum { HEADER_WORDS = 5 };
+    const uint32_t capability = 2 << SpvWordCountShift | SpvOpCapability;
     const uint32_t *words = code;
-    const RegistryItem *item = NULL;
-    for (size_t at;
-         !item && (at = HEADER_WORDS + 2 * *cursor) + 1 < size / sizeof *words && words[at] == CAPABILITY;
-         ++*cursor)
-        item = registry_find(registry_capabilities, words[at + 1]);
-    return item;
+    for (;;) {
+        size_t at = HEADER_WORDS + 2 * (*cursor)++;
+        if (at + 1 >= size / sizeof *words || words[at] != capability)
+            return NULL;
+        const RegistryItem *item = registry_find(registry_capabilities, words[at + 1]);
+        if (item)
+            return item;
+    }
 }

@@ -135,6 +135,15 @@ static void replace_heaps(Remaker *remaker, const VkBaseOutStructure *info, Part
     builder_add_caveat(builder, "descriptor sets stand for VK_EXT_descriptor_heap, which this device lacks");
 }
 
+/* Vulkan demands one, and drivers do not check. */
+static void check_layout(const Remaker *remaker, const VkComputePipelineCreateInfo *start, Parts parts)
+{
+    if (parts.stage_count && !*parts.layout &&
+        !(describe_flags(start->pNext, start->flags) & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT))
+        failure_raise(remaker->builder->arena->failure, VKREFIT_UNSUPPORTED,
+                      "the state lacks the pipeline's layout, which a driver needs");
+}
+
 /* A library is made for each use, since each has stages of its own in the record. */
 static uint64_t make(void *context, VkObjectType type, uint64_t hash)
 {
@@ -159,8 +168,10 @@ static uint64_t make(void *context, VkObjectType type, uint64_t hash)
     size_t first_stage = remaker->next_stage;
     attach_modules(remaker, parts);
     state_visit(info, &(StateVisitor){.handle = make, .context = remaker});
-    if (is_pipeline)
+    if (is_pipeline) {
+        check_layout(remaker, info, parts);
         replace_heaps(remaker, info, parts);
+    }
     uint64_t handle = builder_create(builder, info);
     builder->made.items[builder->made.count - 1].hash = hash;
     if (is_pipeline)
@@ -190,8 +201,7 @@ static void remake_shader_object(Remaker *remaker, VkShaderCreateInfoEXT *shader
                     has_layout ? (VkPipelineLayout)builder_create(builder, &layout) : VK_NULL_HANDLE);
 }
 
-/* A pipeline that is linked without optimization runs its libraries' code, and Turnip reports it only there.
- */
+/* A pipeline that is not optimized at linking runs its libraries' code. Turnip reports it only there. */
 static void ask_library(Builder *builder, const Library *library)
 {
     RecordStage *stages = builder->request->pipeline.stages.items + library->first_stage;

@@ -2,8 +2,7 @@
  *
  * A program that makes a pipeline of each vertex, fragment or compute module, as the target `driver` does,
  * but in its own process and under any layers. It prints each one's time and statistics as a line of JSON. A
- * module that crashes the driver is reported, and the run goes on. --isa prints listings on standard error.
- */
+ * module that crashes the driver is reported, and the run goes on. --isa prints listings on stderr. */
 #include "drivers/worker/builder.h"
 #include "record/files.h"
 #include "tool.h"

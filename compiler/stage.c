@@ -2,7 +2,6 @@
 
 #include "ir/check.h"
 #include "ir/print.h"
-#include "opt/rules.h"
 #include "spirv/repair.h"
 
 static bool validate(StageWork *work, const SpirvModule *module, VkrefitError *error)
@@ -35,7 +34,7 @@ static void load_and_validate(void *argument)
     }
 
     VkrefitError error;
-    if (!validate(work, &work->input, &error))
+    if (!work->pipeline_info->input_is_valid && !validate(work, &work->input, &error))
         result->validator_message = arena_text(&work->arena, error.message);
     if (!entry.name)
         refuse_entry_point(work);
@@ -57,6 +56,7 @@ static void read_and_optimize(void *argument)
     if (is_rejected)
         spirv_check_for_vulkan(work->shader);
     work->is_tolerated = is_rejected;
+    work->flat_inputs_read = stage_count_flat_inputs_read(work->shader);
     const OptRecipe *recipe = opt_recipe(work->pipeline_info->variant);
     if (!recipe)
         failure_raise(&work->failure, VKREFIT_UNSUPPORTED, "there is no variant %zu",
@@ -102,50 +102,6 @@ static SpirvModule finish_shader(StageWork *work)
     return opt_regroup(work->shader, &work->optimizer) ? write_shader(work) : written;
 }
 
-static bool has_users_rewrites(const StageWork *work)
-{
-    const Optimizer *optimizer = &work->optimizer;
-    for (uint32_t i = 0; i < rules_user_count(optimizer->rules); i++) {
-        if (optimizer->rule_counts[i])
-            return true;
-    }
-    return work->pipeline->compiler->option_values;
-}
-
-static bool multiplies_halves(const IrShader *shader)
-{
-    if (!ir_has_capability(shader, SpvCapabilityFloat16))
-        return false;
-    ir_foreach_function (function, shader) {
-        ir_foreach_block (block, function) {
-            ir_foreach_instruction (instruction, block) {
-                if (instruction->op == IR_FMUL && instruction->type->bit_size == 16 &&
-                    !(instruction->flags & IR_FLAG_NO_CONTRACTION))
-                    return true;
-            }
-        }
-    }
-    return false;
-}
-
-/* A driver makes for itself all our rewrites but regrouping and the user's. The others only give it less to
- * read, and that is worth neither worse code nor another picture. It fuses and reorders arithmetic by the
- * shape of the code around it, which at 16 bits is enough to move a colour by a step. */
-static const char *lack_of_improvement(const StageWork *work)
-{
-    if (work->optimizer.recipe->is_original)
-        return "no variant is better than the module itself";
-    if (!work->pipeline_info->keep_unimproved || work->optimizer.saving || has_users_rewrites(work))
-        return NULL;
-    if (work->output.function_instructions >= work->stage->result.instructions_before)
-        return "no gain over a driver's own optimizer, and no shorter";
-    if (work->optimizer.has_early_returns)
-        return "no gain over a driver's own optimizer, which inlines early returns better";
-    if (!work->optimizer.freedoms && multiplies_halves(work->shader))
-        return "no gain over a driver's own optimizer, which might then round 16-bit floats otherwise";
-    return NULL;
-}
-
 static void finish_and_write(void *argument)
 {
     StageWork *work = argument;
@@ -157,7 +113,7 @@ static void finish_and_write(void *argument)
         read_and_optimize(work);
         finish_shader(work);
     }
-    work->stage->result.unimproved = lack_of_improvement(work);
+    work->stage->result.unimproved = stage_lack_of_improvement(work);
     if (work->stage->result.unimproved || !work->pipeline_info->validate_output)
         return;
     VkrefitError error;

@@ -15,6 +15,7 @@ typedef struct StageWork {
     bool is_tolerated;            /* it does, and our own checks have passed */
     bool has_tolerated_neighbour; /* at any distance */
     bool feeds_rasterizer;
+    uint32_t flat_inputs_read; /* by the module as it came */
     IrShader *shader;
     SpirvModule output; /* for a driver */
     Optimizer optimizer;
@@ -30,3 +31,9 @@ void stage_link(StageWork *producer, StageWork *consumer);
 void stage_finish(StageWork *work);
 
 void stage_free(StageWork *work);
+
+/* ---- improvement.c ---- */
+
+/* Once `output` is written: why a driver is to get the module as it came, or NULL. */
+const char *stage_lack_of_improvement(const StageWork *work);
+uint32_t stage_count_flat_inputs_read(const IrShader *shader);

@@ -55,7 +55,7 @@ const char *vkrefit_pass_name(size_t index);
 const char *vkrefit_option_name(size_t index);
 /* The ways of optimizing that VkrefitPipelineInfo can choose from; NULL past the last. */
 const char *vkrefit_variant_name(size_t index);
-enum { VKREFIT_VARIANT_DEFAULT, VKREFIT_VARIANT_ORIGINAL };
+enum { VKREFIT_VARIANT_DEFAULT, VKREFIT_VARIANT_ORIGINAL, VKREFIT_VARIANT_PLAIN };
 
 typedef struct {
     char message[1024];
@@ -170,6 +170,7 @@ typedef struct {
     VkrefitDevice device;
     VkrefitState state;
     bool link;            /* these are all the stages: none will be paired with another shader */
+    bool input_is_valid;  /* an earlier call has found these modules valid for this device */
     bool validate_output; /* set this before handing the output to a driver */
     bool keep_unimproved; /* a stage gets its own module back unless drivers should do better with ours */
     bool print_ir;

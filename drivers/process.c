@@ -111,6 +111,8 @@ bool worker_prepare(Arena *arena, const WorkerChoice *choice, WorkerLaunch *laun
     Texts own = {0}, command = {0}, environment = inherit_environment(arena);
     if (!read_time_limit(&launch->seconds, error) || !find_own_command(arena, &own, error))
         return false;
+    if (choice->command)
+        own.items[own.count - 1] = arena_text(arena, choice->command);
     const MesaDriver *driver = choice->driver;
     const MesaPlace *place = &choice->place;
     if (driver)
@@ -149,8 +151,16 @@ static int spawn(const WorkerLaunch *launch, Worker *worker, int far_socket)
     posix_spawn_file_actions_adddup2(&actions, worker->output, STDERR_FILENO);
     posix_spawn_file_actions_adddup2(&actions, far_socket, WORKER_SOCKET);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    int cause = posix_spawn(&worker->id, launch->arguments[0], &actions, NULL, launch->arguments,
+    /* The layer's threads block all signals. */
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int cause = posix_spawn(&worker->id, launch->arguments[0], &actions, &attributes, launch->arguments,
                             launch->environment);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     worker->id = cause ? 0 : worker->id;
     return cause;

@@ -22,6 +22,7 @@ typedef struct {
     MesaPlace place;
     const char *chip;
     bool shim;
+    const char *command; /* the vkrefit program; NULL if that is this one */
 } WorkerChoice;
 
 bool worker_prepare(Arena *arena, const WorkerChoice *choice, WorkerLaunch *launch, VkrefitError *error);

@@ -46,10 +46,10 @@ static bool refuse_chip(Arena *arena, const WorkerChoice *choice, VkrefitError *
                      text_string(&known));
 }
 
-static bool open_mesa(Arena *arena, DriverTarget *target, VkrefitError *error)
+static bool open_mesa(Arena *arena, DriverTarget *target, const char *command, VkrefitError *error)
 {
     const MesaDriver *driver = mesa_driver_of_target(target->name);
-    WorkerChoice choice = {driver, .chip = strchr(target->name, ':') + 1, .shim = true};
+    WorkerChoice choice = {driver, .chip = strchr(target->name, ':') + 1, .shim = true, .command = command};
     if (!*choice.chip || strncmp(choice.chip, driver->chip_prefix, strlen(driver->chip_prefix)) != 0 ||
         (*driver->chip_prefix && choice.chip[1 + strspn(choice.chip + 1, "0123456789")]))
         return refuse_chip(arena, &choice, error);
@@ -74,10 +74,10 @@ static bool open_mesa(Arena *arena, DriverTarget *target, VkrefitError *error)
                      cause.message);
 }
 
-static bool open_device_at_hand(Arena *arena, DriverTarget *target, VkrefitError *error)
+static bool open_device_at_hand(Arena *arena, DriverTarget *target, const char *command, VkrefitError *error)
 {
     VkrefitError cause;
-    return start_first_worker(arena, target, &(WorkerChoice){0}, &cause) ||
+    return start_first_worker(arena, target, &(WorkerChoice){.command = command}, &cause) ||
            error_set(error, "%s: %.900s; radv:CHIP and turnip:CHIP need no GPU", target->name, cause.message);
 }
 
@@ -98,11 +98,11 @@ static uint64_t hash_driver(Arena *arena, const DriverTarget *target)
     return hash;
 }
 
-DriverTarget *driver_target_open(Arena *arena, const char *name, VkrefitError *error)
+DriverTarget *driver_target_open(Arena *arena, const char *name, const char *command, VkrefitError *error)
 {
     DriverTarget *target = arena_new(arena, DriverTarget);
     target->name = arena_text(arena, name);
-    if (!(mesa_driver_of_target(name) ? open_mesa : open_device_at_hand)(arena, target, error))
+    if (!(mesa_driver_of_target(name) ? open_mesa : open_device_at_hand)(arena, target, command, error))
         return NULL;
     pthread_mutex_init(&target->lock, NULL);
     target->seed = hash_driver(arena, target);
@@ -205,6 +205,18 @@ static RecordStatus compile(Arena *arena, DriverTarget *target, const RecordPipe
                    answer->stages.count == pipeline->stages.count
                ? RECORD_OK
                : RECORD_FAILED;
+}
+
+const Bytes *driver_substitutes(Arena *arena, const VkrefitPipeline *optimized,
+                                const RecordPipeline *pipeline)
+{
+    Bytes *substitutes = arena_array(arena, Bytes, pipeline->stages.count);
+    for (size_t i = 0; i < pipeline->stages.count; i++) {
+        const VkrefitStageResult *result = vkrefit_stage_result(optimized, i);
+        if (result->status == VKREFIT_OK)
+            substitutes[i] = (Bytes){result->code, result->code_size};
+    }
+    return substitutes;
 }
 
 void driver_target_compile(Arena *arena, DriverTarget *target, RecordPipeline *pipeline,

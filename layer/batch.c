@@ -135,12 +135,13 @@ static void substitute(Run *run, uint32_t index)
     if (run->arena.exhausted)
         return;
 
+    const Device *device = run->batch.device;
     bool is_complete;
     const Substitute *substitutes =
-        substitute_choose(run->batch.device->session, item->pipeline, &run->arena, &is_complete);
+        substitute_choose(device->session, (TuningGpu){device->name, device->driver_version}, item->pipeline,
+                          &run->arena, &is_complete);
     item->put_off = item->pipeline->flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT &&
-                    !run->batch.device->keep_original &&
-                    (!is_complete || item->pipeline->has_unknown_identifier);
+                    !device->keep_original && (!is_complete || item->pipeline->has_unknown_identifier);
     for (size_t i = 0; substitutes && !item->put_off && i < count; i++) {
         if (!substitutes[i].code)
             continue;

@@ -98,3 +98,11 @@ Blob *device_event(const Instance *instance, VkPhysicalDevice physical)
     };
     return journal_line_of(&(RecordEvent){EVENT_DEVICE, .device = gpu});
 }
+
+void device_note_identity(const Instance *instance, VkPhysicalDevice physical, Device *device)
+{
+    VkPhysicalDeviceDriverProperties driver;
+    VkPhysicalDeviceProperties properties = device_properties(instance, physical, &driver);
+    memcpy(device->name, properties.deviceName, sizeof device->name - 1);
+    device->driver_version = properties.driverVersion;
+}

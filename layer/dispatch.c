@@ -151,6 +151,7 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
         device->keep_original = instance->keep_original;
         device->application = state_application_create(instance->application, info);
         device->event = device_event(instance, physical);
+        device_note_identity(instance, physical, device);
         executables_prepare_device(instance, physical, device, &passed, &arena);
     }
     PFN_vkCreateDevice create =

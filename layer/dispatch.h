@@ -96,6 +96,8 @@ typedef struct {
     Session *session;
     Describer describer;
     const char *keep_original; /* as its instance's */
+    char name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
+    uint32_t driver_version;
     StateEntry *application;
     Blob *_Atomic event;          /* kept until the first pipeline, since a program without any has no log */
     bool offers_executables;      /* we add to VK_KHR_pipeline_executable_properties... */

@@ -152,6 +152,18 @@ static Blob *compute(Session *session, RecordPipeline unit, uint64_t key, uint64
     return value;
 }
 
+const RecordStage *optimize_unpack(const Blob *value, size_t count, bool is_cached, Arena *arena,
+                                   Arena *code_arena)
+{
+    RecordStage *stages = results_unpack(arena, value, count);
+    for (size_t i = 0; stages && i < count; i++) {
+        VkrefitStageInfo *info = &stages[i].info;
+        info->code = info->code ? arena_copy(code_arena, info->code, info->code_size, 1) : NULL;
+        stages[i].result.cached = is_cached;
+    }
+    return code_arena->exhausted ? NULL : stages;
+}
+
 const RecordStage *optimize_unit(Session *session, RecordPipeline unit, uint64_t deadline, Arena *arena,
                                  Arena *code_arena, const char **reason)
 {
@@ -163,14 +175,10 @@ const RecordStage *optimize_unit(Session *session, RecordPipeline unit, uint64_t
     Blob *value = cache_find(&session->cache, key);
     if (!value)
         value = compute(session, unit, key, deadline, reason, &is_compiled);
-    RecordStage *stages = value ? results_unpack(arena, value, unit.stages.count) : NULL;
-    for (size_t i = 0; stages && i < unit.stages.count; i++) {
-        VkrefitStageInfo *info = &stages[i].info;
-        info->code = info->code ? arena_copy(code_arena, info->code, info->code_size, 1) : NULL;
-        stages[i].result.cached = !is_compiled;
-    }
+    const RecordStage *stages =
+        value ? optimize_unpack(value, unit.stages.count, !is_compiled, arena, code_arena) : NULL;
     blob_release(value);
-    return code_arena->exhausted ? NULL : stages;
+    return stages;
 }
 
 void optimize_after_fork(void)

@@ -13,4 +13,8 @@
 const RecordStage *optimize_unit(Session *session, RecordPipeline unit, uint64_t deadline, Arena *arena,
                                  Arena *code_arena, const char **reason);
 
+/* The same from a value of the cache; NULL if that is damaged or memory runs out. */
+const RecordStage *optimize_unpack(const Blob *value, size_t count, bool is_cached, Arena *arena,
+                                   Arena *code_arena);
+
 void optimize_after_fork(void);

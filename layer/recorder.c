@@ -2,6 +2,7 @@
 
 #include "process.h"
 #include "results.h"
+#include "tuning.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ typedef struct Job {
     Description *pipeline; /* or else one of the next two */
     Blob *event;
     Blob *cache_entry; /* under the key `subject` */
-    bool refused;
+    bool refused, is_logged;
     uint64_t subject, key; /* the job is dropped if the subject's last key was the same */
     uint64_t added;
     size_t size;
@@ -44,6 +45,7 @@ typedef struct {
 typedef struct {
     Queue to_capture; /* a job stays here until it is on disk */
     Queue to_compile; /* without code, which workers read back from the capture folder */
+    Queue to_tune;    /* logged in full; workers turn to these when they have nothing to compile */
     pthread_cond_t progress;
     pthread_t threads[1 + MAX_WORKERS + MAX_FINISHERS];
     unsigned thread_count, running;
@@ -97,6 +99,8 @@ static void release_and_unlock(Recorder *recorder)
         return;
     while (recorder->to_compile.first)
         destroy_job(pop(&recorder->to_compile));
+    while (recorder->to_tune.first)
+        destroy_job(pop(&recorder->to_tune));
     free(recorder);
 }
 
@@ -144,7 +148,16 @@ static bool capture(Job *job)
         return stored;
     /* Substituting has given it all its results. */
     journal->pending--;
-    return false;
+    job->is_logged = true;
+    return job->pipeline->searches.count;
+}
+
+/* Needs the lock. Searches have half of the workers' share, so that they never crowd the log out. */
+static bool has_room_for(const Recorder *recorder, const Job *job)
+{
+    uint64_t limit = job->session->settings.queue_limit / 2;
+    return recorder->to_compile.size + recorder->to_tune.size + job->size <= limit &&
+           (!job->is_logged || recorder->to_tune.size + job->size <= limit / 2);
 }
 
 static void *run_writer(void *argument)
@@ -166,7 +179,7 @@ static void *run_writer(void *argument)
 
         /* Each queue has half of the limit. A pipeline that does not fit stays `pending`. */
         job->size = compile ? sizeof *job + description_size(job->pipeline) : 0;
-        if (compile && recorder->to_compile.size + job->size <= job->session->settings.queue_limit / 2)
+        if (compile && has_room_for(recorder, job))
             push(&recorder->to_compile, job);
         else
             destroy_job(job);
@@ -184,7 +197,43 @@ static void compile(Job *job)
         return;
     if (journal_append_record(session->journal, &session->settings, pipeline) && !job->refused)
         session->journal->pending--;
+    job->is_logged = !job->refused;
     disk_cache_trim(&session->cache.disk);
+}
+
+static void tune(Job *job)
+{
+    Session *session = job->session;
+    if (tuning_search(session, job->pipeline) && !session->journal->broken)
+        journal_append_record(session->journal, &session->settings, &job->pipeline->record);
+    disk_cache_trim(&session->cache.disk);
+}
+
+/* These two take the first job of their queue, and let go of the lock meanwhile. */
+static void compile_next(Recorder *recorder)
+{
+    Job *job = pop(&recorder->to_compile);
+    process_unlock();
+    if (!job->is_logged)
+        compile(job);
+    process_lock();
+    if (job->is_logged && job->pipeline->searches.count && has_room_for(recorder, job)) {
+        push(&recorder->to_tune, job);
+        pthread_cond_signal(&recorder->to_compile.changed);
+        return;
+    }
+    process_unlock();
+    destroy_job(job);
+    process_lock();
+}
+
+static void tune_next(Recorder *recorder)
+{
+    Job *job = pop(&recorder->to_tune);
+    process_unlock();
+    tune(job);
+    destroy_job(job);
+    process_lock();
 }
 
 static void *run_finisher(void *argument)
@@ -193,11 +242,9 @@ static void *run_finisher(void *argument)
     process_lock();
     while (!recorder->finishing || process_now() < recorder->last_start) {
         if (recorder->to_compile.first) {
-            Job *job = pop(&recorder->to_compile);
-            process_unlock();
-            compile(job);
-            destroy_job(job);
-            process_lock();
+            compile_next(recorder);
+        } else if (recorder->to_tune.first) {
+            tune_next(recorder);
         } else if (recorder->finishing && !recorder->to_capture.first) {
             break;
         } else {
@@ -240,6 +287,7 @@ static Recorder *start_recorder(void)
     *recorder = (Recorder){
         .to_capture.changed = PTHREAD_COND_INITIALIZER,
         .to_compile.changed = PTHREAD_COND_INITIALIZER,
+        .to_tune.changed = PTHREAD_COND_INITIALIZER,
         .progress = PTHREAD_COND_INITIALIZER,
         .references = 1,
     };
@@ -367,7 +415,7 @@ void recorder_finish(void)
     recorder->finishing = true;
     recorder->last_start = start + LAST_START;
     /* A thread cannot take back its priority, so new ones help at the game's own. */
-    if (recorder->to_capture.first || recorder->to_compile.first)
+    if (recorder->to_capture.first || recorder->to_compile.first || recorder->to_tune.first)
         start_threads(recorder, run_finisher, processor_count(), MAX_FINISHERS);
     pthread_cond_broadcast(&recorder->to_capture.changed);
     pthread_cond_broadcast(&recorder->to_compile.changed);

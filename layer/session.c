@@ -4,6 +4,7 @@
 #include "process.h"
 #include "record/files.h"
 #include "recorder.h"
+#include "tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,7 @@ static Session *create_session(SettingTexts *texts)
         return NULL;
     }
     session->texts = *texts;
+    pthread_mutex_init(&session->tuning_lock, NULL);
     session->started = process_now();
     session->seen = calloc(SESSION_SEEN_SLOTS, sizeof *session->seen);
     session->setup = settings_parse(&session->texts, &session->settings);
@@ -121,8 +123,11 @@ void session_close(Session *session)
     process_lock();
     bool last = session && --instance_count == 0;
     process_unlock();
-    if (last)
-        recorder_finish();
+    if (!last)
+        return;
+    recorder_finish();
+    for (Session *other = first_session(); other; other = other->next)
+        tuning_rest(other);
 }
 
 bool session_first_time(Session *session, uint64_t key)
@@ -163,6 +168,7 @@ static void after_fork_in_child(void)
     for (Session *session = sessions; session; session = session->next) {
         guard_after_fork(&session->guard);
         cache_after_fork(&session->cache);
+        tuning_after_fork(session);
         session->fork_count++;
     }
     process_unlock();

@@ -12,6 +12,8 @@
 
 #define SESSION_SEEN_SLOTS (1 << 17)
 
+typedef struct TuningDriver TuningDriver;
+
 typedef struct Session {
     struct Session *next;
     SettingTexts texts;
@@ -22,6 +24,8 @@ typedef struct Session {
     Journal *journal;
     Guard guard;
     Cache cache;
+    TuningDriver *_Atomic tuning_driver;
+    pthread_mutex_t tuning_lock; /* for opening it; only workers take it */
     /* What has been logged. A slot holds the last key that fell in it, so a repeat is rare and harmless. */
     uint64_t *seen;
     unsigned fork_count; /* part of those keys: a child starts afresh */

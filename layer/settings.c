@@ -146,6 +146,16 @@ static const char *parse_replacement_folder(SettingTexts *texts)
     return NULL;
 }
 
+static const char *parse_tune_for(SettingTexts *texts, bool substitutes)
+{
+    const char *value = texts->values[SETTING_TUNE_FOR];
+    VkrefitError error = {"it needs the mode substitute"};
+    const char *target = value && substitutes ? record_spell_target(&texts->arena, value, &error) : NULL;
+    if (value && !target)
+        process_say("%s: %s; ignoring the setting", texts->origins[SETTING_TUNE_FOR], error.message);
+    return target;
+}
+
 static void apply(SettingTexts *texts, Setting setting, RecordSettings *info)
 {
     const char *value = texts->values[setting];
@@ -206,6 +216,7 @@ RecordSetup *settings_parse(SettingTexts *texts, Settings *settings)
     settings->folder = folder ? file_absolute_path(&texts->arena, folder)
                               : capture_default_folder(&texts->arena, settings->program);
     settings->substitute = parse_choice(texts, SETTING_MODE, "log", "substitute");
+    settings->tune_for = parse_tune_for(texts, settings->substitute);
     settings->substitute_only = parse_hashes(texts, SETTING_SUBSTITUTE_ONLY);
     settings->substitute_skip = parse_hashes(texts, SETTING_SUBSTITUTE_SKIP);
     settings->replacement_folder = parse_replacement_folder(texts);

@@ -16,6 +16,7 @@ typedef enum {
     SETTING_DISABLE_RULES,
     SETTING_DISABLE_PASSES,
     SETTING_OPTIONS,
+    SETTING_TUNE_FOR,
     SETTING_DIR,
     SETTING_SUBSTITUTE_ONLY,
     SETTING_SUBSTITUTE_SKIP,
@@ -52,6 +53,7 @@ typedef struct {
     const char *program, *file;
     bool substitute, executable_properties, quiet;
     RecordSettings compiler;
+    const char *tune_for;                    /* a target, or NULL */
     const char *folder, *replacement_folder; /* absolute, or NULL */
     bool folder_is_default;
     HashList substitute_only, substitute_skip;

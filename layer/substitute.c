@@ -15,6 +15,7 @@
 /* One pipeline's choice. */
 typedef struct {
     Session *session;
+    TuningGpu gpu;
     Description *pipeline;
     Arena *arena;
     uint64_t deadline;
@@ -120,12 +121,17 @@ static void choose_for_unit(Choice *choice, RecordPipeline unit, Substitute *sub
     for (size_t i = first; i < end; i++)
         wanted |= is_candidate(pipeline, i);
     const char *reason = NULL;
-    const RecordStage *stages = wanted ? optimize(choice, unit, &reason) : NULL;
+    const RecordStage *stages =
+        wanted ? tuning_find(choice->session, choice->gpu, pipeline, unit, choice->arena) : NULL;
+    if (wanted && !stages)
+        stages = optimize(choice, unit, &reason);
 
     for (size_t i = first; i < end; i++) {
         const RecordStage *optimized = stages ? &stages[i - first] : NULL;
         if (!is_candidate(pipeline, i))
             continue;
+        if (optimized)
+            pipeline->record.stages.items[i].tuning = optimized->tuning;
         if (optimized && !problem_of(&optimized->result))
             substitutes[i] = (Substitute){optimized->info.code, optimized->info.code_size};
         else
@@ -151,10 +157,11 @@ bool substitute_is_on(const Session *session)
     return session->settings.substitute || session->settings.replacement_folder;
 }
 
-const Substitute *substitute_choose(Session *session, Description *pipeline, Arena *arena, bool *is_complete)
+const Substitute *substitute_choose(Session *session, TuningGpu gpu, Description *pipeline, Arena *arena,
+                                    bool *is_complete)
 {
     const Settings *settings = &session->settings;
-    Choice choice = {session, pipeline, arena, deadline_for(settings, pipeline), .is_complete = true};
+    Choice choice = {session, gpu, pipeline, arena, deadline_for(settings, pipeline), .is_complete = true};
     *is_complete = true;
     Substitute *substitutes = arena_allocate(arena, pipeline->own_stage_count, sizeof *substitutes);
     if (!substitutes)
@@ -191,6 +198,8 @@ uint64_t substitute_settings_hash(const Session *session)
                                 settings->substitute_only.count * sizeof(HashRange), hash);
     hash = XXH3_64bits_withSeed(settings->substitute_skip.ranges,
                                 settings->substitute_skip.count * sizeof(HashRange), hash);
+    if (settings->tune_for)
+        hash = XXH3_64bits_withSeed(settings->tune_for, strlen(settings->tune_for), hash);
     /* The user may edit replacements between any two runs. */
     return settings->replacement_folder ? hash ^ session->started : hash;
 }

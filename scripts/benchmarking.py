@@ -33,6 +33,13 @@ def required_folder(name: str) -> Path:
     return Path(os.environ[name]).resolve()
 
 
+def copy_modules(source: Path, destination: Path, every: int) -> None:
+    for module in sorted(source.rglob("*.spv"))[::every]:
+        copy = destination / module.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(module, copy)
+
+
 def with_driver(driver: str, ngg: bool = True) -> Command:
     """The driver as it ships, or RADV without the fixed code that NGG adds to each vertex shader."""
     debug = "" if ngg else "nongg"

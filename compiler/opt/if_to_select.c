@@ -159,7 +159,7 @@ static int budget_for(const IrBlock *header, const Optimizer *optimizer)
     if (!opt_is_for_machine(optimizer) && control & SpvSelectionControlDontFlattenMask)
         return -1;
     if (!opt_is_for_machine(optimizer))
-        return optimizer->recipe && optimizer->recipe->flattens ? MACHINE_BUDGET : SPIRV_BUDGET;
+        return SPIRV_BUDGET;
     if (control & (SpvSelectionControlFlattenMask | SpvSelectionControlDontFlattenMask))
         return control & SpvSelectionControlFlattenMask ? ASKED_BUDGET : 0;
     return optimizer->options & OPT_BIT(FLATTEN_LESS) ? MACHINE_BUDGET / 2 : MACHINE_BUDGET;

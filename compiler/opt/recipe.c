@@ -2,25 +2,21 @@
 
 #include "util/arena.h"
 
-// clang-format off
-/* Uniform work takes an instruction like any other, as on RDNA2... */
-#define VECTOR_COSTS   {.uniform = 16, .second_literal = 12, .integer_multiply = 20, .adds_with_shift = true}
-/* ...or runs once for the whole draw, as in Adreno's preamble. */
-#define PREAMBLE_COSTS {.uniform = 1, .second_literal = 0, .integer_multiply = 48}
-#define MIDDLE_COSTS   {.uniform = 12, .second_literal = 8, .integer_multiply = 32}
+/* Uniform work takes an instruction like any other, as on RDNA2; it is only the better to have... */
+#define VECTOR_COSTS .uniform = 14, .second_literal = 8, .integer_multiply = 20, .adds_with_shift = true
+/* ...or it runs once for the whole draw, and waiting takes instructions, as on Adreno. */
+#define PREAMBLE_COSTS .uniform = 1, .integer_multiply = 48
 
+// clang-format off
 static const OptRecipe recipes[] = {
-    {"default",           .regroups_floats = true, .costs = MIDDLE_COSTS},
-    {"original",          .is_original = true},
-    {"plain",             .regroups_floats = false},
-    {"vector",            .regroups_floats = true, .costs = VECTOR_COSTS},
-    {"preamble",          .regroups_floats = true, .costs = PREAMBLE_COSTS},
-    {"vector-integers",   .regroups_floats = true, .regroups_integers = true, .costs = VECTOR_COSTS},
-    {"preamble-integers", .regroups_floats = true, .regroups_integers = true, .costs = PREAMBLE_COSTS},
-    {"vector-unrolled",   .regroups_floats = true, .unrolls = true, .costs = VECTOR_COSTS},
-    {"preamble-unrolled", .regroups_floats = true, .unrolls = true, .costs = PREAMBLE_COSTS},
-    {"vector-flat",   .regroups_floats = true, .flattens = true, .costs = VECTOR_COSTS},
-    {"preamble-flat", .regroups_floats = true, .flattens = true, .costs = PREAMBLE_COSTS},
+    [VKREFIT_VARIANT_DEFAULT]  = {"default", .regroups_floats = true, .costs = {.uniform = 10, .second_literal = 8, .delay = 2}},
+    [VKREFIT_VARIANT_ORIGINAL] = {"original", .is_original = true},
+    [VKREFIT_VARIANT_PLAIN]    = {.name = "plain"},
+    {"vector",            .regroups_floats = true, .regroups_integers = true, .costs = {VECTOR_COSTS}},
+    {"vector-unrolled",   .regroups_floats = true, .unrolls = true,           .costs = {VECTOR_COSTS, .delay = 1}},
+    {"preamble",          .regroups_floats = true,                            .costs = {PREAMBLE_COSTS, .delay = 3}},
+    {"preamble-eager",    .regroups_floats = true, .regroups_integers = true, .costs = {PREAMBLE_COSTS, .delay = 10}},
+    {"preamble-unrolled", .regroups_floats = true, .unrolls = true,           .costs = {PREAMBLE_COSTS, .delay = 1}},
 };
 // clang-format on
 

@@ -11,6 +11,7 @@ typedef struct {
     uint8_t uniform;          /* of an instruction whose result is the same for all invocations */
     uint8_t second_literal;   /* of a multiply-add's second constant, if the instruction cannot hold it */
     uint8_t integer_multiply; /* by what is no power of two */
+    uint8_t delay;            /* of each cycle by which a result is later than its block could use it */
     bool adds_with_shift;     /* (a << n) + b is one instruction */
 } OptCosts;
 
@@ -18,8 +19,7 @@ typedef struct {
     const char *name;
     bool is_original; /* the driver gets the module as it came */
     bool regroups_floats, regroups_integers;
-    bool unrolls;  /* the loops that a driver would, so that their copies are regrouped together */
-    bool flattens; /* longer ifs */
+    bool unrolls; /* the loops that a driver would, so that their copies are regrouped together */
     OptCosts costs;
 } OptRecipe;
 

@@ -13,6 +13,7 @@ VkrefitPipeline *record_optimize_variant(const RecordSetup *setup, const RecordP
         .device = pipeline->device,
         .state = pipeline->state,
         .link = pipeline->link,
+        .input_is_valid = flags & RECORD_INPUT_IS_VALID,
         .validate_output = flags & RECORD_VALIDATE_OUTPUT,
         .keep_unimproved = flags & RECORD_KEEP_UNIMPROVED,
         .print_ir = flags & RECORD_PRINT_IR,

@@ -12,6 +12,14 @@ typedef struct {
     uint32_t samples;
 } OutputState;
 
+/* Stages that are to be tuned together, in the background. */
+typedef struct {
+    uint64_t key; /* of the result, in the cache */
+    size_t first, count;
+    bool link;
+    const char *gpu; /* the name of the game's */
+} DescriptionSearch;
+
 typedef struct {
     RecordPipeline record;
     Blob **modules;                        /* each stage's code, or NULL */
@@ -24,6 +32,7 @@ typedef struct {
     OutputState output;        /* if the state has colour formats */
     bool has_unknown_identifier;
     bool has_vertex_input, discards_primitives;
+    ARRAY(DescriptionSearch) searches;
 
     Arena arena; /* if it is exhausted, the description is not whole */
 } Description;

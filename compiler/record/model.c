@@ -78,6 +78,9 @@ RecordStage record_copy_stage(Arena *arena, const RecordStage *stage)
     copy.skipped = arena_text(arena, stage->skipped);
     copy.not_substituted = arena_text(arena, stage->not_substituted);
     copy.not_counted = arena_text(arena, stage->not_counted);
+    copy.tuning.target = arena_text(arena, stage->tuning.target);
+    copy.tuning.variant = arena_text(arena, stage->tuning.variant);
+    copy.tuning.reason = arena_text(arena, stage->tuning.reason);
     copy.result = (RecordResult){0};
     return copy;
 }

@@ -75,6 +75,15 @@ typedef struct {
     ARRAY(RecordProgram) programs; /* a variant follows its stage's own program */
 } RecordResult;
 
+/* Which variant a target did best with. */
+typedef struct {
+    const char *target; /* NULL if the stage was not tuned */
+    const char *variant;
+    const char *reason;                               /* why the target could not tell */
+    uint64_t instructions_before, instructions_after; /* the target's */
+    bool is_for_later;                                /* found after the driver had got the stage */
+} RecordTuning;
+
 typedef struct {
     VkrefitStageInfo info; /* a record on disk has no code */
     uint64_t module;       /* record_module_hash() of the code */
@@ -86,6 +95,7 @@ typedef struct {
     const char *not_counted;     /* why not, in a profile */
     uint64_t replacement;        /* the user's module that the driver got instead */
     uint64_t library;            /* the pipeline library that the stage came from */
+    RecordTuning tuning;
     RecordResult result;
 } RecordStage;
 

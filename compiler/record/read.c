@@ -333,6 +333,19 @@ static void read_stage_inputs(Reader *reader, const Json *object, VkrefitStageIn
         *next++ = (char)to_number(reader, byte, "entry_bytes");
 }
 
+static RecordTuning read_tuning(Reader *reader, const Json *object)
+{
+    const Json *instructions = json_member(object, "instructions");
+    return (RecordTuning){
+        .target = share(reader, json_text(object, "target")),
+        .variant = share(reader, json_text(object, "variant")),
+        .reason = get_text(reader, object, "reason"),
+        .instructions_before = json_number(instructions, "before"),
+        .instructions_after = json_number(instructions, "after"),
+        .is_for_later = json_flag(object, "for_later"),
+    };
+}
+
 static RecordStage read_stage(Reader *reader, const Json *object)
 {
     RecordStage stage = {
@@ -346,6 +359,7 @@ static RecordStage read_stage(Reader *reader, const Json *object)
         .not_counted = share(reader, json_text(object, "not_counted")),
         .replacement = get_hash(object, "replacement"),
         .library = get_hash(object, "library"),
+        .tuning = read_tuning(reader, get(reader, object, "tuning", JSON_OBJECT)),
         .result = read_result(reader, object),
     };
     if (!stage.module)

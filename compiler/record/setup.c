@@ -75,14 +75,17 @@ static void add_once(VkrefitNames *list, const char *name)
     ((const char **)list->names)[list->count++] = name;
 }
 
-static bool refuse_target(Arena *arena, const char *name, VkrefitError *error)
+const char *record_spell_target(Arena *arena, const char *name, VkrefitError *error)
 {
+    const char *target = record_is_driver_target(name) ? spell_driver_target(arena, name) : find_target(name);
     const char *known = "";
-    for (size_t i = 0; known && vkrefit_target_name(i); i++)
+    for (size_t i = 0; !target && known && vkrefit_target_name(i); i++)
         known = arena_format(arena, "%s%s, ", known, vkrefit_target_name(i));
-    return error_set(error,
-                     "unknown target '%s' (choose from %sdriver, radv:CHIP, turnip:CHIP, or none alone)",
-                     name, known ? known : "");
+    if (arena->exhausted)
+        error_set(error, "out of memory");
+    else if (!target)
+        error_set(error, "unknown target '%s' (choose from %sdriver, radv:CHIP, turnip:CHIP)", name, known);
+    return arena->exhausted ? NULL : target;
 }
 
 static bool choose_targets(RecordSetup *setup, const char *list, VkrefitError *error)
@@ -96,14 +99,10 @@ static bool choose_targets(RecordSetup *setup, const char *list, VkrefitError *e
     setup->targets.names = arena_array(&setup->arena, const char *, names.count);
     setup->driver_targets.names = arena_array(&setup->arena, const char *, names.count);
     for (size_t i = 0; i < names.count; i++) {
-        bool is_driver = record_is_driver_target(names.names[i]);
-        const char *target =
-            is_driver ? spell_driver_target(&setup->arena, names.names[i]) : find_target(names.names[i]);
-        if (setup->arena.exhausted)
-            return error_set(error, "out of memory");
+        const char *target = record_spell_target(&setup->arena, names.names[i], error);
         if (!target)
-            return refuse_target(&setup->arena, names.names[i], error);
-        add_once(is_driver ? &setup->driver_targets : &setup->targets, target);
+            return false;
+        add_once(record_is_driver_target(target) ? &setup->driver_targets : &setup->targets, target);
     }
     return true;
 }

@@ -30,6 +30,9 @@ void record_setup_destroy(RecordSetup *setup);
 /* Whether a name has the form of a real driver's: "driver", "radv:CHIP" or "turnip:CHIP". */
 bool record_is_driver_target(const char *name);
 
+/* One target's name as logs spell it; or NULL, and `error` lists those that there are. */
+const char *record_spell_target(Arena *arena, const char *name, VkrefitError *error);
+
 /* Splits at any of `separators` and drops empty items. NULL is the empty list. */
 VkrefitNames record_split(Arena *arena, const char *list, const char *separators);
 /* One file for each path, or NULL and `error`. */
@@ -39,6 +42,7 @@ typedef enum {
     RECORD_VALIDATE_OUTPUT = 1 << 0,
     RECORD_PRINT_IR = 1 << 1,
     RECORD_KEEP_UNIMPROVED = 1 << 2,
+    RECORD_INPUT_IS_VALID = 1 << 3,
 } RecordOptimizeFlag;
 
 /* The layer and the command both make a record by these two calls and record_write(). The first returns NULL

@@ -160,6 +160,24 @@ static void put_specialization(JsonWriter *json, const VkrefitStageInfo *info)
     json_close_array(json);
 }
 
+static void put_tuning(JsonWriter *json, const RecordTuning *tuning)
+{
+    json_open_object(json, "tuning");
+    json_put_text(json, "target", tuning->target);
+    json_put_text(json, "variant", tuning->variant);
+    json_put_text(json, "reason", tuning->reason);
+    if (tuning->instructions_before) {
+        double before = (double)tuning->instructions_before, after = (double)tuning->instructions_after;
+        json_open_object(json, "instructions");
+        json_put_number(json, "before", tuning->instructions_before);
+        json_put_number(json, "after", tuning->instructions_after);
+        json_close_object(json);
+        json_put_real(json, "gain_percent", 100 * (before - after) / before, 2);
+    }
+    json_put_flag(json, "for_later", tuning->is_for_later);
+    json_close_object(json);
+}
+
 static void put_stage(JsonWriter *json, const RecordStage *stage, bool with_times)
 {
     json_open_object(json, NULL);
@@ -174,6 +192,8 @@ static void put_stage(JsonWriter *json, const RecordStage *stage, bool with_time
     json_put_text(json, "not_counted", stage->not_counted);
     put_hash(json, "replacement", stage->replacement);
     put_hash(json, "library", stage->library);
+    if (stage->tuning.target)
+        put_tuning(json, &stage->tuning);
     if (stage->info.specialization_count)
         put_specialization(json, &stage->info);
     json_put_flag(json, "keep_specialization", stage->info.keep_specialization);

@@ -1,9 +1,10 @@
 vkrefit_add_test(cli_parts parts.c LIBRARIES vkrefit_tool)
 vkrefit_add_test(cli_foz foz.c LIBRARIES vkrefit_tool)
 
-foreach(name archives captures commands corpus gate matching memory outputs privacy released run reports)
+foreach(name archives captures commands corpus gate matching memory outputs privacy released run reports tuning)
   vkrefit_add_command_test(cli_${name} bash ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:vkrefit>)
 endforeach()
+vkrefit_add_command_test(cli_tuning_for_a_driver bash ${CMAKE_CURRENT_SOURCE_DIR}/tuning.sh $<TARGET_FILE:vkrefit> driver)
 
 find_library(VULKAN_LIBRARY vulkan REQUIRED)
 add_executable(loaded_layers loaded_layers.c)

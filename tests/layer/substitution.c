@@ -2,6 +2,7 @@
 #include "suites.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #define UNKNOWN_TYPE ((VkStructureType)1000999999)
 
@@ -271,6 +272,59 @@ TEST(no_lock_is_held_across_a_call_down_the_chain)
     assert_records(launch(game_whose_driver_waits), 2);
 }
 
+static Shader subject;
+
+/* It leaves the hash of what the driver got. */
+static void game_with_the_subject(void)
+{
+    Game game = game_start((GameInfo){0});
+    watch_driver();
+    make_compute(game, subject, 0);
+    scratch_write_text("got", hash_text(last_request().code[0]));
+    wait_for_records(1, true);
+    const char *log = test_format("capture%s", strrchr(scratch_find("capture/*.jsonl").names[0], '/'));
+    while (getenv("VKREFIT_TUNE_FOR") && !strstr(scratch_read(log), "\"tuning\""))
+        usleep(20000);
+    game_end(game, 1);
+}
+
+static void choose_subject(const char *statement)
+{
+    SpirvModule module = test_glsl("comp", test_format("layout(local_size_x = 64) in;\n"
+                                                       "layout(binding = 0) buffer B { vec4 v[]; };\n"
+                                                       "void main() { %s }",
+                                                       statement));
+    size_t size = module.word_count * sizeof *module.words;
+    subject = (Shader){module.words, size, record_module_hash(module.words, size)};
+    set_variable("VKREFIT_MODE", "substitute");
+}
+
+TEST(a_module_that_is_not_improved_reaches_the_driver_as_it_came)
+{
+    choose_subject("v[0] = vec4(1);");
+    const Json *records = launch(game_with_the_subject).records;
+    assert_string_equal(scratch_read("got"), hash_text(subject.hash));
+    assert_at(records, "/0/stages/0/status", "optimized");
+    assert_at(records, "/0/stages/0/substituted", "false");
+    assert_contains(at(records, "/0/stages/0/not_substituted"), "no gain");
+}
+
+TEST(a_search_in_the_background_serves_the_next_run)
+{
+    choose_subject(
+        "vec4 a = v[gl_LocalInvocationIndex]; v[gl_LocalInvocationIndex] = a * v[1].x * a.y * v[1].z;");
+    set_variable("VKREFIT_MATH", "fast");
+    set_variable("VKREFIT_TUNE_FOR", "a660");
+    const Json *first = launch(game_with_the_subject).records;
+    assert_at(first, "/0/stages/0/tuning/for_later", "true");
+    const Json *second = launch(game_with_the_subject).records;
+    assert_at(second, "/0/stages/0/tuning/for_later", "absent");
+    assert_at(second, "/0/stages/0/tuning/variant", at(first, "/0/stages/0/tuning/variant"));
+    assert_at(second, "/0/stages/0/substituted", "true");
+    assert_true(strtod(at(second, "/0/stages/0/tuning/gain_percent"), NULL) > 0);
+    assert_string_not_equal(scratch_read("got"), hash_text(subject.hash));
+}
+
 int test_substitution(void)
 {
     const struct CMUnitTest tests[] = {
@@ -281,6 +335,8 @@ int test_substitution(void)
         LAYER_TEST(what_the_driver_refuses_is_tried_again_with_the_original),
         LAYER_TEST(lists_of_hashes_choose_what_is_substituted),
         LAYER_TEST(the_users_module_replaces_the_games_if_it_fits),
+        LAYER_TEST(a_module_that_is_not_improved_reaches_the_driver_as_it_came),
+        LAYER_TEST(a_search_in_the_background_serves_the_next_run),
         LAYER_TEST(a_stack_of_64_kib_is_enough),
         LAYER_TEST(no_lock_is_held_across_a_call_down_the_chain),
     };

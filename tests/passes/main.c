@@ -66,5 +66,6 @@ int main(void)
     failures += run_link_tests();
     failures += run_loop_tests();
     failures += run_origin_tests();
+    failures += run_regrouping_tests();
     return failures != 0;
 }

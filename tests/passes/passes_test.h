@@ -26,3 +26,4 @@ int run_promise_tests(void);
 int run_link_tests(void);
 int run_loop_tests(void);
 int run_origin_tests(void);
+int run_regrouping_tests(void);

@@ -1,5 +1,6 @@
 /* JSON, and the model's reader and writer. */
 #include "record/format.h"
+#include "record/tune.h"
 #include "support/support.h"
 
 #include <string.h>
@@ -54,8 +55,11 @@ static const char whole_record[] =
     "'stages':[{'stage':'vertex','entry':'\xef\xbf\xbd','entry_bytes':[255],'module':'00000000000000b1','"
     "name':'v',"
     "'status':'optimized','substituted':true,'not_substituted':'why','replacement':'00000000000000b2',"
-    "'library':'00000000000000a2','specialization':[[7,'ffffffffffffffff']],'keep_specialization':true,"
-    "'required_subgroup_size':32,'validator_message':'odd','fingerprint':'0f','instructions':{'before':9,'"
+    "'library':'00000000000000a2','tuning':{'target':'a660','variant':'plain','reason':'why',"
+    "'instructions':{'before':8,'after':6},'gain_percent':25.00,'for_later':true},"
+    "'specialization':[[7,'ffffffffffffffff']],'keep_specialization':true,"
+    "'required_subgroup_size':32,'validator_message':'odd','unimproved':'so','fingerprint':'0f','"
+    "instructions':{'before':9,'"
     "after':8},"
     "'rules':{'r':1},'time_us':{'validate':1,'optimize':2},'targets':{'a660':{'status':'ok','time_us':3,"
     "'subgroup_size':64,'hash':'00000000000000c1','stats':{'Loops':1},'cost':5,'limited_by':'texture',"
@@ -119,9 +123,20 @@ TEST(damage_is_named)
     assert_non_null(strstr(error.message, "\"bindings\""));
 }
 
+TEST(fewer_instructions_never_win_at_the_price_of_waves_or_spills)
+{
+    const RecordScore holder[] = {{100, 16, 0}, {50, 16, 2}};
+    assert_true(record_compare_scores((RecordScore[]){{101, 16, 0}, {48, 16, 2}}, holder, 2) < 0);
+    assert_true(record_compare_scores((RecordScore[]){{100, 20, 0}, {50, 16, 2}}, holder, 2) < 0);
+    assert_true(record_compare_scores(holder, holder, 2) == 0);
+    assert_true(record_compare_scores((RecordScore[]){{10, 12, 0}, {10, 20, 2}}, holder, 2) > 0);
+    assert_true(record_compare_scores((RecordScore[]){{10, 16, 1}, {10, 16, 0}}, holder, 2) > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fewer_instructions_never_win_at_the_price_of_waves_or_spills),
         cmocka_unit_test(numbers_keep_all_their_bits),
         cmocka_unit_test(a_line_that_is_cut_off_differs_from_a_damaged_one),
         cmocka_unit_test(any_bytes_become_valid_text),

@@ -116,6 +116,9 @@ int command_opt(int argc, char **argv)
     const Option options[] = {
         {"output", "OUT", "the file or folder to write", .text = &paths.out, .letter = 'o'},
         {"log", "FILE", "write a log record for each module there", .text = &log_path},
+        {"tune-for", "TARGET",
+         "try several variants, and keep the one that this generator or real driver does best with",
+         .text = &settings.tune_for},
         {"always", NULL, "write the optimizer's module even where it is no improvement", .flag = &always},
         {"ir", NULL, "print the optimized IR", .flag = &print_ir},
         {"jobs", "N", "use N threads (default: all cores)", .number = &inputs.threads, .letter = 'j'},
@@ -133,6 +136,7 @@ int command_opt(int argc, char **argv)
     module_check_choice(&inputs.choice);
     array_push(command_arena(), &settings.targets, "none");
     RecordSetup *setup = settings_create(&settings);
+    const char *tune_for = settings_tune_for(&settings);
 
     paths.in = operands.items[0];
     paths.in_is_folder = path_is_folder(paths.in);
@@ -154,6 +158,7 @@ int command_opt(int argc, char **argv)
         .tolerated = "left as it is, since the validator rejects it",
         .flags =
             RECORD_VALIDATE_OUTPUT | (always ? 0 : RECORD_KEEP_UNIMPROVED) | (print_ir ? RECORD_PRINT_IR : 0),
+        .tune_for = tune_for,
         .use = write_module,
         .context = &paths,
     };

@@ -27,6 +27,8 @@ static void export_settings(const Settings *settings, const char *mode)
 {
     if (mode && strcmp(mode, "log") != 0 && strcmp(mode, "substitute") != 0)
         command_fail("--mode is log or substitute, not '%s'", mode);
+    if (mode && settings->tune_for && strcmp(mode, "substitute") != 0)
+        command_fail("--tune-for needs --mode substitute");
     if (settings->extras.check)
         command_fail("the layer has no checkers; use --check with `vkrefit compile` on the capture");
     for (size_t i = 0; i < settings->rules.count; i++) {
@@ -51,6 +53,7 @@ static void export_settings(const Settings *settings, const char *mode)
     environment_set("VKREFIT_DISABLE_RULES", info.disabled_rules);
     environment_set("VKREFIT_DISABLE_PASSES", info.disabled_passes);
     environment_set("VKREFIT_OPTIONS", info.options);
+    environment_set("VKREFIT_TUNE_FOR", settings_tune_for(settings));
     environment_set("VKREFIT_QUIET", "1");
 }
 
@@ -124,6 +127,9 @@ int command_run(int argc, char **argv)
          .text = &mode},
         {"targets", "LIST", "the targets (default " RECORD_DEFAULT_TARGETS "), or none",
          .names = &settings.targets},
+        {"tune-for", "TARGET",
+         "with --mode substitute: search in the background for the variants that this target does best with",
+         .text = &settings.tune_for},
         {"quiet", NULL, "print no summary", .flag = &quiet, .letter = 'q'},
         {0},
     };

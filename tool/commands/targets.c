@@ -33,7 +33,8 @@ typedef struct {
 static void *probe(void *context, size_t index, Arena *arena)
 {
     Probe *result = arena_new(arena, Probe);
-    DriverTarget *target = driver_target_open(arena, ((Survey *)context)->rows[index].name, &result->error);
+    DriverTarget *target =
+        driver_target_open(arena, ((Survey *)context)->rows[index].name, NULL, &result->error);
     if (target) {
         result->driver = driver_target_identity(target);
         driver_target_rest(target);

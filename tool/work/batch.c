@@ -86,6 +86,7 @@ static void forget_substitution(RecordPipeline *pipeline)
         stage->substituted = false;
         stage->not_substituted = NULL;
         stage->replacement = 0;
+        stage->tuning = (RecordTuning){0};
     }
 }
 
@@ -122,7 +123,9 @@ static void compile(const Batch *batch, BatchJob *job, Arena *scratch, RecordPip
         pipeline->source = NULL;
     else
         forget_substitution(pipeline);
-    VkrefitPipeline *optimized = record_optimize(batch->setup, pipeline, batch->flags);
+    VkrefitPipeline *optimized =
+        batch->tune_for ? targets_tune(scratch, batch->setup, batch->tune_for, pipeline, batch->flags)
+                        : record_optimize(batch->setup, pipeline, batch->flags);
     if (batch->as_captured ? finish_as_captured(batch, scratch, optimized, pipeline)
                            : targets_finish(scratch, batch->setup, optimized, pipeline)) {
         array_foreach (const RecordStage, stage, &pipeline->stages)

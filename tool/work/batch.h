@@ -34,6 +34,7 @@ struct Batch {
     bool as_captured;               /* the records are to join those of the layer that they complete */
     bool reproducible;              /* as in RecordPipeline */
     const char *tolerated;          /* said instead of BATCH_TOLERATED; may be NULL */
+    const char *tune_for;           /* a target; may be NULL */
     unsigned flags;                 /* RecordOptimizeFlag */
     /* May be NULL. Called on any thread with what the optimizer made of a job. */
     void (*use)(const Batch *batch, BatchJob *job, const RecordPipeline *pipeline,

@@ -47,6 +47,27 @@ RecordSettings settings_parse(const Settings *settings)
     };
 }
 
+static void require_driver(const Settings *settings, const char *target)
+{
+    VkrefitError error;
+    bool is_live = settings->for_layer && strcmp(target, RECORD_DEVICE_TARGET) == 0;
+    if (!is_live && !targets_open_driver(target, &error))
+        command_fail("%s", error.message);
+}
+
+const char *settings_tune_for(const Settings *settings)
+{
+    if (!settings->tune_for)
+        return NULL;
+    VkrefitError error;
+    const char *target = record_spell_target(command_arena(), settings->tune_for, &error);
+    if (!target)
+        command_fail("--tune-for: %s", error.message);
+    if (record_is_driver_target(target))
+        require_driver(settings, target);
+    return target;
+}
+
 RecordSetup *settings_create(const Settings *settings)
 {
     for (size_t i = 0; i < settings->rules.count; i++)
@@ -56,12 +77,8 @@ RecordSetup *settings_create(const Settings *settings)
     RecordSetup *setup = record_setup_create(&parsed, settings->extras, &error);
     if (!setup)
         command_fail("%s", error.message);
-    for (size_t i = 0; i < setup->driver_targets.count; i++) {
-        const char *target = setup->driver_targets.names[i];
-        bool is_live = settings->for_layer && strcmp(target, RECORD_DEVICE_TARGET) == 0;
-        if (!is_live && !targets_open_driver(target, &error))
-            command_fail("%s", error.message);
-    }
+    for (size_t i = 0; i < setup->driver_targets.count; i++)
+        require_driver(settings, setup->driver_targets.names[i]);
     return setup;
 }
 

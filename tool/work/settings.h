@@ -5,7 +5,7 @@
 #include "record/setup.h"
 
 typedef struct {
-    const char *math;
+    const char *math, *tune_for;
     Strings targets, rules, disabled_rules, disabled_passes, options;
     RecordExtras extras;
     bool substitute; /* as in RecordSettings */
@@ -21,6 +21,8 @@ const Option *settings_options(Settings *settings);
 /* These fail on a bad setting. */
 RecordSettings settings_parse(const Settings *settings);
 RecordSetup *settings_create(const Settings *settings);
+/* The target of `tune_for` as logs spell it, or NULL if none is given. */
+const char *settings_tune_for(const Settings *settings);
 /* NULL if they are the defaults. */
 const RecordSettings *settings_for_records(const Settings *settings);
 /* One file for each path. */

@@ -2,6 +2,7 @@
 
 #include "base/arenas.h"
 #include "drivers/target.h"
+#include "record/tune.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -51,7 +52,7 @@ static const Driver *open_driver(const char *name)
     Driver *driver = find_or_add(name);
     pthread_mutex_lock(&driver->opening);
     if (!driver->was_tried)
-        driver->target = driver_target_open(&driver->arena, name, &driver->error);
+        driver->target = driver_target_open(&driver->arena, name, NULL, &driver->error);
     driver->was_tried = true;
     pthread_mutex_unlock(&driver->opening);
     return driver;
@@ -64,18 +65,6 @@ const RecordDriver *targets_open_driver(const char *target, VkrefitError *error)
     return driver->target ? driver_target_identity(driver->target) : NULL;
 }
 
-static const Bytes *list_substitutes(Arena *arena, const VkrefitPipeline *optimized,
-                                     const RecordPipeline *pipeline)
-{
-    Bytes *substitutes = arena_array(arena, Bytes, pipeline->stages.count);
-    for (size_t i = 0; i < pipeline->stages.count; i++) {
-        const VkrefitStageResult *result = vkrefit_stage_result(optimized, i);
-        if (result->status == VKREFIT_OK)
-            substitutes[i] = (Bytes){result->code, result->code_size};
-    }
-    return substitutes;
-}
-
 void targets_compile(Arena *arena, const char *target, RecordExtras extras, bool substitute,
                      const VkrefitPipeline *optimized, RecordPipeline *pipeline)
 {
@@ -86,7 +75,7 @@ void targets_compile(Arena *arena, const char *target, RecordExtras extras, bool
     const Driver *driver = open_driver(target);
     if (driver->target) {
         driver_target_compile(arena, driver->target, pipeline,
-                              substitute ? list_substitutes(arena, optimized, pipeline) : NULL,
+                              substitute ? driver_substitutes(arena, optimized, pipeline) : NULL,
                               extras.listings);
         return;
     }
@@ -105,4 +94,17 @@ bool targets_finish(Arena *arena, const RecordSetup *setup, const VkrefitPipelin
         targets_compile(arena, setup->driver_targets.names[i], setup->extras, setup->substitute, optimized,
                         pipeline);
     return true;
+}
+
+static void ask_driver(void *user, Arena *arena, const char *target, const VkrefitPipeline *optimized,
+                       RecordPipeline *pipeline)
+{
+    (void)user;
+    targets_compile(arena, target, (RecordExtras){0}, true, optimized, pipeline);
+}
+
+VkrefitPipeline *targets_tune(Arena *arena, const RecordSetup *setup, const char *target,
+                              RecordPipeline *pipeline, unsigned flags)
+{
+    return record_tune(arena, setup, &(RecordTuner){target, .ask_driver = ask_driver}, pipeline, flags);
 }

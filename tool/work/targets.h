@@ -16,3 +16,7 @@ void targets_compile(Arena *arena, const char *target, RecordExtras extras, bool
 /* record_finish(), and then the setup's drivers. */
 bool targets_finish(Arena *arena, const RecordSetup *setup, const VkrefitPipeline *optimized,
                     RecordPipeline *pipeline);
+
+/* record_tune(), for a generator or a driver. */
+VkrefitPipeline *targets_tune(Arena *arena, const RecordSetup *setup, const char *target,
+                              RecordPipeline *pipeline, unsigned flags);

@@ -18,6 +18,7 @@ Node *graph_leaf(Graph *graph, IrValue *value, uint32_t place, bool is_uniform)
 {
     Node *node = arena_new(graph->arena, Node);
     *node = (Node){.is_uniform = is_uniform, .id = ++graph->next_id, .place = place, .value = value};
+    node->ready = value ? graph->timings[value->index].ready : 0;
     return node;
 }
 
@@ -32,6 +33,7 @@ Node *graph_new(Graph *graph, Definition definition, Domain domain, uint32_t pla
         .id = ++graph->next_id,
         .place = place,
     };
+    graph_retime(graph, node);
     array_push(graph->arena, &graph->created, node);
     return node;
 }
@@ -167,6 +169,28 @@ static int cost_of(const Graph *graph, const Node *node)
     return node->is_uniform ? cost * graph->costs->uniform / OPT_COST_OF_INSTRUCTION : cost;
 }
 
+int32_t graph_ready(const Graph *graph, const Node *node, uint32_t place)
+{
+    return node && graph_block(graph, node->place) == graph_block(graph, place) ? node->ready : 0;
+}
+
+void graph_retime(const Graph *graph, Node *node)
+{
+    const Definition *is = &node->is;
+    int32_t factors = MAX(graph_ready(graph, is->a, node->place), graph_ready(graph, is->b, node->place));
+    int32_t addend = graph_ready(graph, is->c.node, node->place) - (is->b ? REGROUP_ADDEND_DELAY : 0);
+    int32_t latency = is->op == NODE_COPY         ? 0
+                      : is->op == NODE_RECIPROCAL ? 2 * REGROUP_LATENCY
+                                                  : REGROUP_LATENCY;
+    node->ready = node->is_uniform ? 0 : MAX(factors, addend) + latency;
+}
+
+int64_t graph_delay_cost(const Graph *graph, const Node *node)
+{
+    int32_t due = graph->timings[graph->instructions.items[node->place]->index].due;
+    return (int64_t)graph->costs->delay * MAX(node->ready - due, 0);
+}
+
 /* ---- Life and death ---- */
 
 static void push_operands(Graph *graph, const Definition *is)
@@ -236,6 +260,7 @@ static void define(Graph *graph, Node *node, Definition definition)
     Definition was = node->is;
     leave(graph, node);
     node->is = definition;
+    graph_retime(graph, node);
     enter(graph, node);
     push_operands(graph, &definition);
     retain_pending(graph);
@@ -245,8 +270,10 @@ static void define(Graph *graph, Node *node, Definition definition)
 
 void graph_redefine(Graph *graph, Node *node, Definition definition)
 {
-    array_push(graph->arena, &graph->changes, (Change){node, node->is});
+    array_push(graph->arena, &graph->changes, (Change){node, node->is, graph->cost});
+    graph->cost -= graph_delay_cost(graph, node);
     define(graph, node, definition);
+    graph->cost += graph_delay_cost(graph, node);
 }
 
 void graph_roll_back(Graph *graph, Checkpoint checkpoint)
@@ -254,6 +281,7 @@ void graph_roll_back(Graph *graph, Checkpoint checkpoint)
     while (graph->changes.count > checkpoint.changes) {
         Change change = array_pop(&graph->changes);
         define(graph, change.node, change.was);
+        graph->cost = change.cost;
     }
     while (graph->created.count > checkpoint.created)
         array_push(graph->arena, &graph->spare, array_pop(&graph->created));

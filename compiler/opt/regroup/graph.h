@@ -5,7 +5,7 @@
 #pragma once
 
 #include "opt/control_flow.h"
-#include "opt/optimizer.h"
+#include "opt/regroup/regroup.h"
 #include "util/hash_set.h"
 
 typedef struct Node Node;
@@ -45,6 +45,7 @@ struct Node {
     uint32_t references;
     uint32_t place;     /* in graph->instructions: of a leaf, or in front of which the node is computed */
     uint32_t visit;     /* for walks */
+    int32_t ready;      /* as in RegroupTiming */
     double magnitude;   /* of a constant */
     IrValue *value;     /* of a leaf; of others, once they are written */
     Node *next, **link; /* in graph->buckets */
@@ -55,14 +56,16 @@ typedef ARRAY(Node *) Nodes;
 typedef struct {
     Node *node;
     Definition was;
+    int64_t cost; /* of the graph, before */
 } Change;
 
 typedef struct {
     Arena *arena;
     const OptCosts *costs;
     IrValues instructions; /* of the function, in order */
-    Nodes results;         /* what other instructions read */
-    int64_t cost;          /* of all live nodes */
+    const RegroupTiming *timings;
+    Nodes results; /* what other instructions read */
+    int64_t cost;  /* of all live nodes */
 
     Node **buckets;
     uint32_t bucket_count, next_id;
@@ -112,6 +115,13 @@ Definition graph_mad(Operand a, Operand b, Operand c);
 uint32_t graph_hash(const Definition *definition);
 /* A live node that is available at `place`, or could be computed there, and has this value; or absent. */
 Operand graph_find(const Graph *graph, const Definition *definition, Domain domain, uint32_t place);
+
+/* When a node's result can be there, for an operation at `place`. */
+int32_t graph_ready(const Graph *graph, const Node *node, uint32_t place);
+/* Takes into account that the node's operands may have changed. */
+void graph_retime(const Graph *graph, Node *node);
+/* What it costs that the node is ready later than it is due. */
+int64_t graph_delay_cost(const Graph *graph, const Node *node);
 
 void graph_retain(Graph *graph, Node *node);
 void graph_release(Graph *graph, Node *node);

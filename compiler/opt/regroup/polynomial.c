@@ -58,6 +58,7 @@ static void multiply(Polynomial *polynomial, Term *term, Node *node, unsigned re
     multiply(polynomial, term, is->a, reserved + (is->b != NULL), is_behind_shared);
     if (is->b)
         multiply(polynomial, term, is->b, reserved, is_behind_shared);
+    graph_retime(polynomial->graph, node);
 }
 
 typedef struct {
@@ -103,6 +104,7 @@ static void add(Polynomial *polynomial, Context context, Operand operand)
         add_term(polynomial, context, node->is.a, node->is.b);
     else
         add(polynomial, context, (Operand){.node = node->is.a});
+    graph_retime(polynomial->graph, node);
 }
 
 void polynomial_read(Polynomial *polynomial, Graph *graph, Node *root, Opening opening)

@@ -30,6 +30,19 @@ static Import *import_of(const IrValue *instruction)
 
 /* ---- Reading ---- */
 
+static bool has_constant_operand(const IrValue *instruction)
+{
+    return ir_operand(instruction, 0)->op == IR_CONSTANT || ir_operand(instruction, 1)->op == IR_CONSTANT;
+}
+
+/* A driver turns x + 1 < 0 into x < -1. */
+static bool folds_into_comparison(const IrValue *sum)
+{
+    const IrValue *user = ir_has_one_use(sum) ? sum->uses->user : NULL;
+    return user && (user->op == IR_FLT || user->op == IR_FGE) && has_constant_operand(sum) &&
+           has_constant_operand(user);
+}
+
 static bool is_regrouped(const Pass *pass, const IrValue *instruction)
 {
     if (instruction->type->lanes != 1)
@@ -37,6 +50,7 @@ static bool is_regrouped(const Pass *pass, const IrValue *instruction)
     switch (instruction->op) {
     case IR_FADD:
     case IR_FSUB:
+        return !folds_into_comparison(instruction) && regroup_may_change(pass->optimizer, instruction, 0);
     case IR_FMUL:
     case IR_FNEG: return regroup_may_change(pass->optimizer, instruction, 0);
     case IR_FDIV: return regroup_may_change(pass->optimizer, instruction, IR_FREEDOM_RECIP);
@@ -292,6 +306,7 @@ bool opt_reassociate(IrFunction *function, Optimizer *optimizer)
         regroup_find_uniform(function),
         arena_array(scratch, Node *, function->shader->value_count),
     };
+    pass.graph.timings = regroup_estimate_timing(function, &pass.uniform);
     read_function(&pass, function);
     int64_t before = pass.graph.cost;
     graph_improve(&pass.graph);

@@ -56,7 +56,7 @@ static IrValue *dot(IrBuilder *builder, IrValue *const *a, unsigned stride, IrVa
     return sum;
 }
 
-/* ---- Each of these fills `result`, which has room for the instruction's scalars. ---- */
+/* ---- Spellings. `result` has room for the instruction's scalars. ---- */
 
 static IrValue *spell_lane(IrBuilder *builder, IrOp op, const IrType *type, IrValue *const *x)
 {
@@ -179,6 +179,16 @@ static Speller *opaque_speller(const IrValue *instruction)
     }
 }
 
+/* Drivers make a select of an interpolation by such a weight. */
+static bool is_zero_or_one(const IrValue *weight)
+{
+    while (weight->op == IR_CONSTRUCT || weight->op == IR_EXTRACT)
+        weight = ir_operand(weight, 0);
+    return (weight->op == IR_BCSEL && ir_operand(weight, 1)->op == IR_CONSTANT &&
+            ir_operand(weight, 2)->op == IR_CONSTANT) ||
+           (weight->op == IR_SPIRV && weight->spirv->is_glsl && weight->spirv->set_opcode == GLSLstd450Step);
+}
+
 /* NULL if the instruction stays. */
 static Speller *speller_for(const IrValue *instruction, const Optimizer *optimizer)
 {
@@ -186,6 +196,8 @@ static Speller *speller_for(const IrValue *instruction, const Optimizer *optimiz
     if (op == IR_SPIRV)
         return regroup_may_change(optimizer, instruction, 0) ? opaque_speller(instruction) : NULL;
     if (!ir_op_is_arithmetic(op) || op == IR_FFMA)
+        return NULL;
+    if (op == IR_FLRP && is_zero_or_one(ir_operand(instruction, 2)))
         return NULL;
     /* Interpolation with an infinite end differs between its two spellings. */
     if (!regroup_may_change(optimizer, instruction, op == IR_FLRP ? IR_FREEDOM_NNAN | IR_FREEDOM_NINF : 0))

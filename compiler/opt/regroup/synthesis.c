@@ -97,6 +97,14 @@ static Operand find(const Synthesis *synthesis, Definition definition)
     return graph_find(synthesis->graph, &definition, synthesis->root->domain, synthesis->root->place);
 }
 
+static int32_t ready_of(const Synthesis *synthesis, const Term *term)
+{
+    int32_t ready = 0;
+    for (unsigned i = 0; i < term->count; i++)
+        ready = MAX(ready, graph_ready(synthesis->graph, term->factors[i], term->place));
+    return ready;
+}
+
 /* A term of one factor. */
 static Term build(const Synthesis *synthesis, Definition definition, uint32_t place)
 {
@@ -110,7 +118,7 @@ static Term build(const Synthesis *synthesis, Definition definition, uint32_t pl
     return (Term){result.is_negated ? -1 : 1, place, 1, {result.node}};
 }
 
-enum { WORTH_NOTHING = 1 << 1, WORTH_UNIFORM = 1 << 10, WORTH_EXISTING = 1 << 11 };
+enum { WORTH_NOTHING = 1, WORTH_UNIFORM = 1 << 10, WORTH_EXISTING = 1 << 11 };
 
 /* What speaks for doing this operation before others: it is there already, it is cheap, or others want it. */
 static unsigned worth_of(const Synthesis *synthesis, Definition definition, bool is_uniform)
@@ -125,14 +133,18 @@ static unsigned worth_of(const Synthesis *synthesis, Definition definition, bool
 static void multiply_best_pair(const Synthesis *synthesis, Term *term)
 {
     unsigned best = 0, first = 0, second = 1;
+    int32_t earliest = 0;
     for (unsigned j = 1; j < term->count; j++) {
         for (unsigned i = 0; i < j; i++) {
             Node *a = term->factors[i], *b = term->factors[j];
+            unsigned worth = worth_of(synthesis, product_of(a, b), a->is_uniform && b->is_uniform);
             /* Other things being equal a constant comes last, where a driver may fold it into the user. */
-            unsigned worth = worth_of(synthesis, product_of(a, b), a->is_uniform && b->is_uniform) +
-                             (a->is.op != NODE_CONSTANT && b->is.op != NODE_CONSTANT);
-            if (worth > best) {
+            int32_t ready = a->is.op == NODE_CONSTANT || b->is.op == NODE_CONSTANT;
+            if (synthesis->graph->costs->delay)
+                ready += ready_of(synthesis, &(Term){.place = term->place, .count = 2, .factors = {a, b}});
+            if (worth > best || (worth == best && ready < earliest)) {
                 best = worth;
+                earliest = ready;
                 first = i;
                 second = j;
             }
@@ -201,12 +213,21 @@ static unsigned choose_start(const Synthesis *synthesis, const Sum *sum)
     return start;
 }
 
-static void sort_by_place(Sum *sum)
+/* The order of the source keeps registers few, but where waiting costs, what is ready goes first. */
+static bool goes_after(const Synthesis *synthesis, const Term *a, const Term *b)
+{
+    const Graph *graph = synthesis->graph;
+    if (graph->costs->delay && graph_block(graph, a->place) == graph_block(graph, b->place))
+        return ready_of(synthesis, a) > ready_of(synthesis, b);
+    return a->place > b->place;
+}
+
+static void sort_terms(const Synthesis *synthesis, Sum *sum)
 {
     for (unsigned i = 1; i < sum->count; i++) {
         Term term = sum->terms[i];
         unsigned j = i;
-        for (; j > 0 && sum->terms[j - 1].place > term.place; j--)
+        for (; j > 0 && goes_after(synthesis, &sum->terms[j - 1], &term); j--)
             sum->terms[j] = sum->terms[j - 1];
         sum->terms[j] = term;
     }
@@ -225,7 +246,7 @@ static Term build_chain(const Synthesis *synthesis, Sum *sum)
     }
     while (add_best_pair(synthesis, sum)) {
     }
-    sort_by_place(sum);
+    sort_terms(synthesis, sum);
     unsigned start = choose_start(synthesis, sum);
     Term total = sum->terms[start];
     multiply_down_to(synthesis, &total, 1);

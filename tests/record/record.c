@@ -56,7 +56,7 @@ static const char whole_record[] =
     "name':'v',"
     "'status':'optimized','substituted':true,'not_substituted':'why','replacement':'00000000000000b2',"
     "'library':'00000000000000a2','tuning':{'target':'a660','variant':'plain','reason':'why',"
-    "'instructions':{'before':8,'after':6},'gain_percent':25.00,'for_later':true},"
+    "'instructions':{'before':8,'after':6},'gain_percent':25,'for_later':true},"
     "'specialization':[[7,'ffffffffffffffff']],'keep_specialization':true,"
     "'required_subgroup_size':32,'validator_message':'odd','unimproved':'so','fingerprint':'0f','"
     "instructions':{'before':9,'"

@@ -45,8 +45,9 @@ static inline bool domain_may_distribute(Domain domain)
 
 /* ---- synthesis.c ---- */
 
-/* How many terms, in the whole function, could use each product or sum of two nodes. Pairs may share a
- * counter: it only guides a choice. */
+/* How many terms, in the whole function, could use each product or sum of two nodes. Each expression
+ * counts twice, with and without a look into shared products. Pairs may share a counter: it only guides a
+ * choice. */
 typedef struct {
     uint8_t *counts;
     uint32_t size; /* a power of two */

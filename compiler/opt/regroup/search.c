@@ -74,6 +74,7 @@ static void find_roots(Search *search)
             for (unsigned j = 0; j < term->count; j++)
                 add_root(search, term->factors[j]);
         }
+        demand_add(&search->demand, &polynomial);
         polynomial_read(&polynomial, search->graph, search->roots.items[i], OPEN_PRODUCTS);
         demand_add(&search->demand, &polynomial);
     }

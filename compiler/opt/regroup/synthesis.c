@@ -118,7 +118,8 @@ static Term build(const Synthesis *synthesis, Definition definition, uint32_t pl
     return (Term){result.is_negated ? -1 : 1, place, 1, {result.node}};
 }
 
-enum { WORTH_NOTHING = 1, WORTH_UNIFORM = 1 << 10, WORTH_EXISTING = 1 << 11 };
+/* The least is the demand of a single expression. */
+enum { WORTH_NOTHING = 2, WORTH_UNIFORM = 1 << 10, WORTH_EXISTING = 1 << 11 };
 
 /* What speaks for doing this operation before others: it is there already, it is cheap, or others want it. */
 static unsigned worth_of(const Synthesis *synthesis, Definition definition, bool is_uniform)
@@ -126,8 +127,7 @@ static unsigned worth_of(const Synthesis *synthesis, Definition definition, bool
     if (find(synthesis, definition).node)
         return WORTH_EXISTING;
     bool is_cheap = is_uniform && synthesis->graph->costs->uniform < OPT_COST_OF_INSTRUCTION;
-    return (is_cheap ? WORTH_UNIFORM : 0) +
-           MAX(*counter_of(synthesis->demand, definition), 1) * WORTH_NOTHING;
+    return (is_cheap ? WORTH_UNIFORM : 0) + MAX(*counter_of(synthesis->demand, definition), WORTH_NOTHING);
 }
 
 static void multiply_best_pair(const Synthesis *synthesis, Term *term)

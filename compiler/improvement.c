@@ -36,9 +36,10 @@ uint32_t stage_count_flat_inputs_read(const IrShader *shader)
 {
     uint32_t count = 0;
     array_foreach (IrValue *const, variable, &shader->variables) {
-        count += (*variable)->type->storage == SpvStorageClassInput && (*variable)->uses &&
-                 ir_find_decoration((*variable)->annotations, IR_NO_MEMBER, SpvDecorationFlat) &&
-                 !ir_find_decoration((*variable)->annotations, IR_NO_MEMBER, SpvDecorationBuiltIn);
+        const IrType *pointer = (*variable)->type;
+        count += pointer->storage == SpvStorageClassInput && pointer->element->scalar_kind == IR_TYPE_FLOAT &&
+                 (*variable)->uses &&
+                 ir_find_decoration((*variable)->annotations, IR_NO_MEMBER, SpvDecorationFlat);
     }
     return count;
 }

@@ -36,4 +36,5 @@ void stage_free(StageWork *work);
 
 /* Once `output` is written: why a driver is to get the module as it came, or NULL. */
 const char *stage_lack_of_improvement(const StageWork *work);
+/* Those of floats. */
 uint32_t stage_count_flat_inputs_read(const IrShader *shader);

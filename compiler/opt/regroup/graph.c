@@ -280,6 +280,10 @@ void graph_roll_back(Graph *graph, Checkpoint checkpoint)
 {
     while (graph->changes.count > checkpoint.changes) {
         Change change = array_pop(&graph->changes);
+        /* Straight to the oldest definition: one between might let a long chain of operands die. */
+        while (graph->changes.count > checkpoint.changes &&
+               graph->changes.items[graph->changes.count - 1].node == change.node)
+            change = array_pop(&graph->changes);
         define(graph, change.node, change.was);
         graph->cost = change.cost;
     }

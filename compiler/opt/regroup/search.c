@@ -104,7 +104,8 @@ static bool distribute(Polynomial *polynomial, Distribution distribution)
     case DISTRIBUTE_LAST: return polynomial->count > 1 && distribute_each(polynomial, 1);
     case DISTRIBUTE_EACH: return distribute_each(polynomial, MOST_TERMS) > 1;
     case DISTRIBUTE_TWICE:
-        return distribute_each(polynomial, MOST_TERMS) && distribute_each(polynomial, MOST_TERMS);
+        distribute_each(polynomial, MOST_TERMS);
+        return distribute_each(polynomial, MOST_TERMS);
     default: return true;
     }
 }

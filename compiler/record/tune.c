@@ -3,6 +3,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum { NO_OPS_FOR_A_DOUBT = 8 };
+
 int record_compare_scores(const RecordScore *challenger, const RecordScore *holder, size_t count)
 {
     uint64_t own = 0, other = 0;
@@ -11,8 +13,8 @@ int record_compare_scores(const RecordScore *challenger, const RecordScore *hold
         if (challenger[i].waves < holder[i].waves || challenger[i].spills > holder[i].spills)
             return 1;
         runs_better |= challenger[i].waves > holder[i].waves || challenger[i].spills < holder[i].spills;
-        own += challenger[i].instructions;
-        other += holder[i].instructions;
+        own += challenger[i].instructions + challenger[i].doubt;
+        other += holder[i].instructions + holder[i].doubt;
     }
     return own != other ? ORDER(own, other) : -runs_better;
 }
@@ -51,6 +53,9 @@ static const char *add_to_score(RecordScore *score, const RecordProgram *program
     if (!instructions)
         return "the driver counts no instructions";
     score->instructions += instructions->value;
+    /* Where a generator puts its no-ops is the least of what it knows about a driver. */
+    const VkrefitCounter *no_ops = driver ? NULL : find_counter(program, "NOPs Count");
+    score->doubt += no_ops ? no_ops->value / NO_OPS_FOR_A_DOUBT : 0;
     if (waves)
         score->waves = score->waves ? MIN(score->waves, waves->value) : waves->value;
     array_foreach (const VkrefitCounter, counter, &program->statistics)
@@ -143,6 +148,10 @@ static Candidate try_variant(Search *search, size_t variant, unsigned flags)
         candidate.problem = "not every stage can be substituted";
     else if (candidate.optimized && is_new(search, candidate.optimized))
         measure(search, &candidate);
+    /* The first is the yardstick, and a driver makes about the same of the plain one. */
+    bool is_unchanged = search->tried.count == 1 || variant == VKREFIT_VARIANT_PLAIN;
+    for (size_t i = 0; is_unchanged && !candidate.problem && i < search->pipeline->stages.count; i++)
+        candidate.scores[i].doubt = 0;
     return candidate;
 }
 
@@ -170,7 +179,9 @@ VkrefitPipeline *record_tune(Arena *arena, const RecordSetup *setup, const Recor
     Candidate best = baseline;
     if (baseline.problem) {
         vkrefit_pipeline_destroy(baseline.optimized);
-        best = (Candidate){VKREFIT_VARIANT_DEFAULT, .optimized = record_optimize(setup, pipeline, flags)};
+        best =
+            (Candidate){VKREFIT_VARIANT_PLAIN,
+                        .optimized = record_optimize_variant(setup, pipeline, flags, VKREFIT_VARIANT_PLAIN)};
     } else {
         challenge(&search, &best, VKREFIT_VARIANT_PLAIN, flags);
     }

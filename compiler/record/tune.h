@@ -16,13 +16,14 @@ typedef struct {
 
 /* Stands in for record_optimize(), and gives each stage that it has tuned its `tuning`. Without
  * RECORD_KEEP_UNIMPROVED the modules as they came are no candidates, and the default variant is the one to
- * beat. A pipeline that the target cannot compile gets the default variant. */
+ * beat. A pipeline that the target cannot compile gets the plain variant, which risks least. */
 VkrefitPipeline *record_tune(Arena *arena, const RecordSetup *setup, const RecordTuner *tuner,
                              RecordPipeline *pipeline, unsigned flags);
 
 /* What a target's statistics say of one stage, with its further programs. */
 typedef struct {
     uint64_t instructions, waves, spills;
+    uint64_t doubt; /* instructions that the real driver may well need beyond those */
 } RecordScore;
 
 /* Below 0 if `challenger` is the better, and 0 if they are level. Each has `count` stages. */

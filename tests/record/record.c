@@ -125,12 +125,13 @@ TEST(damage_is_named)
 
 TEST(fewer_instructions_never_win_at_the_price_of_waves_or_spills)
 {
-    const RecordScore holder[] = {{100, 16, 0}, {50, 16, 2}};
-    assert_true(record_compare_scores((RecordScore[]){{101, 16, 0}, {48, 16, 2}}, holder, 2) < 0);
-    assert_true(record_compare_scores((RecordScore[]){{100, 20, 0}, {50, 16, 2}}, holder, 2) < 0);
+    const RecordScore holder[] = {{100, 16, 0, 0}, {50, 16, 2, 0}};
+    assert_true(record_compare_scores((RecordScore[]){{101, 16, 0, 0}, {48, 16, 2, 0}}, holder, 2) < 0);
+    assert_true(record_compare_scores((RecordScore[]){{100, 20, 0, 0}, {50, 16, 2, 0}}, holder, 2) < 0);
+    assert_true(record_compare_scores((RecordScore[]){{98, 16, 0, 3}, {50, 16, 2, 0}}, holder, 2) > 0);
     assert_true(record_compare_scores(holder, holder, 2) == 0);
-    assert_true(record_compare_scores((RecordScore[]){{10, 12, 0}, {10, 20, 2}}, holder, 2) > 0);
-    assert_true(record_compare_scores((RecordScore[]){{10, 16, 1}, {10, 16, 0}}, holder, 2) > 0);
+    assert_true(record_compare_scores((RecordScore[]){{10, 12, 0, 0}, {10, 20, 2, 0}}, holder, 2) > 0);
+    assert_true(record_compare_scores((RecordScore[]){{10, 16, 1, 0}, {10, 16, 0, 0}}, holder, 2) > 0);
 }
 
 int main(void)

@@ -49,6 +49,7 @@ static void create(void *argument)
 {
     VkrefitCompiler *compiler = ((Creation *)argument)->compiler;
     const VkrefitCompilerInfo *info = ((Creation *)argument)->info;
+    compiler->verdicts = arena_new(&compiler->arena, Verdicts);
     compiler->math = info->math;
     compiler->check = info->check;
 
@@ -81,6 +82,8 @@ VkrefitCompiler *vkrefit_compiler_create(const VkrefitCompilerInfo *info, Vkrefi
 
 void vkrefit_compiler_destroy(VkrefitCompiler *compiler)
 {
+    if (compiler && compiler->verdicts)
+        verdicts_clear(compiler->verdicts);
     if (compiler)
         arena_free(&compiler->arena);
     free(compiler);

@@ -3,11 +3,13 @@
 
 #include "backend/target.h"
 #include "spirv/spirv.h"
+#include "verdicts.h"
 
 struct VkrefitCompiler {
     Failure failure; /* of its creation */
     Arena arena;
     const RuleSet *rules;
+    Verdicts *verdicts; /* the one part that changes */
     VkrefitMath math;
     VkrefitNames disabled_passes;
     OptOptions overridden_options, option_values;

@@ -7,7 +7,8 @@
 static bool validate(StageWork *work, const SpirvModule *module, VkrefitError *error)
 {
     uint64_t start = compiler_time_ns();
-    bool is_valid = spirv_validate(&work->failure, module, work->pipeline_info->device, error);
+    bool is_valid = verdicts_validate(work->pipeline->compiler->verdicts, &work->failure, module,
+                                      work->pipeline_info->device, error);
     work->validate_ns += compiler_time_ns() - start;
     return is_valid;
 }

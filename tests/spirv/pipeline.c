@@ -1,6 +1,8 @@
 /* The public header's promises. */
 #include "suites.h"
 
+#include "verdicts.h"
+
 #include <fenv.h>
 
 static const char *refusal(VkrefitCompilerInfo info)
@@ -79,6 +81,27 @@ TEST(instructions_are_counted_inside_functions)
     assert_int_equal(result->instructions_after, 6);
 }
 
+TEST(a_verdict_is_kept_for_its_module_and_device)
+{
+    Verdicts *verdicts = arena_new(test_arena(), Verdicts);
+    SpirvModule module = test_glsl(
+        "comp", "#version 450\n#extension GL_EXT_scalar_block_layout : require\n"
+                "layout(binding = 0, scalar) buffer B { float a; vec4 b; }; void main() { b.x = a; }");
+    VkrefitDevice any = {0}, plain = {.api_version = 1 << 22 | 3 << 12};
+    VkrefitError first, again;
+    Failure *failure = test_arena()->failure;
+    assert_true(verdicts_validate(verdicts, failure, &module, any, &first));
+    assert_false(verdicts_validate(verdicts, failure, &module, plain, &first));
+    assert_true(verdicts_validate(verdicts, failure, &module, any, &again));
+    assert_false(verdicts_validate(verdicts, failure, &module, plain, &again));
+    assert_string_equal(again.message, first.message);
+    size_t kept = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(verdicts->buckets); i++)
+        kept += verdicts->buckets[i] != NULL;
+    assert_int_equal(kept, 2);
+    verdicts_clear(verdicts);
+}
+
 int run_pipeline_tests(void)
 {
     const struct CMUnitTest pipeline[] = {
@@ -86,6 +109,7 @@ int run_pipeline_tests(void)
         cmocka_unit_test(optional_passes_are_listed_once),
         cmocka_unit_test(a_stage_fails_alone),
         cmocka_unit_test(the_callers_rounding_mode_is_ignored_and_kept),
+        cmocka_unit_test(a_verdict_is_kept_for_its_module_and_device),
         cmocka_unit_test(instructions_are_counted_inside_functions),
     };
     return cmocka_run_group_tests(pipeline, NULL, NULL);

@@ -4,7 +4,7 @@
 #include "opt/control_flow.h"
 #include "opt/passes.h"
 
-enum { ALL_LANES = (1 << IR_MAX_LANES) - 1 };
+enum { ALL_LANES = (1 << IR_MAX_LANES) - 1, AHEAD = 1 << IR_MAX_LANES };
 
 typedef struct {
     Arena *scratch;
@@ -16,9 +16,10 @@ typedef struct {
 static inline void mark_lanes(Marker *marker, IrValue *value, unsigned lanes)
 {
     if (value->block && lanes & ~value->note.number) {
-        marker->unmarked -= !value->note.number && value->op != IR_JUMP;
+        marker->unmarked -= !(value->note.number & ALL_LANES) && value->op != IR_JUMP;
         value->note.number |= lanes;
-        array_push(marker->scratch, &marker->pending, value);
+        if (!(value->note.number & AHEAD))
+            array_push(marker->scratch, &marker->pending, value);
     }
 }
 
@@ -69,7 +70,7 @@ static void mark_stores(Marker *marker, IrValue *variable)
     }
 }
 
-static void mark_dependencies(Marker *marker, IrValue *instruction)
+static inline void mark_dependencies(Marker *marker, IrValue *instruction)
 {
     const IrBlock *block = instruction->block;
     mark_operands(marker, instruction);
@@ -155,14 +156,22 @@ static bool mark_and_sweep(IrFunction *function, const Optimizer *optimizer, boo
     bool keeps_polling = !opt_is_for_machine(optimizer);
     ir_foreach_block (block, function) {
         ir_foreach_instruction (instruction, block) {
-            instruction->note.number = 0;
+            instruction->note.number = AHEAD;
             marker.unmarked += instruction->op != IR_JUMP;
             if (is_root(instruction) || (keeps_polling && may_poll(instruction)))
                 mark(&marker, instruction);
         }
     }
-    while (marker.pending.count)
-        mark_dependencies(&marker, array_pop(&marker.pending));
+    /* Most operands lie AHEAD of a backward sweep, and need no work list. */
+    ir_foreach_block_reverse (block, function) {
+        ir_foreach_instruction_reverse (instruction, block) {
+            instruction->note.number &= ALL_LANES;
+            if (instruction->note.number)
+                mark_dependencies(&marker, instruction);
+            while (marker.pending.count)
+                mark_dependencies(&marker, array_pop(&marker.pending));
+        }
+    }
 
     bool progress = false;
     for (IrBlock *block = function->blocks.items[0]; block && marker.unmarked;

@@ -111,9 +111,26 @@ static bool visit(Memory *memory, IrValue *instruction)
     return false;
 }
 
+/* A lowered shader has none. */
+static bool has_variables(const IrFunction *function)
+{
+    const IrValues *globals = &function->shader->variables;
+    for (uint32_t i = 0; i < globals->count; i++) {
+        if (globals->items[i]->uses)
+            return true;
+    }
+    ir_foreach_instruction (instruction, function->blocks.items[0]) {
+        if (instruction->op == IR_VARIABLE)
+            return true;
+    }
+    return false;
+}
+
 bool opt_forward_stores(IrFunction *function, Optimizer *optimizer)
 {
     (void)optimizer;
+    if (!has_variables(function))
+        return false;
     Memory memory = {.outputs_are_shared = has_shared_outputs(function->shader)};
     bool progress = false;
     ir_foreach_block (block, function) {

@@ -14,9 +14,8 @@ enum {
 typedef struct {
     const IrLoop *loop;
     const Optimizer *optimizer;
-    uint32_t size; /* in instructions */
-    uint32_t cost; /* in the scalar operations that each copy keeps */
-    const IrValue *last_intrinsic;
+    uint32_t size;            /* in instructions */
+    uint32_t cost;            /* in the scalar operations that each copy keeps */
     uint32_t own_length;      /* of the longest array of the invocation's own that a counter indexes */
     bool indexes_array;       /* of any kind */
     uint32_t trips_in_bounds; /* of all that counters index, or 0 */
@@ -157,23 +156,31 @@ static uint32_t opaque_cost(const IrValue *instruction)
     }
 }
 
-/* Translation has made an intrinsic of each lane of a vector's load or store. */
-static bool is_further_lane(Body *body, const IrValue *intrinsic)
+static const IrValue *previous_work(const IrValue *instruction)
 {
-    const IrValue *last = body->last_intrinsic;
-    body->last_intrinsic = intrinsic;
-    return last && last->intrinsic->info == intrinsic->intrinsic->info && intrinsic->type->lanes <= 1 &&
+    do
+        instruction = instruction->previous;
+    while (instruction && (instruction->op == IR_FLOAT_BITS || instruction->op == IR_BITS_FLOAT));
+    return instruction;
+}
+
+/* Translation has made an intrinsic of each lane of a vector's load or store. */
+static bool is_further_lane(const IrValue *intrinsic)
+{
+    const IrValue *last = previous_work(intrinsic);
+    return last && last->op == IR_INTRINSIC && last->intrinsic->info == intrinsic->intrinsic->info &&
+           intrinsic->type->lanes <= 1 &&
            (!last->operand_count || ir_operand(last, 0) == ir_operand(intrinsic, 0));
 }
 
-static uint32_t cost_of(Body *body, const IrValue *instruction)
+static uint32_t cost_of(const Body *body, const IrValue *instruction)
 {
     switch (instruction->op) {
     case IR_LOAD:
         return instruction->type->kind == IR_TYPE_MATRIX ? instruction->type->length
                                                          : !ir_type_is_handle(instruction->type);
     case IR_STORE: return 1;
-    case IR_INTRINSIC: return !is_further_lane(body, instruction);
+    case IR_INTRINSIC: return !is_further_lane(instruction);
     case IR_SPIRV: return opaque_cost(instruction);
     case IR_SWITCH: return instruction->block->successors.count - 1;
     default:

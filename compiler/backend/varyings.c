@@ -3,8 +3,8 @@
 /* One lane of a value, as it is stored. */
 typedef struct {
     const IrValue *value;
-    unsigned lane;
     const IrBlock *block;
+    unsigned lane;
     bool is_mixed; /* the place gets others too */
 } Content;
 
@@ -15,8 +15,8 @@ static Content content_of(const IrValue *value, unsigned lane, const IrBlock *bl
         lane = 0;
     }
     if (value->op == IR_EXTRACT && ir_operand(value, 0)->type->lanes)
-        return (Content){ir_operand(value, 0), value->member, .block = block};
-    return (Content){value, lane, .block = value->op == IR_CONSTANT ? NULL : block};
+        return (Content){ir_operand(value, 0), block, .lane = value->member};
+    return (Content){value, value->op == IR_CONSTANT ? NULL : block, .lane = lane};
 }
 
 static bool is_same(const Content *a, const Content *b)

@@ -173,13 +173,21 @@ static bool is_further_lane(const IrValue *intrinsic)
            (!last->operand_count || ir_operand(last, 0) == ir_operand(intrinsic, 0));
 }
 
+/* A driver takes an aggregate apart into vectors. */
+static uint32_t transfer_cost(const IrType *type)
+{
+    if (ir_type_is_handle(type))
+        return 0;
+    const IrType *element = ir_innermost_element(type);
+    return MAX(MIN(type->scalar_count, MOST_INSTRUCTIONS) / (element->lanes ? element->lanes : IR_MAX_LANES),
+               1);
+}
+
 static uint32_t cost_of(const Body *body, const IrValue *instruction)
 {
     switch (instruction->op) {
     case IR_LOAD:
-        return instruction->type->kind == IR_TYPE_MATRIX ? instruction->type->length
-                                                         : !ir_type_is_handle(instruction->type);
-    case IR_STORE: return 1;
+    case IR_STORE: return transfer_cost(ir_operand(instruction, 0)->type->element);
     case IR_INTRINSIC: return !is_further_lane(instruction);
     case IR_SPIRV: return opaque_cost(instruction);
     case IR_SWITCH: return instruction->block->successors.count - 1;

@@ -87,7 +87,7 @@ static IrValue *search(IrBuilder *builder, const IrValue *user, uint32_t operand
 static void replace_by_search(IrValue *user)
 {
     IrValue *access = ir_operand(user, 0);
-    uint32_t length, operand = find_open_index(access, &length);
+    uint32_t length = 0, operand = find_open_index(access, &length);
     if (user->block->construct == IR_LOOP)
         cfg_isolate_loop_header(user->block);
     IrBuilder builder = ir_builder_before(user);

@@ -41,6 +41,8 @@ const ProveException prove_exceptions[] = {
     {"imul_by_small_negative", 0},
     {"legacy_multiply_add_operands", 0},
     {"legacy_multiply_operands", 0},
+    {"legacy_plain_add_operand", 0},
+    {"legacy_plain_operand", 0},
     {"udiv_power_of_two", 32},
     {"umod_power_of_two", 32},
     {"udiv_shifted_one", 32},

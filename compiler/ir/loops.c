@@ -221,7 +221,8 @@ static uint32_t divide(const Test *test, const IrCounter *counter, unsigned side
         stride = -stride;
     }
     int64_t last = limit.high - is_strict; /* that stays */
-    if (stride <= 0 || limit.high == type.high || last + stride > type.high)
+    bool is_open = limit.high == type.high && limit.low != limit.high;
+    if (stride <= 0 || is_open || last + stride > type.high)
         return 0;
     int64_t tests = last < first.low ? 1 : (last - first.low) / stride + 2;
     *is_bound = tests > 1 && (first.low != first.high || limit.low != limit.high);

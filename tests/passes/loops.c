@@ -68,7 +68,7 @@ TEST(a_counter_that_adds_is_counted_at_any_length)
     assert_counts_by(0, "FOR (int i = -7; i <= 1000000; i += 7) b.i[0] += i;", "[(142859 142860)]");
     assert_counts_by(0, "FOR (uint i = 90000; i > 0; i += -1) b.i[0]++;", "[(90000 90001)]");
     assert_counts_by(0, "FOR (uint i = 90001; i > 0; i += -2) b.i[0]++;", "[]");
-    assert_counts_by(0, "FOR (int i = 0; i <= 2147483647; i += 2) b.i[0]++;", "[]");
+    assert_counts_by(0, "FOR (int i = 0; i < 2147483647; i += 2) b.i[0]++;", "[]");
 }
 
 TEST(each_method_finds_a_count_that_the_others_miss)

@@ -1,9 +1,10 @@
 #include "record/tune.h"
 
+#include <math.h>
 #include <string.h>
 #include <xxhash.h>
 
-enum { NO_OPS_FOR_A_DOUBT = 8 };
+#define DOUBT_PER_ROOT 0.6
 
 int record_compare_scores(const RecordScore *challenger, const RecordScore *holder, size_t count)
 {
@@ -53,9 +54,9 @@ static const char *add_to_score(RecordScore *score, const RecordProgram *program
     if (!instructions)
         return "the driver counts no instructions";
     score->instructions += instructions->value;
-    /* Where a generator puts its no-ops is the least of what it knows about a driver. */
-    const VkrefitCounter *no_ops = driver ? NULL : find_counter(program, "NOPs Count");
-    score->doubt += no_ops ? no_ops->value / NO_OPS_FOR_A_DOUBT : 0;
+    /* A generator that schedules no-ops strays from its driver, by about the root of a program's length. */
+    if (!driver && find_counter(program, "NOPs Count"))
+        score->doubt += (uint64_t)(DOUBT_PER_ROOT * sqrt((double)instructions->value));
     if (waves)
         score->waves = score->waves ? MIN(score->waves, waves->value) : waves->value;
     array_foreach (const VkrefitCounter, counter, &program->statistics)

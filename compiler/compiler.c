@@ -52,6 +52,7 @@ static void create(void *argument)
     compiler->verdicts = arena_new(&compiler->arena, Verdicts);
     compiler->math = info->math;
     compiler->check = info->check;
+    compiler->watcher = info->watcher;
 
     const char **passes = arena_array(&compiler->arena, const char *, info->disabled_passes.count);
     for (size_t i = 0; i < info->disabled_passes.count; i++) {
@@ -95,6 +96,7 @@ Optimizer compiler_optimizer(const VkrefitCompiler *compiler, Arena *arena, OptO
     return (Optimizer){
         .rules = compiler->rules,
         .rule_counts = arena_array(arena, uint32_t, rules_count(compiler->rules)),
+        .watcher = compiler->watcher,
         .options = (options & ~compiler->overridden_options) | compiler->option_values,
         .freedoms = freedoms,
         .disabled_passes = compiler->disabled_passes,
@@ -104,13 +106,7 @@ Optimizer compiler_optimizer(const VkrefitCompiler *compiler, Arena *arena, OptO
 
 VkrefitCounters compiler_rule_counters(const Optimizer *optimizer, Arena *arena)
 {
-    ARRAY(VkrefitCounter) fired = {0};
-    for (uint32_t i = 0, count = rules_count(optimizer->rules); i < count; i++) {
-        if (optimizer->rule_counts[i])
-            array_push(arena, &fired,
-                       (VkrefitCounter){rules_name(optimizer->rules, i), optimizer->rule_counts[i]});
-    }
-    return (VkrefitCounters){fired.items, fired.count};
+    return rules_list_fired(arena, optimizer->rules, optimizer->rule_counts);
 }
 
 bool compiler_is_internal_error(const Failure *failure)

@@ -13,6 +13,7 @@ struct VkrefitCompiler {
     VkrefitMath math;
     VkrefitNames disabled_passes;
     OptOptions overridden_options, option_values;
+    VkrefitRuleWatcher watcher;
     bool check;
 };
 

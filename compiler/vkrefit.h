@@ -79,6 +79,20 @@ typedef struct {
     size_t count;
 } VkrefitNames;
 
+/* A place where the pattern of a rule from VkrefitCompilerInfo.rule_files matches. */
+typedef struct {
+    size_t rule;          /* counts through those files' rules */
+    bool is_machine_code; /* else it is in the emitted SPIR-V */
+    unsigned progress;    /* the higher, the more checks it passed */
+    const char *obstacle; /* why the rule does not fire there, or NULL if it does; valid during the call */
+} VkrefitRuleMatch;
+
+/* Is called on the thread that compiles, and for one place perhaps several times. */
+typedef struct {
+    void (*hear)(void *user, const VkrefitRuleMatch *match);
+    void *user;
+} VkrefitRuleWatcher;
+
 typedef struct {
     VkrefitMath math;
     const VkrefitRuleFile *rule_files; /* tried before the built-in rules */
@@ -87,6 +101,7 @@ typedef struct {
     VkrefitNames disabled_passes;
     VkrefitNames options; /* "NAME=VALUE", overriding every target's own; VALUE is 0, 1, false or true */
     bool check;           /* run the IR and register-allocation checkers after every pass */
+    VkrefitRuleWatcher watcher;
 } VkrefitCompilerInfo;
 
 typedef struct VkrefitCompiler VkrefitCompiler;
@@ -393,9 +408,10 @@ void vkrefit_program_destroy(VkrefitProgram *program);
 
 typedef enum {
     VKREFIT_PROVED,
-    VKREFIT_TESTED, /* a built-in rule on the documented list of those with weaker evidence */
+    VKREFIT_TESTED, /* z3 cannot decide it, and no sample refutes it */
     VKREFIT_UNPROVED,
     VKREFIT_DISPROVED,
+    VKREFIT_INAPPLICABLE, /* it claims nothing: its condition can never hold, for example */
 } VkrefitVerdict;
 
 typedef struct {

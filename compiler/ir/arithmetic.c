@@ -107,6 +107,17 @@ static bool is_safely_known(const IrEvaluation *evaluation, uint64_t result, IrF
     }
 }
 
+bool ir_fold_lane(const IrEvaluation *evaluation, IrFoldLevel level, uint64_t *result)
+{
+    IrOp op = evaluation->op;
+    if ((level < IR_FOLD_IEEE && ir_op_has(op, IR_OP_INEXACT)) ||
+        (level < IR_FOLD_APPROXIMATE && ir_op_has(op, IR_OP_APPROXIMATE)))
+        return false;
+    bool makes_float = ir_op_is_float(op) && (ir_op_table[op].result == 'f' || ir_op_table[op].result == 'F');
+    return ir_evaluate(evaluation, result) && modes_agree(*evaluation, *result) &&
+           (!makes_float || is_safely_known(evaluation, *result, level));
+}
+
 static unsigned mode_of(const IrShader *shader, const IrType *type)
 {
     return type->scalar_kind == IR_TYPE_FLOAT ? ir_float_mode(shader, type->bit_size) : 0;
@@ -120,22 +131,19 @@ IrValue *ir_fold_up_to(IrShader *shader, IrOp op, const IrType *type, IrValue *c
         if (operands[i]->op != IR_CONSTANT)
             return NULL;
     }
-    if (!type->lanes || (level < IR_FOLD_IEEE && ir_op_has(op, IR_OP_INEXACT)) ||
-        (level < IR_FOLD_APPROXIMATE && ir_op_has(op, IR_OP_APPROXIMATE)))
+    if (!type->lanes)
         return NULL;
 
     const IrType *sizing = operands[ir_op_sizing_operand(op)]->type;
     IrEvaluation evaluation = {
         op, sizing->bit_size, type->bit_size, mode_of(shader, sizing), mode_of(shader, type), {0}};
-    bool makes_float = ir_op_is_float(op) && type->scalar_kind == IR_TYPE_FLOAT;
     const IrType *scalar = ir_vector_type(shader, type->scalar_kind, type->bit_size, 1);
     IrValue *lanes[IR_MAX_LANES];
     for (unsigned lane = 0; lane < type->lanes; lane++) {
         for (unsigned i = 0; i < operand_count; i++)
             evaluation.operands[i] = ir_lane_bits(operands[i], lane);
         uint64_t result;
-        if (!ir_evaluate(&evaluation, &result) || !modes_agree(evaluation, result) ||
-            (makes_float && !is_safely_known(&evaluation, result, level)))
+        if (!ir_fold_lane(&evaluation, level, &result))
             return NULL;
         lanes[lane] = ir_constant(shader, scalar, result);
     }

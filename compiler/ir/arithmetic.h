@@ -1,6 +1,7 @@
 /* What the opcode table says about arithmetic on the IR's types and constants. */
 #pragma once
 
+#include "ir/evaluate.h"
 #include "ir/ir.h"
 
 /* The result type of `op` on these operands; NULL for a conversion that may change the size. */
@@ -15,6 +16,9 @@ typedef enum {
     IR_FOLD_IEEE,        /* also division and square root */
     IR_FOLD_APPROXIMATE, /* all */
 } IrFoldLevel;
+
+/* Returns false if the result is undefined or not safely known. */
+bool ir_fold_lane(const IrEvaluation *evaluation, IrFoldLevel level, uint64_t *result);
 
 /* Evaluates `op` on constant scalars or vectors under the shader's float modes. Returns NULL if an operand
  * is no IR_CONSTANT, or the result is undefined or not safely known. */

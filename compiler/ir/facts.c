@@ -62,7 +62,7 @@ IrFacts ir_operation_facts(const IrFactsQuery *query)
 
 static IrFacts facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth);
 
-static bool is_unknown(const IrFacts *facts)
+bool ir_facts_are_unknown(const IrFacts *facts)
 {
     if (facts->is_float)
         return facts->may_be_nan && facts->least == -INFINITY && facts->greatest == INFINITY;
@@ -72,7 +72,7 @@ static bool is_unknown(const IrFacts *facts)
 static IrFacts join_operands(IrFactsCache *cache, const IrValue *value, unsigned depth)
 {
     IrFacts joined = facts_at_depth(cache, ir_operand(value, 0), depth);
-    for (uint32_t i = 1; i < value->operand_count && !is_unknown(&joined); i++) {
+    for (uint32_t i = 1; i < value->operand_count && !ir_facts_are_unknown(&joined); i++) {
         IrFacts operand = facts_at_depth(cache, ir_operand(value, i), depth);
         joined = ir_join_facts(&joined, &operand);
     }
@@ -113,7 +113,7 @@ static IrFacts arithmetic_facts(IrFactsCache *cache, const IrValue *value, unsig
     };
     for (uint32_t i = 0; i < value->operand_count; i++) {
         operands[i] = facts_at_depth(cache, ir_operand(value, i), depth);
-        if (is_unknown(&operands[i]) && needs_all_operands_known(&query))
+        if (ir_facts_are_unknown(&operands[i]) && needs_all_operands_known(&query))
             return operands[i];
         if (operands[i].is_float && value->flags & IR_FLAG_RELAXED)
             ir_round_facts(&operands[i], 16);

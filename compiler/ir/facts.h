@@ -24,6 +24,8 @@ static inline bool ir_facts_are_constant(const IrFacts *facts)
     return (facts->zeros | facts->ones) == ir_mask(facts->size);
 }
 
+bool ir_facts_are_unknown(const IrFacts *facts);
+
 typedef struct {
     IrOp op;
     unsigned result_size;

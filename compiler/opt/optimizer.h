@@ -11,6 +11,7 @@ typedef struct RuleSet RuleSet;
 struct Optimizer {
     const RuleSet *rules;
     uint32_t *rule_counts; /* how often each of `rules` fired */
+    VkrefitRuleWatcher watcher;
     OptOptions options;
     uint8_t freedoms; /* the IrFreedom bits that the contract lets rules use where an instruction has them */
     bool feeds_rasterizer; /* it is known that no tessellation or geometry stage follows */

@@ -14,6 +14,8 @@ uint32_t rules_count(const RuleSet *rules);
 /* The user's rules come first. */
 uint32_t rules_user_count(const RuleSet *rules);
 const char *rules_name(const RuleSet *rules, uint32_t index);
+/* From a count for each rule. Rules of one name are added up. */
+VkrefitCounters rules_list_fired(Arena *arena, const RuleSet *rules, const uint32_t *counts);
 
 /* Applies one phase's rules until none matches, each time after `folder` unless that is NULL. Keeps the
  * control-flow graph. */

@@ -135,6 +135,7 @@ static bool create_compiler(RecordSetup *setup, const RecordSettings *info, Vkre
         .disabled_passes = record_split(&setup->arena, info->disabled_passes, RECORD_LIST_SEPARATORS),
         .options = record_split(&setup->arena, info->options, RECORD_LIST_SEPARATORS),
         .check = setup->extras.check,
+        .watcher = setup->extras.watcher,
     };
     compiler_info.rule_files = record_read_rule_files(&setup->arena, info->rule_paths, error);
     compiler_info.rule_file_count = info->rule_paths.count;

@@ -10,6 +10,7 @@ typedef struct {
     bool check;
     bool listings;
     bool source_lines; /* quote source lines in those listings */
+    VkrefitRuleWatcher watcher;
 } RecordExtras;
 
 /* Never changes once created, so threads may share it. */

@@ -229,4 +229,40 @@ test_try_proves_then_compares() {
   has err "broken.rules:1:"
 }
 
+test_try_says_why_a_rule_did_not_fire() {
+  shader a.frag.spv 'layout(location = 0) in vec4 v; layout(location = 0) out vec4 color;
+    void main() { color = vec4(floor(floor(v.x) + floor(v.y)), v.z / sqrt(v.w), sin(v.x) * cos(v.y), sin(v.x)); }'
+  printf '%s\n' 'integral: (ffloor a) => a  where (feq (ffloor a) a)' 'shared: (fmul (fsin:once a) (fcos b)) => a' \
+    'root: (fdiv a (fsqrt b)) => (fmul a (frsq b))  needs recip' 'late: (fdiv a (fsqrt b)) => a  if machine_code' \
+    'mul_one: (fcos a@16) => a' >my.rules
+  status 0 vkrefit try --no-prove my.rules a.frag.spv
+  has err "rule integral matched but did not fire in a.frag.spv: its condition (feq (ffloor a) a) is not known to hold"
+  has err "rule shared matched but did not fire in a.frag.spv: its fsin has other uses (:once)"
+  has err "rule root matched but did not fire in the emitted SPIR-V of a.frag.spv: it needs recip, which takes --math fast"
+  has err "rule late matched but did not fire in the machine code of a.frag.spv: the rule root came first"
+  has err "rule mul_one never fired"
+  has err "sizes or types that it does not allow"
+}
+
+test_a_rule_that_never_fires_changes_nothing() {
+  shader a.frag.spv 'layout(location = 0) flat in uvec2 a; layout(location = 0) out vec4 color;
+    void main() {
+      uint sum = 0u;
+      for (uint i = 0u; i < 6u; i++) sum += ((a.x >> i & 7u) * 12u + i * 4u + a.y) / 5u ^ (i + 3u) * (a.y & 255u);
+      color = vec4(sum, a.x % 3u, float(a.y) * 1.0, float(a.x) - 0.5);
+    }'
+  for phase in main lower late; do
+    printf '%s\n' "[$phase]" "never_$phase: (iadd (bit_reverse (bit_count a@32)) 0) => (bit_reverse (bit_count a))" \
+      "unknown_$phase: (iadd:once a b) => a  where (ult a b) (ult b a)" \
+      "unwritable_$phase: (imul a b) => (iadd (scaled_reciprocal (iadd a 12345) 99) b)"
+  done >never.rules
+  echo 'rebuild_sub: (fsin a) => a' >>never.rules
+  vkrefit opt a.frag.spv -o without.spv
+  vkrefit opt a.frag.spv --rules never.rules -o with.spv
+  cmp without.spv with.spv
+  vkrefit compile a.frag.spv -o without.jsonl
+  vkrefit compile a.frag.spv --rules never.rules -o with.jsonl
+  equal "$(jq -c '.stages | del(.. | .time_us?)' with.jsonl)" "$(jq -c '.stages | del(.. | .time_us?)' without.jsonl)"
+}
+
 run_tests

@@ -156,12 +156,8 @@ const char *program_optimize(Program *program)
 
 uint32_t program_rule_count(const Program *program, const char *rule)
 {
-    for (uint32_t i = 0; i < rules_count(program->optimizer.rules); i++) {
-        if (strcmp(rules_name(program->optimizer.rules, i), rule) == 0)
-            return program->optimizer.rule_counts[i];
-    }
-    fail_msg("there is no rule %s", rule);
-    return 0;
+    const Optimizer *optimizer = &program->optimizer;
+    return test_counter(rules_list_fired(test_arena(), optimizer->rules, optimizer->rule_counts), rule);
 }
 
 const char *optimized(const char *expression, Setup setup)

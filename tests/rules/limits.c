@@ -99,6 +99,16 @@ TEST(spirv_gets_only_what_it_has)
     assert_string_equal(program_text(program), "(fabs a)");
 }
 
+TEST(moved_bits_stay_away_from_float_arithmetic)
+{
+    const char *rule = "r: (bits_float (iand a@32 0x7fffffff)) => (fabs (bits_float a))";
+    const char *masked = "(bits_float (iand a 2147483647))";
+    assert_stays(masked, .rules = rule);
+    assert_becomes(masked, "(fabs (bits_float a))", .rules = rule, .options = MACHINE);
+    assert_becomes("(bcsel c (fsin a) (fsin b))", "(fsin (bcsel c a b))",
+                   .rules = "r: (bcsel c (fsin a) (fsin b)) => (fsin (bcsel c a b))");
+}
+
 static unsigned flags_of_result(const char *expression, Setup setup, const char *expected)
 {
     Program *program = program_parse(expression, setup);
@@ -134,6 +144,7 @@ int test_limits(void)
         cmocka_unit_test(folding_leaves_what_devices_do_differently),
         cmocka_unit_test(tests_for_nan_stay),
         cmocka_unit_test(spirv_gets_only_what_it_has),
+        cmocka_unit_test(moved_bits_stay_away_from_float_arithmetic),
         cmocka_unit_test(decorations_are_neither_lost_nor_gained),
     };
     return cmocka_run_group_tests_name("limits", tests, NULL, NULL);

@@ -1,6 +1,8 @@
 #include "expression.h"
 #include "suites.h"
 
+#include <string.h>
+
 TEST(commutative_operations_match_either_way)
 {
     const char *rule = "r: (fadd (fmul a (fsin b)) (fcos a)) => (fpow a b)";
@@ -43,6 +45,42 @@ TEST(conditions_must_be_known_to_hold)
     assert_stays("(bit_reverse (ishl a 1))", .rules = rule);
     assert_becomes("(flt (fmul a a) 0.0)", "false", .size = 32);
     assert_stays("(fge (fmul a a) 0.0)", .size = 32);
+}
+
+TEST(a_condition_must_hold_on_every_device)
+{
+    const char *if_nonzero = "r: (fpow a b:const) => a  where (fneu b 0.0)";
+    assert_contains(optimized("(fpow a 1e-40)", (Setup){.rules = if_nonzero}), "fpow");
+    assert_becomes("(fpow a 1e-40)", "a", .rules = if_nonzero, .mode = IR_FLOAT_KEEP_DENORMALS);
+    assert_stays("(bit_reverse a)", .rules = "r: (bit_reverse a) => a  where (ieq (iand (udiv 1 a) 0) 0)");
+    assert_stays("(iadd a 1)", .mode = IR_FLOAT_FLUSH_DENORMALS,
+                 .rules = "r: (iadd a b@32:const) => a  where (feq (bits_float b) 0.0)");
+}
+
+static const char *with_rules(SpirvModule module, const char *rules)
+{
+    VkrefitRuleFile file = {"user.rules", rules, strlen(rules)};
+    return test_optimized_text(module,
+                               &(VkrefitCompilerInfo){VKREFIT_MATH_FAST, &file, .rule_file_count = 1});
+}
+
+TEST(patterns_look_through_splats)
+{
+    const char *source =
+        "layout(location = 0) in vec4 v; layout(location = 1) in float s; layout(location = 0) out vec4 o;"
+        "void main() { o = %s; }";
+    const char *root = "r: (fdiv a (fsqrt:once b)) => (fmul a (frsq b))  needs recip";
+    const char *text = with_rules(test_glsl("frag", test_format(source, "v / sqrt(s)")), root);
+    assert_contains(text, "InverseSqrt");
+    assert_lacks(text, "OpExtInst %v4float");
+    assert_lacks(text, "OpFDiv");
+    assert_contains(with_rules(test_glsl("frag", test_format(source, "v / sqrt(s) + sqrt(s)")),
+                               "r: (fdiv a (fsqrt:once b)) => (fsin a)"),
+                    " Sqrt");
+    text = with_rules(test_glsl("frag", test_format(source, "v * (vec4(s) / sin(s))")),
+                      "r: (fdiv a (fsin a)) => (fcos a)");
+    assert_contains(text, " Cos");
+    assert_lacks(text, " Sin");
 }
 
 TEST(options_are_tested_at_the_rules_size)
@@ -121,6 +159,8 @@ int test_matching(void)
         cmocka_unit_test(rules_hold_at_every_size_unless_they_name_one),
         cmocka_unit_test(guards_hold_rules_back),
         cmocka_unit_test(conditions_must_be_known_to_hold),
+        cmocka_unit_test(a_condition_must_hold_on_every_device),
+        cmocka_unit_test(patterns_look_through_splats),
         cmocka_unit_test(options_are_tested_at_the_rules_size),
         cmocka_unit_test(the_users_rules_come_first_and_are_counted),
         cmocka_unit_test(thousands_of_rules_each_find_their_constant),

@@ -150,7 +150,8 @@ IrShader *test_optimize_ir(IrShader *shader, OptOptions options, const char *dis
     Arena *arena = test_arena();
     const RuleSet *rules =
         rules_load(arena, NULL, 0, (VkrefitNames){&disabled_rules, disabled_rules != NULL});
-    Optimizer optimizer = {rules, arena_array(arena, uint32_t, rules_count(rules)), options, .check = true};
+    Optimizer optimizer = {rules, arena_array(arena, uint32_t, rules_count(rules)), .options = options,
+                           .check = true};
     opt_prepare(shader, &optimizer);
     opt_main(shader, &optimizer);
     return shader;

@@ -8,6 +8,7 @@
 #include "input/log_folder.h"
 #include "work/batch.h"
 #include "work/proofs.h"
+#include "work/rule_watch.h"
 #include "work/settings.h"
 
 #include <errno.h>
@@ -17,7 +18,8 @@
 static const char description[] =
     "Proves the rules in RULES, compiles each INPUT without and with them, and prints the comparison. An "
     "INPUT is what `vkrefit compile` takes.\n\n"
-    "If a rule is not proved, nothing is compiled and the exit status is that of `vkrefit prove`. "
+    "It says why a rule that matched did not fire. If a rule is neither proved nor tested, "
+    "nothing is compiled and the exit status is that of `vkrefit prove`. "
     "Otherwise it is 1 if an input was bad or a --fail-on condition holds.";
 
 /* A file without a name, so that nothing is left however the command ends. */
@@ -70,36 +72,8 @@ static bool compile_into(Log *log, Batch batch, const Settings *settings)
     return batch.has_bad;
 }
 
-static void add_rules(HashSet *fired, VkrefitCounters rules)
-{
-    array_foreach (const VkrefitCounter, rule, &rules)
-        strings_set_add(command_arena(), fired, rule->name);
-}
-
-/* Selects no rule: this is how the library lists them. */
-static bool note_if_idle(void *fired, const char *rule)
-{
-    if (!hash_set_find_text(fired, rule))
-        command_error("rule %s never fired", rule);
-    return false;
-}
-
-static void name_idle_rules(const VkrefitRuleFile *file, const Log *log)
-{
-    HashSet fired = {0};
-    array_foreach (RecordPipeline *, pipeline, &log->pipelines) {
-        array_foreach (const RecordStage, stage, &(*pipeline)->stages) {
-            add_rules(&fired, stage->result.rules);
-            array_foreach (const RecordProgram, program, &stage->result.programs)
-                add_rules(&fired, program->rules);
-        }
-    }
-    VkrefitError error;
-    vkrefit_prove(&(VkrefitProveInfo){file, 1, note_if_idle, .user = &fired}, &error);
-}
-
 static int compare(const Presentation *presentation, const Inputs *inputs, const Settings *without,
-                   const Settings *with, const VkrefitRuleFile *file)
+                   Settings with, const VkrefitRuleFile *file)
 {
     Log before = {0}, after = {0};
     FILE *first = open_scratch_file(), *second = open_scratch_file();
@@ -107,16 +81,19 @@ static int compare(const Presentation *presentation, const Inputs *inputs, const
     bool has_bad = compile_into(
         &before, (Batch){inputs, .log = first, .label = arena_format(command_arena(), "without %s", rules)},
         without);
-    bool has_failed =
-        compile_into(&after,
-                     (Batch){inputs, .log = second, .label = arena_format(command_arena(), "with %s", rules),
-                             .quiet = true},
-                     with);
+    RuleWatch *watch = rule_watch_new(file);
+    with.extras.watcher = rule_watch_watcher(watch);
+    Batch batch = {inputs,
+                   .log = second,
+                   .label = arena_format(command_arena(), "with %s", rules),
+                   .quiet = true,
+                   .use = rule_watch_end_pipeline,
+                   .context = watch};
+    bool has_failed = compile_into(&after, batch, &with);
 
     int status = after.pipelines.count ? presentation_write(presentation, &before, &after) : EXIT_BAD_INPUT;
-    /* A failed compile counts no rule, not even one that loops. */
-    if (!has_failed)
-        name_idle_rules(file, &after);
+    if (after.pipelines.count)
+        rule_watch_print(watch);
     fclose(first);
     fclose(second);
     return status == EXIT_SUCCESS && (has_bad || has_failed) ? EXIT_BAD_INPUT : status;
@@ -167,5 +144,5 @@ int command_try(int argc, char **argv)
     for (size_t i = 1; i < operands.count; i++)
         inputs_add(&inputs, operands.items[i]);
     inputs_finish(&inputs, strings_of(operands.items + 1, operands.count - 1));
-    return compare(&presentation, &inputs, &without, &with, file);
+    return compare(&presentation, &inputs, &without, with, file);
 }

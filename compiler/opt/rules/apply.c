@@ -15,11 +15,13 @@ enum {
 
 typedef struct {
     Matcher matcher;
+    /* The user's rules have their own, since what a matcher has been asked changes what it knows. */
+    Matcher user_matcher;
     Optimizer *optimizer;
-    const RuleIndex *index;
-    uint32_t rule_limit;
+    const RuleIndex *built_in_rules, *user_rules;
     const OptFolder *folder;
-    bool progress, freed_a_guard;
+    bool is_for_user; /* nothing is done but by the user's rules */
+    bool progress, freed_a_guard, user_rule_fired;
     uint32_t first_new_value;
     uint32_t rewrites_left; /* until the sweep must reach an instruction that is not new */
     bool is_among_last;
@@ -89,6 +91,37 @@ static IrValue *replace(Sweep *sweep, IrValue *instruction, IrValue *previous, I
     return resume;
 }
 
+/* What is computed from the scalars below splats stays a scalar. Returns the lanes of the result. */
+static unsigned fit_lanes(IrBuilder *builder, IrValue **operands, unsigned count)
+{
+    unsigned lanes = builder->before->type->lanes;
+    bool has_scalar = false, are_splats = true;
+    for (unsigned i = 0; i < count; i++) {
+        has_scalar |= operands[i]->type->lanes < lanes;
+        are_splats &= ir_splat_source(operands[i]) != NULL;
+    }
+    for (unsigned i = 0; i < count && has_scalar; i++) {
+        if (are_splats)
+            operands[i] = ir_splat_source(operands[i]);
+        else if (operands[i]->type->lanes < lanes)
+            operands[i] = ir_splat(builder, operands[i], lanes);
+    }
+    return has_scalar && are_splats ? 1 : lanes;
+}
+
+static IrValue *build_constant(IrShader *shader, const RuleMatch *match, unsigned index)
+{
+    RuleType type = match->types[index];
+    unsigned count = rule_lanes(match);
+    IrValue *lanes[IR_MAX_LANES] = {0};
+    for (unsigned lane = 0; lane < count; lane++)
+        lanes[lane] = ir_constant(shader, ir_vector_type(shader, type.kind, type.size, 1),
+                                  match->constants[index][lane]);
+    return count == 1
+               ? lanes[0]
+               : ir_composite_constant(shader, ir_vector_type(shader, type.kind, type.size, count), lanes);
+}
+
 static IrValue *build_operation(IrBuilder *builder, const RuleMatch *match, unsigned index)
 {
     const RuleNode *node = &match->rule->nodes[index];
@@ -97,17 +130,16 @@ static IrValue *build_operation(IrBuilder *builder, const RuleMatch *match, unsi
     for (unsigned i = 0; i < ir_op_operand_count(node->op); i++)
         operands[i] = match->values[node->operands[i]];
     RuleType type = match->types[index];
-    if (ir_op_is_conversion(node->op) && operands[0]->type->scalar_kind == type.kind &&
-        operands[0]->type->bit_size == type.size)
+    if (rule_node_is_idle_conversion(match->rule, match->types, index))
         return operands[0];
+    unsigned lanes = fit_lanes(builder, operands, ir_op_operand_count(node->op));
 
     bool is_logic = operands[ir_op_sizing_operand(node->op)]->type->scalar_kind == IR_TYPE_BOOL;
     builder->flags = match->flags;
     if (builder->flags & IR_FLAG_RELAXED && (is_logic || !rule_may_stay_relaxed(match, index)))
         builder->flags &= ~IR_FLAG_RELAXED;
-    IrValue *value =
-        ir_build(builder, node->op, ir_vector_type(builder->shader, type.kind, type.size, root->type->lanes),
-                 ir_op_operand_count(node->op), operands);
+    IrValue *value = ir_build(builder, node->op, ir_vector_type(builder->shader, type.kind, type.size, lanes),
+                              ir_op_operand_count(node->op), operands);
     if (value->type == root->type)
         value->declared_type = root->declared_type;
     if (index == match->rule->replacement)
@@ -122,23 +154,49 @@ static IrValue *build_replacement(IrValue *instruction, RuleMatch *match)
     builder.freedoms = match->freedoms;
     for (unsigned i = rule->pattern + 1; i <= rule->replacement; i++) {
         unsigned first = rule->nodes[i].first_equal;
-        if (!match->values[i])
+        if (match->values[i])
+            continue;
+        if (match->is_constant[i])
+            match->values[i] = build_constant(builder.shader, match, i);
+        else
             match->values[i] = first < i ? match->values[first] : build_operation(&builder, match, i);
     }
-    return match->values[rule->replacement];
+    IrValue *result = match->values[rule->replacement];
+    return result->type == instruction->type ? result : ir_splat(&builder, result, rule_lanes(match));
+}
+
+static bool has_constant_operands(const IrValue *instruction)
+{
+    for (uint32_t i = 0; i < instruction->operand_count; i++) {
+        if (ir_operand(instruction, i)->op != IR_CONSTANT)
+            return false;
+    }
+    return true;
+}
+
+static bool find_rule(Sweep *sweep, IrValue *instruction, RuleMatch *match)
+{
+    bool is_for_folder = sweep->is_for_user && sweep->folder && has_constant_operands(instruction);
+    if (sweep->user_rules && !is_for_folder &&
+        rule_index_find(sweep->user_rules, &sweep->user_matcher, instruction, match)) {
+        sweep->user_rule_fired = true;
+        return true;
+    }
+    return !sweep->is_for_user && rule_index_find(sweep->built_in_rules, &sweep->matcher, instruction, match);
 }
 
 /* Returns what replace() does, or NULL if the instruction stays. */
 static IrValue *rewrite_arithmetic(Sweep *sweep, IrValue *instruction)
 {
     IrValue *previous = instruction->previous;
-    IrValue *replacement = sweep->folder ? sweep->folder->fold(&sweep->matcher, instruction) : NULL;
+    IrValue *replacement =
+        sweep->folder && !sweep->is_for_user ? sweep->folder->fold(&sweep->matcher, instruction) : NULL;
     if (!replacement) {
         RuleMatch match;
-        if (!rule_index_find(sweep->index, &sweep->matcher, instruction, sweep->rule_limit, &match))
+        if (!find_rule(sweep, instruction, &match))
             return NULL;
         replacement = build_replacement(instruction, &match);
-        sweep->optimizer->rule_counts[match.rule->counter]++;
+        sweep->optimizer->rule_counts[match.rule->index]++;
         watch_for_loop(sweep, instruction, match.rule);
     }
     return replace(sweep, instruction, previous, replacement);
@@ -172,6 +230,17 @@ static void sweep_backward(Sweep *sweep, IrFunction *function)
     }
 }
 
+/* Returns whether a rule fired. If none did, it has changed nothing. */
+static bool sweep_for_user(Sweep *sweep, IrFunction *function)
+{
+    sweep->user_rule_fired = false;
+    sweep->is_for_user = true;
+    if (sweep->user_rules)
+        sweep_backward(sweep, function);
+    sweep->is_for_user = false;
+    return sweep->user_rule_fired;
+}
+
 bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase, const OptFolder *folder)
 {
     IrShader *shader = function->shader;
@@ -184,27 +253,26 @@ bool opt_apply_rules(IrFunction *function, Optimizer *optimizer, RulePhase phase
                     .facts = {.arena = shader->scratch},
                     .has_too_many_uses = bitset_new(shader->scratch, 2 * shader->value_count)},
         .optimizer = optimizer,
-        .index = rules->indexes[phase],
+        .built_in_rules = rules->built_in_indexes[phase],
+        .user_rules = rules->user_indexes[phase],
         .folder = folder,
         .first_new_value = shader->value_count,
         .rewrites_left = shader->value_count + SPARE_REWRITES,
     };
+    sweep.user_matcher = sweep.matcher;
+    sweep.user_matcher.has_too_many_uses = (Bitset){0};
+    sweep.user_matcher.is_watched = optimizer->watcher.hear;
 
-    /* The user's rules see the code before the built-in ones respell it. */
-    sweep.rule_limit = rules->user_rule_count;
-    if (sweep.rule_limit)
-        sweep_backward(&sweep, function);
-    bool progress = sweep.progress;
-
-    sweep.rule_limit = rules->rules.count;
+    /* The user's rules see the code before the built-in ones respell it, and after. */
+    bool progress = sweep_for_user(&sweep, function);
     for (unsigned round = 0; round < SWEEP_LIMIT; round++) {
-        sweep.progress = sweep.freed_a_guard = false;
+        sweep.progress = sweep.freed_a_guard = sweep.user_rule_fired = false;
         sweep.is_among_last = round >= SWEEP_LIMIT - WITNESS_SWEEPS;
         (phase == RULE_PHASE_MAIN ? sweep_forward : sweep_backward)(&sweep, function);
         progress |= sweep.progress;
         /* The built-in rules of the other phases are written to need one sweep. */
-        bool may_match_more = phase == RULE_PHASE_MAIN ? sweep.freed_a_guard : rules->user_rule_count;
-        if (!sweep.progress || !may_match_more)
+        bool may_match_more = phase == RULE_PHASE_MAIN ? sweep.freed_a_guard : sweep.user_rule_fired;
+        if (!sweep.progress || !(may_match_more || sweep_for_user(&sweep, function)))
             return progress;
     }
     /* In the main phase a long chain of guards may be to blame, and the next round goes on with it. */

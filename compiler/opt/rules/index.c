@@ -58,6 +58,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    bool knows_guards;
     HashSet literal_steps;
     ARRAY(RuleIndex *) with_literals;
 } IndexBuilder;
@@ -133,16 +134,17 @@ static RuleIndex *follow(IndexBuilder *builder, RuleIndex *index, const Rule *ru
         return follow_operation(builder->arena, index, node->op);
     if (rule_node_is_literal(node) && node->form != RULE_BITS && node->form != RULE_TOP_BIT)
         return follow_literal(builder, index, node);
-    bool is_constant = rule_node_is_literal(node) || node->guards & RULE_GUARD_CONST;
+    bool is_constant =
+        rule_node_is_literal(node) || (builder->knows_guards && node->guards & RULE_GUARD_CONST);
     RuleIndex **edge = is_constant ? &index->any_constant : &index->any_value;
     if (!*edge)
         *edge = new_index(builder->arena);
     return *edge;
 }
 
-RuleIndex *rule_index_new(Arena *arena, const Rules *rules)
+RuleIndex *rule_index_new(Arena *arena, const Rules *rules, bool knows_guards)
 {
-    IndexBuilder builder = {.arena = arena};
+    IndexBuilder builder = {.arena = arena, .knows_guards = knows_guards};
     RuleIndex *root = new_index(arena);
     for (uint32_t i = 0; i < rules->count; i++) {
         const Rule *rule = rules->items[i];
@@ -173,8 +175,9 @@ typedef struct Pending {
 typedef struct {
     Matcher *matcher;
     Demands unmet;
-    uint32_t limit; /* the index of the best rule so far */
-    RuleMatch *best;
+    uint32_t limit;   /* no rule from this index on can win */
+    bool sees_splats; /* machine code is split into scalars, and matched again then */
+    RuleMatch *best, candidate;
     IrValue *preorder[RULE_MAX_NODES];
 } Search;
 
@@ -191,14 +194,35 @@ static inline void enter(Search *search, const RuleIndex *index, const Pending *
         walk(search, index, pending, position);
 }
 
+/* For a watcher every rule is tried, and the one that loses is reported. */
+static void weigh_candidate(Search *search, bool may_fire)
+{
+    RuleMatch *candidate = &search->candidate, *best = search->best;
+    if (may_fire && (!best->rule || candidate->rule->index < best->rule->index)) {
+        if (best->rule) {
+            rule_hold_back(best, RULE_OVERTAKEN, candidate->rule->index);
+            rule_report(search->matcher, best);
+        }
+        *best = *candidate;
+        return;
+    }
+    if (may_fire)
+        rule_hold_back(candidate, RULE_OVERTAKEN, best->rule->index);
+    if (candidate->rule != best->rule)
+        rule_report(search->matcher, candidate);
+}
+
 static void try_rules(Search *search, const RuleIndex *index)
 {
-    RuleMatch match;
     for (uint32_t i = 0; i < index->leaves.count && index->leaves.items[i].rule->index < search->limit; i++) {
         const Leaf *leaf = &index->leaves.items[i];
-        if (!(leaf->demands & search->unmet) &&
-            rule_try(search->matcher, leaf->rule, search->preorder, &match)) {
-            *search->best = match;
+        if (leaf->demands & search->unmet)
+            continue;
+        bool may_fire = rule_try(search->matcher, leaf->rule, search->preorder, &search->candidate);
+        if (search->matcher->is_watched) {
+            weigh_candidate(search, may_fire);
+        } else if (may_fire) {
+            *search->best = search->candidate;
             search->limit = leaf->rule->index;
         }
     }
@@ -244,6 +268,20 @@ static void walk_operands(Search *search, const RuleIndex *index, const Pending 
     }
 }
 
+/* A vector that repeats a scalar matches what the scalar does, as in v / sqrt(s). */
+static void walk_splat(Search *search, const RuleIndex *index, const Pending *pending, unsigned position)
+{
+    IrValue *scalar = pending->value->flags & IR_FLAG_NON_UNIFORM ? NULL : ir_splat_source(pending->value);
+    const RuleIndex *operation = scalar ? operation_edge(search, index, scalar->op) : NULL;
+    if (operation)
+        walk_operands(search, operation, &(Pending){scalar, pending->rest}, position);
+}
+
+static inline bool are_equal(const Search *search, IrValue *a, IrValue *b)
+{
+    return a == b || (search->sees_splats && ir_splat_source(a) && ir_splat_source(a) == ir_splat_source(b));
+}
+
 /* Recurses once for each node of a pattern. */
 static void walk(Search *search, const RuleIndex *index, const Pending *pending, unsigned position)
 {
@@ -252,13 +290,15 @@ static void walk(Search *search, const RuleIndex *index, const Pending *pending,
         const RuleIndex *operation = operation_edge(search, index, value->op);
         if (operation) {
             walk_operands(search, operation, pending, position);
+        } else if (value->op == IR_CONSTRUCT && search->sees_splats) {
+            walk_splat(search, index, pending, position);
         } else if (value->op == IR_CONSTANT) {
             if (index->literals.count)
                 walk_literals(search, index, pending, position);
             enter(search, index->any_constant, pending->rest, position + 1);
         }
         for (uint32_t i = 0; i < index->repeats.count; i++) {
-            if (search->preorder[index->repeats.items[i].position] == value)
+            if (are_equal(search, search->preorder[index->repeats.items[i].position], value))
                 enter(search, index->repeats.items[i].next, pending->rest, position + 1);
         }
         index = index->any_value;
@@ -268,17 +308,21 @@ static void walk(Search *search, const RuleIndex *index, const Pending *pending,
     try_rules(search, index);
 }
 
-bool rule_index_find(const RuleIndex *index, Matcher *matcher, IrValue *instruction, uint32_t limit,
-                     RuleMatch *match)
+bool rule_index_find(const RuleIndex *index, Matcher *matcher, IrValue *instruction, RuleMatch *match)
 {
     Search search;
     search.matcher = matcher;
-    search.unmet = ~demands_of(matcher->optimizer->options, matcher->optimizer->freedoms);
-    search.limit = limit;
+    search.unmet =
+        matcher->is_watched ? 0 : ~demands_of(matcher->optimizer->options, matcher->optimizer->freedoms);
+    search.limit = UINT32_MAX;
+    search.sees_splats = !matcher->is_machine_code && instruction->type->lanes > 1;
     search.best = match;
     search.preorder[0] = instruction;
+    match->rule = NULL;
     const RuleIndex *operation = operation_edge(&search, index, instruction->op);
     if (operation)
         walk_operands(&search, operation, &(Pending){instruction, NULL}, 0);
-    return search.limit < limit;
+    if (match->rule && matcher->is_watched)
+        rule_report(matcher, match);
+    return match->rule;
 }

@@ -24,16 +24,24 @@ static bool tests_for_special_value(const IrValue *instruction)
     return ir_operand(instruction, 0) == ir_operand(instruction, 1);
 }
 
-static bool holds_in_float_modes(const Matcher *matcher, const RuleMatch *match)
+static bool holds_in_float_modes(const Matcher *matcher, RuleMatch *match)
 {
     const Rule *rule = match->rule;
-    for (unsigned i = 0; i <= rule->replacement; i++) {
-        RuleType type = match->types[i];
-        if (type.kind == IR_TYPE_FLOAT &&
-            ir_float_mode(matcher->shader, type.size) & RULE_FLOAT_MODES & ~rule->modes)
-            return false;
-    }
-    return true;
+    unsigned demanded = 0;
+    for (unsigned i = 0; i < rule->node_count; i++)
+        demanded |= rule_type_mode(match->types[i], matcher->shader->float_modes);
+    unsigned unclaimed = demanded & RULE_FLOAT_MODES & ~rule->modes;
+    return !unclaimed || rule_hold_back(match, RULE_WRONG_MODE, unclaimed);
+}
+
+/* The sign of a zero is the result's, and a select that gives it may have fewer freedoms than its operands.
+ */
+static bool keeps_zero_sign(const Matcher *matcher, const IrValue *root)
+{
+    if (matcher->is_machine_code || root->op != IR_BCSEL || root->type->scalar_kind != IR_TYPE_FLOAT)
+        return false;
+    unsigned by_default = matcher->shader->default_freedoms[root->type->bit_size / 32];
+    return !((root->freedoms & IR_FREEDOM_BY_DEFAULT ? by_default : root->freedoms) & IR_FREEDOM_NSZ);
 }
 
 /* Logic on booleans has no precision. */
@@ -63,13 +71,22 @@ bool rule_may_change(const Matcher *matcher, RuleMatch *match)
     match->flags = kept | (match->types[rule->sizing].kind == IR_TYPE_BOOL ? 0 : relaxed);
     match->freedoms = matched_floats ? freedoms : match->values[rule->pattern]->freedoms;
 
-    if (rule->has_float_arithmetic &&
-        ((kept && !matcher->is_machine_code) || !holds_in_float_modes(matcher, match)))
+    if (rule->has_float_arithmetic && kept && !matcher->is_machine_code)
+        return rule_hold_back(match, RULE_PINNED, 0);
+    if (rule->has_float_arithmetic && !holds_in_float_modes(matcher, match))
         return false;
-    if (rule->is_required && matcher->is_machine_code)
+    if (!rule->needs || (rule->is_required && matcher->is_machine_code))
         return true;
-    unsigned granted = kept ? 0 : match->freedoms & matcher->optimizer->freedoms & ~withheld;
-    return !(rule->needs & ~granted);
+    if (kept)
+        return rule_hold_back(match, RULE_PINNED, 0);
+    if (!matcher->optimizer->freedoms)
+        return rule_hold_back(match, RULE_NOTHING_FREE, 0);
+    if (rule->needs & withheld)
+        return rule_hold_back(match, RULE_TESTS_FOR_SPECIAL_VALUE, 0);
+    unsigned lacking = rule->needs & ~(match->freedoms & matcher->optimizer->freedoms);
+    if (keeps_zero_sign(matcher, match->values[rule->pattern]))
+        lacking |= rule->needs & IR_FREEDOM_NSZ;
+    return !lacking || rule_hold_back(match, RULE_LACKS_FREEDOMS, lacking);
 }
 
 /* ---- What emitted SPIR-V can hold ---- */
@@ -96,20 +113,11 @@ static bool spirv_has_operation(const Matcher *matcher, const RuleMatch *match, 
     const RuleNode *node = &match->rule->nodes[index];
     IrOp op = node->op;
     RuleType sizing = match->types[node->operands[ir_op_sizing_operand(op)]];
-    unsigned lanes = match->values[match->rule->pattern]->type->lanes;
-    if (ir_op_has(op, IR_OP_MACHINE_ONLY) || (ir_op_has(op, IR_OP_SPIRV_SCALAR) && lanes > 1) ||
+    if (ir_op_has(op, IR_OP_MACHINE_ONLY) || (ir_op_has(op, IR_OP_SPIRV_SCALAR) && rule_lanes(match) > 1) ||
         (ir_op_has(op, IR_OP_SPIRV_32) && sizing.size != 32) ||
         (ir_op_has(op, IR_OP_SPIRV_NOT_64) && sizing.size == 64))
         return false;
     return is_computable(matcher, sizing) && is_computable(matcher, match->types[index]);
-}
-
-static unsigned count_operations(const Rule *rule, unsigned first, unsigned last, IrOp op)
-{
-    unsigned count = 0;
-    for (unsigned i = first; i <= last; i++)
-        count += rule->nodes[i].form == RULE_OPERATION && rule->nodes[i].op == op;
-    return count;
 }
 
 static bool mixes_precisions(const RuleMatch *match)
@@ -123,18 +131,6 @@ static bool mixes_precisions(const RuleMatch *match)
     return false;
 }
 
-/* Whether the replacement makes an Fma where there was none, or a multiplication out of one. */
-static bool creates_or_splits_ffma(const RuleMatch *match)
-{
-    const Rule *rule = match->rule;
-    unsigned before = count_operations(rule, 0, rule->pattern, IR_FFMA);
-    unsigned after = count_operations(rule, rule->pattern + 1, rule->replacement, IR_FFMA);
-    bool multiplies_and_adds = count_operations(rule, rule->pattern + 1, rule->replacement, IR_FMUL) &&
-                               (count_operations(rule, rule->pattern + 1, rule->replacement, IR_FADD) ||
-                                count_operations(rule, rule->pattern + 1, rule->replacement, IR_FSUB));
-    return after > before || (after < before && multiplies_and_adds);
-}
-
 /* An operation that may not be contracted or reordered keeps its operand and its users apart. */
 static bool removes_rounding_barrier(const RuleMatch *match, const IrValue *result)
 {
@@ -143,26 +139,35 @@ static bool removes_rounding_barrier(const RuleMatch *match, const IrValue *resu
 }
 
 /* A constant is written only if a new instruction or the result refers to it. */
-static bool spirv_has_replacement(const Matcher *matcher, const RuleMatch *match)
+static bool spirv_has_replacement(const Matcher *matcher, RuleMatch *match)
 {
     const Rule *rule = match->rule;
     const IrValue *result = match->values[rule->replacement];
-    if (result && result->op == IR_CONSTANT)
-        return is_computable(matcher, match->types[rule->replacement]);
+    if (match->is_constant[rule->replacement])
+        return is_computable(matcher, match->types[rule->replacement]) ||
+               rule_hold_back(match, RULE_NOT_IN_SPIRV, rule->replacement);
     if (result)
-        return !removes_rounding_barrier(match, result);
+        return !removes_rounding_barrier(match, result) || rule_hold_back(match, RULE_REMOVES_BARRIER, 0);
     for (unsigned i = rule->pattern + 1; i <= rule->replacement; i++) {
-        if (!match->values[i] && !spirv_has_operation(matcher, match, i))
-            return false;
+        if (rule_builds(match, i) && !spirv_has_operation(matcher, match, i))
+            return rule_hold_back(match, RULE_NOT_IN_SPIRV, i);
     }
-    return !mixes_precisions(match) && !creates_or_splits_ffma(match);
+    if (mixes_precisions(match))
+        return rule_hold_back(match, RULE_MIXES_PRECISIONS, 0);
+    if (!rule->has_float_arithmetic)
+        return true;
+    if (rule_fuses_or_splits(rule))
+        return rule_hold_back(match, RULE_CHANGES_FFMA, 0);
+    /* Translators from Direct3D keep integers in floats, where small ones are denormals and -1 is a NaN. */
+    return rule->needs || !rule_computes_with_moved_bits(rule) ||
+           rule_hold_back(match, RULE_COMPUTES_WITH_BITS, 0);
 }
 
-bool rule_may_build(const Matcher *matcher, const RuleMatch *match)
+bool rule_may_build(const Matcher *matcher, RuleMatch *match)
 {
     for (unsigned i = match->rule->pattern + 1; i <= match->rule->replacement; i++) {
-        if (!match->values[i] && ir_op_has(match->rule->nodes[i].op, IR_OP_RULES_ONLY))
-            return false;
+        if (rule_builds(match, i) && ir_op_has(match->rule->nodes[i].op, IR_OP_RULES_ONLY))
+            return rule_hold_back(match, RULE_NOT_CONSTANT, i);
     }
     return matcher->is_machine_code || spirv_has_replacement(matcher, match);
 }

@@ -13,9 +13,11 @@ static void assign_counters(Arena *arena, const Rules *rules)
         if (namesake && namesake->file == rule->file)
             rule_error(arena, rule, 1, "the name '%.200s' is already used on line %u", rule->name,
                        namesake->line);
-        rule->counter = namesake ? namesake->counter : i;
         slot->item = rule;
     }
+    /* Counts are listed in the rules' order, which a namesake that never fires must not change. */
+    for (uint32_t i = 0; i < rules->count; i++)
+        rules->items[i]->counter = ((const Rule *)hash_set_find_text(&latest, rules->items[i]->name))->index;
 }
 
 Rules rules_parse_files(Arena *arena, const VkrefitRuleFile *files, size_t file_count)
@@ -55,12 +57,13 @@ const RuleSet *rules_load(Arena *arena, const VkrefitRuleFile *files, size_t fil
 
     const bool *is_disabled = find_disabled(arena, &set->rules, disabled);
     for (RulePhase phase = 0; phase < RULE_PHASE_COUNT; phase++) {
-        Rules enabled = {0};
+        Rules users = {0}, built_in = {0};
         for (uint32_t i = 0; i < set->rules.count; i++) {
             if (!is_disabled[i] && set->rules.items[i]->phase == phase)
-                array_push(arena, &enabled, set->rules.items[i]);
+                array_push(arena, i < set->user_rule_count ? &users : &built_in, set->rules.items[i]);
         }
-        set->indexes[phase] = rule_index_new(arena, &enabled);
+        set->user_indexes[phase] = users.count ? rule_index_new(arena, &users, false) : NULL;
+        set->built_in_indexes[phase] = rule_index_new(arena, &built_in, true);
     }
     return set;
 }
@@ -73,6 +76,19 @@ uint32_t rules_count(const RuleSet *rules)
 const char *rules_name(const RuleSet *rules, uint32_t index)
 {
     return rules->rules.items[index]->name;
+}
+
+VkrefitCounters rules_list_fired(Arena *arena, const RuleSet *rules, const uint32_t *counts)
+{
+    ARRAY(VkrefitCounter) fired = {0};
+    uint32_t *sums = arena_array(arena, uint32_t, rules->rules.count);
+    for (uint32_t i = 0; i < rules->rules.count; i++) {
+        const Rule *rule = rules->rules.items[i];
+        sums[rule->counter] += counts[i];
+        if (rule->counter == i && sums[i])
+            array_push(arena, &fired, (VkrefitCounter){rule->name, sums[i]});
+    }
+    return (VkrefitCounters){fired.items, fired.count};
 }
 
 uint32_t rules_user_count(const RuleSet *rules)

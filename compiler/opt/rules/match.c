@@ -14,163 +14,155 @@ static bool is_unsaturated(const IrValue *value)
     return false;
 }
 
-static bool guards_fit(Matcher *matcher, unsigned guards, const IrValue *value)
+/* `value` is `operand`, or the scalar that it is a splat of. */
+static bool is_used_once(const IrValue *value, const IrValue *operand)
 {
-    if (guards & (value->op == IR_CONSTANT ? RULE_GUARD_VARYING : RULE_GUARD_CONST))
-        return false;
-    if (guards & RULE_GUARD_ONCE && !ir_has_one_use(value)) {
-        if (value->index < matcher->has_too_many_uses.size)
-            bitset_add(&matcher->has_too_many_uses, value->index);
-        return false;
+    for (const IrUse *use = value->uses; use && value != operand; use = use->next) {
+        if (use->user != operand)
+            return false;
     }
-    return !(guards & RULE_GUARD_UNSATURATED) || is_unsaturated(value);
+    return ir_has_one_use(operand);
 }
 
-static bool bind(Matcher *matcher, IrValue *const *preorder, RuleMatch *match)
+static RuleGuard find_failing_guard(Matcher *matcher, unsigned guards, const IrValue *value,
+                                    const IrValue *operand)
+{
+    RuleGuard unfit = value->op == IR_CONSTANT ? RULE_GUARD_VARYING : RULE_GUARD_CONST;
+    if (guards & unfit)
+        return unfit;
+    if (guards & RULE_GUARD_ONCE && !is_used_once(value, operand)) {
+        if (value->index < matcher->has_too_many_uses.size)
+            bitset_add(&matcher->has_too_many_uses, value->index);
+        return RULE_GUARD_ONCE;
+    }
+    return guards & RULE_GUARD_UNSATURATED && !is_unsaturated(operand) ? RULE_GUARD_UNSATURATED : 0;
+}
+
+static void bind(IrValue *const *preorder, RuleMatch *match)
+{
+    const Rule *rule = match->rule;
+    for (unsigned position = 0; position <= rule->pattern; position++) {
+        unsigned index = rule->preorder[position];
+        IrValue *value = preorder[position];
+        bool is_splat = value->op == IR_CONSTRUCT && rule->nodes[index].form == RULE_OPERATION;
+        match->values[index] = is_splat ? ir_operand(value, 0) : value;
+        match->types[index] = (RuleType){value->type->scalar_kind, value->type->bit_size};
+    }
+}
+
+static bool guards_fit(Matcher *matcher, IrValue *const *preorder, RuleMatch *match)
 {
     const Rule *rule = match->rule;
     for (unsigned position = 0; position <= rule->pattern; position++) {
         unsigned index = rule->preorder[position], guards = rule->nodes[index].guards;
-        IrValue *value = match->values[index] = preorder[position];
-        if (guards && !guards_fit(matcher, guards, value))
-            return false;
-        match->types[index] = (RuleType){value->type->scalar_kind, value->type->bit_size};
+        RuleGuard failing =
+            guards ? find_failing_guard(matcher, guards, match->values[index], preorder[position]) : 0;
+        if (failing)
+            return rule_hold_back(match, RULE_FAILS_GUARD, failing << 8 | index);
     }
     return true;
 }
 
-static bool options_fit(const Matcher *matcher, const RuleMatch *match)
+static bool options_fit(const Matcher *matcher, RuleMatch *match)
 {
     const Rule *rule = match->rule;
     unsigned size = match->types[rule->sizing].size / 32;
     OptOptions options = matcher->optimizer->options;
-    return !(rule->if_set[size] & ~options) && !(rule->if_clear[size] & options);
+    OptOptions wrong = (rule->if_set[size] & ~options) | (rule->if_clear[size] & options);
+    return !wrong || rule_hold_back(match, RULE_WRONG_OPTION, __builtin_ctzll(wrong));
 }
 
-static bool literals_fit(const RuleMatch *match)
+static bool literals_and_types_fit(RuleMatch *match)
 {
     for (unsigned i = 0; i <= match->rule->pattern; i++) {
         if (!rule_node_is_literal(&match->rule->nodes[i]))
             continue;
         const IrValue *scalar = ir_splat_source(match->values[i]);
         if (!scalar || scalar->bits != rule_node_bits(match->rule, match->types, i))
-            return false;
+            return rule_hold_back(match, RULE_NOT_MATCHED, 0);
     }
-    return true;
-}
-
-/* ---- Conditions ---- */
-
-static unsigned mode_of(const Matcher *matcher, RuleType type)
-{
-    return type.kind == IR_TYPE_FLOAT ? ir_float_mode(matcher->shader, type.size) : 0;
-}
-
-/* On constants a condition means exactly what the prover takes it to mean. */
-static IrFacts operation_facts(const Matcher *matcher, const RuleMatch *match, unsigned index,
-                               const IrFacts *facts)
-{
-    const RuleNode *node = &match->rule->nodes[index];
-    RuleType type = match->types[index],
-             sizing = match->types[node->operands[ir_op_sizing_operand(node->op)]];
-    IrEvaluation evaluation = {
-        node->op, sizing.size, type.size, mode_of(matcher, sizing), mode_of(matcher, type), {0}};
-    IrFactsQuery query = {.op = node->op, .result_size = type.size};
-    bool is_constant = true;
-    for (unsigned i = 0; i < ir_op_operand_count(node->op); i++) {
-        query.operands[i] = &facts[node->operands[i]];
-        evaluation.operands[i] = query.operands[i]->ones;
-        is_constant &= ir_facts_are_constant(query.operands[i]);
-    }
-    uint64_t bits;
-    if (is_constant && ir_evaluate(&evaluation, &bits))
-        return ir_constant_facts(type.kind == IR_TYPE_FLOAT, type.size, bits);
-    return ir_operation_facts(&query);
-}
-
-static bool lane_meets_conditions(Matcher *matcher, const RuleMatch *match, unsigned lane)
-{
-    const Rule *rule = match->rule;
-    IrFacts facts[RULE_MAX_NODES];
-    unsigned condition = 0;
-    for (unsigned i = rule->replacement + 1; i < rule->node_count; i++) {
-        const RuleNode *node = &rule->nodes[i];
-        const IrValue *value = node->form == RULE_VARIABLE ? match->values[node->first_equal] : NULL;
-        if (node->form == RULE_OPERATION)
-            facts[i] = operation_facts(matcher, match, i, facts);
-        else if (!value)
-            facts[i] = ir_constant_facts(node->form == RULE_FLOAT, match->types[i].size,
-                                         rule_node_bits(match->rule, match->types, i));
-        else if ((value->op == IR_CONSTANT || value->op == IR_CONSTRUCT) && value->operand_count)
-            facts[i] = ir_value_facts(&matcher->facts, ir_operand(value, lane));
-        else
-            facts[i] = ir_value_facts(&matcher->facts, value);
-
-        if (i == rule->conditions[condition]) {
-            if (!facts[i].ones)
-                return false;
-            condition++;
-        }
-    }
-    return true;
-}
-
-static bool meets_conditions(Matcher *matcher, const RuleMatch *match)
-{
-    unsigned lanes = match->values[match->rule->pattern]->type->lanes;
-    for (unsigned lane = 0; match->rule->condition_count && lane < lanes; lane++) {
-        if (!lane_meets_conditions(matcher, match, lane))
-            return false;
-    }
-    return true;
+    return rule_complete_types(match->rule, match->types) || rule_hold_back(match, RULE_WRONG_SIZE, 0);
 }
 
 /* ---- The replacement ---- */
 
-static IrValue *fold_operation(const Matcher *matcher, const RuleMatch *match, const RuleNode *node,
-                               const IrType *type)
+IrEvaluation rule_evaluation(const Matcher *matcher, const RuleMatch *match, unsigned node)
 {
-    IrValue *operands[IR_MAX_ARITHMETIC_OPERANDS] = {0};
-    for (unsigned i = 0; i < ir_op_operand_count(node->op); i++) {
-        operands[i] = match->values[node->operands[i]];
-        if (!operands[i])
-            return NULL;
+    const RuleNode *operation = &match->rule->nodes[node];
+    const uint8_t *modes = matcher->shader->float_modes;
+    RuleType type = match->types[node];
+    RuleType sizing = match->types[operation->operands[ir_op_sizing_operand(operation->op)]];
+    return (IrEvaluation){operation->op,
+                          sizing.size,
+                          type.size,
+                          rule_type_mode(sizing, modes),
+                          rule_type_mode(type, modes),
+                          {0}};
+}
+
+static bool fold_operation(const Matcher *matcher, RuleMatch *match, unsigned index)
+{
+    const RuleNode *node = &match->rule->nodes[index];
+    unsigned count = ir_op_operand_count(node->op);
+    for (unsigned i = 0; i < count; i++) {
+        if (!match->is_constant[node->operands[i]])
+            return false;
     }
-    if (ir_op_is_conversion(node->op) && operands[0]->type == type)
-        return operands[0];
+    IrEvaluation evaluation = rule_evaluation(matcher, match, index);
     IrFoldLevel level = rule_fold_level(matcher, match->flags);
-    return ir_fold_up_to(matcher->shader, node->op, type, operands, MAX(level, IR_FOLD_IEEE));
+    for (unsigned lane = 0; lane < rule_lanes(match); lane++) {
+        for (unsigned i = 0; i < count; i++)
+            evaluation.operands[i] = match->constants[node->operands[i]][lane];
+        if (!ir_fold_lane(&evaluation, MAX(level, IR_FOLD_IEEE), &match->constants[index][lane]))
+            return false;
+    }
+    return true;
+}
+
+/* Gives a node of the replacement the value of an earlier one. */
+static void repeat_node(RuleMatch *match, unsigned index, unsigned earlier)
+{
+    IrValue *value = match->values[index] = match->values[earlier];
+    match->is_constant[index] = value ? value->op == IR_CONSTANT : match->is_constant[earlier];
+    for (unsigned lane = 0; match->is_constant[index] && lane < rule_lanes(match); lane++)
+        match->constants[index][lane] = value ? ir_lane_bits(value, lane) : match->constants[earlier][lane];
 }
 
 /* Finds the replacement's values that need no new instruction. */
 static void plan_replacement(const Matcher *matcher, RuleMatch *match)
 {
     const Rule *rule = match->rule;
-    unsigned lanes = match->values[rule->pattern]->type->lanes;
     for (unsigned i = rule->pattern + 1; i <= rule->replacement; i++) {
         const RuleNode *node = &rule->nodes[i];
+        match->values[i] = NULL;
         if (node->first_equal < i) {
-            match->values[i] = match->values[node->first_equal];
-            continue;
+            repeat_node(match, i, node->first_equal);
+        } else if (rule_node_is_idle_conversion(rule, match->types, i)) {
+            repeat_node(match, i, node->operands[0]);
+        } else if (node->form == RULE_OPERATION) {
+            match->is_constant[i] = fold_operation(matcher, match, i);
+        } else {
+            match->is_constant[i] = true;
+            for (unsigned lane = 0; lane < IR_MAX_LANES; lane++)
+                match->constants[i][lane] = rule_node_bits(rule, match->types, i);
         }
-        const IrType *type =
-            ir_vector_type(matcher->shader, match->types[i].kind, match->types[i].size, lanes);
-        match->values[i] =
-            node->form == RULE_OPERATION
-                ? fold_operation(matcher, match, node, type)
-                : ir_constant(matcher->shader, type, rule_node_bits(match->rule, match->types, i));
     }
 }
 
 bool rule_try(Matcher *matcher, const Rule *rule, IrValue *const *preorder, RuleMatch *match)
 {
-    if (!rule->is_required && rule->needs && preorder[0]->flags & IR_FLAG_PINNED)
+    if (!rule->is_required && rule->needs && preorder[0]->flags & IR_FLAG_PINNED && !matcher->is_watched)
         return false; /* early, for speed: rule_may_change() would say the same */
     match->rule = rule;
-    if (!bind(matcher, preorder, match) || !options_fit(matcher, match) ||
-        !rule_complete_types(rule, match->types) || !literals_fit(match) ||
-        !meets_conditions(matcher, match) || !rule_may_change(matcher, match))
+    bind(preorder, match);
+    /* The watcher should not hear of a guard where the pattern does not match. */
+    if (matcher->is_watched && !literals_and_types_fit(match))
+        return false;
+    if (!guards_fit(matcher, preorder, match) || !options_fit(matcher, match) ||
+        !literals_and_types_fit(match) || !rule_meets_conditions(matcher, match) ||
+        !rule_may_change(matcher, match))
         return false;
     plan_replacement(matcher, match);
+    match->obstacle = RULE_FIRES;
     return rule_may_build(matcher, match);
 }

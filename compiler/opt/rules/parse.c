@@ -5,6 +5,7 @@
  *                                   except MODE...  required
  */
 #include "opt/rules/scanner.h"
+#include "util/text.h"
 
 #include <string.h>
 
@@ -31,6 +32,21 @@ static const char *const option_names[] = {
     OPT_OPTIONS(X)
 #undef X
 };
+
+const char *rule_freedom_names(Arena *arena, unsigned bits)
+{
+    Text text = {.arena = arena};
+    for (const NamedBits *freedom = freedoms; freedom->name; freedom++) {
+        if (bits & freedom->bits)
+            text_format(&text, "%s%s", text.count ? " " : "", freedom->name);
+    }
+    return text_string(&text);
+}
+
+const char *rule_option_name(OptOption option)
+{
+    return option_names[option];
+}
 
 static bool take_keyword(Scanner *scanner, const char *keyword)
 {
@@ -101,7 +117,11 @@ static void parse_condition(Scanner *scanner)
     Rule *rule = scanner->rule;
     if (rule->condition_count == RULE_MAX_CONDITIONS)
         scanner_error(scanner, scanner->next, "a rule may have at most %d conditions", RULE_MAX_CONDITIONS);
-    rule->conditions[rule->condition_count++] = rule_parse_expression(scanner, false);
+    scanner_at_end(scanner);
+    const char *start = scanner->next;
+    rule->conditions[rule->condition_count] = rule_parse_expression(scanner, false);
+    rule->condition_texts[rule->condition_count++] =
+        arena_string(scanner->arena, start, scanner->next - start);
 }
 
 static void parse_list(Scanner *scanner, void (*parse_item)(Scanner *))

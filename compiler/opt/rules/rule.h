@@ -62,7 +62,7 @@ typedef struct {
     const char *file;
     uint32_t line;
     uint32_t index;
-    uint32_t counter; /* the index of the first rule of this name */
+    uint32_t counter; /* the index of the last rule of this name */
     RulePhase phase;
 
     /* Each after its operands: the pattern's nodes, the replacement's, then the conditions'. */
@@ -70,6 +70,7 @@ typedef struct {
     uint8_t node_count;
     uint8_t pattern, replacement; /* the roots */
     uint8_t conditions[RULE_MAX_CONDITIONS], condition_count;
+    const char *condition_texts[RULE_MAX_CONDITIONS];
     const uint8_t *preorder; /* the pattern's nodes, each before its operands */
     uint8_t sizing;          /* the node whose size is the rule's */
 
@@ -85,8 +86,9 @@ typedef struct RuleIndex RuleIndex;
 
 struct RuleSet {
     Rules rules;
-    uint32_t user_rule_count; /* they come first */
-    RuleIndex *indexes[RULE_PHASE_COUNT];
+    uint32_t user_rule_count;                  /* they come first */
+    RuleIndex *user_indexes[RULE_PHASE_COUNT]; /* NULL where the user has no rule */
+    RuleIndex *built_in_indexes[RULE_PHASE_COUNT];
 };
 
 extern const VkrefitRuleFile rules_built_in_files[];
@@ -112,6 +114,16 @@ static inline bool rule_declares_variable(const Rule *rule, unsigned node)
     return rule->nodes[node].form == RULE_VARIABLE && rule->nodes[node].first_equal == node;
 }
 
+/* A condition's first node. */
+static inline unsigned rule_condition_start(const Rule *rule, unsigned condition)
+{
+    return (condition ? rule->conditions[condition - 1] : rule->replacement) + 1;
+}
+
+/* As they are written in a clause. */
+const char *rule_freedom_names(Arena *arena, unsigned freedoms);
+const char *rule_option_name(OptOption option);
+
 uint64_t rule_literal_bits(const RuleNode *literal, unsigned size, unsigned rule_size);
 
 /* A node's type in one use of a rule. */
@@ -128,3 +140,28 @@ static inline uint64_t rule_node_bits(const Rule *rule, const RuleType *types, u
 {
     return rule_literal_bits(&rule->nodes[node], types[node].size, types[rule->sizing].size);
 }
+
+/* Whether the node converts a type to itself. That is never an instruction, so it copies bits. */
+static inline bool rule_node_is_idle_conversion(const Rule *rule, const RuleType *types, unsigned index)
+{
+    const RuleNode *node = &rule->nodes[index];
+    RuleType source = types[node->operands[0]];
+    return node->form == RULE_OPERATION && ir_op_is_conversion(node->op) &&
+           source.kind == types[index].kind && source.size == types[index].size;
+}
+
+/* Of `modes`, which are those for 16, 32 and 64 bits. */
+static inline unsigned rule_type_mode(RuleType type, const uint8_t *modes)
+{
+    return type.kind == IR_TYPE_FLOAT ? modes[type.size / 32] : 0;
+}
+
+/* ---- What a rule does (shape.c) ---- */
+
+bool rule_op_rounds(IrOp op);
+unsigned rule_count_operations(const Rule *rule, unsigned first, unsigned last, IrOp op);
+bool rule_pattern_has_float_arithmetic(const Rule *rule);
+/* Whether the replacement makes a multiply-add where there was none, or a multiplication out of one. */
+bool rule_fuses_or_splits(const Rule *rule);
+/* Whether the replacement does float arithmetic on a variable that reaches the pattern's result without. */
+bool rule_computes_with_moved_bits(const Rule *rule);

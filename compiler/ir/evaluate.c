@@ -65,6 +65,13 @@ static double round_even(double x)
     return isinf(x) ? x : copysign(x - remainder(x, 1), x);
 }
 
+/* GLSL leaves out the first two cases. In the others exp2(y * log2(x)) is a NaN, so Vulkan allows any result.
+ */
+static bool has_power(double x, double y)
+{
+    return !(x < 0 || (x == 0 && y <= 0) || (y == 0 && !isfinite(x)) || (x == 1 && !isfinite(y)));
+}
+
 static uint64_t to_signed(Lane *lane, double x)
 {
     double limit = ldexp(1, (int)lane->result_size - 1);

@@ -14,11 +14,12 @@
  * integers, and x, y, z as floats.
  *
  * `smt` is the meaning in SMT-LIB of the operands a, b, c, d, where `smt_defined` holds; elsewhere the result
- * is undefined. Booleans are vectors of one bit, but a comparison gives a Bool. `rm` is the rounding mode,
- * and the device picks the Bool `choice`. $N and $R are the sizes of operation and result, $n and $r one
- * less, $D is 2N - 1, $F and $G are the two sizes' float formats, and [text] is repeated for each bit $i.
- * STEP() is an intermediate result, which is flushed if the mode says so.
- * `real` and `real_defined` say the same of floats taken as real numbers. */
+ * is undefined. Booleans are vectors of one bit, but a comparison gives a Bool. `rm` is the rounding mode.
+ * $N and $R are the sizes of operation and result, $n and $r one less, $D is 2N - 1, $F and $G are the two
+ * sizes' float formats, and [text] is repeated for each bit $i. STEP() is an intermediate result, which is
+ * flushed if the mode says so.
+ *
+ * Where a device has a choice, both meanings make the usual one; opt/prove/formula.c has the others. */
 
 /* clang-format off */
 #define ZERO "(_ bv0 $N)"
@@ -28,11 +29,9 @@
 #define TRUNCATE(value) "(fp.roundToIntegral RTZ " value ")"
 #define STEP(value) "(step$N " value ")"
 #define BELOW(p, q) "(or (fp.lt " p " " q ") (and (fp.isNegative " p ") (fp.isPositive " q ")))"
-#define PICK(drop_nan, a_wins) \
-    "(ite (or (fp.isNaN a) (fp.isNaN b)) (ite (= (fp.isNaN a) " drop_nan ") b a) (ite " a_wins " a b))"
+#define PICK(a_wins) "(ite (or (fp.isNaN b) (and (not (fp.isNaN a)) " a_wins ")) a b)"
 #define EITHER_ZERO "(or (fp.isZero a) (fp.isZero b))"
-#define REAL_FLOOR(value) "(to_real (to_int " value "))"
-#define REAL_TRUNCATE(value) "(ite (< " value " 0.0) (- " REAL_FLOOR("(- " value ")") ") " REAL_FLOOR(value) ")"
+#define NOT_FINITE(value) "(or (fp.isNaN " value ") (fp.isInfinite " value "))"
 #define COUNT(word) "((_ extract $n 0) ((_ zero_extend 32) " word "))"
 #define ONES(word) "(bvsub (bvshl " ONE " " COUNT(word) ") " ONE ")"
 #define SHIFT_FITS "(bvult b (_ bv$N 32))"
@@ -73,76 +72,72 @@ STRUCTURAL(UNREACHABLE, unreachable)
 STRUCTURAL(EXIT, exit)
 
 FLOAT_OP(FADD, fadd, "ff", 'f', x + y, .properties = IR_OP_COMMUTATIVE,
-         .smt = "(fp.add rm a b)", .real = "(+ a b)")
+         .smt = "(fp.add rm a b)")
 FLOAT_OP(FSUB, fsub, "ff", 'f', x - y,
-         .smt = "(fp.sub rm a b)", .real = "(- a b)")
+         .smt = "(fp.sub rm a b)")
 FLOAT_OP(FMUL, fmul, "ff", 'f', x * y, .properties = IR_OP_COMMUTATIVE,
-         .smt = "(fp.mul rm a b)", .real = "(* a b)")
+         .smt = "(fp.mul rm a b)")
 FLOAT_OP(FDIV, fdiv, "ff", 'f', x / y, .properties = IR_OP_INEXACT,
-         .smt = "(fp.div rm a b)", .real = "(/ a b)", .real_defined = "(distinct b 0.0)")
+         .smt = "(fp.div rm a b)")
 FLOAT_OP(FFMA, ffma, "fff", 'f', fused(lane, x, y, z), .properties = IR_OP_COMMUTATIVE,
-         .smt = "(fp.fma rm a b c)", .real = "(+ (* a b) c)")
+         .smt = "(fp.fma rm a b c)")
 BITS_OP(FNEG, fneg, "f", 'f', a ^ sign_bit(lane),
-        .smt = "(fp.neg a)", .real = "(- a)")
+        .smt = "(fp.neg a)")
 BITS_OP(FABS, fabs, "f", 'f', a & ~sign_bit(lane),
-        .smt = "(fp.abs a)", .real = "(ite (< a 0.0) (- a) a)")
+        .smt = "(fp.abs a)")
 FLOAT_OP(FSAT, fsat, "f", 'f', least(greatest(x, 0), 1),
-         .smt = "(ite (fp.gt a (_ +zero $F)) (ite (fp.lt a " FLOAT("1.0") ") a " FLOAT("1.0") ") (_ +zero $F))",
-         .real = "(ite (> a 0.0) (ite (< a 1.0) a 1.0) 0.0)")
+         .smt = "(ite (fp.gt a (_ +zero $F)) (ite (fp.lt a " FLOAT("1.0") ") a " FLOAT("1.0") ") (_ +zero $F))")
 FLOAT_OP(FMIN, fmin, "ff", 'f', least(x, y), .properties = IR_OP_COMMUTATIVE,
-         .smt = PICK("choice", BELOW("a", "b")), .real = "(ite (< a b) a b)")
+         .smt = PICK(BELOW("a", "b")))
 FLOAT_OP(FMAX, fmax, "ff", 'f', greatest(x, y), .properties = IR_OP_COMMUTATIVE,
-         .smt = PICK("choice", BELOW("b", "a")), .real = "(ite (> a b) a b)")
+         .smt = PICK(BELOW("b", "a")))
 FLOAT_OP(NMIN, nmin, "ff", 'f', least(x, y), .properties = IR_OP_COMMUTATIVE,
-         .smt = PICK("true", BELOW("a", "b")), .real = "(ite (< a b) a b)")
+         .smt = PICK(BELOW("a", "b")))
 FLOAT_OP(NMAX, nmax, "ff", 'f', greatest(x, y), .properties = IR_OP_COMMUTATIVE,
-         .smt = PICK("true", BELOW("b", "a")), .real = "(ite (> a b) a b)")
+         .smt = PICK(BELOW("b", "a")))
 FLOAT_OP(FSIGN, fsign, "f", 'f', isnan(x) ? undefined(lane) : x == 0 ? 0 : copysign(1, x),
-         .smt = "(ite (fp.isZero a) (ite choice (_ +zero $F) a) "
+         .smt = "(ite (fp.isZero a) (_ +zero $F) "
                 "(ite (fp.isNegative a) (fp.neg " FLOAT("1.0") ") " FLOAT("1.0") "))",
-         .smt_defined = "(not (fp.isNaN a))", .real = "(ite (= a 0.0) 0.0 (ite (< a 0.0) (- 1.0) 1.0))")
+         .smt_defined = "(not (fp.isNaN a))")
 FLOAT_OP(FFLOOR, ffloor, "f", 'f', floor(x),
-         .smt = FLOOR("a"), .real = REAL_FLOOR("a"))
+         .smt = FLOOR("a"))
 FLOAT_OP(FCEIL, fceil, "f", 'f', ceil(x),
-         .smt = "(fp.roundToIntegral RTP a)", .real = "(- " REAL_FLOOR("(- a)") ")")
+         .smt = "(fp.roundToIntegral RTP a)")
 FLOAT_OP(FTRUNC, ftrunc, "f", 'f', trunc(x),
-         .smt = TRUNCATE("a"), .real = REAL_TRUNCATE("a"))
+         .smt = TRUNCATE("a"))
 FLOAT_OP(FROUND_EVEN, fround_even, "f", 'f', round_even(x),
          .smt = "(fp.roundToIntegral RNE a)")
 FLOAT_OP(FFRACT, ffract, "f", 'f', x - floor(x),
-         .smt = "(fp.sub rm a " STEP(FLOOR("a")) ")", .real = "(- a " REAL_FLOOR("a") ")")
+         .smt = "(fp.sub rm a " STEP(FLOOR("a")) ")")
 FLOAT_OP(FMOD, fmod, "ff", 'f', y == 0 ? undefined(lane) : x - step(lane, y * floor(step(lane, x / y))),
          .properties = IR_OP_APPROXIMATE,
          .smt = "(fp.sub rm a " STEP("(fp.mul rm b " STEP(FLOOR(STEP("(fp.div rm a b)"))) ")") ")",
-         .smt_defined = "(not (fp.isZero b))",
-         .real = "(- a (* b " REAL_FLOOR("(/ a b)") "))", .real_defined = "(distinct b 0.0)")
+         .smt_defined = "(not (fp.isZero b))")
 FLOAT_OP(FREM, frem, "ff", 'f', y == 0 ? undefined(lane) : x - step(lane, y * trunc(step(lane, x / y))),
          .properties = IR_OP_APPROXIMATE,
          .smt = "(fp.sub rm a " STEP("(fp.mul rm b " STEP(TRUNCATE(STEP("(fp.div rm a b)"))) ")") ")",
-         .smt_defined = "(not (fp.isZero b))",
-         .real = "(- a (* b " REAL_TRUNCATE("(/ a b)") "))", .real_defined = "(distinct b 0.0)")
+         .smt_defined = "(not (fp.isZero b))")
 FLOAT_OP(FLRP, flrp, "fff", 'f', step(lane, x * step(lane, 1 - z)) + step(lane, y * z),
          .properties = IR_OP_APPROXIMATE,
-         .smt = "(fp.add rm " STEP("(fp.mul rm a " STEP("(fp.sub rm " FLOAT("1.0") " c)") ")") " " STEP("(fp.mul rm b c)") ")",
-         .real = "(+ (* a (- 1.0 c)) (* b c))")
+         .smt = "(fp.add rm " STEP("(fp.mul rm a " STEP("(fp.sub rm " FLOAT("1.0") " c)") ")") " " STEP("(fp.mul rm b c)") ")")
 FLOAT_OP(FSQRT, fsqrt, "f", 'f', sqrt(x), .properties = IR_OP_INEXACT,
-         .smt = "(fp.sqrt rm a)", .real = "(^ a 0.5)", .real_defined = "(>= a 0.0)")
-FLOAT_OP(FRSQ, frsq, "f", 'f', 1 / sqrt(x), .properties = IR_OP_APPROXIMATE,
-         .real = "(/ 1.0 (^ a 0.5))", .real_defined = "(> a 0.0)")
+         .smt = "(fp.sqrt rm a)")
+FLOAT_OP(FRSQ, frsq, "f", 'f', 1 / sqrt(x), .properties = IR_OP_APPROXIMATE)
 FLOAT_OP(FEXP, fexp, "f", 'f', exp(x), .properties = TRANSCENDENTAL)
 FLOAT_OP(FLOG, flog, "f", 'f', log(x), .properties = TRANSCENDENTAL)
 FLOAT_OP(FEXP2, fexp2, "f", 'f', exp2(x), .properties = TRANSCENDENTAL)
 FLOAT_OP(FLOG2, flog2, "f", 'f', log2(x), .properties = TRANSCENDENTAL)
-FLOAT_OP(FPOW, fpow, "ff", 'f', x < 0 || (x == 0 && y <= 0) ? undefined(lane) : pow(fabs(x), y),
-         .properties = TRANSCENDENTAL)
+FLOAT_OP(FPOW, fpow, "ff", 'f', has_power(x, y) ? pow(fabs(x), y) : undefined(lane), .properties = TRANSCENDENTAL,
+         .smt_defined = "(not (or (fp.lt a (_ +zero $F)) (and (fp.isZero a) (fp.leq b (_ +zero $F))) "
+                        "(and (fp.isZero b) " NOT_FINITE("a") ") (and (fp.eq a " FLOAT("1.0") ") " NOT_FINITE("b") ")))")
 FLOAT_OP(FSIN, fsin, "f", 'f', sin(x), .properties = TRANSCENDENTAL)
 FLOAT_OP(FCOS, fcos, "f", 'f', cos(x), .properties = TRANSCENDENTAL)
 BITS_OP(FEQ, feq, "ff", 'b', x == y, .properties = IR_OP_COMMUTATIVE,
-        .smt = "(fp.eq a b)", .real = "(= a b)")
+        .smt = "(fp.eq a b)")
 BITS_OP(FNEU, fneu, "ff", 'b', x != y, .properties = IR_OP_COMMUTATIVE,
-        .smt = "(not (fp.eq a b))", .real = "(distinct a b)")
-BITS_OP(FLT, flt, "ff", 'b', x < y, .smt = "(fp.lt a b)", .real = "(< a b)")
-BITS_OP(FGE, fge, "ff", 'b', x >= y, .smt = "(fp.geq a b)", .real = "(>= a b)")
+        .smt = "(not (fp.eq a b))")
+BITS_OP(FLT, flt, "ff", 'b', x < y, .smt = "(fp.lt a b)")
+BITS_OP(FGE, fge, "ff", 'b', x >= y, .smt = "(fp.geq a b)")
 
 BITS_OP(IADD, iadd, "ii", 'i', a + b, .properties = IR_OP_COMMUTATIVE, .smt = "(bvadd a b)")
 BITS_OP(ISUB, isub, "ii", 'i', a - b, .smt = "(bvsub a b)")
@@ -199,18 +194,17 @@ BITS_OP(IFIND_MSB, ifind_msb, "i", 'w', highest_one(sa < 0 ? ~sa : sa), .propert
         .smt = "(let ((positive (ite (bvslt a " ZERO ") (bvnot a) a))) " HIGHEST_ONE("positive") ")")
 
 BITS_OP(BCSEL, bcsel, "bxx", 'x', a ? b : c, .properties = IR_OP_MOVES_BITS,
-        .smt = "(ite (= a #b1) b c)", .real = "(ite (= a #b1) b c)")
+        .smt = "(ite (= a #b1) b c)")
 
-FLOAT_OP(F2F, f2f, "f", 'F', x, .smt = "((_ to_fp $G) rm a)", .real = "a")
+FLOAT_OP(F2F, f2f, "f", 'F', x, .smt = "((_ to_fp $G) rm a)")
 BITS_OP(F2I, f2i, "f", 'I', to_signed(lane, x), .smt = "((_ fp.to_sbv $R) RTZ a)",
         .smt_defined = "(and (not (fp.isInfinite a)) (fp.geq " TRUNCATE("a") " (fp.neg " POWER_OF_TWO("$r") ")) "
                        "(fp.lt a " POWER_OF_TWO("$r") "))")
 BITS_OP(F2U, f2u, "f", 'I', to_unsigned(lane, x), .smt = "((_ fp.to_ubv $R) RTZ a)",
         .smt_defined = "(and (fp.gt a (fp.neg " FLOAT("1.0") ")) (fp.lt a " POWER_OF_TWO("$R") "))")
-FLOAT_OP(I2F, i2f, "i", 'F', lane->result_size == 32 ? (float)sa : (double)sa, .smt = "((_ to_fp $G) rm a)",
-         .real = "(to_real (ite (bvslt a " ZERO ") (- (bv2nat (bvneg a))) (bv2nat a)))")
+FLOAT_OP(I2F, i2f, "i", 'F', lane->result_size == 32 ? (float)sa : (double)sa, .smt = "((_ to_fp $G) rm a)")
 FLOAT_OP(U2F, u2f, "i", 'F', lane->result_size == 32 ? (float)a : (double)a,
-         .smt = "((_ to_fp_unsigned $G) rm a)", .real = "(to_real (bv2nat a))")
+         .smt = "((_ to_fp_unsigned $G) rm a)")
 BITS_OP(I2I, i2i, "i", 'I', sa, .smt = "((_ extract $r 0) ((_ sign_extend 64) a))")
 /* NOLINTNEXTLINE(bugprone-branch-clone): three rows in a row just pass their bits on */
 BITS_OP(U2U, u2u, "i", 'I', a, .smt = "((_ extract $r 0) ((_ zero_extend 64) a))")
@@ -218,13 +212,13 @@ BITS_OP(FLOAT_BITS, float_bits, "f", 'i', a, .properties = IR_OP_MOVES_BITS, .sm
 BITS_OP(BITS_FLOAT, bits_float, "i", 'f', a, .properties = IR_OP_MOVES_BITS, .smt = "((_ to_fp $F) a)")
 
 FLOAT_OP(FRCP, frcp, "f", 'f', 1 / x, .properties = IR_OP_INEXACT | IR_OP_MACHINE_ONLY,
-         .smt = "(fp.div rm " FLOAT("1.0") " a)", .real = "(/ 1.0 a)", .real_defined = "(distinct a 0.0)")
+         .smt = "(fp.div rm " FLOAT("1.0") " a)")
 FLOAT_OP(FMULZ, fmulz, "ff", 'f', x == 0 || y == 0 ? 0 : x * y,
          .properties = IR_OP_COMMUTATIVE | IR_OP_MACHINE_ONLY,
-         .smt = "(ite " EITHER_ZERO " (_ +zero $F) (fp.mul rm a b))", .real = "(* a b)")
+         .smt = "(ite " EITHER_ZERO " (_ +zero $F) (fp.mul rm a b))")
 FLOAT_OP(FFMAZ, ffmaz, "fff", 'f', x == 0 || y == 0 ? 0 + z : fused(lane, x, y, z),
          .properties = IR_OP_COMMUTATIVE | IR_OP_MACHINE_ONLY,
-         .smt = "(ite " EITHER_ZERO " (fp.add rm (_ +zero $F) c) (fp.fma rm a b c))", .real = "(+ (* a b) c)")
+         .smt = "(ite " EITHER_ZERO " (fp.add rm (_ +zero $F) c) (fp.fma rm a b c))")
 BITS_OP(UMUL_HIGH, umul_high, "ii", 'i', high_product(a, b, size),
         .properties = IR_OP_COMMUTATIVE | IR_OP_MACHINE_ONLY, .smt = HIGH_PRODUCT("zero_extend"))
 BITS_OP(IMUL_HIGH, imul_high, "ii", 'i', high_product(a, b, size) - (sa < 0 ? b : 0) - (sb < 0 ? a : 0),

@@ -208,7 +208,6 @@ typedef struct {
     uint8_t operand_count;
     uint16_t properties; /* IrOpProperty bits */
     const char *smt, *smt_defined;
-    const char *real, *real_defined;
 } IrOpInfo;
 
 extern const IrOpInfo ir_op_table[IR_OP_COUNT];

@@ -19,13 +19,13 @@ static void write_agreement(Text *script, const Operation *operation, const char
     uint64_t result;
     bool is_defined = ir_evaluate(evaluation, &result);
     text_format(script, "(simplify (and (= %s ", is_defined ? "true" : "false");
-    smt_write_defined(script, evaluation, false, operands);
+    smt_write_defined(script, evaluation, operands);
     text_format(script, ")");
-    if (is_defined) {
+    if (is_defined && ir_op_table[evaluation->op].smt) {
         text_format(script, " (= ");
         smt_write_constant(script, operation->result, result);
         text_format(script, " ");
-        smt_write_value(script, evaluation, false, operands, "true");
+        smt_write_value(script, evaluation, operands);
         text_format(script, ")");
     }
     text_format(script, "))\n");
@@ -55,7 +55,8 @@ static Evaluations write_cases(Text *script)
         text_format(script, "(push)\n");
         smt_write_prelude(script, (uint8_t[]){flushes, flushes, flushes});
         for (IrOp op = IR_FIRST_ARITHMETIC; op < IR_OP_COUNT; op++) {
-            for (unsigned i = 0; i < CASES_PER_OPERATION && smt_has_meaning(op, false); i++) {
+            bool has_meaning = ir_op_table[op].smt || ir_op_table[op].smt_defined;
+            for (unsigned i = 0; i < CASES_PER_OPERATION && has_meaning; i++) {
                 Operation operation = random_operation(&seed, op);
                 if ((operation.evaluation.result_mode & IR_FLOAT_FLUSH_DENORMALS) == flushes)
                     add_case(script, &cases, &operation);

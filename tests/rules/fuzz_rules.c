@@ -1,5 +1,6 @@
 /* A libFuzzer entry: any text is refused with a place in it, or gives rules that the prover can write out. */
-#include "opt/prove/prove.h"
+#include "opt/prove/query.h"
+#include "opt/prove/tester.h"
 #include "opt/rules/match.h"
 
 #include <stdlib.h>
@@ -12,16 +13,26 @@ typedef struct {
     VkrefitRuleFile file;
 } Input;
 
+static void test_and_write(Arena *arena, const RuleInstance *instance)
+{
+    Readings readings = prove_list_readings(arena, instance);
+    for (uint32_t i = 0; i < readings.formulas.count; i++) {
+        tester_refutes(tester_new(arena, readings.formulas.items[i]), 10);
+        for (Opening opening = 0; opening <= OPEN_NOTHING; opening++)
+            prove_write_query(arena, readings.formulas.items[i], (Goal){.opening = opening});
+    }
+}
+
 static void parse_and_write(void *argument)
 {
     Input *input = argument;
     Rules rules = rules_parse_files(&input->arena, &input->file, 1);
     for (uint32_t i = 0; i < rules.count; i++) {
         RuleInstances instances = prove_list_instances(&input->arena, rules.items[i]);
-        if (instances.count && !prove_find_inexpressible(rules.items[i]))
-            prove_write_query(&input->arena, instances.items, prove_has_symmetries(instances.items));
+        if (instances.count)
+            test_and_write(&input->arena, instances.items);
     }
-    rule_index_new(&input->arena, &rules);
+    rule_index_new(&input->arena, &rules, false);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

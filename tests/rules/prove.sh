@@ -25,22 +25,26 @@ expect() {
 expect 0 'my.rules:1: r: proved' 'r: (fsub a b) => (fadd a (fneg b))'
 expect 1 'a = +0.0: the pattern gives +0.0, but the replacement gives -0.0' 'r: (fsub 0.0 a) => (fneg a)'
 expect 2 "my.rules:2:5: unknown operation 'fsup'" $'# comment\nr: (fsup a b) => a'
-expect 3 'fsin has no SMT meaning' 'r: (fsin (fneg a)) => (fneg (fsin a))'
-expect 3 'too many ways, or in none' "r: (iadd $(printf '(u2u %.0s' {1..30})a$(printf ')%.0s' {1..30}) (u2u@8 b@8)) => 0"
-expect 1 '3 rules: 1 proved, 1 unproved, 1 false' $'a: (ineg a) => a\nb: (fsin a) => a\nc: (iadd a 0) => a'
+expect 0 'samples agree; z3 cannot decide fsin' 'r: (fsin (fneg a@16)) => (fneg (fsin a))'
+expect 1 'r: never applicable: its condition can never hold' 'r: (iadd a b) => 0  where (ult a 0)'
+expect 3 'too many ways' "r: (iadd $(printf '(u2u %.0s' {1..30})a$(printf ')%.0s' {1..30}) (u2u@8 b@8)) => 0"
+expect 1 '3 rules: 1 proved, 1 tested, 1 false' $'a: (ineg a) => a\nb: (fcos (fneg a@16)) => (fcos a)\nc: (iadd a 0) => a'
 expect 0 '1 rule: 1 proved' $'a: (ineg a) => a\nc: (iadd a 0) => a' --only 'c*'
 expect 0 '1 rule: 1 proved' $'a: (ineg a) => a\nc: (iadd a 0) => a' --except a
 expect 2 "there is no rule 'd'" 'c: (iadd a 0) => a' --only d
 
-# Each freedom grants just its own assumption.
-expect 0 proved 'r: (fsub 0.0 a) => (fneg a)  needs nsz'
-expect 1 'a = NaN' 'r: (fmul a 0.0) => 0.0  needs nsz ninf'
-expect 1 'gives -0.0' 'r: (fmul a 0.0) => 0.0  needs nnan ninf'
-expect 1 'inf' 'r: (flt a@16 inf) => true  needs nnan nsz'
-expect 1 'at 16 bits' 'r: (fadd (fadd a b) c) => (fadd a (fadd b c))'
-expect 0 proved 'r: (fadd (fadd a b) c) => (fadd a (fadd b c))  needs reassoc'
-expect 0 proved 'r: (fdiv a 10.0) => (fmul a 0.1)  needs recip'
-expect 1 'over the reals' 'r: (fadd (fmul a b) c) => (ffma a c b)  needs contract'
+# Each rule of verdicts.rules gets the verdict that its name starts with.
+verdicts=$("$vkrefit" prove "$root/tests/rules/verdicts.rules" || true)
+diff <(sed -n 's/^\([a-z]*\)\(_[a-z_]*\):.*/\1\2 \1/p' "$root/tests/rules/verdicts.rules") \
+    <(sed -n 's/.*\.rules:[0-9]*: \([a-z_]*\): \([A-Za-z]*\).*/\1 \L\2/p' <<<"$verdicts")
+
+# What is said beside a verdict.
+expect 1 'a = NaN: the pattern gives NaN, but the replacement gives +0.0; it may lack `needs nnan`' \
+    'r: (fmul a 0.0) => 0.0  needs nsz ninf'
+expect 1 'the bits of a NaN from fneg are not known' 'r: (float_bits (fneg a)) => (ixor (float_bits a) $int_min)'
+expect 1 'over the reals' 'r: (fadd (fmul a b) c) => (fadd (fmul a c) b)  needs reassoc'
+expect 0 'it changes a special value' 'r: (fmul a@16 (fadd b c)) => (fadd (fmul a b) (fmul a c))  needs reassoc'
+expect 0 'it relies on denormals' 'r: (ieq (ishl (float_bits a@16) 1) 0) => (feq a 0.0)'
 
 # Every size and every claimed mode counts.
 expect 1 'at 64 bits' 'r: (ushr (ushr a 31) 7) => 0'
@@ -55,36 +59,27 @@ expect 1 FALSE 'r: (fdiv (fneg a) b) => (fneg (fdiv b a))'
 expect 1 '0.0, but' 'r: (fadd (fneg a) (fneg b)) => (fneg (fadd a b))'
 expect 1 FALSE 'r: (fadd (fneg a) b) => (fneg (fadd a b))  needs nsz'
 
-# A replacement may narrow a device's choices and define the undefined, but not the other way round.
-expect 0 proved 'r: (fmin a@16 b) => (nmin a b)'
-expect 1 NaN 'r: (nmin a b) => (fmin a b)'
-expect 0 proved 'r: (ishl a@32 b) => (ishl a (iand b 31))'
-expect 1 'the replacement is undefined' 'r: (ishl a@32 (iand b 31)) => (ishl a b)'
-expect 0 proved 'r: (iand a 0x7f) => a  where (ult a 0x80)'
-expect 1 'a = ' 'r: (iand a 0x7f) => a  where (ult a 0x81)'
-
-# A solver that is missing, slow or broken proves nothing; but samples may still find a counterexample.
+# A solver that is missing or broken proves nothing. What is too hard for it is tested.
 mkdir "$folder/bin"
 solver_path=$folder/bin
-expect 3 'cannot run z3' 'r: (iadd a 0) => a'
+expect 3 'install the package z3' 'r: (iadd a 0) => a'
 stand_in() {
     printf '#!/bin/sh\nread -r _ || exit 0\n%s\n' "$1" >"$folder/bin/z3"
     chmod +x "$folder/bin/z3"
 }
 stand_in "exec $(command -v sleep) 30"
-expect 3 'z3 ran out of time' 'r: (iadd a 0) => a' --timeout 1
+expect 0 'samples agree; z3 ran out of time' 'r: (iadd a 0) => a' --timeout 1
 stand_in 'echo unknown'
-expect 3 'z3 gave up' 'r: (iadd a 0) => a'
-expect 1 FALSE 'r: (udiv a@32 3) => (umul_high a 0x55555556)'
+expect 0 'r: tested' 'r: (udiv a@32 3) => (ushr (umul_high a 0xaaaaaaab) 1)'
+expect 1 FALSE 'r: (udiv a@32 3) => (bcsel (ieq a 0x12345679) 0 (ushr (umul_high a 0xaaaaaaab) 1))'
+expect 3 'no sample meets its assumptions' 'r: (iadd a@32 0) => a  where (ieq (imul a 77773) 0x12345679)'
+stand_in 'echo sat'
+expect 3 "counterexample does not compute" 'r: (iadd a 0) => a'
 stand_in 'echo "(error \"no\")"; echo unsat'
 expect 3 '(error "no")' 'r: (iadd a 0) => a'
 stand_in 'kill -9 $$'
 expect 3 unproved 'r: (iadd a 0) => a'
 
-# The manual lists just the rules with weaker evidence, and their samples hold. scripts/prove-rules does the rest.
-listed=$(sed -n '/^### Rules with weaker evidence/,/^## /p' "$root/docs/rules.md" | grep '^|' | grep -o '`[a-z0-9_]*`' |
-    tr -d '`' | sort)
-diff <(echo "$listed") <(grep -o '{"[a-z0-9_]*"' "$root/compiler/opt/prove/exceptions.c" | tr -d '{"' | sort)
-stand_in 'echo unsat'
-diff <(echo "$listed") <(PATH=$solver_path "$vkrefit" prove --only "$(paste -sd , <<<"$listed")" |
-    sed -n 's/^[^ ]* \([^ ]*\): tested.*/\1/p' | sort)
+# The manual lists just the built-in rules that are only tested. scripts/prove-rules tests them.
+diff <(sed -n '/^### Built-in rules that are tested/,/^## /p' "$root/docs/rules.md" | grep '^|' | grep -o '`[a-z0-9_]*`' |
+    tr -d '`' | sort) <(grep -o '{"[a-z0-9_]*"' "$root/compiler/opt/prove/exceptions.c" | tr -d '{"' | sort)

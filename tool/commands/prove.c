@@ -15,9 +15,10 @@ int command_prove(int argc, char **argv)
     };
     const Command command = {
         "prove [OPTIONS] [FILE...]",
-        "Proves each rule of the files, or each built-in rule, at each bit size with z3.\n\n"
-        "The exit status is 0 if all hold, 1 if one is false, 2 if a file does not parse, and 3 if one stays "
-        "unproved or z3 is missing.",
+        "Proves each rule of the files, or each built-in rule, at each bit size with z3. What z3 "
+        "cannot decide is tested on many values.\n\n"
+        "The exit status is 0 if all are proved or tested, 1 if one is false or can never apply, 2 if a file "
+        "does not parse, and 3 if one stays unproved or z3 is missing.",
         {options},
         .most_operands = SIZE_MAX,
     };

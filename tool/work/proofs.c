@@ -21,7 +21,7 @@ typedef struct {
     const ProofRequest *request;
     Strings names; /* of the rules to prove */
     size_t rules_per_job;
-    size_t verdicts[VKREFIT_DISPROVED + 1];
+    size_t verdicts[VKREFIT_INAPPLICABLE + 1];
 } Session;
 
 typedef struct {
@@ -94,7 +94,7 @@ static void *work(void *context, size_t index, Arena *arena)
 
 static bool finish(void *context, void *finished)
 {
-    static const char *const words[] = {"proved", "tested", "unproved", "FALSE"};
+    static const char *const words[] = {"proved", "tested", "unproved", "FALSE", "never applicable"};
     Session *session = context;
     Job *job = finished;
     array_foreach (VkrefitProof, proof, &job->proofs) {
@@ -139,14 +139,15 @@ static bool solver_is_there(void)
 {
     bool is_there = solver_run(command_arena(), "", PROOF_DEFAULT_TIMEOUT) || errno == ETIMEDOUT;
     if (!is_there)
-        command_error("cannot run z3, so nothing is proved: %s (on Debian and Ubuntu: apt install z3)",
+        command_error("cannot run z3, so nothing is proved: %s (install the package z3; on Debian and "
+                      "Ubuntu: apt install z3)",
                       strerror(errno));
     return is_there;
 }
 
 static void print_totals(const Session *session, FILE *stream)
 {
-    static const char *const words[] = {"proved", "with weaker evidence", "unproved", "false"};
+    static const char *const words[] = {"proved", "tested", "unproved", "false", "never applicable"};
     fprintf(stream, "%u rule%s", session->names.count, session->names.count == 1 ? "" : "s");
     const char *before = ": ";
     for (size_t verdict = 0; verdict < ARRAY_SIZE(words); verdict++) {
@@ -170,7 +171,7 @@ int proofs_run(const ProofRequest *request)
     size_t job_count = (session.names.count + session.rules_per_job - 1) / session.rules_per_job;
     jobs_run(&(Jobs){job_count, work, finish, &session, request->threads});
     print_totals(&session, request->stream);
-    if (session.verdicts[VKREFIT_DISPROVED])
+    if (session.verdicts[VKREFIT_DISPROVED] || session.verdicts[VKREFIT_INAPPLICABLE])
         return EXIT_DISPROVED;
     return session.verdicts[VKREFIT_UNPROVED] ? EXIT_UNPROVED : EXIT_SUCCESS;
 }

@@ -1,99 +1,101 @@
 /* Counterexamples in readable numbers. */
 #include "ir/float_bits.h"
-#include "opt/prove/prove.h"
+#include "opt/prove/tester.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-static void write_float(Text *text, uint64_t bits, unsigned size)
+static void write_float(Text *text, uint64_t bits, unsigned size, bool shows_bits)
 {
     double value = ir_float_from_bits(bits, size);
-    if (isnan(value)) {
-        text_format(text, "NaN");
-    } else if (value == 0 || isinf(value)) {
+    if (value == 0 || isinf(value)) {
         text_format(text, "%c%s", signbit(value) ? '-' : '+', value == 0 ? "0.0" : "inf");
-    } else {
-        text_float(text, value, size == 16 ? 5 : size == 32 ? 9 : 17);
-        text_format(text, " (0x%0*" PRIx64 ")", (int)size / 4, bits);
+        return;
     }
-}
-
-static const char *describe_bits(Arena *arena, RuleType type, uint64_t bits)
-{
-    Text text = {.arena = arena};
-    if (type.kind == IR_TYPE_BOOL)
-        text_format(&text, "%s", bits ? "true" : "false");
-    else if (type.kind == IR_TYPE_FLOAT)
-        write_float(&text, bits, type.size);
-    else if (bits < 10)
-        text_format(&text, "%" PRIu64, bits);
+    if (isnan(value))
+        text_format(text, "NaN");
     else
-        text_format(&text, "%" PRId64 " (0x%0*" PRIx64 ")", ir_sign_extend(bits, type.size), type.size / 4,
+        text_float(text, value, size == 16 ? 5 : size == 32 ? 9 : 17);
+    if (shows_bits)
+        text_format(text, " (0x%0*" PRIx64 ")", (int)size / 4, bits);
+}
+
+static void write_bits(Text *text, RuleType type, uint64_t bits, bool shows_nan_bits)
+{
+    if (type.kind == IR_TYPE_BOOL)
+        text_format(text, "%s", bits ? "true" : "false");
+    else if (type.kind == IR_TYPE_FLOAT)
+        write_float(text, bits, type.size, shows_nan_bits || !isnan(ir_float_from_bits(bits, type.size)));
+    else if (bits < 10)
+        text_format(text, "%" PRIu64, bits);
+    else
+        text_format(text, "%" PRId64 " (0x%0*" PRIx64 ")", ir_sign_extend(bits, type.size), type.size / 4,
                     bits);
-    return text_string(&text);
 }
 
-/* z3 prints #x1f, #b1, 0.5, (- 0.5) and, where it cut digits off, 0.3333333333?. */
-static const char *take_model_value(Arena *arena, RuleType type, const char **lines)
+static void write_result(Text *text, const Tester *tester, const Term *term)
 {
-    const char *line = *lines;
-    size_t length = strcspn(line, "\n");
-    *lines += length + (line[length] != '\0');
-    if (line[0] == '#' && length > 2)
-        return describe_bits(arena, type, strtoull(line + 2, NULL, line[1] == 'x' ? 16 : 2));
-    Text text = {.arena = arena};
-    for (size_t i = 0; i < length; i++) {
-        if (line[i] == '?')
-            text_format(&text, "...");
-        else if (!strchr("( )", line[i]))
-            text_append(&text, &line[i], 1);
-    }
-    return text_string(&text);
+    uint64_t bits = tester->values[term->index].bits;
+    if (term->is_real)
+        write_float(text, bits, term->type.size, false);
+    else
+        write_bits(text, term->type, bits, false);
 }
 
-static bool is_shown(const Rule *rule, unsigned node)
+const char *prove_describe_sample(Arena *arena, const Formula *formula, const Sample *sample)
 {
-    return rule_declares_variable(rule, node) || node == rule->pattern;
-}
-
-static const char *describe(Arena *arena, const RuleInstance *instance, const char *const *values,
-                            const char *replacement)
-{
+    const RuleInstance *instance = formula->instance;
     const Rule *rule = instance->rule;
     Text text = {.arena = arena};
     prove_describe_instance(&text, instance);
+    text_format(&text, "%s%s%s%s", formula->reading & READ_REALS ? ", over the reals" : "",
+                formula->reading & READ_SPLIT ? ", with multiply-adds split" : "",
+                formula->reading & READ_FUSED ? ", with multiply-adds fused" : "",
+                formula->reading & READ_RECIPROCALS ? ", with reciprocals for divisions" : "");
+    bool reads_bits = rule_count_operations(rule, 0, rule->node_count - 1, IR_FLOAT_BITS);
     const char *before = ", for ";
     for (unsigned i = 0; i < rule->pattern; i++) {
-        if (is_shown(rule, i)) {
-            text_format(&text, "%s%s = %s", before, rule->nodes[i].name, values[i]);
+        if (rule_declares_variable(rule, i)) {
+            text_format(&text, "%s%s = ", before, rule->nodes[i].name);
+            write_bits(&text, instance->types[i], sample->slots[i], reads_bits);
             before = ", ";
         }
     }
-    text_format(&text, ": the pattern gives %s, but the replacement %s%s", values[rule->pattern],
-                replacement ? "gives " : "is undefined", replacement ? replacement : "");
     return text_string(&text);
 }
 
-const char *prove_describe_model(Arena *arena, const RuleInstance *instance, const char *lines)
+/* What a device did in the sample that the variables do not show, or "". */
+static const char *describe_device(Arena *arena, const Tester *tester)
 {
-    const Rule *rule = instance->rule;
-    const char *values[RULE_MAX_NODES] = {0};
-    for (unsigned i = 0; i <= rule->pattern; i++) {
-        if (is_shown(rule, i))
-            values[i] = take_model_value(arena, instance->types[i], &lines);
+    const Formula *formula = tester->formula;
+    const Rule *rule = formula->instance->rule;
+    for (uint32_t i = 0; i < tester->slots.count; i++) {
+        unsigned node = tester->slots.items[i];
+        if (node > rule->replacement || rule->nodes[node].form != RULE_OPERATION)
+            continue;
+        const Term *term = formula->nodes[node];
+        if (isnan(ir_float_from_bits(tester->values[term->index].bits, term->type.size)))
+            return arena_format(arena, "; the bits of a NaN from %s are not known",
+                                ir_op_name(rule->nodes[node].op));
     }
-    const char *replacement = take_model_value(arena, instance->types[rule->replacement], &lines);
-    return describe(arena, instance, values, strncmp(lines, "false", 5) == 0 ? NULL : replacement);
+    for (uint32_t i = 0; i < formula->terms.list.count && tester->sample.device_errs; i++) {
+        const Term *term = formula->terms.list.items[i];
+        if (term_is_approximated(term) && !term->is_real && !term->is_folded)
+            return arena_format(arena, "; devices only approximate %s", ir_op_name(term->operation.op));
+    }
+    return "";
 }
 
-const char *prove_describe_values(Arena *arena, const RuleInstance *instance, const uint64_t *values,
-                                  bool replacement_is_defined)
+const char *prove_describe_difference(Arena *arena, const Tester *tester)
 {
-    const Rule *rule = instance->rule;
-    const char *texts[RULE_MAX_NODES] = {0};
-    for (unsigned i = 0; i <= rule->replacement; i++)
-        texts[i] = describe_bits(arena, instance->types[i], values[i]);
-    return describe(arena, instance, texts, replacement_is_defined ? texts[rule->replacement] : NULL);
+    const Formula *formula = tester->formula;
+    Text text = {.arena = arena};
+    text_format(&text, "%s: the pattern gives ", prove_describe_sample(arena, formula, &tester->sample));
+    write_result(&text, tester, formula->patterns.items[0]);
+    bool is_defined = tester->values[formula->replacement->index].state != VALUE_UNDEFINED;
+    text_format(&text, ", but the replacement %s", is_defined ? "gives " : "is undefined");
+    if (is_defined)
+        write_result(&text, tester, formula->replacement);
+    text_format(&text, "%s", describe_device(arena, tester));
+    return text_string(&text);
 }

@@ -39,6 +39,7 @@ const ProveException prove_exceptions[] = {
     {"imul_to_umul24", 0},
     {"lower_imul", 0},
     {"imul_by_small_negative", 0},
+    {"legacy_fuse_negated", 0},
     {"legacy_multiply_add_operands", 0},
     {"legacy_multiply_operands", 0},
     {"legacy_plain_add_operand", 0},

@@ -1,126 +1,112 @@
-#include "opt/prove/prove.h"
+/* From a rule's instances to its verdict. */
+#include "opt/prove/decide.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-/* Samples that meet a rule's assumptions, below which a test shows too little. */
-enum { LEAST_SAMPLES = 1000 };
 
 typedef struct {
     const VkrefitProveInfo *info;
     Arena rules, scratch;
 } Prover;
 
-typedef struct {
-    VkrefitVerdict verdict;
-    const char *detail;
-} Outcome;
-
-static Outcome unproved(Prover *prover, const RuleInstance *instance, const char *cause, int length)
+/* Guards and options take no part in a proof, but may exclude each other. */
+static const char *find_contradiction(const Rule *rule, const RuleInstances *instances)
 {
-    Text detail = {.arena = &prover->scratch};
-    text_format(&detail, "%.*s (", length, cause);
-    prove_describe_instance(&detail, instance);
-    text_format(&detail, ")");
-    return (Outcome){VKREFIT_UNPROVED, text_string(&detail)};
-}
-
-static bool starts_with_line(const char *output, const char *line)
-{
-    return strncmp(output, line, strlen(line)) == 0 && strcspn(output, "\r\n") == strlen(line);
-}
-
-static Outcome solve(Prover *prover, const RuleInstance *instance)
-{
-    const VkrefitProveInfo *info = prover->info;
-    const char *output = NULL;
-    if (prove_has_symmetries(instance))
-        output = info->solve(info->user, prove_write_query(&prover->scratch, instance, true));
-    if (!output || !starts_with_line(output, "unsat"))
-        output = info->solve(info->user, prove_write_query(&prover->scratch, instance, false));
-    if (output && starts_with_line(output, "unsat"))
-        return (Outcome){VKREFIT_PROVED, NULL};
-    if (output && starts_with_line(output, "sat")) {
-        if (prove_drops_conditions(instance->rule))
-            return unproved(prover, instance, "it depends on a condition that has no SMT meaning", -1);
-        return (Outcome){VKREFIT_DISPROVED,
-                         prove_describe_model(&prover->scratch, instance, output + strlen("sat\n"))};
+    enum { OPPOSITES = RULE_GUARD_CONST | RULE_GUARD_VARYING };
+    uint8_t guards[RULE_MAX_NODES] = {0};
+    for (unsigned i = 0; i <= rule->pattern; i++) {
+        uint8_t *all = &guards[rule->nodes[i].first_equal];
+        *all |= rule->nodes[i].guards;
+        if ((*all & OPPOSITES) == OPPOSITES)
+            return "no value is both const and varying";
     }
-    if (!output)
-        return unproved(prover, instance, "z3 ran out of time", -1);
-    if (starts_with_line(output, "unknown") || starts_with_line(output, ""))
-        return unproved(prover, instance, "z3 gave up", -1);
-    return unproved(prover, instance, output, (int)strcspn(output, "\r\n"));
-}
-
-/* Larger instances would only run out of time too, but a few samples may yet show that the rule is false. */
-static Outcome look_for_counterexample(Prover *prover, const RuleInstances *instances, uint32_t first,
-                                       Outcome otherwise)
-{
-    uint32_t samples = 0;
-    for (uint32_t i = first; i < instances->count && !prove_is_over_reals(instances->items[i].rule); i++) {
-        const char *counterexample = prove_by_sampling(&prover->scratch, &instances->items[i], &samples);
-        if (counterexample)
-            return (Outcome){VKREFIT_DISPROVED, counterexample};
+    for (uint32_t i = 0; i < instances->count; i++) {
+        unsigned size = instances->items[i].types[rule->sizing].size / 32;
+        if (!(rule->if_set[size] & rule->if_clear[size]))
+            return NULL;
     }
-    return otherwise;
+    return instances->count ? "it wants an option both set and clear" : "its pattern fits no sizes";
 }
 
-static Outcome test_rest(Prover *prover, const RuleInstances *instances, uint32_t first)
-{
-    uint32_t total = 0;
-    for (uint32_t i = first; i < instances->count; i++) {
-        uint32_t samples = 0;
-        const char *counterexample = prove_by_sampling(&prover->scratch, &instances->items[i], &samples);
-        if (counterexample)
-            return (Outcome){VKREFIT_DISPROVED, counterexample};
-        if (samples < LEAST_SAMPLES)
-            return unproved(prover, &instances->items[i], "too few samples meet its assumptions", -1);
-        total += samples;
-    }
-    Text detail = {.arena = &prover->scratch};
-    if (first)
-        text_format(&detail, "proved up to %u bits; above, ", instances->items[first - 1].largest_size);
-    text_format(&detail, "%s on %u samples",
-                prove_is_over_reals(instances->items[0].rule) ? "checked numerically" : "tested", total);
-    return (Outcome){VKREFIT_TESTED, text_string(&detail)};
-}
-
-/* The largest size at which the rule has to be proved. */
-static unsigned find_proof_limit(const Prover *prover, const Rule *rule)
+/* NULL for the user's rules. */
+static const ProveException *find_exception(const Prover *prover, const Rule *rule)
 {
     for (const ProveException *exception = prove_exceptions; exception->rule; exception++) {
         if (!prover->info->rule_file_count && strcmp(exception->rule, rule->name) == 0)
-            return exception->proved_up_to;
+            return exception;
     }
-    return 64;
+    return NULL;
+}
+
+static Outcome add_advice(Arena *arena, Outcome outcome)
+{
+    unsigned lacking = prove_find_lacking_freedoms(arena, outcome.formula->instance, outcome.counterexample);
+    if (lacking)
+        outcome.detail = arena_format(arena, "%s; it may lack `needs %s`", outcome.detail,
+                                      rule_freedom_names(arena, lacking));
+    return outcome;
+}
+
+static Outcome decide_instances(Decider *decider, const RuleInstances *instances,
+                                const ProveException *exception)
+{
+    Arena *arena = decider->arena;
+    const char *caveat = NULL;
+    Outcome unproved = {0};
+    unsigned first_tested_size = 0;
+    for (uint32_t i = 0; i < instances->count; i++) {
+        const RuleInstance *instance = &instances->items[i];
+        if (exception && instance->largest_size > exception->proved_up_to && !decider->undecided)
+            decider->undecided = "z3 cannot decide it";
+        Outcome outcome = decide_instance(decider, instance);
+        if (outcome.verdict == VKREFIT_DISPROVED)
+            return add_advice(arena, outcome);
+        /* A later instance may still be refuted. */
+        if (outcome.verdict == VKREFIT_UNPROVED && !unproved.detail) {
+            unproved = outcome;
+            decider->undecided = outcome.detail;
+        }
+        if (outcome.verdict == VKREFIT_TESTED && !first_tested_size)
+            first_tested_size = instance->largest_size;
+        if (i == 0)
+            caveat = prove_find_caveat(arena, outcome.formula);
+    }
+    if (unproved.detail)
+        return unproved;
+    if (!first_tested_size)
+        return (Outcome){.verdict = VKREFIT_PROVED, .detail = caveat};
+
+    Text detail = {.arena = arena};
+    text_format(&detail, "%" PRIu64 " samples agree; %s", decider->samples, decider->undecided);
+    if (first_tested_size > instances->items[0].largest_size)
+        text_format(&detail, " from %u bits on", first_tested_size);
+    text_format(&detail, "%s%s", caveat ? "; " : "", caveat ? caveat : "");
+    return (Outcome){.verdict = VKREFIT_TESTED, .detail = text_string(&detail)};
 }
 
 static Outcome prove_rule(Prover *prover, const Rule *rule)
 {
-    unsigned limit = find_proof_limit(prover, rule);
-    const char *inexpressible = prove_find_inexpressible(rule);
-    if (inexpressible && limit) {
-        Text detail = {.arena = &prover->scratch};
-        text_format(&detail, "%s has no SMT meaning%s", inexpressible,
-                    prove_is_over_reals(rule) ? " over the reals" : "");
-        return (Outcome){VKREFIT_UNPROVED, text_string(&detail)};
-    }
     RuleInstances instances = prove_list_instances(&prover->scratch, rule);
-    if (!instances.count)
-        return (Outcome){VKREFIT_UNPROVED,
-                         "its sizes combine in too many ways, or in none; name them with @"};
+    if (instances.are_too_many)
+        return (Outcome){.verdict = VKREFIT_UNPROVED,
+                         .detail = "its sizes combine in too many ways; name them with @"};
+    const char *contradiction = find_contradiction(rule, &instances);
+    if (contradiction)
+        return (Outcome){.verdict = VKREFIT_INAPPLICABLE, .detail = contradiction};
 
-    for (uint32_t i = 0; i < instances.count; i++) {
-        if (instances.items[i].largest_size > limit)
-            return test_rest(prover, &instances, i);
-        Outcome outcome = solve(prover, &instances.items[i]);
-        if (outcome.verdict == VKREFIT_UNPROVED)
-            return look_for_counterexample(prover, &instances, i, outcome);
-        if (outcome.verdict == VKREFIT_DISPROVED)
-            return outcome;
-    }
-    return (Outcome){VKREFIT_PROVED, NULL};
+    Decider decider = {.info = prover->info, .arena = &prover->scratch};
+    Outcome outcome = decide_applicability(&decider, &instances);
+    if (outcome.verdict != VKREFIT_PROVED)
+        return outcome;
+    const ProveException *exception = find_exception(prover, rule);
+    outcome = decide_instances(&decider, &instances, exception);
+    /* The manual says which built-in rules are only tested. */
+    if (outcome.verdict == VKREFIT_TESTED && !prover->info->rule_file_count && !exception)
+        return (Outcome){.verdict = VKREFIT_UNPROVED,
+                         .detail = arena_format(&prover->scratch, "%s, but exceptions.c does not list it",
+                                                outcome.detail)};
+    return outcome;
 }
 
 static void prove_all(void *argument)

@@ -1,304 +1,227 @@
-/* Writes the claim that a replacement does only what its pattern may do.
- *
- * Node i has the value vC_i, the bits wC_i (if it is a float) and the flag dC_i, which says that it is
- * defined. Where the device has choices, the pattern is written once for each way C of making them. */
-#include "ir/float_bits.h"
-#include "opt/prove/prove.h"
+#include "opt/prove/query.h"
 
-#include <math.h>
-#include <stdio.h>
+#include "ir/float_bits.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-/* Further choices are made one way only, which can lose a proof but never gives a false one. */
-enum { MOST_CHOICES = 6 };
+/* ---- Terms ---- */
 
-typedef struct {
-    Text text;
-    const RuleInstance *instance;
-    const Rule *rule;
-    bool over_reals, by_symmetry;
-} Query;
-
-typedef struct {
-    char text[16];
-} Name;
-
-static Name name_of(char what, unsigned copy, unsigned node)
+static const char *sort_of(Arena *arena, RuleType type)
 {
-    Name name;
-    snprintf(name.text, sizeof name.text, "%c%u_%u", what, copy, node);
-    return name;
+    if (type.kind == IR_TYPE_BOOL)
+        return "Bool";
+    return arena_format(arena, type.kind == IR_TYPE_FLOAT ? "Float%u" : "(_ BitVec %u)", type.size);
 }
 
-/* ---- What can be said ---- */
-
-static const char *find_inexpressible(const Rule *rule, unsigned first, unsigned last)
+/* The opcode table takes a boolean for a vector of one bit, which would keep z3 from its solver for reals. */
+static const char *logic_of(const Term *term)
 {
-    for (unsigned i = first; i <= last; i++) {
-        const RuleNode *node = &rule->nodes[i];
-        if (node->form == RULE_OPERATION && !smt_has_meaning(node->op, prove_is_over_reals(rule)))
-            return ir_op_name(node->op);
-        if (node->form == RULE_FLOAT && isinf(node->number) && prove_is_over_reals(rule))
-            return "infinity";
+    if (term_is(term, IR_BCSEL))
+        return "ite";
+    if (term->operands[0]->type.kind != IR_TYPE_BOOL)
+        return NULL;
+    switch (term->operation.op) {
+    case IR_IAND: return "and";
+    case IR_IOR: return "or";
+    case IR_INOT: return "not";
+    case IR_IEQ: return "=";
+    default: return "xor";
     }
-    return NULL;
 }
 
-const char *prove_find_inexpressible(const Rule *rule)
+/* Flushing only once lets z3 see that the two sides share terms. */
+static void name_operands(Arena *arena, const Term *term, const char **names)
 {
-    return find_inexpressible(rule, 0, rule->replacement);
+    for (unsigned i = 0; i < ir_op_operand_count(term->operation.op); i++) {
+        const Term *operand = term->operands[i];
+        names[i] = arena_format(arena, "v%u", operand->index);
+        if (!(operand->operation.result_mode & IR_FLOAT_FLUSH_DENORMALS))
+            names[i] = smt_operand(arena, &term->operation, i, names[i]);
+    }
 }
 
-bool prove_drops_conditions(const Rule *rule)
+static void write_operation(Text *text, const Term *term)
 {
-    return find_inexpressible(rule, rule->replacement + 1, rule->node_count - 1);
+    const char *operands[IR_MAX_ARITHMETIC_OPERANDS] = {0}, *logic = logic_of(term);
+    name_operands(text->arena, term, operands);
+    if (logic) {
+        text_format(text, "(%s", logic);
+        for (unsigned i = 0; i < ir_op_operand_count(term->operation.op); i++)
+            text_format(text, " %s", operands[i]);
+        text_format(text, ")");
+        return;
+    }
+    bool is_comparison = term->type.kind == IR_TYPE_BOOL;
+    text_format(text, "%s", is_comparison ? "(= #b1 " : "");
+    smt_write_value(text, &term->operation, operands);
+    text_format(text, "%s", is_comparison ? ")" : "");
 }
 
-static bool has_choice(const Query *query, const RuleNode *node)
+static void write_constant(Text *text, RuleType type, uint64_t bits)
 {
-    return !query->over_reals && node->form == RULE_OPERATION && strstr(ir_op_table[node->op].smt, "choice");
-}
-
-/* ---- Nodes ---- */
-
-static bool is_float(const Query *query, unsigned node)
-{
-    return query->instance->types[node].kind == IR_TYPE_FLOAT;
-}
-
-static void write_sort(Query *query, unsigned node)
-{
-    unsigned size = query->instance->types[node].size;
-    if (!is_float(query, node))
-        text_format(&query->text, "(_ BitVec %u)", size);
-    else if (query->over_reals)
-        text_format(&query->text, "Real");
+    if (type.kind == IR_TYPE_BOOL)
+        text_format(text, "%s", bits ? "true" : "false");
     else
-        text_format(&query->text, "Float%u", size);
+        smt_write_constant(text, type, bits);
 }
 
-/* The decimal that was most likely typed, so that 0.1 is a tenth. */
-static void write_real(Text *text, double number)
+static void define_value(Text *text, const Term *term, bool is_open)
 {
-    Text decimal = {.arena = text->arena};
-    bool is_dyadic = ldexp(number, 24) == trunc(ldexp(number, 24));
-    text_float(&decimal, fabs(number), is_dyadic ? 60 : 15);
-    const char *digits = text_string(&decimal), *marker = strchr(digits, 'e');
-    long exponent = marker ? strtol(marker + 1, NULL, 10) : 0;
-    text_format(text, "(%c (%c %.*s%s 1%.*d.0))", number < 0 ? '-' : '+', exponent < 0 ? '/' : '*',
-                (int)strcspn(digits, "e"), digits, strchr(digits, '.') ? "" : ".0", (int)labs(exponent), 0);
-}
-
-static void write_leaf(Query *query, unsigned index)
-{
-    const RuleNode *node = &query->rule->nodes[index];
-    RuleType type = query->instance->types[index];
-    unsigned digits = ir_float_fraction_bits(type.size) + 1;
-    if (node->form == RULE_FLOAT && query->over_reals)
-        write_real(&query->text, node->number);
-    else if (node->form != RULE_VARIABLE)
-        smt_write_constant(&query->text, type, rule_node_bits(query->rule, query->instance->types, index));
-    else if (is_float(query, index) && !query->over_reals)
-        text_format(&query->text, "((_ to_fp %u %u) x%u)", type.size - digits, digits, node->first_equal);
-    else
-        text_format(&query->text, "x%u", node->first_equal);
-}
-
-/* Variables, casts and selects keep the bits of a NaN, which SMT-LIB's floats do not have. */
-static void define_bits(Query *query, unsigned copy, unsigned index)
-{
-    Text *text = &query->text;
-    const RuleNode *node = &query->rule->nodes[index];
-    const uint8_t *operands = node->operands;
-    unsigned size = query->instance->types[index].size;
-    text_format(text, "(define-fun w%u_%u () (_ BitVec %u) ", copy, index, size);
-    if (node->form == RULE_VARIABLE)
-        text_format(text, "x%u", node->first_equal);
-    else if (node->form == RULE_OPERATION && node->op == IR_BITS_FLOAT)
-        text_format(text, "v%u_%u", copy, operands[0]);
-    else if (node->form == RULE_OPERATION && node->op == IR_BCSEL)
-        text_format(text, "(ite (= v%u_%u #b1) w%u_%u w%u_%u)", copy, operands[0], copy, operands[1], copy,
-                    operands[2]);
-    else
-        text_format(text, "(fp.to_ieee_bv v%u_%u)", copy, index);
-    text_format(text, ")\n");
+    const char *sort = sort_of(text->arena, term->type);
+    if (term->form == TERM_INPUT || term->form == TERM_TO_FLOAT) {
+        text_format(text, "(declare-const v%u %s)\n", term->index, sort);
+    } else if (is_open || term_is_approximated(term)) {
+        text_format(text, "(declare-const o%u %s)\n(define-fun v%u () %s (step%u o%u))\n", term->index, sort,
+                    term->index, sort, term->type.size, term->index);
+    } else {
+        text_format(text, "(define-fun v%u () %s ", term->index, sort);
+        if (term->form == TERM_CONSTANT)
+            write_constant(text, term->type, term->bits);
+        else
+            write_operation(text, term);
+        text_format(text, ")\n");
+    }
 }
 
 /* An undefined operand spoils a result, unless a select passes it by or a mask covers it. */
-static void write_operands_defined(Query *query, unsigned copy, unsigned index)
+static void write_operands_defined(Text *text, const Term *term)
 {
-    Text *text = &query->text;
-    const RuleNode *node = &query->rule->nodes[index];
-    const uint8_t *operands = node->operands;
-    if (node->op == IR_BCSEL) {
-        text_format(text, "(and d%u_%u (ite (= v%u_%u #b1) d%u_%u d%u_%u))", copy, operands[0], copy,
-                    operands[0], copy, operands[1], copy, operands[2]);
+    const Term *const *operands = term->operands;
+    if (term_is(term, IR_BCSEL)) {
+        text_format(text, "(and d%u (ite v%u d%u d%u))", operands[0]->index, operands[0]->index,
+                    operands[1]->index, operands[2]->index);
         return;
     }
-    text_format(text, "(or (and");
-    for (unsigned i = 0; i < ir_op_operand_count(node->op); i++)
-        text_format(text, " d%u_%u", copy, operands[i]);
+    text_format(text, "(or (and true");
+    for (unsigned i = 0; i < IR_MAX_ARITHMETIC_OPERANDS && operands[i]; i++)
+        text_format(text, " d%u", operands[i]->index);
     text_format(text, ")");
-    for (unsigned i = 0; i < 2 && (node->op == IR_IAND || node->op == IR_IOR); i++) {
-        RuleType type = query->instance->types[index];
-        text_format(text, " (and d%u_%u (= v%u_%u ", copy, operands[i], copy, operands[i]);
-        smt_write_constant(text, type, node->op == IR_IOR ? ir_mask(type.size) : 0);
+    for (unsigned i = 0; i < 2 && (term_is(term, IR_IAND) || term_is(term, IR_IOR)); i++) {
+        text_format(text, " (and d%u (= v%u ", operands[i]->index, operands[i]->index);
+        write_constant(text, term->type, term_is(term, IR_IOR) ? ir_mask(term->type.size) : 0);
         text_format(text, "))");
     }
     text_format(text, ")");
 }
 
-/* Flushing only once lets z3 see that the two sides share terms. */
-static bool is_flushed(const Query *query, unsigned index)
+static void define_flag(Text *text, const Term *term)
 {
-    const RuleNode *node = &query->rule->nodes[index];
-    return node->form == RULE_OPERATION && ir_op_is_float(node->op) &&
-           prove_evaluation(query->instance, index).result_mode & IR_FLOAT_FLUSH_DENORMALS;
-}
-
-static void define_node(Query *query, unsigned copy, unsigned index, const char *choice)
-{
-    Text *text = &query->text;
-    const RuleNode *node = &query->rule->nodes[index];
-    bool is_open = query->by_symmetry && copy == 0 && prove_has_counterpart(query->instance, index);
-    if (is_open)
-        text_format(text, "(declare-const o%u Float%u)\n", index, query->instance->types[index].size);
-    text_format(text, "(define-fun v%u_%u () ", copy, index);
-    write_sort(query, index);
-    text_format(text, " ");
-    if (node->form != RULE_OPERATION) {
-        write_leaf(query, index);
-        text_format(text, ")\n(define-fun d%u_%u () Bool true)\n", copy, index);
-    } else {
-        Name names[IR_MAX_ARITHMETIC_OPERANDS];
-        const char *operands[IR_MAX_ARITHMETIC_OPERANDS];
-        IrEvaluation operation = prove_evaluation(query->instance, index);
-        for (unsigned i = 0; i < ir_op_operand_count(node->op); i++) {
-            names[i] = name_of('v', copy, node->operands[i]);
-            operands[i] = is_flushed(query, node->operands[i])
-                              ? names[i].text
-                              : smt_operand(text->arena, &operation, i, names[i].text);
-        }
-        if (is_open)
-            text_format(text, "(step%u o%u)", operation.size, index);
-        else if (node->op == IR_FLOAT_BITS)
-            text_format(text, "w%u_%u", copy, node->operands[0]);
-        else
-            smt_write_value(text, &operation, query->over_reals, operands, choice);
-        text_format(text, ")\n(define-fun d%u_%u () Bool (and ", copy, index);
-        smt_write_defined(text, &operation, query->over_reals, operands);
+    bool is_partial = term->form == TERM_OPERATION && ir_op_table[term->operation.op].smt_defined;
+    text_format(text, "(define-fun d%u () Bool (and ", term->index);
+    write_operands_defined(text, term);
+    if (is_partial && term->is_real) {
+        text_format(text, " own%u", term->index);
+    } else if (is_partial) {
+        const char *operands[IR_MAX_ARITHMETIC_OPERANDS] = {0};
+        name_operands(text->arena, term, operands);
         text_format(text, " ");
-        write_operands_defined(query, copy, index);
-        text_format(text, "))\n");
+        smt_write_defined(text, &term->operation, operands);
     }
-    if (is_float(query, index) && !query->over_reals)
-        define_bits(query, copy, index);
+    text_format(text, "))\n");
 }
 
-/* Here the choices are the solver's, so that it finds the worst. */
-static void define_with_free_choices(Query *query, unsigned first, unsigned last)
-{
-    for (unsigned i = first; i <= last; i++) {
-        Name choice = name_of('c', 0, i);
-        text_format(&query->text, "(declare-const %s Bool)\n", choice.text);
-        define_node(query, 0, i, choice.text);
-    }
-}
+/* ---- The script ---- */
 
-/* ---- The claim ---- */
-
-static void declare_variables(Query *query)
+static void deny_claim(Text *text, const Formula *formula)
 {
-    for (unsigned i = 0; i <= query->rule->pattern; i++) {
-        if (!rule_declares_variable(query->rule, i))
+    const Term *after = formula->replacement;
+    text_format(text, "(assert (not (and d%u (or", after->index);
+    for (uint32_t i = 0; i < formula->patterns.count; i++) {
+        const Term *before = formula->patterns.items[i];
+        text_format(text, " ");
+        if (after->is_real) {
+            real_write_equality(text, before, after, formula->ignores_zero_sign);
             continue;
-        if (is_float(query, i) && query->over_reals)
-            text_format(&query->text, "(declare-const x%u Real)\n", i);
+        }
+        text_format(text, "(= v%u v%u)", before->index, after->index);
+        if (formula->ignores_zero_sign && after->type.kind == IR_TYPE_FLOAT)
+            text_format(text, " (and (fp.isZero v%u) (fp.isZero v%u))", before->index, after->index);
+    }
+    text_format(text, "))))\n");
+}
+
+const char *prove_write_query(Arena *arena, const Formula *formula, Goal goal)
+{
+    const bool *is_open = prove_find_open_terms(arena, formula, goal.opening);
+    if (!is_open)
+        return NULL;
+    const Terms *terms = &formula->terms;
+    Text text = {.arena = arena};
+    text_format(&text, "; %s, ", formula->instance->rule->name);
+    prove_describe_instance(&text, formula->instance);
+    text_format(&text, "\n(set-option :pp.decimal true)\n(set-option :pp.decimal_precision 60)\n");
+    smt_write_prelude(&text, formula->instance->modes);
+    for (uint32_t i = 0; i < terms->list.count; i++) {
+        const Term *term = terms->list.items[i];
+        if (term->is_real || term_reads_reals(term))
+            real_write_term(&text, term);
         else
-            text_format(&query->text, "(declare-const x%u (_ BitVec %u))\n", i,
-                        query->instance->types[i].size);
+            define_value(&text, term, is_open[i]);
+        define_flag(&text, term);
     }
-}
+    prove_write_symmetries(&text, formula, is_open);
 
-static void assume_conditions(Query *query)
-{
-    const Rule *rule = query->rule;
-    for (unsigned i = 0; i < rule->condition_count; i++) {
-        unsigned first = (i ? rule->conditions[i - 1] : rule->replacement) + 1, root = rule->conditions[i];
-        if (find_inexpressible(rule, first, root))
-            continue;
-        define_with_free_choices(query, first, root);
-        text_format(&query->text, "(assert (= v0_%u #b1))\n", root);
-    }
-}
-
-static void assume_freedoms(Query *query)
-{
-    for (unsigned i = 0; i <= query->rule->pattern && !query->over_reals; i++) {
-        if (!prove_is_under_freedoms(query->instance, i))
-            continue;
-        if (query->rule->needs & IR_FREEDOM_NNAN)
-            text_format(&query->text, "(assert (not (fp.isNaN v0_%u)))\n", i);
-        if (query->rule->needs & IR_FREEDOM_NINF)
-            text_format(&query->text, "(assert (not (fp.isInfinite v0_%u)))\n", i);
-    }
-}
-
-static void deny_pattern_copy(Query *query, unsigned copy)
-{
-    const Rule *rule = query->rule;
-    unsigned choices = copy;
-    for (unsigned i = 0; i <= rule->pattern; i++) {
-        define_node(query, copy, i, choices & 1 ? "false" : "true");
-        choices >>= has_choice(query, &rule->nodes[i]);
-    }
-    Name before = name_of('v', copy, rule->pattern), after = name_of('v', 0, rule->replacement);
-    text_format(&query->text, "(assert d%u_%u)\n(assert (not (and d0_%u (or (= %s %s)", copy, rule->pattern,
-                rule->replacement, before.text, after.text);
-    if (rule->needs & IR_FREEDOM_NSZ && is_float(query, rule->pattern) && !query->over_reals)
-        text_format(&query->text, " (and (fp.isZero %s) (fp.isZero %s))", before.text, after.text);
-    text_format(&query->text, "))))\n");
-}
-
-static void ask_for_value(Query *query, unsigned node)
-{
-    unsigned size = query->instance->types[node].size;
-    if (!is_float(query, node) || query->over_reals)
-        text_format(&query->text, "(eval v0_%u :completion true)\n", node);
+    text_format(&text, "(assert (and d%u v%u v%u", formula->condition->index, formula->condition->index,
+                formula->promise->index);
+    for (uint32_t i = 0; i < formula->patterns.count; i++)
+        text_format(&text, " d%u", formula->patterns.items[i]->index);
+    text_format(&text, "))\n");
+    if (goal.term)
+        text_format(&text, "(assert (= v%u %s))\n", goal.term->index, goal.value ? "true" : "false");
     else
-        text_format(&query->text, "(eval (ite (fp.isNaN v0_%u) (bvnot (_ bv0 %u)) w0_%u) :completion true)\n",
-                    node, size, node);
+        deny_claim(&text, formula);
+
+    text_format(&text, "(check-sat)\n");
+    for (uint32_t i = terms->list.count; i-- > 0;) {
+        const Term *term = terms->list.items[i];
+        if (term->form == TERM_INPUT && term->is_real)
+            real_ask_for_value(&text, term);
+        else if (term->form == TERM_INPUT)
+            text_format(&text, "(eval v%u :completion true)\n", i);
+    }
+    return text_string(&text);
 }
 
-const char *prove_write_query(Arena *arena, const RuleInstance *instance, bool by_symmetry)
+/* ---- The answer ---- */
+
+/* z3 prints #x1f or true. */
+static uint64_t take_bits(const char **lines)
 {
-    const Rule *rule = instance->rule;
-    Query query = {{.arena = arena}, instance, rule, prove_is_over_reals(rule), by_symmetry};
-    text_format(&query.text, "; %s, ", rule->name);
-    prove_describe_instance(&query.text, instance);
-    text_format(&query.text, "\n(set-option :pp.decimal true)\n");
-    smt_write_prelude(&query.text, instance->modes);
-    declare_variables(&query);
-    define_with_free_choices(&query, rule->pattern + 1, rule->replacement);
-    assume_conditions(&query);
+    const char *line = *lines;
+    size_t length = strcspn(line, "\n");
+    *lines += length + (line[length] != '\0');
+    return strncmp(line, "#x", 2) == 0 ? strtoull(line + 2, NULL, 16) : line[0] == 't';
+}
 
-    unsigned choices = 0;
-    for (unsigned i = 0; i <= rule->pattern; i++)
-        choices += has_choice(&query, &rule->nodes[i]);
-    for (unsigned copy = 0; copy < 1U << MIN(choices, MOST_CHOICES); copy++)
-        deny_pattern_copy(&query, copy);
-    assume_freedoms(&query);
-    if (by_symmetry)
-        prove_write_symmetries(&query.text, instance);
-
-    text_format(&query.text, "(check-sat)\n");
-    for (unsigned i = 0; i <= rule->pattern; i++) {
-        if (rule_declares_variable(rule, i))
-            ask_for_value(&query, i);
+/* Last first, so that a variable's real value wins over its bits. */
+Sample prove_read_model(const Formula *formula, const char *lines)
+{
+    Sample sample = {0};
+    for (uint32_t i = formula->terms.list.count; i-- > 0;) {
+        const Term *term = formula->terms.list.items[i];
+        if (term->form == TERM_INPUT)
+            sample.slots[term->bits] = term->is_real
+                                           ? ir_float_to_bits(real_take_value(&lines), term->operation.size)
+                                           : take_bits(&lines) & ir_mask(term->type.size);
     }
-    ask_for_value(&query, rule->pattern);
-    ask_for_value(&query, rule->replacement);
-    text_format(&query.text, "(eval d0_%u :completion true)\n", rule->replacement);
-    return text_string(&query.text);
+    return sample;
+}
+
+const char *prove_find_inexpressible(const Formula *formula)
+{
+    const Rule *rule = formula->instance->rule;
+    const char *found = NULL;
+    if (formula->reading & READ_REALS &&
+        (formula->rounded_condition->form != TERM_CONSTANT ||
+         rule_count_operations(rule, 0, rule->node_count - 1, IR_FLOAT_BITS)))
+        found = "floats among real numbers";
+    for (uint32_t i = 0; i < formula->terms.list.count; i++) {
+        const Term *term = formula->terms.list.items[i];
+        if (term->form == TERM_TO_REAL || term->form == TERM_TO_FLOAT)
+            found = "a conversion among real numbers";
+        else if (term->is_real ? !real_has_meaning(term) : term_is_approximated(term))
+            return ir_op_name(term->operation.op);
+    }
+    return found;
 }

@@ -3,7 +3,6 @@
 #include "opt/prove/prove.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static void write_float_format(Text *text, unsigned size)
 {
@@ -64,16 +63,6 @@ void smt_write_constant(Text *text, RuleType type, uint64_t bits)
     text_format(text, "(_ bv%" PRIu64 " %u)%s", bits, type.size, type.kind == IR_TYPE_FLOAT ? ")" : "");
 }
 
-static bool involves_floats(IrOp op)
-{
-    return ir_op_is_float(op) || ir_op_has(op, IR_OP_MOVES_BITS);
-}
-
-bool smt_has_meaning(IrOp op, bool over_reals)
-{
-    return over_reals && involves_floats(op) ? ir_op_table[op].real : ir_op_table[op].smt;
-}
-
 const char *smt_operand(Arena *arena, const IrEvaluation *operation, unsigned index, const char *term)
 {
     if (!ir_op_is_float(operation->op) || ir_op_table[operation->op].operands[index] != 'f' ||
@@ -93,8 +82,7 @@ static void bind_operands(Text *text, const IrEvaluation *operation, const char 
         text_format(text, " (%c %s)", 'a' + i, operands[i]);
 }
 
-void smt_write_value(Text *text, const IrEvaluation *operation, bool over_reals, const char *const *operands,
-                     const char *choice)
+void smt_write_value(Text *text, const IrEvaluation *operation, const char *const *operands)
 {
     const IrOpInfo *info = &ir_op_table[operation->op];
     /* A flushed operand stays so when only its sign changes. Not flushing again saves z3 minutes. */
@@ -102,18 +90,15 @@ void smt_write_value(Text *text, const IrEvaluation *operation, bool over_reals,
     bool flushes =
         ir_op_is_float(operation->op) && !only_signs && operation->result_mode & IR_FLOAT_FLUSH_DENORMALS;
     bind_operands(text, operation, operands);
-    text_format(text, " (choice %s)) ", choice);
+    text_format(text, ") ");
     expand(text, info->result == 'b' ? "(ite " : flushes ? "(flush$R " : "", operation);
-    expand(text, over_reals && involves_floats(operation->op) ? info->real : info->smt, operation);
+    expand(text, info->smt, operation);
     text_format(text, "%s)", info->result == 'b' ? " #b1 #b0)" : flushes ? ")" : "");
 }
 
-void smt_write_defined(Text *text, const IrEvaluation *operation, bool over_reals,
-                       const char *const *operands)
+void smt_write_defined(Text *text, const IrEvaluation *operation, const char *const *operands)
 {
-    const IrOpInfo *info = &ir_op_table[operation->op];
-    const char *condition =
-        over_reals && involves_floats(operation->op) ? info->real_defined : info->smt_defined;
+    const char *condition = ir_op_table[operation->op].smt_defined;
     if (!condition) {
         text_format(text, "true");
         return;

@@ -4,6 +4,8 @@
 
 #include "opt/rules.h"
 
+#include <string.h>
+
 #define NO_GAIN "no gain over a driver's own optimizer"
 
 static bool has_users_rewrites(const StageWork *work)
@@ -57,6 +59,9 @@ static const char *risk_to_picture(const StageWork *work)
 
 const char *stage_lack_of_improvement(const StageWork *work)
 {
+    bool is_byte_swapped = memcmp(work->info->code, work->input.words, sizeof(uint32_t)) != 0;
+    if (is_byte_swapped) /* drivers read only their own order */
+        return NULL;
     if (work->optimizer.recipe->is_original)
         return "no gain from any variant, for the target of tuning";
     if (!work->pipeline_info->keep_unimproved || work->optimizer.saving || has_users_rewrites(work))

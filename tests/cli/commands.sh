@@ -133,7 +133,7 @@ test_a_module_that_only_the_validator_rejects_is_no_error() {
 test_opt_takes_either_byte_order() {
   fragment a.frag.spv 'a - b'
   objcopy -I binary -O binary --reverse-bytes=4 a.frag.spv swapped.spv
-  same <(vkrefit opt a.frag.spv -o -) <(vkrefit opt - -o - <swapped.spv)
+  same <(vkrefit opt --always a.frag.spv -o -) <(vkrefit opt - -o - <swapped.spv)
 }
 
 test_specialization_follows_the_constants_type() {

@@ -314,7 +314,7 @@ TEST(a_search_in_the_background_serves_the_next_run)
     choose_subject(
         "vec4 a = v[gl_LocalInvocationIndex]; v[gl_LocalInvocationIndex] = a * v[1].x * a.y * v[1].z;");
     set_variable("VKREFIT_MATH", "fast");
-    set_variable("VKREFIT_TUNE_FOR", "a660");
+    set_variable("VKREFIT_TUNE_FOR", "navi21");
     const Json *first = launch(game_with_the_subject).records;
     assert_at(first, "/0/stages/0/tuning/for_later", "true");
     const Json *second = launch(game_with_the_subject).records;

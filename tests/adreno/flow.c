@@ -142,6 +142,11 @@ static void execute_kill(Wave *wave)
         simulator_discard(wave->core->simulation, wave->first_invocation + lane);
         wave->fibers[lane].is_helper = true;
     }
+    /* Helpers alone would go on with inputs that the reference never made up, such as a loop's count. */
+    bool has_live_fiber = false;
+    for (unsigned lane = 0; lane < wave->size; lane++)
+        has_live_fiber |= wave->fibers[lane].state != FIBER_ABSENT && !wave->fibers[lane].is_helper;
+    wave->is_done |= !has_live_fiber;
 }
 
 /* Returns the next address. */

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c util/*.c ir/*.c spirv/*.c opt/*.c opt/*/*.c
+file(GLOB sources CONFIGURE_DEPENDS *.c util/*.c ir/*.c spirv/*.c count/*.c opt/*.c opt/*/*.c
   backend/*.c backend/*/*.c amd/*.c adreno/*.c)
 list(FILTER sources EXCLUDE REGEX "/spirv/validat(e|or_runtime)\\.c$")
 add_library(vkrefit_compiler STATIC ${sources})

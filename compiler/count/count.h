@@ -1,0 +1,71 @@
+/* Makes a module count its own blocks. This works on the module's words, not on the IR: the driver is to get
+ * the game's code, and the counts are to name the game's blocks. No block is split, so no phi or loop
+ * changes. Everything here raises the arena's Failure. */
+#pragma once
+
+#include "spirv/grammar.h"
+#include "spirv/spirv.h"
+
+#define count_foreach(instruction, first, end)                                                               \
+    for (const uint32_t *instruction = (first); instruction < (end); instruction += spirv_length(instruction))
+
+/* ---- module.c ---- */
+
+typedef struct {
+    const uint32_t *first, *end; /* from its OpFunction, and up to its OpFunctionEnd */
+    uint32_t call_sites;
+    bool can_stop; /* an invocation may end or be demoted during a call */
+    bool is_reached;
+} CountFunction;
+
+/* A valid module, seen from one entry point. */
+typedef struct {
+    Arena *arena;
+    const uint32_t *words, *end;
+    uint32_t bound;
+    SpirvEntryPoint entry;
+    const uint32_t **definitions;   /* by id */
+    CountFunction **functions;      /* by id */
+    ARRAY(CountFunction *) reached; /* each after all that it calls; the entry point's is last */
+} CountModule;
+
+/* The module need not be valid. */
+SpirvModule count_strip_debug_information(Arena *arena, const SpirvModule *module);
+CountModule count_read_module(Arena *arena, const SpirvModule *module, const VkrefitStageInfo *stage);
+
+/* The definition of a value's type. */
+const uint32_t *count_type_of(const CountModule *module, uint32_t value);
+/* Whether an invocation's writes have no effect after this instruction. */
+bool count_is_stop(const uint32_t *instruction);
+bool count_has_capability(const CountModule *module, SpvCapability capability);
+bool count_has_mode(const CountModule *module, SpvExecutionMode mode);
+/* The entry point's variable for a built-in, or 0. */
+uint32_t count_find_builtin(const CountModule *module, SpvBuiltIn builtin);
+
+/* ---- effects.c ---- */
+
+/* VkrefitEffect bits. */
+uint32_t count_find_effects(const CountModule *module);
+
+/* ---- plan.c ---- */
+
+/* What one block adds to. */
+typedef struct {
+    uint32_t label;
+    uint32_t invocations, waves; /* counters, or VKREFIT_NO_VALUE */
+    bool runs_once;              /* at most, in each wave */
+} CountProbe;
+
+typedef struct {
+    VkrefitCounterLayout layout;
+    ARRAY(CountProbe) probes;
+    ARRAY(VkrefitDerivedValue) derived;
+    ARRAY(VkrefitBlockValues) blocks;
+} CountPlan;
+
+CountPlan count_plan(const CountModule *module, bool measures_waves);
+
+/* ---- emit.c ---- */
+
+/* Completes the plan's layout. */
+SpirvModule count_emit(const CountModule *module, CountPlan *plan, const VkrefitInstrumentInfo *info);

@@ -1,0 +1,457 @@
+/* Writes the counting code. A probe adds to private variables. When an invocation ends, `flush` sums each
+ * variable over the subgroup, and one invocation adds the sum to memory. */
+#include "count/builder.h"
+#include "util/bitset.h"
+
+enum {
+    FIRST_SPEC_ID = 4096,
+    MOST_FLUSHED_PROBES = 1 << 16, /* a driver inlines the flush at each discard */
+    SAFE_TO_SUM = 0xffffff,        /* for 128 invocations */
+    MEMBER_IS_ON = 0,
+    MEMBER_SUBGROUP_SIZE,
+    MEMBER_COUNTERS,
+};
+
+/* A probe's variables. Either may be 0. */
+typedef struct {
+    const CountProbe *probe;
+    uint32_t runs;
+    uint32_t runs_as_first; /* of the invocations that ran the block together */
+} Tally;
+
+typedef struct {
+    Builder builder;
+    const CountModule *module;
+    const VkrefitInstrumentInfo *info;
+    VkrefitCounterLayout *layout;
+    bool is_fragment;
+    uint32_t void_type, bool_type, uint_type, ballot_type, counter_type, memory_pointer_type;
+    uint32_t address, atomic_scope, subgroup_scope;
+    uint32_t is_counting; /* a variable: no helper, and not flushed yet */
+    uint32_t add, flush;  /* functions */
+    ARRAY(Tally) tallies;
+    const Tally **tally_of; /* by label */
+    Tally helpers;
+} Emitter;
+
+#define PUT(section, opcode, ...)                                                                            \
+    builder_put(&emitter->builder, &emitter->builder.section, SpvOp##opcode, OPERANDS(__VA_ARGS__))
+#define GLOBAL(opcode, type, ...)                                                                            \
+    builder_define(&emitter->builder, &emitter->builder.globals, SpvOp##opcode, type, OPERANDS(__VA_ARGS__))
+#define TYPE(opcode, ...) builder_share(&emitter->builder, SpvOpType##opcode, 0, OPERANDS(__VA_ARGS__))
+#define VALUE(opcode, type, ...)                                                                             \
+    builder_define(&emitter->builder, &emitter->builder.code, SpvOp##opcode, emitter->type##_type,           \
+                   OPERANDS(__VA_ARGS__))
+
+/* Arguments are evaluated in any order, so no call below has two that emit code. */
+
+static uint32_t constant(Emitter *emitter, uint32_t value)
+{
+    return builder_share(&emitter->builder, SpvOpConstant, emitter->uint_type, &value, 1);
+}
+
+static uint32_t boolean(Emitter *emitter, bool value)
+{
+    return builder_share(&emitter->builder, value ? SpvOpConstantTrue : SpvOpConstantFalse,
+                         emitter->bool_type, NULL, 0);
+}
+
+static uint32_t ballot_constant(Emitter *emitter, uint32_t word)
+{
+    uint32_t part = constant(emitter, word);
+    return builder_share(&emitter->builder, SpvOpConstantComposite, emitter->ballot_type,
+                         OPERANDS(part, part, part, part));
+}
+
+/* ---- Declarations ---- */
+
+static uint32_t free_spec_ids(const CountModule *module)
+{
+    Bitset taken = bitset_new(module->arena, 2 * module->bound + 2);
+    count_foreach (instruction, module->words + SPIRV_HEADER_WORDS, module->end) {
+        if (spirv_opcode(instruction) == SpvOpDecorate && instruction[2] == SpvDecorationSpecId &&
+            instruction[3] - FIRST_SPEC_ID < taken.size)
+            bitset_add(&taken, instruction[3] - FIRST_SPEC_ID);
+    }
+    uint32_t first = 0;
+    while (first + 2 < taken.size && (bitset_has(&taken, first) || bitset_has(&taken, first + 1)))
+        first += 2;
+    return FIRST_SPEC_ID + first;
+}
+
+static void declare_features(Emitter *emitter)
+{
+    builder_add_extension(&emitter->builder, "SPV_KHR_physical_storage_buffer");
+    PUT(capabilities, Capability, SpvCapabilityPhysicalStorageBufferAddresses);
+    if (emitter->info->has_64_bit_atomics)
+        PUT(capabilities, Capability, SpvCapabilityInt64Atomics);
+    if (emitter->info->has_64_bit_atomics)
+        PUT(capabilities, Capability, SpvCapabilityInt64);
+    if (emitter->info->has_subgroups) {
+        PUT(capabilities, Capability, SpvCapabilityGroupNonUniform);
+        PUT(capabilities, Capability, SpvCapabilityGroupNonUniformBallot);
+        PUT(capabilities, Capability, SpvCapabilityGroupNonUniformArithmetic);
+    }
+}
+
+static void declare_types(Emitter *emitter)
+{
+    emitter->void_type = builder_share(&emitter->builder, SpvOpTypeVoid, 0, NULL, 0);
+    emitter->bool_type = builder_share(&emitter->builder, SpvOpTypeBool, 0, NULL, 0);
+    emitter->uint_type = TYPE(Int, 32, 0);
+    emitter->ballot_type = TYPE(Vector, emitter->uint_type, 4);
+    emitter->counter_type = emitter->info->has_64_bit_atomics ? TYPE(Int, 64, 0) : emitter->uint_type;
+    emitter->subgroup_scope = constant(emitter, SpvScopeSubgroup);
+
+    bool has_memory_model = count_has_capability(emitter->module, SpvCapabilityVulkanMemoryModel);
+    if (!has_memory_model && emitter->info->lacks_device_scope)
+        failure_raise(emitter->builder.arena->failure, VKREFIT_UNSUPPORTED,
+                      "the game uses vulkanMemoryModel, and the device lacks vulkanMemoryModelDeviceScope");
+    emitter->atomic_scope = constant(emitter, has_memory_model ? SpvScopeQueueFamily : SpvScopeDevice);
+}
+
+/* A VkrefitCounterMemory. Without 64-bit atomics, its counters are pairs of words. */
+static void declare_memory(Emitter *emitter)
+{
+    uint32_t counters = GLOBAL(TypeRuntimeArray, 0, emitter->counter_type);
+    uint32_t memory = GLOBAL(TypeStruct, 0, emitter->uint_type, emitter->uint_type, counters);
+    PUT(decorations, Decorate, counters, SpvDecorationArrayStride, emitter->info->has_64_bit_atomics ? 8 : 4);
+    PUT(decorations, Decorate, memory, SpvDecorationBlock);
+    for (uint32_t member = 0; member <= MEMBER_COUNTERS; member++)
+        PUT(decorations, MemberDecorate, memory, member, SpvDecorationOffset, 4 * member);
+    emitter->memory_pointer_type = TYPE(Pointer, SpvStorageClassPhysicalStorageBuffer, memory);
+
+    uint32_t words[2];
+    emitter->layout->address_id = free_spec_ids(emitter->module);
+    for (uint32_t i = 0; i < ARRAY_SIZE(words); i++) {
+        words[i] = GLOBAL(SpecConstant, emitter->uint_type, 0);
+        PUT(decorations, Decorate, words[i], SpvDecorationSpecId, emitter->layout->address_id + i);
+    }
+    emitter->address = GLOBAL(SpecConstantComposite, TYPE(Vector, emitter->uint_type, 2), words[0], words[1]);
+}
+
+static uint32_t declare_variable(Emitter *emitter, bool is_needed)
+{
+    return is_needed ? builder_add_variable(&emitter->builder, SpvStorageClassPrivate, emitter->uint_type,
+                                            constant(emitter, 0))
+                     : 0;
+}
+
+static uint32_t count_discards(const CountModule *module)
+{
+    uint32_t count = 0;
+    array_foreach (CountFunction *const, function, &module->reached) {
+        count_foreach (instruction, (*function)->first, (*function)->end)
+            count += count_is_stop(instruction) && spirv_opcode(instruction) != SpvOpEmitMeshTasksEXT;
+    }
+    return count;
+}
+
+/* A wave that ends all at once can tell then whether it ran a block. Else its blocks must choose who tells.
+ */
+static void declare_tallies(Emitter *emitter, const CountPlan *plan)
+{
+    Arena *arena = emitter->builder.arena;
+    uint32_t discards = count_discards(emitter->module);
+    if ((uint64_t)discards * plan->probes.count > MOST_FLUSHED_PROBES)
+        failure_raise(arena->failure, VKREFIT_UNSUPPORTED,
+                      "%u counted blocks at each of %u discards are too much code", plan->probes.count,
+                      discards);
+    emitter->is_counting = builder_add_variable(&emitter->builder, SpvStorageClassPrivate, emitter->bool_type,
+                                                boolean(emitter, true));
+    emitter->tally_of = arena_array(arena, const Tally *, emitter->module->bound);
+    array_foreach (const CountProbe, probe, &plan->probes) {
+        bool chooses = probe->waves != VKREFIT_NO_VALUE && (!probe->runs_once || discards);
+        Tally tally = {probe,
+                       .runs = declare_variable(emitter, !chooses || probe->invocations != VKREFIT_NO_VALUE)};
+        tally.runs_as_first = declare_variable(emitter, chooses);
+        array_push(arena, &emitter->tallies, tally);
+    }
+    array_foreach (const Tally, tally, &emitter->tallies)
+        emitter->tally_of[tally->probe->label] = tally;
+    CountProbe helpers = {.invocations = plan->layout.helpers, .waves = VKREFIT_NO_VALUE, .runs_once = true};
+    emitter->helpers = (Tally){arena_copy(arena, &helpers, 1, sizeof helpers),
+                               .runs = declare_variable(emitter, helpers.invocations != VKREFIT_NO_VALUE)};
+}
+
+/* ---- The game's functions ---- */
+
+static uint32_t count_bits(Emitter *emitter, SpvGroupOperation operation, uint32_t ballot)
+{
+    return VALUE(GroupNonUniformBallotBitCount, uint, emitter->subgroup_scope, operation, ballot);
+}
+
+static uint32_t ballot_of_counting(Emitter *emitter)
+{
+    return VALUE(GroupNonUniformBallot, ballot, emitter->subgroup_scope,
+                 VALUE(Load, bool, emitter->is_counting));
+}
+
+/* OpGroupNonUniformElect may choose a helper, whose variables are lost. */
+static uint32_t is_first(Emitter *emitter)
+{
+    if (!emitter->is_fragment)
+        return VALUE(GroupNonUniformElect, bool, emitter->subgroup_scope);
+    uint32_t rank = count_bits(emitter, SpvGroupOperationExclusiveScan, ballot_of_counting(emitter));
+    return VALUE(IEqual, bool, rank, constant(emitter, 0));
+}
+
+static void increase(Emitter *emitter, const Tally *tally, uint32_t variable, uint32_t amount)
+{
+    if (!tally->probe->runs_once)
+        amount = VALUE(IAdd, uint, VALUE(Load, uint, variable), amount);
+    PUT(code, Store, variable, amount);
+}
+
+static void emit_probe(Emitter *emitter, const Tally *tally)
+{
+    uint32_t zero = constant(emitter, 0), one = constant(emitter, 1);
+    if (tally->runs)
+        increase(emitter, tally, tally->runs, one);
+    if (tally->runs_as_first)
+        increase(emitter, tally, tally->runs_as_first, VALUE(Select, uint, is_first(emitter), one, zero));
+}
+
+static bool must_lead_block(SpvOp opcode)
+{
+    return opcode == SpvOpPhi || opcode == SpvOpVariable || opcode == SpvOpUntypedVariableKHR ||
+           opcode == SpvOpLine || opcode == SpvOpNoLine;
+}
+
+static void copy_function(Emitter *emitter, const CountFunction *function, uint32_t id)
+{
+    const uint32_t *header = function->first;
+    PUT(code, Function, header[1], id, header[3], header[4]);
+    const Tally *pending = NULL;
+    count_foreach (instruction, header + spirv_length(header), function->end + 1) {
+        SpvOp opcode = spirv_opcode(instruction);
+        if (pending && !must_lead_block(opcode)) {
+            emit_probe(emitter, pending);
+            pending = NULL;
+        }
+        if (opcode == SpvOpLabel)
+            pending = emitter->tally_of[instruction[1]];
+        if (function->is_reached && count_is_stop(instruction))
+            VALUE(FunctionCall, void, emitter->flush);
+        builder_copy(&emitter->builder, &emitter->builder.code, instruction);
+    }
+}
+
+/* ---- Our functions ---- */
+
+static void begin_function(Emitter *emitter, uint32_t id, uint32_t *parameters, uint32_t count)
+{
+    const uint32_t types[] = {emitter->void_type, emitter->uint_type, emitter->uint_type};
+    uint32_t type = builder_share(&emitter->builder, SpvOpTypeFunction, 0, types, 1 + count);
+    PUT(code, Function, emitter->void_type, id, SpvFunctionControlMaskNone, type);
+    for (uint32_t i = 0; i < count; i++)
+        parameters[i] = builder_define(&emitter->builder, &emitter->builder.code, SpvOpFunctionParameter,
+                                       emitter->uint_type, NULL, 0);
+    builder_define(&emitter->builder, &emitter->builder.code, SpvOpLabel, 0, NULL, 0);
+}
+
+static void end_function(Emitter *emitter)
+{
+    builder_put(&emitter->builder, &emitter->builder.code, SpvOpReturn, NULL, 0);
+    builder_put(&emitter->builder, &emitter->builder.code, SpvOpFunctionEnd, NULL, 0);
+}
+
+/* `index` is for the counters alone. */
+static uint32_t point_at(Emitter *emitter, uint32_t member, uint32_t index)
+{
+    bool is_counter = member == MEMBER_COUNTERS;
+    uint32_t type = TYPE(Pointer, SpvStorageClassPhysicalStorageBuffer,
+                         is_counter ? emitter->counter_type : emitter->uint_type);
+    const uint32_t chain[] = {VALUE(Bitcast, memory_pointer, emitter->address), constant(emitter, member),
+                              index};
+    return builder_define(&emitter->builder, &emitter->builder.code, SpvOpAccessChain, type, chain,
+                          2 + is_counter);
+}
+
+static uint32_t add_atomically(Emitter *emitter, uint32_t index, uint32_t amount)
+{
+    uint32_t pointer = point_at(emitter, MEMBER_COUNTERS, index);
+    return VALUE(AtomicIAdd, counter, pointer, emitter->atomic_scope,
+                 constant(emitter, SpvMemorySemanticsMaskNone), amount);
+}
+
+/* add(counter, amount) */
+static void emit_add(Emitter *emitter)
+{
+    uint32_t parameters[2];
+    begin_function(emitter, emitter->add, parameters, ARRAY_SIZE(parameters));
+    uint32_t counter = parameters[0], amount = parameters[1];
+    if (emitter->info->has_64_bit_atomics) {
+        add_atomically(emitter, counter, VALUE(UConvert, counter, amount));
+    } else {
+        uint32_t one = constant(emitter, 1), low = VALUE(IAdd, uint, counter, counter);
+        uint32_t sum = VALUE(IAdd, uint, add_atomically(emitter, low, amount), amount);
+        uint32_t carried = builder_if(&emitter->builder, VALUE(ULessThan, bool, sum, amount));
+        add_atomically(emitter, VALUE(IAdd, uint, low, one), one);
+        builder_end_if(&emitter->builder, carried);
+    }
+    end_function(emitter);
+}
+
+static void call_add(Emitter *emitter, uint32_t counter, uint32_t amount)
+{
+    if (counter != VKREFIT_NO_VALUE)
+        VALUE(FunctionCall, void, emitter->add, constant(emitter, counter), amount);
+}
+
+static uint32_t if_not_zero(Emitter *emitter, uint32_t value)
+{
+    return builder_if(&emitter->builder, VALUE(INotEqual, bool, value, constant(emitter, 0)));
+}
+
+static uint32_t sum_of(Emitter *emitter, uint32_t value)
+{
+    return VALUE(GroupNonUniformIAdd, uint, emitter->subgroup_scope, SpvGroupOperationReduce, value);
+}
+
+static void flush_together(Emitter *emitter, const Tally *tally, uint32_t runs)
+{
+    const CountProbe *probe = tally->probe;
+    uint32_t adds = VALUE(GroupNonUniformElect, bool, emitter->subgroup_scope), invocations = 0;
+    uint32_t waves = tally->runs_as_first ? sum_of(emitter, VALUE(Load, uint, tally->runs_as_first))
+                                          : constant(emitter, 1);
+    if (probe->invocations != VKREFIT_NO_VALUE && probe->runs_once) {
+        invocations = sum_of(emitter, runs);
+    } else if (probe->invocations != VKREFIT_NO_VALUE) {
+        /* Each invocation adds for itself what could make the sum overflow. */
+        uint32_t zero = constant(emitter, 0),
+                 low = VALUE(BitwiseAnd, uint, runs, constant(emitter, SAFE_TO_SUM));
+        uint32_t own = VALUE(ISub, uint, runs, low);
+        invocations = VALUE(IAdd, uint, own, VALUE(Select, uint, adds, sum_of(emitter, low), zero));
+        waves = VALUE(Select, uint, adds, waves, zero);
+        adds = VALUE(INotEqual, bool, invocations, zero);
+    }
+    uint32_t added = builder_if(&emitter->builder, adds);
+    call_add(emitter, probe->invocations, invocations);
+    call_add(emitter, probe->waves, waves);
+    builder_end_if(&emitter->builder, added);
+}
+
+/* The test lets a driver drop all this for a block that specialization has removed. */
+static void flush_tally(Emitter *emitter, const Tally *tally)
+{
+    uint32_t runs = VALUE(Load, uint, tally->runs ? tally->runs : tally->runs_as_first);
+    uint32_t flushed = if_not_zero(emitter, runs);
+    if (emitter->info->has_subgroups)
+        flush_together(emitter, tally, runs);
+    else
+        call_add(emitter, tally->probe->invocations, runs);
+    builder_end_if(&emitter->builder, flushed);
+}
+
+static void note_subgroup_size(Emitter *emitter)
+{
+    uint32_t size = count_bits(emitter, SpvGroupOperationReduce, ballot_constant(emitter, UINT32_MAX));
+    uint32_t pointer = point_at(emitter, MEMBER_SUBGROUP_SIZE, 0);
+    uint32_t noted = VALUE(Load, uint, pointer, SpvMemoryAccessAlignedMask, 4);
+    uint32_t stored = builder_if(&emitter->builder, VALUE(INotEqual, bool, noted, size));
+    PUT(code, Store, pointer, size, SpvMemoryAccessAlignedMask, 4);
+    builder_end_if(&emitter->builder, stored);
+}
+
+static void emit_flush(Emitter *emitter)
+{
+    begin_function(emitter, emitter->flush, NULL, 0);
+    uint32_t is_on = VALUE(Load, uint, point_at(emitter, MEMBER_IS_ON, 0), SpvMemoryAccessAlignedMask, 4);
+    uint32_t is_counting = VALUE(Load, bool, emitter->is_counting);
+    uint32_t flushed = if_not_zero(emitter, VALUE(Select, uint, is_counting, is_on, constant(emitter, 0)));
+    if (emitter->info->has_subgroups)
+        note_subgroup_size(emitter);
+    array_foreach (const Tally, tally, &emitter->tallies)
+        flush_tally(emitter, tally);
+    if (emitter->helpers.runs)
+        flush_tally(emitter, &emitter->helpers);
+    builder_end_if(&emitter->builder, flushed);
+    PUT(code, Store, emitter->is_counting, boolean(emitter, false));
+    end_function(emitter);
+}
+
+static uint32_t is_helper(Emitter *emitter)
+{
+    if (count_has_capability(emitter->module, SpvCapabilityDemoteToHelperInvocation))
+        return builder_define(&emitter->builder, &emitter->builder.code, SpvOpIsHelperInvocationEXT,
+                              emitter->bool_type, NULL, 0);
+    uint32_t variable = count_find_builtin(emitter->module, SpvBuiltInHelperInvocation);
+    if (!variable) {
+        variable = builder_add_variable(&emitter->builder, SpvStorageClassInput, emitter->bool_type, 0);
+        PUT(decorations, Decorate, variable, SpvDecorationBuiltIn, SpvBuiltInHelperInvocation);
+    }
+    return VALUE(Load, bool, variable);
+}
+
+/* Helpers need not take part in a ballot, but they are the rest of each quad that has an invocation. */
+static void count_helpers(Emitter *emitter)
+{
+    uint32_t counting = ballot_of_counting(emitter), quads = counting;
+    for (uint32_t shift = 1; shift <= 2; shift++)
+        quads = VALUE(BitwiseOr, ballot, quads,
+                      VALUE(ShiftRightLogical, ballot, quads, ballot_constant(emitter, shift)));
+    quads = VALUE(BitwiseAnd, ballot, quads, ballot_constant(emitter, 0x11111111));
+    uint32_t lanes = VALUE(IMul, ballot, quads, ballot_constant(emitter, 0xf));
+    uint32_t helpers =
+        count_bits(emitter, SpvGroupOperationReduce, VALUE(BitwiseXor, ballot, lanes, counting));
+    uint32_t rank = count_bits(emitter, SpvGroupOperationExclusiveScan, counting),
+             zero = constant(emitter, 0);
+    PUT(code, Store, emitter->helpers.runs,
+        VALUE(Select, uint, VALUE(IEqual, bool, rank, zero), helpers, zero));
+}
+
+/* Invocations that return early meet the others again here, and flush with them. */
+static void emit_entry_point(Emitter *emitter, uint32_t games)
+{
+    begin_function(emitter, emitter->module->entry.instruction[2], NULL, 0);
+    if (emitter->is_fragment)
+        PUT(code, Store, emitter->is_counting, VALUE(LogicalNot, bool, is_helper(emitter)));
+    if (emitter->helpers.runs)
+        count_helpers(emitter);
+    VALUE(FunctionCall, void, games);
+    VALUE(FunctionCall, void, emitter->flush);
+    end_function(emitter);
+}
+
+static void emit_functions(Emitter *emitter)
+{
+    const CountModule *module = emitter->module;
+    uint32_t entry = module->entry.instruction[2];
+    /* Such a task shader never returns. */
+    uint32_t games =
+        module->entry.instruction[1] == SpvExecutionModelTaskEXT ? entry : emitter->builder.bound++;
+    emitter->add = emitter->builder.bound++;
+    emitter->flush = emitter->builder.bound++;
+    count_foreach (instruction, module->words + SPIRV_HEADER_WORDS, module->end) {
+        if (spirv_opcode(instruction) == SpvOpFunction)
+            copy_function(emitter, module->functions[instruction[2]],
+                          instruction[2] == entry ? games : instruction[2]);
+    }
+    emit_add(emitter);
+    emit_flush(emitter);
+    if (games != entry)
+        emit_entry_point(emitter, games);
+}
+
+SpirvModule count_emit(const CountModule *module, CountPlan *plan, const VkrefitInstrumentInfo *info)
+{
+    Emitter *emitter = &(Emitter){builder_start(module), module, info, &plan->layout,
+                                  .is_fragment = module->entry.stage == VKREFIT_STAGE_FRAGMENT};
+    declare_features(emitter);
+    declare_types(emitter);
+    declare_memory(emitter);
+    declare_tallies(emitter, plan);
+    emit_functions(emitter);
+
+    /* A write to memory makes the tests late, unless the shader asks otherwise. */
+    bool asks_for_early_tests = emitter->is_fragment &&
+                                !count_has_mode(module, SpvExecutionModeEarlyFragmentTests) &&
+                                !count_has_mode(module, SpvExecutionModeEarlyAndLateFragmentTestsAMD);
+    if (asks_for_early_tests)
+        PUT(modes, ExecutionMode, module->entry.instruction[2], SpvExecutionModeEarlyFragmentTests);
+    uint32_t modes_offset = 0;
+    SpirvModule output = builder_finish(&emitter->builder, &modes_offset);
+    plan->layout.early_tests_offset = asks_for_early_tests ? modes_offset : 0;
+    return output;
+}

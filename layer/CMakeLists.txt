@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c profile/*.c)
 add_library(VkLayer_refit MODULE ${sources})
 target_link_libraries(VkLayer_refit PRIVATE vkrefit_drivers Threads::Threads)
 set_target_properties(VkLayer_refit PROPERTIES

@@ -1,6 +1,7 @@
 #include "aliases.h"
 
 #include "objects.h"
+#include "profile/profile.h"
 #include "record/files.h"
 #include "recorder.h"
 
@@ -172,7 +173,10 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_GetShaderBinaryDataEXT(VkDevice handle, VkSh
                                                            void *data)
 {
     Device *device = device_of(handle);
-    VkResult result = device->next.GetShaderBinaryDataEXT(handle, shader, size, data);
+    VkResult result;
+    if (binaries_answer(objects_find(device, OBJECT_SHADER, HANDLE_BITS(shader)), size, data, &result))
+        return result;
+    result = device->next.GetShaderBinaryDataEXT(handle, shader, size, data);
     if (result == VK_SUCCESS && data)
         add_binary(device, alias_of(ALIAS_SHADER_BINARY, data, *size), OBJECT_SHADER, HANDLE_BITS(shader));
     return result;

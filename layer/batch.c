@@ -4,6 +4,7 @@
 #include "describer.h"
 #include "driver_targets.h"
 #include "executables.h"
+#include "profile/profile.h"
 #include "recorder.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ typedef struct {
     bool changed;              /* the driver gets code other than the game's */
     bool put_off;              /* the game must ask again, with its SPIR-V and the will to wait */
     const char *no_statistics; /* why the driver was not asked for them, or NULL */
+    Creation *counting;        /* in a profile */
 } Item;
 
 typedef struct {
@@ -160,6 +162,15 @@ static void substitute(Run *run, uint32_t index)
     }
 }
 
+static void count(Run *run, uint32_t index)
+{
+    Item *item = &run->items[index];
+    item->counting = creation_begin(&run->batch, item->pipeline, own_info(run, index), &run->arena);
+    item->changed |= creation_has_changed_info(item->counting);
+    item->put_off |= item->counting && item->pipeline->has_unknown_identifier &&
+                     item->pipeline->flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
+}
+
 static void hide_capture_flags(Run *run, uint32_t index)
 {
     const Device *device = run->batch.device;
@@ -188,6 +199,7 @@ static bool revert_failures(Run *run)
                 keep_original(&item->pipeline->record.stages.items[j],
                               "the driver refused the substituted pipeline");
         }
+        creation_give_up(item->counting);
         item->changed = false;
         reverted = true;
     }
@@ -229,6 +241,8 @@ static VkResult call_driver(Run *run, const Batch *batch, const void *infos)
     char *asking = NULL;
     if (batch->kind->object == OBJECT_SHADER)
         obstacle = "Vulkan gives no statistics for a shader object" DRIVER_TARGETS_OFFLINE;
+    else if (profile_is_counting(batch->device))
+        obstacle = "the driver got shaders that count" DRIVER_TARGETS_OFFLINE;
     else if (batch->operation)
         obstacle = "the game deferred its creation" DRIVER_TARGETS_OFFLINE;
     else if (batch->device->driver && !batch->device->lacks_statistics)
@@ -292,10 +306,13 @@ static void release_created(Object *object)
     Created *created = (Created *)object;
     executables_destroy(created->executables);
     description_destroy(created->description);
+    creation_forget(created->profiled);
 }
 
-static Object *remember(const Batch *batch, const Description *pipeline)
+/* `handle` is 0 if the driver has not made it yet. */
+static Object *remember(const Batch *batch, Item *item, uint64_t handle)
 {
+    const Description *pipeline = item->pipeline;
     bool needs_code = batch->device->offers_executables || batch->kind->object == OBJECT_SHADER ||
                       pipeline->flags & VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR;
     Created *created = malloc(sizeof *created);
@@ -306,7 +323,9 @@ static Object *remember(const Batch *batch, const Description *pipeline)
         .hash = pipeline->record.hash,
         .logged = pipeline->record.stages.count > 0,
         .description = pipeline->record.library || needs_code ? description_clone(pipeline) : NULL,
+        .profiled = creation_end(item->counting, handle),
     };
+    item->counting = NULL;
     /* A game may hold tens of thousands of libraries, and their code is in the capture folder. */
     if (created->description && !needs_code)
         description_drop_code(created->description);
@@ -329,7 +348,7 @@ static void defer(const Run *run)
     *deferred =
         (Deferred){.object.release = release_deferred, .handles = batch->handles, .count = batch->count};
     for (uint32_t i = 0; i < batch->count; i++)
-        deferred->created[i] = run->items[i].pipeline ? remember(batch, run->items[i].pipeline) : NULL;
+        deferred->created[i] = run->items[i].pipeline ? remember(batch, &run->items[i], 0) : NULL;
     objects_remove(batch->device, OBJECT_DEFERRED_OPERATION, HANDLE_BITS(batch->operation));
     objects_add(batch->device, OBJECT_DEFERRED_OPERATION, HANDLE_BITS(batch->operation), &deferred->object);
 }
@@ -363,7 +382,8 @@ static void finish_item(Run *run, uint32_t index, VkResult result)
 
     bool deferred = result == VK_OPERATION_DEFERRED_KHR;
     uint64_t handle = deferred ? 0 : handle_at(run->batch.handles, index);
-    Object *created = handle ? remember(&run->batch, pipeline) : NULL;
+    Object *created = handle ? remember(&run->batch, &run->items[index], handle) : NULL;
+    creation_forget(creation_end(run->items[index].counting, 0));
     /* With no handle and no error, the driver has only put the pipeline off, and the game will ask again. */
     if (pipeline->record.stages.count && (handle || deferred || result < 0)) {
         driver_targets_add_programs(device, pipeline, handle,
@@ -392,6 +412,8 @@ VkResult batch_run(Batch batch)
         hide_capture_flags(&run, i);
         if (item->pipeline && item->pipeline->own_stage_count && substitute_is_on(batch.device->session))
             substitute(&run, i);
+        if (item->pipeline && batch.device->profiler)
+            count(&run, i);
         changed |= item->changed || item->put_off;
     }
 

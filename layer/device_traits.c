@@ -41,6 +41,52 @@ bool device_enables_extension(const VkDeviceCreateInfo *info, const char *name)
     return false;
 }
 
+bool device_has_extension(const Instance *instance, VkPhysicalDevice physical, const char *name)
+{
+    uint32_t count = 0;
+    instance->next.EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
+    Arena arena = {0};
+    VkExtensionProperties *extensions = arena_allocate(&arena, count, sizeof *extensions);
+    if (!extensions ||
+        instance->next.EnumerateDeviceExtensionProperties(physical, NULL, &count, extensions) < 0)
+        count = 0;
+    bool found = false;
+    for (uint32_t i = 0; i < count; i++)
+        found |= strcmp(extensions[i].extensionName, name) == 0;
+    arena_free(&arena);
+    return found;
+}
+
+bool device_enable_extension(Arena *arena, VkDeviceCreateInfo *info, const char *name)
+{
+    if (device_enables_extension(info, name))
+        return true;
+    const char **names = arena_array(arena, const char *, info->enabledExtensionCount + 1);
+    if (!names)
+        return false;
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
+        names[i] = info->ppEnabledExtensionNames[i];
+    names[info->enabledExtensionCount++] = name;
+    info->ppEnabledExtensionNames = names;
+    return true;
+}
+
+bool device_enable_feature(Arena *arena, VkDeviceCreateInfo *info, VkStructureType type, size_t offset)
+{
+    char *features = (char *)chain_find(info->pNext, type);
+    if (features && structure_load(features + offset, sizeof(VkBool32)))
+        return true;
+    if (features) {
+        features = chain_edit(arena, &info->pNext, type);
+    } else if ((features = arena_allocate(arena, 1, structure_find(type)->size))) {
+        *(VkBaseInStructure *)features = (VkBaseInStructure){type, info->pNext};
+        info->pNext = features;
+    }
+    if (features)
+        structure_store(features + offset, sizeof(VkBool32), VK_TRUE);
+    return features;
+}
+
 VkrefitDevice device_traits(const Instance *instance, VkPhysicalDevice physical,
                             const VkDeviceCreateInfo *info)
 {

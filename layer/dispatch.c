@@ -8,6 +8,7 @@
 #include "executables.h"
 #include "objects.h"
 #include "process.h"
+#include "profile/profile.h"
 #include "registry.h"
 #include "substitute.h"
 
@@ -61,8 +62,17 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreate
     Instance *instance = calloc(1, sizeof *instance);
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    VkResult result = ((PFN_vkCreateInstance)get(NULL, "vkCreateInstance"))(info, allocator, handle);
+    instance->session = session_open(info);
+    VkApplicationInfo raised = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO};
+    VkInstanceCreateInfo passed = *info;
+    if (instance->session && instance->session->settings.profile) {
+        raised = info->pApplicationInfo ? *info->pApplicationInfo : raised;
+        raised.apiVersion = MAX(raised.apiVersion, PROFILE_API_VERSION);
+        passed.pApplicationInfo = &raised;
+    }
+    VkResult result = ((PFN_vkCreateInstance)get(NULL, "vkCreateInstance"))(&passed, allocator, handle);
     if (result != VK_SUCCESS) {
+        session_close(instance->session);
         free(instance);
         return result;
     }
@@ -81,12 +91,12 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateInstance(const VkInstanceCreate
     INSTANCE_FUNCTIONS(LOAD)
 #undef LOAD
     if (!registry_add_instance(instance)) {
+        session_close(instance->session);
         instance->next.DestroyInstance(*handle, allocator);
         free(instance);
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
     instance->application = copy_application(&instance->arena, application);
-    instance->session = session_open(info);
     instance->keep_original = keep_original;
     if (keep_original && instance->session && substitute_is_on(instance->session) &&
         session_first_time(instance->session, (uintptr_t)keep_original))
@@ -144,6 +154,10 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     device->session = instance->session;
     pthread_mutex_init(&device->lock, NULL);
+    if (device->session && device->session->settings.profile && !profile_add_profiler(device)) {
+        free_device(device);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
     Arena arena = {0};
     VkDeviceCreateInfo passed = *info;
     if (device->session) {
@@ -159,9 +173,12 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
     VkDeviceCreateInfo asking = passed;
     bool asks_more =
         device->session && driver_targets_prepare_device(instance, physical, device, &asking, &arena);
+    if (device->profiler)
+        asks_more |= profile_prepare_device(instance, physical, device, &asking, &arena);
     VkResult result = create(physical, &asking, allocator, handle);
     if (result != VK_SUCCESS && asks_more) {
         driver_targets_give_up(device);
+        profile_give_up(device);
         link->u.pLayerInfo = next.pNext;
         result = create(physical, &passed, allocator, handle);
     }
@@ -171,8 +188,10 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDevice(VkPhysicalDevice physical, cons
         device->handle = *handle;
         load_device_functions(device, next.pfnNextGetDeviceProcAddr, next.pfnNextGetInstanceProcAddr,
                               instance->handle);
-        if (registry_add_device(device))
+        if (registry_add_device(device)) {
+            profile_start(device, instance, info);
             return VK_SUCCESS;
+        }
         device->next.DestroyDevice(*handle, allocator);
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
@@ -185,6 +204,7 @@ VKAPI_ATTR void VKAPI_CALL hook_DestroyDevice(VkDevice handle, const VkAllocatio
     Device *device = device_of(handle);
     if (!device)
         return;
+    profile_end(device);
     registry_remove_device(device);
     device->next.DestroyDevice(handle, allocator);
     free_device(device);
@@ -218,8 +238,11 @@ static const Hook *find_hook(const Hook *hooks, size_t count, const char *name, 
 
 /* What the driver lacks, we lack too, except for the extension that we can provide. */
 static PFN_vkVoidFunction choose_device_function(const char *name, PFN_vkVoidFunction next, bool on,
-                                                 bool executables)
+                                                 bool executables, bool profile)
 {
+    PFN_vkVoidFunction counting = profile && next ? profile_find_hook(name) : NULL;
+    if (counting)
+        return counting;
     const Hook *hook = find_hook(device_hooks, ARRAY_SIZE(device_hooks), name, on, executables);
     return hook && (next || hook->condition == HOOK_WITH_EXECUTABLES) ? hook->function : next;
 }
@@ -230,7 +253,7 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL hook_GetDeviceProcAddr(VkDevice 
     if (!device || (device->hides_executables && strstr(name, "vkGetPipelineExecutable")))
         return NULL;
     return choose_device_function(name, device->next.GetDeviceProcAddr(handle, name), device->session,
-                                  device->offers_executables);
+                                  device->offers_executables, profile_is_counting(device));
 }
 
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL hook_GetInstanceProcAddr(VkInstance handle, const char *name)
@@ -249,7 +272,9 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL hook_GetInstanceProcAddr(VkInsta
     bool on = instance->session, executables = on && instance->session->settings.executable_properties;
     PFN_vkVoidFunction next = instance->next.GetInstanceProcAddr(handle, name);
     const Hook *hook = find_hook(instance_hooks, ARRAY_SIZE(instance_hooks), name, on, executables);
-    return hook && next ? hook->function : choose_device_function(name, next, on, executables);
+    return hook && next ? hook->function
+                        : choose_device_function(name, next, on, executables,
+                                                 on && instance->session->settings.profile);
 }
 
 __attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL

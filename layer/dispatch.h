@@ -1,5 +1,5 @@
-/* Instances and devices, and the functions of theirs that the layer hooks. None runs for each frame or draw.
- */
+/* Instances and devices, and the functions of theirs that the layer hooks. None runs for each frame or draw:
+ * those are in profile/hooks.h. */
 #pragma once
 
 #include "record/describe.h"
@@ -88,6 +88,9 @@ typedef enum {
     OBJECT_PIPELINE,
     OBJECT_SHADER,
     OBJECT_DEFERRED_OPERATION,
+    OBJECT_QUEUE, /* these three only in a profile */
+    OBJECT_COMMAND_POOL,
+    OBJECT_COMMAND_BUFFER,
     OBJECT_KIND_COUNT,
 } ObjectKind;
 
@@ -105,6 +108,7 @@ typedef struct {
     bool hides_executables;       /* we enabled it, and the game did not */
     const RecordDriver *driver;   /* NULL unless it is a target... */
     const char *lacks_statistics; /* ...and NULL unless it gives none: then why */
+    struct Profiler *profiler;    /* NULL in other modes */
     struct {
         PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
         PFN_vkGetPipelineBinaryDataKHR GetPipelineBinaryDataKHR;

@@ -26,36 +26,6 @@ static bool wants_statistics(const Session *session)
     return false;
 }
 
-static bool enable_feature(Arena *arena, VkDeviceCreateInfo *info)
-{
-    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR *feature =
-        (void *)chain_find(info->pNext, FEATURES);
-    if (feature && feature->pipelineExecutableInfo)
-        return true;
-    if (feature) {
-        feature = chain_edit(arena, &info->pNext, FEATURES);
-    } else if ((feature = arena_allocate(arena, 1, sizeof *feature))) {
-        *feature =
-            (VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR){FEATURES, (void *)info->pNext, false};
-        info->pNext = feature;
-    }
-    if (feature)
-        feature->pipelineExecutableInfo = VK_TRUE;
-    return feature;
-}
-
-static bool enable_extension(Arena *arena, VkDeviceCreateInfo *info)
-{
-    const char **names = arena_array(arena, const char *, info->enabledExtensionCount + 1);
-    if (!names)
-        return false;
-    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
-        names[i] = info->ppEnabledExtensionNames[i];
-    names[info->enabledExtensionCount++] = EXTENSION;
-    info->ppEnabledExtensionNames = names;
-    return true;
-}
-
 bool driver_targets_prepare_device(const Instance *instance, VkPhysicalDevice physical, Device *device,
                                    VkDeviceCreateInfo *info, Arena *arena)
 {
@@ -73,8 +43,11 @@ bool driver_targets_prepare_device(const Instance *instance, VkPhysicalDevice ph
     }
     VkDeviceCreateInfo changed = *info;
     bool is_the_games = device_enables_extension(info, EXTENSION);
-    if (!device->driver || !enable_feature(arena, &changed) ||
-        !(is_the_games || enable_extension(arena, &changed))) {
+    if (!device->driver ||
+        !device_enable_feature(
+            arena, &changed, FEATURES,
+            offsetof(VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR, pipelineExecutableInfo)) ||
+        !device_enable_extension(arena, &changed, EXTENSION)) {
         device->lacks_statistics =
             "the game switches statistics off behind a struct that this build does not know";
         return false;

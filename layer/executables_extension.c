@@ -23,18 +23,7 @@ VkResult executables_fit(uint32_t available, uint32_t *count, const void *items)
 
 bool executables_in_driver(const Instance *instance, VkPhysicalDevice physical)
 {
-    uint32_t count = 0;
-    instance->next.EnumerateDeviceExtensionProperties(physical, NULL, &count, NULL);
-    Arena arena = {0};
-    VkExtensionProperties *extensions = arena_allocate(&arena, count, sizeof *extensions);
-    if (!extensions ||
-        instance->next.EnumerateDeviceExtensionProperties(physical, NULL, &count, extensions) < 0)
-        count = 0;
-    bool found = false;
-    for (uint32_t i = 0; i < count; i++)
-        found |= strcmp(extensions[i].extensionName, EXTENSION) == 0;
-    arena_free(&arena);
-    return found;
+    return device_has_extension(instance, physical, EXTENSION);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL hook_EnumerateDeviceExtensionProperties(VkPhysicalDevice physical,

@@ -4,6 +4,12 @@
 
 #include <stdio.h>
 
+static bool changes_code(const Instance *instance)
+{
+    return (substitute_is_on(instance->session) || instance->session->settings.profile) &&
+           !instance->keep_original;
+}
+
 static void mark(uint8_t *uuid, uint64_t hash)
 {
     for (size_t i = 0; i < sizeof hash; i++)
@@ -14,7 +20,7 @@ static void mark(uint8_t *uuid, uint64_t hash)
  * those with our settings keeps what stands for one code from being taken for another. */
 static void mark_uuids(const Instance *instance, VkPhysicalDeviceProperties2 *properties)
 {
-    if (!substitute_is_on(instance->session) || instance->keep_original)
+    if (!changes_code(instance))
         return;
     VkPhysicalDeviceShaderObjectPropertiesEXT *shaders =
         (void *)chain_find(properties->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_PROPERTIES_EXT);
@@ -44,7 +50,7 @@ VKAPI_ATTR void VKAPI_CALL hook_GetPhysicalDeviceProperties2KHR(VkPhysicalDevice
 
 static void describe_tool(const Instance *instance, VkPhysicalDeviceToolProperties *tool)
 {
-    bool substitutes = substitute_is_on(instance->session) && !instance->keep_original;
+    bool substitutes = changes_code(instance);
     snprintf(tool->name, sizeof tool->name, "vkrefit");
     snprintf(tool->version, sizeof tool->version, VKREFIT_VERSION);
     snprintf(tool->layer, sizeof tool->layer, LAYER_NAME);

@@ -1,6 +1,7 @@
 /* Hooks for each way of making a pipeline or a shader object. */
 #include "batch.h"
 #include "describer.h"
+#include "profile/profile.h"
 
 static VkPipelineShaderStageCreateInfo *
 copy_stages(Arena *arena, const VkPipelineShaderStageCreateInfo **stages, size_t count)
@@ -157,8 +158,15 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateShadersEXT(VkDevice device, uint32_t c
                                                      VkShaderEXT *shaders)
 {
     static const BatchKind kind = {OBJECT_SHADER, sizeof *infos, describer_read_shader, NULL, create_shaders};
-    return batch_run(
-        (Batch){&kind, device_of(device), infos, count, shaders, allocator, .cache = VK_NULL_HANDLE});
+    Batch batch = {&kind, device_of(device), infos, count, shaders, allocator, .cache = VK_NULL_HANDLE};
+    Arena arena = {0};
+    if (profile_is_counting(batch.device))
+        batch.infos = binaries_unwrap(&arena, infos, count);
+    if (!batch.infos)
+        memset(shaders, 0, count * sizeof(VkShaderEXT));
+    VkResult result = batch.infos ? batch_run(batch) : VK_ERROR_OUT_OF_HOST_MEMORY;
+    arena_free(&arena);
+    return result;
 }
 
 VKAPI_ATTR void VKAPI_CALL hook_DestroyShaderEXT(VkDevice handle, VkShaderEXT shader,

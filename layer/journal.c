@@ -84,7 +84,10 @@ static void announce(Journal *journal, const Settings *settings)
         .version = VKREFIT_VERSION,
         .validator = vkrefit_validator_version(),
         .settings_file = settings->file,
-        .mode = settings->substitute ? "substitute" : "log",
+        .mode = settings->profile      ? "profile"
+                : settings->substitute ? "substitute"
+                                       : "log",
+        .frames = settings->frames_text,
         .pid = getpid(),
         .settings = &settings->compiler,
     };

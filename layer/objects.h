@@ -39,6 +39,7 @@ typedef struct {
     bool logged;
     Description *description;        /* NULL unless a link, a binary or an executable may need it */
     struct Executables *executables; /* made when first asked for; needs that lock */
+    struct Profiled *profiled;       /* NULL unless the device counts */
 } Created;
 
 /* Takes over `object`, which comes from malloc() and may be NULL. */

@@ -365,7 +365,7 @@ void recorder_add_pipeline(Session *session, Description *pipeline, bool refused
     uint64_t key = XXH3_64bits_withSeed(parts, sizeof parts, record->hash);
     array_foreach (const RecordStage, stage, &record->stages) {
         const RecordProgram *live = record_program(stage, RECORD_DEVICE_TARGET);
-        const uint64_t outcome[] = {stage->substituted, stage->replacement,
+        const uint64_t outcome[] = {stage->substituted, stage->replacement, stage->counted,
                                     live && live->status == RECORD_OK};
         key = XXH3_64bits_withSeed(outcome, sizeof outcome, key);
     }
@@ -390,6 +390,11 @@ void recorder_add_name(Session *session, RecordName name)
 {
     add_event(session, name.pipeline | name.module,
               journal_line_of(&(RecordEvent){EVENT_NAME, .name = name}));
+}
+
+void recorder_add_submission(Session *session, const RecordSubmission *submission)
+{
+    add_event(session, 1, journal_line_of(&(RecordEvent){EVENT_SUBMISSION, .submission = *submission}));
 }
 
 void recorder_add_device(Session *session, Blob *event)

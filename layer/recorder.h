@@ -10,6 +10,7 @@
 void recorder_add_pipeline(Session *session, Description *pipeline, bool refused);
 
 void recorder_add_name(Session *session, RecordName name);
+void recorder_add_submission(Session *session, const RecordSubmission *submission);
 
 /* Takes over the line `event`, which describes the GPU and may be NULL. */
 void recorder_add_device(Session *session, Blob *event);

@@ -115,6 +115,34 @@ static HashList parse_hashes(SettingTexts *texts, Setting setting)
     return list;
 }
 
+static void parse_frames(SettingTexts *texts, Settings *settings)
+{
+    settings->trigger = file_absolute_path(&texts->arena, texts->values[SETTING_TRIGGER]);
+    VkrefitNames names = record_split(&texts->arena, texts->values[SETTING_FRAMES], RECORD_LIST_SEPARATORS);
+    HashRange *ranges = arena_allocate(&texts->arena, names.count, sizeof *ranges);
+    if (!ranges || !names.count)
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        if (!record_parse_frames(names.names[i], &ranges[i].first, &ranges[i].last)) {
+            process_say("%s: '%s' is not " RECORD_FRAMES_FORMS "; ignoring the setting",
+                        texts->origins[SETTING_FRAMES], names.names[i]);
+            return;
+        }
+    }
+    settings->frames = (HashList){ranges, merge_ranges(ranges, names.count), true};
+    settings->frames_text = texts->values[SETTING_FRAMES];
+}
+
+static void parse_mode(const SettingTexts *texts, Settings *settings)
+{
+    const char *mode = texts->values[SETTING_MODE] ? texts->values[SETTING_MODE] : "log";
+    settings->substitute = strcasecmp(mode, "substitute") == 0;
+    settings->profile = strcasecmp(mode, "profile") == 0;
+    if (!settings->substitute && !settings->profile && strcasecmp(mode, "log") != 0)
+        process_say("%s: '%s' is not log, substitute or profile; using log", texts->origins[SETTING_MODE],
+                    mode);
+}
+
 static int compare_to_range(const void *key, const void *item)
 {
     uint64_t hash = *(const uint64_t *)key;
@@ -215,7 +243,9 @@ RecordSetup *settings_parse(SettingTexts *texts, Settings *settings)
     settings->folder_is_default = !folder;
     settings->folder = folder ? file_absolute_path(&texts->arena, folder)
                               : capture_default_folder(&texts->arena, settings->program);
-    settings->substitute = parse_choice(texts, SETTING_MODE, "log", "substitute");
+    parse_mode(texts, settings);
+    if (settings->profile)
+        parse_frames(texts, settings);
     settings->tune_for = parse_tune_for(texts, settings->substitute);
     settings->substitute_only = parse_hashes(texts, SETTING_SUBSTITUTE_ONLY);
     settings->substitute_skip = parse_hashes(texts, SETTING_SUBSTITUTE_SKIP);

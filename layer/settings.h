@@ -18,6 +18,8 @@ typedef enum {
     SETTING_OPTIONS,
     SETTING_TUNE_FOR,
     SETTING_DIR,
+    SETTING_FRAMES,
+    SETTING_TRIGGER,
     SETTING_SUBSTITUTE_ONLY,
     SETTING_SUBSTITUTE_SKIP,
     SETTING_REPLACE_DIR,
@@ -51,12 +53,14 @@ typedef struct {
 
 typedef struct {
     const char *program, *file;
-    bool substitute, executable_properties, quiet;
+    bool substitute, profile, executable_properties, quiet;
     RecordSettings compiler;
     const char *tune_for;                    /* a target, or NULL */
     const char *folder, *replacement_folder; /* absolute, or NULL */
     bool folder_is_default;
     HashList substitute_only, substitute_skip;
+    HashList frames; /* their numbers, in place of hashes */
+    const char *frames_text, *trigger;
     uint64_t queue_limit, cache_limit; /* in bytes */
     uint32_t budget_ms;                /* 0: none */
 } Settings;

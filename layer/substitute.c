@@ -193,7 +193,7 @@ const Substitute *substitute_choose(Session *session, TuningGpu gpu, Description
 uint64_t substitute_settings_hash(const Session *session)
 {
     const Settings *settings = &session->settings;
-    uint64_t hash = session->hash + settings->substitute_only.given;
+    uint64_t hash = session->hash + settings->substitute_only.given + UINT64_C(2) * settings->profile;
     hash = XXH3_64bits_withSeed(settings->substitute_only.ranges,
                                 settings->substitute_only.count * sizeof(HashRange), hash);
     hash = XXH3_64bits_withSeed(settings->substitute_skip.ranges,

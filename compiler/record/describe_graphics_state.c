@@ -47,6 +47,50 @@ static void allow_geometry_state(const Reader *reader, ValidPointers *valid)
     }
 }
 
+static void note_test(const Reader *reader, FragmentTest test, VkDynamicState state, bool is_on)
+{
+    if (graphics_is_dynamic(reader, state))
+        reader->pipeline->tests.dynamic |= test;
+    else if (is_on)
+        reader->pipeline->tests.on |= test;
+}
+
+static bool may_write_stencil(const Reader *reader, const VkStencilOpState *face)
+{
+    return (graphics_is_dynamic(reader, VK_DYNAMIC_STATE_STENCIL_WRITE_MASK) || face->writeMask) &&
+           (graphics_is_dynamic(reader, VK_DYNAMIC_STATE_STENCIL_OP) || face->failOp != VK_STENCIL_OP_KEEP ||
+            face->passOp != VK_STENCIL_OP_KEEP || face->depthFailOp != VK_STENCIL_OP_KEEP);
+}
+
+/* `depth` is NULL if it is ignored. */
+static void read_fragment_tests(const Reader *reader, bool may_have_depth,
+                                const VkPipelineDepthStencilStateCreateInfo *depth)
+{
+    const VkPipelineMultisampleStateCreateInfo *samples = reader->info->pMultisampleState;
+    FragmentTests *tests = &reader->pipeline->tests;
+    note_test(reader, FRAGMENT_DEPTH_FEEDBACK, VK_DYNAMIC_STATE_ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT,
+              reader->pipeline->flags & VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT);
+    if (reader->parts & FRAGMENT_OUTPUT) {
+        tests->known |= FRAGMENT_ALPHA_TO_COVERAGE | FRAGMENT_DEPTH_FEEDBACK;
+        note_test(reader, FRAGMENT_ALPHA_TO_COVERAGE, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT,
+                  samples && samples->alphaToCoverageEnable);
+    }
+    if (reader->parts & FRAGMENT_SHADER)
+        tests->known |= FRAGMENT_CAN_HIDE | FRAGMENT_DEPTH_WRITE | FRAGMENT_STENCIL_WRITE;
+    if (!(reader->parts & FRAGMENT_SHADER) || !may_have_depth)
+        return;
+    note_test(reader, FRAGMENT_DEPTH_TEST, VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE,
+              depth && depth->depthTestEnable);
+    note_test(reader, FRAGMENT_DEPTH_WRITE, VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,
+              depth && depth->depthWriteEnable);
+    note_test(reader, FRAGMENT_BOUNDS_TEST, VK_DYNAMIC_STATE_DEPTH_BOUNDS_TEST_ENABLE,
+              depth && depth->depthBoundsTestEnable);
+    note_test(reader, FRAGMENT_STENCIL_TEST, VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE,
+              depth && depth->stencilTestEnable);
+    if (!depth || may_write_stencil(reader, &depth->front) || may_write_stencil(reader, &depth->back))
+        tests->on |= FRAGMENT_STENCIL_WRITE;
+}
+
 static void allow_fragment_state(const Reader *reader, ValidPointers *valid)
 {
     const VkGraphicsPipelineCreateInfo *info = reader->info;
@@ -55,12 +99,15 @@ static void allow_fragment_state(const Reader *reader, ValidPointers *valid)
     if (allow(valid, info->pMultisampleState, true))
         allow(valid, info->pMultisampleState->pSampleMask,
               !graphics_is_dynamic(reader, VK_DYNAMIC_STATE_SAMPLE_MASK_EXT));
-    allow(valid, info->pDepthStencilState,
-          reader->parts & FRAGMENT_SHADER && (has_attachments ? subpass.depth_format : !info->renderPass) &&
-              !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE, VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,
-                           VK_DYNAMIC_STATE_DEPTH_COMPARE_OP, VK_DYNAMIC_STATE_DEPTH_BOUNDS_TEST_ENABLE,
-                           VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE, VK_DYNAMIC_STATE_STENCIL_OP,
-                           VK_DYNAMIC_STATE_DEPTH_BOUNDS));
+    bool may_have_depth = has_attachments ? subpass.depth_format : !info->renderPass;
+    bool has_depth_state = allow(
+        valid, info->pDepthStencilState,
+        reader->parts & FRAGMENT_SHADER && may_have_depth &&
+            !ALL_DYNAMIC(reader, VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE, VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,
+                         VK_DYNAMIC_STATE_DEPTH_COMPARE_OP, VK_DYNAMIC_STATE_DEPTH_BOUNDS_TEST_ENABLE,
+                         VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE, VK_DYNAMIC_STATE_STENCIL_OP,
+                         VK_DYNAMIC_STATE_DEPTH_BOUNDS));
+    read_fragment_tests(reader, may_have_depth, has_depth_state ? info->pDepthStencilState : NULL);
     const VkRenderingInputAttachmentIndexInfo *inputs =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDERING_INPUT_ATTACHMENT_INDEX_INFO);
     if (inputs && reader->parts & FRAGMENT_SHADER && !info->renderPass) {

@@ -20,6 +20,24 @@ typedef struct {
     const char *gpu; /* the name of the game's */
 } DescriptionSearch;
 
+/* The state that decides whether fragments may be tested before they are shaded. */
+typedef enum {
+    FRAGMENT_DEPTH_TEST = 1 << 0,
+    FRAGMENT_DEPTH_WRITE = 1 << 1,
+    FRAGMENT_BOUNDS_TEST = 1 << 2,
+    FRAGMENT_STENCIL_TEST = 1 << 3,
+    FRAGMENT_STENCIL_WRITE = 1 << 4,  /* possibly, if the test is on */
+    FRAGMENT_DEPTH_FEEDBACK = 1 << 5, /* the shader may sample the depth or stencil attachment */
+    FRAGMENT_ALPHA_TO_COVERAGE = 1 << 6,
+    FRAGMENT_ALL_TESTS = (1 << 7) - 1,
+    FRAGMENT_CAN_HIDE = FRAGMENT_DEPTH_TEST | FRAGMENT_BOUNDS_TEST | FRAGMENT_STENCIL_TEST,
+} FragmentTest;
+
+/* FragmentTest bits. A library knows only some. */
+typedef struct {
+    uint8_t known, on, dynamic;
+} FragmentTests;
+
 typedef struct {
     RecordPipeline record;
     Blob **modules;                        /* each stage's code, or NULL */
@@ -30,6 +48,7 @@ typedef struct {
     const char *keep_original; /* NULL, or why the driver must get this create info's own modules */
     uint64_t flags;            /* VkPipelineCreateFlags2 */
     OutputState output;        /* if the state has colour formats */
+    FragmentTests tests;       /* of the create info, without its libraries; only with the whole state */
     bool has_unknown_identifier;
     bool has_vertex_input, discards_primitives;
     ARRAY(DescriptionSearch) searches;

@@ -8,6 +8,23 @@
 
 #define MAX_RULE_FILE_SIZE ((size_t)16 << 20)
 
+/* Returns what follows the number, or NULL. */
+static const char *parse_frame(const char *text, uint64_t *frame)
+{
+    size_t digits = strspn(text, "0123456789");
+    *frame = strtoull(text, NULL, 10);
+    return digits > 0 && digits <= 18 ? text + digits : NULL;
+}
+
+bool record_parse_frames(const char *text, uint64_t *first, uint64_t *last)
+{
+    text = parse_frame(text, first);
+    *last = text && *text ? UINT64_MAX : *first;
+    if (text && *text == '-' && *++text)
+        text = parse_frame(text, last);
+    return text && !*text && *first <= *last;
+}
+
 VkrefitNames record_split(Arena *arena, const char *list, const char *separators)
 {
     char *copy = arena_text(arena, list);

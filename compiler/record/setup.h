@@ -36,6 +36,8 @@ const char *record_spell_target(Arena *arena, const char *name, VkrefitError *er
 
 /* Splits at any of `separators` and drops empty items. NULL is the empty list. */
 VkrefitNames record_split(Arena *arena, const char *list, const char *separators);
+#define RECORD_FRAMES_FORMS "a frame or a range of frames, such as 100, 100-199 or 100-"
+bool record_parse_frames(const char *text, uint64_t *first, uint64_t *last);
 /* One file for each path, or NULL and `error`. */
 const VkrefitRuleFile *record_read_rule_files(Arena *arena, VkrefitNames paths, VkrefitError *error);
 

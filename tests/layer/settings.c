@@ -111,7 +111,7 @@ TEST(a_bad_setting_costs_one_line_and_leaves_the_others_in_force)
 {
     scratch_write_text("broken.rules", "mine: (fmul a\n");
     const char *const mistakes[][3] = {
-        {"VKREFIT_MODE", "sub\nstitute", "neither log nor substitute"},
+        {"VKREFIT_MODE", "sub\nstitute", "not log, substitute or profile"},
         {"VKREFIT_MATH", "quick", "quick"},
         {"VKREFIT_TARGETS", "navi21,voodoo", "voodoo"},
         {"VKREFIT_RULES", "missing.rules", "missing.rules: No such file"},

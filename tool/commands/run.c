@@ -25,8 +25,8 @@ static const char description[] =
 
 static void export_settings(const Settings *settings, const char *mode)
 {
-    if (mode && strcmp(mode, "log") != 0 && strcmp(mode, "substitute") != 0)
-        command_fail("--mode is log or substitute, not '%s'", mode);
+    if (mode && strcmp(mode, "log") != 0 && strcmp(mode, "substitute") != 0 && strcmp(mode, "profile") != 0)
+        command_fail("--mode is log, substitute or profile, not '%s'", mode);
     if (mode && settings->tune_for && strcmp(mode, "substitute") != 0)
         command_fail("--tune-for needs --mode substitute");
     if (settings->extras.check)
@@ -55,6 +55,27 @@ static void export_settings(const Settings *settings, const char *mode)
     environment_set("VKREFIT_OPTIONS", info.options);
     environment_set("VKREFIT_TUNE_FOR", settings_tune_for(settings));
     environment_set("VKREFIT_QUIET", "1");
+}
+
+static void export_profile_settings(const char *frames, const char *trigger)
+{
+    const char *mode = getenv("VKREFIT_MODE");
+    if (!mode || strcasecmp(mode, "profile") != 0) {
+        if (frames || trigger)
+            command_fail("--%s needs --mode profile", frames ? "frames" : "trigger");
+        return;
+    }
+    VkrefitNames ranges = record_split(command_arena(), frames, RECORD_LIST_SEPARATORS);
+    for (size_t i = 0; i < ranges.count; i++) {
+        uint64_t first, last;
+        if (!record_parse_frames(ranges.names[i], &first, &last))
+            command_fail("--frames: '%s' is not " RECORD_FRAMES_FORMS, ranges.names[i]);
+    }
+    /* These label their passes only when asked to. */
+    setenv("DXVK_DEBUG", "markers", false);
+    setenv("VKD3D_CONFIG", "debug_utils", false);
+    environment_set("VKREFIT_FRAMES", frames);
+    environment_set("VKREFIT_TRIGGER", file_absolute_path(command_arena(), trigger));
 }
 
 /* `folder` is NULL if it was the layer's choice. */
@@ -117,14 +138,18 @@ static void conclude(Strings logs, const char *typed, bool quiet)
 int command_run(int argc, char **argv)
 {
     Settings settings = {.for_layer = true};
-    const char *mode = NULL, *folder = NULL;
+    const char *mode = NULL, *folder = NULL, *frames = NULL, *trigger = NULL;
     bool quiet = false;
     const Option options[] = {
         {"dir", "FOLDER",
          "the capture folder (default: the layer's dir setting, or $XDG_STATE_HOME/vkrefit/GAME)",
          .text = &folder, .letter = 'd'},
-        {"mode", "MODE", "log (the default), or substitute to give the driver the optimized SPIR-V",
+        {"mode", "MODE",
+         "log (the default), substitute to give the driver the optimized SPIR-V, or profile to count what "
+         "runs",
          .text = &mode},
+        {"frames", "LIST", "the frames to profile, such as 100-199 (default: all)", .text = &frames},
+        {"trigger", "FILE", "profile while this file exists", .text = &trigger},
         {"targets", "LIST", "the targets (default " RECORD_DEFAULT_TARGETS "), or none",
          .names = &settings.targets},
         {"tune-for", "TARGET",
@@ -141,6 +166,7 @@ int command_run(int argc, char **argv)
                              true};
     Strings game = command_parse(&command, argc, argv);
     export_settings(&settings, mode);
+    export_profile_settings(frames, trigger);
     expose_layer();
     if (!folder)
         folder = environment_get("VKREFIT_DIR", NULL);

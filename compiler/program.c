@@ -2,6 +2,7 @@
 #include "program.h"
 
 #include "backend/lower/lower.h"
+#include "backend/price.h"
 #include "compiler.h"
 
 #include <stdlib.h>
@@ -109,6 +110,9 @@ static void compile(void *argument)
     work->job = new_job(generation, work->info->stage);
     work->job->merged = merged;
     work->info->compile(work->job);
+    if (generation->request.counts)
+        price_profile(work->job,
+                      &generation->request.counts[work->info->stage - generation->pipeline.stages]);
 }
 
 /* ---- Keeping its results ---- */

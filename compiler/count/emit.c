@@ -4,7 +4,7 @@
 #include "util/bitset.h"
 
 enum {
-    FIRST_SPEC_ID = 4096,
+    FIRST_SPEC_ID = 1024,
     MOST_FLUSHED_PROBES = 1 << 16, /* a driver inlines the flush at each discard */
     SAFE_TO_SUM = 0xffffff,        /* for 128 invocations */
     MEMBER_IS_ON = 0,

@@ -4,11 +4,12 @@
 #include "commands/presentation.h"
 #include "input/log_folder.h"
 #include "input/protect.h"
+#include "work/pricing.h"
 
 static const char description[] =
     "With one log or capture folder, lists the costliest pipelines for each target and what limits them. "
-    "With two, compares them. Of a folder, the last run is shown. A LOG of - is standard input. All "
-    "counts are static.\n\n"
+    "With two, compares them. Of a folder, the last run is shown. A LOG of - is standard input. "
+    "Counts are static, but for a profile's.\n\n"
     "With --fail-on or --budgets it is a gate: the exit status is 1 if a condition holds or a stage has lost "
     "its figures, and 2 if it cannot tell, as when the logs are not whole or hardly line up.";
 
@@ -26,6 +27,8 @@ int command_report(int argc, char **argv)
     if ((!compares || log_read(&before, paths.items[0])) && log_read(&after, paths.items[paths.count - 1])) {
         protect_log(&before);
         protect_log(&after);
+        pricing_add_statistics(&before);
+        pricing_add_statistics(&after);
         status = presentation_write(&presentation, compares ? &before : NULL, &after);
     }
     return before.damaged_lines || after.damaged_lines ? EXIT_TROUBLE : status;

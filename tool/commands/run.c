@@ -10,6 +10,7 @@
 #include "game/run_logs.h"
 #include "record/files.h"
 #include "report/report.h"
+#include "work/pricing.h"
 #include "work/settings.h"
 
 #include <errno.h>
@@ -91,8 +92,9 @@ static void explain_silence(const char *program, const char *folder)
                       program);
 }
 
-static void print_summary(const Log *log)
+static void print_summary(Log *log)
 {
+    pricing_add_statistics(log);
     Report report;
     VkrefitError error;
     if (report_create(&report, command_arena(), NULL, log, (ReportOptions){.top = SUMMARY_LENGTH}, &error)) {

@@ -154,7 +154,10 @@ static void apply_names(const Reader *reader)
 static void apply_event(Reader *reader, const RecordEvent *event)
 {
     switch (event->kind) {
-    case EVENT_PROCESS: reader->file.process = event->process; break;
+    case EVENT_PROCESS:
+        reader->file.process = event->process;
+        reader->log->profile.is_present |= event->process.mode && strcmp(event->process.mode, "profile") == 0;
+        break;
     case EVENT_DEVICE: add_device(reader->log, &event->device); break;
     case EVENT_NAME: add_name(reader, &event->name); break;
     default: break;
@@ -164,6 +167,12 @@ static void apply_event(Reader *reader, const RecordEvent *event)
 static bool apply_line(Reader *reader, const Json *line, VkrefitError *error)
 {
     RecordLineKind kind = record_line_kind(line);
+    /* These are many and long, and only their sums are kept. */
+    if (kind == RECORD_LINE_EVENT &&
+        strcmp(json_text(line, "event"), record_event_name(EVENT_SUBMISSION)) == 0) {
+        profile_add(&reader->log->profile, line);
+        return true;
+    }
     if (kind == RECORD_LINE_EVENT) {
         RecordEvent event = record_read_event(reader->records, line);
         reader->file.is_ours |= event.kind != EVENT_UNKNOWN || record_line_format(line);

@@ -2,6 +2,7 @@
  * since all of it lies in command_arena(). */
 #pragma once
 
+#include "input/profile.h"
 #include "input/runs.h"
 
 #include <sys/types.h>
@@ -43,8 +44,9 @@ struct Log {
     Strings devices;        /* the GPUs that captured it, with their drivers */
     LogPipelines pipelines; /* in the order of their first records */
     LogPipelines copies;    /* records that were replaced by that of another file with the same module */
-    size_t damaged_lines;   /* each was complained of, and left out */
-    Strings cut_off;        /* "FILE:LINE" of each last line that is not whole, as a crash leaves it */
+    Profile profile;
+    size_t damaged_lines; /* each was complained of, and left out */
+    Strings cut_off;      /* "FILE:LINE" of each last line that is not whole, as a crash leaves it */
 };
 
 /* Complains of each file that cannot be read, is no log, or has a newer format, and returns false if that

@@ -147,6 +147,8 @@ Ranking report_rank(Report *report, const ReportTarget *target);
 
 void report_print_summary(Report *report, FILE *stream);
 void report_print_text(Report *report, FILE *stream);
+/* The part of those two that is for a profile. */
+void report_print_profile(Report *report, FILE *stream);
 void report_print_csv(Report *report, FILE *stream);
 /* Two logs, for a terminal. */
 void report_print_comparison(Report *report, FILE *stream);

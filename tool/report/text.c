@@ -196,7 +196,11 @@ static void print_reasons(Report *report, FILE *stream, Section section)
 void report_print_summary(Report *report, FILE *stream)
 {
     print_totals(report, stream);
-    if (report->targets.count)
+    if (report->after->profile.is_present)
+        report_print_profile(report, stream);
+    if (report->after->profile.is_present && report->targets.count)
+        fputs("The rest is static: what one run of a shader costs.\n", stream);
+    else if (report->targets.count)
         fputs("Counts are static: they say what one run of a shader costs, not how often it runs.\n", stream);
     array_foreach (ReportTarget, target, &report->targets)
         print_target(report, stream, target);

@@ -257,12 +257,13 @@ test_a_rule_that_never_fires_changes_nothing() {
       "unwritable_$phase: (imul a b) => (iadd (scaled_reciprocal (iadd a 12345) 99) b)"
   done >never.rules
   echo 'rebuild_sub: (fsin a) => a' >>never.rules
-  vkrefit opt a.frag.spv -o without.spv
-  vkrefit opt a.frag.spv --rules never.rules -o with.spv
+  vkrefit opt --always a.frag.spv -o without.spv
+  vkrefit opt --always a.frag.spv --rules never.rules -o with.spv
   cmp without.spv with.spv
-  vkrefit compile a.frag.spv -o without.jsonl
-  vkrefit compile a.frag.spv --rules never.rules -o with.jsonl
-  equal "$(jq -c '.stages | del(.. | .time_us?)' with.jsonl)" "$(jq -c '.stages | del(.. | .time_us?)' without.jsonl)"
+  fragment plain.frag.spv 'a'
+  vkrefit compile --reproducible a.frag.spv plain.frag.spv -o without.jsonl
+  vkrefit compile --reproducible a.frag.spv plain.frag.spv --rules never.rules -o with.jsonl
+  equal "$(jq -c .stages with.jsonl)" "$(jq -c .stages without.jsonl)"
 }
 
 run_tests

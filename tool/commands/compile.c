@@ -52,7 +52,9 @@ int command_compile(int argc, char **argv)
         inputs_keep_shard(&inputs, shard);
     Output output = output_begin(path, FILE_LOG);
     Batch batch = {&inputs, setup, settings_for_records(&settings), output.stream, .label = "compiling"};
-    batch.flags = setup->substitute ? RECORD_KEEP_UNIMPROVED : 0;
+    /* With no driver to get it, a rule file alone must not add a verdict on our SPIR-V to the log. */
+    if (settings.substitute || (setup->substitute && setup->driver_targets.count))
+        batch.flags = RECORD_KEEP_UNIMPROVED;
     batch.reproducible = reproducible;
     batch_run(&batch);
     /* With fewer inputs than shards, some shards are rightly empty. */

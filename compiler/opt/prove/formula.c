@@ -251,7 +251,7 @@ const Formula *prove_build_formula(Arena *arena, const RuleInstance *instance, u
     static const uint8_t default_modes[3] = {0};
     const Rule *rule = instance->rule;
     Formula *formula = arena_new(arena, Formula);
-    *formula = (Formula){instance, reading, .terms = {arena, instance->modes}};
+    *formula = (Formula){instance, reading, .terms = {.arena = arena, .modes = instance->modes}};
     Builder builder = {formula, &formula->terms, rule, instance->types, .values = formula->nodes};
     unsigned choice_count = find_twins(&builder);
     find_rounded_variables(&builder);

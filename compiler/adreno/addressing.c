@@ -116,7 +116,9 @@ static IrValue *build_access(const AdrenoGenerator *generator, IrBuilder *builde
     bool has_offset = access.id != LOWER_ATOMIC;
     if (access.space == LOWER_SPACE_PUSH)
         note_push_constants(generator->launch, &access);
-    if (adreno_is_uniform_space(access.space)) {
+    if (access.flags & LOWER_ACCESS_IN_REGISTERS) {
+        access.offset = divide(builder, access.offset, adreno_array_of(generator, &access)->stride);
+    } else if (adreno_is_uniform_space(access.space)) {
         address_uniforms(builder, &access);
     } else if (access.space == LOWER_SPACE_STORAGE) {
         uint32_t unit = MIN(access.size, 4);

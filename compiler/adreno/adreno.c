@@ -10,7 +10,9 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     {PASS_REQUIRED("adreno_workgroup"), adreno_describe_workgroup},
     {PASS_REQUIRED("adreno_hold_multiplies"), adreno_hold_multiplies},
     {PASS_OPTIONAL("adreno_relaxed_precision"), IR_STEP(lower_relax_outputs, .changes = BACKEND_RELAXED)},
-    LOWER_OPTIMIZATION_PASSES,
+    LOWER_VARIABLE_PASSES,
+    {PASS_OPTIONAL("adreno_arrays"), adreno_choose_arrays},
+    LOWER_OPERATION_PASSES,
 
     /* The chip's terms, while the optimizer can still clean up. */
     {PASS_REQUIRED("adreno_subgroups"), adreno_lower_subgroups},
@@ -49,6 +51,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     {PASS_REQUIRED("adreno_budget"), adreno_choose_budget},
     MACHINE_SCHEDULE,
     MACHINE_ALLOCATE,
+    {PASS_REQUIRED("adreno_resolve_arrays"), adreno_resolve_arrays},
     MACHINE_RESCHEDULE,
     {PASS_REQUIRED("adreno_ports"), adreno_record_ports},
     {PASS_OPTIONAL("adreno_predication"), adreno_choose_predication},
@@ -102,7 +105,6 @@ static LowerOptions lower_options(const BackendJob *job, const AdrenoChip *chip)
                     1 << LOWER_SPACE_PUSH | 1 << LOWER_SPACE_UNIFORM | 1 << LOWER_SPACE_CONSTANT,
                 .speculates_descriptors = true,
             },
-        .select_array_limit = 16,
     };
 }
 

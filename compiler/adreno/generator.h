@@ -56,6 +56,14 @@ typedef struct {
     uint32_t origin; /* of a block that reads them: no one line is to blame */
 } AdrenoRange;
 
+/* A variable of the scratch space. */
+typedef struct {
+    uint32_t length;        /* in registers; 0 if it stays in memory */
+    uint32_t start, stride; /* in bytes: the offset of its first element, and the step to the next */
+    IrBlock *home;          /* where its life begins */
+    MachineValue variable;
+} AdrenoArray;
+
 typedef struct {
     BackendJob *job;
     IrShader *shader;
@@ -68,6 +76,7 @@ typedef struct {
     uint8_t varying_locations[LOWER_SLOT_COUNT][4];
 
     /* From optional passes. Each is empty, or NULL, unless its pass has run. */
+    AdrenoArray *arrays;   /* for each of lowering->scratch_starts */
     Bitset invariants;     /* by value index */
     AdrenoExtent *extents; /* by value index: of no chunk, but for the loads that may be promoted */
     const IrValue *prefetched[ADRENO_MOST_PREFETCHES]; /* the sample of each of launch->prefetches */
@@ -104,6 +113,9 @@ typedef enum {
 /* Starts launch->footprint, and refuses more shared memory than the chip has. */
 AdrenoPass adreno_describe_workgroup;
 AdrenoPass adreno_hold_multiplies;
+/* Flags the accesses of the scratch variables that fit in registers. Needs offsets that are not yet folded.
+ */
+AdrenoPass adreno_choose_arrays;
 /* Leaves only those shuffles, rotations, reductions and scans for which it calls for ADRENO_LANE_LOOPS. */
 AdrenoPass adreno_lower_subgroups;
 /* Fills launch->bindings. */
@@ -133,6 +145,9 @@ AdrenoPass adreno_find_folds;
  * optimizer may find something to clean up. */
 bool adreno_prepare_access(AdrenoGenerator *generator, IrValue *instruction);
 enum { ADRENO_ROW = 16 }; /* the bytes of a vec4 */
+
+/* Of an access with LOWER_ACCESS_IN_REGISTERS. After adreno_prepare() its `offset` counts elements. */
+AdrenoArray *adreno_array_of(const AdrenoGenerator *generator, const LowerAccess *access);
 
 IrValue *adreno_add_constant(IrBuilder *builder, IrValue *value, uint32_t constant);
 /* Its index in launch->driver_values, where it is added if need be. */
@@ -167,6 +182,13 @@ static inline bool adreno_has_texel_offset(const LowerImage *image)
            !adreno_is_absent_or_zero(image->offset[2]);
 }
 
+static inline bool adreno_is_workgroup_barrier(const AdrenoGenerator *generator, const IrValue *instruction)
+{
+    return lower_id(instruction) == LOWER_BARRIER &&
+           lower_literal(instruction, 0) & LOWER_BARRIER_WORKGROUP &&
+           generator->lowering->stage == VKREFIT_STAGE_COMPUTE;
+}
+
 /* Whether every invocation that is not discarded runs the block once. */
 static inline bool adreno_is_top_level(const IrBlock *block)
 {
@@ -187,6 +209,8 @@ AdrenoPass adreno_group_conditions;
 AdrenoPass adreno_allow_shared_spills;
 /* Sets the `budget` for scheduling. */
 AdrenoPass adreno_choose_budget;
+/* Leaves a store to a known element as a plain move, and counts the arrays' registers in the footprint. */
+AdrenoPass adreno_resolve_arrays;
 /* Enters the registers of the inputs and outputs in the launch. */
 AdrenoPass adreno_record_ports;
 /* Picks the ifs that cost less without their branches. The two arms follow such a header, and then meet. */

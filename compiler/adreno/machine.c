@@ -71,6 +71,8 @@ AdrenoInstruction adreno_instruction(const MachineInstruction *instruction)
     /* The shared registers are no file here, so a move into one has its number in `offset`. */
     if (result.opcode == OP_MOV && !instruction->definition_count)
         result.destination = adreno_register(result.offset, false);
+    if (result.opcode == OP_MOV && instruction->operand_count > ADDRESS_OPERAND)
+        adreno_make_relative(instruction, &result);
     if (result.opcode == OP_SWZ)
         result.sources[2] = result.sources[0];
     return result;

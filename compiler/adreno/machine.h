@@ -16,6 +16,7 @@ typedef enum {
     MODIFIER_ABSOLUTE = 1 << 1,
     MODIFIER_HALF = 1 << 2,
     MODIFIER_FLOAT_TABLE = 1 << 3, /* a constant that is an entry's number */
+    MODIFIER_RELATIVE = 1 << 4,    /* an array, of which a move reaches the element `offset` + a0.x */
 } AdrenoModifier;
 
 /* The `bits` of a MACHINE_OPERAND_SPECIAL: a component of the const file, with these. */
@@ -111,6 +112,9 @@ MachineInstruction *adreno_emit(MachineBuilder *builder, const AdrenoInstruction
 
 /* After allocation: the form with its operands. */
 AdrenoInstruction adreno_instruction(const MachineInstruction *instruction);
+
+/* For that, in arrays.c. The `offset` of a move with a relative register becomes how many it can reach. */
+void adreno_make_relative(const MachineInstruction *move, AdrenoInstruction *result);
 
 /* ---- What the allocator has the target emit: moves.c ---- */
 

@@ -1,41 +1,34 @@
-/* Chooses the short divergent ifs whose arms run under a predicate, in place of branches. */
+/* Chooses the divergent ifs whose arms run under a predicate, in place of branches. Like Turnip, it takes all
+ * that it can, though on some chips the padding costs more cycles than the branches would. */
 #include "adreno/machine.h"
 
-enum { MOST_PREDICATED = 8 /* instructions in an if that costs less without its branches */ };
-
-/* Its instructions, or more than MOST_PREDICATED if one needs control flow of its own. */
-static uint32_t predicated_size(const MachineBlock *arm)
+static bool needs_control_flow(const MachineBlock *arm)
 {
-    uint32_t size = 0;
     machine_foreach_instruction (instruction, arm) {
         AdrenoCategory category = adreno_category(adreno_opcode_of(instruction));
-        if (++size > MOST_PREDICATED || category == CATEGORY_FLOW || category == CATEGORY_BARRIER ||
-            category == CATEGORY_PSEUDO)
-            return MOST_PREDICATED + 1;
+        if (category == CATEGORY_FLOW || category == CATEGORY_BARRIER || category == CATEGORY_PSEUDO)
+            return true;
     }
-    return size;
+    return false;
 }
 
-static bool should_predicate(const AdrenoChip *chip, const MachineBlock *header)
+static bool should_predicate(const MachineBlock *header)
 {
     AdrenoInstruction branch = adreno_instruction(header->last);
     if (branch.opcode != OP_BR || !(branch.flags & FLAG_DIVERGENT) ||
         branch.sources[0].value != REGISTER_P0 || header->last->target->index != header->index + 2)
         return false;
     MachineBlock *const *arms = &header->program->blocks.items[header->index + 1];
-    uint32_t size = predicated_size(arms[0]) + predicated_size(arms[1]);
-    if (!size || size > MOST_PREDICATED || adreno_successor(arms[0], 0) != header->index + 3 ||
-        adreno_successor(arms[1], 0) != header->index + 3)
-        return false;
-    /* Where the region has to be padded, only one arm in a loop is worth that. */
-    return !chip->delays.after_prede || (header->loop_depth && (!arms[0]->first || !arms[1]->first));
+    return (arms[0]->first || arms[1]->first) && !needs_control_flow(arms[0]) &&
+           !needs_control_flow(arms[1]) && adreno_successor(arms[0], 0) == header->index + 3 &&
+           adreno_successor(arms[1], 0) == header->index + 3;
 }
 
 void adreno_choose_predication(AdrenoGenerator *generator)
 {
     generator->predicated = bitset_new(generator->arena, generator->body->blocks.count);
     machine_foreach_block (block, generator->body) {
-        if (block->successors[MACHINE_LOGICAL].count == 2 && should_predicate(generator->chip, block))
+        if (block->successors[MACHINE_LOGICAL].count == 2 && should_predicate(block))
             bitset_add(&generator->predicated, block->index);
     }
 }

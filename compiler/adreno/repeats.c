@@ -10,6 +10,7 @@ static bool can_repeat(const AdrenoInstruction *instruction)
     bool has_repeat = opcode == OP_MOV || adreno_is_alu(opcode) || adreno_category(opcode) == CATEGORY_SFU;
     /* Mesa never repeats rcp. */
     return has_repeat && opcode != OP_RCP && !instruction->nops &&
+           !adreno_is_relative(instruction->destination) &&
            instruction->destination.value < REGISTER_SHARED_END;
 }
 
@@ -36,7 +37,8 @@ static bool continue_source(const AdrenoInstruction *first, AdrenoOperand *sourc
 
 static bool try_repeat(AdrenoInstruction *first, const AdrenoInstruction *next)
 {
-    if (first->opcode != next->opcode || !can_repeat(first) || first->repeat == MOST_REPEATS ||
+    if (first->opcode != next->opcode || !can_repeat(first) || adreno_is_relative(next->destination) ||
+        first->repeat == MOST_REPEATS ||
         next->destination.value != first->destination.value + first->repeat + 1 ||
         next->destination.is_half != first->destination.is_half || next->type != first->type ||
         next->source_type != first->source_type || next->mode != first->mode ||

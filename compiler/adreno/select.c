@@ -107,6 +107,7 @@ static void select_block(Selector *selector, const IrBlock *block)
     selector->builder.block->trips = selector->generator->lowering->trips[block->index];
     memset(selector->copies, 0, sizeof selector->copies);
     selector->a0 = selector->a1 = (SelectCopy){0};
+    selector->array_index = (SelectIndex){0};
     ir_foreach_instruction (value, block) {
         if (value->op == IR_BRANCH)
             select_branch(selector, value, blocks[block->successors.items[1]->index]);
@@ -138,6 +139,7 @@ void adreno_select_main(AdrenoGenerator *generator)
     while (selector->program->blocks.count < function->blocks.count)
         machine_place_block(machine_new_block(selector->program));
 
+    select_find_array_homes(selector);
     select_prologue(selector);
     ir_foreach_block (block, function)
         select_block(selector, block);

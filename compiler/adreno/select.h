@@ -9,6 +9,13 @@ typedef struct {
     uint32_t position;
 } SelectCopy;
 
+/* An array's index, clamped and narrowed for a0.x. */
+typedef struct {
+    const IrValue *value;
+    uint32_t highest;
+    MachineOperand half;
+} SelectIndex;
+
 enum { SELECT_COPIES = 16, SHIFT_IMMEDIATE_LIMIT = 1 << 12 /* of shrm and its like */ };
 
 typedef struct {
@@ -25,6 +32,7 @@ typedef struct {
 
     SelectCopy copies[SELECT_COPIES], a0, a1;
     uint32_t next_copy;
+    SelectIndex array_index; /* the latest in this block */
     /* 0 until needed. */
     MachineValue barycentrics[LOWER_SYSTEM_VALUE_COUNT];
     MachineValue attributes[LOWER_LOCATION_COUNT][4], system_values[LOWER_SYSTEM_VALUE_COUNT][4];
@@ -149,6 +157,8 @@ MachineOperand *select_resource_info(Selector *selector, const IrValue *descript
 MachineOperand select_buffer_atomic(Selector *selector, AdrenoInstruction form, LowerAtomic atomic,
                                     const IrValue *descriptor, MachineOperand address, IrValue *const *data);
 
+void select_find_array_homes(Selector *selector);
+void select_array_access(Selector *selector, const IrValue *value, const LowerAccess *access);
 void select_access(Selector *selector, const IrValue *value);
 void select_buffer_size(Selector *selector, const IrValue *value);
 void select_barrier(Selector *selector, const IrValue *value);

@@ -271,7 +271,9 @@ static MachineOperand select_atomic(Selector *selector, const LowerAccess *acces
 void select_access(Selector *selector, const IrValue *value)
 {
     LowerAccess access = lower_access(value);
-    if (access.id == LOWER_STORE)
+    if (access.flags & LOWER_ACCESS_IN_REGISTERS)
+        select_array_access(selector, value, &access);
+    else if (access.id == LOWER_STORE)
         store_memory(selector, &access);
     else if (access.id == LOWER_ATOMIC)
         selector->operands[value->index] = select_atomic(selector, &access);
@@ -312,7 +314,7 @@ void select_barrier(Selector *selector, const IrValue *value)
                      FLAG_FENCE_READS | FLAG_FENCE_WRITES |
                          (is_global ? FLAG_FENCE_GLOBAL | FLAG_FENCE_LOCAL : 0));
     }
-    if (kinds & LOWER_BARRIER_WORKGROUP && selector->generator->lowering->stage == VKREFIT_STAGE_COMPUTE) {
+    if (adreno_is_workgroup_barrier(selector->generator, value)) {
         emit_barrier(selector, OP_BAR, FLAG_FENCE_GLOBAL);
         selector->generator->has_barrier = true;
     }

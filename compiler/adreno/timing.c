@@ -58,6 +58,8 @@ unsigned adreno_latency(const MachineInstruction *producer, const MachineInstruc
     const MachineOperand *operand = &reader->operands[index];
     if (operand->file != FILE_MAIN)
         return issue_cycles(opcode) + chip->delays.longest;
+    if (index > ADDRESS_OPERAND) /* the array that a store goes to */
+        return issue_cycles(opcode);
     bool reads_half = operand->modifiers & MODIFIER_HALF;
     return issue_cycles(opcode) +
            adreno_delay(chip, adreno_opcode_of(reader), index, reads_half != adreno_writes_half(producer));

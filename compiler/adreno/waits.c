@@ -95,6 +95,13 @@ typedef struct {
     int32_t start; /* the earliest cycle */
 } Needs;
 
+/* All the registers that a relative one may be. */
+static Span reach_of(const AdrenoInstruction *move, AdrenoOperand operand, Needs *needs)
+{
+    needs->reads[MAX_SOURCES] = span_of(adreno_register(REGISTER_A0, true), 0, 1);
+    return span_of(adreno_register(operand.value, false), 0, move->offset);
+}
+
 static void find_spans(const AdrenoInstruction *instruction, Needs *needs)
 {
     for (unsigned i = 0; i < MAX_SOURCES; i++) {
@@ -105,6 +112,10 @@ static void find_spans(const AdrenoInstruction *instruction, Needs *needs)
         needs->reads[MAX_SOURCES] = span_of(adreno_register(REGISTER_A1, true), 0, 1);
     for (unsigned mask = adreno_written_mask(instruction); mask; mask &= mask - 1)
         needs->writes[needs->write_count++] = span_of(instruction->destination, __builtin_ctz(mask), 1);
+    if (instruction->destination.kind == OPERAND_RELATIVE_REGISTER)
+        needs->writes[0] = reach_of(instruction, instruction->destination, needs);
+    if (instruction->sources[0].kind == OPERAND_RELATIVE_REGISTER)
+        needs->reads[0] = reach_of(instruction, instruction->sources[0], needs);
     if (instruction->opcode == OP_SWZ) {
         needs->writes[needs->write_count++] = needs->reads[2];
         needs->reads[2] = (Span){0, 0};

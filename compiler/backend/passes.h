@@ -112,13 +112,18 @@ void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendS
      IR_STEP(lower_simplify_uniform_lanes, .looks_for = BACKEND_LANES, .changes = BACKEND_UNOPTIMIZED)}, \
     LOWER_OPTIMIZE_AGAIN
 
-#define LOWER_OPTIMIZATION_PASSES \
+/* A generator may list the two halves of the second group, to see the variables that are left in memory. */
+#define LOWER_OPTIMIZATION_PASSES LOWER_VARIABLE_PASSES, LOWER_OPERATION_PASSES
+
+#define LOWER_VARIABLE_PASSES \
     {PASS_REQUIRED("optimize"), IR_STEP(lower_optimize_main)}, \
     {PASS_OPTIONAL("promote_memory"), \
      IR_STEP(lower_promote_memory, .changes = BACKEND_LOCALS | BACKEND_UNOPTIMIZED)}, \
     LOWER_LOCALS_TO_SSA, \
     LOWER_OPTIMIZE_AGAIN, \
-    LOWER_UNIFORM_LANES, \
+    LOWER_UNIFORM_LANES
+
+#define LOWER_OPERATION_PASSES \
     {PASS_OPTIONAL("fold_offsets"), IR_STEP(lower_fold_offsets, .changes = BACKEND_DUPLICATES)}, \
     {PASS_OPTIONAL("value_numbering"), IR_STEP(lower_number_values, .looks_for = BACKEND_DUPLICATES)}, \
     {PASS_OPTIONAL("forward_memory"), \

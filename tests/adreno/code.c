@@ -51,6 +51,24 @@ static uint64_t statistic(const VkrefitProgram *program, const char *name)
 #define MULTIPLY_AND_MAD                                                                                     \
     COMPUTE("void main() { x[i] = x[i] * x[i + 64]; x[i + 64] = floatBitsToUint(float(i) * 3.0 + 7.0); }")
 
+#define INDEXED(length) COMPUTE("void main() { uint p[" #length "]; p[x[i]] = i; x[i] = p[x[i + 1]]; }")
+
+TEST(small_arrays_stay_in_registers)
+{
+    const char *code = listing(INDEXED(64));
+    assert_count(code, "r<a0.x", 2);
+    assert_lacks(code, "stp");
+    assert_contains(listing(INDEXED(65)), "stp");
+}
+
+TEST(successive_branches_share_a_delay)
+{
+    const char *code = listing(
+        COMPUTE("void main() { uint k = x[i]; if (k == 3) return; x[0] = i; if (k == 9) return; x[1] = i;"
+                "if (k == 7) return; x[2] = i; if (k == 1) return; x[3] = i; }"));
+    assert_contains(code, "p0.z");
+}
+
 TEST(mad_survives_an_integer_multiply)
 {
     const char *code = listing(MULTIPLY_AND_MAD);
@@ -178,11 +196,7 @@ TEST(short_branches_are_predicated)
     assert_count(code, "pred", 2);
     assert_lacks(code, "(jp)");
     assert_lacks(compile_with((Settings){"a630", "adreno_predication", NULL, 0}, SHORT_IF)->listing, "pred");
-    /* The a660 pads the region, which pays only in a loop. */
-    assert_lacks(listing(SHORT_IF), "pred");
-    assert_contains(
-        listing(COMPUTE("void main() { for (uint k = 0; k < x[0]; k++) { if (i > k) x[i] = k; } }")),
-        "prede\n(rpt6)nop");
+    assert_contains(listing(SHORT_IF), "prede\n(rpt6)nop");
 }
 
 TEST(an_invariant_branch_goes_to_the_preamble)
@@ -371,6 +385,8 @@ TEST(what_the_chip_lacks_is_named)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_arrays_stay_in_registers),
+        cmocka_unit_test(successive_branches_share_a_delay),
         cmocka_unit_test(mad_survives_an_integer_multiply),
         cmocka_unit_test(known_zero_bits_save_partial_products),
         cmocka_unit_test(modifiers_fold),

@@ -54,6 +54,13 @@ static const Shader shaders[] = {
      "const uint table[20] = {9, 1, 88, 3, 4000, 5, 6, 77, 8, 9, 10, 1100, 12, 13, 14, 15, 160, 17, 18, 19};"
      "void main() { uint p[40]; for (uint k = 0; k < 40; k++) p[k] = k * i; p[a[i] % 40] = 7;"
      "x[i] = p[a[i + 1] % 40] + table[a[i] % 20]; }"},
+    {"arrays in registers: a stack in a loop, one component of vectors, and halves", "comp",
+     SMALL_TYPES BUFFERS
+     "void main() { uint stack[8], top = 0; uvec4 rows[30]; uint16_t halves[9];"
+     "for (uint k = 0; k < 30; k++) rows[k] = uvec4(k, k * i, 2, 3);"
+     "for (uint k = 0; k < 9; k++) halves[k] = uint16_t(a[i] << k); stack[0] = 1;"
+     "for (uint k = 0; k < (a[i] & 7); k++) { if ((a[k] ^ i) % 3 != 0) stack[++top] = rows[a[k] % 30].y;"
+     "else halves[k] += uint16_t(stack[top]); } x[i] = stack[top] + stack[0] + halves[i % 9]; }"},
     {"indexed uniforms and push constants", "comp",
      EXTENSION("GL_EXT_scalar_block_layout") BUFFERS
      "layout(binding = 2) uniform U { uvec4 rows[600]; }; layout(binding = 3, scalar) uniform W { uvec3 "
@@ -215,13 +222,24 @@ TEST(spilling_keeps_results)
     simulator_assert_random(&setup, 201, 10);
 }
 
+TEST(ifs_nest_deeper_than_the_branch_stack)
+{
+    const char *body = "x[i] = n;";
+    for (unsigned depth = 0; depth < 70; depth++)
+        body = test_format("if (k != %u) { n = n * 3 + a[%u]; %s x[i] ^= n; }", depth, depth, body);
+    SimulatorSetup setup = setup_for("a660");
+    simulator_assert_right(&setup, "comp",
+                           test_format(BUFFERS "void main() { uint n = i, k = i ^ (a[0] & 1); %s }", body));
+}
+
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_SIZE(shaders) + 3] = {cmocka_unit_test(quad_operations_need_the_a660),
-                                                        cmocka_unit_test(random_shaders_are_right),
-                                                        cmocka_unit_test(spilling_keeps_results)};
+    struct CMUnitTest tests[ARRAY_SIZE(shaders) + 4] = {
+        cmocka_unit_test(ifs_nest_deeper_than_the_branch_stack),
+        cmocka_unit_test(quad_operations_need_the_a660), cmocka_unit_test(random_shaders_are_right),
+        cmocka_unit_test(spilling_keeps_results)};
     for (size_t i = 0; i < ARRAY_SIZE(shaders); i++)
-        tests[i + 3] = (struct CMUnitTest){
+        tests[i + 4] = (struct CMUnitTest){
             .name = shaders[i].name, .test_func = gives_right_results, .initial_state = (void *)&shaders[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,6 +33,31 @@ TEST(divergent_loops_break_from_any_depth)
         "if (j + k == id % 7u) { U = n; return; } n += j + u.x; } } U = ~n;");
 }
 
+/* Neither a pair of SGPRs for each level nor a single one would fit. */
+TEST(masks_of_a_deep_nest_go_to_the_spill_area)
+{
+    const char *exits = "";
+    for (unsigned i = 0; i < 110; i++)
+        exits =
+            test_format("%s if (k == %uu) { U = n; return; } n = n * 3u + words[%uu];", exits, i, 64 + i % 8);
+    assert_computes(test_format("uint n = u.x, k = id * 2u + (c.u.x & 1u); %s U = ~n;", exits));
+}
+
+/* There are too many for their phis to be in registers at once, and each case rotates two of them. */
+TEST(an_interpreter_spills_its_registers)
+{
+    const char *start = "", *cases = "", *sum = "";
+    for (unsigned i = 0; i < 270; i++) {
+        start = test_format("%s uint r%u = id + %uu;", start, i, i);
+        cases = test_format("%s case %uu: t = r%u; r%u = r%u + 1u; r%u = t; break;", cases, i, i, i,
+                            (i + 7) % 270, (i + 7) % 270);
+        sum = test_format("%s t = t * 3u + r%u;", sum, i);
+    }
+    assert_computes(test_format(
+        "%s uint t = 0u; for (uint k = 0u; k <= (id & 1u); k++) switch (id * 4u + k * 7u) { %s } %s U = t;",
+        start, cases, sum));
+}
+
 TEST(booleans_merge_lane_by_lane)
 {
     assert_computes("bool a = id > 20u, b = true; if (id % 3u == 0u) { words[id + 64u] = 1u; a = id % 2u == "
@@ -299,6 +324,8 @@ int run_execution_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(divergent_loops_break_from_any_depth),
+        cmocka_unit_test(masks_of_a_deep_nest_go_to_the_spill_area),
+        cmocka_unit_test(an_interpreter_spills_its_registers),
         cmocka_unit_test(booleans_merge_lane_by_lane),
         cmocka_unit_test(an_empty_true_arm_costs_nothing),
         cmocka_unit_test(uniform_float_conditions_branch),

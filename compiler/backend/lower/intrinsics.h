@@ -260,6 +260,9 @@ typedef enum {
     /* A sample, gather, fetch or image load gives no texel, but an i32 that is 0 if the texels are resident.
      */
     LOWER_ACCESS_RESIDENCY = 1 << 3,
+    LOWER_ACCESS_SINGLE = 1 << 6, /* is not merged with its neighbours */
+    /* Of scratch that the target keeps in registers. Its offsets stay as they are. */
+    LOWER_ACCESS_IN_REGISTERS = 1 << 7,
 } LowerAccessFlag;
 
 typedef enum {

@@ -64,7 +64,8 @@ static void note_access(Merger *merger, IrValue *instruction)
 {
     LowerAccess access = lower_access(instruction);
     LowerPlace place = lower_place_of(&merger->regions, &access);
-    if (access.id == LOWER_ATOMIC || access.count != 1 || access.flags & LOWER_ACCESS_VOLATILE ||
+    if (access.id == LOWER_ATOMIC || access.count != 1 ||
+        access.flags & (LOWER_ACCESS_VOLATILE | LOWER_ACCESS_SINGLE) ||
         (access.size < 4 && !merger->lowering->options.habits.merges_small_accesses)) {
         separate(&merger->by_region[place.region], ir_effects(instruction) & IR_EFFECT_WRITES, merger->time);
         return;

@@ -94,6 +94,8 @@ static bool may_move_constant(Folder *folder, const LowerAccess *access, Sum sum
 static bool fold_access(Folder *folder, IrValue *instruction)
 {
     LowerAccess old = lower_access(instruction), access = old;
+    if (access.flags & LOWER_ACCESS_IN_REGISTERS)
+        return false;
     IrBuilder *builder = &folder->builder;
     *builder = ir_builder_before(instruction);
     Sum sum = separate(folder, access.offset, DEPTH_LIMIT);

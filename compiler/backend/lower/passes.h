@@ -42,6 +42,9 @@ uint32_t lower_heap_of(const IrValue *variable);
 
 LowerPass lower_search_arrays; /* before translation */
 
+/* Which of the variables at `starts`, shared or scratch, holds the byte. */
+uint32_t lower_variable_at(const Words *starts, uint32_t offset);
+
 /* These leave scalar local variables behind, for the SSA pass. */
 LowerPass lower_translate;    /* to scalars and intrinsics */
 LowerPass lower_control_flow; /* to the normal form */

@@ -2,9 +2,11 @@
  * or, for scratch and constant data, that their indices are constant. Runs before offsets are folded, while
  * the constant offset of an access still lies in its variable. */
 #include "backend/lower/passes.h"
+#include "ir/facts.h"
 
 typedef struct {
-    bool is_read, needs_memory;
+    uint8_t read_words; /* see touched_words() */
+    bool needs_memory;
 } Verdict;
 
 /* The variables of one space. */
@@ -19,6 +21,19 @@ static Variables list_variables(const Lowering *lowering, const Words *starts)
     return (Variables){starts, arena_array(lowering->shader->scratch, Verdict, MAX(starts->count, 1))};
 }
 
+uint32_t lower_variable_at(const Words *starts, uint32_t offset)
+{
+    uint32_t low = 0;
+    for (uint32_t high = starts->count; high - low > 1;) {
+        uint32_t middle = (low + high) / 2;
+        if (starts->items[middle] <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* NULL for all other instructions. */
 static Verdict *find_verdict(const Variables *shared, const Variables *scratch, const IrValue *instruction,
                              LowerAccess *access)
@@ -29,15 +44,20 @@ static Verdict *find_verdict(const Variables *shared, const Variables *scratch, 
     if (access->space != LOWER_SPACE_SHARED && access->space != LOWER_SPACE_SCRATCH)
         return NULL;
     const Variables *variables = access->space == LOWER_SPACE_SHARED ? shared : scratch;
-    uint32_t low = 0;
-    for (uint32_t high = variables->starts->count; high - low > 1;) {
-        uint32_t middle = (low + high) / 2;
-        if (variables->starts->items[middle] <= access->constant_offset)
-            low = middle;
-        else
-            high = middle;
+    return &variables->verdicts[lower_variable_at(variables->starts, access->constant_offset)];
+}
+
+/* The words that the access may touch in any row of four, which tells the components of vectors apart. */
+static unsigned touched_words(IrFactsCache *cache, const LowerAccess *access)
+{
+    IrFacts facts = ir_value_facts(cache, access->offset);
+    unsigned words = 0;
+    for (uint32_t offset = 0; offset < 16; offset++) {
+        bool is_possible = !(offset & facts.zeros) && !(~offset & facts.ones & 15);
+        for (uint32_t byte = 0; is_possible && byte < access->size * access->count; byte++)
+            words |= 1 << (offset + access->constant_offset + byte) / 4 % 4;
     }
-    return &variables->verdicts[low];
+    return words;
 }
 
 static bool is_constant_word(const Lowering *lowering, const LowerAccess *access)
@@ -62,7 +82,7 @@ static void shrink(const Variables *variables, uint32_t *size)
 {
     const Verdict *verdicts = variables->verdicts;
     for (uint32_t i = variables->starts->count;
-         i-- > 0 && !(verdicts[i].is_read && verdicts[i].needs_memory);)
+         i-- > 0 && !(verdicts[i].read_words && verdicts[i].needs_memory);)
         *size = variables->starts->items[i];
 }
 
@@ -87,6 +107,7 @@ bool lower_promote_memory(Lowering *lowering)
     Arena *arena = lowering->shader->scratch;
     Variables shared = list_variables(lowering, &lowering->shared_starts),
               scratch = list_variables(lowering, &lowering->scratch_starts);
+    IrFactsCache facts = {.arena = arena};
     IrValues accesses = {0};
     LowerAccess access;
     bool progress = false;
@@ -97,7 +118,8 @@ bool lower_promote_memory(Lowering *lowering)
                 progress |= fold_constant_data(lowering, instruction);
                 continue;
             }
-            verdict->is_read |= access.id != LOWER_STORE;
+            if (access.id != LOWER_STORE)
+                verdict->read_words |= touched_words(&facts, &access);
             verdict->needs_memory |= !is_constant_word(lowering, &access);
             array_push(arena, &accesses, instruction);
         }
@@ -106,11 +128,12 @@ bool lower_promote_memory(Lowering *lowering)
     IrValue **words = arena_array(arena, IrValue *, lowering->scratch_size / 4 + 1);
     for (uint32_t i = 0; i < accesses.count; i++) {
         const Verdict *verdict = find_verdict(&shared, &scratch, accesses.items[i], &access);
-        if (!verdict->is_read)
+        bool is_needed = access.id != LOWER_STORE || verdict->read_words & touched_words(&facts, &access);
+        if (!is_needed)
             ir_remove(accesses.items[i]);
         else if (!verdict->needs_memory)
             promote(lowering, accesses.items[i], &access, words);
-        progress |= !verdict->is_read || !verdict->needs_memory;
+        progress |= !is_needed || !verdict->needs_memory;
     }
     shrink(&shared, &lowering->shared_size);
     shrink(&scratch, &lowering->scratch_size);

@@ -3,6 +3,9 @@
  * and a reload defines the same value again, so no phis are needed. */
 #include "backend/machine/internal.h"
 
+/* In units. What is wider is an array, which moves whole for each access, and so is spilled last. */
+enum { WIDEST_VECTOR = 32 };
+
 typedef struct {
     Words uses;                       /* positions, last first; those that are past get dropped */
     const MachineInstruction *recipe; /* if it can be made again instead */
@@ -175,6 +178,8 @@ static void make_room(Spiller *spiller, unsigned extra)
             /* What needs no store of its own is the better choice at half the distance. */
             uint64_t distance = distance_to_use(spiller, value);
             distance *= state->recipe ? 4 : state->is_stored ? 2 : 1;
+            if (machine_value(spiller->program, value)->class.size > WIDEST_VECTOR)
+                distance = 1;
             if (distance > farthest || (distance == farthest && value < victim)) {
                 farthest = distance;
                 victim = value;

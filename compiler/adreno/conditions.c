@@ -6,8 +6,7 @@ typedef struct {
     MachineProgram *program;
     IrBlock *const *blocks; /* the IR's, which have the same indices */
     MachineBlock *first;    /* of the group; NULL if there is none */
-    const MachineBlock *last;
-    unsigned predicates; /* that are live at the end of `first` */
+    unsigned predicates;    /* that are live at the end of `first` */
 } Group;
 
 static bool is_branch(const MachineInstruction *instruction)
@@ -45,7 +44,8 @@ static bool join_group(Group *group, MachineBlock *block)
 {
     const MachineInstruction *branch = block->last;
     const IrBlock *source = group->blocks[block->index];
-    if (!group->first || branch->operand_count != 1 || source->dominator->index != group->last->index ||
+    if (!group->first || branch->operand_count != 1 ||
+        !ir_dominates(group->blocks[group->first->index], source) ||
         source->loop != group->blocks[group->first->index]->loop || may_be_predicated(group, block) ||
         group->predicates == group->program->limit.units[FILE_PREDICATE])
         return false;
@@ -57,7 +57,6 @@ static bool join_group(Group *group, MachineBlock *block)
     machine_insert(group->first, group->first->last, comparison);
     predicate->hint = MACHINE_NO_REGISTER;
     group->predicates++;
-    group->last = block;
     return true;
 }
 
@@ -68,7 +67,7 @@ void adreno_group_conditions(AdrenoGenerator *generator)
         unsigned count = count_predicates(block);
         if (!count || (count == 1 && is_branch(block->last) && join_group(&group, block)))
             continue;
-        group.last = group.first = is_branch(block->last) && !may_be_predicated(&group, block) ? block : NULL;
+        group.first = is_branch(block->last) && !may_be_predicated(&group, block) ? block : NULL;
         group.predicates = group.first ? block->last->operand_count : 0;
     }
 }

@@ -89,7 +89,8 @@ TEST(shared_memory)
 
 TEST(waves)
 {
-    SpirvModule module = test_glsl("comp", COMPUTE "void main() { if (i > 3) x[i] = i; }");
+    SpirvModule module =
+        test_glsl("comp", COMPUTE "void main() { for (uint k = i; k < 99; k = x[k]) x[i] = k; }");
     AdrenoChip chip = a660();
     chip.max_waves = 32;
     assert_int_equal(statistic(chip, module, "Max Waves Per Core"), 32);

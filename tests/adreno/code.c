@@ -181,7 +181,7 @@ TEST(only_divergent_branches_have_join_points)
     COMPUTE("layout(push_constant) uniform P { uint n; }; void main() { if (" condition                      \
             ") x[i] = 1; else atomicAdd(x[0], i); }")
     assert_lacks(listing_without("adreno_preamble", CHOICE("n > 3")), "(jp)");
-    assert_count(listing(CHOICE("i > 3")), "(jp)", 2);
+    assert_count(listing_without("adreno_predication", CHOICE("i > 3")), "(jp)", 2);
     const VkrefitProgram *loop = compile_with(
         (Settings){0}, COMPUTE("void main() { uint k = i; do { k = x[k]; } while (k > 9); x[i] = k; }"));
     assert_count(loop->listing, "(jp)", 1);

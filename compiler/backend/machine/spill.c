@@ -15,6 +15,7 @@ typedef struct {
     uint32_t loop_end; /* the position after the last loop that started with it in a register */
     bool is_resident;
     bool is_stored;
+    bool is_variable; /* before any reload made it one */
 } SpillValue;
 
 typedef struct {
@@ -172,13 +173,13 @@ static void make_room(Spiller *spiller, unsigned extra)
         for (uint32_t i = 0; i < spiller->residents.count; i++) {
             MachineValue value = spiller->residents.items[i];
             const SpillValue *state = &spiller->values[value];
-            if (state->mark == spiller->mark ||
-                (must_be_low && !machine_value(spiller->program, value)->class.limit))
+            const MachineValueInfo *info = machine_value(spiller->program, value);
+            if (state->mark == spiller->mark || (must_be_low && !info->class.limit))
                 continue;
             /* What needs no store of its own is the better choice at half the distance. */
             uint64_t distance = distance_to_use(spiller, value);
-            distance *= state->recipe ? 4 : state->is_stored ? 2 : 1;
-            if (machine_value(spiller->program, value)->class.size > WIDEST_VECTOR)
+            distance *= state->recipe ? 4 : state->is_stored && !state->is_variable ? 2 : 1;
+            if (info->class.size > WIDEST_VECTOR)
                 distance = 1;
             if (distance > farthest || (distance == farthest && value < victim)) {
                 farthest = distance;
@@ -445,6 +446,8 @@ void machine_spill(MachineProgram *program, unsigned file)
         MachineValue value = program->crossing_values.items[i];
         machine_put_in_filter(program, spiller.file_filter, value, is_ours(&spiller, value));
     }
+    for (MachineValue value = 1; value < program->values.count; value++)
+        spiller.values[value].is_variable = machine_value(program, value)->is_variable;
     find_uses(&spiller);
     machine_foreach_block (block, program)
         spill_in_block(&spiller, block);

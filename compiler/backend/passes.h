@@ -131,6 +131,7 @@ void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendS
     {PASS_OPTIONAL("speculate"), IR_STEP(lower_speculate, .changes = BACKEND_UNOPTIMIZED)}, \
     LOWER_OPTIMIZE_AGAIN, \
     {PASS_OPTIONAL("merge_accesses"), IR_STEP(lower_merge_accesses, .changes = BACKEND_UNOPTIMIZED)}, \
+    {PASS_OPTIONAL("stream_copies"), IR_STEP(lower_stream_copies, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_OPTIONAL("hoist_discards"), IR_STEP(lower_hoist_discards, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("refuse_float64"), IR_STEP(lower_refuse_float64)}, \
     {PASS_OPTIONAL("relaxed_precision"), \

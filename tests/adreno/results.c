@@ -61,6 +61,10 @@ static const Shader shaders[] = {
      "for (uint k = 0; k < 9; k++) halves[k] = uint16_t(a[i] << k); stack[0] = 1;"
      "for (uint k = 0; k < (a[i] & 7); k++) { if ((a[k] ^ i) % 3 != 0) stack[++top] = rows[a[k] % 30].y;"
      "else halves[k] += uint16_t(stack[top]); } x[i] = stack[top] + stack[0] + halves[i % 9]; }"},
+    {"an array that is copied piece by piece", "comp",
+     BUFFERS "uint f(uint q[300], uint k) { q[k] += 5; return q[k & ~1u] + q[k]; }"
+             "void main() { uint p[300]; for (uint k = 0; k < 300; k++) p[k] = k * i;"
+             "x[i] = f(p, a[i] % 300) ^ f(p, a[i] % 300 / 2) ^ p[a[i] % 300]; }"},
     {"indexed uniforms and push constants", "comp",
      EXTENSION("GL_EXT_scalar_block_layout") BUFFERS
      "layout(binding = 2) uniform U { uvec4 rows[600]; }; layout(binding = 3, scalar) uniform W { uvec3 "

@@ -91,6 +91,7 @@ LowerPass lower_relaxed_precision;
 LowerPass lower_fold_offsets;
 LowerPass lower_forward_memory;
 LowerPass lower_merge_accesses; /* returns whether it has left arithmetic to simplify */
+LowerPass lower_stream_copies;
 LowerPass lower_hoist_invariants;
 LowerPass lower_sink;
 

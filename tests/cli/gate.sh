@@ -186,6 +186,7 @@ test_mistakes_in_budgets_get_their_lines() {
   gate 2 $'# old Mac\rfail-on cost>1'
   has err "CR alone"
   gate 1 $'\xef\xbb\xbf# Windows\r' $'\tfail-on\tcost>1 \r'
+  gate 1 $'\xc2\xa0fail-on\xc2\xa0cost>1\xc2\xa0'
   iconv -t UTF-16 budgets >wide
   status 2 vkrefit report after --budgets wide
   has err "wide:1: not text"

@@ -109,9 +109,22 @@ static bool parse_statement(Parser *parser, const char *line)
                          : add_exclusion(parser, value, word == EXCLUDE_LOG);
 }
 
-static bool parse_line(Parser *parser, const Lines *lines)
+/* Text pasted from a web page has no-break spaces. */
+static void make_spaces_plain(char *line)
 {
-    const char *line = lines->text + strspn(lines->text, SPACES);
+    char *to = line;
+    for (const char *from = line; *from; from++) {
+        bool is_no_break = from[0] == '\xc2' && from[1] == '\xa0';
+        *to++ = is_no_break ? ' ' : *from;
+        from += is_no_break;
+    }
+    *to = '\0';
+}
+
+static bool parse_line(Parser *parser, char *line)
+{
+    make_spaces_plain(line);
+    line += strspn(line, SPACES);
     if (strchr(line, '\r'))
         return error_set(&parser->error, "lines end in CR alone; save the file with LF or CRLF");
     if (ends_line(line))
@@ -127,7 +140,7 @@ static size_t parse_lines(Parser *parser, FILE *stream)
     for (size_t number = 1; mistakes < MOST_COMPLAINTS && lines_next(&lines); number++) {
         parser->place = arena_format(parser->budgets->arena, "%s:%zu", parser->path, number);
         bool is_text = !lines.too_long && strlen(lines.text) == lines.length;
-        if (is_text && parse_line(parser, &lines))
+        if (is_text && parse_line(parser, lines.text))
             continue;
         command_error("%s: %s", parser->place,
                       is_text ? parser->error.message : "not text; save it as UTF-8");

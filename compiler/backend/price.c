@@ -2,6 +2,7 @@
  * GPU that counted; for waves of another size it gives two bounds. */
 #include "backend/price.h"
 
+#include "backend/lower/lower.h"
 #include "backend/machine/machine.h"
 
 #include <math.h>
@@ -14,17 +15,28 @@ typedef struct {
     bool is_upper_bound;
 } Pricer;
 
+/* The invocations that a wave of `size` holds on average. None holds two workgroups. */
+static double filling(const BackendJob *job, uint32_t size)
+{
+    VkrefitStage stage = job->lowering->stage;
+    const uint32_t *sides = job->lowering->workgroup_size;
+    double group = (double)sides[0] * sides[1] * sides[2];
+    bool has_groups =
+        stage == VKREFIT_STAGE_COMPUTE || stage == VKREFIT_STAGE_TASK || stage == VKREFIT_STAGE_MESH;
+    return has_groups && group > 0 ? group / ceil(group / size) : size;
+}
+
 static double waves_of(const Pricer *pricer, VkrefitBlockCount count)
 {
-    double size = pricer->job->subgroup_size, measured = pricer->counts->subgroup_size;
+    double size = filling(pricer->job, pricer->job->subgroup_size);
     double invocations = (double)count.invocations, waves = (double)count.waves;
     if (!pricer->counts->subgroup_size)
         return pricer->is_upper_bound ? invocations : invocations / size;
+    double measured = filling(pricer->job, pricer->counts->subgroup_size), resized = waves * measured / size;
     /* At best, neighbouring waves agree. */
     if (size >= measured)
-        return pricer->is_upper_bound ? waves : waves * measured / size;
-    return pricer->is_upper_bound ? fmin(invocations, waves * measured / size)
-                                  : fmax(waves, invocations / size);
+        return pricer->is_upper_bound ? waves : resized;
+    return pricer->is_upper_bound ? fmin(invocations, resized) : fmax(waves, invocations / size);
 }
 
 static int compare_to_block(const void *id, const void *block)

@@ -5,5 +5,6 @@ if(NOT VKREFIT_SANITIZE)
   vkrefit_add_command_test(dxvk ${compare} dxvk)
   vkrefit_add_command_test(dxvk_on_a_steam_deck env PRETEND=vangogh ${compare} dxvk log substitute)
   vkrefit_add_command_test(godot ${compare} godot log substitute)
-  vkrefit_add_command_test(godot_with_debug_information env GODOT_OPTIONS=--generate-spirv-debug-info ${compare} godot log substitute)
+  vkrefit_add_command_test(godot_with_debug_information env GODOT_OPTIONS=--generate-spirv-debug-info
+    ${compare} godot log substitute)
 endif()

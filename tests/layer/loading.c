@@ -150,6 +150,15 @@ TEST(nothing_is_hooked_for_each_frame_and_nothing_is_invented)
     launch(game_that_looks_at_its_functions);
 }
 
+TEST(a_device_that_cannot_count_says_so_and_is_left_alone)
+{
+    set_variable("VKREFIT_MODE", "profile");
+    launch(game_that_looks_at_its_functions);
+    Outcome outcome = launch(compute_game);
+    assert_contains(outcome.errors, "counting nothing: the device lacks bufferDeviceAddress");
+    assert_at(outcome.records, "/0/stages/0/not_counted", "the device lacks bufferDeviceAddress");
+}
+
 TEST(the_default_capture_folder_is_under_the_state_folder)
 {
     set_variable("VKREFIT_DIR", NULL);
@@ -269,6 +278,7 @@ int test_loading(void)
         LAYER_TEST(a_second_instance_continues_the_log_and_threads_end_with_each),
         LAYER_TEST(handles_are_not_confused_between_devices_or_after_reuse),
         LAYER_TEST(nothing_is_hooked_for_each_frame_and_nothing_is_invented),
+        LAYER_TEST(a_device_that_cannot_count_says_so_and_is_left_alone),
         LAYER_TEST(the_default_capture_folder_is_under_the_state_folder),
         LAYER_TEST(one_line_sums_up_the_run),
         LAYER_TEST(each_switch_has_one_meaning_however_the_layer_was_loaded),

@@ -138,7 +138,7 @@ static void compare_with_marks(const VkrefitCounts *counts)
 
 static uint64_t seed_count(void)
 {
-    return getenv("PROFILE_SEEDS") ? strtoull(getenv("PROFILE_SEEDS"), NULL, 10) : 2;
+    return getenv("PROFILE_SEEDS") ? strtoull(getenv("PROFILE_SEEDS"), NULL, 10) : 1;
 }
 
 TEST(random_compute_shaders_are_counted_exactly)

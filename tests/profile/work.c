@@ -4,6 +4,7 @@
 #include "scene.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -344,6 +345,40 @@ TEST(counts_reach_the_log_with_no_further_call_from_the_game)
     assert_at(events(outcome, "submission"), "/1/passes/0/work/0/stages/0/invocations", "32");
 }
 
+/* ---- Reports ---- */
+
+static void game_with_an_idle_pipeline(void)
+{
+    scene_start(0);
+    scene_graphics(plain_graphics());
+    submit_steps(0, 3, scene_compute(compute_shader(), NULL));
+    CHECK(vkQueueWaitIdle(scene.queue));
+    wait_for_records(2, true);
+    scene_end();
+}
+
+static const char *report(const char *options)
+{
+    const char *command = test_format("%s report %s %s >%s", VKREFIT_COMMAND, scratch_path("capture"),
+                                      options, scratch_path("report"));
+    assert_int_equal(system(command), 0); // NOLINT(cert-env33-c)
+    return scratch_read("report");
+}
+
+TEST(a_report_has_the_totals_and_tells_what_never_ran)
+{
+    set_variable("VKREFIT_TARGETS", "a660");
+    profile_of(game_with_an_idle_pipeline);
+    const char *text = report("");
+    assert_contains(text, "100.0%");
+    assert_contains(text, " 96       3  ");
+    assert_contains(text, "never ran in the counted frames: 1");
+    text = report("--format csv");
+    assert_contains(text, ",Executed cycles,");
+    assert_contains(text, ",Invocations,");
+    assert_contains(text, ",96,");
+}
+
 /* ---- What cannot be counted ---- */
 
 static void game_with_replaced_shader(void)
@@ -378,6 +413,7 @@ int test_work(void)
         PROFILE_TEST(frames_are_chosen_by_ranges_and_by_a_trigger),
         PROFILE_TEST(recent_presents_divide_the_frames),
         PROFILE_TEST(counts_reach_the_log_with_no_further_call_from_the_game),
+        PROFILE_TEST(a_report_has_the_totals_and_tells_what_never_ran),
         PROFILE_TEST(a_stage_without_counters_is_listed_as_such),
     };
     return cmocka_run_group_tests_name("work", tests, NULL, NULL);

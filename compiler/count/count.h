@@ -31,7 +31,7 @@ typedef struct {
 
 /* The module need not be valid. */
 SpirvModule count_strip_debug_information(Arena *arena, const SpirvModule *module);
-CountModule count_read_module(Arena *arena, const SpirvModule *module, const VkrefitStageInfo *stage);
+CountModule count_read_module(Arena *arena, const SpirvModule *source, const VkrefitStageInfo *stage);
 
 /* The definition of a value's type. */
 const uint32_t *count_type_of(const CountModule *module, uint32_t value);

@@ -27,8 +27,11 @@ static void release_command_buffer(Object *object)
 
 static CommandPool *find_or_add_pool(Device *device, uint64_t handle)
 {
-    if (!objects_find(device, OBJECT_COMMAND_POOL, handle))
-        objects_add(device, OBJECT_COMMAND_POOL, handle, calloc(1, sizeof(CommandPool)));
+    CommandPool *pool = objects_find(device, OBJECT_COMMAND_POOL, handle);
+    if (pool)
+        return pool;
+    pool = calloc(1, sizeof *pool);
+    objects_add(device, OBJECT_COMMAND_POOL, handle, (Object *)pool);
     return objects_find(device, OBJECT_COMMAND_POOL, handle);
 }
 
@@ -42,9 +45,9 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_AllocateCommandBuffers(VkDevice device,
         return result;
     CommandPool *pool = find_or_add_pool(profiler->device, HANDLE_BITS(info->commandPool));
     for (uint32_t i = 0; pool && i < info->commandBufferCount; i++) {
-        objects_add(profiler->device, OBJECT_COMMAND_BUFFER, (uintptr_t)handles[i],
-                    calloc(1, sizeof(CommandBuffer)));
-        CommandBuffer *commands = find(profiler, handles[i]);
+        CommandBuffer *commands = calloc(1, sizeof *commands);
+        objects_add(profiler->device, OBJECT_COMMAND_BUFFER, (uintptr_t)handles[i], (Object *)commands);
+        commands = find(profiler, handles[i]);
         if (!commands)
             continue;
         commands->object.release = release_command_buffer;

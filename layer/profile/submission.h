@@ -58,7 +58,8 @@ typedef struct {
 } Queue;
 
 /* These go around the game's call. The first returns NULL if nothing is to be read back. */
-Submission *submission_begin(Profiler *profiler, VkQueue queue, const VkCommandBuffer *handles, size_t count);
+Submission *submission_begin(Profiler *profiler, VkQueue handle, const VkCommandBuffer *handles,
+                             size_t count);
 void submission_end(Submission *submission, VkQueue queue, VkResult games_result);
 /* The GPU must have finished with it. */
 void submission_destroy(Submission *submission);

@@ -138,7 +138,8 @@ static void compare_with_marks(const VkrefitCounts *counts)
 
 static uint64_t seed_count(void)
 {
-    return getenv("PROFILE_SEEDS") ? strtoull(getenv("PROFILE_SEEDS"), NULL, 10) : 1;
+    const char *count = getenv("PROFILE_SEEDS");
+    return count ? strtoull(count, NULL, 10) : 1;
 }
 
 TEST(random_compute_shaders_are_counted_exactly)

@@ -79,7 +79,7 @@ static void create_device(Needs needs)
     VkPhysicalDeviceVulkan13Features recent = {TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .pNext = &addresses,
                                                .shaderDemoteToHelperInvocation = true,
                                                .dynamicRendering = true};
-    const char *extensions[3];
+    const char *extensions[3] = {0};
     uint32_t count = 0;
     if (needs & NEEDS_LIBRARIES) {
         extensions[count++] = VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME;
@@ -101,7 +101,7 @@ static void create_device(Needs needs)
     CHECK(vkEnumerateDeviceExtensionProperties(scene.physical, NULL, &present_count, present));
     while (count && found < present_count && strcmp(present[found].extensionName, extensions[count - 1]) != 0)
         found++;
-    if (found == present_count)
+    if (count && found == present_count)
         lack(extensions[count - 1]);
 
     VkPhysicalDeviceFeatures basic = {.geometryShader = true,

@@ -9,7 +9,7 @@ unset "${!VK_ADD@}" VK_IMPLICIT_LAYER_PATH VK_LAYER_PATH VK_INSTANCE_LAYERS XDG_
 "$probe" >/dev/null 2>&1 || { echo "skipped: there is no Vulkan driver"; exit 77; }
 
 module=$scratch/a.comp.spv
-shader "$module" 'void main() {}'
+shader "$module" 'void main() { int unread = 1; } // so that there is something to improve'
 loaders=(env "${@:3}")
 [[ -z ${VKREFIT_MESA:-} ]] || loaders+=("$VKREFIT_MESA/with-driver lavapipe")
 

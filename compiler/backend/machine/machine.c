@@ -200,9 +200,8 @@ MachineBuilder machine_at_entry(MachineBlock *block, MachineGraph graph)
 {
     MachineBuilder builder = {block->program, block, block->first, edge_origin(block)};
     machine_foreach_instruction (instruction, block) {
-        if (instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT)
-            builder.before = instruction->next;
-        else if (graph == MACHINE_LOGICAL && instruction->flags & MACHINE_LOGICAL_START)
+        if (instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT ||
+            (graph == MACHINE_LOGICAL && instruction->flags & MACHINE_LOGICAL_START))
             builder.before = instruction->next;
         else if (graph == MACHINE_LINEAR || machine_is_per_invocation(instruction))
             break;

@@ -121,7 +121,7 @@ static inline unsigned rule_condition_start(const Rule *rule, unsigned condition
 }
 
 /* As they are written in a clause. */
-const char *rule_freedom_names(Arena *arena, unsigned freedoms);
+const char *rule_freedom_names(Arena *arena, unsigned bits);
 const char *rule_option_name(OptOption option);
 
 uint64_t rule_literal_bits(const RuleNode *literal, unsigned size, unsigned rule_size);

@@ -60,6 +60,13 @@ TEST(a_common_factor_is_taken_out)
     assert_count(fast("default", "color.x = dot(normalize(a.xyz), b.xyz);"), "OpFMul", 7);
 }
 
+/* Either would save an instruction. */
+TEST(sums_that_may_cancel_or_are_divided_stay_whole)
+{
+    assert_lacks(fast("default", "color.xy = vec2(a.x - a.y, a.x + a.y) * b.x;"), "OpFMul");
+    assert_count(fast("default", "color.xy = vec2(a.x - 1.0, a.x + 1.0) / b.x;"), "OpFDiv", 1);
+}
+
 TEST(constants_and_uniforms_are_grouped)
 {
     const char *text = fast("preamble", "color.x = 3.0 * a.x * u.s * a.y * 5.0 * u.t;");
@@ -282,6 +289,7 @@ int run_regrouping_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lanes_share_a_product_of_scalars),
         cmocka_unit_test(a_common_factor_is_taken_out),
+        cmocka_unit_test(sums_that_may_cancel_or_are_divided_stay_whole),
         cmocka_unit_test(constants_and_uniforms_are_grouped),
         cmocka_unit_test(matrices_are_multiplied_first_only_where_that_is_free),
         cmocka_unit_test(exact_precise_and_position_keep_their_arithmetic),

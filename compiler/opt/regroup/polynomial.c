@@ -64,7 +64,7 @@ static void multiply(Polynomial *polynomial, Term *term, Node *node, unsigned re
 typedef struct {
     Term common;       /* multiplies each term */
     unsigned reserved; /* terms that are still to come */
-    bool is_behind_shared, keeps_place;
+    bool is_behind_shared, distributes;
 } Context;
 
 static void add_term(Polynomial *polynomial, Context context, Node *a, Node *b)
@@ -76,10 +76,23 @@ static void add_term(Polynomial *polynomial, Context context, Node *a, Node *b)
     polynomial->terms[polynomial->count++] = term;
 }
 
+/* Two values that vary may cancel, as in the roots of a quadratic, and their rounded products would not. And
+ * where a divisor is zero, two quotients would add up to a NaN in place of an infinity. */
+static bool is_risky_to_distribute(const Term *common, const Node *sum)
+{
+    const Definition *is = &sum->is;
+    bool is_risky = !is->c.node->is_uniform && !(is->a->is_uniform && (!is->b || is->b->is_uniform));
+    for (unsigned i = 0; i < common->count; i++)
+        is_risky |= common->factors[i]->is.op == NODE_RECIPROCAL;
+    return is_risky && !sum->domain.is_integer;
+}
+
 static bool may_open_sum(const Polynomial *polynomial, const Context *context, const Node *node)
 {
     return is_sum(node) && polynomial->count + context->reserved + 2 <= MOST_TERMS &&
-           context->common.count + 2 <= MOST_FACTORS && may_open(polynomial, node, context->is_behind_shared);
+           context->common.count + 2 <= MOST_FACTORS &&
+           may_open(polynomial, node, context->is_behind_shared) &&
+           !(context->distributes && is_risky_to_distribute(&context->common, node));
 }
 
 static void add(Polynomial *polynomial, Context context, Operand operand)
@@ -92,7 +105,7 @@ static void add(Polynomial *polynomial, Context context, Operand operand)
         return;
     }
     context.is_behind_shared |= open(polynomial, node);
-    if (!context.is_behind_shared && !context.keeps_place)
+    if (!context.is_behind_shared && !context.distributes)
         context.common.place = MIN(context.common.place, node->place);
     if (node->is.is_negated)
         scale(polynomial, &context.common, -1);
@@ -131,7 +144,7 @@ bool polynomial_distribute(Polynomial *polynomial, unsigned index)
         return false;
     for (unsigned i = 0; i < term->count; i++) {
         Node *sum = term->factors[i];
-        Context context = {*term, .keeps_place = true};
+        Context context = {*term, .distributes = true};
         context.common.factors[i] = term->factors[--context.common.count];
         /* A square that is multiplied out can come out negative. */
         if (occurrences(term, sum) > 1 || !may_open_sum(polynomial, &context, sum))

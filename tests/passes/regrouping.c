@@ -67,6 +67,30 @@ TEST(sums_that_may_cancel_or_are_divided_stay_whole)
     assert_count(fast("default", "color.xy = vec2(a.x - 1.0, a.x + 1.0) / b.x;"), "OpFDiv", 1);
 }
 
+/* The id that the first line with `words` defines. */
+static const char *result_of(const char *text, const char *words)
+{
+    const char *id = strstr(text, words);
+    assert_non_null(id);
+    while (id[-1] != '\n')
+        id--;
+    id += strspn(id, " ");
+    return arena_string(test_arena(), id, strcspn(id, " "));
+}
+
+/* Turned round, it is +0 too where its operands are equal, and the quotient is then the other infinity. */
+TEST(a_difference_in_a_divisor_keeps_its_order)
+{
+    const char *bodies[] = {"color.w = (a.x - a.w) / (sin(a.y) - low);",
+                            "color.w = smoothstep(low, sin(a.y), a.x);"};
+    for (size_t i = 0; i < ARRAY_SIZE(bodies); i++) {
+        const char *text = fast(
+            "default", test_format("float low = cos(a.z); color.xyz = a.xyz * b.x * b.y; %s", bodies[i]));
+        assert_contains(
+            text, test_format("OpFSub %%float %s %s", result_of(text, " Sin "), result_of(text, " Cos ")));
+    }
+}
+
 TEST(constants_and_uniforms_are_grouped)
 {
     const char *text = fast("preamble", "color.x = 3.0 * a.x * u.s * a.y * 5.0 * u.t;");
@@ -290,6 +314,7 @@ int run_regrouping_tests(void)
         cmocka_unit_test(lanes_share_a_product_of_scalars),
         cmocka_unit_test(a_common_factor_is_taken_out),
         cmocka_unit_test(sums_that_may_cancel_or_are_divided_stay_whole),
+        cmocka_unit_test(a_difference_in_a_divisor_keeps_its_order),
         cmocka_unit_test(constants_and_uniforms_are_grouped),
         cmocka_unit_test(matrices_are_multiplied_first_only_where_that_is_free),
         cmocka_unit_test(exact_precise_and_position_keep_their_arithmetic),

@@ -7,6 +7,7 @@
 
 typedef enum {
     STURDY,
+    DIVISOR, /* a difference in it must not be turned round, or its zero would give the other infinity */
     SIGNED,  /* a root or a logarithm is taken of it, so a difference in it must not slip below zero */
     STEPPED, /* it is rounded to a whole number or tested for equality, often when it is exactly on the step
               */
@@ -42,6 +43,8 @@ static bool is_glsl(const IrValue *instruction, enum GLSLstd450 number)
 static void mark_sources(Pinner *pinner, const IrValue *instruction)
 {
     switch (instruction->op) {
+    case IR_FRCP:
+    case IR_FDIV: mark(pinner, ir_operand(instruction, instruction->operand_count - 1), DIVISOR); break;
     case IR_FSQRT:
     case IR_FRSQ:
     case IR_FLOG:
@@ -91,7 +94,9 @@ static void follow_sign(Pinner *pinner, IrValue *value)
     if (is_square(value))
         return;
     if (passes_sign_on(value))
-        mark_operands(pinner, value, SIGNED);
+        mark_operands(pinner, value, value->note.number);
+    else if (is_sum(value) && value->note.number == DIVISOR)
+        value->flags |= IR_FLAG_PINNED;
     else if (is_sum(value) &&
              !(ir_op_is_arithmetic(value->op) && ir_value_facts(&pinner->facts, value).least >= 0))
         mark(pinner, value, STEPPED);
@@ -100,7 +105,7 @@ static void follow_sign(Pinner *pinner, IrValue *value)
 static void follow(Pinner *pinner, IrValue *value)
 {
     Fragility fragility = value->note.number;
-    if (fragility == SIGNED) {
+    if (fragility <= SIGNED) {
         follow_sign(pinner, value);
         return;
     }

@@ -101,6 +101,8 @@ static void spell_product(IrBuilder *builder, const IrValue *instruction, const 
 static IrValue *smooth_step(IrBuilder *builder, IrValue *low, IrValue *high, IrValue *x)
 {
     IrValue *distance = emit(builder, IR_FSUB, x, low), *width = emit(builder, IR_FSUB, high, low);
+    /* As a divisor is in fragile.c: shaders rely on a step where the edges are equal. */
+    width->flags |= width->block ? IR_FLAG_PINNED : 0;
     IrValue *raised = emit(builder, IR_FMAX, emit(builder, IR_FDIV, distance, width), number(builder, 0));
     IrValue *t = emit(builder, IR_FMIN, raised, number(builder, 1));
     IrValue *slope =

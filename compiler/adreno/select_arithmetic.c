@@ -82,11 +82,6 @@ static bool can_absorb(const Selector *selector, const IrValue *user, const IrVa
     return is_op(selector, value, op) && ir_has_one_use(value) && value->block == user->block;
 }
 
-static bool is_constant(const IrValue *value, uint64_t bits)
-{
-    return value->op == IR_CONSTANT && value->bits == bits;
-}
-
 static bool is_comparison(const IrValue *value)
 {
     return adreno_format(operations[value->op].opcode) == FORMAT_COMPARE;
@@ -348,7 +343,7 @@ static MachineOperand select_condition(Selector *selector, const IrValue *condit
 {
     condition = skip_negations(selector, condition, is_negated);
     if ((is_op(selector, condition, IR_IEQ) || is_op(selector, condition, IR_INE)) &&
-        is_constant(ir_operand(condition, 1), 0) && select_width(ir_operand(condition, 0)) == width) {
+        ir_is_constant(ir_operand(condition, 1), 0) && select_width(ir_operand(condition, 0)) == width) {
         *is_negated ^= condition->op == IR_IEQ;
         return argument(selector, condition, 0);
     }
@@ -358,7 +353,7 @@ static MachineOperand select_condition(Selector *selector, const IrValue *condit
 static MachineOperand select_choice(Selector *selector, const IrValue *value)
 {
     unsigned width = select_width(value);
-    if (width == FULL && is_constant(ir_operand(value, 1), 1) && is_constant(ir_operand(value, 2), 0))
+    if (width == FULL && ir_is_constant(ir_operand(value, 1), 1) && ir_is_constant(ir_operand(value, 2), 0))
         return argument(selector, value, 0);
     bool is_negated = false;
     MachineOperand condition = select_condition(selector, ir_operand(value, 0), width, &is_negated);

@@ -266,6 +266,17 @@ static inline uint64_t ir_lane_bits(const IrValue *constant, unsigned lane)
     return constant->operand_count ? ir_operand(constant, lane)->bits : constant->bits;
 }
 
+static inline bool ir_is_constant(const IrValue *value, uint64_t bits)
+{
+    return value->op == IR_CONSTANT && value->bits == bits;
+}
+
+/* `number` is a GLSLstd450. */
+static inline bool ir_is_glsl(const IrValue *value, uint32_t number)
+{
+    return value->op == IR_SPIRV && value->spirv->is_glsl && value->spirv->set_opcode == number;
+}
+
 static inline bool ir_is_spirv(const IrValue *value, SpvOp opcode)
 {
     return (value->op == IR_SPIRV || value->op == IR_EXIT) && value->spirv->opcode == opcode;

@@ -53,11 +53,6 @@ static const char *name_of(Writer *writer, const RecordPipeline *pipeline)
                         escape_markdown(writer->arena, arena_format(writer->arena, "%.8s", pipeline->id)));
 }
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void put_rest(Writer *writer, size_t count, size_t shown)
 {
     if (shown < count)
@@ -82,17 +77,17 @@ static void put_head(Writer *writer)
 
     ReportCounts counts = report->counts;
     if (report->before)
-        put(writer, "%zu pipeline%s compared, %zu new, %zu removed", counts.shared, plural(counts.shared),
-            counts.added, counts.removed);
+        put(writer, "%zu pipeline%s compared, %zu new, %zu removed", counts.shared,
+            tally_plural(counts.shared), counts.added, counts.removed);
     else
-        put(writer, "%zu pipeline%s", counts.added, plural(counts.added));
+        put(writer, "%zu pipeline%s", counts.added, tally_plural(counts.added));
     if (counts.excluded)
         put(writer, ", %zu excluded", counts.excluded);
     StageTally tally = tally_stages(report);
     for (RecordStatus status = 0; status < RECORD_STATUS_COUNT; status++) {
         size_t count = tally.with_status[status];
         if (status != RECORD_OK && count)
-            put(writer, "; %zu stage%s %s", count, plural(count), record_stage_status_name(status));
+            put(writer, "; %zu stage%s %s", count, tally_plural(count), record_stage_status_name(status));
     }
     put(writer, ".\n");
     const Log *logs[] = {report->before, report->after};
@@ -263,7 +258,8 @@ static void put_target(Writer *writer, const ReportTarget *target)
     Outcomes all = outcomes_of(writer->arena, writer->report, target);
     OutcomeTotals totals = outcome_totals(writer->arena, writer->report, target);
     OutcomeTotal cost = totals.items[0];
-    put(writer, "\n**%s**: %zu shader%s", quote(writer, target->name), cost.shaders, plural(cost.shaders));
+    put(writer, "\n**%s**: %zu shader%s", quote(writer, target->name), cost.shaders,
+        tally_plural(cost.shaders));
     if (!writer->report->before) {
         put(writer, ". Cost is %s.\n", target->family->cost_meaning);
         put_table_head(writer, target);

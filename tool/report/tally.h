@@ -45,3 +45,9 @@ typedef ARRAY(ReasonTally) ReasonTallies;
 
 /* Of the later log; the commonest first. */
 ReasonTallies tally_reasons(Report *report);
+
+/* The ending of a noun that follows this count. */
+static inline const char *tally_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

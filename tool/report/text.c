@@ -10,11 +10,6 @@
 
 #define STAGE_WIDTH 15
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_count(FILE *stream, size_t count, const char *what)
 {
     if (count)
@@ -25,8 +20,8 @@ static void print_totals(Report *report, FILE *stream)
 {
     StageTally tally = tally_stages(report);
     const char *path = escape_line(report->arena, report->after->path);
-    fprintf(stream, "%s: %zu pipeline%s, %zu stage%s", path, tally.pipelines, plural(tally.pipelines),
-            tally.stages, plural(tally.stages));
+    fprintf(stream, "%s: %zu pipeline%s, %zu stage%s", path, tally.pipelines, tally_plural(tally.pipelines),
+            tally.stages, tally_plural(tally.stages));
     print_count(stream, tally.with_status[RECORD_OK], "optimized");
     if (tally.tolerated)
         fprintf(stream, " (%zu though the validator rejects %s)", tally.tolerated,
@@ -133,7 +128,7 @@ static void print_target(Report *report, FILE *stream, const ReportTarget *targe
         (strcasecmp(sort, "name") == 0 || report_sort_statistic(report, target).name != report_cost.name))
         order = arena_format(report->arena, "by %s", escape_line(report->arena, sort));
     fprintf(stream, "\n%s: %u pipeline%s, %s. Cost is %s.\n", escape_line(report->arena, target->name),
-            ranking.count, plural(ranking.count), order, target->family->cost_meaning);
+            ranking.count, tally_plural(ranking.count), order, target->family->cost_meaning);
     fprintf(stream, "    %-*s %8s", STAGE_WIDTH, "", "cost");
     for (size_t i = 0; i < columns.count; i++)
         fprintf(stream, " %*s", columns.widths[i], columns.headings[i]);
@@ -156,8 +151,8 @@ static void print_rules(Report *report, FILE *stream)
         fputs("\nRules that fired:\n", stream);
     for (const RuleTally *rule = rules.items; length && rule < rules.items + length; rule++)
         fprintf(stream, "  %-32s %8" PRIu64 " time%s in %zu stage%s\n",
-                escape_line(report->arena, rule->name), rule->after, plural(rule->after), rule->stages,
-                plural(rule->stages));
+                escape_line(report->arena, rule->name), rule->after, tally_plural(rule->after), rule->stages,
+                tally_plural(rule->stages));
     report_print_rest(stream, rules.count - length);
 }
 

@@ -20,11 +20,6 @@ static IrValue *count_lanes(const Lowering *lowering, IrBuilder *builder, LowerI
                                       : count;
 }
 
-static bool is_constant(const IrValue *value, uint64_t bits)
-{
-    return value->op == IR_CONSTANT && value->bits == bits;
-}
-
 /* A reduction or scan over the whole subgroup, from a count of lanes. NULL if it needs more. */
 static IrValue *combine_by_counting(const Lowering *lowering, IrBuilder *builder, LowerIntrinsic id, IrOp op,
                                     IrValue *value, bool is_uniform)
@@ -34,7 +29,7 @@ static IrValue *combine_by_counting(const Lowering *lowering, IrBuilder *builder
     if (id != LOWER_REDUCE && !lowering->options.has_lane_count && !lower_has_workgroup(lowering))
         return NULL; /* the lane's number may be out of reach */
     if (op == IR_IADD && value->op == IR_BCSEL && value->type->bit_size == 32 &&
-        is_constant(ir_operand(value, 1), 1) && is_constant(ir_operand(value, 2), 0))
+        ir_is_constant(ir_operand(value, 1), 1) && ir_is_constant(ir_operand(value, 2), 0))
         return count_lanes(lowering, builder, id, ir_operand(value, 0));
     if (!is_uniform || (op != IR_IADD && op != IR_FADD && op != IR_IXOR))
         return NULL;
@@ -119,7 +114,7 @@ static bool is_worth_combining(const Lowering *lowering, const IrValue *atomic)
             return false;
     }
     /* Shared memory counts its lanes by itself. */
-    bool counts = access.space == LOWER_SPACE_SHARED && is_constant(access.data[0], 1);
+    bool counts = access.space == LOWER_SPACE_SHARED && ir_is_constant(access.data[0], 1);
     return !counts && !runs_in_one_lane(lowering, atomic->block);
 }
 

@@ -34,12 +34,6 @@ static void mark_operands(Pinner *pinner, const IrValue *instruction, Fragility 
         mark(pinner, ir_operand(instruction, i), fragility);
 }
 
-static bool is_glsl(const IrValue *instruction, enum GLSLstd450 number)
-{
-    return instruction->op == IR_SPIRV && instruction->spirv->is_glsl &&
-           instruction->spirv->set_opcode == number;
-}
-
 static void mark_sources(Pinner *pinner, const IrValue *instruction)
 {
     switch (instruction->op) {
@@ -62,9 +56,9 @@ static void mark_sources(Pinner *pinner, const IrValue *instruction)
     case IR_FEQ:
     case IR_FNEU: mark_operands(pinner, instruction, STEPPED); break;
     default:
-        if (is_glsl(instruction, GLSLstd450Round) || is_glsl(instruction, GLSLstd450Modf) ||
-            is_glsl(instruction, GLSLstd450ModfStruct) || is_glsl(instruction, GLSLstd450Asin) ||
-            is_glsl(instruction, GLSLstd450Acos))
+        if (ir_is_glsl(instruction, GLSLstd450Round) || ir_is_glsl(instruction, GLSLstd450Modf) ||
+            ir_is_glsl(instruction, GLSLstd450ModfStruct) || ir_is_glsl(instruction, GLSLstd450Asin) ||
+            ir_is_glsl(instruction, GLSLstd450Acos))
             mark(pinner, ir_operand(instruction, 0), STEPPED);
         break;
     }

@@ -188,7 +188,7 @@ static bool is_zero_or_one(const IrValue *weight)
         weight = ir_operand(weight, 0);
     return (weight->op == IR_BCSEL && ir_operand(weight, 1)->op == IR_CONSTANT &&
             ir_operand(weight, 2)->op == IR_CONSTANT) ||
-           (weight->op == IR_SPIRV && weight->spirv->is_glsl && weight->spirv->set_opcode == GLSLstd450Step);
+           ir_is_glsl(weight, GLSLstd450Step);
 }
 
 /* NULL if the instruction stays. */

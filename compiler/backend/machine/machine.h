@@ -24,8 +24,8 @@ enum {
 typedef struct {
     uint8_t file; /* in the target's table */
     uint8_t size;
-    uint8_t alignment; /* a power of two */
-    uint16_t limit;    /* if not 0, the value must end at or below this unit */
+    uint16_t alignment; /* a power of two */
+    uint32_t limit;     /* if not 0, the value must end at or below this unit */
 } MachineClass;
 
 /* In program->values; 0 is no value. Values are in SSA form, with one liberty: a value may be defined again,

@@ -19,30 +19,38 @@ typedef struct {
     uint32_t last_pc;   /* what the last s_getpc_b64 gave */
 } Assembler;
 
-static void append(Assembler *assembler, const MachineInstruction *source, AmdInstruction instruction)
+static void append_encoded(Assembler *assembler, const MachineInstruction *source,
+                           const AmdInstruction *instruction)
 {
     const AmdProgram *program = assembler->program;
     Arena *arena = program->machine->arena;
     Words *code = &program->job->code;
-    CodeEntry entry = {.offset = code->count,
-                       .origin = source->origin,
-                       .block = source->block,
-                       .unit = amd_unit(instruction.opcode),
-                       .cycles = amd_timing(program, instruction.opcode).issue};
-    entry.operations = amd_count_operations(&instruction, entry.unit);
-    array_push(arena, &program->job->instructions, entry);
+    const AmdTiming *timing = amd_timing(program, instruction->opcode);
+    unsigned operations = amd_count_operations(instruction, timing->unit);
+    array_push(arena, &program->job->instructions,
+               (CodeEntry){.offset = code->count,
+                           .origin = source->origin,
+                           .block = source->block,
+                           .unit = timing->unit,
+                           .cycles = timing->machine.issue,
+                           .operations = operations});
     array_reserve(arena, code, code->count + AMD_MAX_INSTRUCTION_WORDS);
-    unsigned size = amd_encode(program->chip->generation, &instruction, code->items + code->count);
+    unsigned size = amd_encode(program->chip->generation, instruction, code->items + code->count);
     if (!size)
         machine_internal_error(program->machine, "%s has no %s", program->chip->processor,
-                               amd_info(&instruction)->name);
+                               amd_info(instruction)->name);
     code->count += size;
-    if (instruction.opcode == AMD_S_GETPC_B64)
+    if (instruction->opcode == AMD_S_GETPC_B64)
         assembler->last_pc = code->count;
-    if (amd_details(source)->marks & AMD_REACHES_END && instruction.opcode == AMD_S_ADD_U32) {
+    if (amd_details(source)->marks & AMD_REACHES_END && instruction->opcode == AMD_S_ADD_U32) {
         code->items[code->count - 1] = assembler->last_pc;
         array_push(program->machine->scratch, &assembler->end_literals, code->count - 1);
     }
+}
+
+static void append(Assembler *assembler, const MachineInstruction *source, AmdInstruction instruction)
+{
+    append_encoded(assembler, source, &instruction);
 }
 
 static AmdInstruction scalar(AmdOpcode opcode, unsigned destination, unsigned a, unsigned b)
@@ -132,7 +140,7 @@ static void append_item(Assembler *assembler, const AmdItem *item)
     if (source->target)
         append_jump(assembler, item);
     else if (item->instruction.opcode)
-        append(assembler, source, item->instruction);
+        append_encoded(assembler, source, &item->instruction);
 }
 
 static void encode_blocks(Assembler *assembler)
@@ -160,9 +168,21 @@ static uint32_t *bound_offsets(const AmdProgram *program)
     return bounds;
 }
 
+/* Enough for most programs, so that the lists need not grow. */
+static void reserve_room(const AmdProgram *program)
+{
+    size_t count = 0;
+    machine_foreach_block (block, program->machine)
+        count += program->items[block->index].count;
+    count += count / (program->chip->has_dual_issue ? 2 : 4);
+    array_reserve(program->machine->arena, &program->job->instructions, count);
+    array_reserve(program->machine->arena, &program->job->code, 2 * count);
+}
+
 void amd_assemble(AmdProgram *program)
 {
     Assembler assembler = {.program = program};
+    reserve_room(program);
     encode_blocks(&assembler);
     if (program->job->code.count > BRANCH_REACH) {
         assembler.bounds = bound_offsets(program);
@@ -181,13 +201,11 @@ void amd_assemble(AmdProgram *program)
     }
 }
 
-AmdInstruction amd_decode_entry(const AmdProgram *program, const CodeEntry *entry)
+void amd_decode_entry(const AmdProgram *program, const CodeEntry *entry, AmdInstruction *instruction)
 {
     const Words *code = &program->job->code;
-    AmdInstruction instruction;
     if (!amd_decode(program->chip->generation, program->wave_size, code->items + entry->offset,
-                    code->count - entry->offset, &instruction))
+                    code->count - entry->offset, instruction))
         machine_internal_error(program->machine, "the word %08x at byte %u does not decode",
                                code->items[entry->offset], 4 * entry->offset);
-    return instruction;
 }

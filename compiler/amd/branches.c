@@ -12,7 +12,15 @@ typedef struct {
     MachineBlock **landing; /* for each block and one more, the first from there on that is not empty */
     bool *is_target;
     bool *needs_exec;
+    bool *keeps_exec; /* an earlier round found no write of it in the block */
+    bool has_changed; /* in this round */
 } Simplifier;
+
+static void drop(Simplifier *simplifier, MachineInstruction *instruction)
+{
+    machine_remove(instruction);
+    simplifier->has_changed = true;
+}
 
 static bool is_opcode(const MachineInstruction *instruction, unsigned opcode)
 {
@@ -37,24 +45,26 @@ static void thread_jumps(Simplifier *simplifier)
                 branch->target = onward->target;
             if (branch->target != next)
                 break;
-            machine_remove(branch);
+            drop(simplifier, branch);
         }
         simplifier->landing[block->index] = block->first ? block : next;
     }
 }
 
+/* Only the early exit is jumped to from within blocks. */
 static void remove_unreachable(Simplifier *simplifier)
 {
+    const MachineBlock *early_exit = amd_program(simplifier->machine)->early_exit;
     memset(simplifier->is_target, 0, simplifier->machine->blocks.count * sizeof(bool));
+    if (early_exit)
+        simplifier->is_target[early_exit->index] = true;
     bool is_reached = true;
     machine_foreach_block (block, simplifier->machine) {
         is_reached |= simplifier->is_target[block->index];
-        machine_foreach_instruction_safe (instruction, block) {
-            if (!is_reached)
-                machine_remove(instruction);
-            else if (instruction->target)
-                simplifier->is_target[simplifier->landing[instruction->target->index]->index] = true;
-        }
+        while (!is_reached && block->first)
+            drop(simplifier, block->first);
+        for (const MachineInstruction *jump = block->last; jump && jump->target; jump = jump->previous)
+            simplifier->is_target[simplifier->landing[jump->target->index]->index] = true;
         is_reached &= falls_through(block);
     }
 }
@@ -86,17 +96,17 @@ static void simplify_branch(Simplifier *simplifier, MachineInstruction *branch)
         simplifier->landing[next->index + 1] == target) {
         amd_set_opcode(branch, amd_inverse_opcode(amd_opcode(branch)));
         branch->target = next->first->target;
-        machine_remove(next->first);
+        drop(simplifier, next->first);
     } else if (is_opcode(branch, AMD_S_CBRANCH_EXECZ) && is_cheap_to_run(simplifier, next, target)) {
         for (MachineBlock *block = next; block->index < target->index;
              block = simplifier->landing[block->index + 1])
             block->runs_with = branch->block->runs_with;
-        machine_remove(branch);
+        drop(simplifier, branch);
     }
 }
 
 /* Saving exec, running an empty arm and switching to the other lanes is one instruction. */
-static void fuse_empty_break(const Simplifier *simplifier, MachineInstruction *save)
+static void fuse_empty_break(Simplifier *simplifier, MachineInstruction *save)
 {
     MachineBlock *next = simplifier->landing[save->block->index + 1];
     MachineInstruction *inversion = next ? next->first : NULL;
@@ -106,7 +116,7 @@ static void fuse_empty_break(const Simplifier *simplifier, MachineInstruction *s
         !amd_same_source(save->operands[0], inversion->operands[1], true))
         return;
     inversion->operands[0] = amd_exec(amd_program(simplifier->machine));
-    machine_remove(save);
+    drop(simplifier, save);
 }
 
 static bool reads_exec(const MachineInstruction *instruction)
@@ -124,7 +134,11 @@ static void remove_dead_exec_writes(Simplifier *simplifier)
 {
     bool is_needed = false;
     machine_foreach_block_reverse (block, simplifier->machine) {
+        bool writes_exec = false;
         machine_foreach_instruction_reverse (instruction, block) {
+            if (is_needed && simplifier->keeps_exec[block->index] &&
+                !(instruction->flags & MACHINE_TERMINATOR))
+                break;
             const MachineBlock *target = instruction->target;
             if (is_opcode(instruction, AMD_S_BRANCH) || is_opcode(instruction, AMD_S_ENDPGM))
                 is_needed = false;
@@ -134,14 +148,16 @@ static void remove_dead_exec_writes(Simplifier *simplifier)
                 instruction->definitions[0].reg == AMD_EXEC) {
                 bool is_tested = is_opcode(instruction->next, AMD_S_CBRANCH_SCC0);
                 if (!is_needed && !is_tested) {
-                    machine_remove(instruction);
+                    drop(simplifier, instruction);
                     continue;
                 }
                 is_needed = false;
+                writes_exec = true;
             }
-            is_needed |= reads_exec(instruction);
+            is_needed = is_needed || reads_exec(instruction);
         }
         simplifier->needs_exec[block->index] = is_needed;
+        simplifier->keeps_exec[block->index] = !writes_exec;
     }
 }
 
@@ -149,10 +165,14 @@ void amd_simplify_branches(AmdProgram *program)
 {
     MachineProgram *machine = program->machine;
     uint32_t count = machine->blocks.count;
-    Simplifier simplifier = {machine, arena_array(machine->scratch, MachineBlock *, count + 1),
+    Simplifier simplifier = {machine,
+                             arena_array(machine->scratch, MachineBlock *, count + 1),
                              arena_array(machine->scratch, bool, count),
-                             arena_array(machine->scratch, bool, count)};
-    for (unsigned round = 0; round < (count > 1 ? ROUNDS : 1); round++) {
+                             arena_array(machine->scratch, bool, count),
+                             arena_array(machine->scratch, bool, count),
+                             true};
+    for (unsigned round = 0; round < (count > 1 ? ROUNDS : 1) && simplifier.has_changed; round++) {
+        simplifier.has_changed = false;
         thread_jumps(&simplifier);
         remove_unreachable(&simplifier);
         thread_jumps(&simplifier);

@@ -122,21 +122,58 @@ bool amd_is_arithmetic(const MachineInstruction *instruction)
            !machine_value(instruction->block->program, instruction->definitions[0].value)->is_variable;
 }
 
+typedef enum { MAY_EXTRACT = 1 << 0, HAS_HALVES = 1 << 1 } Content;
+
+/* The Content bits. Most blocks have neither, and are walked only once. */
+static unsigned content_of(unsigned opcode)
+{
+    switch (opcode) {
+    case AMD_V_AND_B32:
+    case AMD_V_LSHRREV_B32:
+    case AMD_V_ASHRREV_I32:
+    case AMD_V_BFE_U32:
+    case AMD_V_BFE_I32: return MAY_EXTRACT;
+    case AMD_V_CVT_F32_F16:
+    case AMD_V_FMA_MIX_F32:
+    case AMD_V_PERM_B32:
+    case AMD_V_PACK_B32_F16: return HAS_HALVES;
+    default:
+        return opcode < AMD_OPCODE_COUNT && amd_type_is_half(amd_opcodes[opcode].result) ? HAS_HALVES : 0;
+    }
+}
+
+static void combine_block(AmdCombiner *combiner, MachineBlock *block)
+{
+    unsigned content = 0;
+    machine_foreach_instruction_safe (instruction, block) {
+        unsigned opcode = amd_opcode(instruction);
+        if (opcode == AMD_V_MUL_F32 || opcode == AMD_V_ADD_F32 || opcode == AMD_V_FMA_F32)
+            continue; /* the commonest combine with nothing yet */
+        content |= content_of(opcode);
+        if (!amd_is_arithmetic(instruction))
+            continue;
+        if (!combine_by_opcode(combiner, instruction))
+            amd_combine_pair(combiner, instruction);
+        else if (opcode == AMD_V_OR_B32)
+            content |= HAS_HALVES;
+    }
+    /* These come later, because what they make combines with nothing else. */
+    if (content & HAS_HALVES)
+        amd_pack_halves(combiner, block);
+    if (!content)
+        return;
+    machine_foreach_instruction_safe (instruction, block) {
+        if (amd_is_vector_alu(amd_format(instruction)) && amd_is_arithmetic(instruction)) {
+            amd_fold_extractions(combiner, instruction);
+            if (content & HAS_HALVES)
+                amd_fold_conversions(combiner, instruction);
+        }
+    }
+}
+
 void amd_combine_instructions(AmdProgram *program)
 {
     AmdCombiner combiner = amd_new_combiner(program);
-    machine_foreach_block (block, program->machine) {
-        machine_foreach_instruction_safe (instruction, block) {
-            if (amd_is_arithmetic(instruction) && !combine_by_opcode(&combiner, instruction))
-                amd_combine_pair(&combiner, instruction);
-        }
-        /* These come later, because what they make combines with nothing else. */
-        amd_pack_halves(&combiner, block);
-        machine_foreach_instruction_safe (instruction, block) {
-            if (amd_is_arithmetic(instruction) && amd_is_vector_alu(amd_format(instruction))) {
-                amd_fold_extractions(&combiner, instruction);
-                amd_fold_conversions(&combiner, instruction);
-            }
-        }
-    }
+    machine_foreach_block (block, program->machine)
+        combine_block(&combiner, block);
 }

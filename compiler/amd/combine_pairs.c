@@ -162,10 +162,18 @@ static bool form_median(AmdCombiner *combiner, const Match *match)
     return false;
 }
 
+static bool may_be_outer(unsigned opcode)
+{
+    bool is_listed = opcode == AMD_S_ADD_U32; /* the medians' are among the pairs' */
+#pragma GCC unroll 64
+    for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+        is_listed |= pairs[i].outer == opcode;
+    return is_listed;
+}
+
 bool amd_combine_pair(AmdCombiner *combiner, MachineInstruction *outer)
 {
-    if (amd_opcode(outer) == AMD_V_MUL_F32 ||
-        amd_opcode(outer) == AMD_V_ADD_F32) /* the commonest have no pair */
+    if (!may_be_outer(amd_opcode(outer)))
         return false;
     for (unsigned index = 0; outer->operand_count <= 2 && index < outer->operand_count; index++) {
         MachineInstruction *inner = amd_sole_producer_of(combiner, outer, outer->operands[index]);

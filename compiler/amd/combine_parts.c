@@ -70,8 +70,8 @@ void amd_fold_extractions(AmdCombiner *combiner, MachineInstruction *reader)
         return;
     for (unsigned i = 0; i < MIN(reader->operand_count, 3); i++) {
         MachineOperand *operand = &reader->operands[i], part;
-        MachineInstruction *producer = amd_producer_of(combiner, reader, *operand);
-        if (!producer || !extracted_part(producer, &part))
+        MachineInstruction *producer = machine_value(combiner->machine, operand->value)->definition;
+        if (!producer || !extracted_part(producer, &part) || !amd_producer_of(combiner, reader, *operand))
             continue;
         if (amd_part(part) == AMD_WORD_0 && amd_type_is_half(amd_opcode_info(reader)->sources[i])) {
             part.modifiers = 0;

@@ -132,7 +132,8 @@ static void issue(Model *model, const AmdInstruction *instruction, CodeEntry *en
 {
     const AmdChip *chip = model->program->chip;
     AmdOpcode opcode = instruction->opcode;
-    AmdCycles cycles = amd_cycles(opcode);
+    const AmdTiming *timing = amd_timing(model->program, opcode);
+    AmdCycles cycles = timing->cycles;
     AmdCounter counter =
         cycles.port == AMD_VECTOR_PORT ? AMD_COUNTER_COUNT : amd_counter_of(chip->generation, instruction);
     AmdAccesses accesses;
@@ -145,8 +146,8 @@ static void issue(Model *model, const AmdInstruction *instruction, CodeEntry *en
         entry->stalls[cycles.port == AMD_NO_PORT ? CODE_STALL_LONG : CODE_STALL_SHORT] =
             model->cycle - before;
 
-    bool has_two_passes = model->has_two_passes &&
-                          (instruction->fields.extension == AMD_DPP || !amd_takes_one_pass(chip, opcode));
+    bool has_two_passes =
+        model->has_two_passes && (instruction->fields.extension == AMD_DPP || !timing->takes_one_pass);
     for (unsigned pass = 0; pass <= has_two_passes; pass++) {
         model->cycle = MAX(model->cycle, model->port_free[cycles.port]);
         if (cycles.complex_busy) {

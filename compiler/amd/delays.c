@@ -121,14 +121,14 @@ static unsigned wait_for_operands(Pipeline *pipeline, const AmdItem *item)
     return delay;
 }
 
-static void issue(Pipeline *pipeline, AmdItem *item)
+static void issue(const AmdProgram *program, Pipeline *pipeline, AmdItem *item)
 {
     const AmdInstruction *instruction = &item->instruction;
     bool is_vector = amd_is_vector_alu(instruction->format),
          is_arithmetic = is_vector || amd_is_scalar_alu(instruction->format);
     if (pipeline->count)
         wait_in_front_end(pipeline, item->dependencies | amd_implied_dependencies(item));
-    AmdCycles cycles = amd_cycles(instruction->opcode);
+    AmdCycles cycles = amd_timing(program, instruction->opcode)->cycles;
     if (is_arithmetic) {
         item->delay = wait_for_operands(pipeline, item);
         Kind kind = !is_vector                                   ? SCALAR
@@ -177,7 +177,7 @@ void amd_hint_delays(AmdProgram *program)
     Pipeline pipeline = {0};
     machine_foreach_block (block, program->machine) {
         amd_foreach_item (item, program, block) {
-            issue(&pipeline, item);
+            issue(program, &pipeline, item);
             if (item->instruction.opcode == AMD_S_BRANCH || item->instruction.opcode == AMD_S_ENDPGM)
                 pipeline.count = 0;
         }

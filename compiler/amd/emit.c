@@ -44,24 +44,37 @@ AmdOpcode amd_move_opcode(unsigned file, MachineOperand source)
     return amd_is_vector(source) ? AMD_V_READFIRSTLANE_B32 : AMD_S_MOV_B32;
 }
 
-static bool is_exec(MachineOperand operand)
+static bool is_exec(const MachineOperand *operand)
 {
-    return operand.kind == MACHINE_OPERAND_REGISTER && operand.file == AMD_SCALAR_FILE &&
-           operand.reg >= AMD_EXEC;
+    return operand->kind == MACHINE_OPERAND_REGISTER && operand->file == AMD_SCALAR_FILE &&
+           operand->reg >= AMD_EXEC;
 }
 
-MachineInstruction *amd_emit_list(MachineBuilder *builder, unsigned opcode, MachineOperand result,
-                                  const MachineOperand *operands, unsigned count)
+static inline const MachineOperand *uniform_source(const MachineProgram *machine,
+                                                   const MachineOperand *operand)
+{
+    if (!amd_program(machine)->has_uniform_copies || operand->kind != MACHINE_OPERAND_VALUE ||
+        operand->file != AMD_SCALAR_FILE)
+        return operand;
+    const MachineInstruction *copy = machine_value(machine, operand->value)->definition;
+    bool is_copy =
+        copy && amd_opcode(copy) == AMD_V_READFIRSTLANE_B32 && amd_details(copy)->marks & AMD_COPIES_UNIFORM;
+    return is_copy ? &copy->operands[0] : operand;
+}
+
+static inline MachineInstruction *emit_instruction(MachineBuilder *builder, unsigned opcode,
+                                                   const MachineOperand *result,
+                                                   const MachineOperand *operands, unsigned count)
 {
     bool is_real = opcode < AMD_OPCODE_COUNT;
-    bool has_result = machine_is_register(&result), carries = is_real && amd_has(opcode, AMD_CARRIES);
+    bool has_result = machine_is_register(result), carries = is_real && amd_has(opcode, AMD_CARRIES);
     MachineProgram *machine = builder->program;
     MachineInstruction *instruction =
         machine_emit(builder, MACHINE_FIRST_TARGET_OPCODE + opcode, has_result + carries, count);
-    if (has_result && result.value && !machine->is_allocated)
-        machine_set_definition(instruction, 0, result.value);
+    if (has_result && result->value && !machine->is_allocated)
+        machine_set_definition(instruction, 0, result->value);
     else if (has_result)
-        instruction->definitions[0] = machine_register_definition(result.file, result.reg, result.size);
+        instruction->definitions[0] = machine_register_definition(result->file, result->reg, result->size);
     if (carries)
         machine_define(instruction, 1, amd_mask_class(amd_program(machine)));
 
@@ -70,8 +83,10 @@ MachineInstruction *amd_emit_list(MachineBuilder *builder, unsigned opcode, Mach
     for (unsigned i = 0; i < count; i++) {
         bool may_be_vector = takes_vectors && i < 3 && amd_opcodes[opcode].sources[i] != AMD_S32 &&
                              amd_opcodes[opcode].sources[i] != AMD_MASK;
-        instruction->operands[i] = may_be_vector ? amd_uniform_source(machine, operands[i]) : operands[i];
-        if (is_exec(operands[i]))
+        const MachineOperand *source = may_be_vector ? uniform_source(machine, &operands[i]) : &operands[i];
+        instruction->operands[i] = *source;
+        instruction->operands[i].modifiers = operands[i].modifiers;
+        if (is_exec(&operands[i]))
             instruction->reads |= AMD_ORDER_EXEC;
     }
     if (is_exec(result) || (is_real && amd_has(opcode, AMD_SETS_EXEC)))
@@ -79,6 +94,12 @@ MachineInstruction *amd_emit_list(MachineBuilder *builder, unsigned opcode, Mach
     if (is_real && amd_opcodes[opcode].format == AMD_VOPC)
         instruction->reads |= AMD_ORDER_EXEC;
     return instruction;
+}
+
+MachineInstruction *amd_emit_list(MachineBuilder *builder, unsigned opcode, MachineOperand result,
+                                  const MachineOperand *operands, unsigned count)
+{
+    return emit_instruction(builder, opcode, &result, operands, count);
 }
 
 MachineInstruction *amd_emit_immediate(MachineBuilder *builder, unsigned opcode, int32_t immediate)
@@ -103,7 +124,7 @@ MachineOperand amd_compute_list(MachineBuilder *builder, AmdOpcode opcode, const
     AmdType type = amd_type_for_wave(info->result, amd_program(builder->program)->wave_size);
     MachineOperand result =
         amd_new_value(builder->program, is_scalar ? AMD_SCALAR_FILE : AMD_VECTOR_FILE, amd_type_size(type));
-    amd_emit_list(builder, opcode, result, operands, count);
+    emit_instruction(builder, opcode, &result, operands, count);
     return result;
 }
 
@@ -123,13 +144,7 @@ static MachineOperand copy_word(MachineBuilder *builder, unsigned file, MachineO
 
 MachineOperand amd_uniform_source(const MachineProgram *machine, MachineOperand operand)
 {
-    if (operand.kind != MACHINE_OPERAND_VALUE || operand.file != AMD_SCALAR_FILE)
-        return operand;
-    const MachineInstruction *copy = machine_value(machine, operand.value)->definition;
-    if (!copy || amd_opcode(copy) != AMD_V_READFIRSTLANE_B32 ||
-        !(amd_details(copy)->marks & AMD_COPIES_UNIFORM))
-        return operand;
-    MachineOperand source = copy->operands[0];
+    MachineOperand source = *uniform_source(machine, &operand);
     source.modifiers = operand.modifiers;
     return source;
 }

@@ -1,9 +1,15 @@
 /* Instructions to words and back. A generation's one table of bit fields serves both directions. */
-#include "amd/generation.h"
+#include "amd/layouts.h"
 
 #include <string.h>
 
-static AmdVariant variant_of(const AmdInstruction *instruction)
+/* Most instructions have a format that has never changed. For those the tables are known here, so that the
+ * compiler can unroll them into shifts and masks. */
+static const AmdGeneration unchanged = {EVERY_GENERATION};
+
+#define UNROLLED static inline __attribute__((always_inline))
+
+UNROLLED AmdVariant variant_of(const AmdInstruction *instruction)
 {
     AmdOpcode opcode = instruction->opcode;
     switch (instruction->format) {
@@ -25,7 +31,7 @@ static AmdVariant variant_of(const AmdInstruction *instruction)
     }
 }
 
-static uint32_t get_member(const AmdInstruction *instruction, const AmdBitField *field)
+UNROLLED uint32_t get_member(const AmdInstruction *instruction, const AmdBitField *field)
 {
     const void *member = (const char *)instruction + field->member;
     if (field->member_size == 1)
@@ -33,7 +39,7 @@ static uint32_t get_member(const AmdInstruction *instruction, const AmdBitField 
     return field->member_size == 2 ? *(const uint16_t *)member : *(const uint32_t *)member;
 }
 
-static void set_member(AmdInstruction *instruction, const AmdBitField *field, uint32_t value)
+UNROLLED void set_member(AmdInstruction *instruction, const AmdBitField *field, uint32_t value)
 {
     void *member = (char *)instruction + field->member;
     if (field->member_size == 1)
@@ -44,32 +50,69 @@ static void set_member(AmdInstruction *instruction, const AmdBitField *field, ui
         *(uint32_t *)member = value;
 }
 
-static void pack(const AmdInstruction *instruction, const AmdBitField *fields, uint32_t *words)
+UNROLLED void move_field(AmdInstruction *instruction, const AmdBitField *field, uint32_t *words, bool packs)
 {
-    for (const AmdBitField *field = fields; field && field->width; field++) {
-        uint32_t value = (get_member(instruction, field) ^ field->flip) >> field->shift;
-        words[field->position / 32] |= (value & ((1U << field->width) - 1)) << field->position % 32;
+    uint32_t mask = (1U << field->width) - 1, member = get_member(instruction, field);
+    if (packs) {
+        words[field->position / 32] |= ((member ^ field->flip) >> field->shift & mask)
+                                       << field->position % 32;
+        return;
+    }
+    uint32_t bits = words[field->position / 32] >> field->position % 32 & mask;
+    if (field->is_signed && bits > mask / 2)
+        bits |= ~mask;
+    set_member(instruction, field, (member & ~(mask << field->shift)) | (bits << field->shift ^ field->flip));
+}
+
+UNROLLED void move_known_list(AmdInstruction *instruction, const AmdBitField *fields, uint32_t *words,
+                              bool packs)
+{
+    enum { LONGEST_KNOWN_LIST = 8 };
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < LONGEST_KNOWN_LIST; i++) {
+        if (!fields || !fields[i].width)
+            return;
+        move_field(instruction, &fields[i], words, packs);
     }
 }
 
-static void unpack(AmdInstruction *instruction, const AmdBitField *fields, const uint32_t *words)
+/* Into the words, or out of them. */
+UNROLLED void move_fields(const AmdGeneration *generation, const AmdLayout *layout,
+                          AmdInstruction *instruction, uint32_t *words, bool packs)
 {
-    for (const AmdBitField *field = fields; field && field->width; field++) {
-        uint32_t mask = (1U << field->width) - 1;
-        uint32_t bits = words[field->position / 32] >> field->position % 32 & mask;
-        if (field->is_signed && bits > mask / 2)
-            bits |= ~mask;
-        uint32_t others = get_member(instruction, field) & ~(mask << field->shift);
-        set_member(instruction, field, others | (bits << field->shift ^ field->flip));
+#define KNOWN(format, variant)                                                                               \
+    case format:                                                                                             \
+        if (variant_of(instruction) != (variant))                                                            \
+            break;                                                                                           \
+        move_known_list(instruction, unchanged.layouts[format].fields, words, packs);                        \
+        move_known_list(instruction, unchanged.variants[variant], words, packs);                             \
+        return
+
+    switch (instruction->format) {
+        KNOWN(AMD_VOP1, AMD_VARIANT_PLAIN);
+        KNOWN(AMD_VOP2, AMD_VARIANT_PLAIN);
+        KNOWN(AMD_VOPC, AMD_VARIANT_PLAIN);
+        KNOWN(AMD_VOP3, AMD_VARIANT_MODIFIERS);
+        KNOWN(AMD_SOP1, AMD_VARIANT_SOURCE);
+        KNOWN(AMD_SOP2, AMD_VARIANT_NONE);
+        KNOWN(AMD_SOPP, AMD_VARIANT_IMMEDIATE);
+    default: break;
     }
+#undef KNOWN
+    for (const AmdBitField *field = layout->fields; field && field->width; field++)
+        move_field(instruction, field, words, packs);
+    /* A flat instruction's variant depends on the fields above. */
+    for (const AmdBitField *field = generation->variants[variant_of(instruction)]; field && field->width;
+         field++)
+        move_field(instruction, field, words, packs);
 }
 
 static bool names_literal(const uint16_t *sources)
 {
-    return sources[0] == AMD_LITERAL || sources[1] == AMD_LITERAL || sources[2] == AMD_LITERAL;
+    return (sources[0] == AMD_LITERAL) | (sources[1] == AMD_LITERAL) | (sources[2] == AMD_LITERAL);
 }
 
-static bool has_literal(const AmdInstruction *instruction)
+static inline bool has_literal(const AmdInstruction *instruction)
 {
     return names_literal(instruction->sources) ||
            (instruction->format == AMD_VOPD && names_literal(instruction->partner.sources));
@@ -174,8 +217,7 @@ unsigned amd_encode(const AmdGeneration *generation, const AmdInstruction *instr
     words[0] = layout->mark | opcode_number(generation, instruction) << layout->opcode_position;
     if (stored.fields.extension)
         words[0] |= stored.fields.extension == AMD_SDWA ? AMD_SDWA_MARK : AMD_DPP_MARK;
-    pack(&stored, layout->fields, words);
-    pack(&stored, generation->variants[variant_of(&stored)], words);
+    move_fields(generation, layout, &stored, words, true);
 
     unsigned count = layout->words + (stored.fields.extension != AMD_PLAIN);
     if (has_literal(instruction))
@@ -296,15 +338,12 @@ unsigned amd_decode(const AmdGeneration *generation, unsigned wave_size, const u
         return 0;
     AmdExtension extension = instruction->fields.extension = decode_extension(instruction->format, words[0]);
     unsigned count = layout->words + (extension != AMD_PLAIN);
-    const AmdBitField *variant_fields = generation->variants[variant_of(instruction)];
-    if (count > word_count || (extension && (instruction->format == AMD_VOPC || !variant_fields)))
+    if (count > word_count ||
+        (extension && (instruction->format == AMD_VOPC || !generation->variants[variant_of(instruction)])))
         return 0;
 
     bool sets_exec = instruction->destination == AMD_EXEC;
-    unpack(instruction, layout->fields, words);
-    unpack(instruction,
-           amd_is_flat(instruction->format) ? generation->variants[variant_of(instruction)] : variant_fields,
-           words);
+    move_fields(generation, layout, instruction, (uint32_t *)words, false);
     fill_implied_operands(generation, instruction, sets_exec);
     if (generation->exchanges_m0_with_null)
         exchange_registers(instruction);

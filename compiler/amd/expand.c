@@ -3,7 +3,6 @@
 
 typedef struct {
     AmdProgram *program;
-    MachineBlock *early_exit;
     /* What last set scc in this block, while the registers that it tells about are unchanged. */
     const MachineInstruction *scc_source;
     MachineInstruction *restore; /* of exec, after the last instruction that ran for `guard` only */
@@ -59,19 +58,19 @@ static bool emit_test(Expander *expander, MachineBuilder *builder, AmdOpcode opc
 }
 
 /* A wave with no live lane must still export, to tell the hardware that it is done. */
-static MachineBlock *early_exit(Expander *expander)
+static MachineBlock *early_exit(AmdProgram *program)
 {
-    if (!expander->early_exit) {
-        MachineBuilder builder = {.program = expander->program->machine};
-        builder.block = expander->early_exit = machine_new_block(builder.program);
-        if (expander->program->lowering->usage.has_interlock)
+    if (!program->early_exit) {
+        MachineBuilder builder = {.program = program->machine};
+        builder.block = program->early_exit = machine_new_block(builder.program);
+        if (program->lowering->usage.has_interlock)
             amd_leave_interlock(&builder);
-        amd_emit(&builder, AMD_S_MOV_MASK, amd_exec(expander->program), amd_no_lanes(expander->program));
+        amd_emit(&builder, AMD_S_MOV_MASK, amd_exec(program), amd_no_lanes(program));
         AmdFields *fields = amd_fields(amd_emit_immediate(&builder, AMD_EXP, AMD_EXPORT_NULL));
         fields->export.done = fields->export.valid_mask = true;
         amd_emit_immediate(&builder, AMD_S_ENDPGM, 0);
     }
-    return expander->early_exit;
+    return program->early_exit;
 }
 
 /* Neighbours share one guard. */
@@ -140,7 +139,7 @@ static void expand(Expander *expander, MachineInstruction *macro)
         break;
     case AMD_REMOVE_LANES:
         track_scc(expander, amd_emit_list(&builder, AMD_S_ANDN2_MASK, amd_result(macro), operands, 2));
-        amd_emit_branch(&builder, AMD_S_CBRANCH_SCC0, early_exit(expander));
+        amd_emit_branch(&builder, AMD_S_CBRANCH_SCC0, early_exit(expander->program));
         break;
     case AMD_CONSTANT_ADDRESS: find_constant_data(expander, &builder, amd_result(macro)); break;
     case AMD_INTERPOLATE: amd_expand_interpolation(macro); break;
@@ -174,8 +173,8 @@ void amd_expand_macros(AmdProgram *program)
             }
         }
     }
-    if (expander.early_exit) {
-        machine_place_block(expander.early_exit);
-        expander.early_exit->runs_with = NULL;
+    if (program->early_exit) {
+        machine_place_block(program->early_exit);
+        program->early_exit->runs_with = NULL;
     }
 }

@@ -6,13 +6,13 @@ static unsigned register_number(unsigned file, unsigned reg)
     return file == AMD_VECTOR_FILE ? AMD_VGPR + reg : reg;
 }
 
-static unsigned source_number(AmdInstruction *result, MachineOperand operand, AmdType type)
+static unsigned source_number(AmdInstruction *result, const MachineOperand *operand, AmdType type)
 {
-    if (machine_is_register(&operand))
-        return register_number(operand.file, operand.reg);
-    unsigned source = amd_inline_constant(operand.bits, type);
+    if (machine_is_register(operand))
+        return register_number(operand->file, operand->reg);
+    unsigned source = amd_inline_constant(operand->bits, type);
     if (source == AMD_LITERAL)
-        result->literal = type == AMD_F64 ? operand.bits >> 32 : operand.bits;
+        result->literal = type == AMD_F64 ? operand->bits >> 32 : operand->bits;
     return source;
 }
 
@@ -145,6 +145,7 @@ static void shorten_scalar(AmdInstruction *instruction)
     if (instruction->opcode == AMD_S_MOV_B32 && instruction->sources[0] == AMD_LITERAL && is_short)
         *instruction = (AmdInstruction){.opcode = AMD_S_MOVK_I32,
                                         .format = AMD_SOPK,
+                                        .wave_size = instruction->wave_size,
                                         .destination = instruction->destination,
                                         .fields.immediate = instruction->literal & 0xffff};
 }
@@ -194,73 +195,75 @@ static void make_export_plain(AmdFields *fields)
     fields->export.compressed = fields->export.valid_mask = false;
 }
 
-static AmdInstruction choose_form(const AmdProgram *program, const MachineInstruction *instruction)
+static void choose_form(const AmdProgram *program, const MachineInstruction *instruction,
+                        AmdInstruction *result)
 {
-    AmdInstruction result = {.opcode = amd_opcode_for_wave(amd_opcode(instruction), program->wave_size),
-                             .format = amd_format(instruction),
-                             .wave_size = program->wave_size,
-                             .fields = *amd_fields(instruction)};
-    const AmdOpcodeInfo *info = amd_info(&result);
+    result->opcode = amd_opcode_for_wave(amd_opcode(instruction), program->wave_size);
+    result->format = amd_format(instruction);
+    result->fields = *amd_fields(instruction);
+    const AmdOpcodeInfo *info = amd_info(result);
     const AmdGeneration *generation = program->chip->generation;
-    bool is_export = result.format == AMD_EXP_FORMAT;
+    bool is_export = result->format == AMD_EXP_FORMAT;
     for (unsigned i = 0; i < (is_export ? 4U : 3U); i++) {
         if (i < instruction->operand_count && instruction->operands[i].kind != MACHINE_OPERAND_UNDEFINED)
-            result.sources[i] =
-                source_number(&result, instruction->operands[i], is_export ? AMD_B32 : info->sources[i]);
+            result->sources[i] =
+                source_number(result, &instruction->operands[i], is_export ? AMD_B32 : info->sources[i]);
         else
-            result.sources[i] = absent_source(instruction, i);
+            result->sources[i] = absent_source(instruction, i);
     }
     if (instruction->definition_count)
-        result.destination =
+        result->destination =
             register_number(instruction->definitions[0].file, instruction->definitions[0].reg);
     else if (instruction->operand_count > AMD_DATA_OPERAND && !is_export)
-        result.destination = register_number(instruction->operands[AMD_DATA_OPERAND].file,
-                                             instruction->operands[AMD_DATA_OPERAND].reg);
+        result->destination = register_number(instruction->operands[AMD_DATA_OPERAND].file,
+                                              instruction->operands[AMD_DATA_OPERAND].reg);
     if (info->properties & AMD_CARRIES)
-        result.carry = instruction->definitions[1].reg;
+        result->carry = instruction->definitions[1].reg;
 
-    if (amd_takes_modifiers(result.format) || result.format == AMD_VINTERP)
-        take_modifiers(&result, instruction);
-    if ((amd_is_short_vector(result.format) || result.format == AMD_VOP3) && !result.fields.extension)
-        amd_shorten_vector(generation, &result);
-    else if (result.format == AMD_SOP1)
-        shorten_scalar(&result);
-    else if (result.format == AMD_MIMG)
-        take_addresses(generation, &result, instruction);
+    if (amd_takes_modifiers(result->format) || result->format == AMD_VINTERP)
+        take_modifiers(result, instruction);
+    if ((amd_is_short_vector(result->format) || result->format == AMD_VOP3) && !result->fields.extension)
+        amd_shorten_vector(generation, result);
+    else if (result->format == AMD_SOP1)
+        shorten_scalar(result);
+    else if (result->format == AMD_MIMG)
+        take_addresses(generation, result, instruction);
     else if (is_export && program->chip->has_plain_exports)
-        make_export_plain(&result.fields);
-    if (amd_is_vector_memory(result.format))
-        adapt_memory(generation, &result);
-    return result;
+        make_export_plain(&result->fields);
+    if (amd_is_vector_memory(result->format))
+        adapt_memory(generation, result);
 }
 
-static void add_item(AmdProgram *program, const MachineInstruction *source, AmdInstruction instruction)
+/* The instruction is formed in its place: copying one that was just written field by field is slow. */
+static AmdInstruction *add_item(AmdProgram *program, AmdItems *items, const MachineInstruction *source)
 {
-    AmdItems *items = &program->items[source->block->index];
     AmdItem *item = &items->items[items->count++];
-    instruction.wave_size = program->wave_size;
-    item->instruction = instruction;
     item->source = source;
     item->counts = AMD_NO_WAITS;
-    if (instruction.opcode)
-        amd_find_accesses(&instruction, &item->accesses);
+    item->instruction.wave_size = program->wave_size;
+    return &item->instruction;
 }
 
-static void add_items(AmdProgram *program, const MachineInstruction *source)
+static void add_split_barrier(AmdProgram *program, AmdItems *items, const MachineInstruction *source)
+{
+    AmdInstruction *signal = add_item(program, items, source), *wait = add_item(program, items, source);
+    signal->opcode = AMD_S_BARRIER_SIGNAL;
+    signal->format = AMD_SOP1;
+    signal->sources[0] = AMD_MINUS_ONE;
+    wait->opcode = AMD_S_BARRIER_WAIT;
+    wait->format = AMD_SOPP;
+    wait->fields.immediate = UINT16_MAX;
+}
+
+static void add_items(AmdProgram *program, AmdItems *items, const MachineInstruction *source)
 {
     unsigned opcode = amd_opcode(source);
-    if (opcode == AMD_FENCE) {
-        add_item(program, source, (AmdInstruction){.format = AMD_NO_FORMAT});
-    } else if (opcode == AMD_S_BARRIER && !amd_chip_has(program, opcode)) {
-        add_item(
-            program, source,
-            (AmdInstruction){.opcode = AMD_S_BARRIER_SIGNAL, .format = AMD_SOP1, .sources = {AMD_MINUS_ONE}});
-        add_item(program, source,
-                 (AmdInstruction){
-                     .opcode = AMD_S_BARRIER_WAIT, .format = AMD_SOPP, .fields.immediate = UINT16_MAX});
-    } else if (opcode != AMD_BUFFER_GL1_INV || amd_chip_has(program, opcode)) {
-        add_item(program, source, choose_form(program, source));
-    }
+    if (opcode == AMD_FENCE)
+        add_item(program, items, source)->format = AMD_NO_FORMAT;
+    else if (opcode == AMD_S_BARRIER && !amd_chip_has(program, opcode))
+        add_split_barrier(program, items, source);
+    else if (opcode != AMD_BUFFER_GL1_INV || amd_chip_has(program, opcode))
+        choose_form(program, source, add_item(program, items, source));
 }
 
 void amd_choose_forms(AmdProgram *program)
@@ -273,6 +276,10 @@ void amd_choose_forms(AmdProgram *program)
             items->capacity += 1 + (amd_opcode(instruction) == AMD_S_BARRIER);
         items->items = arena_array(arena, AmdItem, items->capacity);
         machine_foreach_instruction (instruction, block)
-            add_items(program, instruction);
+            add_items(program, items, instruction);
+        amd_foreach_item (item, program, block) {
+            if (item->instruction.opcode)
+                amd_find_accesses(&item->instruction, &item->accesses);
+        }
     }
 }

@@ -41,16 +41,6 @@ const AmdOpcodeInfo amd_opcodes[AMD_OPCODE_COUNT] = {
 #undef OP
 };
 
-unsigned amd_type_size(AmdType type)
-{
-    static const uint8_t sizes[] = {
-        [AMD_B16] = 1,  [AMD_F16] = 1,    [AMD_B32] = 1,   [AMD_F32] = 1, [AMD_PAIR] = 1,
-        [AMD_S32] = 1,  [AMD_SHORTS] = 1, [AMD_B64] = 2,   [AMD_F64] = 2, [AMD_B96] = 3,
-        [AMD_B128] = 4, [AMD_B256] = 8,   [AMD_B512] = 16,
-    };
-    return sizes[type];
-}
-
 enum { INLINE_FLOAT_COUNT = 9 };
 
 static const uint64_t inline_floats[3][INLINE_FLOAT_COUNT] = {
@@ -125,7 +115,7 @@ unsigned amd_address_register(const AmdInstruction *image, unsigned index)
     return (named ? AMD_VGPR + image->addresses[named - 1] : image->sources[0]) + index - named;
 }
 
-static unsigned operand_size(const AmdInstruction *instruction, AmdType type)
+static inline unsigned operand_size(const AmdInstruction *instruction, AmdType type)
 {
     return amd_type_size(amd_type_for_wave(type, instruction->wave_size));
 }
@@ -161,18 +151,19 @@ unsigned amd_source_size(const AmdInstruction *instruction, unsigned index)
     return index < 3 ? operand_size(instruction, amd_info(instruction)->sources[index]) : 0;
 }
 
-static void add_range(AmdRange *ranges, uint8_t *count, unsigned first, unsigned size)
+/* No branch could predict which operands are registers, so the others are written too, and not counted. */
+static inline void add_range(AmdRange *ranges, uint8_t *count, unsigned first, unsigned size)
 {
-    if (size && first != AMD_NULL && !amd_source_is_constant(first))
-        ranges[(*count)++] = (AmdRange){first, size};
+    ranges[*count] = (AmdRange){first, size};
+    *count += (size != 0) & (first != AMD_NULL) & !amd_source_is_constant(first);
 }
 
-static void add_read(AmdAccesses *accesses, unsigned first, unsigned size)
+static inline void add_read(AmdAccesses *accesses, unsigned first, unsigned size)
 {
     add_range(accesses->reads, &accesses->read_count, first, size);
 }
 
-static void add_write(AmdAccesses *accesses, unsigned first, unsigned size)
+static inline void add_write(AmdAccesses *accesses, unsigned first, unsigned size)
 {
     add_range(accesses->writes, &accesses->write_count, first, size);
 }
@@ -251,9 +242,45 @@ static void add_operands(AmdAccesses *accesses, const AmdInstruction *instructio
     add_implied(accesses, instruction);
 }
 
+/* Most instructions are arithmetic that implies no operand but exec, scc and the accumulator. */
+static bool add_simple_operands(AmdAccesses *accesses, const AmdInstruction *instruction)
+{
+    enum {
+        SIMPLE = AMD_COMMUTES | AMD_SETS_SCC | AMD_TESTS_RESULT | AMD_ACCUMULATES | AMD_QUARTER_RATE |
+                 AMD_DUAL_RATE | AMD_ONE_FORM
+    };
+    const AmdOpcodeInfo *info = amd_info(instruction);
+    bool is_vector = amd_takes_modifiers(instruction->format);
+    if (!(is_vector | amd_is_scalar_alu(instruction->format)) | !!(info->properties & ~SIMPLE) |
+        (instruction->opcode == AMD_V_SWAP_B32))
+        return false;
+    uint8_t reads = 0, writes = 0;
+    unsigned size = operand_size(instruction, info->result);
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++)
+        add_range(accesses->reads, &reads, instruction->sources[i],
+                  operand_size(instruction, info->sources[i]));
+    add_range(accesses->reads, &reads, instruction->destination,
+              size * !!(info->properties & AMD_ACCUMULATES));
+    accesses->operand_count = reads;
+    add_range(accesses->reads, &reads, AMD_EXEC, is_vector * amd_passes(instruction->wave_size));
+    add_range(accesses->writes, &writes, instruction->destination, size);
+    add_range(accesses->writes, &writes, AMD_SCC, !!(info->properties & AMD_SETS_SCC));
+    accesses->read_count = reads;
+    accesses->write_count = writes;
+    accesses->has_sgpr = (instruction->destination < AMD_TRAP_SGPR) |
+                         (instruction->sources[0] < AMD_TRAP_SGPR) |
+                         (info->sources[1] && instruction->sources[1] < AMD_TRAP_SGPR) |
+                         (info->sources[2] && instruction->sources[2] < AMD_TRAP_SGPR);
+    return true;
+}
+
 void amd_find_accesses(const AmdInstruction *instruction, AmdAccesses *accesses)
 {
+    if (add_simple_operands(accesses, instruction))
+        return;
     accesses->read_count = accesses->write_count = 0;
+    accesses->has_sgpr = true;
     add_operands(accesses, instruction);
     if (instruction->format == AMD_VOPD) {
         AmdInstruction partner = amd_dual_half(instruction, 1);

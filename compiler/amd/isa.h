@@ -300,9 +300,10 @@ typedef struct {
 
 /* The registers that an instruction reads and writes, implied ones included. */
 typedef struct {
-    AmdRange reads[AMD_MAX_ADDRESSES + 5], writes[3];
+    AmdRange reads[AMD_MAX_ADDRESSES + 6], writes[4]; /* each with one to spare */
     uint8_t read_count, write_count;
     uint8_t operand_count; /* the reads without the last, if that is a vector instruction's of exec */
+    bool has_sgpr;         /* false only if no operand or result is an SGPR, up to vcc */
 } AmdAccesses;
 
 /* A SIMD has 32 lanes, so a wave of 64 takes two passes and two VGPRs for each one that it names. */
@@ -321,40 +322,54 @@ static inline bool amd_has(AmdOpcode opcode, unsigned properties)
     return amd_opcodes[opcode].properties & properties;
 }
 
+#define AMD_FORMAT_BIT(name) (1U << AMD_##name)
+
+enum {
+    AMD_SCALAR_ALU_FORMATS =
+        AMD_FORMAT_BIT(SOP1) | AMD_FORMAT_BIT(SOP2) | AMD_FORMAT_BIT(SOPC) | AMD_FORMAT_BIT(SOPK),
+    AMD_SHORT_VECTOR_FORMATS = AMD_FORMAT_BIT(VOP1) | AMD_FORMAT_BIT(VOP2) | AMD_FORMAT_BIT(VOPC),
+    AMD_MODIFIER_FORMATS = AMD_SHORT_VECTOR_FORMATS | AMD_FORMAT_BIT(VOP3) | AMD_FORMAT_BIT(VOP3P),
+    AMD_FLAT_FORMATS = AMD_FORMAT_BIT(GLOBAL) | AMD_FORMAT_BIT(SCRATCH),
+};
+
 static inline bool amd_is_scalar_alu(AmdFormat format)
 {
-    return format == AMD_SOP1 || format == AMD_SOP2 || format == AMD_SOPC || format == AMD_SOPK;
+    return AMD_SCALAR_ALU_FORMATS >> format & 1;
 }
 
 static inline bool amd_is_scalar(AmdFormat format)
 {
-    return amd_is_scalar_alu(format) || format == AMD_SOPP || format == AMD_SMEM;
+    return (AMD_SCALAR_ALU_FORMATS | AMD_FORMAT_BIT(SOPP) | AMD_FORMAT_BIT(SMEM)) >> format & 1;
 }
 
 /* These have 32 bits, and can be widened to VOP3. */
 static inline bool amd_is_short_vector(AmdFormat format)
 {
-    return format == AMD_VOP1 || format == AMD_VOP2 || format == AMD_VOPC;
+    return AMD_SHORT_VECTOR_FORMATS >> format & 1;
 }
 
 static inline bool amd_takes_modifiers(AmdFormat format)
 {
-    return amd_is_short_vector(format) || format == AMD_VOP3 || format == AMD_VOP3P;
+    return AMD_MODIFIER_FORMATS >> format & 1;
 }
 
 static inline bool amd_is_vector_alu(AmdFormat format)
 {
-    return amd_takes_modifiers(format) || format == AMD_VINTRP || format == AMD_VINTERP || format == AMD_VOPD;
+    return (AMD_MODIFIER_FORMATS | AMD_FORMAT_BIT(VINTRP) | AMD_FORMAT_BIT(VINTERP) | AMD_FORMAT_BIT(VOPD)) >>
+               format &
+           1;
 }
 
 static inline bool amd_is_flat(AmdFormat format)
 {
-    return format == AMD_GLOBAL || format == AMD_SCRATCH;
+    return AMD_FLAT_FORMATS >> format & 1;
 }
 
 static inline bool amd_is_vector_memory(AmdFormat format)
 {
-    return format == AMD_MUBUF || format == AMD_MTBUF || format == AMD_MIMG || amd_is_flat(format);
+    return (AMD_FLAT_FORMATS | AMD_FORMAT_BIT(MUBUF) | AMD_FORMAT_BIT(MTBUF) | AMD_FORMAT_BIT(MIMG)) >>
+               format &
+           1;
 }
 
 static inline bool amd_has_sampler(AmdOpcode opcode)
@@ -384,7 +399,8 @@ static inline bool amd_reads_exec(AmdOpcode opcode)
 
 static inline bool amd_source_is_constant(unsigned source)
 {
-    return source >= AMD_ZERO && source < AMD_VGPR && source != AMD_SCC && source != AMD_POPS_EXITING_WAVE;
+    return (source - AMD_ZERO < AMD_VGPR - AMD_ZERO) & (source != AMD_SCC) &
+           (source != AMD_POPS_EXITING_WAVE);
 }
 
 static inline bool amd_part_is_byte(AmdSelect part)
@@ -414,7 +430,16 @@ static inline bool amd_type_is_packed(AmdType type)
 }
 
 /* In registers, and in bits. These and the next two do not take AMD_MASK. */
-unsigned amd_type_size(AmdType type);
+static inline unsigned amd_type_size(AmdType type)
+{
+    static const uint8_t sizes[] = {
+        [AMD_B16] = 1,  [AMD_F16] = 1,    [AMD_B32] = 1,   [AMD_F32] = 1, [AMD_PAIR] = 1,
+        [AMD_S32] = 1,  [AMD_SHORTS] = 1, [AMD_B64] = 2,   [AMD_F64] = 2, [AMD_B96] = 3,
+        [AMD_B128] = 4, [AMD_B256] = 8,   [AMD_B512] = 16,
+    };
+    return sizes[type];
+}
+
 unsigned amd_type_bit_size(AmdType type);
 /* The source number of an inline constant with these bits, or AMD_LITERAL. */
 unsigned amd_inline_constant(uint64_t bits, AmdType type);

@@ -77,11 +77,10 @@ typedef struct {
 
 static inline AmdSgprs amd_sgprs_of(AmdRange range)
 {
-    uint64_t bits = range.first < AMD_TRAP_SGPR ? ((UINT64_C(1) << range.count) - 1) << range.first % 64 : 0;
-    return range.first < 64 ? (AmdSgprs){{bits, range.first + range.count > 64
-                                                    ? (UINT64_C(1) << (range.first + range.count - 64)) - 1
-                                                    : 0}}
-                            : (AmdSgprs){{0, bits}};
+    uint64_t ones = ((uint64_t)(range.first < AMD_TRAP_SGPR) << range.count) - (range.first < AMD_TRAP_SGPR);
+    uint64_t is_low = -(uint64_t)(range.first < 64), shift = range.first % 64;
+    return (AmdSgprs){
+        {ones << shift & is_low, (ones << shift & ~is_low) | (ones >> 1 >> (63 - shift) & is_low)}};
 }
 
 static inline bool amd_sgprs_meet(AmdSgprs a, AmdSgprs b)

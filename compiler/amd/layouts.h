@@ -1,21 +1,8 @@
 /* What the files that describe a generation share: the formats that have not changed, and short names for
- * fields. Such a file first defines AMD_COLUMN(rdna2, rdna3, rdna4) as its own column of opcodes.def. */
+ * fields. */
 #pragma once
 
 #include "amd/generation.h"
-
-static const uint16_t numbers[AMD_OPCODE_COUNT] = {
-#define OP(name, format, result, a, b, c, properties, ...) [AMD_##name] = AMD_COLUMN(__VA_ARGS__) + 1,
-#include "amd/opcodes.def"
-#undef OP
-};
-
-static const uint16_t opcodes[AMD_SLOT_COUNT] = {
-#define OP(name, format, result, a, b, c, properties, ...)                                                   \
-    [AMD_SLOT(AMD_##name, AMD_##format, AMD_COLUMN(__VA_ARGS__))] = AMD_##name,
-#include "amd/opcodes.def"
-#undef OP
-};
 
 #define FIELD(member, position, width) AMD_FIELD(member, position, width)
 #define SIGNED(member, position, width) AMD_BITS(member, position, width, 0, true, 0)
@@ -36,7 +23,6 @@ static const uint16_t opcodes[AMD_SLOT_COUNT] = {
         VGPR(sources[0], 32), VGPR(sources[1], 40), VGPR(sources[2], 48), VGPR(sources[3], 56)
 
 #define EVERY_GENERATION                                                                                     \
-    .numbers = numbers, .opcodes = opcodes,                                                                  \
     .layouts[AMD_SOP1] = {0xbe800000, 0xff800000, 1, 8, 8, .fields = AMD_FIELDS(FIELD(destination, 16, 7))}, \
     .layouts[AMD_SOPC] =                                                                                     \
         {0xbf000000, 0xff800000, 1,                                                                          \

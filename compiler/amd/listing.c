@@ -89,7 +89,8 @@ static void describe_argument(Text *text, const AmdArgument *argument)
 static void print_entry(Text *text, const BackendJob *job, const CodeEntry *entry, const char *label)
 {
     const AmdProgram *program = amd_program(job->machine);
-    AmdInstruction instruction = amd_decode_entry(program, entry);
+    AmdInstruction instruction;
+    amd_decode_entry(program, entry, &instruction);
     text_format(text, "    ");
     amd_print_instruction(text, program->chip->generation, &instruction, label);
     if (label && instruction.opcode == AMD_S_SETPC_B64)

@@ -83,6 +83,7 @@ typedef ARRAY(AmdItem) AmdItems;
 enum { AMD_IN_UNIFORM_IF = 1, AMD_IN_DIVERGENT_IF = 1 << 16 };
 
 typedef struct AmdGeometry AmdGeometry;
+typedef struct AmdTiming AmdTiming;
 
 typedef struct AmdProgram {
     BackendJob *job;
@@ -90,12 +91,15 @@ typedef struct AmdProgram {
     unsigned wave_size;
     Lowering *lowering;
     MachineProgram *machine; /* from selection on */
+    AmdTiming *timings;      /* likewise: see amd_timing() */
     AmdLaunch launch;
     const struct AmdProgram *first_half; /* job->merged, once it is lowered */
     AmdGeometry *geometry;
     bool writes_memory;        /* the shader itself, and not its frame */
     AmdItems *items;           /* for each block, from amd_choose_forms() on */
     unsigned whole_wave_vgprs; /* kept above the allocated ones, for what writes inactive lanes */
+    MachineBlock *early_exit;  /* for a wave whose lanes are all discarded; NULL if none can be */
+    bool has_uniform_copies;   /* any instruction is marked AMD_COPIES_UNIFORM */
     bool needs_whole_quads;
     unsigned live_lanes_register; /* where the prologue saves exec; 0 if it need not */
     MachineDemand demand_before_scheduling;
@@ -181,12 +185,23 @@ typedef struct {
     uint8_t latency;            /* of arithmetic */
 } AmdCycles;
 
-AmdCycles amd_cycles(AmdOpcode opcode);
-/* Whether a wave of 64 issues it in one pass. */
-bool amd_takes_one_pass(const AmdChip *chip, AmdOpcode opcode);
-/* Of an AmdOpcode or AmdMacro. */
-MachineTiming amd_timing(const AmdProgram *program, unsigned opcode);
-VkrefitUnit amd_unit(AmdOpcode opcode);
+struct AmdTiming {
+    MachineTiming machine; /* the only one that a macro has */
+    AmdCycles cycles;
+    uint8_t unit;        /* VkrefitUnit */
+    bool takes_one_pass; /* in a wave of 64 */
+};
+
+void amd_find_timing(const AmdProgram *program, unsigned opcode, AmdTiming *timing);
+
+/* Of an AmdOpcode or AmdMacro. Each is worked out once. */
+static inline const AmdTiming *amd_timing(const AmdProgram *program, unsigned opcode)
+{
+    AmdTiming *timing = &program->timings[opcode];
+    if (!timing->machine.issue)
+        amd_find_timing(program, opcode, timing);
+    return timing;
+}
 
 /* Rounded up to the chip's granules: VGPRs, a workgroup's bytes, and a wave's. */
 unsigned amd_allocated_vgprs(const AmdProgram *program, unsigned vgpr_count);
@@ -227,7 +242,7 @@ void amd_expand_lane_move(MachineInstruction *macro);
 /* Replaces AMD_REDUCE and the scans, after allocation. */
 void amd_expand_reduction(MachineInstruction *macro);
 
-AmdInstruction amd_decode_entry(const AmdProgram *program, const CodeEntry *entry);
+void amd_decode_entry(const AmdProgram *program, const CodeEntry *entry, AmdInstruction *instruction);
 
 /* An IR operation that is one vector instruction, whose AmdOpcode is its literal. */
 enum { AMD_INTRINSIC_INSTRUCTION = LOWER_FIRST_TARGET_INTRINSIC };

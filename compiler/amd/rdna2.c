@@ -1,6 +1,7 @@
 /* The encodings of RDNA2, from "Microcode Formats" in its ISA guide. */
 #define AMD_COLUMN(rdna2, rdna3, rdna4) (rdna2)
 #include "amd/layouts.h"
+#include "amd/numbers.h"
 
 /* The opcode tables name the atomics of buffers and global memory with their types, as later generations do.
  */
@@ -58,6 +59,8 @@ static const AmdBufferLayout buffer_layouts[] = {
 
 const AmdGeneration amd_rdna2 = {
     EVERY_GENERATION,
+    .numbers = numbers,
+    .opcodes = opcodes,
     FLAT_DATA(40, 56),
     .renamings = {renamings},
     .exec_comparisons = 0x10,

@@ -1,6 +1,7 @@
 /* The encodings of RDNA3, from "Microcode Formats" in its ISA guide. */
 #define AMD_COLUMN(rdna2, rdna3, rdna4) (rdna3)
 #include "amd/layouts.h"
+#include "amd/numbers.h"
 
 const AmdRenaming amd_rdna3_renamings[] = {
     {"DWORDX16", "B512"},
@@ -66,6 +67,8 @@ const AmdBufferLayout amd_rdna3_buffer_layouts[] = {
 
 const AmdGeneration amd_rdna3 = {
     SINCE_RDNA3,
+    .numbers = numbers,
+    .opcodes = opcodes,
     FLAT_DATA(40, 56),
     .renamings = {amd_rdna3_renamings},
     .image = {108, 112, 4, 13},

@@ -1,6 +1,7 @@
 /* The encodings of RDNA4, from "Microcode Formats" in its ISA guide. */
 #define AMD_COLUMN(rdna2, rdna3, rdna4) (rdna4)
 #include "amd/layouts.h"
+#include "amd/numbers.h"
 
 static const AmdRenaming renamings[] = {
     {"MIN_F", "MIN_NUM_F"},
@@ -48,6 +49,8 @@ static const AmdRenaming renamings[] = {
 
 const AmdGeneration amd_rdna4 = {
     SINCE_RDNA3,
+    .numbers = numbers,
+    .opcodes = opcodes,
     FLAT_DATA(55, 32),
     .renamings = {amd_rdna3_renamings, renamings},
     .has_scopes = true,

@@ -25,7 +25,7 @@ static const char *opcode_name(unsigned opcode)
 
 static MachineTiming timing(const MachineInstruction *instruction)
 {
-    return amd_timing(amd_program(instruction->block->program), amd_opcode(instruction));
+    return amd_timing(amd_program(instruction->block->program), amd_opcode(instruction))->machine;
 }
 
 /* Scalar spills live in the lanes of VGPRs, above those for reductions. */

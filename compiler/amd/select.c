@@ -32,6 +32,8 @@ MachineOperand amd_get_scalar(AmdSelector *selector, const IrValue *value)
 MachineOperand amd_get_float(AmdSelector *selector, const IrValue *value)
 {
     enum { MAX_MODIFIERS = 4 };
+    if (value->op != IR_FNEG && value->op != IR_FABS)
+        return amd_get(selector, value);
     unsigned modifiers = 0;
     for (unsigned i = 0; i < MAX_MODIFIERS && (value->op == IR_FNEG || value->op == IR_FABS); i++) {
         if (!(modifiers & AMD_ABSOLUTE))
@@ -97,6 +99,7 @@ MachineOperand amd_as_uniform(AmdSelector *selector, MachineOperand operand)
         return operand;
     MachineOperand copy = amd_copy_to(&selector->builder, AMD_SCALAR_FILE, operand);
     amd_details(selector->builder.block->last)->marks |= AMD_COPIES_UNIFORM;
+    selector->program->has_uniform_copies = true;
     return copy;
 }
 
@@ -223,6 +226,7 @@ void amd_select_instructions(AmdProgram *program)
     MachineProgram *machine = machine_new_program(program->job, &amd_machine_target);
     machine->context = program;
     program->job->machine = program->machine = machine;
+    program->timings = arena_array(machine->arena, AmdTiming, AMD_PSEUDO + 1);
 
     AmdSelector *selector = arena_new(machine->scratch, AmdSelector);
     selector->program = program;

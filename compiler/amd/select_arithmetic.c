@@ -394,14 +394,16 @@ static MachineOperand select_integer(AmdSelector *selector, const IrValue *value
 
 static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
 {
-    MachineOperand words[2], source = amd_get(selector, ir_operand(value, 0));
+    MachineOperand words[2];
     switch (value->op) {
     case IR_FLOAT_BITS:
-    case IR_BITS_FLOAT: return source;
+    case IR_BITS_FLOAT: return amd_get(selector, ir_operand(value, 0));
     case IR_LOW32:
-    case IR_HIGH32: amd_split(selector, source, words); return words[value->op == IR_HIGH32];
+    case IR_HIGH32:
+        amd_split(selector, amd_get(selector, ir_operand(value, 0)), words);
+        return words[value->op == IR_HIGH32];
     case IR_PACK64:
-        words[0] = source;
+        words[0] = amd_get(selector, ir_operand(value, 0));
         words[1] = amd_get(selector, ir_operand(value, 1));
         return amd_collect(
             selector, amd_is_vector(words[0]) || amd_is_vector(words[1]) ? AMD_VECTOR_FILE : AMD_SCALAR_FILE,
@@ -416,8 +418,8 @@ static MachineOperand select_value(AmdSelector *selector, const IrValue *value)
 
 void amd_select_arithmetic(AmdSelector *selector, const IrValue *value)
 {
-    MachineOperand result = select_value(selector, value);
-    bool is_uniform_integer =
-        (value->op == IR_F2I || value->op == IR_F2U) && !lower_is_divergent(selector->lowering, value);
-    amd_set(selector, value, is_uniform_integer ? amd_as_uniform(selector, result) : result);
+    MachineOperand *result = &selector->values[value->index].operand;
+    *result = select_value(selector, value);
+    if ((value->op == IR_F2I || value->op == IR_F2U) && !lower_is_divergent(selector->lowering, value))
+        *result = amd_as_uniform(selector, *result);
 }

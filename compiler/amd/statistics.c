@@ -61,7 +61,7 @@ void amd_count_statistics(AmdProgram *program)
     AmdInstruction *instructions = arena_array(machine->scratch, AmdInstruction, job->instructions.count);
     Counts counts = {0};
     for (uint32_t i = 0; i < job->instructions.count; i++) {
-        instructions[i] = amd_decode_entry(program, &job->instructions.items[i]);
+        amd_decode_entry(program, &job->instructions.items[i], &instructions[i]);
         count_instruction(&counts, &instructions[i], instructions);
     }
     job->resident_waves = amd_waves_per_simd(program, program->launch.vgpr_count);

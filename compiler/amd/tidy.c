@@ -18,8 +18,10 @@ void amd_compact_items(AmdItems *items)
 
 /* ---- Which SGPRs are live. No block reads scc on entry ---- */
 
-static void step_back(AmdSgprs *live, const AmdItem *item)
+static inline void step_back(AmdSgprs *live, const AmdItem *item)
 {
+    if (!item->accesses.has_sgpr)
+        return;
     amd_foreach_range (range, item->accesses.writes, item->accesses.write_count) {
         AmdSgprs written = amd_sgprs_of(*range);
         live->words[0] &= ~written.words[0];
@@ -29,7 +31,7 @@ static void step_back(AmdSgprs *live, const AmdItem *item)
         amd_add_sgprs(live, amd_sgprs_of(*range));
 }
 
-static void step_back_over_jump(AmdSgprs *live, const AmdItem *item, const AmdSgprs *live_in)
+static inline void step_back_over_jump(AmdSgprs *live, const AmdItem *item, const AmdSgprs *live_in)
 {
     if (item->instruction.opcode == AMD_S_BRANCH || item->instruction.opcode == AMD_S_ENDPGM)
         *live = (AmdSgprs){{0}};
@@ -42,6 +44,11 @@ static AmdSgprs *find_live_sgprs(const AmdProgram *program)
 {
     MachineProgram *machine = program->machine;
     AmdSgprs *live_in = arena_array(machine->scratch, AmdSgprs, machine->blocks.count + 1);
+    bool has_loop = false;
+    machine_foreach_block (block, machine)
+        has_loop |= block->loop_depth;
+    if (!has_loop) /* then tidy_masks() finds each block's in time */
+        return live_in;
     for (unsigned round = 0; round < MAX_ROUNDS; round++) {
         bool is_settled = true;
         machine_foreach_block_reverse (block, machine) {
@@ -139,28 +146,35 @@ static void compare_into_exec(const AmdProgram *program, AmdItem *first, AmdItem
 
 static bool is_unused_save(const AmdInstruction *instruction, AmdSgprs live)
 {
-    return is_mask_opcode(instruction, AMD_S_MOV_MASK) && instruction->sources[0] == AMD_EXEC &&
+    return instruction->sources[0] == AMD_EXEC && is_mask_opcode(instruction, AMD_S_MOV_MASK) &&
            instruction->destination < AMD_TRAP_SGPR &&
            !amd_sgprs_meet(live, amd_sgprs_of(mask_at(instruction, instruction->destination)));
 }
 
-static void tidy_masks(const AmdProgram *program, const MachineBlock *block, const AmdSgprs *live_in)
+static void tidy_masks(const AmdProgram *program, const MachineBlock *block, AmdSgprs *live_in)
 {
     const AmdItems *items = &program->items[block->index];
     AmdSgprs live = live_in[block->index + 1];
     bool needs_scc = false;
     for (uint32_t i = items->count; i--;) {
         AmdItem *item = &items->items[i];
-        if (item->source && is_unused_save(&item->instruction, live))
-            item->source = NULL;
         if (!item->source)
             continue;
+        if (amd_is_vector_alu(item->instruction.format)) { /* which neither jumps nor touches scc */
+            step_back(&live, item);
+            continue;
+        }
+        if (is_unused_save(&item->instruction, live)) {
+            item->source = NULL;
+            continue;
+        }
         step_back_over_jump(&live, item, live_in);
-        if (amd_is_scalar_alu(item->instruction.format) && !needs_scc)
+        if (amd_is_scalar_alu(item->instruction.format) && !needs_scc && amd_item_writes(item, exec))
             compare_into_exec(program, items->items, item, live);
         needs_scc = amd_item_reads(item, scc) || (needs_scc && !amd_item_writes(item, scc));
         step_back(&live, item);
     }
+    live_in[block->index] = live;
 }
 
 /* ---- Moves ---- */
@@ -201,8 +215,8 @@ static void widen_moves(const AmdItems *items)
 
 void amd_tidy_items(AmdProgram *program)
 {
-    const AmdSgprs *live_in = program->machine->blocks.count > 1 ? find_live_sgprs(program) : NULL;
-    machine_foreach_block (block, program->machine) {
+    AmdSgprs *live_in = program->machine->blocks.count > 1 ? find_live_sgprs(program) : NULL;
+    machine_foreach_block_reverse (block, program->machine) {
         if (live_in)
             tidy_masks(program, block, live_in);
         if (!program->chip->has_dual_issue)

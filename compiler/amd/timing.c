@@ -28,7 +28,7 @@ static bool only_waits(AmdOpcode opcode)
            opcode != AMD_S_SETPRIO && opcode != AMD_S_SLEEP;
 }
 
-AmdCycles amd_cycles(AmdOpcode opcode)
+static AmdCycles cycles_of(AmdOpcode opcode)
 {
     const AmdOpcodeInfo *info = &amd_opcodes[opcode];
     if (amd_is_vector_alu(info->format))
@@ -50,7 +50,7 @@ AmdCycles amd_cycles(AmdOpcode opcode)
     }
 }
 
-bool amd_takes_one_pass(const AmdChip *chip, AmdOpcode opcode)
+static bool takes_one_pass(const AmdChip *chip, AmdOpcode opcode)
 {
     if (amd_opcodes[opcode].format == AMD_VINTERP)
         return chip->interpolates_dually;
@@ -61,7 +61,7 @@ bool amd_takes_one_pass(const AmdChip *chip, AmdOpcode opcode)
 static MachineTiming vector_timing(const AmdProgram *program, AmdOpcode opcode)
 {
     AmdCycles cycles = vector_cycles(&amd_opcodes[opcode]);
-    unsigned passes = amd_takes_one_pass(program->chip, opcode) ? 1 : amd_passes(program->wave_size);
+    unsigned passes = takes_one_pass(program->chip, opcode) ? 1 : amd_passes(program->wave_size);
     unsigned pass = MAX(cycles.busy, cycles.complex_busy);
     return (MachineTiming){.issue = passes * pass, .latency = (passes - 1) * pass + cycles.latency};
 }
@@ -74,7 +74,7 @@ static unsigned vector_memory_clause(const AmdOpcodeInfo *info)
     return amd_is_flat(info->format) ? CLAUSE_FLAT : samples ? CLAUSE_SAMPLE : CLAUSE_BUFFER;
 }
 
-MachineTiming amd_timing(const AmdProgram *program, unsigned opcode)
+static MachineTiming machine_timing(const AmdProgram *program, unsigned opcode)
 {
     if (opcode == AMD_LANE_MOVE)
         return (MachineTiming){.issue = 12, .latency = 16};
@@ -101,7 +101,7 @@ MachineTiming amd_timing(const AmdProgram *program, unsigned opcode)
     }
 }
 
-VkrefitUnit amd_unit(AmdOpcode opcode)
+static VkrefitUnit unit_of(AmdOpcode opcode)
 {
     const AmdOpcodeInfo *info = &amd_opcodes[opcode];
     if (info->format == AMD_SOPP || opcode == AMD_S_WAITCNT_VSCNT || opcode == AMD_S_SETPC_B64 ||
@@ -120,4 +120,14 @@ VkrefitUnit amd_unit(AmdOpcode opcode)
     case AMD_EXP_FORMAT: return VKREFIT_UNIT_EXPORT;
     default: return amd_is_transcendental(opcode) ? VKREFIT_UNIT_TRANSCENDENTAL : VKREFIT_UNIT_ARITHMETIC;
     }
+}
+
+void amd_find_timing(const AmdProgram *program, unsigned opcode, AmdTiming *timing)
+{
+    timing->machine = machine_timing(program, opcode);
+    if (opcode >= AMD_OPCODE_COUNT)
+        return;
+    timing->cycles = cycles_of(opcode);
+    timing->unit = unit_of(opcode);
+    timing->takes_one_pass = takes_one_pass(program->chip, opcode);
 }

@@ -19,17 +19,18 @@ IrFacts ir_no_facts(bool is_float, unsigned size)
 
 IrFacts ir_constant_facts(bool is_float, unsigned size, uint64_t bits)
 {
-    IrFacts facts = ir_no_facts(is_float, size);
-    facts.zeros = ~bits & ir_mask(size);
-    facts.ones = facts.low = facts.high = bits;
     double value = is_float ? ir_float_from_bits(bits, size) : NAN;
-    if (!isnan(value)) {
-        double flushed = ir_float_from_bits(ir_float_flush(bits, size), size);
-        facts.may_be_nan = false;
-        facts.least = MIN(value, flushed);
-        facts.greatest = MAX(value, flushed);
-    }
-    return facts;
+    bool is_number = !isnan(value);
+    double flushed = is_number ? ir_float_from_bits(ir_float_flush(bits, size), size) : NAN;
+    return (IrFacts){.size = size,
+                     .is_float = is_float,
+                     .may_be_nan = is_float && !is_number,
+                     .zeros = ~bits & ir_mask(size),
+                     .ones = bits,
+                     .low = bits,
+                     .high = bits,
+                     .least = is_number ? MIN(value, flushed) : -INFINITY,
+                     .greatest = is_number ? MAX(value, flushed) : INFINITY};
 }
 
 IrFacts ir_join_facts(const IrFacts *a, const IrFacts *b)
@@ -60,7 +61,7 @@ IrFacts ir_operation_facts(const IrFactsQuery *query)
     return has_floats ? ir_float_operation_facts(query) : ir_integer_operation_facts(query);
 }
 
-static IrFacts facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth);
+static const IrFacts *facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth);
 
 bool ir_facts_are_unknown(const IrFacts *facts)
 {
@@ -71,11 +72,9 @@ bool ir_facts_are_unknown(const IrFacts *facts)
 
 static IrFacts join_operands(IrFactsCache *cache, const IrValue *value, unsigned depth)
 {
-    IrFacts joined = facts_at_depth(cache, ir_operand(value, 0), depth);
-    for (uint32_t i = 1; i < value->operand_count && !ir_facts_are_unknown(&joined); i++) {
-        IrFacts operand = facts_at_depth(cache, ir_operand(value, i), depth);
-        joined = ir_join_facts(&joined, &operand);
-    }
+    IrFacts joined = *facts_at_depth(cache, ir_operand(value, 0), depth);
+    for (uint32_t i = 1; i < value->operand_count && !ir_facts_are_unknown(&joined); i++)
+        joined = ir_join_facts(&joined, facts_at_depth(cache, ir_operand(value, i), depth));
     return joined;
 }
 
@@ -103,23 +102,36 @@ static bool has_facts(IrOp op)
            !ir_op_has(op, IR_OP_APPROXIMATE);
 }
 
-static IrFacts arithmetic_facts(IrFactsCache *cache, const IrValue *value, unsigned depth)
+static const IrFacts *keep(IrFactsCache *cache, IrFacts facts)
 {
-    IrFacts operands[IR_MAX_ARITHMETIC_OPERANDS];
+    IrFacts *kept = arena_new(cache->arena, IrFacts);
+    *kept = facts;
+    return kept;
+}
+
+static const IrFacts *as_relaxed(IrFactsCache *cache, const IrFacts *facts)
+{
+    if (!facts->is_float)
+        return facts;
+    IrFacts rounded = *facts;
+    ir_round_facts(&rounded, 16);
+    return keep(cache, rounded);
+}
+
+static const IrFacts *arithmetic_facts(IrFactsCache *cache, const IrValue *value, unsigned depth)
+{
     IrFactsQuery query = {
         .op = value->op,
         .result_size = value->type->bit_size,
         .is_square = value->operand_count > 1 && ir_operand(value, 0) == ir_operand(value, 1),
     };
     for (uint32_t i = 0; i < value->operand_count; i++) {
-        operands[i] = facts_at_depth(cache, ir_operand(value, i), depth);
-        if (ir_facts_are_unknown(&operands[i]) && needs_all_operands_known(&query))
-            return operands[i];
-        if (operands[i].is_float && value->flags & IR_FLAG_RELAXED)
-            ir_round_facts(&operands[i], 16);
-        query.operands[i] = &operands[i];
+        const IrFacts *operand = facts_at_depth(cache, ir_operand(value, i), depth);
+        if (needs_all_operands_known(&query) && ir_facts_are_unknown(operand))
+            return operand;
+        query.operands[i] = value->flags & IR_FLAG_RELAXED ? as_relaxed(cache, operand) : operand;
     }
-    return ir_operation_facts(&query);
+    return keep(cache, ir_operation_facts(&query));
 }
 
 static bool repeats_operands(const IrValue *value)
@@ -134,36 +146,56 @@ static bool repeats_operands(const IrValue *value)
     }
 }
 
-static IrFacts facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth)
+static const IrFacts *nothing_known(IrFactsCache *cache, const IrType *type)
 {
-    bool is_float = value->type->scalar_kind == IR_TYPE_FLOAT;
-    if (value->op == IR_CONSTANT && value->type->lanes == 1)
-        return ir_constant_facts(is_float, value->type->bit_size, value->bits);
-    if (value->index < cache->by_value.count && cache->by_value.items[value->index])
-        return *cache->by_value.items[value->index];
-    /* The last literal of an intrinsic without operands, unless 0, is a bound that its result stays below. */
+    bool is_float = type->scalar_kind == IR_TYPE_FLOAT;
+    const IrFacts **facts = &cache->of_types[is_float][type->bit_size / 8];
+    if (!*facts)
+        *facts = keep(cache, ir_no_facts(is_float, type->bit_size));
+    return *facts;
+}
+
+/* In pages, so that a few questions cost little in a large shader. */
+static const IrFacts **entry_of(IrFactsCache *cache, const IrValue *value)
+{
+    enum { PAGE = 64 };
+    array_reserve(cache->arena, &cache->pages, value->index / PAGE + 1);
+    const IrFacts ***page = &cache->pages.items[value->index / PAGE];
+    if (!*page)
+        *page = arena_array(cache->arena, const IrFacts *, PAGE);
+    return &(*page)[value->index % PAGE];
+}
+
+/* The last literal of an intrinsic without operands, unless 0, is a bound that its result stays below. */
+static uint32_t bound_of(const IrValue *value)
+{
     bool is_input = value->op == IR_INTRINSIC && !value->operand_count;
-    uint32_t bound = is_input ? value->intrinsic->literals[IR_INTRINSIC_LITERALS - 1] : 0;
-    if (bound)
-        return ir_integer_range_facts(value->type->bit_size, 0, bound - 1);
-    IrFacts nothing = ir_no_facts(is_float, value->type->bit_size);
+    return is_input ? value->intrinsic->literals[IR_INTRINSIC_LITERALS - 1] : 0;
+}
+
+static const IrFacts *facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth)
+{
+    const IrType *type = value->type;
+    const IrFacts **entry = entry_of(cache, value);
+    if (*entry)
+        return *entry;
+    if (value->op == IR_CONSTANT && type->lanes == 1)
+        return *entry = keep(
+                   cache, ir_constant_facts(type->scalar_kind == IR_TYPE_FLOAT, type->bit_size, value->bits));
+    if (bound_of(value))
+        return *entry = keep(cache, ir_integer_range_facts(type->bit_size, 0, bound_of(value) - 1));
     bool is_arithmetic = has_facts(value->op);
     if (depth > DEPTH_LIMIT || !(is_arithmetic || repeats_operands(value)))
-        return nothing;
+        return nothing_known(cache, type);
 
     /* Entered first, so that a loop's phi finds that nothing is known of itself. */
-    array_reserve(cache->arena, &cache->by_value, value->index + 1);
-    cache->by_value.count = cache->by_value.capacity;
-    IrFacts *facts = arena_copy(cache->arena, &nothing, 1, sizeof nothing);
-    cache->by_value.items[value->index] = facts;
-
-    *facts = (is_arithmetic ? arithmetic_facts : join_operands)(cache, value, depth + 1);
-    if (is_float && value->flags & IR_FLAG_RELAXED)
-        ir_round_facts(facts, 16);
-    return *facts;
+    *entry = nothing_known(cache, type);
+    const IrFacts *facts = is_arithmetic ? arithmetic_facts(cache, value, depth + 1)
+                                         : keep(cache, join_operands(cache, value, depth + 1));
+    return *entry = value->flags & IR_FLAG_RELAXED ? as_relaxed(cache, facts) : facts;
 }
 
 IrFacts ir_value_facts(IrFactsCache *cache, const IrValue *value)
 {
-    return facts_at_depth(cache, value, 0);
+    return *facts_at_depth(cache, value, 0);
 }

@@ -47,7 +47,8 @@ void ir_round_facts(IrFacts *facts, unsigned size);
 /* Starts as (IrFactsCache){.arena = ...}. Stays true while instructions are replaced by equal ones. */
 typedef struct {
     Arena *arena;
-    ARRAY(IrFacts *) by_value;
+    ARRAY(const IrFacts **) pages;          /* by value */
+    const IrFacts *of_types[2][64 / 8 + 1]; /* what is known of any integer or float, by its bytes */
 } IrFactsCache;
 
 /* Of a scalar or vector. */

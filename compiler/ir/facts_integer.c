@@ -1,6 +1,8 @@
 /* Known bits and unsigned ranges through integer operations. */
 #include "ir/facts.h"
 
+#include <math.h>
+
 /* All bits up to the highest one. */
 static uint64_t fill_down(uint64_t bits)
 {
@@ -11,13 +13,16 @@ static uint64_t fill_down(uint64_t bits)
 static IrFacts combine(unsigned size, uint64_t zeros, uint64_t ones, uint64_t low, uint64_t high)
 {
     uint64_t mask = ir_mask(size);
-    IrFacts facts = ir_no_facts(false, size);
-    facts.low = MAX(low, ones & mask);
-    facts.high = MIN(high, ~zeros & mask);
-    uint64_t common = ~fill_down(facts.low ^ facts.high);
-    facts.zeros = (zeros | (~facts.low & common)) & mask;
-    facts.ones = (ones | (facts.low & common)) & mask;
-    return facts;
+    low = MAX(low, ones & mask);
+    high = MIN(high, ~zeros & mask);
+    uint64_t common = ~fill_down(low ^ high);
+    return (IrFacts){.size = size,
+                     .zeros = (zeros | (~low & common)) & mask,
+                     .ones = (ones | (low & common)) & mask,
+                     .low = low,
+                     .high = high,
+                     .least = -INFINITY,
+                     .greatest = INFINITY};
 }
 
 static IrFacts from_bits(unsigned size, uint64_t zeros, uint64_t ones)

@@ -1,7 +1,7 @@
 #include "ir/ir.h"
 
 /* A phi's operands have room up to the next power of two, so that adding edges takes linear time. */
-static IrUse *allocate_operands(IrShader *shader, IrValue *user, uint32_t count)
+static inline IrUse *allocate_operands(IrShader *shader, IrValue *user, uint32_t count)
 {
     uint32_t capacity = count;
     if (user->op == IR_PHI)

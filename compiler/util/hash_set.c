@@ -6,9 +6,10 @@
 /* `count` is only an upper bound, since a caller need not fill the slot it was given: count again. */
 static bool make_room(Arena *arena, HashSet *set)
 {
-    set->count = 0;
+    uint32_t count = 0;
     for (uint32_t i = 0; i < set->capacity; i++)
-        set->count += set->slots[i].item != NULL;
+        count += set->slots[i].item != NULL;
+    set->count = count;
     if (set->count < set->capacity / 4)
         return true;
 

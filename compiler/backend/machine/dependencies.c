@@ -42,7 +42,7 @@ static inline MachineResource *unit_at(MachineDependencies *graph, unsigned file
 }
 
 /* To the newest node. */
-static void add_edge(MachineDependencies *graph, uint32_t from, unsigned latency, bool carries_value)
+static inline void add_edge(MachineDependencies *graph, uint32_t from, unsigned latency, bool carries_value)
 {
     uint32_t to = graph->nodes.count - 1;
     MachineNode *source = &graph->nodes.items[from];
@@ -59,7 +59,7 @@ static void add_edge(MachineDependencies *graph, uint32_t from, unsigned latency
     source->successors = graph->edges.count;
 }
 
-static void add_reader(MachineDependencies *graph, MachineResource *resource)
+static inline void add_reader(MachineDependencies *graph, MachineResource *resource)
 {
     array_push(graph->program->scratch, &graph->links,
                (MachineLink){graph->nodes.count - 1, resource->readers});

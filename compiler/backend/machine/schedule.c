@@ -29,7 +29,14 @@ typedef struct {
     uint32_t waits_until;         /* in cycles that include waiting */
     uint32_t awaited[QUEUES];     /* the number of the last producer in each queue */
     uint32_t blocked_by[REASONS]; /* 1 + a node that has no room for its results */
+    uint8_t clause;
+    bool is_split;
 } Progress;
+
+/* No less than the demand at a node, if the rest keep their order. */
+typedef struct {
+    int32_t units[MACHINE_MAX_FILES];
+} Level;
 
 typedef struct {
     uint32_t issued, completed; /* counts */
@@ -42,8 +49,7 @@ typedef struct {
     MachineDemand ceiling; /* for the budget */
     bool may_pass_budget;  /* in this block */
     ARRAY(Progress) progress;
-    ARRAY(int32_t)
-    levels[MACHINE_MAX_FILES]; /* no less than the demand at each node, if the rest keep their order */
+    ARRAY(Level) levels;
     Bitset ready;
 
     uint32_t oldest;
@@ -66,6 +72,8 @@ static void find_heights(Scheduler *scheduler)
         progress[i] = (Progress){
             .height = has_result ? timing.latency : timing.issue,
             .load = has_result && timing.latency >= MEMORY_LATENCY ? i : NO_LOAD,
+            .clause = timing.clause,
+            .is_split = graph->nodes.items[i].instruction->opcode == MACHINE_SPLIT,
         };
         scheduler->work_left += timing.issue;
     }
@@ -81,12 +89,11 @@ static void find_heights(Scheduler *scheduler)
 static void find_levels(Scheduler *scheduler)
 {
     MachineDependencies *graph = &scheduler->graph;
-    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
-        array_reserve(graph->program->scratch, &scheduler->levels[file], graph->nodes.count);
+    array_reserve(graph->program->scratch, &scheduler->levels, graph->nodes.count);
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         MachineDemand peak = machine_append_node(graph, i);
         for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
-            scheduler->levels[file].items[i] = peak.units[file];
+            scheduler->levels.items[i].units[file] = peak.units[file];
     }
     machine_undo_order(graph);
 }
@@ -96,7 +103,7 @@ static uint32_t cycles_until(uint32_t now, uint32_t then)
     return then > now ? then - now : 0;
 }
 
-static uint32_t waiting_time(const Scheduler *scheduler, const Progress *progress)
+static inline uint32_t waiting_time(const Scheduler *scheduler, const Progress *progress)
 {
     uint32_t until = progress->waits_until;
     for (unsigned i = 1; until && i < QUEUES; i++) {
@@ -107,17 +114,16 @@ static uint32_t waiting_time(const Scheduler *scheduler, const Progress *progres
 }
 
 /* Higher is better; among equals the oldest wins. */
-static uint64_t rank(const Scheduler *scheduler, uint32_t index)
+static inline uint64_t rank(const Scheduler *scheduler, uint32_t index)
 {
-    const MachineNode *node = &scheduler->graph.nodes.items[index];
     const Progress *progress = &scheduler->progress.items[index];
-    if (node->instruction->opcode == MACHINE_SPLIT)
+    if (progress->is_split)
         return UINT64_MAX;
 
     uint32_t padding = cycles_until(scheduler->issue_cycle, progress->padded_until);
     uint32_t waiting = waiting_time(scheduler, progress);
     uint64_t stall = MIN(UINT16_MAX - 1, padding * PADDING_WEIGHT + waiting);
-    bool joins_clause = node->timing.clause && node->timing.clause == scheduler->clause;
+    bool joins_clause = progress->clause && progress->clause == scheduler->clause;
     bool is_urgent = progress->load != NO_LOAD || progress->height * 2 >= scheduler->work_left;
     return (UINT16_MAX - stall) << 48 | (uint64_t)joins_clause << 47 |
            (uint64_t)(NO_LOAD - progress->load) << 20 |
@@ -155,10 +161,10 @@ static uint32_t find_obstacle(Scheduler *scheduler, uint32_t index, Reason reaso
         int32_t peak = machine_peak_at(graph, node, file, change[file]);
         if (peak <= (int32_t)graph->demand.units[file])
             continue;
-        const int32_t *levels = scheduler->levels[file].items;
+        const Level *levels = scheduler->levels.items;
         int32_t allowed = allowance(scheduler, index, file, reason);
         uint32_t obstacle = change[file] > 0 ? index : scheduler->oldest;
-        while (obstacle > scheduler->oldest && levels[obstacle - 1] + change[file] <= allowed)
+        while (obstacle > scheduler->oldest && levels[obstacle - 1].units[file] + change[file] <= allowed)
             obstacle--;
         if (obstacle == scheduler->oldest && peak <= allowed)
             continue;
@@ -177,43 +183,57 @@ typedef struct {
     uint32_t index;
 } Candidate;
 
-/* The first ready nodes but the oldest, in their order. */
+/* Of the first ready nodes but the oldest, those that rank higher, in their order. */
 typedef struct {
     Candidate items[MOST_CANDIDATES - 1];
-    unsigned count;
-    uint32_t last_seen;
+    unsigned count, places_left;
+    uint32_t next; /* the first node that has not been looked at */
+    uint64_t to_beat;
 } Candidates;
 
-static void add_candidates(const Scheduler *scheduler, Candidates *candidates, Reason reason)
+/* Those that cannot beat the oldest only take up a place. */
+static inline void add_candidates(const Scheduler *scheduler, Candidates *candidates, Reason reason)
 {
-    Bitset window = {scheduler->ready.words, MIN(scheduler->graph.nodes.count, scheduler->oldest + WINDOW)};
-    while (candidates->count < ARRAY_SIZE(candidates->items) && candidates->last_seen < window.size) {
-        uint32_t index = candidates->last_seen = bitset_next(&window, candidates->last_seen + 1);
-        if (index < window.size && scheduler->progress.items[index].blocked_by[reason] <= scheduler->oldest)
-            candidates->items[candidates->count++] = (Candidate){rank(scheduler, index), index};
+    uint32_t end = MIN(scheduler->graph.nodes.count, scheduler->oldest + WINDOW), index = candidates->next;
+    unsigned places = candidates->places_left, count = candidates->count;
+    while (places && index < end) {
+        uint64_t bits = scheduler->ready.words[index / 64] >> index % 64;
+        index = bits ? index + __builtin_ctzll(bits) : (index | 63) + 1;
+        if (!bits || index >= end)
+            continue;
+        if (scheduler->progress.items[index].blocked_by[reason] <= scheduler->oldest) {
+            candidates->items[count] = (Candidate){rank(scheduler, index), index};
+            count += candidates->items[count].rank > candidates->to_beat;
+            places--;
+        }
+        index++;
     }
+    candidates->next = index;
+    candidates->places_left = places;
+    candidates->count = count;
 }
 
 static uint32_t choose_for(Scheduler *scheduler, Reason reason)
 {
     Candidates candidates;
     candidates.count = 0;
-    candidates.last_seen = scheduler->oldest;
-    add_candidates(scheduler, &candidates, reason);
-    uint64_t to_beat = candidates.count ? rank(scheduler, scheduler->oldest) : 0;
-    for (unsigned tries = 0; candidates.count && tries < MOST_TRIES; tries++) {
+    candidates.places_left = ARRAY_SIZE(candidates.items);
+    candidates.next = scheduler->oldest + 1;
+    candidates.to_beat = rank(scheduler, scheduler->oldest);
+    for (unsigned tries = 0; tries < MOST_TRIES; tries++) {
+        add_candidates(scheduler, &candidates, reason);
+        if (!candidates.count)
+            break;
         Candidate *best = candidates.items, *end = best + candidates.count;
         for (Candidate *other = best + 1; other < end; other++)
             best = other->rank > best->rank ? other : best;
-        if (best->rank <= to_beat)
-            break;
         uint32_t obstacle = scheduler->may_pass_budget ? find_obstacle(scheduler, best->index, reason) : 0;
         if (!obstacle)
             return best->index;
         scheduler->progress.items[best->index].blocked_by[reason] = obstacle;
         memmove(best, best + 1, (end - best - 1) * sizeof *best);
         candidates.count--;
-        add_candidates(scheduler, &candidates, reason);
+        candidates.places_left++;
     }
     return scheduler->oldest;
 }
@@ -231,12 +251,13 @@ static void account_for(Scheduler *scheduler, uint32_t index)
     int32_t change[MACHINE_MAX_FILES];
     machine_demand_change(&scheduler->graph, &scheduler->graph.nodes.items[index], change);
     machine_change_demand(&scheduler->graph, &scheduler->graph.nodes.items[index], change);
-    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
-        int32_t *levels = scheduler->levels[file].items;
-        for (uint32_t i = scheduler->oldest; change[file] && i < index; i++)
-            levels[i] += change[file];
-        levels[index] = SCHEDULED;
+    Level *levels = scheduler->levels.items;
+    for (Level *level = &levels[scheduler->oldest]; level < &levels[index]; level++) {
+        for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
+            level->units[file] += change[file];
     }
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
+        levels[index].units[file] = SCHEDULED;
 }
 
 static void pass_time(Scheduler *scheduler, const Progress *progress)

@@ -18,6 +18,8 @@ typedef struct {
     MachineProgram *program;
     DominatorNode *dominators[MACHINE_GRAPHS];
     MachineValue *replacements;
+    uint32_t *uses;
+    Entry **spared; /* by value: its only user, which is not among the entries */
     HashSet entries;
     uint32_t mask_epoch; /* counts blocks and writes of the execution mask */
     uint32_t
@@ -96,7 +98,7 @@ static uint32_t hash_instruction(const MachineInstruction *instruction)
 }
 
 /* Lengthening the life of a value in a fixed register, or in a file of a few, would only cause copies. */
-static bool can_share(const Numbering *numbering, const MachineInstruction *instruction, const uint32_t *uses)
+static bool can_share(const Numbering *numbering, const MachineInstruction *instruction)
 {
     enum { FEW_REGISTERS = 4 };
     const MachineProgram *program = numbering->program;
@@ -106,7 +108,7 @@ static bool can_share(const Numbering *numbering, const MachineInstruction *inst
         return false;
     machine_foreach_definition (definition, instruction) {
         if (definition->value && (machine_value(program, definition->value)->is_variable ||
-                                  (definition->is_fixed && uses[definition->value]) ||
+                                  (definition->is_fixed && numbering->uses[definition->value]) ||
                                   program->target->files[definition->file].allocatable <= FEW_REGISTERS))
             return false;
     }
@@ -150,27 +152,56 @@ static bool is_plain_copy(const MachineProgram *program, const MachineInstructio
            machine_same_class(program, source->value, definition->value);
 }
 
+static HashSlot *slot_for(Numbering *numbering, const MachineInstruction *instruction)
+{
+    return hash_set_slot(numbering->program->scratch, &numbering->entries, hash_instruction(instruction),
+                         is_equal, instruction);
+}
+
+static void replace_value(Numbering *numbering, MachineValue value, MachineValue replacement)
+{
+    Entry *user = numbering->spared[replacement];
+    if (user)
+        slot_for(numbering, user->instruction)->item = user;
+    numbering->spared[replacement] = NULL;
+    numbering->replacements[value] = replacement;
+    numbering->uses[replacement] += numbering->uses[value];
+}
+
+/* An equal instruction would be a second user. This spares most the search. */
+static MachineValue operand_to_itself(const Numbering *numbering, const MachineInstruction *instruction)
+{
+    machine_foreach_operand (operand, instruction) {
+        if (numbering->uses[operand->value] == 1)
+            return operand->value;
+    }
+    return 0;
+}
+
 static void number_instruction(Numbering *numbering, MachineInstruction *instruction)
 {
     MachineProgram *program = numbering->program;
     if (is_plain_copy(program, instruction)) {
-        numbering->replacements[instruction->definitions->value] = instruction->operands->value;
+        replace_value(numbering, instruction->definitions->value, instruction->operands->value);
         machine_remove(instruction);
         return;
     }
-    HashSlot *slot = hash_set_slot(program->scratch, &numbering->entries, hash_instruction(instruction),
-                                   is_equal, instruction);
-    Entry *entry = slot->item;
+    MachineValue own = operand_to_itself(numbering, instruction);
+    HashSlot *slot = own ? NULL : slot_for(numbering, instruction);
+    Entry *entry = slot ? slot->item : NULL;
     if (entry && is_available(numbering, entry, instruction)) {
         for (unsigned i = 0; i < instruction->definition_count; i++)
-            numbering->replacements[instruction->definitions[i].value] =
-                entry->instruction->definitions[i].value;
+            replace_value(numbering, instruction->definitions[i].value,
+                          entry->instruction->definitions[i].value);
         machine_remove(instruction);
         return;
     }
-    if (!entry)
-        slot->item = entry = arena_new(program->scratch, Entry);
+    entry = entry ? entry : arena_new(program->scratch, Entry);
     *entry = (Entry){instruction, numbering->mask_epoch, numbering->mode_epoch};
+    if (own)
+        numbering->spared[own] = entry;
+    else
+        slot->item = entry;
 }
 
 static void replace_operands(const Numbering *numbering, MachineInstruction *instruction)
@@ -184,11 +215,12 @@ static void replace_operands(const Numbering *numbering, MachineInstruction *ins
 void machine_number_values(MachineProgram *program)
 {
     machine_find_definitions(program);
-    const uint32_t *uses = machine_count_uses(program);
     Numbering numbering = {
         .program = program,
         .dominators = {find_dominators(program, MACHINE_LOGICAL), find_dominators(program, MACHINE_LINEAR)},
         .replacements = arena_array(program->scratch, MachineValue, program->values.count),
+        .uses = machine_count_uses(program),
+        .spared = arena_array(program->scratch, Entry *, program->values.count),
     };
     machine_foreach_block (block, program) {
         numbering.mask_epoch++;
@@ -199,7 +231,7 @@ void machine_number_values(MachineProgram *program)
                 numbering.mode_epoch += !(instruction->flags &
                                           (MACHINE_LOGICAL_START | MACHINE_LOGICAL_END | MACHINE_TERMINATOR));
             }
-            if (can_share(&numbering, instruction, uses))
+            if (can_share(&numbering, instruction))
                 number_instruction(&numbering, instruction);
         }
     }

@@ -54,6 +54,7 @@ typedef struct {
     uint32_t label;
     uint32_t invocations, waves; /* counters, or VKREFIT_NO_VALUE */
     bool runs_once;              /* at most, in each wave */
+    bool repeats_in_step;        /* a wave runs it as often as the invocation that does most */
 } CountProbe;
 
 typedef struct {

@@ -91,7 +91,7 @@ static uint32_t count_discards(const CountModule *module)
     return count;
 }
 
-/* A wave that ends all at once can tell then whether it ran a block. Else its blocks must choose who tells.
+/* A wave that ends all at once can tell then how often it ran such blocks. Else they must choose who tells.
  */
 static void declare_tallies(Emitter *emitter, const CountPlan *plan)
 {
@@ -105,7 +105,8 @@ static void declare_tallies(Emitter *emitter, const CountPlan *plan)
                                                 boolean(emitter, true));
     emitter->tally_of = arena_array(arena, const Tally *, emitter->module->bound);
     array_foreach (const CountProbe, probe, &plan->probes) {
-        bool chooses = probe->waves != VKREFIT_NO_VALUE && (!probe->runs_once || discards);
+        bool chooses =
+            probe->waves != VKREFIT_NO_VALUE && (discards || !(probe->runs_once || probe->repeats_in_step));
         Tally tally = {probe,
                        .runs = declare_variable(emitter, !chooses || probe->invocations != VKREFIT_NO_VALUE)};
         tally.runs_as_first = declare_variable(emitter, chooses);

@@ -12,7 +12,8 @@ enum {
 
 typedef enum {
     SLOT_SUM,       /* of its variable over the subgroup */
-    SLOT_SMALL_SUM, /* the same, and that fits in a field */
+    SLOT_MOST,      /* its greatest value there */
+    SLOT_SMALL_SUM, /* a sum that fits in a field */
     SLOT_ANY,       /* 1 if such a sum is not 0 */
     /* In a wave that ends all at once, the entry point's counts follow from who is there. */
     SLOT_PRESENT,
@@ -29,6 +30,11 @@ typedef struct {
 static bool is_small(Slot slot)
 {
     return slot.kind == SLOT_SMALL_SUM || slot.kind == SLOT_ANY;
+}
+
+static bool is_large(Slot slot)
+{
+    return slot.kind == SLOT_SUM || slot.kind == SLOT_MOST;
 }
 
 /* `index` is for the counters alone. */
@@ -85,13 +91,16 @@ static uint32_t emit_add_batch(Emitter *emitter, uint32_t add)
     begin_function(emitter, function, emitter->void_type, parameters, PARAMETER_COUNT);
     uint32_t next = builder_add_variable(&emitter->builder, SpvStorageClassPrivate, emitter->uint_type, 0);
     PUT(code, Store, next, parameters[RANK]);
+    /* Lavapipe 22 also runs lanes that hold no invocation. They must get out of the loop. */
+    uint32_t step = VALUE(Select, uint, is_not_zero(emitter, parameters[INVOCATIONS]),
+                          parameters[INVOCATIONS], parameters[COUNT]);
     BuilderLoop loop = builder_do(&emitter->builder);
     uint32_t index = VALUE(Load, uint, next), amount = constant(emitter, 0);
-    for (uint32_t i = 0; i < BATCH_SIZE; i++)
+    for (uint32_t i = BATCH_SIZE; i--;) /* the zeros of a short batch first, so that they fold away */
         amount = VALUE(Select, uint, VALUE(IEqual, bool, index, constant(emitter, i)), parameters[SUMS + i],
                        amount);
     VALUE(FunctionCall, void, add, VALUE(IAdd, uint, parameters[FIRST], index), amount);
-    index = VALUE(IAdd, uint, index, parameters[INVOCATIONS]);
+    index = VALUE(IAdd, uint, index, step);
     PUT(code, Store, next, index);
     builder_while(&emitter->builder, loop, VALUE(ULessThan, bool, index, parameters[COUNT]));
     end_function(emitter, 0);
@@ -105,21 +114,39 @@ static uint32_t sum_of(Emitter *emitter, uint32_t value)
     return VALUE(GroupNonUniformIAdd, uint, emitter->subgroup_scope, SpvGroupOperationReduce, value);
 }
 
+/* Neighbouring slots may have one variable. */
+static bool starts_variable(const Slot *slots, uint32_t index)
+{
+    return index == 0 || slots[index].variable != slots[index - 1].variable;
+}
+
 /* Takes from the variable as much as cannot make the sum overflow. */
-static uint32_t sum_large(Emitter *emitter, uint32_t variable)
+static uint32_t take_part(Emitter *emitter, uint32_t variable)
 {
     uint32_t value = VALUE(Load, uint, variable), most = constant(emitter, SAFE_TO_SUM);
     uint32_t part = VALUE(Select, uint, VALUE(ULessThan, bool, value, most), value, most);
     PUT(code, Store, variable, VALUE(ISub, uint, value, part));
-    return sum_of(emitter, part);
+    return part;
 }
 
-/* Several share one sum, as fields of a word. Neighbouring slots may have one variable. */
+static void sum_large(Emitter *emitter, const Slot *slots, uint32_t count, uint32_t *sums)
+{
+    for (uint32_t i = 0, part = 0; i < count; i++) {
+        if (!is_large(slots[i]))
+            continue;
+        part = starts_variable(slots, i) ? take_part(emitter, slots[i].variable) : part;
+        sums[i] = slots[i].kind == SLOT_SUM ? sum_of(emitter, part)
+                                            : VALUE(GroupNonUniformUMax, uint, emitter->subgroup_scope,
+                                                    SpvGroupOperationReduce, part);
+    }
+}
+
+/* Several share one sum, as fields of a word. */
 static void sum_small(Emitter *emitter, const Slot *slots, uint32_t count, uint32_t *sums)
 {
     uint32_t words[BATCH_SIZE / FIELDS_IN_WORD] = {0}, fields[BATCH_SIZE], field_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (is_small(slots[i]) && (i == 0 || slots[i].variable != slots[i - 1].variable)) {
+        if (is_small(slots[i]) && starts_variable(slots, i)) {
             uint32_t *word = &words[field_count / FIELDS_IN_WORD],
                      value = VALUE(Load, uint, slots[i].variable);
             uint32_t shift = constant(emitter, field_count++ % FIELDS_IN_WORD * FIELD_BITS);
@@ -161,11 +188,9 @@ uint32_t count_helpers(Emitter *emitter, uint32_t counting)
     return count_bits(emitter, SpvGroupOperationReduce, VALUE(BitwiseXor, ballot, lanes, counting));
 }
 
-/* For a slot that is not small. The entry point's variable is 1 until its batch has been added once. */
-static uint32_t sum_slot(Emitter *emitter, Slot slot, uint32_t present)
+/* The entry point's variable is 1 until its batch has been added once. */
+static uint32_t sum_entry(Emitter *emitter, Slot slot, uint32_t present)
 {
-    if (slot.kind == SLOT_SUM)
-        return sum_large(emitter, slot.variable);
     uint32_t entered = VALUE(Load, uint, slot.variable);
     if (slot.kind == SLOT_WAVE)
         return entered;
@@ -181,8 +206,10 @@ static void add_sums(Emitter *emitter, uint32_t add_batch, const Slot *slots, ui
     arguments[2] = constant(emitter, count);
     uint32_t present = VALUE(GroupNonUniformBallot, ballot, emitter->subgroup_scope, boolean(emitter, true));
     for (uint32_t i = 0; i < BATCH_SIZE; i++)
-        sums[i] =
-            i < count && !is_small(slots[i]) ? sum_slot(emitter, slots[i], present) : constant(emitter, 0);
+        sums[i] = i < count && !is_small(slots[i]) && !is_large(slots[i])
+                      ? sum_entry(emitter, slots[i], present)
+                      : constant(emitter, 0);
+    sum_large(emitter, slots, count, sums);
     sum_small(emitter, slots, count, sums);
     sums[BATCH_SIZE] = count_bits(emitter, SpvGroupOperationExclusiveScan, present);
     sums[BATCH_SIZE + 1] = count_bits(emitter, SpvGroupOperationReduce, present);
@@ -196,12 +223,12 @@ static void flush_batch(Emitter *emitter, uint32_t add_batch, const Slot *slots,
 {
     bool has_large = false;
     for (uint32_t i = 0; i < count; i++)
-        has_large |= slots[i].kind == SLOT_SUM;
+        has_large |= is_large(slots[i]);
     uint32_t flushed = builder_if(&emitter->builder, holds_any(emitter, slots, count));
     BuilderLoop loop = has_large ? builder_do(&emitter->builder) : (BuilderLoop){0};
     add_sums(emitter, add_batch, slots, first, count);
     for (uint32_t i = 0; has_large && i < count; i++) {
-        if (slots[i].kind != SLOT_SUM)
+        if (!is_large(slots[i]))
             PUT(code, Store, slots[i].variable, constant(emitter, 0));
     }
     if (has_large)
@@ -218,8 +245,9 @@ static void fill_slots(Slot *slots, const Tally *tally)
     if (probe->invocations != VKREFIT_NO_VALUE)
         slots[probe->invocations] = (Slot){kind, tally->runs};
     if (probe->waves != VKREFIT_NO_VALUE)
-        slots[probe->waves] =
-            tally->runs_as_first ? (Slot){kind, tally->runs_as_first} : (Slot){SLOT_ANY, tally->runs};
+        slots[probe->waves] = tally->runs_as_first
+                                  ? (Slot){kind, tally->runs_as_first}
+                                  : (Slot){probe->runs_once ? SLOT_ANY : SLOT_MOST, tally->runs};
 }
 
 /* By counter. */
@@ -255,7 +283,7 @@ static void flush_together(Emitter *emitter, uint32_t add_batch, const Slot *slo
     for (uint32_t first = 0, all = emitter->layout->counter_count, count; first < all; first += count) {
         count = MIN(BATCH_SIZE, all - first);
         /* Flushing a batch may empty its variables, so none is in two. */
-        if (first + count < all && slots[first + count].variable == slots[first + count - 1].variable)
+        if (first + count < all && !starts_variable(slots, first + count))
             count--;
         flush_batch(emitter, add_batch, slots + first, first, count);
     }

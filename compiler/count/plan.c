@@ -10,7 +10,7 @@ enum { MOST_COUNTERS = 1 << 14 };
 
 typedef struct Group {
     uint32_t label; /* of its first block */
-    bool runs_once, heads_loop;
+    bool runs_once, heads_loop, repeats_in_step;
     const struct Group *branch, *other_arm; /* its invocations are the difference, if these are set */
     const struct Group *entry, *back_edge;  /* its invocations and waves are the sum, if these are set */
     uint32_t invocations, waves;            /* values */
@@ -236,6 +236,7 @@ static void derive_loop_header(const Block *block)
     if (header && header->place <= block->place && header->entry && header->group != block->group) {
         header->group->entry = header->entry;
         header->group->back_edge = block->group;
+        block->group->repeats_in_step = header->entry->runs_once;
     }
 }
 
@@ -306,7 +307,8 @@ static void assign_values(Planner *planner, CountPlan *plan, bool measures_waves
                 new_counter(plan, measures_waves && planner->module->entry.stage == VKREFIT_STAGE_FRAGMENT);
         if (group->invocations != VKREFIT_NO_VALUE || group->waves != VKREFIT_NO_VALUE)
             array_push(arena, &plan->probes,
-                       (CountProbe){group->label, group->invocations, group->waves, group->runs_once});
+                       (CountProbe){group->label, group->invocations, group->waves, group->runs_once,
+                                    group->repeats_in_step});
     }
     array_foreach (Group *const, item, &planner->groups) {
         Group *arm = *item;

@@ -56,7 +56,7 @@ static void write_statements(Writer *writer, uint32_t depth, bool in_loop)
     }
 }
 
-static SpirvModule write_shader(uint64_t seed, bool is_fragment)
+static Writer start_shader(uint64_t seed, bool is_fragment)
 {
     Writer writer = {{.arena = test_arena()}, seed, .is_fragment = is_fragment};
     text_format(
@@ -67,6 +67,12 @@ static SpirvModule write_shader(uint64_t seed, bool is_fragment)
         "uint state; uint roll(uint n) { state = state * 747796405u + 2891336453u; return (state >> 20) %% "
         "n; }\n",
         is_fragment ? "" : "layout(local_size_x = 20) in;", is_fragment ? "!gl_HelperInvocation" : "true");
+    return writer;
+}
+
+static SpirvModule write_shader(uint64_t seed, bool is_fragment)
+{
+    Writer writer = start_shader(seed, is_fragment);
     for (; writer.functions < 2; writer.functions++) {
         text_format(&writer.text, "void f%u() {", writer.functions);
         write_statements(&writer, 1, false);
@@ -153,6 +159,22 @@ TEST(random_compute_shaders_are_counted_exactly)
         assert_int_equal(counts->waves, 5 * divide_up(20, counts->subgroup_size));
         compare_with_marks(counts);
     }
+}
+
+/* Lavapipe 22 runs the lanes that fill up a workgroup's last wave, and leaves them out of ballots. */
+TEST(lanes_without_an_invocation_lose_no_counts)
+{
+    Writer writer = start_shader(0, false);
+    text_format(&writer.text,
+                "void main() { uint lane = gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;");
+    for (int i = 0; i < 16; i++) {
+        text_format(&writer.text, i < 8 ? "if (lane >= 20) {" : "if (lane == 16) {");
+        write_mark(&writer);
+        text_format(&writer.text, "}");
+    }
+    vertex_shader = (SpirvModule){0};
+    shader = test_glsl("comp", test_format("%s }", text_string(&writer.text)));
+    compare_with_marks(&stage_of(pass_at(profile_of(random_game), 0, 0), 0, VKREFIT_STAGE_COMPUTE)->counts);
 }
 
 TEST(random_fragment_shaders_are_counted_exactly)
@@ -259,6 +281,7 @@ int test_blocks(void)
 {
     const struct CMUnitTest tests[] = {
         PROFILE_TEST(random_compute_shaders_are_counted_exactly),
+        PROFILE_TEST(lanes_without_an_invocation_lose_no_counts),
         PROFILE_TEST(random_fragment_shaders_are_counted_exactly),
         PROFILE_TEST(executed_cycles_follow_the_work_on_both_vendors),
         PROFILE_TEST(without_wide_atomics_a_counter_carries),

@@ -1,11 +1,15 @@
 /* Image instructions, on the world's texels and texture. */
 #include "simulator/reference.h"
+#include "spirv/spirv.h"
+
+#include <string.h>
 
 typedef struct {
     Place place;
     SpvDim dimension;
     unsigned coordinate_count;
     bool is_array;
+    SpvImageFormat format;
     /* The index of each image operand, by its bit; 0 if it is absent. */
     uint32_t operands[SpvImageOperandsMinLodShift + 1];
     double error; /* of all float arguments together */
@@ -44,6 +48,7 @@ static Image find_image(Reference *reference, uint32_t first_optional)
                                                                                   : image.place.type;
     image.dimension = type->spirv->literals[0];
     image.is_array = type->spirv->literals[2];
+    image.format = type->spirv->literals[5];
     image.coordinate_count = image.dimension == SpvDim1D || image.dimension == SpvDimBuffer ? 1
                              : image.dimension == SpvDim3D || image.dimension == SpvDimCube ? 3
                                                                                             : 2;
@@ -106,6 +111,16 @@ static void access_wide_texel(Reference *reference, Image *image, bool writes)
         result[i] = (Scalar){.bits = i == 3};
 }
 
+/* A format's name has a letter for each, as in "Rgb10A2". */
+static unsigned stored_channels(SpvImageFormat format)
+{
+    const char *name = spirv_enumerant_name("ImageFormat", format);
+    return format == SpvImageFormatUnknown || strpbrk(name, "aA") ? 4
+           : strpbrk(name, "bB")                                  ? 3
+           : strpbrk(name, "gG")                                  ? 2
+                                                                  : 1;
+}
+
 static void access_texel(Reference *reference, bool writes)
 {
     Image image = find_image(reference, writes ? 3 : 2);
@@ -117,7 +132,8 @@ static void access_texel(Reference *reference, bool writes)
         return;
     }
     image.place.type = ir_vector_type(reference->shader, type->scalar_kind, 32, 1);
-    for (unsigned i = 0; i < type->lanes; i++, image.place.offset += 4) {
+    unsigned count = writes ? MIN(type->lanes, stored_channels(image.format)) : type->lanes;
+    for (unsigned i = 0; i < count; i++, image.place.offset += 4) {
         Number channel = writes ? number_operand(reference, 2, i) : (Number){.size = 32};
         if (!writes)
             reference_load(reference, &image.place, &channel.scalar);

@@ -30,7 +30,7 @@ LowerPass lower_waive_subgroup_size;
 /* ---- The others ---- */
 
 /* Among the literals of an image's type. */
-enum { IMAGE_DIMENSION = 0, IMAGE_ARRAYED = 2, IMAGE_MULTISAMPLED, IMAGE_SAMPLED };
+enum { IMAGE_DIMENSION = 0, IMAGE_ARRAYED = 2, IMAGE_MULTISAMPLED, IMAGE_SAMPLED, IMAGE_FORMAT };
 
 /* Fills lowering->bindings. */
 LowerPass lower_find_bindings;

@@ -274,6 +274,39 @@ static void read_texel(Translator *translator, const Pointer *pointer, LowerIntr
     build_result(translator, &image, 4, result);
 }
 
+/* A store drops the others. */
+static unsigned format_channels(SpvImageFormat format)
+{
+    switch (format) {
+    case SpvImageFormatR32f:
+    case SpvImageFormatR16f:
+    case SpvImageFormatR16:
+    case SpvImageFormatR8:
+    case SpvImageFormatR16Snorm:
+    case SpvImageFormatR8Snorm:
+    case SpvImageFormatR32i:
+    case SpvImageFormatR16i:
+    case SpvImageFormatR8i:
+    case SpvImageFormatR32ui:
+    case SpvImageFormatR16ui:
+    case SpvImageFormatR8ui: return 1;
+    case SpvImageFormatRg32f:
+    case SpvImageFormatRg16f:
+    case SpvImageFormatRg16:
+    case SpvImageFormatRg8:
+    case SpvImageFormatRg16Snorm:
+    case SpvImageFormatRg8Snorm:
+    case SpvImageFormatRg32i:
+    case SpvImageFormatRg16i:
+    case SpvImageFormatRg8i:
+    case SpvImageFormatRg32ui:
+    case SpvImageFormatRg16ui:
+    case SpvImageFormatRg8ui: return 2;
+    case SpvImageFormatR11fG11fB10f: return 3;
+    default: return 4;
+    }
+}
+
 static void write_texel(Translator *translator, const Pointer *pointer)
 {
     const IrValue *instruction = translator->instruction;
@@ -284,7 +317,8 @@ static void write_texel(Translator *translator, const Pointer *pointer)
     IrValue **channels = translate_operand(translator, 2);
     image.component = type->is_signed;
     if (type->bit_size < 64) {
-        for (; image.data_count < type->lanes; image.data_count++)
+        unsigned count = MIN(type->lanes, format_channels(image_literals(pointer)[IMAGE_FORMAT]));
+        for (; image.data_count < count; image.data_count++)
             image.data[image.data_count] = widen(translator, channels[image.data_count], type->is_signed);
     } else if (translator->lowering->options.has_64_bit_images) {
         image.data_count = emit_to_words(translator->builder, channels[0], image.data);

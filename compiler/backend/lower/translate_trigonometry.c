@@ -38,6 +38,21 @@ static IrValue *with_sign_of(IrBuilder *builder, IrValue *magnitude, IrValue *x)
     return if_negative(builder, x, emit(builder, IR_FNEG, magnitude), magnitude);
 }
 
+/* At the origin, where games expect a number, it is 0. It is 1 for two infinities, and holds for numbers
+ * whose reciprocal would be flushed. */
+static IrValue *any_ratio(IrBuilder *builder, IrValue *lesser, IrValue *greater)
+{
+    double least_normal = greater->type->bit_size == 16 ? 0x1p-14 : 0x1p-126;
+    IrValue *one = constant_like(builder, greater, 1);
+    greater = emit_float(builder, IR_FMAX, greater, least_normal);
+    IrValue *scale = emit(builder, IR_BCSEL, emit_float(builder, IR_FLT, greater, 1 / least_normal), one,
+                          constant_like(builder, greater, 0.25));
+    lesser = emit(builder, IR_FMUL, lesser, scale);
+    greater = emit(builder, IR_FMUL, greater, scale);
+    return emit(builder, IR_BCSEL, emit(builder, IR_FEQ, lesser, greater), one,
+                emit(builder, IR_FDIV, lesser, greater));
+}
+
 /* The angle of (|x|, |y|), by Hastings' polynomial for [0, 1]. */
 static IrValue *first_quadrant_angle(IrBuilder *builder, IrValue *y, IrValue *x)
 {
@@ -45,11 +60,9 @@ static IrValue *first_quadrant_angle(IrBuilder *builder, IrValue *y, IrValue *x)
                                           -0.11643287, 0.05265332,  -0.01172120};
     y = emit(builder, IR_FABS, y);
     x = emit(builder, IR_FABS, x);
-    /* The origin is undefined, but games expect a number. */
-    IrValue *greater = emit(builder, IR_FMAX, x, y);
-    if (x->op != IR_CONSTANT)
-        greater = emit_float(builder, IR_FMAX, greater, x->type->bit_size == 16 ? 0x1p-14 : 0x1p-126);
-    IrValue *ratio = emit(builder, IR_FDIV, emit(builder, IR_FMIN, x, y), greater);
+    IrValue *greater = emit(builder, IR_FMAX, x, y), *lesser = emit(builder, IR_FMIN, x, y);
+    IrValue *ratio =
+        x->op == IR_CONSTANT ? emit(builder, IR_FDIV, lesser, greater) : any_ratio(builder, lesser, greater);
     IrValue *angle = odd_polynomial(builder, ratio, coefficients, ARRAY_SIZE(coefficients));
     return emit(builder, IR_BCSEL, emit(builder, IR_FLT, x, y), subtract_from(builder, M_PI_2, angle), angle);
 }

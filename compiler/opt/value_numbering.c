@@ -1,5 +1,6 @@
 /* Replaces an instruction by an equal one that dominates it. */
 #include "ir/cfg.h"
+#include "ir/loops.h"
 #include "opt/passes.h"
 #include "util/bitset.h"
 
@@ -140,6 +141,18 @@ static bool can_be_shared(const IrValue *instruction, unsigned effects)
     return !(effects & IR_EFFECT_WRITES) && instruction->op != IR_VARIABLE && instruction->uses;
 }
 
+/* An intrinsic that is convergent but reads nothing takes derivatives. An earlier one has had at least as
+ * whole a quad, unless lanes have left a loop around it. */
+static bool stands_for(const IrValue *earlier, const IrValue *later, unsigned effects)
+{
+    if (!(effects & (IR_EFFECT_READS | IR_EFFECT_CONVERGENT)))
+        return ir_dominates(earlier->block, later->block);
+    if (effects & IR_EFFECT_READS || later->op != IR_INTRINSIC)
+        return earlier->note.number == later->note.number;
+    const IrBlock *loop = ir_innermost_loop(earlier->block);
+    return ir_dominates(earlier->block, later->block) && (!loop || ir_loop_contains(loop, later->block));
+}
+
 bool opt_number_values(IrFunction *function, Optimizer *optimizer)
 {
     Numbering numbering = {function->shader->scratch,
@@ -163,9 +176,7 @@ bool opt_number_values(IrFunction *function, Optimizer *optimizer)
             }
             HashSlot *slot = slot_for(&numbering, instruction);
             IrValue *earlier = slot->item;
-            bool is_confined = effects & (IR_EFFECT_READS | IR_EFFECT_CONVERGENT);
-            if (!earlier ||
-                !(is_confined ? earlier->note.number == stretch : ir_dominates(earlier->block, block))) {
+            if (!earlier || !stands_for(earlier, instruction, effects)) {
                 slot->item = instruction;
                 continue;
             }

@@ -29,7 +29,14 @@ static bool has_option(const Body *body, OptOptions option)
 
 /* ---- Arrays ---- */
 
-/* The length of the innermost array, matrix or vector on the way to `pointer` that a counter indexes. */
+static bool is_own(SpvStorageClass storage)
+{
+    return ir_storage_is_private(storage) || storage == SpvStorageClassInput ||
+           storage == SpvStorageClassOutput;
+}
+
+/* The length of the innermost array, matrix or vector on the way to `pointer` that a counter indexes. Mesa
+ * reads a vector of the invocation's own whole, so that does not count. */
 static uint32_t counted_length(const IrLoop *loop, const IrValue *pointer, IrCounter *counter)
 {
     uint32_t length = 0;
@@ -37,7 +44,8 @@ static uint32_t counted_length(const IrLoop *loop, const IrValue *pointer, IrCou
         const IrType *type = ir_operand(pointer, 0)->type->element;
         for (uint32_t i = 1; i < pointer->operand_count && ir_type_is_composite(type); i++) {
             const IrValue *index = ir_operand(pointer, i);
-            if (ir_find_counter(loop, index, counter))
+            if ((type->kind != IR_TYPE_VECTOR || !is_own(pointer->type->storage)) &&
+                ir_find_counter(loop, index, counter))
                 length = type->length;
             type = ir_member_type(type, type->kind == IR_TYPE_STRUCT ? index->bits : 0);
         }
@@ -74,7 +82,7 @@ static void note_access(Body *body, const IrValue *pointer)
     SpvStorageClass storage = pointer->type->storage;
     if (!length || storage == SpvStorageClassUniformConstant)
         return;
-    if (ir_storage_is_private(storage) || storage == SpvStorageClassInput || storage == SpvStorageClassOutput)
+    if (is_own(storage))
         body->own_length = MAX(body->own_length, length);
     body->indexes_array = true;
     note_bound(body, trips_below(&counter, length));

@@ -151,16 +151,16 @@ static void generate(BackendPipeline *pipeline)
     (OPT_BIT(MACHINE_CODE) | OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) |          \
      OPT_BIT(FUSE_FFMA32) | OPT_BIT(FUSE_FFMA64) | OPT_BIT(LOWER_FLRP16) | OPT_BIT(LOWER_FLRP32) |           \
      OPT_BIT(LOWER_FLRP64) | OPT_BIT(LOWER_FDIV) | OPT_BIT(LOWER_FPOW) | OPT_BIT(HAS_MUL24) |                \
-     OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS) | OPT_BIT(UNROLL_SAMPLES) | OPT_BIT(FLATTEN_LESS))
+     OPT_BIT(HAS_LEGACY_MULTIPLY) | OPT_BIT(UNROLL_LOADS) | OPT_BIT(FLATTEN_LESS))
 
 static const Target targets[] = {
-#define CHIP(target_name, words, ...)                                                                        \
+#define CHIP(target_name, words, own_options, ...)                                                           \
     {                                                                                                        \
         .name = (target_name),                                                                               \
         .description = (words),                                                                              \
         .driver = "radv",                                                                                    \
         .chip = &(const AmdChip){__VA_ARGS__},                                                               \
-        .options = OPTIONS,                                                                                  \
+        .options = OPTIONS | (own_options),                                                                  \
         .passes = PASS_LIST(passes),                                                                         \
         .generate = generate,                                                                                \
         .descriptor_sizes = {AMD_SAMPLER_DESCRIPTOR_SIZE, AMD_IMAGE_DESCRIPTOR_SIZE,                         \

@@ -135,6 +135,10 @@ static void append_item(Assembler *assembler, const AmdItem *item)
         append_dependency_wait(assembler, source, item->dependencies);
     if (item->delay)
         append(assembler, source, control(AMD_S_DELAY_ALU, item->delay));
+    if (item->frees_vgprs) {
+        append(assembler, source, control(AMD_S_NOP, 0)); /* a hazard, by ACO's and LLVM's code */
+        append(assembler, source, control(AMD_S_SENDMSG, AMD_MESSAGE_FREE_VGPRS));
+    }
     if (item->clause)
         append(assembler, source, control(AMD_S_CLAUSE, item->clause - 1));
     if (source->target)

@@ -36,6 +36,7 @@ typedef struct {
     bool orders_dual_halves;  /* the second half of VOPD reads late, and has a port for a move */
     bool rounds_layers;       /* of an array that it samples; else it truncates them */
     bool has_store_clauses;
+    bool frees_vgprs_early; /* by a message, while the last stores are under way */
     bool has_scalar_floats;
     bool has_packed_local_id;   /* ten bits for each axis, in v0 */
     bool has_ids_in_trap_sgprs; /* those of the workgroup and the wave */

@@ -238,6 +238,12 @@ AmdEstimate amd_estimate_cycles(const AmdProgram *program, const AmdInstruction 
 
     uint32_t next = 0;
     machine_foreach_block (block, machine) {
+        const MachineBlocks *predecessors = &block->predecessors[MACHINE_LINEAR];
+        bool is_empty = next == entries->count || entries->items[next].block != block;
+        if (is_empty && predecessors->count == 1) { /* ACO has removed such a block */
+            remainders[block->index] = remainders[predecessors->items[0]->index];
+            continue;
+        }
         int64_t start = model->cycle;
         enter_block(model, block, remainders);
         for (; next < entries->count && entries->items[next].block == block; next++)

@@ -37,6 +37,7 @@ struct AmdItem {
     uint16_t separator;    /* AMD_S_NOP, AMD_V_NOP or none */
     uint16_t dependencies; /* the AmdDependency bits of an s_waitcnt_depctr */
     uint16_t delay;        /* the operand of an s_delay_alu */
+    bool frees_vgprs;      /* with a message, ahead of s_endpgm */
     uint8_t clause;        /* the length of the clause that it starts */
 };
 

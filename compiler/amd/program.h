@@ -152,10 +152,12 @@ enum {
 /* Adds a pipeline's programs, merged as the chip merges them. */
 void amd_add_programs(BackendPipeline *pipeline, BackendCompile *compile);
 
-/* The prologue switches them on, and outside control flow they stay on. */
+/* Outside control flow they then stay on, so exec need not be saved there. */
 static inline bool amd_starts_with_all_lanes(const AmdProgram *program)
 {
-    return program->launch.hardware_stage >= AMD_LEGACY_GEOMETRY;
+    const AmdLaunch *launch = &program->launch;
+    return launch->hardware_stage >= AMD_LEGACY_GEOMETRY ||
+           (launch->hardware_stage == AMD_COMPUTE && launch->workgroup_size % program->wave_size == 0);
 }
 
 /* ---- The chip: registers.c, timing.c and occupancy.c ---- */

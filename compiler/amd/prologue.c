@@ -17,7 +17,7 @@ void amd_add_prologue(AmdProgram *program)
     /* Fragments wait for vertex work, so that goes first. */
     if (program->lowering->stage <= VKREFIT_STAGE_GEOMETRY)
         amd_emit_immediate(&builder, AMD_S_SETPRIO, HIGHEST_PRIORITY);
-    if (amd_starts_with_all_lanes(program))
+    if (launch->hardware_stage >= AMD_LEGACY_GEOMETRY)
         amd_emit(&builder, AMD_S_MOV_MASK, amd_exec(program), amd_all_lanes(program));
     if (program->live_lanes_register)
         amd_emit(&builder, AMD_S_MOV_MASK, amd_mask_register(program, program->live_lanes_register),

@@ -162,8 +162,6 @@ void amd_select_across_lanes(AmdSelector *selector, const IrValue *value);
 void amd_select_driver_intrinsic(AmdSelector *selector, const IrValue *value);
 void amd_select_export(AmdSelector *selector, const IrValue *value);
 void amd_set_m0(AmdSelector *selector, const IrValue *value);
-/* While all lanes are on: leaves those on for which the condition holds, or does not. */
-void amd_set_exec(AmdSelector *selector, const IrValue *condition, bool is_inverted);
 void amd_select_input(AmdSelector *selector, const IrValue *value);
 void amd_select_interlock(AmdSelector *selector, const IrValue *value);
 void amd_start_varyings(AmdSelector *selector);

@@ -348,6 +348,15 @@ static MachineOperand select_multiply(AmdSelector *selector, const IrValue *valu
     return amd_compute(&selector->builder, AMD_V_MUL_LO_U32, a, b);
 }
 
+/* The chip looks at its low five bits only, so a mask for those is not needed. */
+static MachineOperand shift_count(AmdSelector *selector, const IrValue *shift)
+{
+    const IrValue *count = ir_operand(shift, 1);
+    bool is_masked = count->op == IR_IAND && ir_operand(count, 1)->op == IR_CONSTANT &&
+                     !(~ir_operand(count, 1)->bits & 31);
+    return amd_get(selector, is_masked ? ir_operand(count, 0) : count);
+}
+
 static MachineOperand select_integer(AmdSelector *selector, const IrValue *value)
 {
     MachineBuilder *builder = &selector->builder;
@@ -364,9 +373,9 @@ static MachineOperand select_integer(AmdSelector *selector, const IrValue *value
             return amd_compute(builder, AMD_S_ABS_I32, a);
         return amd_compute(builder, AMD_V_MAX_I32, a,
                            amd_compute(builder, AMD_V_SUB_NC_U32, amd_constant(0), a));
-    case IR_ISHL: return amd_integer(selector, AMD_V_LSHLREV_B32, b, a);
-    case IR_ISHR: return amd_integer(selector, AMD_V_ASHRREV_I32, b, a);
-    case IR_USHR: return amd_integer(selector, AMD_V_LSHRREV_B32, b, a);
+    case IR_ISHL: return amd_integer(selector, AMD_V_LSHLREV_B32, shift_count(selector, value), a);
+    case IR_ISHR: return amd_integer(selector, AMD_V_ASHRREV_I32, shift_count(selector, value), a);
+    case IR_USHR: return amd_integer(selector, AMD_V_LSHRREV_B32, shift_count(selector, value), a);
     case IR_UBFE:
     case IR_IBFE: return select_extraction(selector, value, sources);
     case IR_BFI: return select_insertion(selector, value, sources);

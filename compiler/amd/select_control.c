@@ -320,7 +320,10 @@ static void begin_divergent_if(Walk *walk, const IrBlock *header)
     scope->condition = amd_get(selector, condition);
     AmdOpcode narrow = scope->is_inverted ? AMD_S_ANDN1_SAVEEXEC_MASK : AMD_S_AND_SAVEEXEC_MASK;
     if (amd_starts_with_all_lanes(selector->program) && !walk->levels.count) {
-        amd_set_exec(selector, condition, scope->is_inverted);
+        MachineBuilder *builder = &selector->builder;
+        amd_emit(builder, AMD_S_MOV_MASK, amd_exec(selector->program),
+                 scope->is_inverted ? amd_compute(builder, AMD_S_NOT_MASK, scope->condition)
+                                    : scope->condition);
         save_exec(walk, scope, amd_all_lanes(selector->program));
     } else {
         save_exec(walk, scope, amd_compute(&selector->builder, narrow, scope->condition));

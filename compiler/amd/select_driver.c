@@ -30,35 +30,20 @@ static void select_fetch(AmdSelector *selector, const IrValue *value)
     amd_split(selector, result, amd_lanes_of(selector, value) + first);
 }
 
-/* A scalar instruction whose result has no other use is repeated with `reg` as its result, and then dies. */
-static MachineInstruction *put_in(AmdSelector *selector, MachineOperand reg, const IrValue *value,
-                                  AmdOpcode move)
+/* A scalar instruction whose result has no other use is repeated with m0 as its result, and then dies. */
+void amd_set_m0(AmdSelector *selector, const IrValue *value)
 {
-    MachineOperand source = amd_get_scalar(selector, value);
+    MachineBuilder *builder = &selector->builder;
+    MachineOperand m0 = amd_sgpr(AMD_M0, 1), source = amd_get_scalar(selector, value);
     const MachineInstruction *definition = source.value && value->op != IR_PHI
                                                ? machine_value(selector->machine, source.value)->definition
                                                : NULL;
-    unsigned opcode = definition ? amd_opcode(definition) : AMD_PSEUDO;
-    if (definition && ir_has_one_use(value) && definition->block == selector->builder.block &&
-        amd_format(definition) == AMD_SOP2 && !definition->reads &&
-        definition->definitions[0].size == reg.size)
-        return amd_emit_list(&selector->builder, opcode, reg, definition->operands,
-                             definition->operand_count);
-    return amd_emit(&selector->builder, move, reg, source);
-}
-
-void amd_set_m0(AmdSelector *selector, const IrValue *value)
-{
-    put_in(selector, amd_sgpr(AMD_M0, 1), value, AMD_S_MOV_B32)->writes |= AMD_ORDER_EXPORT;
-}
-
-void amd_set_exec(AmdSelector *selector, const IrValue *condition, bool is_inverted)
-{
-    if (is_inverted)
-        amd_emit(&selector->builder, AMD_S_NOT_MASK, amd_exec(selector->program),
-                 amd_get(selector, condition));
+    if (definition && ir_has_one_use(value) && definition->block == builder->block &&
+        amd_format(definition) == AMD_SOP2 && !definition->reads && definition->definitions[0].size == 1)
+        amd_emit_list(builder, amd_opcode(definition), m0, definition->operands, definition->operand_count);
     else
-        put_in(selector, amd_exec(selector->program), condition, AMD_S_MOV_MASK);
+        amd_emit(builder, AMD_S_MOV_B32, m0, source);
+    builder->block->last->writes |= AMD_ORDER_EXPORT;
 }
 
 /* s_bfe_u64 takes its size from bits 16 to 22, and its offset from the lowest six. */

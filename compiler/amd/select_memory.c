@@ -182,7 +182,8 @@ static void select_vector_access(AmdSelector *selector, const IrValue *value, co
 
 /* ---- Shared memory ---- */
 
-/* The widest access that the alignment allows. One of two words or pairs needs only their own alignment. */
+/* The widest access that the alignment allows. One of two words or pairs needs only their own alignment. As
+ * in RADV, a load takes at most two words. */
 static AmdOpcode shared_opcode(const LowerAccess *access, unsigned words, unsigned alignment,
                                uint32_t immediate)
 {
@@ -191,12 +192,10 @@ static AmdOpcode shared_opcode(const LowerAccess *access, unsigned words, unsign
         return is_load ? AMD_DS_READ_U8 : AMD_DS_WRITE_B8;
     if (access->size == 2)
         return is_load ? AMD_DS_READ_U16 : AMD_DS_WRITE_B16;
-    if (words == 4 && alignment == 16)
-        return is_load ? AMD_DS_READ_B128 : AMD_DS_WRITE_B128;
-    if (words == 3 && alignment == 16)
-        return is_load ? AMD_DS_READ_B96 : AMD_DS_WRITE_B96;
-    if (words == 4 && alignment == 8 && immediate % 8 == 0 && immediate / 8 < MAX_PAIR_IMMEDIATE)
-        return is_load ? AMD_DS_READ2_B64 : AMD_DS_WRITE2_B64;
+    if (!is_load && words >= 3 && alignment == 16)
+        return words == 4 ? AMD_DS_WRITE_B128 : AMD_DS_WRITE_B96;
+    if (!is_load && words == 4 && alignment == 8 && immediate % 8 == 0 && immediate / 8 < MAX_PAIR_IMMEDIATE)
+        return AMD_DS_WRITE2_B64;
     if (words >= 2 && alignment >= 8)
         return is_load ? AMD_DS_READ_B64 : AMD_DS_WRITE_B64;
     if (words >= 2 && immediate / 4 < MAX_PAIR_IMMEDIATE)

@@ -1,4 +1,4 @@
-/* What shows only once registers are known: a comparison that can narrow exec itself, a saved mask that
+/* What shows only once registers are known: a mask that can be computed straight into exec, a saved mask that
  * nothing restores, and two moves that are one of 64 bits. An item that goes loses its source. */
 #include "amd/items.h"
 
@@ -86,8 +86,8 @@ static void replace(AmdItem *item, AmdInstruction instruction)
     amd_find_accesses(&item->instruction, &item->accesses);
 }
 
-/* The comparison that gives `mask` to `reader` and to nothing before it, if it may move down there. */
-static AmdItem *find_comparison(AmdItem *first, AmdItem *reader, AmdRange mask)
+/* What gives `mask` to `reader` and to nothing before it, if it may move down there. */
+static AmdItem *find_producer(AmdItem *first, AmdItem *reader, AmdRange mask)
 {
     AmdItem *found = reader;
     do {
@@ -96,9 +96,14 @@ static AmdItem *find_comparison(AmdItem *first, AmdItem *reader, AmdRange mask)
         found--;
     } while (!found->source ||
              !(amd_item_writes(found, mask) || amd_item_reads(found, mask) || amd_item_writes(found, exec)));
-    if (amd_info(&found->instruction)->format != AMD_VOPC || found->instruction.destination != mask.first)
+    if (!amd_item_writes(found, mask) || found->accesses.writes[0].first != mask.first ||
+        found->accesses.writes[0].count != mask.count)
         return NULL;
+    bool holds_scc = amd_item_writes(found, scc);
     for (const AmdItem *between = found + 1; between < reader; between++) {
+        if (between->source && holds_scc && amd_item_reads(between, scc))
+            return NULL;
+        holds_scc &= !between->source || !amd_item_writes(between, scc);
         amd_foreach_range (range, found->accesses.reads,
                            between->source ? found->accesses.operand_count : 0) {
             if (amd_item_writes(between, *range))
@@ -126,20 +131,30 @@ static unsigned narrowing_mask(const AmdInstruction *instruction, AmdSgprs live,
     return is_mask_opcode(instruction, AMD_S_MOV_MASK) ? instruction->sources[0] : AMD_NULL;
 }
 
-static void compare_into_exec(const AmdProgram *program, AmdItem *first, AmdItem *item, AmdSgprs live)
+/* Scalar logic can replace exec, and a comparison can narrow it too. */
+static bool may_write_exec(const AmdInstruction *producer, const AmdInstruction *reader, bool is_inverted)
+{
+    if (amd_info(producer)->format == AMD_VOPC)
+        return !is_inverted || amd_inverse_opcode(producer->opcode);
+    return is_mask_opcode(reader, AMD_S_MOV_MASK) && amd_is_scalar_alu(producer->format) &&
+           !amd_has(producer->opcode, AMD_SETS_EXEC | AMD_ACCUMULATES) && producer->opcode != AMD_S_GETPC_B64;
+}
+
+static void compute_into_exec(const AmdProgram *program, AmdItem *first, AmdItem *item, AmdSgprs live)
 {
     bool is_inverted;
     AmdRange mask = mask_at(&item->instruction, narrowing_mask(&item->instruction, live, &is_inverted));
     AmdItem *source = mask.first < AMD_TRAP_SGPR && !amd_sgprs_meet(live, amd_sgprs_of(mask))
-                          ? find_comparison(first, item, mask)
+                          ? find_producer(first, item, mask)
                           : NULL;
-    if (!source || (is_inverted && !amd_inverse_opcode(source->instruction.opcode)))
+    if (!source || !may_write_exec(&source->instruction, &item->instruction, is_inverted))
         return;
-    AmdInstruction comparison = source->instruction;
-    comparison.opcode = is_inverted ? amd_inverse_opcode(comparison.opcode) : comparison.opcode;
-    comparison.destination = AMD_EXEC;
-    amd_shorten_vector(program->chip->generation, &comparison);
-    replace(item, comparison);
+    AmdInstruction producer = source->instruction;
+    producer.opcode = is_inverted ? amd_inverse_opcode(producer.opcode) : producer.opcode;
+    producer.destination = AMD_EXEC;
+    if (amd_is_vector_alu(producer.format))
+        amd_shorten_vector(program->chip->generation, &producer);
+    replace(item, producer);
     item->source = source->source;
     source->source = NULL;
 }
@@ -170,7 +185,7 @@ static void tidy_masks(const AmdProgram *program, const MachineBlock *block, Amd
         }
         step_back_over_jump(&live, item, live_in);
         if (amd_is_scalar_alu(item->instruction.format) && !needs_scc && amd_item_writes(item, exec))
-            compare_into_exec(program, items->items, item, live);
+            compute_into_exec(program, items->items, item, live);
         needs_scc = amd_item_reads(item, scc) || (needs_scc && !amd_item_writes(item, scc));
         step_back(&live, item);
     }

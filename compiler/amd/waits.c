@@ -157,6 +157,16 @@ static bool is_idle(const Pending *pending)
              is_busy[AMD_COUNTER_EXPORTS] | is_busy[AMD_COUNTER_SCALARS]);
 }
 
+/* Since RDNA3 another wave can have the VGPRs while this one waits for its stores. That gains nothing if they
+ * do not limit the occupancy, or while an export reads them, and scratch memory would be freed too. */
+static bool should_free_vgprs(const AmdProgram *program, const Pending *pending)
+{
+    return program->chip->frees_vgprs_early && pending->is_busy[AMD_COUNTER_STORES] && !pending->has_export &&
+           !program->launch.scratch_size &&
+           amd_waves_for_vgprs(program->chip, program->wave_size, program->launch.vgpr_count) <
+               program->chip->max_waves;
+}
+
 static void transfer(void *context, MachineBlock *block, void *state)
 {
     const Waiter *waiter = context;
@@ -170,6 +180,8 @@ static void transfer(void *context, MachineBlock *block, void *state)
             apply_waits(waiter, pending, &item->counts);
         if (amd_is_vector_alu(item->instruction.format))
             continue;
+        if (item->instruction.opcode == AMD_S_ENDPGM)
+            item->frees_vgprs = should_free_vgprs(waiter->program, pending);
         AmdCounter counter = amd_counter_of(waiter->program->chip->generation, &item->instruction);
         if (counter != AMD_COUNTER_COUNT)
             issue(waiter, pending, item, counter);

@@ -8,7 +8,7 @@ target_link_libraries(simulate_amd PRIVATE amd_simulator)
 
 find_program(LLVM_MC llvm-mc-19)
 vkrefit_add_test(amd main.c llvm.c encoding.c peephole.c interface.c execution.c extensions.c simulator.c chips.c
-  generations.c ordering.c stages.c
+  generations.c habits.c ordering.c stages.c
   LIBRARIES amd_simulator)
 target_compile_definitions(test_amd PRIVATE
   LLVM_MC="${LLVM_MC}" ACO_EXAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/aco")

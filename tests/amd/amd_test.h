@@ -50,6 +50,7 @@ int run_interface_tests(void);
 int run_execution_tests(void);
 int run_extension_tests(void);
 int run_generation_tests(void);
+int run_habit_tests(void);
 int run_ordering_tests(void);
 int run_stage_tests(void);
 int run_simulator_tests(void);

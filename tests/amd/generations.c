@@ -200,7 +200,7 @@ TEST(cycles_follow_loops_and_dependencies)
     const char *once = test_format(loop, chain, ""), *twice = test_format(loop, chain, chain);
     assert_in_range(statistic_of(twice, "Latency") - statistic_of(once, "Latency"), 8 * 4 * 5, 8 * 4 * 6);
     assert_in_range(statistic_of(twice, "Inverse Throughput") - statistic_of(once, "Inverse Throughput"),
-                    8 * 4 / 2, 8 * 4 * 2);
+                    8 * 4 * 5 / tested_chip()->max_waves, 8 * 4 * 2);
 }
 
 TEST(rays_are_left_to_the_driver)

@@ -159,6 +159,7 @@ static int run_tests_for(const Target *target)
     failures += run_execution_tests();
     failures += run_extension_tests();
     failures += run_generation_tests();
+    failures += run_habit_tests();
     failures += run_ordering_tests();
     failures += run_stage_tests();
     return failures + cmocka_run_group_tests(listings, NULL, NULL);

@@ -44,8 +44,9 @@ TEST(each_hazard_of_the_chip_shows_unless_it_is_avoided)
           compute_source(subgroups, "U = u.x; if (u.x != 0xdeadbeefu) U = subgroupShuffleXor(u.x, 16u);")}},
         {AMD_HAZARD_TRANSCENDENTAL_USE, {"comp", compute_source("", "F = exp2(f.x) + f.y;")}},
         {AMD_HAZARD_PARTIAL_FORWARDING,
-         {"comp", compute_source("", "uint x = id * 3u; if (id > 40u) { x = (id ^ 5u) * x + (id ^ 9u) * x; "
-                                     "for (int k = 0; k < 4; k++) x = x * x + 7u / x; } U = x;")}},
+         {"comp", compute_source(
+                      "", "uint x = id * 3u; if (id > 40u || id == 7u) { x = (id ^ 5u) * x + (id ^ 9u) * x; "
+                          "for (int k = 0; k < 4; k++) x = x * x + 7u / x; } U = x;")}},
         {AMD_HAZARD_MASK_WRITE,
          {"comp",
           compute_source("", "bool a = u.x > u.y; uint x = a ? u.z : u.w; U = a && x > id ? x : u.x;")}},

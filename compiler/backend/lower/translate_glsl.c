@@ -236,8 +236,8 @@ static IrValue *smooth_step(IrBuilder *builder, IrValue *const *x)
     IrValue *t =
         emit(builder, IR_FDIV, emit(builder, IR_FSUB, x[2], x[0]), emit(builder, IR_FSUB, x[1], x[0]));
     t = emit(builder, IR_FSAT, t);
-    return emit(builder, IR_FMUL, emit(builder, IR_FMUL, t, t),
-                emit_float(builder, IR_FADD, emit_float(builder, IR_FMUL, t, -2), 3));
+    IrValue *slope = emit_float(builder, IR_FADD, emit_float(builder, IR_FMUL, t, -2), 3);
+    return emit(builder, IR_FMUL, t, emit(builder, IR_FMUL, t, slope));
 }
 
 static IrValue *find_bit(Translator *translator, IrOp op, IrValue *x)

@@ -6,7 +6,6 @@ enum {
     BUFFER_OFFSET_LIMIT = 128,
     ADDRESS_OFFSET_LIMIT = 4096,
     PUSH_CONSTANT_SIZE = 256,
-    TABLE_SIZE_LIMIT = 192 * ADRENO_ROW,
 };
 
 IrValue *adreno_add_constant(IrBuilder *builder, IrValue *value, uint32_t constant)
@@ -73,15 +72,16 @@ static void limit_constant(IrBuilder *builder, LowerAccess *access, uint32_t uni
     access->constant_offset -= excess * unit;
 }
 
-static void address_uniforms(IrBuilder *builder, LowerAccess *access)
+static void address_uniforms(const AdrenoGenerator *generator, IrBuilder *builder, LowerAccess *access)
 {
     bool is_by_row = access->constant_offset % ADRENO_ROW + 4 * access->count <= ADRENO_ROW &&
                      (is_multiple(access->offset, ADRENO_ROW, SEARCH_DEPTH) ||
                       (access->alignment == ADRENO_ROW && access->constant_offset % ADRENO_ROW == 0));
     /* Push constants and tables that fit are read from the const file, where every word has its own address.
      */
-    bool is_in_memory = access->space == LOWER_SPACE_UNIFORM ||
-                        (access->space == LOWER_SPACE_CONSTANT && access->limit > TABLE_SIZE_LIMIT);
+    bool is_in_memory =
+        access->space == LOWER_SPACE_UNIFORM ||
+        (access->space == LOWER_SPACE_CONSTANT && access->limit / 4 > generator->const_limit * 3 / 4);
     if (!is_in_memory && access->offset->op != IR_CONSTANT)
         is_by_row = false;
     access->alignment = is_by_row ? ADRENO_ROW : 4;
@@ -119,7 +119,7 @@ static IrValue *build_access(const AdrenoGenerator *generator, IrBuilder *builde
     if (access.flags & LOWER_ACCESS_IN_REGISTERS) {
         access.offset = divide(builder, access.offset, adreno_array_of(generator, &access)->stride);
     } else if (adreno_is_uniform_space(access.space)) {
-        address_uniforms(builder, &access);
+        address_uniforms(generator, builder, &access);
     } else if (access.space == LOWER_SPACE_STORAGE) {
         uint32_t unit = MIN(access.size, 4);
         access.offset = divide(builder, access.offset, unit);

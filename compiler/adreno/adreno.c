@@ -9,6 +9,7 @@
 static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     LOWER_TRANSLATION_PASSES,
     {PASS_REQUIRED("adreno_workgroup"), adreno_describe_workgroup},
+    {PASS_REQUIRED("adreno_share_consts"), adreno_share_consts},
     {PASS_REQUIRED("adreno_hold_multiplies"), adreno_hold_multiplies},
     {PASS_OPTIONAL("adreno_relaxed_precision"), IR_STEP(lower_relax_outputs, .changes = BACKEND_RELAXED)},
     {PASS_REQUIRED("adreno_choose_outputs"), adreno_choose_outputs},
@@ -48,6 +49,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     {PASS_REQUIRED("adreno_varyings"), adreno_place_varyings},
     {PASS_OPTIONAL("adreno_preamble"), adreno_find_invariants},
     {PASS_OPTIONAL("adreno_promote_uniforms"), adreno_find_uniform_rows},
+    {PASS_OPTIONAL("adreno_vectors"), adreno_gather_vectors},
     {PASS_OPTIONAL("adreno_keep_predicates"), adreno_keep_predicates},
     {PASS_REQUIRED("adreno_consts"), adreno_plan_consts},
     {PASS_OPTIONAL("adreno_prefetch"), adreno_choose_prefetches},
@@ -63,6 +65,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     {PASS_OPTIONAL("adreno_scalar_alu"), MACHINE_STEP(adreno_use_scalar_alu)},
     {PASS_OPTIONAL("machine_schedule"), MACHINE_STEP(adreno_schedule)},
     {PASS_OPTIONAL("machine_reduce_demand"), MACHINE_STEP(machine_reduce_demand)},
+    {PASS_OPTIONAL("adreno_affinities"), MACHINE_STEP(adreno_find_affinities)},
     MACHINE_ALLOCATE,
     {PASS_REQUIRED("adreno_resolve_arrays"), adreno_resolve_arrays},
     {PASS_OPTIONAL("machine_reschedule"), MACHINE_STEP(adreno_reschedule)},
@@ -95,6 +98,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
 
     /* What the words say. */
     {PASS_REQUIRED("adreno_wave_size"), adreno_choose_wave_size},
+    {PASS_REQUIRED("adreno_record_consts"), adreno_record_consts},
     {PASS_REQUIRED("adreno_stalls"), adreno_estimate_stalls},
     {PASS_REQUIRED("adreno_work"), adreno_describe_work},
     {PASS_REQUIRED("adreno_statistics"), adreno_count_statistics},

@@ -2,84 +2,19 @@
 
 #include <string.h>
 
-enum {
-    /* Beyond so many items, only those that have just become ready are added. */
-    USUAL_SIZE = 24,
-    FIRST_VALUE = MACHINE_MAX_FILES * MACHINE_MAX_UNITS,
-};
-
-typedef struct {
-    AgendaResult *first, *end;
-} Results;
-
-static Results results_at(const Agenda *agenda, MachineValue value, unsigned file, unsigned reg,
-                          unsigned size)
-{
-    if (value && !agenda->graph.program->is_allocated)
-        return (Results){&agenda->results[FIRST_VALUE + value], &agenda->results[FIRST_VALUE + value + 1]};
-    AgendaResult *first = &agenda->results[file * MACHINE_MAX_UNITS + reg];
-    return (Results){first, first + size};
-}
-
-#define foreach_result(result, agenda, place)                                                                \
-    for (Results run = results_at(agenda, (place)->value, (place)->file, (place)->reg, (place)->size);       \
-         run.first; run.first = NULL)                                                                        \
-        for (AgendaResult *result = run.first; result < run.end; result++)
-
-static void raise_to(uint32_t *numbers, const uint32_t *others)
-{
-    numbers[QUEUE_SS] = MAX(numbers[QUEUE_SS], others[QUEUE_SS]);
-    numbers[QUEUE_SY] = MAX(numbers[QUEUE_SY], others[QUEUE_SY]);
-}
-
-static void await_operand(const Agenda *agenda, AgendaItem *item, const MachineInstruction *reader,
-                          unsigned index)
-{
-    const MachineOperand *operand = &reader->operands[index];
-    bool is_half = operand->modifiers & MODIFIER_HALF;
-    foreach_result(result, agenda, operand)
-    {
-        if (result->is_scalar && result->is_half == is_half && adreno_is_scalar(reader))
-            continue;
-        raise_to(item->producers, result->producers);
-        if (result->written_at + agenda->generator->chip->delays.longest > agenda->cycle &&
-            result->written_at && !machine_is_pseudo(reader))
-            item->earliest =
-                MAX(item->earliest, result->written_at + adreno_operand_delay(agenda->generator->chip, reader,
-                                                                              index, result->is_half));
-    }
-}
-
-static void add_item(Agenda *agenda, uint32_t node)
-{
-    const MachineInstruction *instruction = agenda->graph.nodes.items[node].instruction;
-    AgendaItem *item = &agenda->items[agenda->count++];
-    *item = (AgendaItem){node, .queue = agenda->graph.nodes.items[node].timing.queue};
-    for (unsigned i = 0; i < instruction->operand_count; i++) {
-        if (machine_is_register(&instruction->operands[i]))
-            await_operand(agenda, item, instruction, i);
-    }
-    if (!agenda->graph.program->is_allocated || adreno_is_scalar(instruction))
-        return;
-    machine_foreach_definition (definition, instruction) {
-        foreach_result(result, agenda, definition)
-        {
-            raise_to(item->producers, result->producers);
-            raise_to(item->late_reader, result->late_reader);
-        }
-    }
-}
+/* Beyond so many entries, only those that have just become ready are added. */
+enum { USUAL_SIZE = 24 };
 
 static void postpone(Agenda *agenda, uint32_t node)
 {
-    bitset_add(&agenda->overflow, node);
-    agenda->first_overflow = MIN(agenda->first_overflow, node);
+    bitset_add(&agenda->overflow, node - agenda->first_movable);
+    agenda->first_overflow = MIN(agenda->first_overflow, node - agenda->first_movable);
 }
 
 static void refill(Agenda *agenda)
 {
     while (agenda->count < USUAL_SIZE && agenda->first_overflow < agenda->overflow.size) {
-        add_item(agenda, agenda->first_overflow);
+        agenda->ready[agenda->count++] = agenda->first_movable + agenda->first_overflow;
         bitset_remove(&agenda->overflow, agenda->first_overflow);
         agenda->first_overflow = bitset_next(&agenda->overflow, agenda->first_overflow);
     }
@@ -87,96 +22,112 @@ static void refill(Agenda *agenda)
 
 Agenda *agenda_new(MachineProgram *program)
 {
+    uint32_t count = 1;
+    machine_foreach_block (block, program) {
+        machine_foreach_instruction (instruction, block)
+            count++;
+    }
     Agenda *agenda = arena_new(program->scratch, Agenda);
+    agenda->program = program;
     agenda->generator = adreno_context(program)->generator;
-    agenda->graph = machine_start_dependencies(program);
-    agenda->results = arena_array(program->scratch, AgendaResult,
-                                  FIRST_VALUE + (program->is_allocated ? 0 : program->values.count));
+    agenda->nodes = arena_array(program->scratch, AgendaNode, count);
+    agenda->node_count = 1;
+    agenda->node_capacity = count;
+    agenda->resources = arena_array(program->scratch, AgendaResource, agenda_count_resources(program));
+    array_push(program->scratch, &agenda->readings, (AgendaReading){0});
+    array_push(program->scratch, &agenda->edges, (AgendaEdge){0});
     return agenda;
+}
+
+static uint32_t add_node(Agenda *agenda, MachineInstruction *instruction)
+{
+    AgendaNode *node = &agenda->nodes[agenda->node_count];
+    node->instruction = instruction;
+    node->is_pseudo = machine_is_pseudo(instruction);
+    if (!node->is_pseudo) {
+        MachineTiming timing = adreno_timing(instruction);
+        node->cycles = timing.issue;
+        node->queue = instruction->definition_count ? timing.queue : QUEUE_NONE;
+        node->stall = timing.latency;
+        if (timing.is_asynchronous)
+            node->source_wait = 1U << (node->queue == QUEUE_SY ? WAIT_EITHER : QUEUE_SS);
+    }
+    return agenda->node_count++;
+}
+
+static void pass_time(Agenda *agenda, AgendaNode *node)
+{
+    bool is_allocated = agenda->program->is_allocated;
+    bool waits[QUEUES] = {[QUEUE_SS] = agenda_must_wait(agenda, node, QUEUE_SS),
+                          [QUEUE_SY] = agenda_must_wait(agenda, node, QUEUE_SY)};
+    for (AdrenoQueue kind = QUEUE_SS; kind <= QUEUE_SY; kind++) {
+        AgendaQueue *queue = &agenda->queues[kind];
+        /* Before allocation, Turnip overlooks the wait of what starts a wait of the same kind. */
+        if (waits[kind] && (is_allocated || node->queue != kind))
+            *queue = (AgendaQueue){.complete = node->turn - 1};
+        queue->stall -= MIN(queue->stall, 1);
+    }
+    agenda->cycle = node->earliest = MAX(agenda->cycle, node->earliest) + node->cycles;
+    agenda->queues[node->queue].pending++;
+    agenda->queues[node->queue].stall = node->stall;
+}
+
+static bool is_given(const MachineInstruction *instruction)
+{
+    return instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT;
 }
 
 void agenda_begin_block(Agenda *agenda, MachineBlock *block)
 {
-    MachineDependencies *graph = &agenda->graph;
-    machine_find_dependencies(graph, block);
-    agenda->overflow = bitset_new(graph->program->scratch, graph->nodes.count);
-    agenda->first_overflow = graph->nodes.count;
-    for (uint32_t node = 0; node < graph->nodes.count; node++) {
-        if (!graph->nodes.items[node].waiting_for)
+    agenda->block = block;
+    agenda->edges.count = 1;
+    agenda->first_node = agenda->node_count;
+    MachineInstruction *instruction = block->first;
+    for (; instruction && is_given(instruction); instruction = instruction->next) {
+        uint32_t node = add_node(agenda, instruction);
+        agenda->first_movable = agenda->node_count;
+        agenda_find_edges(agenda, node);
+        agenda->nodes[node].turn = ++agenda->turn;
+    }
+    agenda->first_movable = agenda->node_count;
+    for (; instruction && !(instruction->flags & (MACHINE_TERMINATOR | MACHINE_BARRIER));
+         instruction = instruction->next)
+        agenda_find_edges(agenda, add_node(agenda, instruction));
+    agenda->movable_end = agenda->node_count;
+    for (; instruction; instruction = instruction->next)
+        add_node(agenda, instruction);
+
+    agenda->first_overflow = agenda->movable_end - agenda->first_movable;
+    agenda->overflow = bitset_new(agenda->program->scratch, agenda->first_overflow);
+    for (uint32_t node = agenda->first_movable; node < agenda->movable_end; node++) {
+        if (!agenda->nodes[node].waiting_for)
             postpone(agenda, node);
     }
     refill(agenda);
 }
 
-static void pass_time(Agenda *agenda, const AgendaItem *item, const MachineNode *node)
+void agenda_issue(Agenda *agenda, uint32_t entry)
 {
-    bool overwrites_source = agenda_overwrites_source(agenda, item);
-    for (AdrenoQueue kind = QUEUE_SS; kind <= QUEUE_SY; kind++) {
-        AgendaQueue *queue = &agenda->queues[kind];
-        if (agenda_must_wait(agenda, item, kind) || (kind == QUEUE_SS && overwrites_source))
-            *queue = (AgendaQueue){queue->issued, queue->issued, 0};
-        queue->stall -=
-            MIN(queue->stall, 1 + (agenda->graph.program->is_allocated ? agenda_nops(agenda, item) : 0));
-    }
-    agenda->cycle = MAX(agenda->cycle, item->earliest) + node->timing.issue;
-    agenda->queues[item->queue].issued++;
-    if (node->instruction->definition_count)
-        agenda->queues[item->queue].stall = node->timing.latency;
-}
+    AgendaNode *node = &agenda->nodes[agenda->ready[entry]];
+    memmove(&agenda->ready[entry], &agenda->ready[entry + 1], (--agenda->count - entry) * sizeof(uint32_t));
+    node->turn = ++agenda->turn;
+    if (!node->is_pseudo)
+        pass_time(agenda, node);
+    machine_remove(node->instruction);
+    machine_insert(agenda->block,
+                   agenda->movable_end < agenda->node_count ? agenda->nodes[agenda->movable_end].instruction
+                                                            : NULL,
+                   node->instruction);
 
-static void write_results(Agenda *agenda, const AgendaItem *item, const MachineNode *node)
-{
-    const MachineInstruction *instruction = node->instruction;
-    AgendaResult written = {0};
-    if (machine_is_pseudo(instruction)) {
-        raise_to(written.producers, item->producers);
-    } else {
-        written.written_at = item->queue ? 0 : agenda->cycle;
-        written.producers[item->queue] = agenda->queues[item->queue].issued;
-        written.is_half = adreno_writes_half(instruction);
-        written.is_scalar = adreno_is_scalar(instruction);
-    }
-    machine_foreach_operand (operand, instruction) {
-        if (!item->queue || !agenda->graph.program->is_allocated || !machine_is_register(operand))
+    agenda_foreach_edge(edge, agenda, node)
+    {
+        agenda_follow_edge(node, edge, &agenda->nodes[edge->to]);
+        if (--agenda->nodes[edge->to].waiting_for)
             continue;
-        foreach_result(result, agenda, operand) result->late_reader[item->queue] =
-            agenda->queues[item->queue].issued;
-    }
-    machine_foreach_definition (definition, instruction) {
-        foreach_result(result, agenda, definition) *result = written;
-    }
-}
-
-static void release_successors(Agenda *agenda, const MachineNode *node)
-{
-    MachineDependencies *graph = &agenda->graph;
-    uint32_t released[AGENDA_SIZE], count = 0;
-    /* The edges lead to the youngest first. */
-    for (uint32_t i = node->successors; i; i = graph->edges.items[i - 1].next) {
-        uint32_t to = graph->edges.items[i - 1].to;
-        if (--graph->nodes.items[to].waiting_for)
-            continue;
-        if (count >= AGENDA_SIZE)
-            postpone(agenda, released[count % AGENDA_SIZE]);
-        released[count++ % AGENDA_SIZE] = to;
-    }
-    for (uint32_t i = 1; i <= MIN(count, AGENDA_SIZE); i++) {
-        uint32_t to = released[(count - i) % AGENDA_SIZE];
         if (agenda->count < AGENDA_SIZE)
-            add_item(agenda, to);
+            agenda->ready[agenda->count++] = edge->to;
         else
-            postpone(agenda, to);
+            postpone(agenda, edge->to);
     }
-}
-
-void agenda_issue(Agenda *agenda, uint32_t item)
-{
-    AgendaItem issued = agenda->items[item];
-    memmove(&agenda->items[item], &agenda->items[item + 1], (--agenda->count - item) * sizeof issued);
-    const MachineNode *node = &agenda->graph.nodes.items[issued.node];
-    if (!machine_is_pseudo(node->instruction))
-        pass_time(agenda, &issued, node);
-    write_results(agenda, &issued, node);
-    release_successors(agenda, node);
     refill(agenda);
 }

@@ -22,7 +22,7 @@ typedef struct {
     uint32_t shared_memory;   /* bytes */
     uint32_t branch_stack;    /* entries */
 
-    /* The vec4 of the const file that one shader may take. Two graphics stages share a file. */
+    /* The vec4 of the const file that the stages of a graphics pipeline share, and a compute shader's. */
     uint32_t graphics_consts, compute_consts;
     uint32_t bindless_bases;
     AdrenoDelays delays;

@@ -1,11 +1,12 @@
 /* The const file, and what the preamble puts there: rows of uniform buffers, and the results of work that is
  * the same for a whole draw. */
-#include "adreno/generator.h"
+#include "adreno/stages.h"
 
 #include <stdlib.h>
 
 enum {
     LITERAL_RESERVE = 128, /* components */
+    SAFE_SHARE = 100,      /* rows: a fifth of the file */
     MOST_ROWS = 256,       /* that one ldc.k copies */
 };
 
@@ -24,12 +25,25 @@ typedef struct {
     ARRAY(Chunk *) chunks;
 } Planner;
 
-/* In components. */
-static uint32_t const_file_size(const AdrenoGenerator *generator)
+/* A graphics stage may take what those compiled before it have left, but for a safe share for each of the
+ * rest. A binning shader has the vertex shader's. */
+void adreno_share_consts(AdrenoGenerator *generator)
 {
-    const AdrenoChip *chip = generator->chip;
-    return 4 * (generator->lowering->stage == VKREFIT_STAGE_COMPUTE ? chip->compute_consts
-                                                                    : chip->graphics_consts);
+    const AdrenoPipeline *pipeline = adreno_pipeline(generator);
+    uint32_t rows = generator->chip->graphics_consts;
+    for (VkrefitStage stage = VKREFIT_STAGE_VERTEX; stage <= VKREFIT_STAGE_FRAGMENT; stage++) {
+        if (stage != generator->lowering->stage && backend_find_stage(generator->job->pipeline, stage))
+            rows -= stage > generator->lowering->stage ? pipeline->const_rows[stage] : SAFE_SHARE;
+    }
+    generator->const_limit =
+        4 * (generator->lowering->stage == VKREFIT_STAGE_COMPUTE ? generator->chip->compute_consts : rows);
+}
+
+void adreno_record_consts(AdrenoGenerator *generator)
+{
+    if (generator->lowering->stage <= VKREFIT_STAGE_FRAGMENT)
+        adreno_pipeline(generator)->const_rows[generator->lowering->stage] =
+            adreno_const_rows(generator->launch);
 }
 
 /* ---- Rows of uniform buffers ---- */
@@ -59,7 +73,7 @@ static void promote(Planner *planner, const IrValue *load)
 {
     AdrenoGenerator *generator = planner->generator;
     AdrenoExtent extent = generator->extents[load->index];
-    if (!extent.chunk_count || extent.chunk_count > const_file_size(generator) / ADRENO_CHUNK)
+    if (!extent.chunk_count || extent.chunk_count > generator->const_limit / ADRENO_CHUNK)
         return;
     const IrValue *descriptor = lower_access(load).descriptor;
     uint32_t end = extent.first_chunk + extent.chunk_count, missing = 0;
@@ -114,33 +128,15 @@ static int32_t promoted_base(const Planner *planner, const IrValue *value)
 
 /* ---- Where each value is computed ---- */
 
-static bool is_invariant(const Planner *planner, const IrValue *value)
-{
-    const Bitset *invariants = &planner->generator->invariants;
-    return invariants->size && bitset_has(invariants, value->index);
-}
-
-/* Whether the main program reads the value from the const file at no cost, given the chance. */
-static bool is_free(const IrValue *value)
-{
-    while (value->op == IR_FLOAT_BITS || value->op == IR_BITS_FLOAT || value->op == IR_EXTRACT)
-        value = ir_operand(value, 0);
-    if (lower_id(value) != LOWER_LOAD)
-        return lower_id(value) == ADRENO_DRIVER_VALUE || lower_id(value) == LOWER_DESCRIPTOR;
-    LowerAccess access = lower_access(value);
-    return adreno_is_uniform_space(access.space) && access.offset->op == IR_CONSTANT &&
-           adreno_is_fixed_descriptor(access.descriptor);
-}
-
 /* Users come first. Those that are not invariant, which include all phis, are in the main program. */
 static void place_invariant(Planner *planner, const IrValue *value)
 {
     uint8_t *places = planner->generator->places;
     unsigned needed = 0;
     for (const IrUse *use = value->uses; use; use = use->next)
-        needed |= is_invariant(planner, use->user) ? places[use->user->index] : PLACE_MAIN;
+        needed |= adreno_is_invariant(planner->generator, use->user) ? places[use->user->index] : PLACE_MAIN;
     needed &= PLACE_MAIN | PLACE_PREAMBLE;
-    if (needed & PLACE_MAIN && planner->room && value->type->lanes == 1 && !is_free(value)) {
+    if (needed & PLACE_MAIN && planner->room && value->type->lanes == 1 && !adreno_is_given_const(value)) {
         planner->room--;
         needed = PLACE_PREAMBLE | PLACE_STORED;
     }
@@ -152,7 +148,7 @@ static void place_values(Planner *planner)
     AdrenoGenerator *generator = planner->generator;
     ir_foreach_block_reverse (block, generator->lowering->function) {
         ir_foreach_instruction_reverse (value, block) {
-            if (is_invariant(planner, value))
+            if (adreno_is_invariant(planner->generator, value))
                 place_invariant(planner, value);
             else
                 generator->places[value->index] = PLACE_MAIN;
@@ -174,7 +170,7 @@ void adreno_plan_consts(AdrenoGenerator *generator)
         next = launch->push_words + round_up(launch->driver_values.count, 4);
     }
     /* Aligning the chunks may take the room of one. */
-    uint32_t room = const_file_size(generator) - LITERAL_RESERVE - ADRENO_CHUNK;
+    uint32_t room = generator->const_limit - LITERAL_RESERVE - ADRENO_CHUNK;
     if (next > room)
         ir_unsupported(generator->shader, "%u bytes of push constants", 4 * launch->push_words);
     Planner planner = {generator, .room = room - next};
@@ -213,7 +209,7 @@ int32_t adreno_literal(AdrenoGenerator *generator, uint32_t bits)
     HashSlot *slot = hash_set_number_slot(generator->arena, &generator->literal_indices, bits);
     if (!slot->item) {
         uint32_t index = launch->first_literal + launch->literals.count;
-        if (index == const_file_size(generator))
+        if (index == generator->const_limit)
             return -1;
         slot->item = arena_copy(generator->arena, &(Literal){bits, (int32_t)index}, 1, sizeof(Literal));
         array_push(generator->arena, &launch->literals, bits);

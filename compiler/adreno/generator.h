@@ -12,8 +12,7 @@
 
 #define ADRENO_DEFAULT_OPTIONS                                                                               \
     (OPT_BIT(LOWER_FFMA16) | OPT_BIT(LOWER_FFMA32) | OPT_BIT(FUSE_FFMA16) | OPT_BIT(FUSE_FFMA32) |           \
-     OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_IMUL) | OPT_BIT(HAS_MUL24) | OPT_BIT(UNROLL_INDEXING) |           \
-     OPT_BIT(UNROLL_CONJUNCTS))
+     OPT_BIT(UNFUSED_FFMA) | OPT_BIT(LOWER_IMUL) | OPT_BIT(UNROLL_INDEXING) | OPT_BIT(UNROLL_CONJUNCTS))
 
 enum { ADRENO_BALLOT_WORDS = 4, ADRENO_SCAN_CLUSTER = 8 };
 
@@ -35,6 +34,7 @@ typedef enum {
     FOLD_INTO_READER = 1 << 0, /* a negation, absolute value or complement, which a source can apply */
     FOLD_READER = 1 << 1,      /* nothing but its one reader sees this result, so the two may become one */
     FOLD_NARROWING = 1 << 2,   /* a conversion to f16 that may round either way, and so needs no cov */
+    FOLD_WIDENING = 1 << 3,    /* a boolean that no reader wants in a half, so it is written in full */
 } AdrenoFold;
 
 /* The part of its buffer that a load may touch. */
@@ -72,6 +72,7 @@ typedef struct {
     Lowering *lowering;
     AdrenoLaunch *launch;
 
+    uint32_t const_limit;   /* components, from adreno_share_consts() */
     bool lowers_multiplies; /* the option that adreno_hold_multiplies() holds back */
     IrValues hidden;        /* from adreno_hide_invariants() */
     uint8_t varying_locations[LOWER_SLOT_COUNT][4];
@@ -82,6 +83,7 @@ typedef struct {
     AdrenoExtent *extents; /* by value index: of no chunk, but for the loads that may be promoted */
     const IrValue *prefetched[ADRENO_MOST_PREFETCHES]; /* the sample of each of launch->prefetches */
     uint8_t *folds;                                    /* by value index: AdrenoFold bits */
+    const IrValue **neighbours; /* by value index: the component before it in its vector */
     bool keeps_predicates;
     Bitset predicated; /* by block of `body`: the headers of such ifs */
 
@@ -132,6 +134,7 @@ typedef enum {
 
 /* Starts launch->footprint, and refuses more shared memory than the chip has. */
 AdrenoPass adreno_describe_workgroup;
+AdrenoPass adreno_share_consts;
 AdrenoPass adreno_hold_multiplies;
 /* Flags the accesses of the scratch variables that fit in registers. Needs offsets that are not yet folded.
  */
@@ -156,8 +159,9 @@ AdrenoPass adreno_place_varyings;
 AdrenoPass adreno_find_invariants;
 /* Finds the loads that are better served by the const file, and their `extents`. */
 AdrenoPass adreno_find_uniform_rows;
-/* Lets selection compute a predicate ahead of its branch, and use it for several. It moves comparisons, so it
- * precedes adreno_plan_consts(), whose layout follows the order of the program. */
+/* It moves instructions, so it precedes adreno_plan_consts(), whose layout follows their order. */
+AdrenoPass adreno_gather_vectors;
+/* Lets selection compute a predicate ahead of its branch, and use it for several. */
 AdrenoPass adreno_keep_predicates;
 /* Decides what the preamble computes and copies, as far as there is room, and lays out the const file. */
 AdrenoPass adreno_plan_consts;
@@ -184,6 +188,14 @@ IrValue *adreno_build_raw_input(IrBuilder *builder, unsigned value, unsigned com
 /* The literal's component in the const file, or -1 if that is full. */
 int32_t adreno_literal(AdrenoGenerator *generator, uint32_t bits);
 
+static inline bool adreno_is_invariant(const AdrenoGenerator *generator, const IrValue *value)
+{
+    return generator->invariants.size && bitset_has(&generator->invariants, value->index);
+}
+
+/* Whether the main program can read the value from the const file with no work in the preamble but a copy. */
+bool adreno_is_given_const(const IrValue *value);
+
 static inline bool adreno_is_uniform_space(LowerSpace space)
 {
     return space == LOWER_SPACE_PUSH || space == LOWER_SPACE_UNIFORM || space == LOWER_SPACE_CONSTANT;
@@ -205,6 +217,14 @@ static inline bool adreno_is_absent_or_zero(const IrValue *value)
     return !value || (value->op == IR_CONSTANT && !value->bits);
 }
 
+/* Of an IR_BCSEL: whether it picks 0.0 or 1.0, which a cov makes of the condition or its opposite. */
+static inline bool adreno_is_float_of_boolean(const IrValue *choice)
+{
+    unsigned zero = ir_is_constant(ir_operand(choice, 1), 0) ? 1 : 2;
+    return choice->type->kind == IR_TYPE_FLOAT && ir_is_constant(ir_operand(choice, zero), 0) &&
+           ir_is_constant(ir_operand(choice, 3 - zero), choice->type->bit_size == 16 ? 0x3c00 : 0x3f800000);
+}
+
 static inline bool adreno_has_texel_offset(const LowerImage *image)
 {
     return !adreno_is_absent_or_zero(image->offset[0]) || !adreno_is_absent_or_zero(image->offset[1]) ||
@@ -221,7 +241,9 @@ static inline bool adreno_is_workgroup_barrier(const AdrenoGenerator *generator,
 static inline bool adreno_decides_only_branches(const IrValue *condition)
 {
     for (const IrUse *use = condition->uses; use; use = use->next) {
-        if (use->user->op != IR_BRANCH)
+        const IrValue *user = use->user;
+        if (user->op != IR_BRANCH &&
+            !(user->op == IR_INOT && ir_has_one_use(user) && user->uses->user->op == IR_BRANCH))
             return false;
     }
     return true;
@@ -276,6 +298,8 @@ AdrenoPass adreno_assemble;
 
 /* Completes the footprint with the registers that are used, and sets job->subgroup_size by them. */
 AdrenoPass adreno_choose_wave_size;
+/* Tells the stages that are still to be compiled how much of the const file this one took. */
+AdrenoPass adreno_record_consts;
 /* Enters them in job->instructions. */
 AdrenoPass adreno_estimate_stalls;
 AdrenoPass adreno_describe_work;

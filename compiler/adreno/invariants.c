@@ -65,7 +65,28 @@ void adreno_find_invariants(AdrenoGenerator *generator)
     }
 }
 
+bool adreno_is_given_const(const IrValue *value)
+{
+    while (value->op == IR_FLOAT_BITS || value->op == IR_BITS_FLOAT || value->op == IR_EXTRACT)
+        value = ir_operand(value, 0);
+    if (lower_id(value) != LOWER_LOAD)
+        return lower_id(value) == ADRENO_DRIVER_VALUE || lower_id(value) == LOWER_DESCRIPTOR;
+    LowerAccess access = lower_access(value);
+    return adreno_is_uniform_space(access.space) && access.offset->op == IR_CONSTANT &&
+           adreno_is_fixed_descriptor(access.descriptor);
+}
+
 /* ---- Hiding them from the late rules ---- */
+
+static bool is_only_added(const IrValue *value)
+{
+    for (const IrUse *use = value->uses; use; use = use->next) {
+        IrOp op = use->user->op;
+        if (op != IR_FADD && ((op != IR_FNEG && op != IR_FABS) || !is_only_added(use->user)))
+            return false;
+    }
+    return true;
+}
 
 static void hide_operand(AdrenoGenerator *generator, const Bitset *invariants, IrValue *user, uint32_t index)
 {
@@ -73,7 +94,8 @@ static void hide_operand(AdrenoGenerator *generator, const Bitset *invariants, I
     IrValue *term = ir_operand(user, index);
     bool is_negated = term->op == IR_FNEG;
     IrValue *inner = is_negated ? ir_operand(term, 0) : term;
-    if ((inner->op != IR_FMUL && inner->op != IR_FADD) || !is_invariant(invariants, inner))
+    bool is_apart = is_invariant(invariants, inner) && !is_invariant(invariants, user);
+    if (!(inner->op == IR_FMUL && (is_apart || !is_only_added(inner))) && !(inner->op == IR_FADD && is_apart))
         return;
     IrBuilder builder = ir_builder_before(user);
     term = ir_intrinsic(&builder, &(IrIntrinsic){&hidden_info, {0}}, inner->type, 1, &inner);
@@ -86,7 +108,8 @@ void adreno_hide_invariants(AdrenoGenerator *generator)
     Bitset invariants = new_value_set(generator->shader->scratch, generator->shader);
     ir_foreach_block (block, generator->lowering->function) {
         ir_foreach_instruction (value, block) {
-            if (mark_if_invariant(&invariants, value) || value->op != IR_FADD)
+            mark_if_invariant(&invariants, value);
+            if (value->op != IR_FADD)
                 continue;
             hide_operand(generator, &invariants, value, 0);
             hide_operand(generator, &invariants, value, 1);
@@ -171,13 +194,19 @@ void adreno_flatten_invariant_branches(AdrenoGenerator *generator)
     if (function->blocks.count == 1)
         return;
     Bitset invariants = new_value_set(generator->shader->scratch, generator->shader);
+    bool has_hoisted = false;
     ir_foreach_block (block, function) {
         int true_edge = find_true_edge(&invariants, block);
         ir_foreach_instruction_safe (value, block) {
-            if (value->op != IR_PHI)
-                mark_if_invariant(&invariants, value);
-            else if (true_edge >= 0 && count_leading_invariants(&invariants, value) == 2)
-                flatten_phi(generator, &invariants, value, true_edge);
+            if (value->op == IR_PHI) {
+                if (true_edge >= 0 && count_leading_invariants(&invariants, value) == 2)
+                    flatten_phi(generator, &invariants, value, true_edge);
+            } else if (mark_if_invariant(&invariants, value) && block->header) {
+                hoist(generator, value);
+                has_hoisted = true;
+            }
         }
     }
+    if (has_hoisted && lower_speculate(generator->lowering))
+        generator->job->changes |= BACKEND_UNOPTIMIZED;
 }

@@ -149,6 +149,12 @@ typedef struct {
     Words literals;
 } AdrenoLaunch;
 
+/* The const file is handed out four rows at a time. */
+static inline uint32_t adreno_const_rows(const AdrenoLaunch *launch)
+{
+    return round_up(divide_up(launch->first_literal + launch->literals.count, 4), 4);
+}
+
 static inline AdrenoOpcode adreno_last_opcode(const AdrenoLaunch *launch)
 {
     return launch->handed_over ? OP_CHSH : OP_END;

@@ -13,8 +13,10 @@ void adreno_add_line(AdrenoLineBuilder *builder, AdrenoInstruction instruction)
 
 void adreno_add_move(AdrenoLineBuilder *builder, AdrenoOperand to, AdrenoOperand from)
 {
+    AdrenoType type = to.is_half ? TYPE_U16 : TYPE_U32;
+    from.is_half = to.is_half;
     AdrenoInstruction move = {
-        .opcode = OP_MOV, .type = TYPE_U32, .source_type = TYPE_U32, .destination = to, .sources = {from}};
+        .opcode = OP_MOV, .type = type, .source_type = type, .destination = to, .sources = {from}};
     add(builder, &move, 0);
 }
 

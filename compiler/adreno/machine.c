@@ -103,7 +103,6 @@ const MachineTarget adreno_machine = {
     .rotates_registers = true,
     .opcode_name = opcode_name,
     .timing = adreno_timing,
-    .latency = adreno_latency,
     .headroom = adreno_headroom,
     .move = adreno_emit_move,
     .swap = adreno_emit_swap,

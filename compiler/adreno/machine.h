@@ -35,17 +35,20 @@ enum {
 
 /* MachineInstruction.reads and writes */
 typedef enum {
-    ORDER_BUFFERS = 1 << 0, /* and images */
-    ORDER_SHARED = 1 << 1,
-    ORDER_PRIVATE = 1 << 2,
-    ORDER_SPILLS = 1 << 3,
-    ORDER_FIBERS = 1 << 4, /* which ones are alive */
+    ORDER_BUFFERS = 1 << 0,
+    ORDER_IMAGES = 1 << 1,
+    ORDER_SHARED = 1 << 2,
+    ORDER_PRIVATE = 1 << 3,
+    ORDER_SPILLS = 1 << 4,
+    ORDER_MEMORIES = (1 << 5) - 1,
+    ORDER_FIBERS = 1 << 5, /* which ones are alive */
     /* Nothing writes this. Reading it keeps value numbering from making a predicate or an address live
      * longer. */
-    ORDER_LOCAL = 1 << 5,
+    ORDER_LOCAL = 1 << 6,
 } AdrenoOrder;
 
 enum {
+    ORDER_CLASSES = 7,
     HALF = 1, /* sizes in FILE_MAIN */
     FULL = 2,
     VEC4 = 4 * FULL,
@@ -181,11 +184,10 @@ unsigned adreno_operand_delay(const AdrenoChip *chip, const MachineInstruction *
 unsigned adreno_cycles(const AdrenoInstruction *instruction);
 
 MachineTiming adreno_timing(const MachineInstruction *instruction);
-unsigned adreno_latency(const MachineInstruction *producer, const MachineInstruction *reader, unsigned index);
 
 /* ---- Passes ---- */
 
-MachinePass adreno_use_scalar_alu, adreno_schedule, adreno_reschedule;
+MachinePass adreno_use_scalar_alu, adreno_schedule, adreno_find_affinities, adreno_reschedule;
 
 /* ---- Occupancy: occupancy.c ---- */
 

@@ -62,13 +62,8 @@ static void try_prefetch(AdrenoGenerator *generator, const IrValue *sample)
 
 void adreno_choose_prefetches(AdrenoGenerator *generator)
 {
-    ir_foreach_block (block, generator->lowering->function) {
-        if (!adreno_is_top_level(block))
-            continue;
-        ir_foreach_instruction (value, block) {
-            if (lower_id(value) == LOWER_SAMPLE &&
-                generator->launch->prefetches.count < ADRENO_MOST_PREFETCHES)
-                try_prefetch(generator, value);
-        }
+    ir_foreach_instruction (value, generator->lowering->function->blocks.items[0]) {
+        if (lower_id(value) == LOWER_SAMPLE && generator->launch->prefetches.count < ADRENO_MOST_PREFETCHES)
+            try_prefetch(generator, value);
     }
 }

@@ -4,15 +4,7 @@
 
 enum { TOLERATED_DELAY = 3 /* nops that are better than a stall */ };
 
-typedef enum {
-    TIER_STALLING,
-    TIER_WAITING,
-    TIER_PROMPT,
-    TIER_SLOW,
-    TIER_DISCARD,
-    TIER_VARYING,
-    TIER_PSEUDO
-} Tier;
+typedef enum { TIER_STALLING, TIER_PROMPT, TIER_SLOW, TIER_DISCARD, TIER_VARYING } Tier;
 
 typedef struct {
     uint32_t height; /* cycles to the block's end */
@@ -21,75 +13,62 @@ typedef struct {
 
 typedef struct {
     Agenda *agenda;
-    ARRAY(Priority) priorities; /* by node */
+    Priority *priorities; /* by node */
 } Scheduler;
 
-static Tier best_tier(const MachineNode *node)
+static Tier best_tier(const AgendaNode *node)
 {
     AdrenoOpcode opcode = adreno_opcode_of(node->instruction);
-    if (opcode == OP_NONE)
-        return TIER_PSEUDO;
     if (adreno_format(opcode) == FORMAT_VARYING)
         return TIER_VARYING;
     if (opcode == OP_KILL)
         return TIER_DISCARD;
-    return node->timing.queue && node->instruction->definition_count ? TIER_SLOW : TIER_PROMPT;
+    return node->queue ? TIER_SLOW : TIER_PROMPT;
 }
 
 static void find_priorities(Scheduler *scheduler)
 {
-    const MachineDependencies *graph = &scheduler->agenda->graph;
-    array_reserve(graph->program->scratch, &scheduler->priorities, graph->nodes.count);
-    Priority *priorities = scheduler->priorities.items;
-    for (uint32_t node = 0; node < graph->nodes.count; node++)
-        priorities[node] = (Priority){.tier = best_tier(&graph->nodes.items[node])};
-    for (uint32_t i = graph->edges.count; i--;) {
-        const MachineEdge *edge = &graph->edges.items[i];
-        uint32_t delay = edge->carries_value
-                             ? edge->latency - MIN(edge->latency, graph->nodes.items[edge->from].timing.issue)
-                             : 0;
-        priorities[edge->from].height =
-            MAX(priorities[edge->from].height, priorities[edge->to].height + delay);
+    const Agenda *agenda = scheduler->agenda;
+    for (uint32_t index = agenda->movable_end; index-- > agenda->first_movable;) {
+        const AgendaNode *node = &agenda->nodes[index];
+        uint32_t height = 0;
+        agenda_foreach_edge(edge, agenda, node)
+        {
+            uint32_t delay = edge->waits >> node->queue & 1 ? node->stall : edge->delay;
+            height = MAX(height, scheduler->priorities[edge->to].height + delay);
+        }
+        scheduler->priorities[index] = (Priority){height, best_tier(node)};
     }
 }
 
 /* Higher is better. */
-static uint64_t rank(const void *context, const AgendaItem *item)
+static uint64_t rank(const void *context, uint32_t index)
 {
     const Scheduler *scheduler = context;
     const Agenda *agenda = scheduler->agenda;
-    Priority priority = scheduler->priorities.items[item->node];
-    uint32_t nops = agenda_nops(agenda, item), delay = nops;
-    if (agenda_must_wait(agenda, item, QUEUE_SS) || agenda_overwrites_source(agenda, item))
-        delay = MAX(delay, agenda->queues[QUEUE_SS].stall);
-    if (agenda_must_wait(agenda, item, QUEUE_SY))
-        delay = MAX(delay, agenda->queues[QUEUE_SY].stall);
+    const AgendaNode *node = &agenda->nodes[index];
+    Priority priority = scheduler->priorities[index];
+    uint32_t nops = agenda_nops(agenda, node), delay = nops;
+    for (AdrenoQueue queue = QUEUE_SS; queue <= QUEUE_SY; queue++) {
+        if (agenda->queues[queue].stall > delay && agenda_must_wait(agenda, node, queue))
+            delay = agenda->queues[queue].stall;
+    }
 
-    if (priority.tier >= TIER_VARYING || !delay || (priority.tier == TIER_DISCARD && !nops))
+    if (priority.tier == TIER_VARYING || !delay || (priority.tier == TIER_DISCARD && !nops))
         return (uint64_t)priority.tier << 40 | (uint64_t)TOLERATED_DELAY << 32 | priority.height;
     if (delay <= TOLERATED_DELAY)
         return (uint64_t)TIER_PROMPT << 40 | (uint64_t)(TOLERATED_DELAY - delay) << 32 | priority.height;
-    return (uint64_t)(nops ? TIER_STALLING : TIER_WAITING) << 40 | priority.height;
-}
-
-static void schedule_block(Scheduler *scheduler, MachineBlock *block)
-{
-    Agenda *agenda = scheduler->agenda;
-    agenda_begin_block(agenda, block);
-    find_priorities(scheduler);
-    while (agenda->count) {
-        uint32_t best = agenda_choose(agenda, rank, scheduler);
-        array_push(block->program->scratch, &agenda->graph.order, agenda->items[best].node);
-        agenda_issue(agenda, best);
-    }
-    machine_apply_order(&agenda->graph);
+    return priority.height;
 }
 
 void adreno_reschedule(MachineProgram *program)
 {
-    Scheduler scheduler = {.agenda = agenda_new(program)};
+    Agenda *agenda = agenda_new(program);
+    Scheduler scheduler = {agenda, arena_array(program->scratch, Priority, agenda->node_capacity)};
     machine_foreach_block (block, program) {
-        if (block->first)
-            schedule_block(&scheduler, block);
+        agenda_begin_block(agenda, block);
+        find_priorities(&scheduler);
+        while (agenda->count)
+            agenda_issue(agenda, agenda_choose(agenda, rank, &scheduler));
     }
 }

@@ -5,40 +5,46 @@
  * basic blocks", 1988): first what frees registers, then what takes none, and last what is needed soonest.
  * There is no budget. */
 #include "adreno/agenda.h"
+#include "backend/machine/internal.h"
 
 enum { MOST_OUTSTANDING = 8 /* results in one queue, before more are put off */ };
 
+/* A value, or what is written to a shared register. */
 typedef struct {
     uint32_t readers;      /* that have not gone yet, in any block */
-    uint32_t reader_nodes; /* the exclusive or of those in the current block, which names the last one */
+    uint32_t reader_nodes; /* the exclusive or of those in its own block, which names the last one */
     uint32_t nearest_use;  /* a position in the program */
-    uint32_t node;         /* 1 + that of its definition, while its block is scheduled */
-} Value;
+    uint32_t node;         /* that defines it */
+    uint32_t registers;    /* of either width */
+} Result;
 
 typedef struct {
-    int32_t born, freed;  /* registers of either width, if it went now */
+    uint32_t result;
+    uint32_t mentions;
+} Read;
+
+typedef struct {
+    int32_t born, freed;  /* registers, if it went now */
     uint32_t height;      /* cycles to the block's end */
     uint32_t nearest_use; /* of its results */
-    uint32_t collect;     /* 1 + a node that makes a vector of its result */
-    uint32_t next_writer; /* 1 + the next node that writes the same small file */
-    bool is_output;       /* nothing but `end` needs its results */
-    bool is_held;         /* an earlier node writes the same small file */
-    uint8_t small_file;   /* FILE_MAIN if it writes none */
+    uint32_t collect;     /* a node that makes a vector of its result */
+    uint32_t first_read, read_end;
+    bool is_output;     /* nothing but `end` needs its results */
+    bool follows_kills; /* an access that no discard needs */
 } Priority;
 
 typedef struct {
     Agenda *agenda;
     MachineProgram *program;
-    Value *values;
-    ARRAY(Priority) priorities; /* by node */
-    uint32_t samples_left;      /* instructions for QUEUE_SY */
+    ARRAY(Result) results;
+    uint32_t shared_results[REGISTER_SHARED_END - REGISTER_FIRST_SHARED]; /* the latest in each register */
+    Priority *priorities;                                                 /* by node */
+    ARRAY(Read) reads;                                                    /* of the block's own results */
+    uint32_t samples_left;                                                /* instructions for QUEUE_SY */
+    uint32_t kills_left;
+    uint32_t spill_threshold; /* 0 until it is needed */
+    bool *live;               /* for machine_measure_block() */
 } Scheduler;
-
-static int32_t registers_of(const MachineProgram *program, MachineValue value)
-{
-    MachineClass class = machine_value(program, value)->class;
-    return class.file == FILE_MAIN ? class.size / class.alignment : 0;
-}
 
 static bool is_first_mention(const MachineInstruction *instruction, const MachineOperand *operand)
 {
@@ -49,38 +55,30 @@ static bool is_first_mention(const MachineInstruction *instruction, const Machin
     return operand->value;
 }
 
+static uint32_t position_of(const Scheduler *scheduler, uint32_t node)
+{
+    return node + (scheduler->program == scheduler->agenda->generator->body
+                       ? scheduler->agenda->generator->preamble_length
+                       : 0);
+}
+
 static void count_readers(Scheduler *scheduler)
 {
-    uint32_t position = scheduler->agenda->generator->preamble_length;
+    uint32_t node = 0;
     machine_foreach_block (block, scheduler->program) {
         machine_foreach_instruction (instruction, block) {
-            position++;
+            node++;
             machine_foreach_operand (operand, instruction) {
-                Value *value = &scheduler->values[operand->value];
+                Result *result = &scheduler->results.items[operand->value];
                 if ((instruction->opcode == MACHINE_PHI || is_first_mention(instruction, operand)) &&
-                    !value->readers++)
-                    value->nearest_use = position;
+                    !result->readers++)
+                    result->nearest_use = position_of(scheduler, node);
             }
         }
     }
 }
 
 /* ---- Priorities ---- */
-
-/* Only values of the block itself count as freed. Behind a preamble, the inputs are in another. */
-static void credit_last_reader(Scheduler *scheduler, MachineValue id)
-{
-    const Value *value = &scheduler->values[id];
-    if (value->readers != 1 || !value->node || !value->reader_nodes)
-        return;
-    const MachineInstruction *reader =
-        scheduler->agenda->graph.nodes.items[value->reader_nodes - 1].instruction;
-    machine_foreach_operand (operand, reader) {
-        if (operand->value == id)
-            scheduler->priorities.items[value->reader_nodes - 1].freed +=
-                registers_of(scheduler->program, id);
-    }
-}
 
 static bool is_input(const MachineInstruction *instruction)
 {
@@ -89,114 +87,149 @@ static bool is_input(const MachineInstruction *instruction)
     return instruction->opcode == MACHINE_INPUT;
 }
 
+static void describe_shared_results(Scheduler *scheduler, uint32_t node, const MachineDefinition *definition)
+{
+    Priority *priority = &scheduler->priorities[node];
+    priority->is_output = false;
+    for (unsigned unit = 0; unit < definition->size; unit += FULL) {
+        scheduler->shared_results[(definition->reg + unit) / FULL] = scheduler->results.count;
+        array_push(scheduler->program->scratch, &scheduler->results, (Result){.node = node, .registers = 1});
+        priority->born++;
+    }
+}
+
+/* Only results of the block itself count as freed. Behind a preamble, the inputs are in another. */
 static void describe_results(Scheduler *scheduler, uint32_t node, const MachineInstruction *instruction)
 {
-    Priority *priority = &scheduler->priorities.items[node];
-    *priority = (Priority){.nearest_use = UINT32_MAX, .is_output = true};
-    bool is_local = !scheduler->agenda->generator->needs_preamble || !is_input(instruction);
+    const AdrenoGenerator *generator = scheduler->agenda->generator;
+    Priority *priority = &scheduler->priorities[node];
+    priority->nearest_use = UINT32_MAX;
+    priority->is_output = true;
+    bool is_local = !generator->needs_preamble || !is_input(instruction);
     machine_foreach_definition (definition, instruction) {
-        Value *value = &scheduler->values[definition->value];
-        if (definition->file == FILE_PREDICATE)
-            priority->small_file = FILE_PREDICATE;
-        if (!definition->value || !value->readers)
+        if (definition->file == FILE_SHARED)
+            describe_shared_results(scheduler, node, definition);
+        Result *result = &scheduler->results.items[definition->value];
+        if (!definition->value || !result->readers)
             continue;
-        value->node =
-            is_local && !machine_value(scheduler->program, definition->value)->is_variable ? node + 1 : 0;
-        priority->born += definition->tie ? 0 : registers_of(scheduler->program, definition->value);
-        priority->nearest_use = MIN(priority->nearest_use, value->nearest_use);
-        priority->is_output &=
-            !definition->is_unused && !machine_value(scheduler->program, definition->value)->crossing_index;
+        const MachineValueInfo *info = machine_value(scheduler->program, definition->value);
+        result->node = is_local && !info->is_variable ? node : 0;
+        result->registers = info->class.file == FILE_MAIN ? info->class.size / info->class.alignment : 0;
+        priority->born += definition->tie && info->is_variable ? 0 : (int32_t)result->registers;
+        priority->nearest_use = MIN(priority->nearest_use, result->nearest_use);
+        priority->is_output &= !info->crossing_index;
     }
     /* The last read of a varying lets the next vertices in. */
     if (adreno_format(adreno_opcode_of(instruction)) == FORMAT_VARYING)
         priority->nearest_use /= 2;
 }
 
-/* A result best takes the register of a source that nothing else reads: that binds no order after allocation.
- */
-static void suggest_register(const Scheduler *scheduler, MachineInstruction *instruction)
+static Read *find_read(const Scheduler *scheduler, uint32_t node, uint32_t result)
 {
-    MachineDefinition *definition = instruction->definitions;
-    AdrenoOpcode opcode = adreno_opcode_of(instruction);
-    if (adreno_category(opcode) > CATEGORY_SFU || instruction->definition_count != 1 || definition->tie ||
-        !definition->value)
+    const Priority *priority = &scheduler->priorities[node];
+    for (uint32_t i = priority->first_read; i < priority->read_end; i++) {
+        if (scheduler->reads.items[i].result == result)
+            return &scheduler->reads.items[i];
+    }
+    return NULL;
+}
+
+static void add_read(Scheduler *scheduler, uint32_t node, uint32_t id, bool is_output)
+{
+    Result *result = &scheduler->results.items[id];
+    if (result->node < scheduler->agenda->first_node)
         return;
-    for (unsigned i = 0; i < instruction->operand_count && !definition->tie; i++) {
-        const MachineOperand *operand = &instruction->operands[i];
-        if (operand->is_killed && scheduler->values[operand->value].readers == 1 &&
-            operand->file == definition->file && operand->size == definition->size) {
-            definition->tie = i + 1;
-            definition->is_tie_optional = true;
-        }
+    Read *read = find_read(scheduler, node, id);
+    if (read) {
+        read->mentions++;
+        return;
+    }
+    array_push(scheduler->program->scratch, &scheduler->reads, (Read){id, 1});
+    scheduler->priorities[node].read_end++;
+    result->reader_nodes ^= node;
+    Priority *producer = &scheduler->priorities[result->node];
+    producer->is_output &= is_output;
+    if (scheduler->agenda->nodes[node].instruction->opcode == MACHINE_COLLECT)
+        producer->collect = node;
+    if (id >= scheduler->program->values.count) {
+        result->readers++;
+        producer->nearest_use = MIN(producer->nearest_use, position_of(scheduler, node));
     }
 }
 
-static void describe_operands(Scheduler *scheduler, uint32_t node, const MachineInstruction *instruction,
-                              const MachineInstruction *end)
+static void describe_operands(Scheduler *scheduler, uint32_t node, const MachineInstruction *instruction)
 {
-    bool is_collect = instruction->opcode == MACHINE_COLLECT;
-    bool is_output = false;
-    for (unsigned i = 0; is_collect && end && i < end->operand_count; i++)
+    const MachineInstruction *end = instruction->block->last;
+    bool is_output = instruction == end && adreno_opcode_of(end) == OP_END;
+    for (unsigned i = 0; instruction->opcode == MACHINE_COLLECT && i < end->operand_count; i++)
         is_output |= end->operands[i].value == instruction->definitions->value;
+    Priority *priority = &scheduler->priorities[node];
+    priority->first_read = priority->read_end = scheduler->reads.count;
     machine_foreach_operand (operand, instruction) {
-        Value *value = &scheduler->values[operand->value];
-        if (!value->node || !is_first_mention(instruction, operand))
-            continue;
-        value->reader_nodes ^= node + 1;
-        Priority *producer = &scheduler->priorities.items[value->node - 1];
-        producer->is_output &= is_output;
-        if (is_collect)
-            producer->collect = node + 1;
+        if (operand->value)
+            add_read(scheduler, node, operand->value,
+                     is_output && (instruction != end || operand->size <= FULL));
+        else if (operand->kind == MACHINE_OPERAND_REGISTER && operand->file == FILE_SHARED)
+            add_read(scheduler, node, scheduler->shared_results[operand->reg / FULL], false);
     }
 }
 
+static void credit_last_reader(Scheduler *scheduler, uint32_t id)
+{
+    const Result *result = &scheduler->results.items[id];
+    if (result->readers == 1 && result->reader_nodes)
+        scheduler->priorities[result->reader_nodes].freed +=
+            (int32_t)(result->registers * find_read(scheduler, result->reader_nodes, id)->mentions);
+}
+
+/* A node's own delay is the longest from any of its sources, but for those that take (sy). */
 static void find_heights(Scheduler *scheduler)
 {
-    const MachineDependencies *graph = &scheduler->agenda->graph;
-    Priority *priorities = scheduler->priorities.items;
-    for (uint32_t node = graph->nodes.count; node--;) {
-        const MachineEdge *first = &graph->edges.items[graph->nodes.items[node].first_edge],
-                          *end = &graph->edges.items[graph->nodes.items[node].edge_end];
-        uint32_t delay = 0;
-        for (const MachineEdge *edge = first; edge < end; edge++) {
-            MachineTiming timing = graph->nodes.items[edge->from].timing;
-            if (timing.queue != QUEUE_SY && edge->latency)
-                delay = MAX(delay, (uint32_t)edge->latency - timing.issue);
+    const Agenda *agenda = scheduler->agenda;
+    Priority *priorities = scheduler->priorities;
+    for (uint32_t node = agenda->first_movable; node < agenda->movable_end; node++) {
+        const AgendaNode *start = &agenda->nodes[node];
+        agenda_foreach_edge(edge, agenda, start)
+        {
+            bool stalls =
+                edge->carries_value && edge->waits >> QUEUE_SS & 1 && !agenda->nodes[edge->to].is_pseudo;
+            priorities[edge->to].height =
+                MAX(priorities[edge->to].height, stalls ? start->stall : edge->delay);
         }
-        priorities[node].height += delay;
-        for (const MachineEdge *edge = first; edge < end; edge++)
-            priorities[edge->from].height = MAX(priorities[edge->from].height, priorities[node].height);
+    }
+    for (uint32_t node = agenda->movable_end; node-- > agenda->first_movable;) {
+        AdrenoOpcode opcode = adreno_opcode_of(agenda->nodes[node].instruction);
+        bool is_needed_by_kill = opcode == OP_KILL;
+        uint32_t below = 0;
+        agenda_foreach_edge(edge, agenda, &agenda->nodes[node])
+        {
+            below = MAX(below, priorities[edge->to].height);
+            is_needed_by_kill |= !priorities[edge->to].follows_kills;
+        }
+        priorities[node].height += below;
+        priorities[node].follows_kills = !is_needed_by_kill;
     }
 }
 
 static void find_priorities(Scheduler *scheduler)
 {
-    const MachineDependencies *graph = &scheduler->agenda->graph;
-    array_reserve(scheduler->program->scratch, &scheduler->priorities, graph->nodes.count);
-    Priority *priorities = scheduler->priorities.items;
-    const MachineInstruction *end =
-        adreno_opcode_of(graph->block->last) == OP_END ? graph->block->last : NULL;
-    uint32_t last_writer = 0;
-    scheduler->samples_left = 0;
-    for (uint32_t node = 0; node < graph->nodes.count; node++) {
-        describe_results(scheduler, node, graph->nodes.items[node].instruction);
-        describe_operands(scheduler, node, graph->nodes.items[node].instruction, end);
-        suggest_register(scheduler, graph->nodes.items[node].instruction);
-        scheduler->samples_left += graph->nodes.items[node].timing.queue == QUEUE_SY;
-        if (priorities[node].small_file == FILE_MAIN)
-            continue;
-        priorities[node].is_held = last_writer;
-        if (last_writer)
-            priorities[last_writer - 1].next_writer = node + 1;
-        last_writer = node + 1;
+    const Agenda *agenda = scheduler->agenda;
+    scheduler->reads.count = 0;
+    for (uint32_t node = agenda->first_node; node < agenda->node_count; node++) {
+        MachineInstruction *instruction = agenda->nodes[node].instruction;
+        if (node >= agenda->first_movable)
+            describe_operands(scheduler, node, instruction);
+        describe_results(scheduler, node, instruction);
+        scheduler->samples_left += agenda->nodes[node].queue == QUEUE_SY;
+        scheduler->kills_left += adreno_opcode_of(instruction) == OP_KILL;
     }
-    for (uint32_t node = 0; node < graph->nodes.count; node++) {
-        machine_foreach_definition (definition, graph->nodes.items[node].instruction)
-            credit_last_reader(scheduler, definition->value);
-        /* The first part of a vector takes the room of all. */
-        if (priorities[node].collect)
-            priorities[node].born *=
-                graph->nodes.items[priorities[node].collect - 1].instruction->operand_count;
+    array_foreach (const Read, read, &scheduler->reads)
+        credit_last_reader(scheduler, read->result);
+    /* The first part of a vector takes the room of all. */
+    for (Priority *priority = &scheduler->priorities[agenda->first_movable];
+         priority < &scheduler->priorities[agenda->movable_end]; priority++) {
+        if (priority->collect)
+            priority->born *= agenda->nodes[priority->collect].instruction->operand_count;
     }
     find_heights(scheduler);
 }
@@ -204,36 +237,33 @@ static void find_priorities(Scheduler *scheduler)
 /* ---- Choosing ---- */
 
 /* Whether it would wait for a result while others could still be asked for, or lengthen a long queue. */
-static bool should_defer(const Scheduler *scheduler, const AgendaItem *item)
+static bool should_defer(const Scheduler *scheduler, const AgendaNode *node)
 {
-    const Agenda *agenda = scheduler->agenda;
-    const AgendaQueue *own = &agenda->queues[item->queue];
-    return (agenda->queues[QUEUE_SS].stall && agenda_must_wait(agenda, item, QUEUE_SS)) ||
-           (agenda->queues[QUEUE_SY].stall && scheduler->samples_left &&
-            agenda_must_wait(agenda, item, QUEUE_SY)) ||
-           (item->queue && own->issued - own->completed >= MOST_OUTSTANDING);
+    const AgendaQueue *queues = scheduler->agenda->queues;
+    return (queues[QUEUE_SS].stall && node->awaited[QUEUE_SS] > queues[QUEUE_SS].complete) ||
+           (queues[QUEUE_SY].stall && scheduler->samples_left &&
+            node->awaited[QUEUE_SY] > queues[QUEUE_SY].complete) ||
+           (node->queue && queues[node->queue].pending >= MOST_OUTSTANDING);
 }
 
-/* Higher is better, and 0 may not go. */
-static uint64_t rank(const void *context, const AgendaItem *item)
+/* Higher is better. */
+static uint64_t rank(const void *context, uint32_t index)
 {
     const Scheduler *scheduler = context;
-    const MachineDependencies *graph = &scheduler->agenda->graph;
-    const Priority *priority = &scheduler->priorities.items[item->node];
-    const MachineInstruction *instruction = graph->nodes.items[item->node].instruction;
-    if (instruction->opcode == MACHINE_SPLIT || instruction->opcode == MACHINE_INPUT)
+    const AgendaNode *node = &scheduler->agenda->nodes[index];
+    const Priority *priority = &scheduler->priorities[index];
+    if (node->is_pseudo && node->instruction->opcode != MACHINE_COLLECT)
         return UINT64_MAX;
-    /* Predicates cannot be spilled. While they keep their order, the oldest instruction can always go. */
-    if (priority->small_file != FILE_MAIN &&
-        (priority->is_held ||
-         graph->demand.units[FILE_PREDICATE] == scheduler->program->limit.units[FILE_PREDICATE]))
+    /* A discard may spare the access. */
+    if (scheduler->kills_left && priority->follows_kills &&
+        adreno_category(adreno_opcode_of(node->instruction)) >= CATEGORY_TEXTURE && !node->is_pseudo)
         return 0;
 
     int32_t growth = priority->born - priority->freed;
-    uint64_t is_ready = !agenda_nops(scheduler->agenda, item);
+    uint64_t is_ready = !agenda_nops(scheduler->agenda, node);
     if (growth > 0 && priority->is_output)
         return 1ULL << 40 | is_ready << 32 | ~priority->nearest_use;
-    uint64_t urgency = (uint64_t)!should_defer(scheduler, item) << 42 | 1ULL << 41;
+    uint64_t urgency = (uint64_t)!should_defer(scheduler, node) << 42 | 1ULL << 41;
     if (growth > 0)
         return urgency | is_ready << 32 | ~priority->nearest_use;
     return urgency | 1ULL << 34 | (uint64_t)(growth < 0) << 33 | is_ready << 32 | priority->height;
@@ -241,67 +271,68 @@ static uint64_t rank(const void *context, const AgendaItem *item)
 
 static void update_priorities(Scheduler *scheduler, uint32_t node)
 {
-    const MachineNode *nodes = scheduler->agenda->graph.nodes.items;
-    Priority *priorities = scheduler->priorities.items;
-    scheduler->samples_left -= nodes[node].timing.queue == QUEUE_SY;
-    if (priorities[node].next_writer)
-        priorities[priorities[node].next_writer - 1].is_held = false;
-    machine_foreach_operand (operand, nodes[node].instruction) {
-        Value *value = &scheduler->values[operand->value];
-        if (!value->node || !is_first_mention(nodes[node].instruction, operand))
-            continue;
-        value->readers--;
-        value->reader_nodes ^= node + 1;
-        credit_last_reader(scheduler, operand->value);
+    const AgendaNode *nodes = scheduler->agenda->nodes;
+    const Priority *priority = &scheduler->priorities[node];
+    scheduler->samples_left -= nodes[node].queue == QUEUE_SY;
+    scheduler->kills_left -= adreno_opcode_of(nodes[node].instruction) == OP_KILL;
+    for (uint32_t i = priority->first_read; i < priority->read_end; i++) {
+        uint32_t id = scheduler->reads.items[i].result;
+        scheduler->results.items[id].readers--;
+        scheduler->results.items[id].reader_nodes ^= node;
+        credit_last_reader(scheduler, id);
     }
-    if (!priorities[node].collect)
+    const Priority *collect = &scheduler->priorities[priority->collect];
+    for (uint32_t i = collect->first_read; i < collect->read_end; i++)
+        scheduler->priorities[scheduler->results.items[scheduler->reads.items[i].result].node].born = 0;
+}
+
+/* Turnip would spill more for its order. We keep the old one. */
+static void avoid_spills(Scheduler *scheduler, MachineBlock *block)
+{
+    const Agenda *agenda = scheduler->agenda;
+    uint32_t old_demand = block->demand.units[FILE_MAIN];
+    machine_measure_block(block, scheduler->live);
+    if (block->demand.units[FILE_MAIN] <= MAX(old_demand, scheduler->program->limit.units[FILE_MAIN] / 4))
         return;
-    machine_foreach_operand (part, nodes[priorities[node].collect - 1].instruction) {
-        if (scheduler->values[part->value].node)
-            priorities[scheduler->values[part->value].node - 1].born = 0;
+    if (!scheduler->spill_threshold)
+        scheduler->spill_threshold = machine_spill_threshold(scheduler->program, FILE_MAIN);
+    if (block->demand.units[FILE_MAIN] <= scheduler->spill_threshold)
+        return;
+    for (uint32_t node = agenda->first_movable; node < agenda->node_count; node++) {
+        machine_remove(agenda->nodes[node].instruction);
+        machine_insert(block, NULL, agenda->nodes[node].instruction);
     }
+    machine_measure_block(block, scheduler->live);
 }
 
 static void schedule_block(Scheduler *scheduler, MachineBlock *block)
 {
     Agenda *agenda = scheduler->agenda;
-    MachineDependencies *graph = &agenda->graph;
     for (AdrenoQueue queue = 0; queue < QUEUES; queue++)
-        agenda->queues[queue] = (AgendaQueue){agenda->queues[queue].issued, agenda->queues[queue].issued, 0};
+        agenda->queues[queue] = (AgendaQueue){.complete = agenda->turn};
     agenda_begin_block(agenda, block);
     find_priorities(scheduler);
-
-    MachineDemand peak = {0};
     while (agenda->count) {
-        uint32_t item = agenda_choose(agenda, rank, scheduler), node = agenda->items[item].node;
-        MachineDemand demand = machine_append_node(graph, node);
-        for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
-            peak.units[file] = MAX(peak.units[file], demand.units[file]);
-        update_priorities(scheduler, node);
-        agenda_issue(agenda, item);
+        uint32_t entry = agenda_choose(agenda, rank, scheduler);
+        update_priorities(scheduler, agenda->ready[entry]);
+        agenda_issue(agenda, entry);
     }
-    machine_foreach_instruction (instruction, block) {
-        machine_foreach_definition (definition, instruction)
-            scheduler->values[definition->value].node = 0;
-    }
-    /* Turnip would spill more for its order. We keep the old one. */
-    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
-        if (peak.units[file] >
-            MAX(block->demand.units[file], machine_spill_threshold(scheduler->program, file)))
-            return;
-    }
-    machine_apply_order(graph);
+    avoid_spills(scheduler, block);
 }
 
 void adreno_schedule(MachineProgram *program)
 {
     machine_need_liveness(program);
-    Scheduler scheduler = {agenda_new(program), program,
-                           .values = arena_array(program->scratch, Value, program->values.count)};
+    Agenda *agenda = agenda_new(program);
+    Scheduler scheduler = {agenda, program,
+                           .priorities = arena_array(program->scratch, Priority, agenda->node_capacity),
+                           .live = arena_array(program->scratch, bool, program->values.count)};
+    scheduler.results.items = arena_array(program->scratch, Result, program->values.count);
+    scheduler.results.count = scheduler.results.capacity = program->values.count;
     count_readers(&scheduler);
-    machine_foreach_block (block, program) {
-        if (block->first != block->last)
-            schedule_block(&scheduler, block);
-    }
+    machine_foreach_block (block, program)
+        schedule_block(&scheduler, block);
+    /* What is live between blocks does not depend on the order within them. */
+    program->has_liveness = true;
     machine_sum_up_demand(program);
 }

@@ -39,6 +39,24 @@ static void select_intrinsic(Selector *selector, const IrValue *value)
     }
 }
 
+/* The components of a vector can become one (rptN) if their registers are consecutive. */
+static void follow_neighbour(Selector *selector, const IrValue *value)
+{
+    const IrValue *neighbour =
+        selector->generator->neighbours ? selector->generator->neighbours[value->index] : NULL;
+    MachineValue first = neighbour ? selector->operands[neighbour->index].value : 0;
+    MachineValue second = selector->operands[value->index].value;
+    MachineProgram *program = selector->program;
+    if (!first || !second)
+        return;
+    const MachineValueInfo *a = machine_value(program, first), *b = machine_value(program, second);
+    if (machine_is_pseudo(a->definition) || a->definition->opcode != b->definition->opcode ||
+        a->class.size != b->class.size)
+        return;
+    array_push(program->arena, &program->neighbours, first);
+    array_push(program->arena, &program->neighbours, second);
+}
+
 void select_instruction(Selector *selector, const IrValue *value)
 {
     MachineOperand *result = &selector->operands[value->index];
@@ -59,6 +77,7 @@ void select_instruction(Selector *selector, const IrValue *value)
     } else {
         ir_internal_error(selector->generator->shader, "%s is left after lowering", ir_op_name(value->op));
     }
+    follow_neighbour(selector, value);
 }
 
 Selector *select_begin(AdrenoGenerator *generator)
@@ -72,7 +91,7 @@ Selector *select_begin(AdrenoGenerator *generator)
     selector->builder = (MachineBuilder){selector->program, selector->program->blocks.items[0], NULL, 0};
     selector->operands = arena_array(scratch, MachineOperand, generator->shader->value_count);
     selector->lanes = arena_array(scratch, MachineOperand *, generator->shader->value_count);
-    selector->halves = arena_array(scratch, MachineValue, generator->shader->value_count);
+    selector->resized = arena_array(scratch, MachineValue, generator->shader->value_count);
     return selector;
 }
 

@@ -38,7 +38,7 @@ typedef struct {
     /* By value index. */
     MachineOperand *operands;
     MachineOperand **lanes; /* of vectors */
-    MachineValue *halves;   /* from select_half() */
+    MachineValue *resized;  /* from select_resized() */
 
     SelectPredicate *predicates;
     uint8_t *taken_predicates; /* by block: a bit for each that its branch reads, or that passes through */
@@ -57,7 +57,7 @@ typedef struct {
 
 static inline unsigned select_width(const IrValue *value)
 {
-    return value->type->bit_size == 16 ? HALF : FULL;
+    return value->type->bit_size <= 16 ? HALF : FULL;
 }
 
 /* Of the value's registers. */
@@ -102,7 +102,8 @@ static inline MachineInstruction *select_emit(Selector *selector, AdrenoInstruct
 
 /* ---- Operands ---- */
 
-/* The value as it is at hand: a machine value, a constant, a special or undefined. Booleans are 0 or 1. */
+/* The value as it is at hand: a machine value, a constant, a special or undefined. A boolean is 0 or 1, in a
+ * half unless it has FOLD_WIDENING. */
 MachineOperand select_operand(Selector *selector, const IrValue *value);
 /* Whether the instruction behind `value` is selected here, so that a pattern may take it apart. */
 bool select_is_open(const Selector *selector, const IrValue *value);
@@ -145,8 +146,8 @@ MachineOperand select_compare(Selector *selector, AdrenoOpcode opcode, AdrenoCon
 MachineOperand select_convert(Selector *selector, AdrenoType from, AdrenoType to, MachineOperand source);
 /* The low half of an integer. */
 MachineOperand select_narrow(Selector *selector, MachineOperand source);
-/* The same of a value, which may be a boolean; made once in a block. */
-MachineOperand select_half(Selector *selector, const IrValue *value);
+/* An integer or a boolean in a register of that width. Where that takes a cov, it is made once in a block. */
+MachineOperand select_resized(Selector *selector, const IrValue *value, unsigned width);
 
 /* OP_NONE unless it is one instruction. */
 AdrenoOpcode select_opcode_of(IrOp op);
@@ -173,6 +174,8 @@ MachineInstruction *select_emit_texture(Selector *selector, AdrenoInstruction fo
 /* A category 6 instruction. Sources that it lacks are select_absent(). */
 MachineInstruction *select_emit_memory(Selector *selector, AdrenoInstruction form, MachineOperand address,
                                        MachineOperand data, MachineOperand descriptor);
+/* The AdrenoOrder bits of a storage image's memory. */
+unsigned select_image_order(const Selector *selector, const IrValue *descriptor);
 /* The three sizes of an image or a storage buffer. */
 MachineOperand *select_resource_info(Selector *selector, const IrValue *descriptor, unsigned dimensions);
 /* Completes and emits an atomic through a descriptor. */

@@ -1,6 +1,8 @@
 /* Instruction selection: arithmetic, with the modifiers and fused forms that the chip has. */
 #include "adreno/select.h"
 
+enum { MOST_ABSORBING_USES = 8 /* keeps the time linear */ };
+
 typedef struct {
     uint8_t opcode, condition;
 } Operation;
@@ -137,7 +139,7 @@ static MachineOperand select_plain(Selector *selector, const IrValue *value, uns
     for (unsigned i = 0; i < value->operand_count; i++) {
         sources[i] = modified(selector, form.opcode, ir_operand(value, i));
         if (sources[i].size > sources[0].size)
-            sources[i] = select_half(selector, ir_operand(value, i)); /* the count of a shift */
+            sources[i] = select_resized(selector, ir_operand(value, i), HALF); /* the count of a shift */
     }
     return select_emit_alu(selector, form, result, sources);
 }
@@ -192,6 +194,19 @@ static bool fold_resize(Selector *selector, const IrValue *value, MachineOperand
     return true;
 }
 
+/* The halves of a register are registers themselves. So one is a copy at most, and none where it can stay. */
+static MachineOperand select_low_half(Selector *selector, const IrValue *word)
+{
+    bool is_high = is_op(selector, word, IR_USHR) && ir_is_constant(ir_operand(word, 1), 16);
+    MachineOperand whole = select_operand(selector, is_high ? ir_operand(word, 0) : word);
+    if (!whole.value || selector->in_preamble || !lower_is_divergent(selector->generator->lowering, word) ||
+        (!is_high && adreno_opcode_of(machine_value(selector->program, whole.value)->definition) == OP_MOV))
+        return select_narrow(selector, select_operand(selector, word));
+    MachineValue halves[2];
+    machine_split(&selector->builder, whole.value, adreno_class(HALF, 1), halves);
+    return machine_use(selector->program, halves[is_high]);
+}
+
 static MachineOperand select_conversion(Selector *selector, const IrValue *value)
 {
     const IrValue *source = ir_operand(value, 0);
@@ -203,7 +218,7 @@ static MachineOperand select_conversion(Selector *selector, const IrValue *value
         (value->op == IR_F2F && fold_resize(selector, value, &result)))
         return result;
     if ((value->op == IR_I2I || value->op == IR_U2U) && select_width(value) == HALF)
-        return select_narrow(selector, result);
+        return select_low_half(selector, source);
     return select_convert(selector, from, to, result);
 }
 
@@ -239,13 +254,18 @@ static MachineOperand select_add(Selector *selector, const IrValue *value)
     return select_plain(selector, value, width);
 }
 
-static bool fits_shift_source(MachineOperand operand)
+static bool is_only_used_by(const IrValue *value, IrOp op)
 {
-    return is_register(operand) || select_is_constant_below(operand, SHIFT_IMMEDIATE_LIMIT);
+    unsigned count = 0;
+    for (const IrUse *use = value->uses; use; use = use->next) {
+        if (use->user->op != op || ++count > MOST_ABSORBING_USES)
+            return false;
+    }
+    return true;
 }
 
 /* A shift or a mask, and then a mask or a merge. */
-static MachineOperand select_logic(Selector *selector, const IrValue *value)
+static MachineOperand select_logic(Selector *selector, const IrValue *value, unsigned result)
 {
     static const struct {
         IrOp outer, inner;
@@ -254,20 +274,18 @@ static MachineOperand select_logic(Selector *selector, const IrValue *value)
         {IR_IAND, IR_USHR, OP_SHRM}, {IR_IAND, IR_ISHL, OP_SHLM}, {IR_IOR, IR_USHR, OP_SHRG},
         {IR_IOR, IR_ISHL, OP_SHLG},  {IR_IOR, IR_IAND, OP_ANDG},
     };
-    for (size_t pair = 0; pair < ARRAY_SIZE(pairs) && select_width(value) == FULL; pair++) {
+    for (size_t pair = 0; pair < ARRAY_SIZE(pairs) && selector->generator->folds; pair++) {
         for (unsigned i = 0; i < 2 && value->op == pairs[pair].outer; i++) {
             const IrValue *inner = ir_operand(value, i);
-            if (!can_absorb(selector, value, inner, pairs[pair].inner))
+            if (!is_op(selector, inner, pairs[pair].inner) || !is_only_used_by(inner, value->op) ||
+                select_width(ir_operand(inner, 1)) != select_width(value) || result != select_width(value))
                 continue;
-            const MachineInstruction *producer = private_producer(selector, inner);
-            MachineOperand shifted = argument(selector, inner, 0), count = argument(selector, inner, 1);
-            MachineOperand last = argument(selector, value, 1 - i);
-            if (producer && adreno_category(adreno_opcode_of(producer)) == CATEGORY_ALU2 &&
-                is_register(shifted) && fits_shift_source(count) && fits_shift_source(last))
-                return select_alu(selector, pairs[pair].opcode, FULL, count, shifted, last);
+            unsigned middle = inner->op == IR_IAND;
+            return select_alu(selector, pairs[pair].opcode, result, argument(selector, inner, !middle),
+                              argument(selector, inner, middle), argument(selector, value, 1 - i));
         }
     }
-    return select_plain(selector, value, select_width(value));
+    return select_plain(selector, value, result);
 }
 
 static MachineOperand select_multiply(Selector *selector, const IrValue *value)
@@ -324,20 +342,27 @@ MachineOperand select_predicate(Selector *selector, const IrValue *condition, bo
         MachineOperand predicate = select_plain(selector, inner, TO_PREDICATE);
         return is_negated ? negated(predicate) : predicate;
     }
+    MachineOperand operand = select_operand(selector, inner);
     return select_compare(selector, OP_CMPS_S, is_negated ? CONDITION_EQ : CONDITION_NE, TO_PREDICATE,
-                          select_operand(selector, inner), machine_constant(0, FULL));
+                          operand, machine_constant(0, operand.size));
 }
 
-MachineOperand select_half(Selector *selector, const IrValue *value)
+MachineOperand select_resized(Selector *selector, const IrValue *value, unsigned width)
 {
-    MachineValue *known = &selector->halves[value->index];
+    MachineOperand operand = select_operand(selector, value);
+    MachineValue *known = &selector->resized[value->index];
+    if (operand.size == width)
+        return operand;
+    if (!operand.value && value->type->kind == IR_TYPE_BOOL) {
+        operand.size = width;
+        return operand;
+    }
     if (*known && machine_value(selector->program, *known)->definition->block == selector->builder.block)
         return machine_use(selector->program, *known);
-    bool repeats = select_is_open(selector, value) && is_comparison(value);
-    MachineOperand half = repeats ? select_plain(selector, value, HALF)
-                                  : select_narrow(selector, select_operand(selector, value));
-    *known = half.value;
-    return half;
+    operand = width == HALF ? select_narrow(selector, operand)
+                            : select_convert(selector, TYPE_U16, TYPE_U32, operand);
+    *known = operand.value;
+    return operand;
 }
 
 /* What is not zero where the condition holds, or where it fails if `is_negated` is flipped. */
@@ -350,7 +375,7 @@ static MachineOperand select_condition(Selector *selector, const IrValue *condit
         *is_negated ^= condition->op == IR_IEQ;
         return argument(selector, condition, 0);
     }
-    return width == FULL ? select_operand(selector, condition) : select_half(selector, condition);
+    return select_resized(selector, condition, width);
 }
 
 static MachineOperand choice(Selector *selector, const IrValue *value)
@@ -363,8 +388,14 @@ static MachineOperand choice(Selector *selector, const IrValue *value)
 static MachineOperand select_choice(Selector *selector, const IrValue *value)
 {
     unsigned width = select_width(value);
-    if (width == FULL && ir_is_constant(ir_operand(value, 1), 1) && ir_is_constant(ir_operand(value, 2), 0))
-        return argument(selector, value, 0);
+    if (adreno_is_float_of_boolean(value)) {
+        MachineOperand bit = argument(selector, value, 0);
+        if (!ir_operand(value, 1)->bits)
+            bit = select_alu(selector, OP_XOR_B, HALF, bit, machine_constant(1, HALF));
+        return select_convert(selector, TYPE_U16, select_type(value, false), bit);
+    }
+    if (ir_is_constant(ir_operand(value, 1), 1) && ir_is_constant(ir_operand(value, 2), 0))
+        return select_resized(selector, ir_operand(value, 0), width);
     bool is_negated = false;
     MachineOperand condition = select_condition(selector, ir_operand(value, 0), width, &is_negated);
     return select_alu(selector, sized_opcode(OP_SEL_B32, width), width,
@@ -386,7 +417,7 @@ static MachineOperand select_sign_change(Selector *selector, const IrValue *valu
 
 MachineOperand select_arithmetic(Selector *selector, const IrValue *value)
 {
-    unsigned width = select_width(value);
+    unsigned width = select_may_fold(selector, value, FOLD_WIDENING) ? FULL : select_width(value);
     if (value->type->bit_size > 32)
         ir_unsupported(selector->generator->shader, "%s of 64 bits", ir_op_name(value->op));
     switch (value->op) {
@@ -403,11 +434,11 @@ MachineOperand select_arithmetic(Selector *selector, const IrValue *value)
     case IR_IADD: return select_add(selector, value);
     case IR_IMUL: return select_multiply(selector, value);
     case IR_IAND:
-    case IR_IOR: return select_logic(selector, value);
+    case IR_IOR: return select_logic(selector, value, width);
     case IR_INOT:
         if (value->type->kind == IR_TYPE_BOOL)
-            return select_alu(selector, OP_XOR_B, FULL, argument(selector, value, 0),
-                              machine_constant(1, FULL));
+            return select_alu(selector, OP_XOR_B, width, argument(selector, value, 0),
+                              machine_constant(1, HALF));
         return select_plain(selector, value, width);
     case IR_ISIGN: {
         MachineOperand capped =

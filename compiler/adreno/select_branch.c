@@ -89,18 +89,22 @@ static MachineOperand select_opposite(Selector *selector, const IrValue *conditi
 /* The branch is taken to the false arm. */
 void select_branch(Selector *selector, const IrValue *branch)
 {
+    bool is_negated = false;
     const IrValue *condition = ir_operand(branch, 0);
+    const IrValue *logic = select_skip_negations(selector, condition, &is_negated);
     IrBlock *block = branch->block;
     bool is_divergent = lower_is_divergent(selector->generator->lowering, branch);
     AdrenoInstruction form = {.opcode = OP_BR, .flags = is_divergent ? FLAG_DIVERGENT : 0};
     MachineOperand predicates[2];
     selector->builder.origin = branch->origin;
-    if ((condition->op == IR_IAND || condition->op == IR_IOR) && select_is_open(selector, condition) &&
-        (selector->predicates[condition->index].is_split || adreno_decides_only_branches(condition))) {
-        selector->predicates[condition->index].is_split = true;
-        form.opcode = condition->op == IR_IAND ? OP_BRAO : OP_BRAA;
-        for (unsigned i = 0; i < 2; i++)
-            predicates[i] = select_opposite(selector, ir_operand(condition, i), block, ALL_PREDICATES);
+    if ((logic->op == IR_IAND || logic->op == IR_IOR) && select_is_open(selector, logic) &&
+        (selector->predicates[logic->index].is_split || adreno_decides_only_branches(logic))) {
+        selector->predicates[logic->index].is_split = true;
+        form.opcode = (logic->op == IR_IAND) != is_negated ? OP_BRAO : OP_BRAA;
+        for (unsigned i = 0; i < 2; i++) {
+            predicates[i] = select_opposite(selector, ir_operand(logic, i), block, ALL_PREDICATES);
+            predicates[i].modifiers ^= is_negated ? MODIFIER_NEGATE : 0;
+        }
     } else {
         bool may_predicate =
             is_divergent && block->merge->index == block->index + 3 && block->merge->predecessors.count == 2;
@@ -112,32 +116,7 @@ void select_branch(Selector *selector, const IrValue *branch)
     instruction->target = selector->program->blocks.items[block->successors.items[1]->index];
 }
 
-static bool compares_with_constant(const IrValue *condition)
-{
-    return ir_op_is_arithmetic(condition->op) && condition->operand_count == 2 &&
-           ir_operand(condition, 1)->op == IR_CONSTANT;
-}
-
-/* Turnip makes a vector of up to four comparisons of one value with constants, where the first stands. */
 void adreno_keep_predicates(AdrenoGenerator *generator)
 {
-    enum { GROUP = 4 };
     generator->keeps_predicates = true;
-    IrValue *first = NULL;
-    unsigned count = 0;
-    ir_foreach_block (block, generator->lowering->function) {
-        IrValue *condition = block->last->op == IR_BRANCH ? ir_operand(block->last, 0) : NULL;
-        if (!condition || condition->block != block || !compares_with_constant(condition))
-            continue;
-        if (first && count < GROUP && first->op == condition->op &&
-            ir_operand(first, 0) == ir_operand(condition, 0) && ir_dominates(first->block, block) &&
-            ir_innermost_loop(first->block) == ir_innermost_loop(block)) {
-            ir_unlink(condition);
-            ir_insert(first->block, first->next, condition);
-            count++;
-        } else {
-            first = condition;
-            count = 1;
-        }
-    }
 }

@@ -191,12 +191,22 @@ static MachineOperand *select_sample(Selector *selector, const IrValue *value, c
     instruction->definitions[0].is_early = form.opcode == OP_SAMGP0;
     if (adreno_has_trait(form.opcode, TRAIT_HELPERS))
         instruction->reads = ORDER_FIBERS;
+    if (image->id == LOWER_IMAGE_LOAD)
+        instruction->reads = ORDER_IMAGES;
     /* A level comes with 8 fraction bits. */
     for (unsigned i = 0; i < 2 && form.opcode == OP_GETLOD; i++)
         lanes[i] =
             select_alu(selector, OP_MUL_F, FULL, select_convert(selector, TYPE_S32, TYPE_F32, lanes[i]),
                        machine_constant(FLOAT_ONE_256TH, FULL));
     return lanes;
+}
+
+unsigned select_image_order(const Selector *selector, const IrValue *descriptor)
+{
+    LowerDescriptor parts = lower_descriptor(descriptor);
+    bool may_be_buffer = parts.kind == LOWER_STORAGE_TEXELS ||
+                         selector->generator->lowering->bindings.items[parts.binding].is_aliased;
+    return ORDER_IMAGES | (may_be_buffer ? ORDER_BUFFERS : 0);
 }
 
 static bool is_storage(const LowerImage *image)
@@ -267,8 +277,9 @@ static void select_storage_access(Selector *selector, const IrValue *value, cons
     form.last_component = (is_load ? adreno_mask_length(lower_used_lanes(value) | 1) : texel.count) - 1;
     MachineOperand data = collect(selector, &texel), index = select_bind(selector, &form, image->image);
     MachineInstruction *instruction = select_emit_memory(selector, form, address, data, index);
-    instruction->reads = is_load ? ORDER_BUFFERS : ORDER_FIBERS;
-    instruction->writes = !is_load || image->flags & LOWER_ACCESS_VOLATILE ? ORDER_BUFFERS : 0;
+    unsigned order = select_image_order(selector, image->image);
+    instruction->reads = is_load ? order : ORDER_FIBERS;
+    instruction->writes = !is_load || image->flags & LOWER_ACCESS_VOLATILE ? order : 0;
     if (is_load)
         select_set_lanes(
             selector, value,

@@ -74,7 +74,7 @@ static MachineOperand select_system_value(Selector *selector, LowerSystemValue k
 {
     switch (kind) {
     case LOWER_FRONT_FACING:
-        return select_compare(selector, OP_CMPS_S, CONDITION_EQ, FULL, hardware_value(selector, kind, 0),
+        return select_compare(selector, OP_CMPS_S, CONDITION_EQ, HALF, hardware_value(selector, kind, 0),
                               machine_constant(0, HALF));
     case LOWER_SAMPLE_ID:
         return select_convert(selector, TYPE_U16, TYPE_U32, hardware_value(selector, kind, 0));
@@ -131,7 +131,7 @@ MachineOperand select_input(Selector *selector, const IrValue *value)
     }
     default: { /* LOWER_IS_HELPER: a copy, since a later demotion changes the variable */
         MachineOperand copy = machine_use(selector->program, selector->is_helper);
-        return machine_use(selector->program, machine_copy(&selector->builder, adreno_class(FULL, 1), copy));
+        return machine_use(selector->program, machine_copy(&selector->builder, adreno_class(HALF, 1), copy));
     }
     }
 }
@@ -171,7 +171,7 @@ void select_prologue(Selector *selector)
     selector->builder.origin = selector->generator->lowering->function->blocks.items[0]->origin;
     MachineOperand coverage = hardware_value(selector, LOWER_SAMPLE_MASK_IN, 0);
     selector->is_helper =
-        select_compare(selector, OP_CMPS_S, CONDITION_EQ, FULL, coverage, machine_constant(0, FULL)).value;
+        select_compare(selector, OP_CMPS_S, CONDITION_EQ, HALF, coverage, machine_constant(0, FULL)).value;
 }
 
 void select_kill(Selector *selector, const IrValue *value)
@@ -179,8 +179,8 @@ void select_kill(Selector *selector, const IrValue *value)
     const IrValue *condition = ir_operand(value, 0);
     if (selector->is_helper) {
         MachineOperand either =
-            select_alu(selector, OP_OR_B, FULL, machine_use(selector->program, selector->is_helper),
-                       select_operand(selector, condition));
+            select_alu(selector, OP_OR_B, HALF, machine_use(selector->program, selector->is_helper),
+                       select_resized(selector, condition, HALF));
         machine_set_definition(machine_value(selector->program, either.value)->definition, 0,
                                selector->is_helper);
     }

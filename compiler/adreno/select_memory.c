@@ -81,7 +81,7 @@ static MachineOperand *load_consts(Selector *selector, const IrValue *value, con
     }
 
     MachineOperand index = access->alignment == ADRENO_ROW ? index_of_row(selector, access->offset, &first)
-                                                           : select_half(selector, access->offset);
+                                                           : select_resized(selector, access->offset, HALF);
     int32_t excess =
         first < -RELATIVE_REACH || first + IR_MAX_LANES > RELATIVE_REACH ? first & -(RELATIVE_REACH / 2) : 0;
     first -= excess;
@@ -206,9 +206,9 @@ static MachineOperand *load_memory(Selector *selector, const LowerAccess *access
     } else {
         MachineOperand descriptor = descriptor_of(selector, &form, access);
         load = select_emit_memory(selector, form, address, select_absent(), descriptor);
-        load->reads = is_read_only ? 0 : order_of(access->space);
-        load->writes = access->flags & LOWER_ACCESS_VOLATILE ? load->reads : 0;
     }
+    load->reads = order_of(access->space);
+    load->writes = access->flags & LOWER_ACCESS_VOLATILE ? load->reads : 0;
 
     MachineOperand *lanes =
         select_define_lanes(selector, load, access->size < 4 ? HALF : FULL, access->count);
@@ -274,7 +274,7 @@ MachineOperand select_buffer_atomic(Selector *selector, AdrenoInstruction form, 
         parts[i] = select_operand(selector, data[i - 1]);
     MachineInstruction *instruction =
         select_emit_memory(selector, form, address, select_collect(selector, parts, count), index);
-    instruction->writes = ORDER_BUFFERS;
+    instruction->writes = form.flags & FLAG_TYPED ? select_image_order(selector, descriptor) : ORDER_BUFFERS;
     instruction->reads = ORDER_FIBERS;
     MachineOperand result = select_define_lanes(selector, instruction, FULL, count)[0];
     instruction->definitions[0].tie = SOURCE_DATA + 1;
@@ -339,7 +339,7 @@ static void emit_barrier(Selector *selector, AdrenoOpcode opcode, uint32_t flags
 {
     MachineInstruction *barrier =
         select_emit(selector, (AdrenoInstruction){opcode, .flags = flags}, 0, 0, NULL);
-    barrier->writes = ORDER_BUFFERS | ORDER_SHARED;
+    barrier->writes = ORDER_BUFFERS | ORDER_IMAGES | ORDER_SHARED;
 }
 
 void select_barrier(Selector *selector, const IrValue *value)

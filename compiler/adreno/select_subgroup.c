@@ -38,9 +38,10 @@ static MachineOperand select_sample_position(Selector *selector, const IrValue *
 static MachineOperand select_sequence(Selector *selector, const IrValue *value, AdrenoOpcode opcode,
                                       MachineOperand first, MachineOperand second)
 {
-    MachineInstruction *instruction =
-        emit_exchange(selector, (AdrenoInstruction){.opcode = opcode}, first, second);
-    select_set_lanes(selector, value, select_define_lanes(selector, instruction, FULL, value->type->lanes));
+    AdrenoInstruction form = {opcode, .destination.is_half = select_width(value) == HALF};
+    MachineInstruction *instruction = emit_exchange(selector, form, first, second);
+    select_set_lanes(selector, value,
+                     select_define_lanes(selector, instruction, select_width(value), value->type->lanes));
     return selector->operands[value->index];
 }
 
@@ -51,8 +52,9 @@ static MachineOperand select_read_lane(Selector *selector, const IrValue *value)
     if (lane.kind == MACHINE_OPERAND_CONSTANT)
         lane.bits %= adreno_double_wave_size(selector->generator->chip);
     else
-        lane = select_address(selector, REGISTER_A0,
-                              select_in_register(selector, select_half(selector, ir_operand(value, 1))));
+        lane = select_address(
+            selector, REGISTER_A0,
+            select_in_register(selector, select_resized(selector, ir_operand(value, 1), HALF)));
     return select_sequence(selector, value, OP_READ_FIBER, source, lane);
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     bool needs_primitive_id; /* a stage after the control shader reads it */
     bool has_position_per_view;
     bool has_binning_shader;
+    uint32_t const_rows[VKREFIT_STAGE_FRAGMENT + 1]; /* by stage */
 } AdrenoPipeline;
 
 /* Refuses a stage that the chip lacks. */

@@ -83,7 +83,7 @@ void adreno_count_statistics(AdrenoGenerator *generator)
         {"LDP Count", preamble.private_loads + body.private_loads},
         {"Preamble Instruction Count", preamble.cycles},
         {"Early preamble", launch->has_early_preamble},
-        {"Const file size", round_up(divide_up(launch->first_literal + launch->literals.count, 4), 4)},
+        {"Const file size", adreno_const_rows(launch)},
     };
     for (size_t i = 0; i < ARRAY_SIZE(statistics); i++)
         array_push(generator->arena, &job->statistics, statistics[i]);

@@ -61,15 +61,3 @@ MachineTiming adreno_timing(const MachineInstruction *instruction)
     unsigned issue = opcode == OP_SWZ ? 2 : 1;
     return (MachineTiming){.issue = issue, .latency = issue + generator->chip->delays.alu};
 }
-
-unsigned adreno_latency(const MachineInstruction *producer, const MachineInstruction *reader, unsigned index)
-{
-    AdrenoOpcode opcode = adreno_opcode_of(producer);
-    if (adreno_is_scalar(producer) && adreno_is_scalar(reader))
-        return 0;
-    if (adreno_is_asynchronous(opcode) || adreno_writes_shared(producer) || adreno_is_scalar(producer))
-        return adreno_timing(producer).latency;
-    const AdrenoChip *chip = adreno_context(producer->block->program)->generator->chip;
-    return (opcode == OP_SWZ ? 2 : 1) +
-           adreno_operand_delay(chip, reader, index, adreno_writes_half(producer));
-}

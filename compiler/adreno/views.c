@@ -71,6 +71,17 @@ static bool binning_needs(LowerSlot slot)
     return slot >= LOWER_SLOT_POSITION && slot <= LOWER_SLOT_VIEWPORT;
 }
 
+/* Turnip compiles a vertex shader only once it knows the views. Where nothing names any, there is one. */
+static void assume_one_view(AdrenoGenerator *generator)
+{
+    ir_foreach_block (block, generator->lowering->function) {
+        ir_foreach_instruction_safe (value, block) {
+            if (adreno_is_system_value(value, LOWER_VIEW_INDEX))
+                ir_replace(value, ir_zero(generator->shader, value->type));
+        }
+    }
+}
+
 void adreno_choose_outputs(AdrenoGenerator *generator)
 {
     Lowering *lowering = generator->lowering;
@@ -78,6 +89,8 @@ void adreno_choose_outputs(AdrenoGenerator *generator)
     uint32_t views = adreno_mask_length(generator->job->state->view_mask);
     if (lowering->stage != VKREFIT_STAGE_VERTEX)
         return;
+    if (!views && lower_feeds_rasterizer(lowering))
+        assume_one_view(generator);
     if (generator->job->variant) {
         ir_foreach_instruction_safe (output, adreno_last_block(generator)) {
             if (lower_id(output) == LOWER_OUTPUT && !binning_needs(lower_literal(output, 0)))

@@ -124,7 +124,6 @@ TEST(const_file)
                 "layout(binding = 1) uniform U { uvec4 u[300]; }; void main() { uint sum = i;"
                 "[[unroll]] for (int k = 0; k < 300; k += 4) sum = sum * 3 ^ u[k].x; x[i] = sum; }");
     AdrenoChip large = a660();
-    large.graphics_consts = 512;
     assert_in_range(statistic(large, module, "Const file size"), 200, 256);
     large.compute_consts = 512;
     const VkrefitProgram *program = compile(large, module);

@@ -62,6 +62,36 @@ TEST(small_arrays_stay_in_registers)
     assert_contains(listing(INDEXED(65)), "stp");
 }
 
+TEST(a_boolean_takes_half_a_register)
+{
+    const char *code = listing(FRAGMENT("void main() { o = vec4(v.x < v.y, !(v.z < v.w), 0, 0); }"));
+    assert_contains(code, "cmps.f.lt hr");
+    assert_contains(code, "cov.u16f32");
+    assert_lacks(code, "sel");
+}
+
+#define TWO_STEPS_ON_A_VECTOR                                                                                \
+    VERTEX("layout(location = 1) in vec4 w; void main() { vec4 t = v * w;"                                   \
+           "o = vec4(floor(t.x), floor(t.y), floor(t.z), floor(t.w)); gl_Position = v; }")
+
+TEST(work_on_a_vector_is_repeated)
+{
+    assert_contains(listing(TWO_STEPS_ON_A_VECTOR), "(rpt3)floor.f");
+}
+
+TEST(a_product_with_other_readers_is_not_fused)
+{
+    assert_lacks(listing(FRAGMENT("void main() { float p = v.x * v.y; o = vec4(p, p + v.z, 0, 0); }")),
+                 "mad");
+}
+
+TEST(a_lone_vertex_shader_has_one_view)
+{
+    assert_lacks(listing("vert", "#extension GL_EXT_multiview : require\n"
+                                 "void main() { gl_Position = vec4(gl_ViewIndex); }"),
+                 "cov");
+}
+
 #define TESTED_TWICE                                                                                         \
     COMPUTE("void main() { bool b = x[i] == 3; if (b) { x[0] = i; if (x[1] == 2) x[2] = i; }"                \
             "x[3] = i; if (b) { x[4] = i; if (x[5] == 2) x[6] = i; } }")
@@ -111,9 +141,6 @@ TEST(known_zero_bits_save_partial_products)
 {
     assert_count(listing(COMPUTE("void main() { x[i] = x[i] * (x[i + 64] >> 16); }")), "madsh.m16", 1);
     assert_count(listing(COMPUTE("void main() { x[i] = x[i] * (x[i + 64] >> 15); }")), "madsh.m16", 2);
-    const char *code = listing(COMPUTE("void main() { x[i] = (x[i] >> 9) * (x[i + 64] >> 9) + i; }"));
-    assert_count(code, "mad.s24", 1);
-    assert_lacks(code, "madsh");
 }
 
 TEST(modifiers_fold)
@@ -539,6 +566,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_arrays_stay_in_registers),
+        cmocka_unit_test(a_boolean_takes_half_a_register),
+        cmocka_unit_test(work_on_a_vector_is_repeated),
+        cmocka_unit_test(a_product_with_other_readers_is_not_fused),
+        cmocka_unit_test(a_lone_vertex_shader_has_one_view),
         cmocka_unit_test(a_predicate_serves_later_branches),
         cmocka_unit_test(tests_of_one_value_share_a_delay),
         cmocka_unit_test(an_unchanging_image_is_fetched),

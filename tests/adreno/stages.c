@@ -31,6 +31,8 @@ static VkrefitPrograms compile(const char *target, const SimulatorPipeline *sour
     VkrefitPrograms result = {kept, made->count};
     for (size_t i = 0; i < made->count; i++) {
         kept[i].listing = arena_text(test_arena(), kept[i].listing);
+        kept[i].statistics.items = arena_copy(test_arena(), kept[i].statistics.items,
+                                              kept[i].statistics.count, sizeof *kept[i].statistics.items);
         kept[i].reason = arena_text(test_arena(), kept[i].reason);
     }
     vkrefit_programs_destroy(made);
@@ -97,6 +99,22 @@ TEST(stages_hand_over_only_what_is_needed)
             .items[0]
             .listing,
         "a0.x");
+}
+
+#define READS_300_ROWS(output)                                                                               \
+    "#extension GL_EXT_control_flow_attributes : require\n"                                                  \
+    "layout(binding = 0) uniform U { vec4 u[300]; }; layout(location = 0) in float v;"                       \
+    "layout(location = 0) out float o; void main() { float sum = v;"                                         \
+    "[[unroll]] for (int k = 0; k < 300; k += 4) sum = sum * u[k].x + v; o = sum;" output "}"
+
+TEST(stages_share_the_const_file)
+{
+    VkrefitPrograms all =
+        compile("a660", &(SimulatorPipeline){.stages = {"vert", READS_300_ROWS("gl_Position = vec4(v);"),
+                                                        "frag", READS_300_ROWS("")}});
+    uint64_t fragment = test_counter(all.items[1].statistics, "Const file size");
+    assert_in_range(fragment, 300, 320);
+    assert_in_range(test_counter(all.items[0].statistics, "Const file size"), 100, 512 - fragment);
 }
 
 TEST(a_binning_shader_computes_only_the_position)
@@ -170,6 +188,7 @@ int main(void)
         cmocka_unit_test(captured_draws_agree_with_lavapipe),
         cmocka_unit_test(stages_meet_in_memory),
         cmocka_unit_test(stages_hand_over_only_what_is_needed),
+        cmocka_unit_test(stages_share_the_const_file),
         cmocka_unit_test(a_binning_shader_computes_only_the_position),
         cmocka_unit_test(one_fiber_serves_views_that_differ_only_in_position),
         cmocka_unit_test(fetching_and_feedback_cost_memory_cycles),

@@ -111,10 +111,19 @@ int machine_planned_register(const MachineAllocator *allocator, MachineValue val
 void machine_begin_group(const MachineAllocator *allocator, const MachineDefinition *definition)
 {
     MachineGroup *group = group_of(allocator, definition->value);
+    if (group)
+        group->placed_count++;
     if (!group || group->has_begun || definition->reg >= allocator->registers.bound.units[definition->file])
         return;
+    int base = definition->reg - allocator->members[definition->value].offset;
+    if (allocator->program->target->rotates_registers) {
+        if (base + group->low < 0 ||
+            base + group->high > (int)allocator->registers.bound.units[definition->file])
+            return;
+        group->has_base = true;
+    }
     group->has_begun = true;
-    group->base = definition->reg - allocator->members[definition->value].offset;
+    group->base = base;
 }
 
 /* An optional tie is worth less than a copy. */
@@ -126,10 +135,34 @@ static bool try_tie(MachineAllocator *allocator, uint32_t id, const MachineOpera
            machine_fits_gap(&allocator->registers, assignment, reg) && try_operand(allocator, id, tied, 0);
 }
 
+/* Without a plan, a group takes the next run of registers that is free for all of it. One whose place has
+ * been taken moves on, unless this is its last value. Mere neighbours yield to a tie. */
+static bool try_next_run(MachineAllocator *allocator, uint32_t id, MachineValue value,
+                         const MachineOperand *tied)
+{
+    MachineGroup *group = group_of(allocator, value);
+    if (!group || (group->has_base && group->placed_count + 1 >= group->member_count))
+        return false;
+    group->has_base = group->has_begun = false;
+    if (tied && !group->has_copies && try_tie(allocator, id, tied))
+        return true;
+    MachineAssignment whole = *machine_assignment(allocator, id);
+    if (group->high - group->low == whole.class.size || group->high - group->low > UINT8_MAX)
+        return false;
+    int low = group->low & -group->alignment;
+    whole.class = (MachineClass){group->file, group->high - low, group->alignment, whole.class.limit};
+    unsigned reg = machine_find_next_free(&allocator->registers, &whole);
+    return reg != MACHINE_NO_REGISTER &&
+           machine_try_register(allocator, id, reg - low + allocator->members[value].offset);
+}
+
 void machine_choose_register(MachineAllocator *allocator, uint32_t id, MachineValue value,
                              const MachineOperand *tied)
 {
-    if (!try_hint(allocator, id, value) && !(tied && try_tie(allocator, id, tied)))
+    if (try_hint(allocator, id, value) ||
+        (allocator->program->target->rotates_registers && try_next_run(allocator, id, value, tied)))
+        return;
+    if (!(tied && try_tie(allocator, id, tied)))
         machine_assign(&allocator->registers, id);
 }
 

@@ -190,6 +190,7 @@ static void absorb(const Coalescer *coalescer, MachineGroup *a, const MachineGro
     }
     a->start = MIN(a->start, b->start);
     a->member_count += b->member_count;
+    a->has_copies |= b->has_copies;
     a->low = MIN(a->low, b->low + shift);
     a->high = MAX(a->high, b->high + shift);
     a->limit = MIN(a->limit, b->limit - shift);
@@ -199,20 +200,14 @@ static void absorb(const Coalescer *coalescer, MachineGroup *a, const MachineGro
     }
 }
 
-/* Tries to have `definition` start `distance` units after `operand` does. */
-static void link(const Coalescer *coalescer, const MachineOperand *operand,
-                 const MachineDefinition *definition, int distance)
+/* Tries to have `second` start `distance` units after `first` does. */
+static void join(const Coalescer *coalescer, MachineValue first, MachineValue second, int distance)
 {
-    if (!operand->value || !operand->is_killed || !definition->value || definition->is_unused)
-        return;
-    if (coalescer->is_for_renaming &&
-        !machine_same_class(coalescer->program, operand->value, definition->value))
-        return;
-    const MachineMember *from = find(coalescer->members, operand->value);
-    const MachineMember *to = find(coalescer->members, definition->value);
+    const MachineMember *from = find(coalescer->members, first);
+    const MachineMember *to = find(coalescer->members, second);
     MachineMember *a = &coalescer->members[from->parent];
     MachineMember *b = &coalescer->members[to->parent];
-    int shift = from->offset + operand->offset + distance - to->offset;
+    int shift = from->offset + distance - to->offset;
     if (a == b)
         return;
     /* The base must suit the strictest alignment. */
@@ -227,6 +222,29 @@ static void link(const Coalescer *coalescer, const MachineOperand *operand,
         return;
     absorb(coalescer, a->group, b->group, shift);
     *b = (MachineMember){.parent = a->parent, .offset = shift};
+}
+
+static void link(const Coalescer *coalescer, const MachineOperand *operand,
+                 const MachineDefinition *definition, int distance)
+{
+    if (!operand->value || !operand->is_killed || !definition->value || definition->is_unused)
+        return;
+    if (!coalescer->is_for_renaming ||
+        machine_same_class(coalescer->program, operand->value, definition->value))
+        join(coalescer, operand->value, definition->value, operand->offset + distance);
+    coalescer->members[find(coalescer->members, operand->value)->parent].group->has_copies = true;
+}
+
+/* Some have been optimized away. */
+static void link_neighbours(const Coalescer *coalescer)
+{
+    const Words *pairs = &coalescer->program->neighbours;
+    for (const MachineValue *pair = pairs->items; pair != pairs->items + pairs->count; pair += 2) {
+        MachineMember *members = coalescer->members;
+        if (members[find(members, pair[0])->parent].group->segments.count &&
+            members[find(members, pair[1])->parent].group->segments.count)
+            join(coalescer, pair[0], pair[1], machine_value(coalescer->program, pair[0])->class.size);
+    }
 }
 
 /* In the order in which they are tried. */
@@ -280,6 +298,8 @@ static MachineMember *merge_groups(Coalescer coalescer, Links links)
         for (uint32_t i = 0; i < links.count; i++)
             link_instruction(&coalescer, links.items[i], kind);
     }
+    if (!coalescer.is_for_renaming)
+        link_neighbours(&coalescer);
     for (MachineValue value = 0; value < program->values.count; value++)
         find(coalescer.members, value);
     return coalescer.members;
@@ -299,6 +319,8 @@ MachineMember *machine_coalesce(MachineProgram *program)
                 array_push(program->scratch, &links, instruction);
         }
     }
+    array_foreach (const MachineValue, value, &program->neighbours)
+        make_group(&coalescer, *value);
     return merge_groups(coalescer, links);
 }
 

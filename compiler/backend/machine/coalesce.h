@@ -16,10 +16,12 @@ typedef struct {
     ARRAY(MachineSegment) segments;
     uint32_t start;
     uint32_t member_count;
-    int16_t low, high; /* the extent of all offsets */
-    int16_t base;      /* if `has_base` */
-    uint16_t limit;    /* the base is at most this */
+    uint32_t placed_count; /* the values that have had their register */
+    int16_t low, high;     /* the extent of all offsets */
+    int16_t base;          /* if `has_base` */
+    uint16_t limit;        /* the base is at most this */
     uint8_t file, alignment;
+    bool has_copies; /* else its values are only neighbours */
     bool has_base;
     bool has_begun; /* one of its values has its register */
 } MachineGroup;

@@ -67,31 +67,27 @@ static inline void add_reader(MachineDependencies *graph, MachineResource *resou
 }
 
 /* Copies take no time of their own: a reader waits for the instructions behind them. */
-static void await_result(MachineDependencies *graph, uint32_t from, unsigned operand, unsigned copies_to_pass)
+static void await_result(MachineDependencies *graph, uint32_t from, unsigned copies_to_pass)
 {
     const MachineNode *producer = &graph->nodes.items[from];
     const MachineInstruction *reader = graph->nodes.items[graph->nodes.count - 1].instruction;
-    const MachineTarget *target = graph->program->target;
     if (machine_is_pseudo(reader)) {
         add_edge(graph, from, 0, true);
     } else if (!machine_is_pseudo(producer->instruction)) {
-        add_edge(graph, from,
-                 target->latency ? target->latency(producer->instruction, reader, operand)
-                                 : producer->timing.latency,
-                 true);
+        add_edge(graph, from, producer->timing.latency, true);
     } else {
         add_edge(graph, from, 0, true);
         for (uint32_t i = producer->first_edge; copies_to_pass && i < producer->edge_end; i++) {
             if (graph->edges.items[i].carries_value)
-                await_result(graph, graph->edges.items[i].from, operand, copies_to_pass - 1);
+                await_result(graph, graph->edges.items[i].from, copies_to_pass - 1);
         }
     }
 }
 
-static void read_result(MachineDependencies *graph, MachineResource *resource, unsigned operand)
+static void read_result(MachineDependencies *graph, MachineResource *resource)
 {
     if (resource->writer)
-        await_result(graph, resource->writer - 1, operand, 2);
+        await_result(graph, resource->writer - 1, 2);
     add_reader(graph, resource);
 }
 
@@ -141,7 +137,7 @@ static void read_value(MachineDependencies *graph, const MachineInstruction *ins
     MachineResource *resource = resource_at(graph, FIRST_VALUE + operand->value);
     if (operand->is_killed && resource->readers && takes_over(instruction, index))
         follow_readers(graph, resource);
-    read_result(graph, resource, index);
+    read_result(graph, resource);
 
     if (!resource->range) {
         unsigned units = machine_footprint(machine_value(graph->program, operand->value)->class);
@@ -201,7 +197,7 @@ static void order_by_registers(MachineDependencies *graph, MachineNode *node)
             read_value(graph, instruction, i);
         for (unsigned unit = 0;
              (is_allocated || !operand->value || operand->is_fixed) && unit < operand->size; unit++)
-            read_result(graph, unit_at(graph, operand->file, operand->reg + unit), i);
+            read_result(graph, unit_at(graph, operand->file, operand->reg + unit));
         has_overhead |= operand->is_fixed;
     }
     machine_foreach_definition (definition, instruction) {

@@ -181,7 +181,8 @@ struct MachineProgram {
     MachineBlocks blocks;
     ARRAY(MachineValueInfo) values;
     Words crossing_values; /* from liveness: no value, then all that may be live between blocks, in order */
-    Words listed_values;   /* the memory of machine_set_list() */
+    Words neighbours;    /* pairs of values, of which the second had best follow the first in the registers */
+    Words listed_values; /* the memory of machine_set_list() */
 
     /* The allocator uses the units below. Starts as each file's `allocatable`; a target lowers it to honour
      * request->register_limit, or to keep registers for itself (such as those just above `used`). */
@@ -231,15 +232,13 @@ struct MachineTarget {
     /* The ordering class of the execution mask, if instructions write it. All that touches a file that is not
      * uniform, pseudo-instructions included, reads it without saying so. */
     uint16_t execution_mask;
-    /* Free registers are taken in turn, so that few are used again soon and a later schedule has freedom. */
+    /* Free registers are taken in turn, so that few are used again soon and a later schedule has freedom.
+     * Groups are then placed as they come, without a plan. */
     bool rotates_registers;
 
     /* The rest see no pseudo-instruction, and only instructions in a block, which leads to the program. */
     const char *(*opcode_name)(unsigned opcode);
     MachineTiming (*timing)(const MachineInstruction *instruction);
-    /* Optional. Replaces the producer's `latency` for one operand of one reader. */
-    unsigned (*latency)(const MachineInstruction *producer, const MachineInstruction *reader,
-                        unsigned operand);
     /* Optional. The most units of `file` that cost no more occupancy than `demand` do. */
     unsigned (*headroom)(const MachineProgram *program, unsigned file, unsigned demand);
 

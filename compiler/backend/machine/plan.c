@@ -110,7 +110,7 @@ void machine_plan_registers(MachineRegisters *registers, const MachineMember *me
     sort_keys(program->scratch, keys.items, keys.count);
     for (uint32_t i = 0; i < keys.count; i++) {
         MachineGroup *group = members[(uint32_t)keys.items[i]].group;
-        if (!group->has_base)
+        if (!group->has_base && !program->target->rotates_registers)
             choose_base(registers, group);
         for (uint32_t j = 0; group->has_base && j < group->segments.count; j++)
             reserve(registers, group, &group->segments.items[j]);

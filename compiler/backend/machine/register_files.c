@@ -65,7 +65,7 @@ static unsigned find_free(const MachineRegisters *registers, const MachineAssign
     return best;
 }
 
-static unsigned find_next_free(MachineRegisters *registers, const MachineAssignment *assignment)
+unsigned machine_find_next_free(MachineRegisters *registers, const MachineAssignment *assignment)
 {
     MachineClass class = assignment->class;
     unsigned bound = machine_class_bound(registers, class), best = MACHINE_NO_REGISTER;
@@ -81,7 +81,8 @@ static unsigned find_next_free(MachineRegisters *registers, const MachineAssignm
             best = reg;
         }
     }
-    *turn = best + class.size;
+    if (best != MACHINE_NO_REGISTER)
+        *turn = best + class.size;
     return best;
 }
 
@@ -258,8 +259,9 @@ void machine_assign_evicted(MachineRegisters *registers)
 void machine_assign(MachineRegisters *registers, uint32_t id)
 {
     const MachineAssignment *assignment = &registers->assignments[id];
-    unsigned reg = registers->program->target->rotates_registers ? find_next_free(registers, assignment)
-                                                                 : find_free(registers, assignment);
+    unsigned reg = registers->program->target->rotates_registers
+                       ? machine_find_next_free(registers, assignment)
+                       : find_free(registers, assignment);
     if (reg != MACHINE_NO_REGISTER) {
         machine_occupy(registers, id, reg);
         return;

@@ -109,6 +109,9 @@ enum { MACHINE_COPY_COST = 4 };
 /* Whether an assignment in `reg` would be gone before the next reservation there. */
 bool machine_fits_gap(const MachineRegisters *registers, const MachineAssignment *assignment, unsigned reg);
 
+/* With `rotates_registers`: the next free place for it, which uses up the turn; else MACHINE_NO_REGISTER. */
+unsigned machine_find_next_free(MachineRegisters *registers, const MachineAssignment *assignment);
+
 /* Gives an assignment without a register the best free one, moving others if there is none. */
 void machine_assign(MachineRegisters *registers, uint32_t id);
 

@@ -319,15 +319,13 @@ static void inherit_result(Scheduler *scheduler, const MachineInstruction *produ
                            unsigned elapsed)
 {
     const MachineDependencies *graph = &scheduler->graph;
-    const MachineTarget *target = graph->program->target;
     for (uint32_t i = 0; i < MIN(graph->nodes.count, MOST_CANDIDATES); i++) {
         const MachineInstruction *reader = graph->nodes.items[i].instruction;
         for (unsigned j = 0; !machine_is_pseudo(reader) && j < reader->operand_count; j++) {
             if (!overlaps(graph->program, producer->definitions, &reader->operands[j]))
                 continue;
-            unsigned cycles = target->latency ? target->latency(producer, reader, j) : latency;
             uint32_t *until = &scheduler->progress.items[i].padded_until;
-            *until = MAX(*until, scheduler->issue_cycle + cycles - MIN(cycles, elapsed));
+            *until = MAX(*until, scheduler->issue_cycle + latency - elapsed);
         }
     }
 }

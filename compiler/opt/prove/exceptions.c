@@ -36,7 +36,6 @@ const ProveException prove_exceptions[] = {
     {"imul_ishl", 8},
     {"udiv_constant_small", 16},
     {"imul_minus_power_of_two", 32},
-    {"imul_to_umul24", 0},
     {"lower_imul", 0},
     {"imul_by_small_negative", 0},
     {"legacy_fuse_negated", 0},

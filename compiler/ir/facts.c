@@ -155,15 +155,14 @@ static const IrFacts *nothing_known(IrFactsCache *cache, const IrType *type)
     return *facts;
 }
 
-/* In pages, so that a few questions cost little in a large shader. */
-static const IrFacts **entry_of(IrFactsCache *cache, const IrValue *value)
+typedef struct {
+    const IrValue *value;
+    const IrFacts *facts;
+} Entry;
+
+static bool is_entry_of(const void *entry, const void *value)
 {
-    enum { PAGE = 64 };
-    array_reserve(cache->arena, &cache->pages, value->index / PAGE + 1);
-    const IrFacts ***page = &cache->pages.items[value->index / PAGE];
-    if (!*page)
-        *page = arena_array(cache->arena, const IrFacts *, PAGE);
-    return &(*page)[value->index % PAGE];
+    return ((const Entry *)entry)->value == value;
 }
 
 /* The last literal of an intrinsic without operands, unless 0, is a bound that its result stays below. */
@@ -176,23 +175,25 @@ static uint32_t bound_of(const IrValue *value)
 static const IrFacts *facts_at_depth(IrFactsCache *cache, const IrValue *value, unsigned depth)
 {
     const IrType *type = value->type;
-    const IrFacts **entry = entry_of(cache, value);
-    if (*entry)
-        return *entry;
     if (value->op == IR_CONSTANT && type->lanes == 1)
-        return *entry = keep(
-                   cache, ir_constant_facts(type->scalar_kind == IR_TYPE_FLOAT, type->bit_size, value->bits));
+        return keep(cache,
+                    ir_constant_facts(type->scalar_kind == IR_TYPE_FLOAT, type->bit_size, value->bits));
     if (bound_of(value))
-        return *entry = keep(cache, ir_integer_range_facts(type->bit_size, 0, bound_of(value) - 1));
+        return keep(cache, ir_integer_range_facts(type->bit_size, 0, bound_of(value) - 1));
     bool is_arithmetic = has_facts(value->op);
-    if (depth > DEPTH_LIMIT || !(is_arithmetic || repeats_operands(value)))
+    if (!is_arithmetic && !repeats_operands(value))
         return nothing_known(cache, type);
+    HashSlot *slot =
+        hash_set_slot(cache->arena, &cache->entries, hash_combine(0, value->index), is_entry_of, value);
+    if (slot->item || depth > DEPTH_LIMIT)
+        return slot->item ? ((const Entry *)slot->item)->facts : nothing_known(cache, type);
 
     /* Entered first, so that a loop's phi finds that nothing is known of itself. */
-    *entry = nothing_known(cache, type);
+    Entry *entry = slot->item = arena_new(cache->arena, Entry);
+    *entry = (Entry){value, nothing_known(cache, type)};
     const IrFacts *facts = is_arithmetic ? arithmetic_facts(cache, value, depth + 1)
                                          : keep(cache, join_operands(cache, value, depth + 1));
-    return *entry = value->flags & IR_FLAG_RELAXED ? as_relaxed(cache, facts) : facts;
+    return entry->facts = value->flags & IR_FLAG_RELAXED ? as_relaxed(cache, facts) : facts;
 }
 
 IrFacts ir_value_facts(IrFactsCache *cache, const IrValue *value)

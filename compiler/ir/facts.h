@@ -47,7 +47,7 @@ void ir_round_facts(IrFacts *facts, unsigned size);
 /* Starts as (IrFactsCache){.arena = ...}. Stays true while instructions are replaced by equal ones. */
 typedef struct {
     Arena *arena;
-    ARRAY(const IrFacts **) pages;          /* by value */
+    HashSet entries; /* and no table by value, so that one question costs little in a large shader */
     const IrFacts *of_types[2][64 / 8 + 1]; /* what is known of any integer or float, by its bytes */
 } IrFactsCache;
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Lets AddressSanitizer see overruns and stale pointers inside a chunk. */
 #ifdef __SANITIZE_ADDRESS__
@@ -20,6 +21,7 @@
 enum {
     SMALLEST_CHUNK = 1 << 10, /* the layer keeps an arena for each of a game's libraries */
     LARGEST_SHARED_CHUNK = 1 << 20,
+    HUGE_PAGE = 1 << 21,
     LARGEST_KEPT_CHUNK = 1 << 26,
     LIMIT_MIB = 1024,
 };
@@ -46,14 +48,51 @@ static void start_using(Arena *arena, ArenaChunk *chunk)
     ASAN_POISON_MEMORY_REGION(chunk->bytes, chunk->size);
 }
 
+/* Without huge pages, a large shader spends a third of its time on page faults and misses in the TLB. They
+ * are asked for in a mapping of our own, so that the game's heap stays as it is. */
+static ArenaChunk *map_chunk(size_t bytes)
+{
+    void *chunk = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk == MAP_FAILED)
+        return NULL;
+    madvise(chunk, bytes, MADV_HUGEPAGE);
+    return chunk;
+}
+
+static bool is_mapped(size_t size)
+{
+    return size > LARGEST_SHARED_CHUNK;
+}
+
+static void free_chunks(ArenaChunk *chunk)
+{
+    for (ArenaChunk *next; chunk; chunk = next) {
+        next = chunk->next;
+        ASAN_UNPOISON_MEMORY_REGION(chunk->bytes, chunk->size);
+        if (is_mapped(chunk->size))
+            munmap(chunk, sizeof *chunk + chunk->size);
+        else
+            free(chunk);
+    }
+}
+
+static size_t next_size(const Arena *arena, size_t needed)
+{
+    size_t usual = arena->reserved < HUGE_PAGE
+                       ? MIN(SMALLEST_CHUNK + 3 * arena->reserved, (size_t)LARGEST_SHARED_CHUNK)
+                       : HUGE_PAGE;
+    size_t size = MAX(needed, MAX(usual, arena->chunks ? 0 : arena->expected));
+    return is_mapped(size) ? ((sizeof(ArenaChunk) + size - 1) | (HUGE_PAGE - 1)) + 1 - sizeof(ArenaChunk)
+                           : size;
+}
+
 static bool add_chunk(Arena *arena, size_t needed)
 {
-    size_t size = MAX(needed, MIN(SMALLEST_CHUNK + 3 * arena->reserved, (size_t)LARGEST_SHARED_CHUNK));
-    size = arena->chunks ? size : MAX(size, arena->expected);
+    size_t size = next_size(arena, MIN(needed, SIZE_MAX / 2)), bytes = sizeof(ArenaChunk) + size;
     if (arena->failure && !arena->unlimited && size > ((size_t)LIMIT_MIB << 20) - arena->reserved)
         failure_raise(arena->failure, VKREFIT_UNSUPPORTED, "needs more than the limit of %d MiB of memory",
                       LIMIT_MIB);
-    ArenaChunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
+    ArenaChunk *chunk = size >= SIZE_MAX / 2 ? NULL : is_mapped(size) ? map_chunk(bytes) : malloc(bytes);
     if (!chunk)
         return run_out(arena);
     chunk->next = arena->chunks;
@@ -148,14 +187,6 @@ void arena_adopt(Arena *arena, Arena *other)
     arena->reserved += other->reserved;
     other->chunks = NULL;
     arena_free(other);
-}
-
-static void free_chunks(ArenaChunk *chunk)
-{
-    for (ArenaChunk *next; chunk; chunk = next) {
-        next = chunk->next;
-        free(chunk);
-    }
 }
 
 void arena_reset(Arena *arena)

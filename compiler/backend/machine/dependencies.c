@@ -220,6 +220,21 @@ static void order_by_registers(MachineDependencies *graph, MachineNode *node)
     }
 }
 
+/* Growing in steps would leave more behind than a large block needs. */
+static void make_room(MachineDependencies *graph, const MachineBlock *block)
+{
+    uint32_t count = 0, operands = 0;
+    machine_foreach_instruction (instruction, block) {
+        count++;
+        operands += instruction->operand_count;
+    }
+    Arena *scratch = graph->program->scratch;
+    array_reserve(scratch, &graph->nodes, count);
+    array_reserve(scratch, &graph->order, count);
+    array_reserve(scratch, &graph->edges, operands + count);
+    array_reserve(scratch, &graph->links, operands + count);
+}
+
 void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block)
 {
     MachineProgram *program = graph->program;
@@ -228,6 +243,7 @@ void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block)
     graph->nodes.count = graph->edges.count = graph->ranges.count = 0;
     graph->reads.count = graph->links.count = graph->order.count = 0;
     graph->demand = block->entry_demand;
+    make_room(graph, block);
 
     uint32_t fence = 0; /* 1 + the last */
     machine_foreach_instruction (instruction, block) {

@@ -1,7 +1,7 @@
 #include "backend/machine/plan.h"
 
 /* Of one unit's reservations. Spilled values come back so often that to see all would take quadratic time. */
-enum { LOOK_AHEAD = 16 };
+enum { LOOK_AHEAD = 16, MOST_AHEAD = 128 };
 enum { TRIES_IF_SPILLING = 16 };
 
 /* Groups are planned in the order of their starts, so each unit's past can be skipped for good. */
@@ -84,8 +84,11 @@ static void reserve(const MachineRegisters *registers, const MachineGroup *group
         if (segment->start == group->start)
             unit->taken_until = MAX(unit->taken_until, segment->end);
         MachineReservation **link = skip_past(unit, group->start);
-        while (*link && (*link)->start <= segment->start)
+        unsigned passed = 0;
+        for (; *link && (*link)->start <= segment->start && passed < MOST_AHEAD; passed++)
             link = &(*link)->next;
+        if (passed == MOST_AHEAD)
+            continue;
         reservations[i] =
             (MachineReservation){*link, segment->start, segment->end,
                                  segment->end + (segment->stays_busy ? MACHINE_BUSY_DISTANCE : 0)};

@@ -141,6 +141,8 @@ typedef struct {
     uint32_t format; /* VkFormat */
     uint32_t offset, stride;
     bool per_instance;
+    bool has_divisor; /* other than 1 */
+    uint32_t divisor; /* how many instances share an element; 0 for all */
 } VkrefitAttribute;
 
 #define VKREFIT_MAX_COLOR_ATTACHMENTS 8

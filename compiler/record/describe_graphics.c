@@ -39,6 +39,19 @@ static uint32_t primitive_vertices(VkPrimitiveTopology topology)
     }
 }
 
+static void read_divisor(const VkPipelineVertexInputStateCreateInfo *input, VkrefitAttribute *attribute)
+{
+    const VkPipelineVertexInputDivisorStateCreateInfo *info =
+        chain_find(input->pNext, VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO);
+    for (uint32_t i = 0; info && i < info->vertexBindingDivisorCount && i < MOST_VERTEX_BINDINGS; i++) {
+        const VkVertexInputBindingDivisorDescription *given = &info->pVertexBindingDivisors[i];
+        if (given->binding == attribute->binding && given->divisor != 1) {
+            attribute->has_divisor = true;
+            attribute->divisor = given->divisor;
+        }
+    }
+}
+
 static void read_vertex_input(const Reader *reader)
 {
     const VkPipelineInputAssemblyStateCreateInfo *assembly = reader->info->pInputAssemblyState;
@@ -71,6 +84,8 @@ static void read_vertex_input(const Reader *reader)
                 attributes[i].per_instance = binding->inputRate == VK_VERTEX_INPUT_RATE_INSTANCE;
             }
         }
+        if (attributes[i].per_instance)
+            read_divisor(input, &attributes[i]);
     }
     reader->pipeline->has_vertex_input = true;
     reader->pipeline->record.state.attributes = attributes;

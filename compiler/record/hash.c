@@ -61,6 +61,10 @@ uint64_t record_pipeline_key(const RecordPipeline *pipeline, uint64_t salt)
                    state->depth << 3 | state->late_attributes << 5);
     salt =
         mix(salt, state->view_mask, (uint64_t)state->primitive_vertices << 32 | state->patch_control_points);
+    for (size_t i = 0; i < state->attribute_count; i++) {
+        if (state->attributes[i].has_divisor)
+            salt = mix(salt, state->attributes[i].location, state->attributes[i].divisor);
+    }
     salt = mix(salt, pipeline->device.api_version, pipeline->device.features);
     for (size_t i = 0; i < pipeline->stages.count; i++) {
         const char *skipped = pipeline->stages.items[i].skipped;

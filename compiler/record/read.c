@@ -397,7 +397,8 @@ static VkrefitDevice read_device(const Json *object)
 
 static void read_tables(Reader *reader, const Json *object, VkrefitState *state)
 {
-    uint32_t cells[6];
+    enum { DIVISOR = 6 };
+    uint32_t cells[DIVISOR + 1];
     const Json *bindings = get(reader, object, "bindings", JSON_ARRAY);
     VkrefitBinding *binding = allocate_for(reader, bindings, sizeof *binding, &state->binding_count);
     state->bindings = binding;
@@ -410,8 +411,11 @@ static void read_tables(Reader *reader, const Json *object, VkrefitState *state)
         allocate_for(reader, attributes, sizeof *attribute, &state->attribute_count);
     state->attributes = attribute;
     json_foreach (row, attribute ? attributes : NULL) {
-        read_row(reader, row, "attributes", cells, 6);
-        *attribute++ = (VkrefitAttribute){cells[0], cells[1], cells[2], cells[3], cells[4], cells[5] != 0};
+        bool has_divisor = json_length(row) > DIVISOR;
+        read_row(reader, row, "attributes", cells, DIVISOR + has_divisor);
+        *attribute++ =
+            (VkrefitAttribute){cells[0], cells[1],      cells[2],    cells[3],
+                               cells[4], cells[5] != 0, has_divisor, has_divisor ? cells[DIVISOR] : 0};
     }
 }
 

@@ -265,8 +265,9 @@ static void put_state(JsonWriter *json, const VkrefitState *state)
     for (size_t i = 0; i < state->attribute_count; i++) {
         const VkrefitAttribute *attribute = &state->attributes[i];
         const uint32_t row[] = {attribute->location, attribute->binding, attribute->format,
-                                attribute->offset,   attribute->stride,  attribute->per_instance};
-        put_numbers(json, NULL, row, ARRAY_SIZE(row));
+                                attribute->offset,   attribute->stride,  attribute->per_instance,
+                                attribute->divisor};
+        put_numbers(json, NULL, row, ARRAY_SIZE(row) - !attribute->has_divisor);
     }
     json_close_array(json);
 

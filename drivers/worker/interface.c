@@ -137,7 +137,7 @@ static void add_locations(Module *module, const Id *variable, const Id *type)
             break;
         if (is_vertex)
             array_push(module->arena, &interface->attributes,
-                       (VkrefitAttribute){at, 0, format, 16 * at, 16 * MOST_ATTRIBUTES, false});
+                       (VkrefitAttribute){at, 0, format, 16 * at, .stride = 16 * MOST_ATTRIBUTES});
         else
             interface->color_formats[at] = format;
     }

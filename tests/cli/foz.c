@@ -103,7 +103,8 @@ TEST(loads_stages_specialization_and_state)
                "{'stage':16,'module':'2','name':'ps','specializationInfo':{'data':'AQIDBAU=','mapEntries':"
                "[{'constantID':7,'offset':1,'size':4}]}}],'vertexInputState':{'attributes':"
                "[{'location':2,'binding':1,'offset':8,'format':103}],'bindings':[{'binding':1,'stride':20,'"
-               "inputRate':1}]}");
+               "inputRate':1}],'pNext':[{'sType':1000190001,'vertexBindingDivisorCount':1,"
+               "'vertexBindingDivisors':[{'binding':1,'divisor':3}]}]}");
     add_module(1);
     add_object(FOZ_MODULE, "shaderModules", 2, "'code':'AwIjBw=='");
     add_object(FOZ_PIPELINE_LAYOUT, "pipelineLayouts", 3, "'setLayouts':['0','4']");
@@ -128,7 +129,7 @@ TEST(loads_stages_specialization_and_state)
     assert_memory_equal(pipeline.state.bindings, (&(VkrefitBinding){1, 5, 6, 7}), sizeof(VkrefitBinding));
     const VkrefitAttribute *attribute = pipeline.state.attributes;
     assert_true(attribute->location == 2 && attribute->format == 103 && attribute->stride == 20 &&
-                attribute->per_instance);
+                attribute->per_instance && attribute->has_divisor && attribute->divisor == 3);
     assert_memory_equal(pipeline.state.color_formats, ((uint32_t[]){0, 97, 0}), 12);
 }
 

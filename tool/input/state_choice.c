@@ -268,9 +268,9 @@ static void complete_attributes(Arena *arena, const Interface *interface, Vkrefi
         if (derived->location >= MOST_ATTRIBUTES || locations >> derived->location & 1)
             continue;
         locations |= 1u << derived->location;
-        array_push(
-            arena, &all,
-            (VkrefitAttribute){derived->location, 0, derived->format, first.stride, 0, first.per_instance});
+        array_push(arena, &all,
+                   (VkrefitAttribute){derived->location, 0, derived->format, first.stride,
+                                      .per_instance = first.per_instance});
         first.stride += DERIVED_SIZE;
     }
     array_foreach (VkrefitAttribute, attribute, &all)

@@ -292,6 +292,13 @@ static bool is_typed_right(const Wave *wave, const VkrefitAttribute *attribute, 
            (attribute->offset | attribute->stride) % size == 0;
 }
 
+static uint32_t instance_element(const Wave *wave, const VkrefitAttribute *attribute)
+{
+    uint32_t base = system_value(wave, 0, LOWER_BASE_INSTANCE, 0),
+             divisor = attribute->has_divisor ? attribute->divisor : 1;
+    return base + (divisor ? (system_value(wave, 0, LOWER_INSTANCE_INDEX, 0) - base) / divisor : 0);
+}
+
 /* The harness has one value for each vertex and location, whatever its rate or format. */
 uint32_t driver_fetch(Wave *wave, unsigned lane, uint32_t descriptor, uint32_t index, uint32_t offset,
                       unsigned format, unsigned channel)
@@ -310,7 +317,7 @@ uint32_t driver_fetch(Wave *wave, unsigned lane, uint32_t descriptor, uint32_t i
             continue;
         uint32_t component = within / bytes + channel, vertex = index - skipped;
         if (!is_typed_right(wave, attribute, format, within) || component >= known.layout.channels ||
-            (attribute->per_instance && vertex != system_value(wave, 0, LOWER_INSTANCE_INDEX, 0)))
+            (attribute->per_instance && vertex != instance_element(wave, attribute)))
             wave_fail(wave, "the attribute at location %u is fetched wrongly", attribute->location);
         if (attribute->per_instance && !wave->group->engine->settings.is_padded)
             vertex = system_value(wave, lane, LOWER_VERTEX_INDEX, 0);

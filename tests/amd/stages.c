@@ -186,12 +186,22 @@ TEST(an_invariant_position_is_fused_within_instructions_only)
 TEST(attributes_arrive_in_every_layout)
 {
     static const VkrefitAttribute attributes[] = {
-        {0, 0, VK_FORMAT_R32G32B32_SFLOAT, 4, 20, false},
-        {1, 3, VK_FORMAT_B8G8R8A8_UNORM, 4100, 8, true},
+        {0, 0, VK_FORMAT_R32G32B32_SFLOAT, 4, .stride = 20},
+        {1, 3, VK_FORMAT_B8G8R8A8_UNORM, 4100, 8, .per_instance = true},
     };
     draw((VkrefitState){.attributes = attributes, .attribute_count = 2},
          STAGES("vert", vertex("layout(location = 0) out vec3 a;", "gl_Position = p.xyzx; a = q.yww;")));
     assert_int_equal(launch_of(0)->vertex_buffers, 1 | 1 << 3);
+}
+
+TEST(instances_share_elements_by_their_divisors)
+{
+    static const VkrefitAttribute attributes[] = {
+        {0, 0, VK_FORMAT_R32G32B32A32_SFLOAT, 0, 16, true, .has_divisor = true, .divisor = 3},
+        {1, 1, VK_FORMAT_R32G32B32A32_SFLOAT, 0, 16, true, .has_divisor = true, .divisor = 0},
+    };
+    draw((VkrefitState){.attributes = attributes, .attribute_count = 2}, STAGES("vert", plain_vertex()));
+    assert_contains(programs->items[0].listing, "0xaaaaaaab");
 }
 
 TEST(built_ins_that_fragments_read_are_parameters)
@@ -455,6 +465,7 @@ int run_stage_tests(void)
         cmocka_unit_test(culling_is_left_out_where_the_driver_leaves_it_out),
         cmocka_unit_test(an_invariant_position_is_fused_within_instructions_only),
         cmocka_unit_test(attributes_arrive_in_every_layout),
+        cmocka_unit_test(instances_share_elements_by_their_divisors),
         cmocka_unit_test(built_ins_that_fragments_read_are_parameters),
         cmocka_unit_test(each_view_is_drawn_to_its_layer),
         cmocka_unit_test(feedback_is_captured_for_every_topology),

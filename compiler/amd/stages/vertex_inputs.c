@@ -33,6 +33,18 @@ static IrValue *index_with_base(Fetcher *fetcher, bool is_instance)
     return fetcher->indices[is_instance];
 }
 
+static IrValue *element_of(Fetcher *fetcher, const VkrefitAttribute *attribute)
+{
+    IrBuilder *builder = &fetcher->builder;
+    if (!attribute->has_divisor)
+        return index_with_base(fetcher, attribute->per_instance);
+    IrValue *base = emit_system_value(builder, LOWER_BASE_INSTANCE, 0);
+    if (!attribute->divisor)
+        return base;
+    IrValue *instance = emit_system_value(builder, LOWER_INSTANCE_INDEX, 0);
+    return emit(builder, IR_IADD, base, emit_int(builder, IR_UDIV, instance, attribute->divisor));
+}
+
 /* Robust access needs each attribute's own bounds, and so a descriptor for each. */
 static uint32_t buffer_bit(const AmdProgram *program, const VkrefitAttribute *attribute)
 {
@@ -49,7 +61,7 @@ static void fetch_channels(Fetcher *fetcher, const VkrefitAttribute *attribute, 
     AmdProgram *program = fetcher->program;
     IrBuilder *builder = &fetcher->builder;
     uint32_t skipped = attribute->stride ? attribute->offset / attribute->stride : 0;
-    IrValue *index = index_with_base(fetcher, attribute->per_instance);
+    IrValue *index = element_of(fetcher, attribute);
     IrValue *descriptor = amd_build_driver_buffer(
         program->lowering, builder, AMD_ARGUMENT_VERTEX_BUFFERS,
         __builtin_popcount(program->launch.vertex_buffers & (buffer_bit(program, attribute) - 1)));

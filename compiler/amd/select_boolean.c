@@ -105,9 +105,25 @@ static bool is_scalar_comparison(AmdSelector *selector, const IrValue *condition
     return is_full(selector, condition) && amd_test(selector, condition).opcode != AMD_S_CMP_LG_MASK;
 }
 
+/* The IR spells an ordered inequality as a < b || b < a. Returns its opcode if `value` is one. */
+static AmdOpcode ordered_inequality(const IrValue *value)
+{
+    const IrValue *less = ir_operand(value, 0), *greater = ir_operand(value, value->operand_count - 1);
+    if (value->op != IR_IOR || less->op != IR_FLT || greater->op != IR_FLT ||
+        ir_operand(less, 0) != ir_operand(greater, 1) || ir_operand(less, 1) != ir_operand(greater, 0))
+        return AMD_NO_OPCODE;
+    unsigned bit_size = ir_operand(less, 0)->type->bit_size;
+    return bit_size == 16 ? AMD_V_CMP_LG_F16 : bit_size == 32 ? AMD_V_CMP_LG_F32 : AMD_V_CMP_LG_F64;
+}
+
 static AmdSelected select_logic(AmdSelector *selector, const IrValue *value)
 {
     const IrValue *first = ir_operand(value, 0), *last = ir_operand(value, value->operand_count - 1);
+    if (ordered_inequality(value) && !is_full(selector, first))
+        return (AmdSelected){.operand = amd_compute(&selector->builder, ordered_inequality(value),
+                                                    amd_get_float(selector, ir_operand(first, 0)),
+                                                    amd_get_float(selector, ir_operand(first, 1))),
+                             .clean_epoch = selector->epoch};
     MachineOperand a = amd_get(selector, first), b = amd_get(selector, last);
     AmdSelected result = {.is_full = is_full(selector, first) && is_full(selector, last)};
     bool one_is_clean = amd_is_clean(selector, first) || amd_is_clean(selector, last);

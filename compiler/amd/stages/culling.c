@@ -11,7 +11,7 @@ enum { LEAST_PRIMITIVES = 16 };
 static bool may_be_split(const Lowering *lowering)
 {
     return !lowering->usage.system_values[LOWER_SUBGROUP_LANE] &&
-           !(lowering->usage.intrinsics & (AMD_ID(COUNT_BELOW) | AMD_ID(CLOCK))) &&
+           !(lowering->usage.intrinsics & AMD_ID(COUNT_BELOW)) &&
            !(lowering->reconverges_maximally && lowering->observes_subgroups);
 }
 

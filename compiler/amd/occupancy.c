@@ -63,21 +63,13 @@ unsigned amd_waves_per_simd(const AmdProgram *program, unsigned vgpr_count)
     return divide_up(workgroups * workgroup, chip->simds);
 }
 
-/* For these three stages RADV takes a wave's share of the LDS, and not whole workgroups. It counts a wave of
- * 64 as two. */
+/* RADV fits whole workgroups into the LDS, but not into the VGPRs. It counts a wave of 64 as two. */
 unsigned amd_subgroups_per_simd(const AmdProgram *program)
 {
     const AmdChip *chip = program->chip;
-    VkrefitStage stage = program->lowering->stage;
-    unsigned waves = waves_for_vgprs(program, program->launch.vgpr_count);
-    unsigned share = workgroup_lds(program) / amd_waves_per_workgroup(program);
-    if (share &&
-        (stage == VKREFIT_STAGE_FRAGMENT || stage == VKREFIT_STAGE_COMPUTE || stage == VKREFIT_STAGE_TASK))
-        waves = MIN(waves, divide_up(chip->lds_size / chip->simds, share));
-    else if (share)
-        waves =
-            MIN(waves, divide_up(chip->lds_size / workgroup_lds(program) * amd_waves_per_workgroup(program),
-                                 chip->simds));
+    unsigned waves = waves_for_vgprs(program, program->launch.vgpr_count), lds = workgroup_lds(program);
+    if (lds)
+        waves = MIN(waves, divide_up(chip->lds_size / lds * amd_waves_per_workgroup(program), chip->simds));
     return waves * amd_passes(program->wave_size);
 }
 

@@ -12,8 +12,7 @@ enum {
     MOST_CANDIDATES = 16,
     MOST_TRIES = 8, /* of candidates that turn out to have no room, for one choice */
     MEMORY_LATENCY = 20,
-    PADDING_WEIGHT = 7,    /* a cycle of padding is code, so it counts as so many of waiting */
-    MOST_SERIAL_WAITS = 6, /* in one block, before occupancy gives way */
+    PADDING_WEIGHT = 7, /* a cycle of padding is code, so it counts as so many of waiting */
     QUEUES = 4,
     NO_LOAD = (1 << 24) - 1,
     SCHEDULED = INT32_MIN / 2, /* a level that no sum makes matter */
@@ -46,15 +45,13 @@ typedef struct {
 typedef struct {
     MachineDependencies graph;
     MachineDemand budget;
-    MachineDemand ceiling; /* for the budget */
-    bool may_pass_budget;  /* in this block */
+    bool may_pass_budget; /* in this block */
     ARRAY(Progress) progress;
     ARRAY(Level) levels;
     Bitset ready;
 
     uint32_t oldest;
     uint32_t load_blocked_by[MACHINE_MAX_FILES]; /* until then, free registers are saved up for that load */
-    uint32_t serial_waits[MACHINE_MAX_FILES];    /* for memory, while another load had no room */
     uint32_t issue_cycle, cycle;
     uint32_t work_left; /* issue cycles */
     unsigned clause;
@@ -265,10 +262,7 @@ static void pass_time(Scheduler *scheduler, const Progress *progress)
     uint32_t padding = cycles_until(scheduler->issue_cycle, progress->padded_until);
     scheduler->issue_cycle += padding;
     scheduler->cycle += padding;
-    uint32_t waiting = waiting_time(scheduler, progress);
-    scheduler->cycle += waiting;
-    for (unsigned file = 0; waiting >= MACHINE_LONG_LATENCY && file < MACHINE_MAX_FILES; file++)
-        scheduler->serial_waits[file] += scheduler->load_blocked_by[file] > scheduler->oldest;
+    scheduler->cycle += waiting_time(scheduler, progress);
     for (unsigned i = 1; i < QUEUES; i++) {
         if (progress->awaited[i] > scheduler->queues[i].completed)
             scheduler->queues[i].completed = scheduler->queues[i].issued;
@@ -363,7 +357,7 @@ static void find_order(Scheduler *scheduler)
 
     scheduler->clause = 0;
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
-        scheduler->load_blocked_by[file] = scheduler->serial_waits[file] = 0;
+        scheduler->load_blocked_by[file] = 0;
     for (scheduler->oldest = 0; scheduler->oldest < graph->nodes.count;
          scheduler->oldest = bitset_next(&scheduler->ready, scheduler->oldest)) {
         uint32_t next = choose(scheduler);
@@ -373,23 +367,6 @@ static void find_order(Scheduler *scheduler)
         bitset_remove(&scheduler->ready, next);
         issue(scheduler, next);
     }
-}
-
-/* Gives up one step of occupancy, if that lets loads overlap that now wait for each other. */
-static bool stretch_budget(Scheduler *scheduler)
-{
-    const MachineProgram *program = scheduler->graph.program;
-    for (unsigned file = 0; program->target->headroom && file < MACHINE_MAX_FILES; file++) {
-        uint32_t *budget = &scheduler->budget.units[file];
-        if (scheduler->serial_waits[file] < MOST_SERIAL_WAITS || *budget >= scheduler->ceiling.units[file])
-            continue;
-        uint32_t next = program->target->headroom(program, file, *budget + 1);
-        if (next > *budget && next <= scheduler->ceiling.units[file]) {
-            *budget = next;
-            return true;
-        }
-    }
-    return false;
 }
 
 static bool has_choice(const MachineBlock *block)
@@ -434,21 +411,17 @@ static void schedule_block(Scheduler *scheduler, MachineBlock *block)
     scheduler->may_pass_budget = !graph->program->is_allocated && may_pass_budget(scheduler);
     array_reserve(graph->program->scratch, &scheduler->progress, graph->nodes.count);
     scheduler->ready = bitset_new(graph->program->scratch, graph->nodes.count);
-    for (find_order(scheduler); stretch_budget(scheduler); find_order(scheduler))
-        machine_undo_order(graph);
+    find_order(scheduler);
     machine_apply_order(graph);
 }
 
 void machine_schedule(MachineProgram *program)
 {
-    MachineDemand budget = program->budget;
     machine_need_liveness(program);
     Scheduler scheduler = {.graph = machine_start_dependencies(program)};
-    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
-        uint32_t most = machine_spill_threshold(program, file);
-        scheduler.budget.units[file] = MIN(budget.units[file], most);
-        scheduler.ceiling.units[file] = MIN(budget.units[file] * 3 / 2, most);
-    }
+    for (unsigned file = 0; file < MACHINE_MAX_FILES; file++)
+        scheduler.budget.units[file] =
+            MIN(program->budget.units[file], machine_spill_threshold(program, file));
     machine_foreach_block (block, program)
         schedule_block(&scheduler, block);
     machine_sum_up_demand(program);

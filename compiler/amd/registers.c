@@ -182,17 +182,19 @@ void amd_limit_registers(AmdProgram *program)
     machine->budget.units[AMD_VECTOR_FILE] = machine->limit.units[AMD_VECTOR_FILE];
 }
 
-/* Latency is hidden with the registers that the occupancy leaves. As in ACO, room for one more load is worth
- * a step of occupancy, while enough waves remain. */
+/* Latency is hidden with the registers that the occupancy leaves. As in ACO, a few more are worth some waves,
+ * while enough remain. */
 void amd_budget_for_latency(AmdProgram *program)
 {
-    enum { WIDEST_LOAD = 4, ENOUGH_LANES = 8 * 64 };
+    enum { LEAST_DEMAND = 24, EXTRA_IN_512 = 12, ENOUGH_WAVES = 8 };
     MachineProgram *machine = program->machine;
     program->demand_before_scheduling = machine->demand;
-    unsigned demand = machine->demand.units[AMD_VECTOR_FILE];
-    unsigned generous = MIN(headroom(machine, AMD_VECTOR_FILE, demand + WIDEST_LOAD),
-                            amd_vgprs_for_waves(program, ENOUGH_LANES / program->wave_size));
-    machine->budget.units[AMD_VECTOR_FILE] = MAX(headroom(machine, AMD_VECTOR_FILE, demand), generous);
+    unsigned demand = machine->demand.units[AMD_VECTOR_FILE],
+             file = program->chip->vgprs / amd_passes(program->wave_size);
+    unsigned wanted = MAX(demand, LEAST_DEMAND) + EXTRA_IN_512 * file / 512;
+    unsigned waves = MIN(MAX(file / wanted, ENOUGH_WAVES), amd_waves_per_simd(program, demand));
+    machine->budget.units[AMD_VECTOR_FILE] =
+        MAX(headroom(machine, AMD_VECTOR_FILE, demand), amd_vgprs_for_waves(program, waves));
 }
 
 /* Ahead of allocation, because spilled SGPRs take VGPRs from it. */

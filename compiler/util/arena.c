@@ -22,6 +22,8 @@ enum {
     SMALLEST_CHUNK = 1 << 10, /* the layer keeps an arena for each of a game's libraries */
     LARGEST_SHARED_CHUNK = 1 << 20,
     HUGE_PAGE = 1 << 21,
+    MAPPED_CHUNK = 2 * HUGE_PAGE, /* usually, with its header */
+    LARGE_ARENA = 1 << 23,        /* below this, malloc() is quicker, since it hands out used pages */
     LARGEST_KEPT_CHUNK = 1 << 26,
     LIMIT_MIB = 1024,
 };
@@ -61,7 +63,7 @@ static ArenaChunk *map_chunk(size_t bytes)
 
 static bool is_mapped(size_t size)
 {
-    return size > LARGEST_SHARED_CHUNK;
+    return size > MAPPED_CHUNK / 2;
 }
 
 static void free_chunks(ArenaChunk *chunk)
@@ -78,9 +80,9 @@ static void free_chunks(ArenaChunk *chunk)
 
 static size_t next_size(const Arena *arena, size_t needed)
 {
-    size_t usual = arena->reserved < HUGE_PAGE
+    size_t usual = arena->reserved < LARGE_ARENA
                        ? MIN(SMALLEST_CHUNK + 3 * arena->reserved, (size_t)LARGEST_SHARED_CHUNK)
-                       : HUGE_PAGE;
+                       : MAPPED_CHUNK - sizeof(ArenaChunk);
     size_t size = MAX(needed, MAX(usual, arena->chunks ? 0 : arena->expected));
     return is_mapped(size) ? ((sizeof(ArenaChunk) + size - 1) | (HUGE_PAGE - 1)) + 1 - sizeof(ArenaChunk)
                            : size;

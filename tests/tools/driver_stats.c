@@ -4,10 +4,8 @@
  * but in its own process and under any layers. It prints each one's time and statistics as a line of JSON. A
  * module that crashes the driver is reported, and the run goes on. --isa prints listings on stderr. */
 #include "drivers/worker/builder.h"
-#include "record/files.h"
 #include "tool.h"
 
-#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,25 +19,6 @@ static uint64_t wall_time_us(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-/* Finds the first entry point. */
-static const char *read_stage(Arena *arena, const char *path, VkrefitStageInfo *stage)
-{
-    const uint32_t *words = stage->code =
-        file_read(arena, path, FILE_LARGEST_MODULE, &stage->code_size, &(VkrefitError){0});
-    size_t count = words && *words == SpvMagicNumber ? stage->code_size / sizeof *words : 0, at = 5;
-    while (at + 3 < count && (words[at] & SpvOpCodeMask) != SpvOpEntryPoint)
-        at += MAX(words[at] >> SpvWordCountShift, 1);
-    if (at + 3 >= count)
-        return "not a SPIR-V shader";
-    stage->entry = (const char *)&words[at + 3];
-    switch (words[at + 1]) {
-    case SpvExecutionModelVertex: stage->stage = VKREFIT_STAGE_VERTEX; return NULL;
-    case SpvExecutionModelFragment: stage->stage = VKREFIT_STAGE_FRAGMENT; return NULL;
-    case SpvExecutionModelGLCompute: stage->stage = VKREFIT_STAGE_COMPUTE; return NULL;
-    default: return "stage skipped";
-    }
 }
 
 static void put_program(JsonWriter *json, const RecordProgram *program)
@@ -66,7 +45,7 @@ static void report(const DriverDevice *device, const char *path, bool listings)
     json_open_object(&json, NULL);
     json_put_text(&json, "file", path);
     RecordStage stage = {0};
-    const char *error = device ? read_stage(&arena, path, &stage.info) : "driver crashed";
+    const char *error = device ? tool_read_stage(&arena, path, &stage.info) : "driver crashed";
     json_put_text(&json, "error", error);
     if (!error) {
         DriverRequest request = {.pipeline.stages = {&stage, 1},

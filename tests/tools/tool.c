@@ -1,5 +1,8 @@
 #include "tool.h"
 
+#include "record/files.h"
+
+#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,6 +28,24 @@ const DriverDevice *tool_open_device(void)
         tool_fail(error.message);
     driver_device_open(&device, &tool_failure, &choice, &(DeviceWishes){0});
     return &device;
+}
+
+const char *tool_read_stage(Arena *arena, const char *path, VkrefitStageInfo *stage)
+{
+    const uint32_t *words = stage->code =
+        file_read(arena, path, FILE_LARGEST_MODULE, &stage->code_size, &(VkrefitError){0});
+    size_t count = words && *words == SpvMagicNumber ? stage->code_size / sizeof *words : 0, at = 5;
+    while (at + 3 < count && (words[at] & SpvOpCodeMask) != SpvOpEntryPoint)
+        at += MAX(words[at] >> SpvWordCountShift, 1);
+    if (at + 3 >= count)
+        return "not a SPIR-V shader";
+    stage->entry = (const char *)&words[at + 3];
+    switch (words[at + 1]) {
+    case SpvExecutionModelVertex: stage->stage = VKREFIT_STAGE_VERTEX; return NULL;
+    case SpvExecutionModelFragment: stage->stage = VKREFIT_STAGE_FRAGMENT; return NULL;
+    case SpvExecutionModelGLCompute: stage->stage = VKREFIT_STAGE_COMPUTE; return NULL;
+    default: return "stage skipped";
+    }
 }
 
 uint32_t tool_get_texts(VkDevice device, VkPipeline pipeline, uint32_t executable,

@@ -17,6 +17,9 @@ extern Failure tool_failure;
 /* The device at hand, as the target `driver` has it for a lone module. */
 const DriverDevice *tool_open_device(void);
 
+/* Takes the first entry point of a vertex, fragment or compute module. Returns NULL, or else why not. */
+const char *tool_read_stage(Arena *arena, const char *path, VkrefitStageInfo *stage);
+
 /* Fills `texts` with an executable's internal representations and returns their number. Free each pData. */
 uint32_t tool_get_texts(VkDevice device, VkPipeline pipeline, uint32_t executable,
                         VkPipelineExecutableInternalRepresentationKHR texts[TOOL_MAX_TEXTS]);

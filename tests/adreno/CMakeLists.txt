@@ -1,4 +1,4 @@
-add_library(adreno_simulator STATIC alu.c dispatch.c draw.c flow.c memory.c registers.c texture.c)
+add_library(adreno_simulator STATIC alu.c dispatch.c draw.c flow.c memory.c registers.c texture.c turnip.c)
 target_link_libraries(adreno_simulator PUBLIC test_simulator)
 
 add_executable(simulate_adreno main.c)

@@ -317,7 +317,7 @@ static void check_operands(const Wave *wave)
         immediates += source.kind == OPERAND_IMMEDIATE || source.kind == OPERAND_FLOAT;
     }
     if (category == CATEGORY_ALU2 && instruction->opcode != OP_FLAT_B &&
-        (consts + (is_scalar ? 0 : shared) > 1 || immediates > 1))
+        ((!is_scalar && consts + shared > 1) || immediates > 1))
         wave_reject(wave, "two sources of one kind");
     if (category == CATEGORY_ALU3 && adreno_is_shared(instruction->sources[1]) && !is_scalar)
         wave_reject(wave, "the middle source is shared");

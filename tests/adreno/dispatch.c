@@ -5,11 +5,8 @@
 
 enum { GARBAGE = 0x7bad, DISPATCH_BASE = 1 };
 
-static uint32_t driver_value(const Core *core, AdrenoDriverValue value)
+uint32_t wave_usual_driver_value(const Simulation *simulation, AdrenoDriverValue value)
 {
-    const Simulation *simulation = core->simulation;
-    if (value.value >= LOWER_SYSTEM_VALUE_COUNT)
-        return core->feed->driver_value(core->feed->context, value);
     if (value.value == LOWER_WORKGROUP_ID)
         return DISPATCH_BASE;
     if (value.value == LOWER_SUBGROUP_ID)
@@ -19,9 +16,11 @@ static uint32_t driver_value(const Core *core, AdrenoDriverValue value)
 
 uint32_t wave_driver_value(const Core *core, uint32_t index)
 {
-    return index < core->launch->driver_values.count
-               ? driver_value(core, core->launch->driver_values.items[index])
-               : GARBAGE;
+    if (index >= core->launch->driver_values.count)
+        return GARBAGE;
+    AdrenoDriverValue value = core->launch->driver_values.items[index];
+    return value.value < LOWER_SYSTEM_VALUE_COUNT ? wave_usual_driver_value(core->simulation, value)
+                                                  : core->feed->driver_value(core->feed->context, value);
 }
 
 static void load_consts(Core *core)
@@ -161,7 +160,10 @@ static Core *new_core(Simulation *simulation, const AdrenoProgram *program, uint
                            &core->instructions[i]))
             simulator_skip(simulation, "word %u does not decode", i);
     }
-    load_consts(core);
+    if (program->consts)
+        memcpy(core->consts, program->consts, sizeof core->consts);
+    else
+        load_consts(core);
     return core;
 }
 
@@ -190,7 +192,7 @@ void adreno_run_program(Simulation *simulation, const void *program)
 }
 
 /* The shape of an image is in its descriptor, not in the code, so it is taken from the shader's IR. */
-static AdrenoProgram job_program(Arena *arena, const BackendJob *job)
+AdrenoProgram wave_job_program(Arena *arena, const BackendJob *job)
 {
     const AdrenoLaunch *launch = job->launch;
     LowerDimension *dimensions = arena_array(arena, LowerDimension, launch->bindings.count);
@@ -204,19 +206,19 @@ static AdrenoProgram job_program(Arena *arena, const BackendJob *job)
             dimensions[lower_descriptor(image.image).binding] = image.dimension;
         }
     }
-    return (AdrenoProgram){job->code.items, job->code.count / 2, launch, dimensions};
+    return (AdrenoProgram){job->code.items, job->code.count / 2, launch, dimensions, NULL};
 }
 
 void adreno_run_job(Simulation *simulation, const void *job)
 {
-    AdrenoProgram program = job_program(simulation->arena, job);
+    AdrenoProgram program = wave_job_program(simulation->arena, job);
     adreno_run_program(simulation, &program);
 }
 
 /* No wave of a draw waits for another of its stage, so they run one after another. */
 void wave_run_fibers(Simulation *simulation, const BackendJob *job, uint32_t count, const WaveFeed *feed)
 {
-    AdrenoProgram program = job_program(simulation->arena, job);
+    AdrenoProgram program = wave_job_program(simulation->arena, job);
     Core *core = new_core(simulation, &program, count, feed);
     Wave *wave = arena_new(simulation->arena, Wave);
     for (uint32_t first = 0; first < count; first += simulation->subgroup_size) {

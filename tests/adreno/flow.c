@@ -199,8 +199,9 @@ static void wait_for_flags(Wave *wave)
     }
     if (wave->owed_flags)
         wave_reject(wave, "missing (ss) or (sy) after a barrier or another stage");
-    if (wave->owed_nops)
+    if (wave->owed_nops && instruction->opcode != OP_JUMP) /* Turnip takes a jump to be long enough */
         wave_reject(wave, "missing nops after predication");
+    wave->owed_nops = 0;
 }
 
 static void execute_alias(Wave *wave)

@@ -3,7 +3,9 @@
 
 int main(int argument_count, char **arguments)
 {
-    return simulator_main(
-        argument_count, arguments,
-        (SimulatorSetup){.target = "a660", .run = adreno_run_job, .run_stages = adreno_run_stages});
+    return simulator_main(argument_count, arguments,
+                          (SimulatorSetup){.target = "a660",
+                                           .run = adreno_run_job,
+                                           .run_stages = adreno_run_stages,
+                                           .run_binary = adreno_run_binary});
 }

@@ -30,7 +30,10 @@ static Place find_descriptor_place(Wave *wave, unsigned lane)
         uint64_t offset = first * 16 + instruction->last_dimension * 4;
         if (instruction->flags & FLAG_BINDLESS)
             return (Place){IN_BUFFER, find_resource(wave, lane, NULL), .offset = offset};
-        if (instruction->sources[SOURCE_DESCRIPTOR].value == ADRENO_DRIVER_BUFFER)
+        /* Turnip numbers those that a shader has from 1. */
+        int32_t driver_buffer =
+            wave->core->simulation->is_foreign ? 1 + !!launch->constant_data.count : ADRENO_DRIVER_BUFFER;
+        if (instruction->sources[SOURCE_DESCRIPTOR].value == driver_buffer)
             return (Place){IN_DRIVER_VALUES, .offset = offset};
         return (Place){IN_CORE, .offset = offset, .bytes = (uint8_t *)launch->constant_data.items,
                        .byte_count = launch->constant_data.count * 4};
@@ -253,7 +256,7 @@ static void execute_const_write(Wave *wave, unsigned lane)
         return;
     }
     Place place = find_place(wave, lane);
-    if (first % 16 || place.offset % 64)
+    if (wave->core->chip->generation == ADRENO_A6XX && (first % 16 || place.offset % 64))
         wave_reject(wave, "the offsets are not multiples of 4 vec4");
     for (unsigned i = 0; i < 4 * (instruction->last_component + 1U); i++)
         wave_write_const(wave, first + i, load(wave, &place, i));

@@ -259,7 +259,9 @@ void fiber_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned 
         wave_reject(wave, "mova1.u belongs in an early preamble, and mova1 elsewhere");
     bool is_late = cells.is_shared || destination.is_uniform || is_early_a1 || adreno_is_asynchronous(opcode);
     for (unsigned i = 0; i < cells.count; i++) {
-        check_overwrite(wave, &cells.first[i], destination.is_half);
+        /* The second half of a fine derivative follows the first at once. */
+        if ((opcode != OP_DSXPP && opcode != OP_DSYPP) || !(wave->instruction->flags & FLAG_PROJECTIVE))
+            check_overwrite(wave, &cells.first[i], destination.is_half);
         Cell cell = {.bits = bits >> 16 * i, .is_written_as_half = destination.is_half};
         if (is_sy)
             cell.result_waits[WAIT_SY] = wave->waits[WAIT_SY];

@@ -2,6 +2,7 @@
  * must fail when a delay or a flag is taken out of them. */
 #include "adreno/wave.h"
 #include "compiler.h"
+#include "simulator/binary.h"
 #include "support/support.h"
 
 typedef struct {
@@ -250,7 +251,8 @@ static SimulatorResult run(const TurnipProgram *program, SpirvModule module, con
     for (uint32_t i = 0; i < 2 * program->word_count; i++)
         halves[i] = words[i / 2] >> i % 2 * 32;
     LowerDimension dimension = LOWER_2D;
-    AdrenoProgram code = {halves, program->word_count, &launch, program->is_fragment ? &dimension : NULL};
+    AdrenoProgram code = {halves, program->word_count, &launch, program->is_fragment ? &dimension : NULL,
+                          NULL};
     return simulator_check(&(SimulatorSetup){.run = adreno_run_program}, module, &code,
                            adreno_double_wave_size(launch.chip));
 }
@@ -264,6 +266,13 @@ TEST(gives_right_answers)
             fail_msg("%s", result.detail);
         assert_true(result.compared >= 64);
     }
+}
+
+TEST(whole_binaries_give_right_answers)
+{
+    static const char *const chips[] = {"a630", "a660", "a740", "a750"};
+    for (size_t i = 0; i < ARRAY_SIZE(chips); i++)
+        simulator_assert_binaries(&(SimulatorSetup){.target = chips[i], .run_binary = adreno_run_binary});
 }
 
 typedef bool Damage(AdrenoInstruction *instruction, uint32_t flag);
@@ -331,9 +340,8 @@ TEST(fails_on_a_missing_join_point)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(gives_right_answers),
-        cmocka_unit_test(fails_on_a_missing_delay),
-        cmocka_unit_test(fails_on_a_missing_wait),
+        cmocka_unit_test(gives_right_answers),           cmocka_unit_test(whole_binaries_give_right_answers),
+        cmocka_unit_test(fails_on_a_missing_delay),      cmocka_unit_test(fails_on_a_missing_wait),
         cmocka_unit_test(fails_on_a_missing_join_point),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -122,7 +122,8 @@ static void execute_sample(Wave *wave, unsigned lane, uint32_t *texel)
 static void execute_buffer_fetch(Wave *wave, unsigned lane, SimulatorResource buffer, uint32_t *texel)
 {
     const AdrenoInstruction *instruction = wave->instruction;
-    wave_require(wave, wave->core->chip->has_buffer_offsets, "isam.v");
+    if (instruction->flags & FLAG_VECTOR)
+        wave_require(wave, wave->core->chip->has_buffer_offsets, "isam.v");
     unsigned size = adreno_type_is_half(instruction->type) ? 2 : 4;
     uint32_t element = fiber_read(wave, lane, SOURCE_ADDRESS, 0) + instruction->offset;
     for (unsigned i = 0; instruction->write_mask >> i; i++)
@@ -133,7 +134,7 @@ static void execute_fetch(Wave *wave, unsigned lane, uint32_t *texel)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     SimulatorSample descriptors = find_descriptors(wave, lane);
-    if (instruction->flags & FLAG_VECTOR) {
+    if (instruction->flags & FLAG_VECTOR || descriptors.dimension == WAVE_NO_IMAGE) {
         execute_buffer_fetch(wave, lane, descriptors.image, texel);
         return;
     }
@@ -243,6 +244,8 @@ static uint32_t as_type(uint32_t bits, AdrenoType type)
 void wave_execute_texture(Wave *wave)
 {
     const AdrenoInstruction *instruction = wave->instruction;
+    if (instruction->destination.value == REGISTER_NONE) /* it only brings descriptors into their cache */
+        return;
     uint32_t texels[MAX_FIBERS][4] = {0};
     wave_foreach_active (lane, wave)
         execute_lane(wave, lane, texels[lane]);

@@ -15,11 +15,15 @@ typedef struct {
     const AdrenoLaunch *launch;
     /* What a descriptor would say of its image, for each of launch->bindings; NULL if none is one. */
     const LowerDimension *dimensions;
+    const uint32_t *consts; /* the whole file at the start; NULL to fill it as the launch says */
 } AdrenoProgram;
+
+AdrenoProgram wave_job_program(Arena *arena, const BackendJob *job);
 
 /* SimulatorRuns, of an AdrenoProgram and of a BackendJob. */
 void adreno_run_program(Simulation *simulation, const void *program);
 void adreno_run_job(Simulation *simulation, const void *job);
+SimulatorRun adreno_run_binary;
 SimulatorRunStages adreno_run_stages;
 
 /* ---- Between dispatch.c and draw.c ---- */
@@ -52,6 +56,7 @@ void wave_run_fibers(Simulation *simulation, const BackendJob *job, uint32_t cou
 /* What the world has for an invocation, in the hardware's form. */
 uint32_t wave_usual_input(Simulation *simulation, uint32_t invocation, const AdrenoPort *port,
                           unsigned component);
+uint32_t wave_usual_driver_value(const Simulation *simulation, AdrenoDriverValue value);
 /* Gives it to the world, with the position of the view that counts. */
 void wave_put_vertex(Simulation *simulation, uint32_t number, const WaveVertex *vertex);
 

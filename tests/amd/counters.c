@@ -3,9 +3,19 @@
 
 enum { EXPORT_LIMIT = 7, LIMIT = 63, MEMORY_READS_FIELD = 7 << 2 };
 
-static bool is_awaited(const Counter *counter, unsigned reg)
+static bool is_awaited(const Counter *counter, unsigned reg, uint64_t lanes)
 {
-    return counter->last_use[reg] > counter->finished;
+    return counter->last_use[reg] > counter->finished &&
+           (reg < AMD_VGPR || counter->lanes[reg - AMD_VGPR] & lanes);
+}
+
+/* A load leaves the other lanes of its registers free: ACO uses them on the other side of an if. */
+static uint64_t lanes_used(const Wave *wave, const AmdInstruction *instruction)
+{
+    bool crosses_lanes = instruction->fields.extension == AMD_DPP || instruction->format == AMD_LDSDIR ||
+                         instruction->format == AMD_VINTERP || amd_has_sampler(instruction->opcode) ||
+                         wave_name_has(instruction, "LANE") || wave_name_has(instruction, "PERMUTE");
+    return crosses_lanes ? UINT64_MAX : wave_exec(wave);
 }
 
 static void finish(Wave *wave, CounterKind kind, unsigned left)
@@ -110,7 +120,8 @@ static void check_interlock(Wave *wave, const AmdInstruction *instruction)
 
 /* A load may overwrite the result of an earlier one of its kind, which finishes first; on RDNA4 only from the
  * LDS. */
-static void check_range(Wave *wave, AmdRange range, bool is_write, CounterKind own)
+static void check_range(Wave *wave, const AmdInstruction *instruction, AmdRange range, bool is_write,
+                        CounterKind own)
 {
     const AmdLaunch *launch = wave->program->launch;
     if (range.first + range.count > AMD_VGPR + launch->vgpr_count + launch->shared_vgpr_count)
@@ -121,7 +132,8 @@ static void check_range(Wave *wave, AmdRange range, bool is_write, CounterKind o
         const Counter *counter = &wave->counters[kind];
         for (unsigned reg = range.first;
              counter->finished != counter->issued && reg < range.first + range.count; reg++) {
-            if (is_awaited(counter, reg) && !(stays_in_order && kind == own))
+            if (is_awaited(counter, reg, UINT64_MAX) && !(stays_in_order && kind == own) &&
+                is_awaited(counter, reg, lanes_used(wave, instruction)))
                 wave_fail(wave, "%c%u is still awaited", reg >= AMD_VGPR ? 'v' : 's', reg % AMD_VGPR);
         }
     }
@@ -169,9 +181,9 @@ void wave_track_counters(Wave *wave, const AmdInstruction *instruction, const Am
     if (wave->program->launch->lowering->usage.has_interlock)
         check_interlock(wave, instruction);
     for (unsigned i = 0; i < accesses->read_count; i++)
-        check_range(wave, accesses->reads[i], false, kind);
+        check_range(wave, instruction, accesses->reads[i], false, kind);
     for (unsigned i = 0; i < accesses->write_count; i++)
-        check_range(wave, accesses->writes[i], true, kind);
+        check_range(wave, instruction, accesses->writes[i], true, kind);
     if (kind == COUNTER_COUNT)
         return;
     Counter *counter = &wave->counters[kind];
@@ -182,7 +194,12 @@ void wave_track_counters(Wave *wave, const AmdInstruction *instruction, const Am
     bool reads_late = kind == EXPORTS;
     for (unsigned i = 0; i < (reads_late ? accesses->read_count : accesses->write_count); i++) {
         AmdRange range = reads_late ? accesses->reads[i] : accesses->writes[i];
-        for (unsigned reg = range.first; reg < range.first + range.count; reg++)
+        for (unsigned reg = range.first; reg < range.first + range.count; reg++) {
+            if (reg >= AMD_VGPR)
+                counter->lanes[reg - AMD_VGPR] =
+                    (is_awaited(counter, reg, UINT64_MAX) ? counter->lanes[reg - AMD_VGPR] : 0) |
+                    (kind == PARAMETER_LOADS || kind == EXPORTS ? UINT64_MAX : wave_exec(wave));
             counter->last_use[reg] = counter->issued;
+        }
     }
 }

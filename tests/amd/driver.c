@@ -70,12 +70,20 @@ static uint32_t ancillary(const Wave *wave, unsigned lane)
            0xe0000003;
 }
 
+static uint32_t pixel(const Wave *wave, unsigned lane, unsigned axis)
+{
+    return (uint32_t)ir_float_from_bits(system_value(wave, lane, LOWER_FRAG_COORD, axis), 32);
+}
+
 static uint64_t argument_value(const Wave *wave, const AmdArgument *argument, unsigned lane)
 {
     uint32_t bits;
     if (wave->group && engine_argument(wave, argument, lane, &bits))
         return bits;
+    if (argument->kind == WAVE_ARGUMENT_PIXEL)
+        return pixel(wave, lane, 0) | pixel(wave, lane, 1) << 16;
     switch (argument->kind) {
+    case WAVE_ARGUMENT_CONSTANT: return argument->index;
     case AMD_ARGUMENT_TABLE: return driver_address(argument->kind);
     case AMD_ARGUMENT_FEEDBACK_BUFFERS:
     case AMD_ARGUMENT_FEEDBACK_STATE:

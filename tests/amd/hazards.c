@@ -1,5 +1,5 @@
 /* The simulator's check of hazards. Where the compiler reasons about all paths, this keeps the history of the
- * one that ran. ACO's programs in aco/ pass it. */
+ * one that ran. ACO's programs pass it. */
 #include "wave.h"
 
 /* What an instruction waits for before it starts. */

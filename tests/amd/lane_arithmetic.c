@@ -430,21 +430,35 @@ static uint64_t apply_output_modifiers(const Wave *wave, const AmdFields *fields
     return bits;
 }
 
+static uint32_t split_float(const Wave *wave, uint32_t bits)
+{
+    int exponent = 0;
+    double value = to_float(wave, bits, 32), mantissa = isfinite(value) ? frexp(value, &exponent) : value;
+    return wave->twist.operation == WAVE_EXPONENT ? (uint32_t)exponent : ir_float_to_bits(mantissa, 32);
+}
+
 uint64_t wave_compute_lane(Wave *wave, const AmdInstruction *instruction, const uint64_t *sources,
                            unsigned lane)
 {
     const AmdOpcodeInfo *info = amd_info(instruction);
-    AmdOpcode opcode = instruction->opcode;
+    AmdOpcode opcode = wave->twist.operation == WAVE_MAXMIN   ? AMD_V_MAXMIN_F32
+                       : wave->twist.operation == WAVE_MINMAX ? AMD_V_MINMAX_F32
+                                                              : instruction->opcode;
     bool is_float = amd_type_is_float(info->result) || info->result == AMD_PAIR;
     uint64_t bits;
     if (info->format == AMD_VOPC)
         return wave_compare(wave, instruction, sources[0], sources[1]);
-    if (wave_name_has(instruction, "_CVT_"))
+    if (wave->twist.operation == WAVE_EXPONENT || wave->twist.operation == WAVE_MANTISSA)
+        bits = split_float(wave, sources[0]);
+    else if (wave_name_has(instruction, "_CVT_"))
         bits = convert(wave, instruction, sources);
     else if (is_float)
         bits = compute_float(wave, opcode, sources, amd_type_bit_size(info->result));
     else
         bits = compute_integer(wave, opcode, sources, lane);
+    if (instruction->fields.clamp &&
+        (opcode == AMD_V_ADD_NC_U32 || opcode == AMD_V_SUB_NC_U32 || opcode == AMD_V_SUBREV_NC_U32))
+        return bits >> 32 == 0 ? bits : opcode == AMD_V_ADD_NC_U32 ? UINT32_MAX : 0;
     if (!is_float && (instruction->fields.clamp || instruction->fields.omod))
         wave_fail(wave, "the simulator lacks integer clamping");
     return is_float

@@ -2,6 +2,7 @@
 #include "engine.h"
 
 #include "ir/evaluate.h"
+#include "ir/float_bits.h"
 
 #include <string.h>
 
@@ -66,6 +67,9 @@ static Place raw_place(Wave *wave, unsigned descriptor_register, uint64_t offset
     if (high)
         return (Place){.kind = offset < size ? IN_DRIVER : IN_BYTES,
                        .offset = ((uint64_t)high << 32 | low) + offset};
+    if (wave->simulation->is_foreign && (uint64_t)low + size <= 4 * wave->program->word_count)
+        return (Place){
+            .kind = IN_BYTES, .offset = offset, .bytes = (uint8_t *)wave->program->code + low, .size = size};
     if (low != 4 * wave->program->word_count || size != 4 * constants->count)
         wave_fail(wave, "the descriptor is not that of the constant data");
     return (Place){.kind = IN_BYTES, .offset = offset, .bytes = (uint8_t *)constants->items, .size = size};
@@ -197,6 +201,41 @@ static uint64_t run_atomic(Wave *wave, const AmdInstruction *instruction, const 
     return old;
 }
 
+static void write_half(Wave *wave, unsigned reg, unsigned lane, bool is_high, uint16_t bits)
+{
+    uint32_t old = wave_peek(wave, reg, lane);
+    wave_write(wave, reg, lane, is_high ? (old & 0xffff) | (uint32_t)bits << 16 : (old & 0xffff0000) | bits);
+}
+
+uint32_t wave_read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer)
+{
+    if (!wave->twist.has_short_data)
+        return wave_read(wave, first + index, lane);
+    uint16_t half = wave_read(wave, first + index / 2, lane) >> 16 * (index % 2);
+    return is_integer ? half : ir_float_to_bits(ir_float_from_bits(half, 16), 32);
+}
+
+void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer,
+                        uint32_t bits)
+{
+    if (wave->twist.has_short_data)
+        write_half(wave, first + index / 2, lane, index % 2,
+                   is_integer ? bits : ir_float_to_bits(ir_float_from_bits(bits, 32), 16));
+    else
+        wave_write(wave, first + index, lane, bits);
+}
+
+static void transfer_texel(Wave *wave, const AmdInstruction *instruction, const Place *place, unsigned lane)
+{
+    bool is_integer = simulator_is_integer_image(wave->simulation, place->resource);
+    for (unsigned i = 0; i < amd_destination_size(instruction); i++) {
+        if (amd_has(instruction->opcode, AMD_STORES))
+            store(wave, place, i, 4, wave_read_channel(wave, instruction->destination, i, lane, is_integer));
+        else
+            wave_write_channel(wave, instruction->destination, i, lane, is_integer, load(wave, place, i, 4));
+    }
+}
+
 /* Moves `count` registers, or part of one if the opcode names a byte or a half. */
 static void transfer(Wave *wave, const AmdInstruction *instruction, const Place *place, unsigned reg,
                      unsigned count, unsigned lane)
@@ -213,8 +252,11 @@ static void transfer(Wave *wave, const AmdInstruction *instruction, const Place 
         if (amd_has(instruction->opcode, AMD_STORES)) {
             *unwritten = wave_is_written(wave, reg + i, lane) ? *unwritten & ~bit : *unwritten | bit;
             store(wave, place, i, size,
-                  is_scratch || place->kind == IN_RING ? wave_peek(wave, reg + i, lane)
-                                                       : wave_read(wave, reg + i, lane));
+                  is_scratch || place->kind == IN_RING
+                      ? wave_peek(wave, reg + i, lane)
+                      : wave_read(wave, reg + i, lane) >> 16 * (wave->twist.half == WAVE_HIGH_HALF));
+        } else if (wave->twist.half) {
+            write_half(wave, reg, lane, wave->twist.half == WAVE_HIGH_HALF, load(wave, place, i, size));
         } else {
             wave_write(wave, reg + i, lane, load(wave, place, i, size));
             wave->written[reg + i] &= ~(*unwritten & bit);
@@ -258,10 +300,10 @@ static void access_memory(Wave *wave, const AmdInstruction *instruction, unsigne
     bool is_typed = wave_name_has(instruction, "FORMAT");
     if (place.kind == IN_VERTICES) {
         for (unsigned i = 0; i < size; i++)
-            wave_write(wave, data + i, lane,
-                       driver_fetch(wave, lane, place.resource.element, place.index, place.offset,
-                                    instruction->format == AMD_MTBUF ? instruction->fields.memory.format : 0,
-                                    i));
+            wave_write_channel(
+                wave, data, i, lane, false,
+                driver_fetch(wave, lane, place.resource.element, place.index, place.offset,
+                             instruction->format == AMD_MTBUF ? instruction->fields.memory.format : 0, i));
         return;
     }
     if (instruction->opcode == AMD_GLOBAL_ATOMIC_ORDERED_ADD_B64) {
@@ -271,7 +313,10 @@ static void access_memory(Wave *wave, const AmdInstruction *instruction, unsigne
     if (!amd_has(instruction->opcode, AMD_ATOMIC)) {
         if (is_typed != (place.kind == IN_TEXELS))
             wave_fail(wave, "the descriptor is of another kind");
-        transfer(wave, instruction, &place, data, size, lane);
+        if (is_typed)
+            transfer_texel(wave, instruction, &place, lane);
+        else
+            transfer(wave, instruction, &place, data, size, lane);
         return;
     }
     unsigned words = amd_has(instruction->opcode, AMD_COMPARES) ? size / 2 : size;

@@ -91,6 +91,8 @@ static Outcome compute(Wave *wave, const AmdInstruction *instruction, uint64_t a
     int64_t x = (int32_t)a, y = (int32_t)b, immediate = (int16_t)instruction->fields.immediate;
     unsigned width = b >> 16 & 0x7f;
     uint64_t old = amd_has(opcode, AMD_ACCUMULATES) ? wave_read(wave, instruction->destination, 0) : 0;
+    if (wave->twist.operation == WAVE_LEADING_ZEROS)
+        return logic(a ? __builtin_clzll(a) : -1);
     if (wave_name_has(instruction, "BITCMP"))
         return (Outcome){0, (a >> b % amd_type_bit_size(info->sources[0]) & 1) ==
                                 wave_name_has(instruction, "CMP1")};

@@ -17,7 +17,10 @@ static bool is_chip(const char *name)
 
 int main(int argument_count, char **arguments)
 {
-    SimulatorSetup setup = {.target = "navi21", .run = wave_run_job, .run_stages = wave_run_stages};
+    SimulatorSetup setup = {.target = "navi21",
+                            .run = wave_run_job,
+                            .run_stages = wave_run_stages,
+                            .run_binary = wave_run_binary};
     unsigned wave_size = 64;
     int taken = 0;
     while (taken + 1 < argument_count) {

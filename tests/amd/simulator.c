@@ -2,64 +2,17 @@
 #include "amd_test.h"
 
 #include "program.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "simulator/binary.h"
 
 enum { WAVE_SIZE = 64 };
 
 static const SimulatorSetup setup = {.target = "navi21", .run = wave_run_program};
 
-static char *read_example(const char *name, const char *suffix)
+TEST(radv_binaries_give_right_results)
 {
-    enum { LIMIT = 1 << 14 };
-    FILE *file = fopen(test_format(ACO_EXAMPLES "/%s.%s", name, suffix), "r");
-    assert_non_null(file);
-    char *text = arena_array(test_arena(), char, LIMIT);
-    assert_in_range(fread(text, 1, LIMIT, file), 1, LIMIT - 1);
-    fclose(file);
-    return text;
-}
-
-static Words parse_words(char *text)
-{
-    Words words = {0};
-    while (*(text += strspn(text, " \n"))) {
-        if (*text == ';')
-            text += strcspn(text, "\n");
-        else
-            array_push(test_arena(), &words, strtoul(text, &text, 16));
-    }
-    return words;
-}
-
-/* ACO's code takes the place of ours, so RADV must also agree with our calling convention. */
-static void assert_aco_example_runs(const char *chip, const char *name, const char *stage)
-{
-    SpirvModule module = test_glsl(stage, read_example(name, stage));
-    BackendJob job = *program_job(test_generate(module, NULL, (VkrefitGenerateInfo){.target = chip}));
-    AmdLaunch launch = *(const AmdLaunch *)job.launch;
-    launch.vgpr_count = 64;
-    job.launch = &launch;
-    job.code = parse_words(read_example(test_format("%s/%s", chip, name), "words"));
-    SimulatorResult result =
-        simulator_check(&(SimulatorSetup){.target = chip, .run = wave_run_job}, module, &job, WAVE_SIZE);
-    if (result.verdict != SIMULATOR_RIGHT)
-        fail_msg("%s on %s: %s", name, chip, result.detail);
-    assert_true(result.compared >= 400);
-}
-
-TEST(programs_from_aco_give_right_results)
-{
-    static const char *const chips[] = {"navi21", "navi31", "gfx1201"}, *const names[] = {"integers",
-                                                                                          "floats", "control",
-                                                                                          "lanes", "images"};
-    for (size_t i = 0; i < ARRAY_SIZE(chips); i++) {
-        for (size_t j = 0; j < ARRAY_SIZE(names); j++)
-            assert_aco_example_runs(chips[i], names[j], "comp");
-        assert_aco_example_runs(chips[i], "pixels", "frag");
-    }
+    static const char *const chips[] = {"navi21", "navi31", "gfx1201"};
+    for (size_t i = 0; i < ARRAY_SIZE(chips); i++)
+        simulator_assert_binaries(&(SimulatorSetup){.target = chips[i], .run_binary = wave_run_binary});
 }
 
 /* The verdict on a program whose last `opcode` is replaced by `replacement`, or by s_nop. */
@@ -100,7 +53,7 @@ TEST(broken_programs_are_noticed)
 int run_simulator_tests(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(programs_from_aco_give_right_results),
+        cmocka_unit_test(radv_binaries_give_right_results),
         cmocka_unit_test(broken_programs_are_noticed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@ typedef struct {
     Wave *wave;
     const AmdInstruction *instruction;
     unsigned lane, next;
+    bool is_in_high_half; /* of packed coordinates */
 } Addresses;
 
 static uint32_t next_integer(Addresses *addresses)
@@ -20,6 +21,22 @@ static uint32_t next_integer(Addresses *addresses)
 static float next_float(Addresses *addresses)
 {
     return ir_float_from_bits(next_integer(addresses), 32);
+}
+
+static uint32_t next_coordinate(Addresses *addresses)
+{
+    uint32_t bits = next_integer(addresses);
+    if (!addresses->wave->twist.has_short_addresses)
+        return bits;
+    addresses->is_in_high_half = !addresses->is_in_high_half;
+    addresses->next -= addresses->is_in_high_half;
+    return addresses->is_in_high_half ? bits & 0xffff : bits >> 16;
+}
+
+static float next_float_coordinate(Addresses *addresses)
+{
+    return ir_float_from_bits(next_coordinate(addresses),
+                              addresses->wave->twist.has_short_addresses ? 16 : 32);
 }
 
 static SimulatorResource resource(Wave *wave, unsigned reg, DescriptorKind kind)
@@ -38,8 +55,8 @@ static int32_t whole_layer(float layer)
 /* From a face and a place on it, from 1 to 2, back to a direction: Vulkan's "Cube Map Face Selection". */
 static void read_cube_point(Addresses *addresses, SimulatorSample *sample)
 {
-    float s = 2 * next_float(addresses) - 3, t = 2 * next_float(addresses) - 3;
-    int32_t slice = whole_layer(next_float(addresses));
+    float s = 2 * next_float_coordinate(addresses) - 3, t = 2 * next_float_coordinate(addresses) - 3;
+    int32_t slice = whole_layer(next_float_coordinate(addresses));
     const float directions[8][3] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t},
                                     {s, -1, -t}, {s, -t, 1},  {-s, -t, -1}};
     for (unsigned i = 0; i < 3; i++)
@@ -61,9 +78,9 @@ static void read_coordinates(Addresses *addresses, SimulatorSample *sample, bool
         return;
     }
     for (unsigned i = 0; i < axes; i++)
-        sample->coordinates[i] = next_float(addresses);
+        sample->coordinates[i] = next_float_coordinate(addresses);
     if (amd_coordinate_count(dimension) > axes) {
-        float layer = next_float(addresses);
+        float layer = next_float_coordinate(addresses);
         sample->layer = whole_layer(wave_generation(addresses->wave) > 2 ? nearbyintf(layer) : layer);
     }
 }
@@ -102,11 +119,13 @@ static void sample_lane(Addresses *addresses, uint32_t *channels)
     uint32_t offsets = has_suffix(instruction, "O") ? next_integer(addresses) : 0;
     for (unsigned i = 0; i < 3; i++)
         sample.offset[i] = (int32_t)((offsets >> 8 * i & 0x3f) ^ 0x20) - 0x20;
-    sample.bias = has_bias ? next_float(addresses) : 0;
+    sample.bias = has_bias ? next_float_coordinate(addresses) : 0;
+    addresses->next += addresses->is_in_high_half;
+    addresses->is_in_high_half = false;
     sample.compare = has_suffix(instruction, "C") ? next_float(addresses) : 0;
     read_coordinates(addresses, &sample, has_gradients);
-    sample.lod = has_level ? next_float(addresses) : 0;
-    sample.min_lod = has_suffix(instruction, "CL") ? next_float(addresses) : 0;
+    sample.lod = has_level ? next_float_coordinate(addresses) : 0;
+    sample.min_lod = has_suffix(instruction, "CL") ? next_float_coordinate(addresses) : 0;
     sample.component = sample.is_gather ? __builtin_ctz(instruction->fields.memory.mask) : 0;
     for (unsigned i = 0; i < 4; i++)
         channels[i] = simulator_sample(wave->simulation, &sample, i);
@@ -117,7 +136,7 @@ static void query_size(Addresses *addresses, uint32_t *channels)
     const AmdInstruction *instruction = addresses->instruction;
     AmdDimension dimension = instruction->fields.memory.dimension;
     SimulatorImageSize size = simulator_image_size(
-        resource(addresses->wave, instruction->sources[1], DESCRIPTOR_IMAGE), next_integer(addresses));
+        resource(addresses->wave, instruction->sources[1], DESCRIPTOR_IMAGE), next_coordinate(addresses));
     channels[0] = size.extent[0];
     channels[1] = dimension == AMD_DIM_1D_ARRAY ? size.layers : size.extent[1];
     channels[2] = dimension == AMD_DIM_3D     ? size.extent[2]
@@ -154,16 +173,22 @@ static void access_texel(Addresses *addresses, uint32_t *channels)
     bool is_multisampled = dimension == AMD_DIM_2D_MSAA || dimension == AMD_DIM_2D_MSAA_ARRAY;
     SimulatorTexel texel = {.image = resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE)};
     for (unsigned i = 0; i < amd_coordinate_count(dimension) - is_multisampled; i++)
-        texel.coordinates[i] = next_integer(addresses);
-    if (addresses->next < amd_address_count(instruction))
-        *(is_multisampled ? &texel.sample : &texel.lod) = next_integer(addresses);
+        texel.coordinates[i] = next_coordinate(addresses);
+    if (is_multisampled || wave_name_has(instruction, "_MIP"))
+        *(is_multisampled ? &texel.sample : &texel.lod) = next_coordinate(addresses);
 
-    for (unsigned i = 0, reg = instruction->destination; i < 4; i++) {
-        if (!(instruction->fields.memory.mask >> i & 1))
-            continue;
+    bool is_integer = simulator_is_integer_image(wave->simulation, texel.image);
+    for (unsigned i = 0, taken = 0; i < 4; i++) {
+        bool is_named = instruction->fields.memory.mask >> i & 1;
+        /* As ACO's visit_image_store() has it, the channels left out become 0, and on RDNA4 the first. */
         if (amd_has(instruction->opcode, AMD_STORES))
-            simulator_store_texel(wave->simulation, &texel, i, wave_read(wave, reg++, addresses->lane));
-        else
+            simulator_store_texel(wave->simulation, &texel, i,
+                                  !is_named && wave_generation(wave) < 4
+                                      ? 0
+                                      : wave_read_channel(wave, instruction->destination,
+                                                          is_named ? taken++ : 0, addresses->lane,
+                                                          is_integer));
+        else if (is_named)
             channels[i] = simulator_load_texel(wave->simulation, &texel, i);
     }
     if (amd_has(instruction->opcode, AMD_ATOMIC))
@@ -195,7 +220,7 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
         mask = 0xf;
     }
     wave_foreach_active (lane, wave) {
-        Addresses addresses = {wave, instruction, lane, 0};
+        Addresses addresses = {.wave = wave, .instruction = instruction, .lane = lane};
         uint32_t channels[4] = {0};
         if (info->sources[2])
             sample_lane(&addresses, channels);
@@ -205,9 +230,12 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
             access_texel(&addresses, channels);
         if (instruction->fields.memory.residency)
             report_residency(wave, instruction, lane);
-        for (unsigned i = 0, reg = instruction->destination; i < 4; i++) {
+        bool is_integer = wave->twist.has_short_data &&
+                          simulator_is_integer_image(
+                              wave->simulation, resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE));
+        for (unsigned i = 0, taken = 0; i < 4; i++) {
             if (mask >> i & 1)
-                wave_write(wave, reg++, lane, channels[i]);
+                wave_write_channel(wave, instruction->destination, taken++, lane, is_integer, channels[i]);
         }
     }
 }
@@ -235,12 +263,22 @@ static void export_lane(Wave *wave, const AmdInstruction *instruction, AmdColorE
     }
 }
 
+/* RADV numbers its exports without the gaps between attachments. */
+static unsigned attachment_of(const Wave *wave, unsigned target)
+{
+    for (unsigned i = 0, seen = 0; wave->simulation->is_foreign && i < VKREFIT_MAX_COLOR_ATTACHMENTS; i++) {
+        if (wave->program->launch->colors[i] && seen++ == target)
+            return i;
+    }
+    return target;
+}
+
 void wave_execute_export(Wave *wave, const AmdInstruction *instruction)
 {
     const AmdFields *fields = &instruction->fields;
     bool is_interleaved =
         fields->immediate == AMD_EXPORT_DUAL_SOURCE || fields->immediate == AMD_EXPORT_DUAL_SOURCE + 1;
-    unsigned target = is_interleaved ? 0 : fields->immediate;
+    unsigned target = is_interleaved ? 0 : attachment_of(wave, fields->immediate);
     AmdColorExport format = target < AMD_EXPORT_DEPTH && fields->export.mask
                                 ? wave->program->launch->colors[target]
                                 : AMD_COLOR_32;

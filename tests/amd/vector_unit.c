@@ -11,6 +11,8 @@ enum { ROW = 16, NO_LANE = -1, HALF_JUNK = 0xa5a50000 };
 static int dpp_source_lane(Wave *wave, unsigned control, unsigned lane)
 {
     unsigned row = lane & ~(ROW - 1), within = lane % ROW, distance = control % ROW;
+    if (wave->twist.octet_lanes)
+        return (lane & ~7) + (wave->twist.octet_lanes >> 3 * (lane % 8) & 7);
     if (control < AMD_DPP_ROW_SHL)
         return (lane & ~3) + (control >> 2 * (lane % 4) & 3);
     if (control == AMD_DPP_ROW_MIRROR || control == AMD_DPP_ROW_HALF_MIRROR)
@@ -38,17 +40,25 @@ static uint64_t select_part(const AmdFields *fields, unsigned index, uint64_t bi
     return fields->sdwa.sign_extend >> index & 1 ? (uint32_t)ir_sign_extend(bits, size) : bits;
 }
 
+static unsigned selected_halves(const Wave *wave, const AmdFields *fields, bool is_for_high)
+{
+    if (wave->twist.selects_halves)
+        return is_for_high ? wave->twist.opsel_high : wave->twist.opsel;
+    return fields->extension ? 0 : is_for_high ? fields->opsel_high : fields->opsel;
+}
+
 static uint64_t read_operand(Wave *wave, const AmdInstruction *instruction, unsigned index, unsigned lane)
 {
     const AmdFields *fields = &instruction->fields;
     AmdType type = amd_info(instruction)->sources[index];
-    bool is_mixed_half =
-        instruction->format == AMD_VOP3P && type == AMD_F32 && fields->opsel_high >> index & 1;
+    bool is_mixed_half = instruction->format == AMD_VOP3P && type == AMD_F32 &&
+                         selected_halves(wave, fields, true) >> index & 1;
     uint64_t bits = wave_read_source(wave, instruction, instruction->sources[index],
                                      is_mixed_half ? AMD_F16 : type, lane);
     if (fields->extension == AMD_SDWA && index < 2)
         bits = select_part(fields, index, bits);
-    if (!fields->extension && (amd_type_is_half(type) || is_mixed_half) && fields->opsel >> index & 1)
+    if ((amd_type_is_half(type) || is_mixed_half || instruction->opcode == AMD_V_CMP_CLASS_F16) &&
+        selected_halves(wave, fields, false) >> index & 1)
         bits >>= 16;
     if (is_mixed_half)
         bits = ir_float_to_bits(ir_float_from_bits(bits & 0xffff, 16), 32);
@@ -167,6 +177,8 @@ static bool compute(Wave *wave, const AmdInstruction *instruction, unsigned lane
         unsigned within = read_operand(wave, instruction, 1 + lane % ROW / 8, lane) >> 4 * (lane % 8) & 0xf;
         unsigned row = (lane & ~(ROW - 1)) ^ (instruction->opcode == AMD_V_PERMLANEX16_B32 ? ROW : 0);
         *result = wave_peek(wave, instruction->sources[0], row + within);
+    } else if (wave->twist.operation == WAVE_MOVE_HALF) {
+        *result = first_lane == NO_LANE ? 0 : read_operand(wave, instruction, 0, first_lane);
     } else if (instruction->opcode == AMD_V_MOV_B32 && fields->extension == AMD_DPP &&
                first_lane != NO_LANE) {
         *result = wave_peek(wave, instruction->sources[0], first_lane); /* a shuffle may name any lane */
@@ -190,7 +202,7 @@ static void write_result(Wave *wave, const AmdInstruction *instruction, unsigned
                        : HALF_JUNK;
     AmdSelect part = fields->extension == AMD_SDWA ? fields->sdwa.result_select
                      : !amd_type_is_half(type)     ? AMD_DWORD
-                     : (!fields->extension && fields->opsel & 8) || instruction->opcode == AMD_V_FMA_MIXHI_F16
+                     : selected_halves(wave, fields, false) & 8 || instruction->opcode == AMD_V_FMA_MIXHI_F16
                          ? AMD_WORD_1
                          : AMD_WORD_0;
     if (part != AMD_DWORD) {

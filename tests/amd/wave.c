@@ -7,13 +7,16 @@
 enum { UNWRITTEN_BITS = 0x7badbad7 };
 
 /* The instruction at wave->offset. Returns its size, or 0. */
-static unsigned decode(const Wave *wave, AmdInstruction *instruction)
+static unsigned decode(Wave *wave, AmdInstruction *instruction)
 {
     const WaveProgram *program = wave->program;
     if (wave->offset >= program->word_count)
         return 0;
-    return amd_decode(program->generation, wave->size, program->code + wave->offset,
-                      program->word_count - wave->offset, instruction);
+    const uint32_t *code = program->code + wave->offset;
+    size_t count = program->word_count - wave->offset;
+    return wave->simulation->is_foreign
+               ? wave_decode(program->generation, wave->size, code, count, instruction, &wave->twist)
+               : amd_decode(program->generation, wave->size, code, count, instruction);
 }
 
 void wave_fail(Wave *wave, const char *format, ...)
@@ -121,7 +124,7 @@ static void step(Wave *wave)
     wave->next_offset += size;
     simulator_note_step(wave->simulation, &program->code[wave->offset]);
     AmdAccesses accesses;
-    amd_find_accesses(&instruction, &accesses);
+    wave_find_accesses(&instruction, &wave->twist, &accesses);
     wave_track_counters(wave, &instruction, &accesses);
     wave_track_hazards(wave, &instruction, &accesses);
 
@@ -239,7 +242,7 @@ static WaveProgram program_of(Simulation *simulation, const BackendJob *job)
                          job->code.items,
                          job->code.count,
                          job->launch,
-                         wave_has_undefined_values(job),
+                         simulation->is_foreign || wave_has_undefined_values(job),
                          ordered_spaces(job->lowering->function)};
 }
 

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     uint32_t issued, finished;
     uint32_t last_use[AMD_REGISTER_COUNT];
+    uint64_t lanes[AMD_VGPR_COUNT]; /* of the uses that are not done */
 } Counter;
 
 /* The kinds of operation that finish in their own order. A counter of the chip may count several. */
@@ -56,6 +57,25 @@ typedef struct {
     uint32_t scalar_written[AMD_TRAP_SGPR]; /* by which scalar instruction, or 0 */
 } Hazards;
 
+/* How an instruction of ACO's differs from the AmdInstruction that stands for it: see decode.c. */
+typedef struct {
+    enum { WAVE_WHOLE, WAVE_LOW_HALF, WAVE_HIGH_HALF } half; /* of the register that is loaded or stored */
+    enum {
+        WAVE_AS_NAMED,
+        WAVE_MOVE_HALF,
+        WAVE_EXPONENT,
+        WAVE_MANTISSA,
+        WAVE_ACCUMULATE_PAIR,
+        WAVE_LEADING_ZEROS,
+        WAVE_MAXMIN,
+        WAVE_MINMAX
+    } operation;
+    bool has_short_addresses, has_short_data; /* a16 and d16 */
+    bool selects_halves;                      /* by these, since DPP has their place among the fields */
+    uint8_t opsel, opsel_high;
+    uint32_t octet_lanes; /* not 0 for DPP8: three bits for each lane of eight */
+} WaveTwist;
+
 typedef struct Group Group;
 
 typedef struct {
@@ -64,6 +84,7 @@ typedef struct {
     Group *group; /* NULL in compute and fragment shaders: see engine.h */
     uint32_t size, first_invocation;
     uint32_t offset, next_offset; /* in words */
+    WaveTwist twist;              /* of the present instruction */
     bool is_waiting, has_ended;
 
     uint32_t scalars[AMD_VGPR]; /* with scc */
@@ -90,6 +111,7 @@ typedef struct {
 /* A SimulatorRun for a BackendJob, and one for a WaveProgram. */
 void wave_run_job(Simulation *simulation, const void *opaque);
 void wave_run_program(Simulation *simulation, const void *opaque);
+SimulatorRun wave_run_binary;
 /* A SimulatorRunStages. */
 void wave_run_stages(Simulation *simulation, const BackendJob *const *jobs);
 void wave_run_group(Simulation *simulation, const BackendJob *job, Group *group, uint32_t threads,
@@ -102,6 +124,11 @@ bool wave_has_undefined_values(const BackendJob *job);
 const Target *wave_target(const char *name, unsigned wave_size);
 
 _Noreturn void wave_fail(Wave *wave, const char *format, ...) PRINTF_LIKE(2);
+
+/* As amd_decode() and amd_find_accesses(). */
+unsigned wave_decode(const AmdGeneration *generation, unsigned wave_size, const uint32_t *code, size_t count,
+                     AmdInstruction *instruction, WaveTwist *twist);
+void wave_find_accesses(const AmdInstruction *instruction, const WaveTwist *twist, AmdAccesses *accesses);
 
 /* ---- Registers. A source may also be a constant ---- */
 
@@ -144,10 +171,14 @@ uint32_t wave_poll_interlock(Wave *wave);
 
 /* 2 for RDNA2, and so on. What the chip does is decided by this, and not by the compiler's table of features.
  */
+static inline unsigned wave_generation_number(const AmdGeneration *generation)
+{
+    return generation == &amd_rdna2 ? 2 : generation == &amd_rdna3 ? 3 : 4;
+}
+
 static inline unsigned wave_generation(const Wave *wave)
 {
-    const AmdGeneration *generation = wave->program->generation;
-    return generation == &amd_rdna2 ? 2 : generation == &amd_rdna3 ? 3 : 4;
+    return wave_generation_number(wave->program->generation);
 }
 
 /* ---- The units ---- */
@@ -158,6 +189,10 @@ void wave_load_parameter(Wave *wave, const AmdInstruction *instruction);
 void wave_execute_memory(Wave *wave, const AmdInstruction *instruction);
 void wave_execute_image(Wave *wave, const AmdInstruction *instruction);
 void wave_execute_export(Wave *wave, const AmdInstruction *instruction);
+/* Channel `index` of the registers that a typed access loads or stores. */
+uint32_t wave_read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer);
+void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer,
+                        uint32_t bits);
 /* The operation of a buffer, global or image atomic. */
 LowerAtomic wave_atomic_kind(Wave *wave, const AmdInstruction *instruction);
 
@@ -183,6 +218,10 @@ typedef struct {
 enum { PRIMITIVE_MASK = 0x1234 };
 /* The last word of a ring's descriptor. */
 enum { RING_DESCRIPTOR = 0x5e5e };
+
+/* Arguments that only RADV's code takes: the value of `index`, and a pixel's x and y in 16 bits each. */
+#define WAVE_ARGUMENT_CONSTANT AMD_ARGUMENT_KIND_COUNT
+#define WAVE_ARGUMENT_PIXEL ((AmdArgumentKind)(AMD_ARGUMENT_KIND_COUNT + 1))
 
 void driver_start_wave(Wave *wave);
 /* Whether the binding's type gives it a descriptor of that kind. */

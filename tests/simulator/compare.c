@@ -80,8 +80,12 @@ static void describe(const Word *word, char *text, size_t size)
                  at->resource.element, (unsigned long)at->offset);
 }
 
-static bool is_judged(const World *world, SimulatorResource resource)
+static bool is_judged(const Simulation *simulation, SimulatorResource resource)
 {
+    const World *world = simulation->world;
+    /* Mesa is asked for triangles. */
+    if (simulation->is_foreign && resource.set == SET_OUTPUTS && resource.binding == LOWER_SLOT_POINT_SIZE)
+        return false;
     if (resource.set >= SET_BETWEEN_STAGES && resource.set < SET_ATTRIBUTES)
         return false;
     bool is_varying =
@@ -102,7 +106,7 @@ uint32_t world_compare(Simulation *simulation, const char *reference_name, uint3
     uint32_t compared = 0;
     for (uint32_t i = 0; i < world->words.count; i++) {
         const Word *word = world->words.items[i];
-        if (!(word->expected_bytes | word->actual_bytes) || !is_judged(world, word->address.resource) ||
+        if (!(word->expected_bytes | word->actual_bytes) || !is_judged(simulation, word->address.resource) ||
             (!word->expected_bytes && may_be_written_freely(simulation, word)))
             continue;
         uint32_t expected = world_contents(world, word, word->expected, word->expected_bytes);

@@ -1,5 +1,5 @@
 /* The command line of the targets' simulator programs. */
-#include "simulator/simulator.h"
+#include "simulator/binary.h"
 
 #include "differential/random_shader.h"
 #include "support/support.h"
@@ -23,6 +23,7 @@ static const char usage[] =
     "  --random N        also check N random compute shaders\n"
     "  --disable-pass P  switch a pass off; may be repeated\n"
     "  --lavapipe        also compare compute shaders and captured draws with lavapipe\n"
+    "  --mesa            run what RADV or Turnip in VKREFIT_MESA makes of a module, and not our code\n"
     "  --verbose         also list the modules that are right\n"
     "Exits with 1 if any result is wrong.\n";
 
@@ -148,6 +149,7 @@ int simulator_main(int argument_count, char **arguments, SimulatorSetup setup)
         {"random", required_argument, NULL, 'n'},
         {"disable-pass", required_argument, NULL, 'd'},
         {"lavapipe", no_argument, NULL, 'l'},
+        {"mesa", no_argument, NULL, 'm'},
         {"verbose", no_argument, NULL, 'v'},
         {"help", no_argument, NULL, 'h'},
         {0},
@@ -167,9 +169,15 @@ int simulator_main(int argument_count, char **arguments, SimulatorSetup setup)
             info.disabled_passes.count += info.disabled_passes.count < MOST_DISABLED_PASSES;
             break;
         case 'l': tally.setup.uses_lavapipe = true; break;
+        case 'm': tally.setup.check_module = simulator_check_mesa; break;
         case 'v': tally.is_verbose = true; break;
         default: printf(usage, arguments[0]); return option == 'h' ? 0 : 2;
         }
+    }
+    if (tally.setup.check_module == simulator_check_mesa && (!setup.run_binary || !getenv("VKREFIT_MESA"))) {
+        fprintf(stderr, "--mesa needs a vendor's simulator, and in VKREFIT_MESA a folder that "
+                        "scripts/setup-mesa has filled\n");
+        return 2;
     }
     VkrefitError error;
     VkrefitCompiler *compiler = vkrefit_compiler_create(&info, &error);

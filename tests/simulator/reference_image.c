@@ -7,9 +7,9 @@
 typedef struct {
     Place place;
     SpvDim dimension;
-    unsigned coordinate_count;
-    bool is_array;
     SpvImageFormat format;
+    unsigned coordinate_count;
+    bool is_array, gathers_comparisons;
     /* The index of each image operand, by its bit; 0 if it is absent. */
     uint32_t operands[SpvImageOperandsMinLodShift + 1];
     double error; /* of all float arguments together */
@@ -121,6 +121,12 @@ static unsigned stored_channels(SpvImageFormat format)
                                                                   : 1;
 }
 
+static void note_integers(Reference *reference, SimulatorResource image)
+{
+    if (!world_is_among(&reference->world->integer_images, image))
+        array_push(reference->arena, &reference->world->integer_images, image);
+}
+
 static void access_texel(Reference *reference, bool writes)
 {
     Image image = find_image(reference, writes ? 3 : 2);
@@ -131,6 +137,8 @@ static void access_texel(Reference *reference, bool writes)
         access_wide_texel(reference, &image, writes);
         return;
     }
+    if (!is_float)
+        note_integers(reference, image.place.resource);
     image.place.type = ir_vector_type(reference->shader, type->scalar_kind, 32, 1);
     unsigned count = writes ? MIN(type->lanes, stored_channels(image.format)) : type->lanes;
     for (unsigned i = 0; i < count; i++, image.place.offset += 4) {
@@ -221,11 +229,13 @@ static Scalar sample_channel(Reference *reference, const Image *image, const Sim
     /* Vulkan asks for only 4 bits after the point of a level of detail. Both chips have 8. */
     if (sample->is_lod_query)
         error += 1.0 / 256;
+    /* A real one is 0 or 1, so RADV takes it in 16 bits. */
+    if (image->gathers_comparisons)
+        error += 0x1p-11;
     if (type->scalar_kind == IR_TYPE_FLOAT)
         return number_near(reference, texel, image->place.is_lost ? INFINITY : error, type->bit_size).scalar;
 
-    if (!world_is_among(&world->integer_images, sample->image))
-        array_push(reference->arena, &world->integer_images, sample->image);
+    note_integers(reference, sample->image);
     double least = floor((texel - 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
     bool is_known =
         !image->place.is_lost && least == floor((texel + 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
@@ -244,6 +254,7 @@ static void sample_image(Reference *reference, SpvOp opcode)
     Image image = find_image(reference, gathers || compares ? 3 : 2);
     SimulatorSample sample = describe_sample(reference, &image, compares, projects);
     sample.is_gather = gathers;
+    image.gathers_comparisons = gathers && compares;
     sample.component = opcode == SpvOpImageGather ? take_integer(reference, &image, 2, 0) : 0;
     uint32_t offsets = image.operands[SpvImageOperandsConstOffsetsShift];
     for (unsigned i = 0; i < texel_type(reference)->lanes; i++) {

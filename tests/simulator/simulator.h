@@ -48,6 +48,7 @@ typedef struct {
     uint32_t view;         /* the LOWER_VIEW_INDEX whose results count */
     SimulatorDraw draw;
     SimulatorObserver *observer; /* may be NULL */
+    bool is_foreign;             /* the code is Mesa's: see binary.h */
 } Simulation;
 
 /* Runs every invocation to its end. `program` is a BackendJob, unless the caller of simulator_check() says
@@ -165,6 +166,8 @@ static inline uint32_t simulator_residency(SimulatorResource image)
     return (image.binding + image.element) % 2;
 }
 
+/* As its descriptor's format would say. */
+bool simulator_is_integer_image(const Simulation *simulation, SimulatorResource image);
 uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel);
 void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel,
                            uint32_t bits);
@@ -211,6 +214,7 @@ typedef struct SimulatorSetup {
     const Target *unlisted; /* if set, is compiled for in place of `target` */
     SimulatorRun *run;
     SimulatorRunStages *run_stages; /* without it, no draw is run */
+    SimulatorRun *run_binary;       /* for binary.h */
     SimulatorObserver *observer;
     VkrefitState state;
     uint64_t seed;

@@ -315,6 +315,11 @@ void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t 
     store(simulation, world_address(buffer, offset), false, size, bits);
 }
 
+bool simulator_is_integer_image(const Simulation *simulation, SimulatorResource image)
+{
+    return world_is_among(&simulation->world->integer_images, image);
+}
+
 uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel)
 {
     return load(simulation, world_texel_address(texel, channel), true, 4);

@@ -26,7 +26,14 @@ static IrValue *strided_dot(Translator *translator, IrValue *const *a, unsigned 
 
 IrValue *translate_dot(Translator *translator, IrValue *const *a, IrValue *const *b, unsigned count)
 {
-    return strided_dot(translator, a, 1, b, count);
+    if (translator->lowering->options.has_fma)
+        return strided_dot(translator, a, 1, b, count);
+    /* Mesa then puts the sum first, which decides the product that stays alone. */
+    IrBuilder *builder = translator->builder;
+    IrValue *sum = emit(builder, IR_FMUL, a[count - 1], b[count - 1]);
+    for (unsigned i = count - 1; i-- > 0;)
+        sum = emit(builder, IR_FADD, sum, emit(builder, IR_FMUL, a[i], b[i]));
+    return sum;
 }
 
 /* The determinant of the rows and columns in two masks, by expanding the first column. */

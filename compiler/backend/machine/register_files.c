@@ -146,8 +146,9 @@ uint32_t machine_eviction_cost(const MachineRegisters *registers, const MachineA
                 continue;
             if (owner->is_pinned)
                 return UINT32_MAX;
-            /* One that is no smaller is likely to find no room either. */
-            bool is_as_hard = owner->class.size >= assignment->class.size && owner->phases & MACHINE_AFTER;
+            /* One that is no smaller is likely to find no room either, unless it may go higher. */
+            bool is_as_hard = owner->class.size >= assignment->class.size && owner->phases & MACHINE_AFTER &&
+                              (owner->class.limit || !assignment->class.limit);
             cost += owner->class.size * (is_as_hard ? 4 : 1);
         }
     }

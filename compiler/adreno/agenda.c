@@ -22,7 +22,7 @@ static void refill(Agenda *agenda)
 
 Agenda *agenda_new(MachineProgram *program)
 {
-    uint32_t count = 1;
+    uint32_t count = AGENDA_PREFETCHES + 1;
     machine_foreach_block (block, program) {
         machine_foreach_instruction (instruction, block)
             count++;
@@ -31,7 +31,7 @@ Agenda *agenda_new(MachineProgram *program)
     agenda->program = program;
     agenda->generator = adreno_context(program)->generator;
     agenda->nodes = arena_array(program->scratch, AgendaNode, count);
-    agenda->node_count = 1;
+    agenda->node_count = AGENDA_PREFETCHES + 1;
     agenda->node_capacity = count;
     agenda->resources = arena_array(program->scratch, AgendaResource, agenda_count_resources(program));
     array_push(program->scratch, &agenda->readings, (AgendaReading){0});
@@ -77,6 +77,24 @@ static bool is_given(const MachineInstruction *instruction)
     return instruction->opcode == MACHINE_PHI || instruction->opcode == MACHINE_INPUT;
 }
 
+/* Each counts as a sample that has just been asked for. */
+static void start_prefetches(Agenda *agenda, const MachineInstruction *entry)
+{
+    const AdrenoGenerator *generator = agenda->generator;
+    agenda->nodes[AGENDA_PREFETCHES] = (AgendaNode){.awaited[QUEUE_SY] = ++agenda->turn, .is_pseudo = true};
+    uint32_t input = 0;
+    machine_foreach_definition (definition, entry) {
+        while (generator->input_values.items[input] != definition->value)
+            input++;
+        const AdrenoPort *port = &generator->launch->inputs.items[input];
+        if (port->kind != ADRENO_INPUT_PREFETCH)
+            continue;
+        agenda_set_writer(agenda, definition, AGENDA_PREFETCHES);
+        agenda->queues[QUEUE_SY].pending++;
+        agenda->queues[QUEUE_SY].stall = adreno_sy_stall(generator, OP_SAM, adreno_mask_length(port->mask));
+    }
+}
+
 void agenda_begin_block(Agenda *agenda, MachineBlock *block)
 {
     agenda->block = block;
@@ -88,6 +106,8 @@ void agenda_begin_block(Agenda *agenda, MachineBlock *block)
         agenda->first_movable = agenda->node_count;
         agenda_find_edges(agenda, node);
         agenda->nodes[node].turn = ++agenda->turn;
+        if (instruction->opcode == MACHINE_INPUT && agenda->program == agenda->generator->body)
+            start_prefetches(agenda, instruction);
     }
     agenda->first_movable = agenda->node_count;
     for (; instruction && !(instruction->flags & (MACHINE_TERMINATOR | MACHINE_BARRIER));

@@ -16,7 +16,10 @@ typedef struct {
     bool carries_value;
 } AgendaEdge;
 
-/* Nodes are numbered from 1 through the whole program, and so are the turns in which they go. */
+/* Nodes are numbered through the whole program, and so are the turns in which they go. The first has no
+ * instruction. */
+enum { AGENDA_PREFETCHES = 1 };
+
 typedef struct {
     MachineInstruction *instruction;
     uint32_t first_edge, last_edge; /* from it, in the order of their ends */
@@ -87,6 +90,7 @@ void agenda_issue(Agenda *agenda, uint32_t entry);
 /* In agenda_edges.c, for agenda.c. The first gives the number of `resources`. */
 uint32_t agenda_count_resources(const MachineProgram *program);
 void agenda_find_edges(Agenda *agenda, uint32_t node);
+void agenda_set_writer(Agenda *agenda, const MachineDefinition *definition, uint32_t node);
 
 /* Tells the end of an edge what it has to wait for, now that the start has gone. */
 static inline void agenda_follow_edge(const AgendaNode *from, const AgendaEdge *edge, AgendaNode *to)

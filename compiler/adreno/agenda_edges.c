@@ -29,7 +29,7 @@ static AgendaResource *units_at(const Agenda *agenda, unsigned file, unsigned re
 static void follow_earlier_block(const Agenda *agenda, const AgendaNode *start, AgendaEdge edge)
 {
     AgendaNode *end = &agenda->nodes[edge.to];
-    if (agenda->program->is_allocated) {
+    if (agenda->program->is_allocated || !agenda->block->index) {
         agenda_follow_edge(start, &edge, end);
         return;
     }
@@ -213,4 +213,12 @@ void agenda_find_edges(Agenda *agenda, uint32_t node)
 {
     order_by_registers(agenda, node);
     order_by_classes(agenda, node);
+}
+
+void agenda_set_writer(Agenda *agenda, const MachineDefinition *definition, uint32_t node)
+{
+    if (!agenda->program->is_allocated)
+        agenda->resources[FIRST_VALUE + definition->value].writer = node;
+    for (unsigned unit = 0; agenda->program->is_allocated && unit < definition->size; unit++)
+        units_at(agenda, definition->file, definition->reg)[unit].writer = node;
 }

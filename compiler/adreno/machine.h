@@ -29,7 +29,8 @@ typedef enum {
 
 /* MachineInstruction.flags */
 enum {
-    ADRENO_UNIFORM = 1 << 14, /* a phi that is the same for all fibers, or a collect that may be shared */
+    ADRENO_UNIFORM =
+        1 << 14, /* a phi or a load that is the same for all fibers, or a collect that may be shared */
     ADRENO_SCALAR = 1 << 15,
 };
 

@@ -1,6 +1,20 @@
 /* Chooses the divergent ifs whose arms run under a predicate, in place of branches. Like Turnip, it takes all
- * that it can, though on some chips the padding costs more cycles than the branches would. */
+ * short ones, though on some chips the padding costs more cycles than the branches would. */
 #include "adreno/machine.h"
+
+/* A wave runs through a predicated arm even if none of its fibers does. */
+enum { LONGEST_ARM = 32 };
+
+static bool is_short(const MachineBlock *arm)
+{
+    const AdrenoGenerator *generator = adreno_context(arm->program)->generator;
+    uint32_t length = 0;
+    ir_foreach_instruction (value, arm->runs_with) {
+        length += generator->places[value->index] & PLACE_MAIN && value->op != IR_EXTRACT &&
+                  value->op != IR_FLOAT_BITS && value->op != IR_BITS_FLOAT && value->op != IR_JUMP;
+    }
+    return length <= LONGEST_ARM;
+}
 
 static bool needs_control_flow(const MachineBlock *arm)
 {
@@ -20,7 +34,8 @@ static bool should_predicate(const MachineBlock *header)
         return false;
     MachineBlock *const *arms = &header->program->blocks.items[header->index + 1];
     return (arms[0]->first || arms[1]->first) && !needs_control_flow(arms[0]) &&
-           !needs_control_flow(arms[1]) && adreno_successor(arms[0], 0) == header->index + 3 &&
+           !needs_control_flow(arms[1]) && is_short(arms[0]) && is_short(arms[1]) &&
+           adreno_successor(arms[0], 0) == header->index + 3 &&
            adreno_successor(arms[1], 0) == header->index + 3;
 }
 

@@ -15,14 +15,16 @@ enum {
 typedef struct {
     uint32_t start, end; /* positions */
     bool is_uniform;
+    bool is_loaded;          /* to a fiber's own register, from where scalar readers have to move it */
     bool needs_own_register; /* a reader cannot take a shared one */
     bool is_wanted;          /* in a shared register, if there is room */
     bool is_shared, is_crowded_out;
-    bool has_successor;   /* of a phi: its next value has taken its register */
-    uint8_t reg;          /* counted from r48.x */
-    uint8_t place;        /* in `partner`, if that is a vector */
-    MachineValue partner; /* a phi or a vector that it had best share a register with */
-    MachineValue copy;    /* its latest in a fiber's own register */
+    bool has_successor;           /* of a phi: its next value has taken its register */
+    uint8_t reg;                  /* counted from r48.x */
+    uint8_t place;                /* in `partner`, if that is a vector */
+    MachineValue partner;         /* a phi or a vector that it had best share a register with */
+    MachineValue copy;            /* its latest in a fiber's own register */
+    const MachineBlock *moved_in; /* of one that is loaded: the block in which `reg` has it too */
 } Value;
 
 typedef struct {
@@ -95,6 +97,13 @@ static bool computes_uniform(const Scalarizer *scalarizer, const MachineInstruct
     return has_scalar_form(scalarizer, instruction);
 }
 
+static bool loads_uniform(const Scalarizer *scalarizer, const MachineInstruction *instruction)
+{
+    return instruction->opcode == MACHINE_SPLIT
+               ? value_of(scalarizer, instruction->operands->value)->is_loaded
+               : !machine_is_pseudo(instruction) && instruction->flags & ADRENO_UNIFORM;
+}
+
 static void find_uniform_values(Scalarizer *scalarizer)
 {
     uint32_t position = 0;
@@ -102,12 +111,14 @@ static void find_uniform_values(Scalarizer *scalarizer)
         machine_foreach_instruction (instruction, block) {
             position++;
             scalarizer->has_sequences |= adreno_has_trait(adreno_opcode_of(instruction), TRAIT_SEQUENCE);
-            if (!computes_uniform(scalarizer, instruction))
+            bool is_loaded = loads_uniform(scalarizer, instruction);
+            if (!is_loaded && !computes_uniform(scalarizer, instruction))
                 continue;
-            scalarizer->has_work |= !(instruction->flags & MACHINE_REMATERIALIZABLE);
+            scalarizer->has_work |= !is_loaded && !(instruction->flags & MACHINE_REMATERIALIZABLE);
             scalarizer->has_phis |= instruction->opcode == MACHINE_PHI;
             machine_foreach_definition (definition, instruction)
-                scalarizer->values[definition->value] = (Value){position, position, .is_uniform = true};
+                scalarizer->values[definition->value] =
+                    (Value){position, position, .is_uniform = true, .is_loaded = is_loaded};
         }
         scalarizer->block_ends[block->index] = ++position;
     }
@@ -175,9 +186,10 @@ static void find_intervals(Scalarizer *scalarizer)
 /* Whether it takes the one place that the vector ALU has for a const or a shared register. */
 static bool is_broadcast(const Scalarizer *scalarizer, const MachineOperand *operand)
 {
+    const Value *value = value_of(scalarizer, operand->value);
     return operand->kind == MACHINE_OPERAND_SPECIAL ||
            (operand->kind == MACHINE_OPERAND_REGISTER && operand->file == FILE_SHARED) ||
-           (!scalarizer->is_rewriting && value_of(scalarizer, operand->value)->is_uniform);
+           (!scalarizer->is_rewriting && value->is_uniform && !value->is_loaded);
 }
 
 /* Of an instruction that is not scalar. */
@@ -227,7 +239,7 @@ static void move_uniform_outward(const Scalarizer *scalarizer, MachineInstructio
 static void choose_unit(Scalarizer *scalarizer, MachineInstruction *instruction)
 {
     Value *result = &scalarizer->values[instruction->definition_count ? instruction->definitions->value : 0];
-    if (result->is_uniform) {
+    if (result->is_uniform && !result->is_loaded) {
         result->is_wanted = !result->needs_own_register || !works_as_vector(scalarizer, instruction);
         if (result->is_wanted)
             return;
@@ -370,6 +382,21 @@ static void rewrite_as_vector(Scalarizer *scalarizer, MachineInstruction *instru
     }
 }
 
+/* It stays for the other readers in the block. */
+static unsigned share_loaded(Scalarizer *scalarizer, MachineInstruction *reader, MachineOperand operand)
+{
+    Value *value = value_of(scalarizer, operand.value);
+    if (value->moved_in == reader->block)
+        return value->reg;
+    value->reg =
+        take_registers(scalarizer, FULL, MIN(value->end, scalarizer->block_ends[reader->block->index]));
+    if (value->reg != NO_REGISTER) {
+        value->moved_in = reader->block;
+        move_to_shared(scalarizer, machine_before(reader), value->reg, operand);
+    }
+    return value->reg;
+}
+
 /* Brings the sources to shared registers, unless one is not there for lack of room. */
 static bool share_operands(Scalarizer *scalarizer, MachineInstruction *instruction)
 {
@@ -381,13 +408,16 @@ static bool share_operands(Scalarizer *scalarizer, MachineInstruction *instructi
         if (!operand->value || value->is_shared)
             continue;
         /* Some chips cannot move a half from a fiber to a shared register. */
-        if (value->is_crowded_out || operand->size != FULL ||
-            (temporaries[i] = take_registers(scalarizer, FULL, scalarizer->position)) == NO_REGISTER)
+        if (value->is_crowded_out || operand->size != FULL)
+            return false;
+        temporaries[i] = value->is_loaded ? share_loaded(scalarizer, instruction, *operand)
+                                          : take_registers(scalarizer, FULL, scalarizer->position);
+        if (temporaries[i] == NO_REGISTER)
             return false;
     }
     for (unsigned i = 0; i < instruction->operand_count; i++) {
         MachineOperand *operand = &instruction->operands[i];
-        if (temporaries[i] != NO_REGISTER)
+        if (temporaries[i] != NO_REGISTER && !value_of(scalarizer, operand->value)->is_loaded)
             move_to_shared(scalarizer, machine_before(instruction), temporaries[i], *operand);
         *operand = temporaries[i] != NO_REGISTER ? shared_register(temporaries[i], *operand)
                                                  : as_it_is(scalarizer, *operand);

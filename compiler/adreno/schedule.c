@@ -42,8 +42,7 @@ typedef struct {
     ARRAY(Read) reads;                                                    /* of the block's own results */
     uint32_t samples_left;                                                /* instructions for QUEUE_SY */
     uint32_t kills_left;
-    uint32_t spill_threshold; /* 0 until it is needed */
-    bool *live;               /* for machine_measure_block() */
+    bool *live; /* for machine_measure_block() */
 } Scheduler;
 
 static bool is_first_mention(const MachineInstruction *instruction, const MachineOperand *operand)
@@ -64,7 +63,7 @@ static uint32_t position_of(const Scheduler *scheduler, uint32_t node)
 
 static void count_readers(Scheduler *scheduler)
 {
-    uint32_t node = 0;
+    uint32_t node = AGENDA_PREFETCHES;
     machine_foreach_block (block, scheduler->program) {
         machine_foreach_instruction (instruction, block) {
             node++;
@@ -286,25 +285,6 @@ static void update_priorities(Scheduler *scheduler, uint32_t node)
         scheduler->priorities[scheduler->results.items[scheduler->reads.items[i].result].node].born = 0;
 }
 
-/* Turnip would spill more for its order. We keep the old one. */
-static void avoid_spills(Scheduler *scheduler, MachineBlock *block)
-{
-    const Agenda *agenda = scheduler->agenda;
-    uint32_t old_demand = block->demand.units[FILE_MAIN];
-    machine_measure_block(block, scheduler->live);
-    if (block->demand.units[FILE_MAIN] <= MAX(old_demand, scheduler->program->limit.units[FILE_MAIN] / 4))
-        return;
-    if (!scheduler->spill_threshold)
-        scheduler->spill_threshold = machine_spill_threshold(scheduler->program, FILE_MAIN);
-    if (block->demand.units[FILE_MAIN] <= scheduler->spill_threshold)
-        return;
-    for (uint32_t node = agenda->first_movable; node < agenda->node_count; node++) {
-        machine_remove(agenda->nodes[node].instruction);
-        machine_insert(block, NULL, agenda->nodes[node].instruction);
-    }
-    machine_measure_block(block, scheduler->live);
-}
-
 static void schedule_block(Scheduler *scheduler, MachineBlock *block)
 {
     Agenda *agenda = scheduler->agenda;
@@ -317,7 +297,7 @@ static void schedule_block(Scheduler *scheduler, MachineBlock *block)
         update_priorities(scheduler, agenda->ready[entry]);
         agenda_issue(agenda, entry);
     }
-    avoid_spills(scheduler, block);
+    machine_measure_block(block, scheduler->live);
 }
 
 void adreno_schedule(MachineProgram *program)

@@ -39,6 +39,16 @@ static void select_intrinsic(Selector *selector, const IrValue *value)
     }
 }
 
+/* The scalar ALU may go on with what the instructions after `last` load. */
+static void mark_uniform_loads(const Selector *selector, const MachineInstruction *last)
+{
+    for (MachineInstruction *load = selector->builder.block->last; load != last; load = load->previous) {
+        AdrenoOpcode opcode = adreno_opcode_of(load);
+        if (load->definition_count && opcode != OP_LDC && adreno_has_trait(opcode, TRAIT_SY | TRAIT_LOCAL))
+            load->flags |= ADRENO_UNIFORM;
+    }
+}
+
 /* The components of a vector can become one (rptN) if their registers are consecutive. */
 static void follow_neighbour(Selector *selector, const IrValue *value)
 {
@@ -65,7 +75,11 @@ void select_instruction(Selector *selector, const IrValue *value)
     if (ir_op_is_arithmetic(value->op)) {
         *result = select_arithmetic(selector, value);
     } else if (value->op == IR_INTRINSIC) {
+        const MachineInstruction *last = selector->builder.block->last;
         select_intrinsic(selector, value);
+        if ((lower_id(value) == LOWER_LOAD || lower_is_image(lower_id(value))) &&
+            !lower_is_divergent(selector->generator->lowering, value))
+            mark_uniform_loads(selector, last);
     } else if (value->op == IR_EXTRACT) {
         *result = selector->lanes[ir_operand(value, 0)->index][value->member];
     } else if (value->op == IR_PHI) {

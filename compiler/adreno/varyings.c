@@ -1,6 +1,7 @@
 /* The last read of a varying frees their storage with (ei). So every fiber has to reach it, and none may be
- * killed before it. */
+ * killed before it. As in Turnip, the reads go first, a slot at a time. */
 #include "adreno/generator.h"
+#include "util/sort.h"
 
 enum { MAX_VARYINGS = 128 };
 
@@ -27,19 +28,25 @@ void adreno_place_varyings(AdrenoGenerator *generator)
         return;
     number_varyings(generator);
 
-    IrValue *latest = NULL; /* the last place so far that is good for a read */
-    bool has_killed = false;
+    Arena *scratch = generator->shader->scratch;
+    IrValues reads = {0};
+    ARRAY(uint64_t) keys = {0};
+    uint8_t ranks[LOWER_SLOT_COUNT] = {0}, slot_count = 0;
     ir_foreach_block (block, generator->lowering->function) {
-        ir_foreach_instruction_safe (value, block) {
-            unsigned id = lower_id(value);
-            bool is_good = adreno_is_top_level(block) && !has_killed;
-            if (!is_good && (id == LOWER_INTERPOLATE || id == LOWER_FLAT_INPUT)) {
-                ir_unlink(value);
-                ir_insert(latest->block, latest, value);
-            }
-            if (is_good)
-                latest = value;
-            has_killed |= id == LOWER_DISCARD || id == LOWER_DEMOTE;
+        ir_foreach_instruction (value, block) {
+            if (lower_id(value) != LOWER_INTERPOLATE && lower_id(value) != LOWER_FLAT_INPUT)
+                continue;
+            uint8_t *rank = &ranks[lower_literal(value, 0)];
+            *rank = *rank ? *rank : ++slot_count;
+            array_push(scratch, &keys, (uint64_t)(*rank * 4 + lower_literal(value, 1)) << 32 | reads.count);
+            array_push(scratch, &reads, value);
         }
+    }
+    sort_keys(scratch, keys.items, keys.count);
+    IrBlock *entry = generator->lowering->function->blocks.items[0];
+    while (keys.count) {
+        IrValue *read = reads.items[(uint32_t)keys.items[--keys.count]];
+        ir_unlink(read);
+        ir_insert(entry, entry->first, read);
     }
 }

@@ -253,6 +253,17 @@ TEST(short_branches_are_predicated)
     assert_lacks(code, "(jp)");
     assert_lacks(compile_with((Settings){"a630", "adreno_predication", NULL, 0}, SHORT_IF)->listing, "pred");
     assert_contains(listing(SHORT_IF), "prede\n(rpt6)nop");
+    assert_lacks(
+        listing(COMPUTE(
+            "void main() { if (i > 3) { uint n = i; for (int k = 0; k < 16; k++) n ^= n + 5; x[i] = n; } }")),
+        "pred");
+}
+
+TEST(a_uniform_load_feeds_the_scalar_alu)
+{
+    const char *code = listing(COMPUTE("void main() { x[i] = i + (x[0] + 3 ^ 5); }"));
+    assert_contains(code, "mov.u32u32 r48");
+    assert_contains(code, "xor.b r48");
 }
 
 TEST(an_invariant_branch_goes_to_the_preamble)
@@ -585,6 +596,7 @@ int main(void)
         cmocka_unit_test(repeats_and_nops_fold),
         cmocka_unit_test(only_divergent_branches_have_join_points),
         cmocka_unit_test(short_branches_are_predicated),
+        cmocka_unit_test(a_uniform_load_feeds_the_scalar_alu),
         cmocka_unit_test(an_invariant_branch_goes_to_the_preamble),
         cmocka_unit_test(every_option_leaves_code_for_the_chip),
         cmocka_unit_test(scans_go_by_clusters),

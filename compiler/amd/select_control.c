@@ -178,10 +178,12 @@ static bool is_mask(const IrValue *value)
     return value->type->bit_size == 1;
 }
 
-static MachineOperand phi_operand(AmdSelector *selector, const IrValue *value)
+static MachineOperand phi_operand(AmdSelector *selector, const IrValue *value, bool is_vector)
 {
     MachineOperand operand = amd_get(selector, value);
-    return value->op == IR_UNDEFINED ? machine_undefined(operand.size) : operand;
+    if (value->op == IR_UNDEFINED)
+        return machine_undefined(operand.size);
+    return is_vector ? amd_uniform_source(selector->machine, operand) : operand;
 }
 
 static MachineInstruction *emit_phi(AmdSelector *selector, const IrValue *phi, unsigned file)
@@ -211,7 +213,7 @@ static void select_merge_phis(Walk *walk, const IrBlock *merge, bool is_divergen
         MachineInstruction *instruction =
             emit_phi(selector, phi, is_vector ? AMD_VECTOR_FILE : AMD_SCALAR_FILE);
         for (uint32_t i = 0; i < phi->operand_count; i++)
-            instruction->operands[i] = phi_operand(selector, ir_operand(phi, i));
+            instruction->operands[i] = phi_operand(selector, ir_operand(phi, i), is_vector);
     }
 }
 
@@ -459,12 +461,13 @@ static void begin_loop(Walk *walk, const IrBlock *header)
     machine_add_edges(scope->before, scope->second);
     enter(walk, scope->second);
     ir_foreach_phi (phi, header) {
-        MachineOperand initial = phi_operand(selector, ir_operand(phi, 0));
         bool suits_sgpr = phi->type->kind == IR_TYPE_INT ||
                           (selector->program->chip->has_scalar_floats && phi->type->bit_size < 64);
         bool is_counter = suits_sgpr && !lower_is_divergent(selector->lowering, phi);
-        bool is_scalar = is_mask(phi) || (is_counter && !amd_is_vector(initial));
-        emit_phi(selector, phi, is_scalar ? AMD_SCALAR_FILE : AMD_VECTOR_FILE)->operands[0] = initial;
+        bool is_scalar =
+            is_mask(phi) || (is_counter && !amd_is_vector(amd_get(selector, ir_operand(phi, 0))));
+        emit_phi(selector, phi, is_scalar ? AMD_SCALAR_FILE : AMD_VECTOR_FILE)->operands[0] =
+            phi_operand(selector, ir_operand(phi, 0), !is_scalar);
     }
 }
 
@@ -494,7 +497,8 @@ static void select_back_edge(Walk *walk, const AmdScope *loop)
 {
     AmdSelector *selector = walk->selector;
     ir_foreach_phi (phi, loop->header) {
-        MachineOperand result = amd_get(selector, phi), next = phi_operand(selector, ir_operand(phi, 1));
+        MachineOperand result = amd_get(selector, phi),
+                       next = phi_operand(selector, ir_operand(phi, 1), amd_is_vector(result));
         if (!amd_is_vector(result) && amd_is_vector(next))
             next = amd_copy_to(&selector->builder, AMD_SCALAR_FILE, next);
         machine_value(selector->machine, result.value)->definition->operands[1] = next;

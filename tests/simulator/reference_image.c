@@ -94,6 +94,7 @@ static void find_texel(Reference *reference, Image *image, uint32_t coordinates)
     }
     texel->lod = take_integer(reference, image, image->operands[SpvImageOperandsLodShift], 0);
     texel->sample = take_integer(reference, image, image->operands[SpvImageOperandsSampleShift], 0);
+    image->place.is_lost |= (uint32_t)texel->sample >= 8; /* no image has so many */
     image->place.is_texel = true;
 }
 

@@ -233,6 +233,7 @@ typedef enum {
     LOWER_STORAGE_IMAGE,
     LOWER_UNIFORM_TEXELS,
     LOWER_STORAGE_TEXELS,
+    LOWER_SAMPLE_MAP, /* says where a compressed image keeps each sample; only a target asks for it */
 } LowerDescriptorKind;
 
 typedef struct {

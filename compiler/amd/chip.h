@@ -11,6 +11,7 @@ typedef enum {
     AMD_HAZARD_PARTIAL_FORWARDING = 1 << 3,
     AMD_HAZARD_MASK_WRITE = 1 << 4,
     AMD_HAZARD_SGPR_READ = 1 << 5,
+    AMD_HAZARD_COMPRESSED_LOAD = 1 << 6,
 } AmdHazard;
 
 typedef struct {

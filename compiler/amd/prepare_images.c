@@ -1,9 +1,10 @@
 /* Turns the operands of sampling into what the texture unit takes, while the optimizer can still share and
  * fold the arithmetic. Afterwards a layer is rounded unless the chip does that, offset[0] holds all offsets,
- * and a cube has two coordinates from 1 to 2, two gradients each way, and 8 * layer + face as its layer. */
+ * and a cube has two coordinates from 1 to 2, two gradients each way, and 8 * layer + face as its layer. A
+ * sample's number is the one under which FMASK has it stored. */
 #include "amd/program.h"
 
-static const IrIntrinsicInfo instruction_info = {"amd_instruction", 0, AMD_INTRINSIC_INSTRUCTION};
+const IrIntrinsicInfo amd_instruction_intrinsic = {"amd_instruction", 0, AMD_INTRINSIC_INSTRUCTION};
 
 static IrValue *number(IrBuilder *builder, double value)
 {
@@ -17,7 +18,7 @@ static IrValue *integer(IrBuilder *builder, uint32_t value)
 
 static IrValue *cube_instruction(IrBuilder *builder, AmdOpcode opcode, IrValue *const *direction)
 {
-    return ir_intrinsic(builder, &(IrIntrinsic){&instruction_info, {opcode}}, direction[0]->type, 3,
+    return ir_intrinsic(builder, &(IrIntrinsic){&amd_instruction_intrinsic, {opcode}}, direction[0]->type, 3,
                         direction);
 }
 
@@ -114,6 +115,28 @@ static void prepare_sampling(const AmdChip *chip, IrValue *instruction)
     ir_replace(instruction, lower_build_image(&builder, &image, instruction->type));
 }
 
+/* FMASK has four bits for each sample. Images in a heap have none. */
+static void map_sample(const Lowering *lowering, IrValue *instruction)
+{
+    LowerImage image = lower_image(instruction);
+    LowerDescriptor descriptor = lower_descriptor(image.image);
+    if (!image.is_multisampled || descriptor.kind != LOWER_SAMPLED_IMAGE ||
+        lower_is_heap(lowering->bindings.items[descriptor.binding].type))
+        return;
+    IrBuilder builder = ir_builder_before(instruction);
+    LowerImage map = image;
+    descriptor.kind = LOWER_SAMPLE_MAP;
+    map.image = lower_build_descriptor(&builder, &descriptor);
+    map.is_multisampled = false;
+    map.flags &= ~LOWER_ACCESS_RESIDENCY;
+    map.sample = map.lod = NULL;
+    IrValue *places = lower_build_image(&builder, &map, image.sample->type);
+    image.sample = ir_arithmetic(&builder, IR_UBFE, places,
+                                 ir_arithmetic(&builder, IR_ISHL, image.sample, integer(&builder, 2)),
+                                 integer(&builder, 3));
+    ir_replace(instruction, lower_build_image(&builder, &image, instruction->type));
+}
+
 void amd_prepare_images(AmdProgram *program)
 {
     ir_foreach_block (block, program->lowering->function) {
@@ -121,6 +144,8 @@ void amd_prepare_images(AmdProgram *program)
             unsigned id = lower_id(instruction);
             if (id == LOWER_SAMPLE || id == LOWER_GATHER || id == LOWER_QUERY_LOD)
                 prepare_sampling(program->chip, instruction);
+            else if (id == LOWER_FETCH && program->chip->has_fmask)
+                map_sample(program->lowering, instruction);
         }
     }
 }

@@ -248,6 +248,7 @@ void amd_decode_entry(const AmdProgram *program, const CodeEntry *entry, AmdInst
 
 /* An IR operation that is one vector instruction, whose AmdOpcode is its literal. */
 enum { AMD_INTRINSIC_INSTRUCTION = LOWER_FIRST_TARGET_INTRINSIC };
+extern const IrIntrinsicInfo amd_instruction_intrinsic;
 
 /* (value, four times the lane for the last two) [AmdLaneMove, DPP's control] */
 enum { AMD_INTRINSIC_LANE_MOVE = LOWER_TARGET_DIVERGENT | (LOWER_FIRST_TARGET_INTRINSIC + 1) };

@@ -5,6 +5,11 @@
 
 enum { MAX_RESULT_WORDS = 5 }; /* four channels and the residency code */
 
+enum { SAMPLES_IN_ORDER = 0x76543210 }; /* in an image without FMASK */
+
+/* Bits of a sampler's descriptor and of an image's. */
+enum { TRUNCATES_COORDINATES = 27, COMPRESSES_WRITES = 6 * 32 + 20 };
+
 typedef struct {
     AmdSelector *selector;
     const IrValue *value;
@@ -100,6 +105,15 @@ static AmdOpcode sampling_opcode(const LowerImage *image)
     return sampling_opcodes[mode].sample[compares][has_offset];
 }
 
+static MachineOperand without_bit(AmdSelector *selector, MachineOperand descriptor, unsigned position)
+{
+    MachineOperand words[AMD_IMAGE_DESCRIPTOR_SIZE / 4], *word = &words[position / 32];
+    for (unsigned i = 0; i < descriptor.size; i++)
+        words[i] = amd_word(descriptor, i);
+    *word = amd_compute(&selector->builder, AMD_S_AND_B32, *word, amd_constant(~(1U << position % 32)));
+    return amd_collect(selector, AMD_SCALAR_FILE, words, descriptor.size);
+}
+
 static AmdOpcode prepare_sample(ImageAccess *access)
 {
     const LowerImage *image = &access->image;
@@ -114,6 +128,8 @@ static AmdOpcode prepare_sample(ImageAccess *access)
     add_addresses(access, &image->lod, amd_has(opcode, AMD_WITH_LEVEL));
     add_addresses(access, &image->min_lod, amd_has(opcode, AMD_WITH_CLAMP));
     access->operands[2] = amd_get(access->selector, image->sampler);
+    if (image->id == LOWER_GATHER) /* which must choose its texels as a linear filter does */
+        access->operands[2] = without_bit(access->selector, access->operands[2], TRUNCATES_COORDINATES);
     return opcode;
 }
 
@@ -158,6 +174,9 @@ static AmdOpcode prepare_texel(ImageAccess *access)
         return amd_atomic_opcode(AMD_MIMG, image->atomic, 4 * access->value->type->lanes);
     if (image->id == LOWER_IMAGE_STORE)
         return has_level ? AMD_IMAGE_STORE_MIP : AMD_IMAGE_STORE;
+    if (image->id == LOWER_IMAGE_LOAD &&
+        access->selector->program->chip->hazards & AMD_HAZARD_COMPRESSED_LOAD)
+        access->operands[1] = without_bit(access->selector, access->operands[1], COMPRESSES_WRITES);
     return has_level ? AMD_IMAGE_LOAD_MIP : AMD_IMAGE_LOAD;
 }
 
@@ -219,6 +238,18 @@ static MachineOperand descriptor_field(const ImageAccess *access, unsigned posit
                          false);
 }
 
+/* A null descriptor has no format. */
+static MachineOperand unless_null(const ImageAccess *access, MachineOperand word, uint32_t otherwise)
+{
+    AmdSelector *selector = access->selector;
+    AmdTest is_null = {AMD_S_CMP_EQ_U32, amd_word(access->operands[1], 1), amd_constant(0), false};
+    if (!amd_is_vector(word))
+        return amd_choose(selector, is_null, amd_constant(otherwise), word);
+    return amd_compute(
+        &selector->builder, AMD_V_CNDMASK_B32, amd_constant(otherwise), word,
+        amd_choose(selector, is_null, amd_no_lanes(selector->program), amd_all_lanes(selector->program)));
+}
+
 /* As in RADV, since image_get_resinfo takes as long as a load. The fields hold one less than the size. */
 static void read_size(const ImageAccess *access, MachineOperand *channels)
 {
@@ -247,14 +278,7 @@ static void read_size(const ImageAccess *access, MachineOperand *channels)
         else if (!image->is_multisampled)
             size = amd_integer(selector, AMD_V_MAX_U32, one,
                                amd_integer(selector, AMD_V_LSHRREV_B32, level, size));
-        /* A null descriptor has no format, and its size is zero. */
-        AmdTest is_null = {AMD_S_CMP_EQ_U32, amd_word(access->operands[1], 1), amd_constant(0), false};
-        if (amd_is_vector(size))
-            channels[i] = amd_compute(&selector->builder, AMD_V_CNDMASK_B32, size, amd_constant(0),
-                                      amd_choose(selector, is_null, amd_all_lanes(selector->program),
-                                                 amd_no_lanes(selector->program)));
-        else
-            channels[i] = amd_choose(selector, is_null, amd_constant(0), size);
+        channels[i] = unless_null(access, size, 0);
     }
 }
 
@@ -325,6 +349,8 @@ void amd_select_image(AmdSelector *selector, const IrValue *value)
     else
         emit_image(&access, access.image.sampler ? prepare_sample(&access) : prepare_texel(&access),
                    channels);
+    if (lower_descriptor(access.image.image).kind == LOWER_SAMPLE_MAP)
+        channels[0] = unless_null(&access, channels[0], SAMPLES_IN_ORDER);
 
     for (unsigned i = 0; i < value->type->lanes && access.residency != value; i++) {
         bool is_half = value->type->bit_size == 16 && channels[i].value;

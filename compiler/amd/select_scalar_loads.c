@@ -148,7 +148,10 @@ static Span descriptor_span(const AmdSelector *selector, const IrValue *value)
     if (descriptor.kind == LOWER_SAMPLER &&
         binding_of(selector, &descriptor)->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
         place.offset += place.stride - AMD_SAMPLER_DESCRIPTOR_SIZE;
-    bool is_image = descriptor.kind == LOWER_SAMPLED_IMAGE || descriptor.kind == LOWER_STORAGE_IMAGE;
+    if (descriptor.kind == LOWER_SAMPLE_MAP)
+        place.offset += AMD_IMAGE_DESCRIPTOR_SIZE;
+    bool is_image = descriptor.kind == LOWER_SAMPLE_MAP || descriptor.kind == LOWER_SAMPLED_IMAGE ||
+                    descriptor.kind == LOWER_STORAGE_IMAGE;
     unsigned size = is_image ? AMD_IMAGE_DESCRIPTOR_SIZE : AMD_BUFFER_DESCRIPTOR_SIZE;
     return (Span){value, place.offset / 4, place.offset / 4, place.offset / 4 + size / 4};
 }

@@ -200,11 +200,29 @@ bool driver_has_descriptor(const Lowering *lowering, LowerDescriptor descriptor)
         [LOWER_UNIFORM_BUFFER] = DESCRIPTOR_BUFFER, [LOWER_STORAGE_BUFFER] = DESCRIPTOR_BUFFER,
         [LOWER_SAMPLED_IMAGE] = DESCRIPTOR_IMAGE,   [LOWER_SAMPLER] = DESCRIPTOR_SAMPLER,
         [LOWER_STORAGE_IMAGE] = DESCRIPTOR_IMAGE,   [LOWER_UNIFORM_TEXELS] = DESCRIPTOR_TEXELS,
-        [LOWER_STORAGE_TEXELS] = DESCRIPTOR_TEXELS,
+        [LOWER_STORAGE_TEXELS] = DESCRIPTOR_TEXELS, [LOWER_SAMPLE_MAP] = DESCRIPTOR_IMAGE,
     };
     DescriptorKind kind =
         descriptor_kind(lowering->bindings.items[descriptor.binding].type, descriptor.kind == LOWER_SAMPLER);
     return kind == kinds[descriptor.kind] || kind == DESCRIPTOR_ANY;
+}
+
+static bool has_fmask(const Wave *wave, const LowerBinding *binding)
+{
+    return wave_generation(wave) == 2 && binding->type != VK_DESCRIPTOR_TYPE_STORAGE_IMAGE &&
+           !lower_is_heap(binding->type);
+}
+
+/* The second word of an FMASK's descriptor is its binding, so that of binding 0 is null. */
+bool driver_swaps_samples(const Wave *wave, SimulatorResource image)
+{
+    const Lowering *lowering = wave->program->launch->lowering;
+    for (uint32_t i = 0; i < lowering->bindings.count; i++) {
+        const LowerBinding *binding = &lowering->bindings.items[i];
+        if (binding->set == image.set && binding->binding == image.binding)
+            return image.binding && has_fmask(wave, binding);
+    }
+    return false;
 }
 
 /* From a set, or from the descriptors of the dynamic buffers. */
@@ -228,6 +246,9 @@ static uint32_t load_from_bindings(Wave *wave, uint32_t region, uint32_t offset,
         if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
             return simulator_load(wave->simulation, (SimulatorResource){binding->set, binding->binding, 0},
                                   element, size);
+        if (within / AMD_IMAGE_DESCRIPTOR_SIZE == 1 && has_fmask(wave, binding))
+            return descriptor_word(
+                wave, (Descriptor){DESCRIPTOR_FMASK, {binding->set, binding->binding, element}}, within / 4);
         bool is_sampler = within >= place.stride - AMD_SAMPLER_DESCRIPTOR_SIZE;
         return descriptor_word(wave,
                                (Descriptor){descriptor_kind(binding->type, is_sampler),

@@ -39,7 +39,7 @@ TEST(sparse_accesses_report_residency)
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         const char *listing = assert_sparse(cases[i][0], cases[i][1]);
-        assert_count(listing, "    image_", 1);
+        assert_count(listing, "    image_", 1 + (strstr(cases[i][0], "MS") && tested_chip()->has_fmask));
         assert_contains(listing, " tfe");
     }
     assert_sparse("uniform sampler2D t[4]", "sparseTextureLodARB(t[nonuniformEXT(p.x & 3)], v.xy, 1.0, x)");

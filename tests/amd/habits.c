@@ -88,6 +88,35 @@ TEST(a_loop_over_samples_is_peeled_only_without_fmask)
     assert_count(listing, "2D_MSAA", tested_chip()->has_fmask ? 1 : 9);
 }
 
+TEST(the_samples_of_a_texel_share_one_look_at_fmask)
+{
+    for (unsigned binding = 0; binding < 2; binding++) {
+        const char *listing = assert_runs(
+            "frag",
+            test_format("layout(binding = %u) uniform sampler2DMS t; layout(location = 0) flat in ivec3 p;"
+                        "layout(location = 0) out vec4 o; void main() { o = texelFetch(t, p.xy, 0) - "
+                        "texelFetch(t, p.xy, p.z & 3); }",
+                        binding));
+        assert_count(listing, named(AMD_IMAGE_LOAD), 2 + tested_chip()->has_fmask);
+    }
+}
+
+TEST(gathers_and_storage_loads_clear_a_bit_of_their_descriptor)
+{
+    assert_contains(sampling("o = textureGather(t, v.xy);"), "0xf7ffffff");
+    assert_count(assert_runs("comp", compute_source("layout(binding = 4, r32f) uniform image2D image;",
+                                                    "F = imageLoad(image, ivec2(id, 0)).x;")),
+                 "0xffefffff", !!(tested_chip()->hazards & AMD_HAZARD_COMPRESSED_LOAD));
+}
+
+TEST(a_vector_phi_takes_a_uniform_load_from_its_vgpr)
+{
+    assert_lacks(
+        assert_computes(
+            "F = floats[64u + (c.u.x & 63u)]; for (uint k = 0u; k < (u.x & 7u); k++) F = max(F, f[k & 3u]);"),
+        "v_readfirstlane");
+}
+
 TEST(a_large_program_frees_its_vgprs_while_it_stores)
 {
     const char *large = "vec4 v[28]; for (uint k = 0u; k < 28u; k++) v[k] = vec4(floats[id + 64u * k], "
@@ -112,6 +141,9 @@ int run_habit_tests(void)
         cmocka_unit_test(a_sample_is_reused_where_its_quad_was_whole),
         cmocka_unit_test(an_indexed_input_vector_does_not_get_its_loop_peeled),
         cmocka_unit_test(a_loop_over_samples_is_peeled_only_without_fmask),
+        cmocka_unit_test(the_samples_of_a_texel_share_one_look_at_fmask),
+        cmocka_unit_test(gathers_and_storage_loads_clear_a_bit_of_their_descriptor),
+        cmocka_unit_test(a_vector_phi_takes_a_uniform_load_from_its_vgpr),
         cmocka_unit_test(a_large_program_frees_its_vgprs_while_it_stores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

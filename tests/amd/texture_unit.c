@@ -171,11 +171,17 @@ static void access_texel(Addresses *addresses, uint32_t *channels)
     const AmdInstruction *instruction = addresses->instruction;
     AmdDimension dimension = instruction->fields.memory.dimension;
     bool is_multisampled = dimension == AMD_DIM_2D_MSAA || dimension == AMD_DIM_2D_MSAA_ARRAY;
+    Descriptor descriptor = driver_read_descriptor(wave, instruction->sources[1], 8);
+    if (descriptor.kind == DESCRIPTOR_FMASK) {
+        channels[0] = driver_swaps_samples(wave, descriptor.resource) ? 0x67452301 : 0;
+        return;
+    }
     SimulatorTexel texel = {.image = resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE)};
     for (unsigned i = 0; i < amd_coordinate_count(dimension) - is_multisampled; i++)
         texel.coordinates[i] = next_coordinate(addresses);
     if (is_multisampled || wave_name_has(instruction, "_MIP"))
         *(is_multisampled ? &texel.sample : &texel.lod) = next_coordinate(addresses);
+    texel.sample ^= is_multisampled && driver_swaps_samples(wave, texel.image);
 
     bool is_integer = simulator_is_integer_image(wave->simulation, texel.image);
     for (unsigned i = 0, taken = 0; i < 4; i++) {

@@ -205,6 +205,7 @@ typedef enum {
     DESCRIPTOR_SAMPLER,
     DESCRIPTOR_VERTICES,
     DESCRIPTOR_RING,
+    DESCRIPTOR_FMASK,
     DESCRIPTOR_RAW, /* made by the code, from an address */
     DESCRIPTOR_ANY, /* a mutable one, or one in a heap: it is whatever the code takes it for */
 } DescriptorKind;
@@ -227,6 +228,8 @@ void driver_start_wave(Wave *wave);
 /* Whether the binding's type gives it a descriptor of that kind. */
 bool driver_has_descriptor(const Lowering *lowering, LowerDescriptor descriptor);
 /* Whether its made-up words hold a size. */
+/* Whether its FMASK has each even sample stored in the place of the next, and the reverse. */
+bool driver_swaps_samples(const Wave *wave, SimulatorResource image);
 bool driver_has_image_size(const Lowering *lowering, LowerDescriptor descriptor);
 /* Of what an argument of that kind points at. */
 uint64_t driver_address(AmdArgumentKind kind);

@@ -100,7 +100,7 @@ IrValue *amd_build_ordered_add(IrBuilder *builder, IrValue *address, uint32_t of
 
 IrValue *amd_build_byte_sum(IrBuilder *builder, IrValue *word)
 {
-    static const IrIntrinsicInfo info = {"amd_instruction", 0, AMD_INTRINSIC_INSTRUCTION};
     IrValue *zero = emit_word(builder, 0);
-    return build(builder, (IrIntrinsic){&info, {AMD_V_SAD_U8}}, word->type, OPERANDS(word, zero, zero));
+    return build(builder, (IrIntrinsic){&amd_instruction_intrinsic, {AMD_V_SAD_U8}}, word->type,
+                 OPERANDS(word, zero, zero));
 }

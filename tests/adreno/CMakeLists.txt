@@ -15,3 +15,4 @@ vkrefit_add_test(adreno_stages stages.c LIBRARIES adreno_simulator)
 add_test(NAME adreno_oracle COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oracle.sh $<TARGET_FILE:vkrefit>
   $<TARGET_FILE:ir3-oracle>)
 set_tests_properties(adreno_oracle PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+vkrefit_add_test(adreno_kinds kinds.c LIBRARIES adreno_simulator)

@@ -361,6 +361,11 @@ void wave_execute_alu(Wave *wave)
             break;
     }
     wave->step = 0;
-    wave->has_ended_inputs |=
-        adreno_format(instruction->opcode) == FORMAT_VARYING && instruction->flags & FLAG_EI;
+    if (adreno_format(instruction->opcode) != FORMAT_VARYING || !(instruction->flags & FLAG_EI))
+        return;
+    wave->has_ended_inputs = true;
+    for (unsigned lane = 0; lane < wave->size; lane++) {
+        if (wave->fibers[lane].state == FIBER_PARKED || wave->fibers[lane].state == FIBER_MASKED)
+            wave_reject(wave, "(ei) is in control flow");
+    }
 }

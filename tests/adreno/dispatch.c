@@ -75,10 +75,6 @@ static void start_fiber(Wave *wave, unsigned lane)
                               : wave_usual_input(simulation, invocation, port, component),
                          false);
     }
-    array_foreach (const AdrenoPort, port, &launch->inputs) {
-        if (port->kind == ADRENO_INPUT_PREFETCH)
-            wave_prefetch(wave, lane, port);
-    }
 }
 
 static void start_wave(Wave *wave, Core *core, uint32_t first_invocation)
@@ -92,6 +88,12 @@ static void start_wave(Wave *wave, Core *core, uint32_t first_invocation)
         wave->waits[kind] = 1;
     for (unsigned lane = 0; lane < MIN(wave->size, core->fiber_count - first_invocation); lane++)
         start_fiber(wave, lane);
+    array_foreach (const AdrenoPort, port, &core->launch->inputs) {
+        wave_foreach_active (lane, wave) {
+            if (port->kind == ADRENO_INPUT_PREFETCH)
+                wave_prefetch(wave, lane, port);
+        }
+    }
     for (unsigned axis = 0; core->launch->workgroup_id_mask >> axis; axis++)
         wave_preload(wave, 0, adreno_register(REGISTER_FIRST_SHARED, false), axis,
                      simulator_system_value(simulation, 0, LOWER_WORKGROUP_ID, axis) - DISPATCH_BASE, false);
@@ -176,7 +178,8 @@ void adreno_run_program(Simulation *simulation, const void *program)
         start_wave(&waves[i], core, i * simulation->subgroup_size);
 
     for (uint32_t running = wave_count; running;) {
-        for (Wave *wave = waves; wave < waves + wave_count; wave++) {
+        for (uint32_t i = 0; i < wave_count; i++) {
+            Wave *wave = &waves[simulator_runs_backwards(simulation) ? wave_count - 1 - i : i];
             if (wave->is_done)
                 continue;
             wave_run(wave);

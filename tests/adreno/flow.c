@@ -113,7 +113,7 @@ static uint32_t execute_branch(Wave *wave)
     if (opcode == OP_BANY || opcode == OP_BALL)
         memset(is_taken, opcode == OP_BANY ? any : all, sizeof is_taken);
     if (opcode == OP_SHPS && !any)
-        wave->is_in_preamble = wave->core->has_run_preamble = true;
+        wave->is_in_preamble = wave->has_run_preamble = wave->core->has_run_preamble = true;
     return branch(wave, is_taken);
 }
 
@@ -198,7 +198,7 @@ static void wait_for_flags(Wave *wave)
         return;
     }
     if (wave->owed_flags)
-        wave_reject(wave, "missing (ss) or (sy) after a barrier or another stage");
+        wave_reject(wave, "missing (ss) or (sy) after a barrier, resinfo or another stage");
     if (wave->owed_nops && instruction->opcode != OP_JUMP) /* Turnip takes a jump to be long enough */
         wave_reject(wave, "missing nops after predication");
     wave->owed_nops = 0;

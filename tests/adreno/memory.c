@@ -113,12 +113,43 @@ static int16_t wave_number(const Wave *wave)
     return (int16_t)(wave->first_invocation / wave->size + 1);
 }
 
+/* As Turnip's emit_intrinsic_barrier() has it: on the a7xx only ccinv drops what other workgroups have
+ * changed. */
+static void settle_accesses(Wave *wave)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    uint32_t flags =
+        instruction->opcode == OP_FENCE && instruction->flags & FLAG_FENCE_GLOBAL ? instruction->flags : 0;
+    bool acquires = wave->core->chip->generation == ADRENO_A7XX
+                        ? instruction->opcode == OP_CCINV
+                        : flags & FLAG_FENCE_READS && flags & FLAG_FENCE_LOCAL;
+    wave_foreach_active (lane, wave) {
+        SimulatorPending *pending = &wave->fibers[lane].pending;
+        if (acquires)
+            memset(pending->reads, 0, sizeof pending->reads);
+        if (flags & FLAG_FENCE_WRITES)
+            memset(pending->writes, 0, sizeof pending->writes);
+    }
+}
+
+/* Otherwise the waves that have started wait for ever: see Mesa's ir3_get_reg_dependent_max_waves(). */
+static void check_residence(const Wave *wave)
+{
+    const Core *core = wave->core;
+    uint32_t registers = MAX(core->launch->footprint.registers, 1) * (wave->size / core->chip->wave_size);
+    if (!core->feed && divide_up(core->fiber_count, wave->size) > core->chip->register_budget / registers * 2)
+        wave_reject(wave, "the registers do not hold the whole workgroup");
+}
+
 void wave_execute_barrier(Wave *wave)
 {
     Core *core = wave->core;
     const AdrenoInstruction *instruction = wave->instruction;
     bool is_fence = instruction->opcode == OP_FENCE && instruction->flags & FLAG_FENCE_WRITES;
     wave->owed_flags = FLAG_SS | FLAG_SY;
+    settle_accesses(wave);
+    if (instruction->opcode == OP_BAR)
+        check_residence(wave);
     if (!wave->has_unfenced_stores || (!is_fence && instruction->opcode != OP_BAR))
         return;
     int16_t number = wave_number(wave);
@@ -298,8 +329,16 @@ void wave_access_memory(Wave *wave)
     const AdrenoInstruction *instruction = wave->instruction;
     uint32_t results[MAX_FIBERS][4] = {0};
     unsigned mask = adreno_written_mask(instruction);
-    wave_foreach_active (lane, wave)
+    bool is_uniform = instruction->opcode == OP_LDC || instruction->opcode == OP_LDC_K;
+    wave_foreach_active (lane, wave) {
+        wave->core->simulation->access =
+            (SimulatorAccess){&wave->fibers[lane].pending, is_uniform, is_uniform, true};
         execute_lane(wave, lane, results[lane]);
+    }
+    wave->core->simulation->access = (SimulatorAccess){0};
+    /* Mesa's ir3_legalize.c has it follow at once, whatever reads the result. */
+    if (instruction->opcode == OP_RESINFO && instruction->destination.value != REGISTER_NONE)
+        wave->owed_flags |= FLAG_SS;
     wave_foreach_active (lane, wave) {
         for (unsigned i = 0; mask >> i; i++)
             fiber_write(wave, lane, instruction->destination, i, results[lane][i]);

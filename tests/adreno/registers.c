@@ -154,7 +154,7 @@ static uint32_t read_const(Wave *wave, uint32_t index, bool is_half)
     const AdrenoInstruction *instruction = wave->instruction;
     if (index >= CONST_COUNT)
         return 0;
-    if (wave->is_in_preamble || !wave->first_invocation) {
+    if (wave->is_in_preamble || wave->has_run_preamble) {
         if (core->const_waits[index][WAIT_SS] == wave->waits[WAIT_SS])
             wave_reject(wave, "missing (ss) before reading a const");
         if (core->const_waits[index][WAIT_SY] == wave->waits[WAIT_SY])
@@ -259,9 +259,7 @@ void fiber_write(Wave *wave, unsigned lane, AdrenoOperand destination, unsigned 
         wave_reject(wave, "mova1.u belongs in an early preamble, and mova1 elsewhere");
     bool is_late = cells.is_shared || destination.is_uniform || is_early_a1 || adreno_is_asynchronous(opcode);
     for (unsigned i = 0; i < cells.count; i++) {
-        /* The second half of a fine derivative follows the first at once. */
-        if ((opcode != OP_DSXPP && opcode != OP_DSYPP) || !(wave->instruction->flags & FLAG_PROJECTIVE))
-            check_overwrite(wave, &cells.first[i], destination.is_half);
+        check_overwrite(wave, &cells.first[i], destination.is_half);
         Cell cell = {.bits = bits >> 16 * i, .is_written_as_half = destination.is_half};
         if (is_sy)
             cell.result_waits[WAIT_SY] = wave->waits[WAIT_SY];

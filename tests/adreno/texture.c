@@ -2,6 +2,7 @@
 #include "adreno/wave.h"
 
 #include <math.h>
+#include <string.h>
 
 SimulatorResource wave_resource(const Wave *wave, uint32_t base, uint32_t index, LowerDimension *dimension)
 {
@@ -75,6 +76,17 @@ static void read_floats(Reader *reader, LowerDimension dimension, float *values)
     }
 }
 
+static void differentiate(Wave *wave, unsigned lane, SimulatorSample *sample)
+{
+    float quad[3][3] = {0};
+    for (unsigned axis = 0; axis < lower_coordinate_count(sample->dimension); axis++) {
+        AdrenoOperand source = wave_resolve_alias(wave, wave->instruction->sources[SOURCE_ADDRESS], axis);
+        for (unsigned i = 0; source.kind == OPERAND_REGISTER && i < 3; i++)
+            quad[i][axis] = wave_to_float(fiber_peek(wave, lane / 4 * 4 + i, source, 0), source.is_half);
+    }
+    simulator_differentiate(wave->core->simulation, sample, quad);
+}
+
 static void execute_sample(Wave *wave, unsigned lane, uint32_t *texel)
 {
     const AdrenoInstruction *instruction = wave->instruction;
@@ -84,6 +96,11 @@ static void execute_sample(Wave *wave, unsigned lane, uint32_t *texel)
     if (instruction->flags & FLAG_PROJECTIVE)
         wave_skip(wave);
     read_floats(&first, sample.dimension, sample.coordinates);
+    /* The chip has no images of one dimension, and would filter with the border. */
+    if (sample.dimension == LOWER_1D && next_float(&(Reader){wave, lane, SOURCE_ADDRESS, 1}) != 0.5F)
+        wave_reject(wave, "the sample misses the middle of the image's only row");
+    if (opcode == OP_SAM || opcode == OP_SAMB || opcode == OP_GETLOD)
+        differentiate(wave, lane, &sample);
     if (instruction->flags & FLAG_SHADOW)
         sample.compare = next_float(&first);
     if (instruction->flags & FLAG_ARRAY)
@@ -241,21 +258,45 @@ static uint32_t as_type(uint32_t bits, AdrenoType type)
     return type == TYPE_F16 ? wave_resize_float(bits, false, true) : bits;
 }
 
+/* Each samgp samples for one fiber of four. */
+static bool serves(AdrenoOpcode opcode, unsigned lane)
+{
+    return (opcode != OP_SAMGP0 || lane % 4 == 0) && (opcode != OP_SAMGP1 || lane % 4 == 1) &&
+           (opcode != OP_SAMGP2 || lane % 4 == 2) && (opcode != OP_SAMGP3 || lane % 4 == 3);
+}
+
 void wave_execute_texture(Wave *wave)
 {
     const AdrenoInstruction *instruction = wave->instruction;
     if (instruction->destination.value == REGISTER_NONE) /* it only brings descriptors into their cache */
         return;
+    /* A fine derivative is one operation in two words, the second of which has .p. */
+    if (instruction->opcode == OP_DSXPP || instruction->opcode == OP_DSYPP) {
+        bool is_second = instruction->flags & FLAG_PROJECTIVE;
+        const AdrenoInstruction *other = instruction;
+        do
+            other += is_second ? -1 : 1;
+        while (other->opcode == OP_NOP);
+        if (other->opcode != instruction->opcode || !((other->flags ^ instruction->flags) & FLAG_PROJECTIVE))
+            wave_reject(wave, "half of a fine derivative");
+        if (is_second)
+            return;
+    }
     uint32_t texels[MAX_FIBERS][4] = {0};
-    wave_foreach_active (lane, wave)
-        execute_lane(wave, lane, texels[lane]);
+    wave_foreach_active (lane, wave) {
+        wave->core->simulation->access = (SimulatorAccess){&wave->fibers[lane].pending, true, true, true};
+        if (serves(instruction->opcode, lane))
+            execute_lane(wave, lane, texels[lane]);
+    }
+    wave->core->simulation->access = (SimulatorAccess){0};
     wave_foreach_active (lane, wave) {
         for (unsigned channel = 0; channel < 4; channel++) {
-            if (instruction->write_mask >> channel & 1)
+            if (instruction->write_mask >> channel & 1 && serves(instruction->opcode, lane))
                 fiber_write(wave, lane, instruction->destination, channel,
                             as_type(texels[lane][channel], instruction->type));
         }
-        wave_hold_sources(wave, lane);
+        if (serves(instruction->opcode, lane))
+            wave_hold_sources(wave, lane);
     }
 }
 
@@ -265,11 +306,15 @@ void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port)
     SimulatorSample sample = {.image = wave_resource(wave, prefetch->texture_base, prefetch->texture, NULL),
                               .sampler = wave_resource(wave, prefetch->sampler_base, prefetch->sampler, NULL),
                               .dimension = LOWER_2D};
-    float i = wave_to_float(fiber_peek(wave, lane, adreno_register(0, false), 0), false);
-    float j = wave_to_float(fiber_peek(wave, lane, adreno_register(0, false), 1), false);
-    for (unsigned axis = 0; axis < 2; axis++)
-        sample.coordinates[axis] =
-            wave_to_float(wave_interpolate(wave, prefetch->varying + axis, i, j), false);
+    float quad[4][3] = {0};
+    for (unsigned k = 0; k < 4; k++) {
+        float i = wave_to_float(fiber_peek(wave, lane / 4 * 4 + k, adreno_register(0, false), 0), false);
+        float j = wave_to_float(fiber_peek(wave, lane / 4 * 4 + k, adreno_register(0, false), 1), false);
+        for (unsigned axis = 0; axis < 2; axis++)
+            quad[k][axis] = wave_to_float(wave_interpolate(wave, prefetch->varying + axis, i, j), false);
+    }
+    memcpy(sample.coordinates, quad[lane % 4], sizeof *quad);
+    simulator_differentiate(wave->core->simulation, &sample, quad);
     for (unsigned channel = 0; channel < 4; channel++) {
         if (port->mask >> channel & 1)
             wave_preload(wave, lane, adreno_port_register(port), channel,

@@ -82,6 +82,7 @@ typedef struct {
     enum { FIBER_ABSENT, FIBER_ACTIVE, FIBER_PARKED, FIBER_MASKED, FIBER_RELEASED } state;
     bool is_helper, latched_predicate;
     uint8_t *private_memory;
+    SimulatorPending pending;
 } Fiber;
 
 typedef struct {
@@ -112,7 +113,7 @@ typedef struct {
     uint32_t owed_nops, owed_flags;
     uint32_t released_memory; /* FLAG_EOLM and FLAG_EOGM */
     unsigned alias_count;     /* just before the instruction */
-    bool has_ended_helpers, owes_ul, has_unfenced_stores;
+    bool has_run_preamble, has_ended_helpers, owes_ul, has_unfenced_stores;
     bool has_ended_inputs, has_read_inputs, is_in_preamble, is_predicated, is_done;
     Cell shared[2 * (REGISTER_SHARED_END - REGISTER_FIRST_SHARED)];
     Fiber fibers[MAX_FIBERS];

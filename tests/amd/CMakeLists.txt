@@ -11,3 +11,4 @@ vkrefit_add_test(amd main.c llvm.c encoding.c peephole.c interface.c execution.c
   generations.c habits.c ordering.c stages.c
   LIBRARIES amd_simulator)
 target_compile_definitions(test_amd PRIVATE LLVM_MC="${LLVM_MC}")
+vkrefit_add_test(amd_kinds kinds.c LIBRARIES amd_simulator)

@@ -10,10 +10,11 @@ static bool is_awaited(const Counter *counter, unsigned reg, uint64_t lanes)
 }
 
 /* A load leaves the other lanes of its registers free: ACO uses them on the other side of an if. */
-static uint64_t lanes_used(const Wave *wave, const AmdInstruction *instruction)
+static uint64_t lanes_used(const Wave *wave, const AmdInstruction *instruction, bool is_write)
 {
     bool crosses_lanes = instruction->fields.extension == AMD_DPP || instruction->format == AMD_LDSDIR ||
-                         instruction->format == AMD_VINTERP || amd_has_sampler(instruction->opcode) ||
+                         instruction->format == AMD_VINTERP ||
+                         (amd_has_sampler(instruction->opcode) && !is_write) ||
                          wave_name_has(instruction, "LANE") || wave_name_has(instruction, "PERMUTE");
     return crosses_lanes ? UINT64_MAX : wave_exec(wave);
 }
@@ -72,6 +73,19 @@ static void wait(Wave *wave, const AmdInstruction *instruction)
 static bool has_unsent(const Wave *wave, CounterKind kind, uint32_t sent)
 {
     return MAX(sent, wave->counters[kind].finished) != wave->counters[kind].issued;
+}
+
+static void settle_accesses(Wave *wave)
+{
+    const Counter *loads = &wave->counters[VECTOR_LOADS], *stores = &wave->counters[VECTOR_STORES];
+    bool has_read = loads->finished >= wave->last_coherent_load;
+    bool has_written = stores->finished == stores->issued && loads->finished >= wave->last_returning_atomic;
+    for (SimulatorPending *pending = wave->pending; pending < wave->pending + wave->size; pending++) {
+        if (has_read)
+            memset(pending->reads, 0, sizeof pending->reads);
+        if (has_written)
+            memset(pending->writes, 0, sizeof pending->writes);
+    }
 }
 
 static void check_memory_order(Wave *wave, AmdOpcode opcode)
@@ -133,7 +147,7 @@ static void check_range(Wave *wave, const AmdInstruction *instruction, AmdRange 
         for (unsigned reg = range.first;
              counter->finished != counter->issued && reg < range.first + range.count; reg++) {
             if (is_awaited(counter, reg, UINT64_MAX) && !(stays_in_order && kind == own) &&
-                is_awaited(counter, reg, lanes_used(wave, instruction)))
+                is_awaited(counter, reg, lanes_used(wave, instruction, is_write)))
                 wave_fail(wave, "%c%u is still awaited", reg >= AMD_VGPR ? 'v' : 's', reg % AMD_VGPR);
         }
     }
@@ -176,6 +190,8 @@ void wave_track_counters(Wave *wave, const AmdInstruction *instruction, const Am
 {
     CounterKind kind = kind_of(wave, instruction, accesses);
     wait(wave, instruction);
+    if (instruction->format == AMD_SOPP || instruction->opcode == AMD_S_WAITCNT_VSCNT)
+        settle_accesses(wave);
     check_clause(wave, instruction, kind);
     check_memory_order(wave, instruction->opcode);
     if (wave->program->launch->lowering->usage.has_interlock)
@@ -191,6 +207,8 @@ void wave_track_counters(Wave *wave, const AmdInstruction *instruction, const Am
     finish(wave, kind, kind == EXPORTS || kind == PARAMETER_LOADS ? EXPORT_LIMIT : LIMIT);
     if (kind == VECTOR_LOADS && (instruction->fields.memory.glc || instruction->fields.memory.scope))
         wave->last_coherent_load = counter->issued;
+    if (kind == VECTOR_LOADS && amd_has(instruction->opcode, AMD_ATOMIC))
+        wave->last_returning_atomic = counter->issued;
     bool reads_late = kind == EXPORTS;
     for (unsigned i = 0; i < (reads_late ? accesses->read_count : accesses->write_count); i++) {
         AmdRange range = reads_late ? accesses->reads[i] : accesses->writes[i];

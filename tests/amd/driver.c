@@ -135,20 +135,28 @@ static uint32_t descriptor_word(const Wave *wave, Descriptor descriptor, unsigne
 {
     SimulatorImageSize size = simulator_image_size(descriptor.resource, 0);
     bool is_image = descriptor.kind == DESCRIPTOR_IMAGE;
-    uint32_t width = size.extent[0] - 1, height = size.extent[1] - 1, depth = size.extent[2] - 1;
+    /* A view starts at the image's second level, unless the fields of its levels give its samples. */
+    bool has_levels = is_image && !simulator_is_multisampled(wave->simulation, descriptor.resource);
+    uint32_t first = has_levels, last = has_levels ? size.levels : (uint32_t)__builtin_ctz(size.samples);
+    uint32_t width = (size.extent[0] << first) - 1, height = (size.extent[1] << first) - 1,
+             depth = (size.extent[2] << first) - 1;
+    bool is_rdna4 = wave_generation(wave) >= 4;
     if (is_image && index % 8 == 4)
         return depth | (depth + 1 - size.layers) << 16;
+    if (is_image && index % 8 == 6) /* code may switch compression off there */
+        return 0;
     switch (index % 4) {
     case 0: return descriptor.resource.element;
-    case 1: return descriptor.resource.binding | (is_image ? width << 30 | (IMAGE_BINDING_MASK + 1) : 0);
+    case 1:
+        return descriptor.resource.binding |
+               (is_image ? width << 30 | (is_rdna4 ? first << 25 : 0) | (IMAGE_BINDING_MASK + 1) : 0);
     case 2:
         return is_image                               ? width >> 2 | height << 14
                : descriptor.kind == DESCRIPTOR_TEXELS ? size.extent[0]
                                                       : SIMULATOR_BUFFER_SIZE;
     default:
-        return descriptor.resource.set << 24 |
-               __builtin_ctz(size.samples) << (wave_generation(wave) < 4 ? 16 : 15) | DESCRIPTOR_MARK |
-               descriptor.kind;
+        return descriptor.resource.set << 24 | (is_rdna4 ? last << 15 : last << 16 | first << 12) |
+               DESCRIPTOR_MARK | descriptor.kind;
     }
 }
 
@@ -250,6 +258,10 @@ static uint32_t load_from_bindings(Wave *wave, uint32_t region, uint32_t offset,
             return descriptor_word(
                 wave, (Descriptor){DESCRIPTOR_FMASK, {binding->set, binding->binding, element}}, within / 4);
         bool is_sampler = within >= place.stride - AMD_SAMPLER_DESCRIPTOR_SIZE;
+        if (within >= AMD_IMAGE_DESCRIPTOR_SIZE &&
+            (!is_sampler ||
+             binding->type != VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)) /* no image has an FMASK */
+            return 0;
         return descriptor_word(wave,
                                (Descriptor){descriptor_kind(binding->type, is_sampler),
                                             {binding->set, binding->binding, element}},
@@ -309,7 +321,10 @@ static uint32_t vertex_buffer(const AmdLaunch *launch, uint32_t descriptor)
 static bool is_typed_right(const Wave *wave, const VkrefitAttribute *attribute, unsigned format,
                            uint32_t offset)
 {
-    AmdBufferFormat layout = amd_vertex_format(attribute->format).layout,
+    static const AmdNumberKind kinds[] = {AMD_UNORM, AMD_SNORM, AMD_USCALED, AMD_SSCALED,
+                                          AMD_UINT,  AMD_SINT,  AMD_FLOAT};
+    SimulatorFormat known = simulator_format(attribute->format);
+    AmdBufferFormat layout = {known.channels, known.bits, kinds[known.kind]},
                     single = {1, layout.bits, layout.kind};
     const AmdGeneration *generation = wave->program->generation;
     if (layout.bits == 32)
@@ -337,15 +352,14 @@ uint32_t driver_fetch(Wave *wave, unsigned lane, uint32_t descriptor, uint32_t i
     bool is_robust = job->device.features & VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS;
     for (size_t i = 0; i < job->state->attribute_count; i++) {
         const VkrefitAttribute *attribute = &job->state->attributes[i];
-        AmdVertexFormat known = amd_vertex_format(attribute->format);
+        SimulatorFormat known = simulator_format(attribute->format);
         uint32_t skipped = attribute->stride ? attribute->offset / attribute->stride : 0,
-                 within = offset + skipped * attribute->stride - attribute->offset,
-                 bytes = known.layout.bits / 8;
+                 within = offset + skipped * attribute->stride - attribute->offset, bytes = known.bits / 8;
         if ((is_robust ? attribute->location : attribute->binding) != buffer ||
-            within >= bytes * known.layout.channels)
+            within >= bytes * known.channels)
             continue;
         uint32_t component = within / bytes + channel, vertex = index - skipped;
-        if (!is_typed_right(wave, attribute, format, within) || component >= known.layout.channels ||
+        if (!is_typed_right(wave, attribute, format, within) || component >= known.channels ||
             (attribute->per_instance && vertex != instance_element(wave, attribute)))
             wave_fail(wave, "the attribute at location %u is fetched wrongly", attribute->location);
         if (attribute->per_instance && !wave->group->engine->settings.is_padded)

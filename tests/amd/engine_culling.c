@@ -138,7 +138,8 @@ void engine_judge_culling(const Engine *all, const Engine *culled, bool compares
         bool is_kept = kept < end && kept->key == drawn->key;
         unsigned *tally = NULL;
         Answer answer = drawn->was_tested ? must_be_culled(drawn, &culled->settings, &tally) : NO;
-        if (answer == (is_kept ? YES : NO))
+        /* RADV leaves some triangles to the rasterizer that we cull. */
+        if (answer == (is_kept ? YES : NO) && !(is_kept && all->simulation->is_foreign))
             simulator_fail(all->simulation, "triangle %td is %s", drawn - all->drawn.items,
                            is_kept ? "not culled" : "culled, but may be visible");
         if (tally && answer != PERHAPS)

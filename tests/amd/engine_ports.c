@@ -206,6 +206,10 @@ void engine_export(Wave *wave, const AmdInstruction *instruction)
     if (wave_generation(wave) == 3 && fields->export.done && rate == LOWER_PER_VERTEX &&
         stores->finished < wave->last_attribute_store)
         wave_fail(wave, "the parameters may not be in the ring yet");
+    /* Mesa's ac_nir_export_position(): with no parameter to wait for, fragment shaders may start at once. */
+    if (fields->export.done && rate == LOWER_PER_VERTEX && !launch->parameter_count &&
+        stores->finished < wave->last_world_store)
+        wave_fail(wave, "a fragment shader may start before the stores have arrived");
     wave_foreach_active (lane, wave) {
         Element *element = exported_element(wave, fields, rate, lane);
         if (element->is_done && !is_parameter)

@@ -159,21 +159,14 @@ static double saturate(double value, double low, double high)
 static uint64_t narrow(Wave *wave, AmdOpcode opcode, uint64_t bits)
 {
     double value = to_float(wave, bits, 32);
-    AmdColorExport format = AMD_COLOR_FLOAT16;
-    uint16_t half;
-    if (opcode == AMD_V_CVT_PKRTZ_F16_F32) {
-        half = rounded(wave, IR_F2F, 32, 16, (uint64_t[]){bits, 0, 0}, IR_FLOAT_ROUND_TO_ZERO);
-    } else if (opcode == AMD_V_CVT_PKNORM_U16_F32 || opcode == AMD_V_CVT_PKNORM_I16_F32) {
-        format = opcode == AMD_V_CVT_PKNORM_U16_F32 ? AMD_COLOR_UNORM16 : AMD_COLOR_SNORM16;
-        half = lrint(format == AMD_COLOR_UNORM16 ? saturate(value, 0, 1) * UINT16_MAX
-                                                 : saturate(value, -1, 1) * INT16_MAX);
-    } else {
-        format = opcode == AMD_V_CVT_PK_U16_U32 ? AMD_COLOR_UINT16 : AMD_COLOR_SINT16;
-        half = format == AMD_COLOR_UINT16 ? (int32_t)MIN(bits, UINT16_MAX)
-                                          : MAX(MIN((int32_t)bits, INT16_MAX), INT16_MIN);
+    switch (opcode) {
+    case AMD_V_CVT_PKRTZ_F16_F32:
+        return rounded(wave, IR_F2F, 32, 16, (uint64_t[]){bits, 0, 0}, IR_FLOAT_ROUND_TO_ZERO);
+    case AMD_V_CVT_PKNORM_U16_F32: return lrint(saturate(value, 0, 1) * UINT16_MAX);
+    case AMD_V_CVT_PKNORM_I16_F32: return (uint16_t)lrint(saturate(value, -1, 1) * INT16_MAX);
+    case AMD_V_CVT_PK_U16_U32: return MIN(bits, UINT16_MAX);
+    default: return (uint16_t)MAX(MIN((int32_t)bits, INT16_MAX), INT16_MIN);
     }
-    wave->has_rounded_color |= wave_widen_color(format, half) != bits;
-    return half;
 }
 
 uint32_t wave_widen_color(AmdColorExport format, uint16_t half)

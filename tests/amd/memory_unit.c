@@ -43,6 +43,8 @@ static void store(Wave *wave, const Place *place, unsigned word, unsigned size, 
     uint64_t offset = place->offset + 4 * word;
     if (offset % size)
         wave_fail(wave, "a misaligned access");
+    if (place->kind == IN_TEXELS || place->kind == IN_RESOURCE)
+        wave->last_world_store = wave->counters[VECTOR_STORES].issued;
     if (place->kind == IN_TEXELS)
         simulator_store_texel(wave->simulation,
                               &(SimulatorTexel){.image = place->resource, .coordinates = {place->index}},
@@ -130,6 +132,26 @@ static Place lane_place(Wave *wave, const AmdInstruction *instruction, unsigned 
                        .size = launch->scratch_size};
     default: return lane_buffer_place(wave, instruction, lane, address);
     }
+}
+
+/* "Cache Controls" in the ISA guides. Every atomic reaches the L2, and before RDNA4 every store. */
+static bool stops_at_cache(const Wave *wave, const AmdInstruction *instruction)
+{
+    const AmdFields *fields = &instruction->fields;
+    if (wave_generation(wave) >= 4 && !amd_has(instruction->opcode, AMD_ATOMIC))
+        return fields->memory.scope < AMD_SCOPE_DEVICE;
+    return !amd_has(instruction->opcode, AMD_STORES | AMD_ATOMIC) &&
+           (!fields->memory.glc || (wave_generation(wave) == 2 && !fields->memory.dlc));
+}
+
+void wave_begin_access(Wave *wave, const AmdInstruction *instruction, unsigned lane)
+{
+    bool is_cached = stops_at_cache(wave, instruction);
+    wave->simulation->access = (SimulatorAccess){
+        .pending = &wave->pending[lane],
+        .is_cached = is_cached,
+        .misses_stores = instruction->format == AMD_SMEM && is_cached,
+        .returns = !amd_has(instruction->opcode, AMD_ATOMIC) || instruction->fields.memory.glc};
 }
 
 static void load_scalars(Wave *wave, const AmdInstruction *instruction)
@@ -295,6 +317,7 @@ static void access_shared(Wave *wave, const AmdInstruction *instruction, unsigne
 
 static void access_memory(Wave *wave, const AmdInstruction *instruction, unsigned lane)
 {
+    wave_begin_access(wave, instruction, lane);
     Place place = lane_place(wave, instruction, lane);
     unsigned size = amd_destination_size(instruction), data = instruction->destination;
     bool is_typed = wave_name_has(instruction, "FORMAT");
@@ -345,6 +368,7 @@ void wave_execute_memory(Wave *wave, const AmdInstruction *instruction)
         instruction->format != AMD_DS) /* there are no caches to invalidate */
         return;
     if (instruction->format == AMD_SMEM) {
+        wave_begin_access(wave, instruction, wave_exec(wave) ? __builtin_ctzll(wave_exec(wave)) : 0);
         load_scalars(wave, instruction);
         return;
     }

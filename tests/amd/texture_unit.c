@@ -10,12 +10,14 @@ typedef struct {
     const AmdInstruction *instruction;
     unsigned lane, next;
     bool is_in_high_half; /* of packed coordinates */
+    bool is_of_neighbour; /* which need not have written them */
 } Addresses;
 
 static uint32_t next_integer(Addresses *addresses)
 {
-    return wave_read(addresses->wave, amd_address_register(addresses->instruction, addresses->next++),
-                     addresses->lane);
+    unsigned reg = amd_address_register(addresses->instruction, addresses->next++);
+    return addresses->is_of_neighbour ? wave_peek(addresses->wave, reg, addresses->lane)
+                                      : wave_read(addresses->wave, reg, addresses->lane);
 }
 
 static float next_float(Addresses *addresses)
@@ -52,15 +54,22 @@ static int32_t whole_layer(float layer)
     return layer > 0 ? (int32_t)fminf(layer, 0x1p30F) : 0;
 }
 
-/* From a face and a place on it, from 1 to 2, back to a direction: Vulkan's "Cube Map Face Selection". */
+/* From a face and a place on it back to a direction: Vulkan's "Cube Map Face Selection". */
+static void unfold(unsigned face, float s, float t, float m, float *direction)
+{
+    const float directions[8][3] = {{m, -t, -s}, {-m, -t, s}, {s, m, t},
+                                    {s, -m, -t}, {s, -t, m},  {-s, -t, -m}};
+    memcpy(direction, directions[face], sizeof *directions);
+}
+
+/* A face goes from 1 to 2. */
 static void read_cube_point(Addresses *addresses, SimulatorSample *sample)
 {
     float s = 2 * next_float_coordinate(addresses) - 3, t = 2 * next_float_coordinate(addresses) - 3;
     int32_t slice = whole_layer(next_float_coordinate(addresses));
-    const float directions[8][3] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t},
-                                    {s, -1, -t}, {s, -t, 1},  {-s, -t, -1}};
-    for (unsigned i = 0; i < 3; i++)
-        sample->coordinates[i] = directions[slice % 8][i];
+    unfold(slice % 8, s, t, 1, sample->coordinates);
+    unfold(slice % 8, 2 * sample->ddx[0], 2 * sample->ddx[1], 0, sample->ddx);
+    unfold(slice % 8, 2 * sample->ddy[0], 2 * sample->ddy[1], 0, sample->ddy);
     sample->layer = slice / 8;
 }
 
@@ -97,6 +106,21 @@ static bool has_suffix(const AmdInstruction *instruction, const char *suffix)
     return false;
 }
 
+/* The quad's other lanes count even if they are switched off. */
+static void differentiate(Addresses addresses, SimulatorSample *sample)
+{
+    float quad[3][3];
+    for (unsigned i = 0; i < 3; i++) {
+        Addresses neighbour = addresses;
+        SimulatorSample point = {0};
+        neighbour.lane = addresses.lane / 4 * 4 + i;
+        neighbour.is_of_neighbour = true;
+        read_coordinates(&neighbour, &point, false);
+        memcpy(quad[i], point.coordinates, sizeof *quad);
+    }
+    simulator_differentiate(addresses.wave->simulation, sample, quad);
+}
+
 static void sample_lane(Addresses *addresses, uint32_t *channels)
 {
     Wave *wave = addresses->wave;
@@ -114,7 +138,8 @@ static void sample_lane(Addresses *addresses, uint32_t *channels)
         wave_fail(wave, "the sampler's coordinates are taken as unnormalized");
     /* A workgroup has no helpers to switch on. */
     bool has_whole_quads = wave->has_whole_quads || wave->simulation->stage == VKREFIT_STAGE_COMPUTE;
-    if (!has_gradients && !has_level && !has_suffix(instruction, "LZ") && !has_whole_quads)
+    bool is_implicit = !has_gradients && !has_level && !has_suffix(instruction, "LZ");
+    if (is_implicit && !has_whole_quads)
         wave_fail(wave, "derivatives without whole quads");
     uint32_t offsets = has_suffix(instruction, "O") ? next_integer(addresses) : 0;
     for (unsigned i = 0; i < 3; i++)
@@ -123,7 +148,10 @@ static void sample_lane(Addresses *addresses, uint32_t *channels)
     addresses->next += addresses->is_in_high_half;
     addresses->is_in_high_half = false;
     sample.compare = has_suffix(instruction, "C") ? next_float(addresses) : 0;
+    Addresses coordinates = *addresses;
     read_coordinates(addresses, &sample, has_gradients);
+    if (is_implicit && !sample.is_gather)
+        differentiate(coordinates, &sample);
     sample.lod = has_level ? next_float_coordinate(addresses) : 0;
     sample.min_lod = has_suffix(instruction, "CL") ? next_float_coordinate(addresses) : 0;
     sample.component = sample.is_gather ? __builtin_ctz(instruction->fields.memory.mask) : 0;
@@ -225,15 +253,23 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
     } else if (wave_name_has(instruction, "GATHER")) {
         mask = 0xf;
     }
+    /* A lane also reads its neighbours' addresses, so none writes before all have. */
+    uint32_t results[MAX_WAVE_SIZE][4] = {0};
     wave_foreach_active (lane, wave) {
         Addresses addresses = {.wave = wave, .instruction = instruction, .lane = lane};
-        uint32_t channels[4] = {0};
+        uint32_t *channels = results[lane];
+        wave_begin_access(wave, instruction, lane);
+        if (wave->simulation->is_foreign && !wave_read(wave, instruction->sources[1] + 3, 0))
+            continue; /* the FMASK that it lacks reads as zero */
         if (info->sources[2])
             sample_lane(&addresses, channels);
         else if (instruction->opcode == AMD_IMAGE_GET_RESINFO)
             query_size(&addresses, channels);
         else
             access_texel(&addresses, channels);
+    }
+    wave_foreach_active (lane, wave) {
+        const uint32_t *channels = results[lane];
         if (instruction->fields.memory.residency)
             report_residency(wave, instruction, lane);
         bool is_integer = wave->twist.has_short_data &&
@@ -294,8 +330,6 @@ void wave_execute_export(Wave *wave, const AmdInstruction *instruction)
     if (target < AMD_EXPORT_DEPTH && fields->export.mask &&
         is_interleaved != (is_plain && wave->program->launch->lowering->has_dual_source))
         wave_fail(wave, "the blender expects its colours at other targets");
-    if (has_pairs && wave->has_rounded_color)
-        simulator_skip(wave->simulation, "a colour is rounded to its attachment's format");
     if (wave->has_final_export)
         wave_fail(wave, "an export after the last");
 

@@ -140,6 +140,9 @@ static void step(Wave *wave)
         (wave->group ? engine_export : wave_execute_export)(wave, &instruction);
     else
         wave_execute_memory(wave, &instruction);
+    wave->simulation->access = (SimulatorAccess){0};
+    if (wave->has_ended && !wave->group && wave->counters[EXPORTS].issued && !wave->has_final_export)
+        wave_fail(wave, "no export was marked as the last");
     if (amd_is_vector_memory(instruction.format) && accesses.write_count && wave->has_whole_quads)
         excuse_helpers(wave, accesses.writes[0]);
 }
@@ -167,7 +170,8 @@ static void run_waves(Simulation *simulation, const WaveProgram *program, Group 
     uint64_t steps = 0;
     for (bool is_running = true; is_running;) {
         is_running = false;
-        for (Wave *wave = waves; wave < waves + count; wave++) {
+        for (uint32_t i = 0; i < count; i++) {
+            Wave *wave = &waves[simulator_runs_backwards(simulation) ? count - 1 - i : i];
             for (wave->is_waiting = false; !wave->is_waiting && !wave->has_ended; steps++) {
                 if (steps > SIMULATOR_STEP_LIMIT)
                     wave_fail(wave, "does not end");

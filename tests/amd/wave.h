@@ -91,7 +91,8 @@ typedef struct {
     uint32_t vectors[AMD_VGPR_COUNT][MAX_WAVE_SIZE];
     uint64_t written[AMD_REGISTER_COUNT]; /* a bit for each lane; all or none of a scalar */
     Counter counters[COUNTER_COUNT];
-    uint32_t last_coherent_load, last_attribute_store;
+    SimulatorPending pending[MAX_WAVE_SIZE];
+    uint32_t last_world_store, last_returning_atomic, last_coherent_load, last_attribute_store;
     uint32_t sent_shared_accesses, sent_stores; /* those that have at least left the wave, in order */
     Hazards hazards;
     unsigned polls;
@@ -99,10 +100,9 @@ typedef struct {
     unsigned clause_left;
     AmdFormat clause_format;
 
-    uint64_t started;       /* exec at the start */
-    bool has_rounded_color; /* a conversion to 16 bits for an export was not exact */
-    bool has_whole_quads;   /* s_wqm has run */
-    bool has_final_export;  /* one marked `done` */
+    uint64_t started;      /* exec at the start */
+    bool has_whole_quads;  /* s_wqm has run */
+    bool has_final_export; /* one marked `done` */
     unsigned flat_scratch_halves;
     uint8_t *shared, *scratch;
     uint64_t *scratch_unwritten; /* for each word, the lanes that hold a spilled unwritten register */
@@ -189,6 +189,8 @@ void wave_load_parameter(Wave *wave, const AmdInstruction *instruction);
 void wave_execute_memory(Wave *wave, const AmdInstruction *instruction);
 void wave_execute_image(Wave *wave, const AmdInstruction *instruction);
 void wave_execute_export(Wave *wave, const AmdInstruction *instruction);
+/* Tells the world how this lane of the instruction reaches memory. */
+void wave_begin_access(Wave *wave, const AmdInstruction *instruction, unsigned lane);
 /* Channel `index` of the registers that a typed access loads or stores. */
 uint32_t wave_read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer);
 void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer,

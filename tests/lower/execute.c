@@ -154,6 +154,14 @@ static uint32_t sample_channel(Machine *machine, const LowerImage *image, unsign
         sample.ddx[i] = get_float(machine, image->ddx[i]);
         sample.ddy[i] = get_float(machine, image->ddy[i]);
     }
+    if (!sample.is_gather && !image->lod && !image->ddx[0] &&
+        machine->simulation->stage == VKREFIT_STAGE_FRAGMENT) {
+        float quad[3][3];
+        for (unsigned i = 0; i < 9; i++)
+            quad[i / 3][i % 3] = ir_float_from_bits(
+                get_in(machine, image->coordinates[i % 3], machine->invocation / 4 * 4 + i / 3), 32);
+        simulator_differentiate(machine->simulation, &sample, quad);
+    }
     return simulator_sample(machine->simulation, &sample, channel);
 }
 

@@ -226,8 +226,9 @@ TEST(a_pointer_into_either_of_two_bindings)
         with_choices("OpStore %to %8i %p = OpSelect %word %odd %second %to %a = OpLoad %uint %p\n"
                      "%b = OpAtomicIAdd %uint %p %1u %0u %3u %is_out = OpPtrEqual %bool %p %to\n"
                      "%c = OpLoad %uint %to %d = OpSelect %uint %is_out %c %b %result = OpIAdd %uint %a %d"),
-        with_choices("%add = OpSelect %uint %odd %3u %0u %old = OpAtomicIAdd %uint %second %1u %0u %add\n"
-                     "%a = OpSelect %uint %odd %old %8i %c = OpIAdd %uint %8i %3u\n"
+        with_choices("%seen = OpLoad %uint %second\n"
+                     "%add = OpSelect %uint %odd %3u %0u %old = OpAtomicIAdd %uint %second %1u %0u %add\n"
+                     "%a = OpSelect %uint %odd %seen %8i %c = OpIAdd %uint %8i %3u\n"
                      "%d = OpSelect %uint %odd %old %c %result = OpIAdd %uint %a %d"));
 }
 

@@ -147,6 +147,11 @@ static const char *read_file(const char *path)
     return text;
 }
 
+SpirvModule simulator_load_shader(const char *name)
+{
+    return test_glsl(strrchr(name, '.') + 1, read_file(test_format(SIMULATOR_FOLDER "/shaders/%s", name)));
+}
+
 static void assert_result(SimulatorResult result, const char *path, const char *source)
 {
     if (result.verdict != SIMULATOR_RIGHT)
@@ -158,11 +163,10 @@ void simulator_assert_binaries(const SimulatorSetup *setup)
 {
     const char *mesa = getenv("VKREFIT_MESA");
     glob_t found;
-    assert_int_equal(glob(test_format(BINARIES "/%s/*", setup->target), 0, NULL, &found), 0);
+    assert_int_equal(glob(test_format(SIMULATOR_FOLDER "/binaries/%s/*", setup->target), 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *path = found.gl_pathv[i];
-        SpirvModule module =
-            test_glsl(strrchr(path, '.') + 1, read_file(test_format(BINARIES "%s", strrchr(path, '/'))));
+        SpirvModule module = simulator_load_shader(strrchr(path, '/') + 1);
         assert_result(simulator_check_binary(setup, module, read_file(path)), path, "as stored");
         if (mesa && *mesa)
             assert_result(simulator_check_mesa(setup, module), path, "from VKREFIT_MESA");

@@ -31,6 +31,8 @@ SimulatorResult simulator_check_binary(const SimulatorSetup *setup, SpirvModule 
 /* Asks the Mesa in VKREFIT_MESA for the binary. */
 SimulatorResult simulator_check_mesa(const SimulatorSetup *setup, SpirvModule module);
 
-/* For cmocka: the shaders of tests/simulator/binaries must be right as they are stored there for that target,
- * and as Mesa compiles them now, if it is there. */
+/* A file of tests/simulator/shaders. */
+SpirvModule simulator_load_shader(const char *name);
+/* For cmocka: those with a binary for the target in tests/simulator/binaries must be right as they are
+ * stored, and as Mesa compiles them now, if it is there. */
 void simulator_assert_binaries(const SimulatorSetup *setup);

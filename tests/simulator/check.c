@@ -181,6 +181,8 @@ static bool run_reference(Check *check, const WorldStyle *style, HashSet *races)
     World *world = arena_new(&check->run_arena, World);
     *world = (World){.seed = check->setup->seed * WORLD_STYLES + check->style,
                      .style = style,
+                     .state = &check->setup->state,
+                     .is_robust = check->setup->is_robust,
                      .ignores_varyings = check->ignores_varyings};
     const ReferenceStage *last = &check->stages[check->count - 1];
     if (check->count > 1 && last->simulation.stage == VKREFIT_STAGE_FRAGMENT) {
@@ -340,7 +342,11 @@ SimulatorResult simulator_check_pipeline(const SimulatorSetup *setup, const Spir
                                   VKREFIT_STAGE_FRAGMENT;
     VkrefitPipeline *pipeline = vkrefit_optimize(
         setup->compiler ? setup->compiler : checking,
-        &(VkrefitPipelineInfo){.stages = stages, .stage_count = count, .state = setup->state, .link = links});
+        &(VkrefitPipelineInfo){.stages = stages,
+                               .stage_count = count,
+                               .device.features = setup->is_robust ? VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS : 0,
+                               .state = setup->state,
+                               .link = links});
     VkrefitPrograms *programs = program_generate_jobs(
         pipeline, target_of(setup),
         &(VkrefitGenerateInfo){.target = setup->target, .register_limit = setup->register_limit});

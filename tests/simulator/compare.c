@@ -53,6 +53,40 @@ static Finding compare_word(Simulation *simulation, const Word *word, uint32_t e
     return finding;
 }
 
+/* The format of the attachment that keeps the word in less than 32 bits; else it has no channels. */
+static SimulatorFormat narrow_attachment(const World *world, const Word *word)
+{
+    SimulatorResource resource = word->address.resource;
+    if (resource.set != SET_FRAGMENT_OUTPUTS || resource.binding >= VKREFIT_MAX_COLOR_ATTACHMENTS ||
+        !world->state->has_color_formats)
+        return (SimulatorFormat){0};
+    SimulatorFormat format = simulator_format(world->state->color_formats[resource.binding]);
+    return format.bits < 32 ? format : (SimulatorFormat){0};
+}
+
+/* Both are clamped, and may differ by less than a step of the format. */
+static Finding compare_colors(SimulatorFormat format, const Word *word, uint32_t expected, uint32_t actual)
+{
+    if (word->unknown_bytes)
+        return UNJUDGED;
+    if (format.kind == SIMULATOR_UINT || format.kind == SIMULATOR_SINT) {
+        unsigned bits = format.bits == 10 && word->address.offset == 12 ? 2 : format.bits;
+        bool fits = (expected + (format.kind == SIMULATOR_SINT ? 1U << (bits - 1) : 0)) >> bits == 0;
+        return !fits ? UNJUDGED : expected == actual ? AGREES : DIFFERS;
+    }
+    double wanted = float_of_bits(expected), got = float_of_bits(actual),
+           step = 0x1p-10 * fabs(wanted) + 0x1p-14;
+    if (format.kind != SIMULATOR_FLOAT) {
+        double least = format.kind == SIMULATOR_SNORM ? -1 : 0;
+        wanted = fmin(fmax(wanted, least), 1);
+        got = fmin(fmax(got, least), 1);
+        step = 0.6 * (1 - least) / ((1 << format.bits) - 1);
+    }
+    return !(fabs(wanted) <= 65504)
+               ? UNJUDGED
+               : compare_floats(bits_of_float(wanted), bits_of_float(got), 32, word->errors[0] + step / 2);
+}
+
 /* A store of fewer channels than the format has leaves the others undefined. */
 static bool may_be_written_freely(Simulation *simulation, const Word *word)
 {
@@ -80,11 +114,24 @@ static void describe(const Word *word, char *text, size_t size)
                  at->resource.element, (unsigned long)at->offset);
 }
 
-static bool is_judged(const Simulation *simulation, SimulatorResource resource)
+/* Mesa is asked for triangles, which have no size. RADV drops those that a clip distance hides. */
+static bool may_be_dropped(Simulation *simulation, SimulatorResource output)
+{
+    if (!simulation->is_foreign || output.set != SET_OUTPUTS)
+        return false;
+    const Word *position = world_word(
+                   simulation,
+                   world_output_address(simulation, false, output.element, LOWER_SLOT_POSITION, 0), false),
+               *distance = world_word(
+                   simulation,
+                   world_output_address(simulation, false, output.element, LOWER_SLOT_DISTANCES0, 0), false);
+    return output.binding == LOWER_SLOT_POINT_SIZE || (distance->expected_bytes && !position->actual_bytes);
+}
+
+static bool is_judged(Simulation *simulation, SimulatorResource resource)
 {
     const World *world = simulation->world;
-    /* Mesa is asked for triangles. */
-    if (simulation->is_foreign && resource.set == SET_OUTPUTS && resource.binding == LOWER_SLOT_POINT_SIZE)
+    if (may_be_dropped(simulation, resource))
         return false;
     if (resource.set >= SET_BETWEEN_STAGES && resource.set < SET_ATTRIBUTES)
         return false;
@@ -111,7 +158,11 @@ uint32_t world_compare(Simulation *simulation, const char *reference_name, uint3
             continue;
         uint32_t expected = world_contents(world, word, word->expected, word->expected_bytes);
         uint32_t actual = world_contents(world, word, word->actual, word->actual_bytes);
-        Finding finding = compare_word(simulation, word, expected, actual);
+        SimulatorFormat format = narrow_attachment(world, word);
+        if (format.channels && word->address.offset / 4 >= format.channels)
+            continue;
+        Finding finding = format.channels ? compare_colors(format, word, expected, actual)
+                                          : compare_word(simulation, word, expected, actual);
         compared += finding == AGREES;
         *unjudged += finding == UNJUDGED && !word->is_upper_half;
         if (finding == DIFFERS) {

@@ -29,6 +29,7 @@ typedef struct Place {
     bool chooses_descriptor; /* with its next index */
     bool is_lost;            /* an index was unknown or out of bounds */
     bool is_in_heap;         /* `offset` is that of a descriptor */
+    bool is_coherent;
     bool is_texel;
     SimulatorTexel texel;
 } Place;
@@ -64,6 +65,8 @@ typedef struct {
 
     HashSet *races, accesses;
     uint32_t epoch; /* counts barriers */
+    uint32_t (
+        *fences)[2][2]; /* of the device that a lane has passed: by WorldDirection, for buffers and images */
     bool found_race, shared_is_doubtful;
 
     struct Emission *emissions; /* of a geometry shader, by lane */
@@ -128,6 +131,8 @@ Place reference_heap_data(Reference *reference, const IrValue *pointer, const Ir
 Place reference_handle(Reference *reference, const IrValue *pointer, const IrType *type);
 /* Makes `place` the present instruction's result. */
 void reference_define_place(Reference *reference, const Place *place);
+/* Counts the fence that the present instruction has in this operand and the next, in one direction. */
+void reference_pass_fence(Reference *reference, uint32_t scope_operand, WorldDirection direction);
 void reference_step(Reference *reference, Place *place, uint32_t operand);
 void reference_load(Reference *reference, const Place *place, Scalar *result);
 void reference_store(Reference *reference, const Place *place, const Scalar *values);

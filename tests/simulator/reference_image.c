@@ -12,7 +12,8 @@ typedef struct {
     bool is_array, gathers_comparisons;
     /* The index of each image operand, by its bit; 0 if it is absent. */
     uint32_t operands[SpvImageOperandsMinLodShift + 1];
-    double error; /* of all float arguments together */
+    double error;          /* of all float arguments together */
+    double gradient_error; /* what they add to the texture's */
 } Image;
 
 static bool is_sparse(const Reference *reference)
@@ -34,6 +35,12 @@ static Scalar *begin_result(Reference *reference, const Image *image)
         *result++ = image->place.is_lost ? UNKNOWN_SCALAR
                                          : (Scalar){.bits = simulator_residency(image->place.resource)};
     return result;
+}
+
+static void note_among(Reference *reference, Resources *images, SimulatorResource image)
+{
+    if (!world_is_among(images, image))
+        array_push(reference->arena, images, image);
 }
 
 static Image find_image(Reference *reference, uint32_t first_optional)
@@ -59,6 +66,8 @@ static Image find_image(Reference *reference, uint32_t first_optional)
             first_optional += bit == SpvImageOperandsGradShift ? 2 : 1;
         }
     }
+    if (type->spirv->literals[3])
+        note_among(reference, &reference->world->multisampled_images, image.place.resource);
     reference->world->is_beyond_lavapipe = true;
     return image;
 }
@@ -122,12 +131,6 @@ static unsigned stored_channels(SpvImageFormat format)
                                                                   : 1;
 }
 
-static void note_integers(Reference *reference, SimulatorResource image)
-{
-    if (!world_is_among(&reference->world->integer_images, image))
-        array_push(reference->arena, &reference->world->integer_images, image);
-}
-
 static void access_texel(Reference *reference, bool writes)
 {
     Image image = find_image(reference, writes ? 3 : 2);
@@ -139,7 +142,7 @@ static void access_texel(Reference *reference, bool writes)
         return;
     }
     if (!is_float)
-        note_integers(reference, image.place.resource);
+        note_among(reference, &reference->world->integer_images, image.place.resource);
     image.place.type = ir_vector_type(reference->shader, type->scalar_kind, 32, 1);
     unsigned count = writes ? MIN(type->lanes, stored_channels(image.format)) : type->lanes;
     for (unsigned i = 0; i < count; i++, image.place.offset += 4) {
@@ -190,6 +193,45 @@ static void take_layer(Reference *reference, Image *image, SimulatorSample *samp
     sample->layer = image->place.is_lost ? 0 : (int32_t)fmax(round(value), 0);
 }
 
+static bool has_whole_quad(const Reference *reference)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < reference->lanes.count; i++)
+        count += reference->lanes.items[i] / 4 == reference->lane / 4 &&
+                 !reference->is_doubtful[reference->lanes.items[i]];
+    return count == 4;
+}
+
+/* Both vendors take one pair of gradients for a quad. */
+static void take_implicit_gradients(Reference *reference, Image *image, SimulatorSample *sample,
+                                    bool projects)
+{
+    uint32_t own = reference->lane;
+    float quad[3][3] = {0};
+    Image neighbours = *image;
+    neighbours.error = has_whole_quad(reference) ? 0 : INFINITY;
+    for (unsigned i = 0; i < 3 && neighbours.error < INFINITY; i++) {
+        reference->lane = own / 4 * 4 + i;
+        for (unsigned axis = 0; axis < image->coordinate_count; axis++)
+            quad[i][axis] = take_projected(reference, &neighbours, 1, axis, projects);
+    }
+    reference->lane = own;
+    simulator_differentiate(reference->simulation, sample, quad);
+    image->gradient_error = fmin(WORLD_GRADIENT_REACH, neighbours.error * WORLD_TEXTURE_SLOPE);
+}
+
+/* On an edge they may be those of either face. */
+static double cube_gradient_error(const Image *image, const SimulatorSample *sample, double largest)
+{
+    double size = 0;
+    unsigned faces = 0;
+    for (unsigned i = 0; i < 3; i++) {
+        size += (fabsf(sample->ddx[i]) + fabsf(sample->ddy[i])) / largest;
+        faces += fabsf(sample->coordinates[i]) >= largest * (1 - image->error);
+    }
+    return fmin(WORLD_GRADIENT_REACH, faces > 1 ? 1 : image->error * (size + 1 / largest));
+}
+
 static SimulatorSample describe_sample(Reference *reference, Image *image, bool compares, bool projects)
 {
     static const LowerDimension dimensions[] = {LOWER_1D, LOWER_2D, LOWER_3D, LOWER_CUBE};
@@ -214,6 +256,8 @@ static SimulatorSample describe_sample(Reference *reference, Image *image, bool 
         sample.ddx[i] = take_float(reference, image, gradient, i);
         sample.ddy[i] = take_float(reference, image, gradient + 1, i);
     }
+    if (gradient && image->dimension == SpvDimCube)
+        image->gradient_error = cube_gradient_error(image, &sample, largest);
     sample.compare = compares ? take_projected(reference, image, 2, 0, projects) : 0;
     sample.bias = take_float(reference, image, image->operands[SpvImageOperandsBiasShift], 0);
     sample.lod = take_float(reference, image, image->operands[SpvImageOperandsLodShift], 0);
@@ -226,7 +270,8 @@ static Scalar sample_channel(Reference *reference, const Image *image, const Sim
 {
     World *world = reference->world;
     const IrType *type = texel_type(reference);
-    double texel = world_texture(world, sample, channel), error = image->error * WORLD_TEXTURE_SLOPE;
+    double texel = world_texture(world, sample, channel),
+           error = image->error * WORLD_TEXTURE_SLOPE + image->gradient_error;
     /* Vulkan asks for only 4 bits after the point of a level of detail. Both chips have 8. */
     if (sample->is_lod_query)
         error += 1.0 / 256;
@@ -236,7 +281,7 @@ static Scalar sample_channel(Reference *reference, const Image *image, const Sim
     if (type->scalar_kind == IR_TYPE_FLOAT)
         return number_near(reference, texel, image->place.is_lost ? INFINITY : error, type->bit_size).scalar;
 
-    note_integers(reference, sample->image);
+    note_among(reference, &reference->world->integer_images, sample->image);
     double least = floor((texel - 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
     bool is_known =
         !image->place.is_lost && least == floor((texel + 2 * error) * WORLD_INTEGER_TEXTURE_SCALE);
@@ -254,6 +299,9 @@ static void sample_image(Reference *reference, SpvOp opcode)
         opcode >= SpvOpImageSampleProjImplicitLod && opcode <= SpvOpImageSampleProjDrefExplicitLod;
     Image image = find_image(reference, gathers || compares ? 3 : 2);
     SimulatorSample sample = describe_sample(reference, &image, compares, projects);
+    if (!gathers && !image.operands[SpvImageOperandsLodShift] && !image.operands[SpvImageOperandsGradShift] &&
+        reference->simulation->stage == VKREFIT_STAGE_FRAGMENT && image.dimension != SpvDimCube)
+        take_implicit_gradients(reference, &image, &sample, projects);
     sample.is_gather = gathers;
     image.gathers_comparisons = gathers && compares;
     sample.component = opcode == SpvOpImageGather ? take_integer(reference, &image, 2, 0) : 0;

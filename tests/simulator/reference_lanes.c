@@ -298,6 +298,12 @@ bool reference_across_lanes(Reference *reference)
 {
     const IrValue *instruction = reference->instruction;
     SpvOp opcode = instruction->spirv->opcode;
+    for (uint32_t i = 0;
+         (opcode == SpvOpControlBarrier || opcode == SpvOpMemoryBarrier) && i < reference->lanes.count; i++) {
+        reference->lane = reference->lanes.items[i];
+        reference_pass_fence(reference, opcode == SpvOpControlBarrier, WORLD_READ);
+        reference_pass_fence(reference, opcode == SpvOpControlBarrier, WORLD_WRITE);
+    }
     if (opcode == SpvOpControlBarrier) {
         if (ir_operand(instruction, 0)->bits != SpvScopeWorkgroup)
             return true;

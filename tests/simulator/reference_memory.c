@@ -135,6 +135,11 @@ static bool is_array(const IrType *type)
     return type->kind == IR_TYPE_ARRAY || type->kind == IR_TYPE_RUNTIME_ARRAY;
 }
 
+static bool is_coherent(const IrAnnotations *annotations, uint32_t member)
+{
+    return ir_find_decoration(annotations, member, SpvDecorationCoherent);
+}
+
 static Place place_of_variable(Reference *reference, const IrValue *declaration)
 {
     Place place = {.variable = reference_variable(reference, declaration),
@@ -155,6 +160,7 @@ static Place place_of_variable(Reference *reference, const IrValue *declaration)
         place.resource.binding =
             ir_decoration_literal(declaration->annotations, IR_NO_MEMBER, SpvDecorationBinding, 0);
         place.chooses_descriptor = is_array(place.type);
+        place.is_coherent = is_coherent(declaration->annotations, IR_NO_MEMBER);
     } else {
         uint32_t group = reference->lane / MAX(place.variable->sharers, 1);
         place.resource =
@@ -251,6 +257,7 @@ static void move_to(Place *place, int64_t index)
         place->offset += type->kind == IR_TYPE_STRUCT ? 0 : index * type->element->scalar_count;
     } else if (type->kind == IR_TYPE_STRUCT) {
         place->offset += ir_decoration_literal(annotations, index, SpvDecorationOffset, 0);
+        place->is_coherent |= is_coherent(annotations, index);
         place->matrix_stride = ir_decoration_literal(annotations, index, SpvDecorationMatrixStride, 0);
         place->is_row_major =
             place->matrix_stride && ir_find_decoration(annotations, index, SpvDecorationRowMajor);
@@ -336,6 +343,42 @@ static bool may_race(const Place *place)
             !(place->variable && place->variable->declaration->flags & IR_FLAG_READ_ONLY));
 }
 
+static bool spans_device(const Reference *reference, uint32_t scope_operand)
+{
+    uint64_t scope = ir_operand(reference->instruction, scope_operand)->bits;
+    return scope == SpvScopeDevice || scope == SpvScopeQueueFamily;
+}
+
+void reference_pass_fence(Reference *reference, uint32_t scope_operand, WorldDirection direction)
+{
+    uint64_t semantics = ir_operand(reference->instruction, scope_operand + 1)->bits;
+    uint32_t orders =
+        SpvMemorySemanticsAcquireReleaseMask |
+        (direction == WORLD_READ ? SpvMemorySemanticsAcquireMask : SpvMemorySemanticsReleaseMask);
+    if (!spans_device(reference, scope_operand) || !(semantics & orders))
+        return;
+    reference->fences[reference->lane][direction][0] += !!(semantics & SpvMemorySemanticsUniformMemoryMask);
+    reference->fences[reference->lane][direction][1] += !!(semantics & SpvMemorySemanticsImageMemoryMask);
+}
+
+static bool is_atomic(const IrValue *instruction)
+{
+    return instruction->op == IR_SPIRV && strstr(instruction->spirv->name, "Atomic");
+}
+
+static void note_order(Reference *reference, const Place *place, WorldDirection direction)
+{
+    if (!is_buffer(place) || is_shared(place))
+        return;
+    WorldSharing sharing = !is_atomic(reference->instruction)
+                               ? (place->is_coherent ? WORLD_COHERENT : WORLD_PRIVATE)
+                           : spans_device(reference, 1) ? WORLD_ATOMIC
+                                                        : WORLD_PRIVATE;
+    if (sharing || may_race(place))
+        world_note_order(world_word(reference->simulation, address_of(place), place->is_texel), direction,
+                         reference->fences[reference->lane][direction][place->is_texel], sharing);
+}
+
 static Scalar read_scalar(Reference *reference, const Place *place)
 {
     if (is_buffer(place) && !is_shared(place))
@@ -363,6 +406,7 @@ void reference_load(Reference *reference, const Place *place, Scalar *result)
     }
     if (ir_type_is_composite(place->type))
         return;
+    note_order(reference, place, WORLD_READ);
     if (is_lost(reference, place) ||
         (may_race(place) && note_access(reference, address_of(place), ACCESS_READ)))
         *result = UNKNOWN_SCALAR;
@@ -375,6 +419,7 @@ static bool begin_write(Reference *reference, const Place *place)
 {
     if (is_buffer(place) && reference->is_helper[reference->lane])
         return false;
+    note_order(reference, place, WORLD_WRITE);
     if (!is_lost(reference, place))
         return true;
     if (is_shared(place))
@@ -451,6 +496,7 @@ static void modify(Reference *reference, const Place *place, SpvOp opcode)
         spoil(reference, place->is_texel ? place->texel.image : place->resource);
         return;
     }
+    note_order(reference, place, WORLD_READ);
     LowerAtomic atomic = atomic_of(opcode);
     bool is_float = place->type->scalar_kind == IR_TYPE_FLOAT;
     Scalar data = {.bits = opcode == SpvOpAtomicIDecrement ? -1 : 1}, comparand = {0};
@@ -523,7 +569,7 @@ static void copy_bytes(Reference *reference, Place target)
     }
 }
 
-bool reference_memory(Reference *reference)
+static bool execute_on_memory(Reference *reference)
 {
     const IrValue *instruction = reference->instruction;
     SpvOp opcode = instruction->spirv->opcode;
@@ -570,4 +616,15 @@ bool reference_memory(Reference *reference)
         modify(reference, &place, opcode);
         return true;
     }
+}
+
+bool reference_memory(Reference *reference)
+{
+    bool has_semantics = is_atomic(reference->instruction);
+    if (has_semantics)
+        reference_pass_fence(reference, 1, WORLD_WRITE);
+    bool is_known = execute_on_memory(reference);
+    if (has_semantics)
+        reference_pass_fence(reference, 1, WORLD_READ);
+    return is_known;
 }

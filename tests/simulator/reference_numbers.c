@@ -220,6 +220,53 @@ static bool compute_quickly(const Reference *reference, IrOp op, const Number *o
     return error < 0x1p120;
 }
 
+/* ---- Regrouping: unless it is forbidden, a compiler may add in any order, and multiply sums out ---- */
+
+/* A longer sum is taken to be regrouped in parts of so many terms. */
+enum { MOST_TERMS = 8, NO_GRAIN = 1 << 12 };
+
+static Scalar as_terms(Number number)
+{
+    Scalar scalar = number.scalar;
+    if (scalar.terms)
+        return scalar;
+    int exponent;
+    double value = number.size == 32 ? float_of_bits(scalar.bits) : number_value(number);
+    uint64_t digits = (uint64_t)(fabs(frexp(value, &exponent)) * 0x1p53);
+    return (Scalar){.magnitude = fabs(value),
+                    .terms = 1,
+                    .grain = (int16_t)(digits ? exponent - 53 + __builtin_ctzll(digits) : NO_GRAIN)};
+}
+
+/* In any order, n terms miss by at most n - 1 roundings of their magnitude; the operands have their part of
+ * that already. Nothing is rounded while the magnitude is a small multiple of the grain. */
+static Number allow_regrouping(Reference *reference, IrOp op, Number a, Number b, Number result)
+{
+    if (scalar_is_unknown(result.scalar) || result.size > 32 ||
+        reference->instruction->flags & IR_FLAG_NO_CONTRACTION ||
+        (op == IR_FMUL && !a.scalar.terms && !b.scalar.terms))
+        return result;
+    a.scalar = world_resolve(reference->world, a.scalar, USE_FLOAT);
+    b.scalar = world_resolve(reference->world, b.scalar, USE_FLOAT);
+    Scalar x = as_terms(a), y = as_terms(b), *sum = &result.scalar;
+    double roundings = (double)y.terms * x.magnitude + (double)x.terms * y.magnitude,
+           inherited = a.scalar.error + b.scalar.error;
+    sum->magnitude = x.magnitude + y.magnitude;
+    sum->terms = MIN(x.terms + y.terms, MOST_TERMS);
+    sum->grain = MIN(x.grain, y.grain);
+    if (op == IR_FMUL) {
+        double u = fabs(number_value(a)), v = fabs(number_value(b));
+        roundings = sum->magnitude = x.magnitude * v + u * y.magnitude - u * v;
+        inherited = u * b.scalar.error + v * a.scalar.error;
+        sum->terms = MAX(x.terms, y.terms);
+        sum->grain = (int16_t)MAX(MIN(x.grain + y.grain, NO_GRAIN), -NO_GRAIN);
+    }
+    double unit = unit_roundoff(precision_of(reference, result.size)) / 2;
+    if (sum->error > 0 || sum->magnitude * unit > ldexp(1, sum->grain))
+        sum->error = fmax(sum->error, inherited + unit * roundings);
+    return sum->error < INFINITY ? result : unknown(result.size);
+}
+
 /* ---- Integers ---- */
 
 static InputUse use_by(IrOp op, unsigned operand)
@@ -285,14 +332,20 @@ static Number compute_integer(Reference *reference, IrOp op, unsigned result_siz
 
 Number number_compute(Reference *reference, IrOp op, unsigned result_size, const Number *operands)
 {
-    Number a = operands[0], b = operands[1];
+    Number a = operands[0], b = operands[1], result;
     switch (op) {
     case IR_FADD:
     case IR_FSUB:
     case IR_FMUL:
-        return compute_quickly(reference, op, operands, &a)
-                   ? a
-                   : compute_float(reference, op, result_size, operands);
+        if (!compute_quickly(reference, op, operands, &result))
+            result = compute_float(reference, op, result_size, operands);
+        return allow_regrouping(reference, op, a, b, result);
+    case IR_FNEG:
+        result = compute_float(reference, op, result_size, operands);
+        result.scalar.magnitude = a.scalar.magnitude;
+        result.scalar.terms = a.scalar.terms;
+        result.scalar.grain = a.scalar.grain;
+        return result;
     case IR_FLOAT_BITS:
     case IR_BITS_FLOAT: return a;
     case IR_BCSEL:

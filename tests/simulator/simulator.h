@@ -36,6 +36,20 @@ typedef struct {
     uint32_t primitive_count, primitive_vertices;
 } SimulatorDraw;
 
+/* An invocation's accesses that may not have reached the whole device yet, to buffers and to images. The
+ * target zeroes either array when its code has waited for them. */
+typedef struct {
+    uint32_t reads[2], writes[2];
+} SimulatorPending;
+
+/* How the machine reaches memory just now. Zero for an ideal one. */
+typedef struct {
+    SimulatorPending *pending;
+    bool is_cached;     /* it may stop at a cache that the device does not share */
+    bool misses_stores; /* through one that not even the wave's own stores reach */
+    bool returns;       /* the code gets what it reads */
+} SimulatorAccess;
+
 typedef struct {
     VkrefitStage stage;
     uint32_t invocation_count; /* later lanes of the last wave are inactive */
@@ -48,7 +62,8 @@ typedef struct {
     uint32_t view;         /* the LOWER_VIEW_INDEX whose results count */
     SimulatorDraw draw;
     SimulatorObserver *observer; /* may be NULL */
-    bool is_foreign;             /* the code is Mesa's: see binary.h */
+    SimulatorAccess access;
+    bool is_foreign; /* the code is Mesa's: see binary.h */
 } Simulation;
 
 /* Runs every invocation to its end. `program` is a BackendJob, unless the caller of simulator_check() says
@@ -120,7 +135,28 @@ bool simulator_expected_output(Simulation *simulation, bool is_primitive, uint32
  * workgroups that a task shader launches in x, y and z. */
 void simulator_count(Simulation *simulation, unsigned index, uint32_t count);
 
-/* ---- Memory. It has no bounds, whatever size it reports ---- */
+/* ---- Formats ---- */
+
+typedef enum {
+    SIMULATOR_UNORM,
+    SIMULATOR_SNORM,
+    SIMULATOR_USCALED,
+    SIMULATOR_SSCALED,
+    SIMULATOR_UINT,
+    SIMULATOR_SINT,
+    SIMULATOR_FLOAT
+} SimulatorNumberKind;
+
+typedef struct {
+    uint8_t channels; /* 0 if the format is not known */
+    uint8_t bits;     /* of the widest */
+    uint8_t kind;     /* SimulatorNumberKind */
+    bool is_bgr;
+} SimulatorFormat;
+
+SimulatorFormat simulator_format(uint32_t vulkan_format);
+
+/* ---- Memory. Only with robust access does a buffer end at its size: beyond, it holds zeros ---- */
 
 typedef struct {
     uint32_t set, binding, element;
@@ -166,14 +202,14 @@ static inline uint32_t simulator_residency(SimulatorResource image)
     return (image.binding + image.element) % 2;
 }
 
-/* As its descriptor's format would say. */
+/* As its descriptor would say. */
 bool simulator_is_integer_image(const Simulation *simulation, SimulatorResource image);
+bool simulator_is_multisampled(const Simulation *simulation, SimulatorResource image);
 uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel);
 void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel,
                            uint32_t bits);
 
-/* The texture is a smooth function of all of this. It ignores implicit derivatives, a cube's explicit ones,
- * and the length of a cube's direction. */
+/* The texture is a smooth function of all of this. It ignores the length of a cube's direction. */
 typedef struct {
     SimulatorResource image, sampler;
     LowerDimension dimension;
@@ -186,6 +222,9 @@ typedef struct {
     unsigned component; /* of a gather */
 } SimulatorSample;
 
+/* Sets the gradients of a sample whose level is implicit, from the coordinates in the first three invocations
+ * of its quad. They count in fragment shaders only, and not for a cube. */
+void simulator_differentiate(const Simulation *simulation, SimulatorSample *sample, float quad[3][3]);
 /* A float, or an integer if the shader declares the image so. A comparison's result is channel 0. */
 uint32_t simulator_sample(Simulation *simulation, const SimulatorSample *sample, unsigned channel);
 
@@ -198,6 +237,9 @@ typedef struct {
 SimulatorImageSize simulator_image_size(SimulatorResource image, uint32_t lod);
 
 /* ---- Judging ---- */
+
+/* A target lets the waves of a workgroup take turns. Every other run starts with the last. */
+bool simulator_runs_backwards(const Simulation *simulation);
 
 typedef enum { SIMULATOR_RIGHT, SIMULATOR_WRONG, SIMULATOR_NOT_RUN } SimulatorVerdict;
 
@@ -218,9 +260,10 @@ typedef struct SimulatorSetup {
     SimulatorObserver *observer;
     VkrefitState state;
     uint64_t seed;
-    uint32_t register_limit;
     const VkrefitCompiler *compiler; /* NULL: the default, with its checkers on */
-    bool uses_lavapipe;              /* for compute shaders that use buffers only, and captured draws */
+    uint32_t register_limit;
+    bool is_robust;     /* VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS */
+    bool uses_lavapipe; /* for compute shaders that use buffers only, and captured draws */
     /* If set, compiles and checks a module in place of `target`. */
     SimulatorResult (*check_module)(const struct SimulatorSetup *setup, SpirvModule module);
 } SimulatorSetup;

@@ -65,6 +65,22 @@ static bool has_address(const void *word, const void *address)
     return !memcmp(&((const Word *)word)->address, address, sizeof(Address));
 }
 
+/* What an attribute's format lacks is 0, and 1 in the last channel. */
+static void fill_missing_channel(const VkrefitState *state, Word *word)
+{
+    for (size_t i = 0; word->address.resource.set == SET_ATTRIBUTES && i < state->attribute_count; i++) {
+        SimulatorFormat format = simulator_format(state->attributes[i].format);
+        unsigned channel = word->address.offset / 4;
+        if (state->attributes[i].location != word->address.resource.binding || !format.channels ||
+            channel < format.channels)
+            continue;
+        word->is_made_up = true;
+        word->initial = channel < 3                                                      ? 0
+                        : format.kind == SIMULATOR_UINT || format.kind == SIMULATOR_SINT ? 1
+                                                                                         : bits_of_float(1);
+    }
+}
+
 Word *world_word(Simulation *simulation, Address address, bool is_texel)
 {
     World *world = simulation->world;
@@ -75,6 +91,7 @@ Word *world_word(Simulation *simulation, Address address, bool is_texel)
         if (world->words.count == WORD_LIMIT)
             simulator_skip(simulation, "the run touches too much memory");
         Word word = {.address = address, .index = world->words.count, .is_texel = is_texel};
+        fill_missing_channel(world->state, &word);
         slot->item = arena_copy(simulation->arena, &word, 1, sizeof word);
         array_push(simulation->arena, &world->words, slot->item);
     }
@@ -208,6 +225,12 @@ static unsigned bytes_at(uint64_t offset, unsigned size)
     return ((1U << size) - 1) << offset % 4;
 }
 
+static bool is_out_of_bounds(const World *world, const Address *address, bool is_texel)
+{
+    return world->is_robust && !is_texel && address->resource.set < SET_BETWEEN_STAGES &&
+           address->offset >= SIMULATOR_BUFFER_SIZE;
+}
+
 /* ---- The reference's memory ---- */
 
 static Scalar load_double_word(Simulation *simulation, Address address, const IrType *type)
@@ -237,6 +260,8 @@ static Scalar load_double_word(Simulation *simulation, Address address, const Ir
 Scalar world_load(Simulation *simulation, Address address, bool is_texel, const IrType *type)
 {
     World *world = simulation->world;
+    if (is_out_of_bounds(world, &address, is_texel))
+        return (Scalar){0};
     if (type->kind == IR_TYPE_POINTER || type->bit_size == 64)
         return load_double_word(simulation, address, type);
     Word *word = world_word(simulation, address, is_texel);
@@ -264,6 +289,8 @@ Scalar world_load_written(Simulation *simulation, Address address, const IrType 
 
 void world_store(Simulation *simulation, Address address, bool is_texel, unsigned size, Scalar value)
 {
+    if (is_out_of_bounds(simulation->world, &address, is_texel))
+        return;
     Word *word = world_word(simulation, address, is_texel);
     unsigned bytes = bytes_at(address.offset, MIN(size, 4));
     bool is_unknown = scalar_is_unknown(value);
@@ -290,8 +317,12 @@ static uint32_t load(Simulation *simulation, Address address, bool is_texel, uns
 {
     if (address.offset % size)
         simulator_fail(simulation, "a load of %u bytes at offset %#lx", size, (unsigned long)address.offset);
+    if (is_out_of_bounds(simulation->world, &address, is_texel))
+        return 0;
     const Word *word = world_word(simulation, address, is_texel);
-    uint32_t bits = world_contents(simulation->world, word, word->actual, word->actual_bytes);
+    world_check_order(simulation, word, WORLD_READ);
+    uint32_t bits = world_contents(simulation->world, word, word->actual,
+                                   simulation->access.misses_stores ? 0 : word->actual_bytes);
     return bits >> address.offset % 4 * 8 & ir_mask(8 * size);
 }
 
@@ -299,7 +330,10 @@ static void store(Simulation *simulation, Address address, bool is_texel, unsign
 {
     if (address.offset % size)
         simulator_fail(simulation, "a store of %u bytes at offset %#lx", size, (unsigned long)address.offset);
+    if (is_out_of_bounds(simulation->world, &address, is_texel))
+        return;
     Word *word = world_word(simulation, address, is_texel);
+    world_check_order(simulation, word, WORLD_WRITE);
     word->actual = overlay(word->actual, bits << address.offset % 4 * 8, bytes_at(address.offset, size));
     word->actual_bytes |= bytes_at(address.offset, size);
 }
@@ -318,6 +352,11 @@ void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t 
 bool simulator_is_integer_image(const Simulation *simulation, SimulatorResource image)
 {
     return world_is_among(&simulation->world->integer_images, image);
+}
+
+bool simulator_is_multisampled(const Simulation *simulation, SimulatorResource image)
+{
+    return world_is_among(&simulation->world->multisampled_images, image);
 }
 
 uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel)
@@ -458,7 +497,7 @@ uint32_t simulator_system_value(const Simulation *simulation, uint32_t invocatio
     case LOWER_SAMPLE_ID: return 1;
     case LOWER_SAMPLE_MASK_IN: return simulation->helpers >> invocation % 64 & 1 ? 0 : 2;
     case LOWER_VIEW_INDEX: return simulation->view;
-    case LOWER_SHADING_RATE: return 0;
+    case LOWER_SHADING_RATE: return invocation / 4 % 2 | invocation / 8 % 2 << 2;
     case LOWER_LOCAL_ID:
         return (const uint32_t[]){invocation % size[0], invocation / size[0] % size[1],
                                   invocation / size[0] / size[1]}[component];
@@ -469,6 +508,11 @@ uint32_t simulator_system_value(const Simulation *simulation, uint32_t invocatio
     case LOWER_SUBGROUP_LANE: return invocation % simulation->subgroup_size;
     default: return bits_of_float(barycentric(invocation, value, component));
     }
+}
+
+bool simulator_runs_backwards(const Simulation *simulation)
+{
+    return simulation->stage == VKREFIT_STAGE_COMPUTE && simulation->world->seed % 2;
 }
 
 uint32_t simulator_tess_coordinate(uint32_t point, unsigned component)
@@ -498,16 +542,28 @@ double world_texture(const World *world, const SimulatorSample *sample, unsigned
         hash = mix(hash, (uint32_t)sample->offset[i]);
 
     const float *at = sample->coordinates;
+    unsigned major = fabsf(at[2]) >= fmaxf(fabsf(at[0]), fabsf(at[1])) ? 2 : fabsf(at[1]) >= fabsf(at[0]);
     bool is_cube = sample->dimension == LOWER_CUBE;
-    double scale = is_cube ? 1.0 / fmaxf(fmaxf(fabsf(at[0]), fabsf(at[1])), fabsf(at[2])) : 1;
+    double scale = is_cube ? 1.0 / fabsf(at[major]) : 1, footprint = 0;
     double angle = hash % 1024 / 128.0 + 0.3 * sample->compare + 0.2 * sample->bias + 0.45 * sample->lod +
                    0.15 * fmin(sample->min_lod, simulator_image_size(sample->image, 0).levels - 1.0);
     for (unsigned i = 0; i < 3; i++) {
+        /* Vulkan's "Cube Map Derivative Transformation". */
+        double share = is_cube ? (double)at[i] / at[major] : 0;
         angle += (1.3 - 0.35 * i) * at[i] * scale;
-        if (!is_cube)
-            angle += (0.5 + 0.1 * i) * sample->ddx[i] - (0.25 + 0.15 * i) * sample->ddy[i];
+        footprint += (8 + 1.5 * i) * (sample->ddx[i] - share * sample->ddx[major]) * scale -
+                     (4 + 2.5 * i) * (sample->ddy[i] - share * sample->ddy[major]) * scale;
     }
-    return 0.5 + 0.45 * sin(angle);
+    return 0.5 + 0.45 * sin(angle) + (isfinite(footprint) ? WORLD_GRADIENT_REACH / 2 * sin(footprint) : 0);
+}
+
+void simulator_differentiate(const Simulation *simulation, SimulatorSample *sample, float quad[3][3])
+{
+    for (unsigned i = 0;
+         simulation->stage == VKREFIT_STAGE_FRAGMENT && sample->dimension != LOWER_CUBE && i < 3; i++) {
+        sample->ddx[i] = quad[1][i] - quad[0][i];
+        sample->ddy[i] = quad[2][i] - quad[0][i];
+    }
 }
 
 uint32_t simulator_sample(Simulation *simulation, const SimulatorSample *sample, unsigned channel)

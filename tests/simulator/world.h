@@ -11,6 +11,10 @@ typedef struct {
     float error;             /* INFINITY if any result is right */
     unsigned float_size : 8; /* `error` is about floats of this size in `bits`, whatever their type; or 0 */
     unsigned input : 24;     /* if not 0, `bits` is yet to be made up: see world_resolve() */
+    /* Of a float that was summed, whose terms a compiler may regroup; else zero. */
+    float magnitude; /* the sum of their absolute values */
+    uint16_t terms;
+    int16_t grain; /* each is a multiple of this power of two */
 } Scalar;
 
 #define UNKNOWN_SCALAR ((Scalar){.error = INFINITY})
@@ -47,8 +51,20 @@ typedef struct {
     uint64_t offset; /* in bytes; four times the channel of a texel */
 } Address;
 
+typedef enum { WORLD_READ, WORLD_WRITE } WorldDirection;
+/* With the whole device. */
+typedef enum { WORLD_PRIVATE, WORLD_COHERENT, WORLD_ATOMIC } WorldSharing;
+
+/* Of all the reference's reads or writes of a word. Fences are those that acquire, or else release. */
+typedef struct {
+    uint32_t first_fences, last_fences;
+    uint8_t sharing; /* the least WorldSharing */
+    bool is_noted;
+} WordOrder;
+
 typedef struct {
     Address address;
+    WordOrder orders[2]; /* by WorldDirection */
     uint32_t index;
     bool is_texel;
     bool is_made_up;
@@ -82,7 +98,9 @@ struct World {
     const WorldStyle *style;
     HashSet words_by_address;
     ARRAY(Word *) words;
-    Resources integer_images;
+    const VkrefitState *state;
+    bool is_robust;
+    Resources integer_images, multisampled_images;
     /* The vertices of the primitive that an earlier stage gives the fragment shader; 0 if it is made up. */
     uint32_t corners;
     bool ignores_varyings; /* they may have moved or died, so only a fragment shader judges them */
@@ -132,10 +150,15 @@ Scalar world_load(Simulation *simulation, Address address, bool is_texel, const 
 Scalar world_load_written(Simulation *simulation, Address address, const IrType *type);
 void world_store(Simulation *simulation, Address address, bool is_texel, unsigned size, Scalar value);
 
+void world_note_order(Word *word, WorldDirection direction, uint32_t fences, WorldSharing sharing);
+void world_check_order(Simulation *simulation, const Word *word, WorldDirection direction);
+
 /* The texture before it is rounded, and how much it changes at most when each float of `sample` changes by 1.
  */
 double world_texture(const World *world, const SimulatorSample *sample, unsigned channel);
 #define WORLD_TEXTURE_SLOPE 0.6
+/* Gradients move it by at most this much, so that one where they are undefined is still roughly known. */
+#define WORLD_GRADIENT_REACH 0x1p-8
 /* An integer texture is the float one times this, rounded down. */
 enum { WORLD_INTEGER_TEXTURE_SCALE = 16 };
 

@@ -1,0 +1,26 @@
+// Loads are still on their way where paths meet, and another number of them on each path.
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer Inputs { uint words[]; };
+layout(binding = 1) buffer Results { uint results[]; };
+
+uint take(uint i, bool has_more, bool is_first)
+{
+    uint early = words[i], a = 0u, b = 0u;
+    if (has_more == is_first) {
+        a = words[2u * i + 64u];
+        b = words[3u * i + 200u];
+        results[i + 512u] = i;
+    } else {
+        results[i + 576u] = i;
+    }
+    results[i + 640u] = early;
+    return a ^ b;
+}
+
+void main()
+{
+    uint i = gl_LocalInvocationIndex;
+    bool has_more = gl_WorkGroupID.x > 0u;
+    results[i] = take(i, has_more, true);
+    results[i + 64u] = take(i + 1000u, has_more, false);
+}

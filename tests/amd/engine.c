@@ -66,6 +66,8 @@ void engine_run_group(Group *group)
         group->is_allocated = true;
         memcpy(group->allocated, group->counts, sizeof group->allocated);
     }
+    if (has_ring && launch->parameter_count && !launch->vertex_parameter_count)
+        simulator_fail(engine->simulation, "the first parameter is always one of the vertices");
     engine->rings[AMD_RING_ATTRIBUTES] = (Ring){.size = RING_SIZE};
     wave_run_group(engine->simulation, group->job, group, group->thread_count, group->shared);
     engine->group_count += launch->hardware_stage == AMD_NGG;

@@ -212,6 +212,7 @@ TEST(built_ins_that_fragments_read_are_parameters)
          STAGES("vert", clipping, "frag",
                 fragment("in float gl_ClipDistance[2];", "gl_ClipDistance[1], gl_PrimitiveID, 0, 1")));
     assert_true(has_parameter(0, LOWER_SLOT_DISTANCES0) && has_parameter(0, LOWER_SLOT_PRIMITIVE_ID));
+    draw(no_state, STAGES("vert", clipping, "frag", fragment("", "gl_PrimitiveID")));
     compile(no_state, STAGES("vert", clipping, "frag", fragment("", "1")));
     assert_int_equal(launch_of(0)->parameter_count, 0);
     assert_int_equal(launch_of(0)->positions[1], LOWER_SLOT_DISTANCES0);

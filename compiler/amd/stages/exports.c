@@ -21,9 +21,16 @@ static void add_parameters(AmdProgram *program, uint64_t slots)
 
 void amd_plan_parameters(AmdProgram *program, uint64_t vertex_slots, uint64_t primitive_slots)
 {
+    AmdLaunch *launch = &program->launch;
     add_parameters(program, vertex_slots);
-    program->launch.vertex_parameter_count = program->launch.parameter_count;
+    launch->vertex_parameter_count = launch->parameter_count;
     add_parameters(program, primitive_slots & ~vertex_slots);
+    /* In the ring the first is always the vertices': see RADV's radv_set_vs_output_param(). */
+    if (program->chip->has_attribute_ring && !launch->vertex_parameter_count && launch->parameter_count) {
+        launch->parameters[0] = LOWER_SLOT_POINT_COORD; /* which no stage writes */
+        launch->vertex_parameter_count = launch->parameter_count = 1;
+        add_parameters(program, primitive_slots & ~vertex_slots);
+    }
 }
 
 void amd_add_view_layer(AmdFrame *frame, AmdOutputs *outputs)

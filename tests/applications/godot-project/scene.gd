@@ -39,4 +39,16 @@ func _ready() -> void:
 	for frame in 8:
 		await RenderingServer.frame_post_draw
 	get_viewport().get_texture().get_image().save_png(OS.get_environment("FRAME"))
+	if OS.has_environment("TIMED_FRAMES"):
+		await time_frames(int(OS.get_environment("TIMED_FRAMES")))
 	get_tree().quit()
+
+
+func time_frames(count: int) -> void:
+	var times = []
+	for frame in count:
+		var start = Time.get_ticks_usec()
+		await RenderingServer.frame_post_draw
+		times.append(Time.get_ticks_usec() - start)
+	times.sort()
+	print("Median frame: %.1f ms" % (times[count / 2] / 1000.0))

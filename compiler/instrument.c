@@ -19,7 +19,8 @@ static void instrument(void *argument)
     VkrefitError error;
     if (!spirv_validate(&work->failure, &input, info->device, &error))
         failure_raise(&work->failure, VKREFIT_INVALID, "the validator rejects the module: %s", error.message);
-    CountModule module = count_read_module(&work->arena, &input, &info->stage);
+    CountModule module = count_read_module(&work->arena, &input, &info->stage,
+                                           count_decide_branches(&work->arena, &input, &info->stage));
     if (module.entry.stage == VKREFIT_STAGE_ANY || module.entry.stage > VKREFIT_STAGE_COMPUTE)
         failure_raise(&work->failure, VKREFIT_UNSUPPORTED, "%s stages cannot be counted",
                       vkrefit_stage_name(module.entry.stage));
@@ -64,7 +65,7 @@ static void find_effects(void *argument)
     Work *work = argument;
     const VkrefitStageInfo *stage = &work->info->stage;
     SpirvModule input = spirv_load(&work->arena, stage->code, stage->code_size);
-    CountModule module = count_read_module(&work->arena, &input, stage);
+    CountModule module = count_read_module(&work->arena, &input, stage, NULL);
     work->result.layout.effects = count_find_effects(&module);
 }
 

@@ -281,7 +281,7 @@ typedef enum {
 uint32_t vkrefit_fragment_effects(const VkrefitStageInfo *stage);
 
 typedef struct {
-    VkrefitStageInfo stage; /* its specialization stays open */
+    VkrefitStageInfo stage; /* the result counts right only with the same specialization */
     VkrefitDevice device;
     bool has_subgroups;      /* this stage may use the basic, ballot and arithmetic operations */
     bool has_64_bit_atomics; /* on buffers */

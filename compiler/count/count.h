@@ -5,9 +5,22 @@
 
 #include "spirv/grammar.h"
 #include "spirv/spirv.h"
+#include "util/bitset.h"
 
 #define count_foreach(instruction, first, end)                                                               \
     for (const uint32_t *instruction = (first); instruction < (end); instruction += spirv_length(instruction))
+
+/* ---- decisions.c ---- */
+
+/* What is known of the condition or selector that ends a block. */
+typedef struct {
+    bool is_reached, is_constant;
+    uint64_t bits;
+} CountDecision;
+
+/* By label. NULL if the IR cannot hold the module, which can then still be counted. */
+const CountDecision *count_decide_branches(Arena *arena, const SpirvModule *module,
+                                           const VkrefitStageInfo *stage);
 
 /* ---- module.c ---- */
 
@@ -26,12 +39,24 @@ typedef struct {
     SpirvEntryPoint entry;
     const uint32_t **definitions;   /* by id */
     CountFunction **functions;      /* by id */
+    const CountDecision *decisions; /* or NULL */
+    Bitset live;                    /* the labels of the blocks that their function may reach */
     ARRAY(CountFunction *) reached; /* each after all that it calls; the entry point's is last */
 } CountModule;
 
 /* The module need not be valid. */
 SpirvModule count_strip_debug_information(Arena *arena, const SpirvModule *module);
-CountModule count_read_module(Arena *arena, const SpirvModule *source, const VkrefitStageInfo *stage);
+CountModule count_read_module(Arena *arena, const SpirvModule *source, const VkrefitStageInfo *stage,
+                              const CountDecision *decisions);
+
+/* The labels that a block may go on to. One may be there twice. */
+Words count_successors(const CountModule *module, uint32_t label);
+/* `instruction`, or if that starts a block that never runs, the next that may. */
+const uint32_t *count_skip_dead(const CountModule *module, const uint32_t *instruction);
+
+#define count_foreach_live(instruction, module, function)                                                    \
+    for (const uint32_t *instruction = (function)->first; instruction < (function)->end;                     \
+         instruction = count_skip_dead(module, instruction + spirv_length(instruction)))
 
 /* The definition of a value's type. */
 const uint32_t *count_type_of(const CountModule *module, uint32_t value);

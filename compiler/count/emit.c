@@ -1,6 +1,5 @@
 /* Writes the counting code. A probe adds to private variables, which flush.c adds to memory in the end. */
 #include "count/emitter.h"
-#include "util/bitset.h"
 
 enum {
     FIRST_SPEC_ID = 1024,
@@ -85,7 +84,7 @@ static uint32_t count_discards(const CountModule *module)
 {
     uint32_t count = 0;
     array_foreach (CountFunction *const, function, &module->reached) {
-        count_foreach (instruction, (*function)->first, (*function)->end)
+        count_foreach_live (instruction, module, *function)
             count += count_is_stop(instruction) && spirv_opcode(instruction) != SpvOpEmitMeshTasksEXT;
     }
     return count;
@@ -163,15 +162,18 @@ static void copy_function(Emitter *emitter, const CountFunction *function, uint3
     const uint32_t *header = function->first;
     PUT(code, Function, header[1], id, header[3], header[4]);
     const Tally *pending = NULL;
+    bool is_live = false;
     count_foreach (instruction, header + spirv_length(header), function->end + 1) {
         SpvOp opcode = spirv_opcode(instruction);
         if (pending && !must_lead_block(opcode)) {
             emit_probe(emitter, pending);
             pending = NULL;
         }
-        if (opcode == SpvOpLabel)
+        if (opcode == SpvOpLabel) {
             pending = emitter->tally_of[instruction[1]];
-        if (function->is_reached && count_is_stop(instruction))
+            is_live = bitset_has(&emitter->module->live, instruction[1]);
+        }
+        if (is_live && count_is_stop(instruction))
             VALUE(FunctionCall, void, emitter->flush);
         builder_copy(&emitter->builder, &emitter->builder.code, instruction);
     }

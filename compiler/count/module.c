@@ -1,6 +1,5 @@
 /* Looking into a module. */
 #include "count/count.h"
-#include "util/bitset.h"
 
 #include <string.h>
 
@@ -46,6 +45,74 @@ SpirvModule count_strip_debug_information(Arena *arena, const SpirvModule *modul
     return (SpirvModule){.words = words, .word_count = next - words};
 }
 
+/* ---- Blocks ---- */
+
+static bool starts_or_ends_body(const uint32_t *instruction)
+{
+    return spirv_opcode(instruction) == SpvOpLabel || spirv_opcode(instruction) == SpvOpFunctionEnd;
+}
+
+static void add_cases(const CountModule *module, const uint32_t *branch, CountDecision decision,
+                      Words *labels)
+{
+    uint32_t width = count_type_of(module, branch[1])[2], literal_words = width > 32 ? 2 : 1,
+             otherwise = branch[2];
+    if (!decision.is_constant)
+        array_push(module->arena, labels, otherwise);
+    for (const uint32_t *row = branch + 3; row < branch + spirv_length(branch); row += literal_words + 1) {
+        uint64_t literal = row[0] | (uint64_t)row[literal_words - 1] << 32;
+        if (!decision.is_constant || !((literal ^ decision.bits) << (64 - width)))
+            array_push(module->arena, labels, row[literal_words]);
+    }
+    if (!labels->count)
+        array_push(module->arena, labels, otherwise);
+}
+
+Words count_successors(const CountModule *module, uint32_t label)
+{
+    CountDecision decision = module->decisions ? module->decisions[label] : (CountDecision){0};
+    Words labels = {0};
+    const uint32_t *instruction = module->definitions[label];
+    while (!starts_or_ends_body(instruction += spirv_length(instruction))) {
+        SpvOp opcode = spirv_opcode(instruction);
+        if (opcode == SpvOpBranch)
+            array_push(module->arena, &labels, instruction[1]);
+        for (unsigned side = 0; opcode == SpvOpBranchConditional && side < 2; side++) {
+            if (!decision.is_constant || decision.bits != side)
+                array_push(module->arena, &labels, instruction[2 + side]);
+        }
+        if (opcode == SpvOpSwitch)
+            add_cases(module, instruction, decision, &labels);
+    }
+    return labels;
+}
+
+const uint32_t *count_skip_dead(const CountModule *module, const uint32_t *instruction)
+{
+    while (spirv_opcode(instruction) == SpvOpLabel && !bitset_has(&module->live, instruction[1])) {
+        do
+            instruction += spirv_length(instruction);
+        while (!starts_or_ends_body(instruction));
+    }
+    return instruction;
+}
+
+static void find_live_blocks(CountModule *module, const CountFunction *function)
+{
+    const uint32_t *first = function->first;
+    while (!starts_or_ends_body(first))
+        first += spirv_length(first);
+    Words pending = {0};
+    if (first != function->end)
+        array_push(module->arena, &pending, first[1]);
+    while (pending.count) {
+        uint32_t label = array_pop(&pending);
+        Words successors = bitset_add(&module->live, label) ? count_successors(module, label) : (Words){0};
+        array_foreach (const uint32_t, successor, &successors)
+            array_push(module->arena, &pending, *successor);
+    }
+}
+
 /* ---- Functions ---- */
 
 bool count_is_stop(const uint32_t *instruction)
@@ -80,6 +147,7 @@ static void follow_calls(CountModule *module)
     } Visit;
     ARRAY(Visit) path = {0};
     CountFunction *entry = module->functions[module->entry.instruction[2]];
+    find_live_blocks(module, entry);
     array_push(module->arena, &path, (Visit){entry, entry->first});
     while (path.count) {
         Visit *visit = &path.items[path.count - 1];
@@ -91,18 +159,20 @@ static void follow_calls(CountModule *module)
         CountFunction *callee = is_call ? module->functions[visit->at[3]] : NULL;
         if (callee && !callee->is_reached) {
             callee->is_reached = true;
+            find_live_blocks(module, callee);
             array_push(module->arena, &path, (Visit){callee, callee->first});
             continue;
         }
         if (callee)
             callee->call_sites++;
         visit->function->can_stop |= callee ? callee->can_stop : count_is_stop(visit->at);
-        visit->at += spirv_length(visit->at);
+        visit->at = count_skip_dead(module, visit->at + spirv_length(visit->at));
     }
     entry->is_reached = true;
 }
 
-CountModule count_read_module(Arena *arena, const SpirvModule *source, const VkrefitStageInfo *stage)
+CountModule count_read_module(Arena *arena, const SpirvModule *source, const VkrefitStageInfo *stage,
+                              const CountDecision *decisions)
 {
     CountModule module = {
         .arena = arena,
@@ -112,6 +182,8 @@ CountModule count_read_module(Arena *arena, const SpirvModule *source, const Vkr
         .entry = spirv_find_entry_point(source, stage),
         .definitions = arena_array(arena, const uint32_t *, source->words[3]),
         .functions = arena_array(arena, CountFunction *, source->words[3]),
+        .decisions = decisions,
+        .live = bitset_new(arena, source->words[3]),
     };
     if (!module.entry.name)
         failure_raise(arena->failure, VKREFIT_INVALID, "the module lacks the entry point");

@@ -1,18 +1,22 @@
 /* Chooses the counters. Blocks that must run equally often, for invocations and for waves, form a group, and
- * one of them is probed. Two kinds of count follow from others: a loop's header runs once for each entry and
- * each back edge, and the invocations of one arm are those of the branch less the other arm's. Waves obey no
- * such rule at a branch, since a wave may take both arms. They are taken to reconverge at merge blocks. */
+ * one of them is probed. Some counts follow from others: a function runs once for each call, a loop's header
+ * once for each entry and each back edge, and the invocations of one arm are those of the branch less the
+ * other arm's. Waves obey no such rule at a branch, since a wave may take both arms. They are taken to
+ * reconverge at merge blocks. */
 #include "count/count.h"
 
 #include <stdlib.h>
 
 enum { MOST_COUNTERS = 1 << 14 };
 
+typedef ARRAY(struct Group *) Groups;
+
 typedef struct Group {
     uint32_t label; /* of its first block */
     bool runs_once, heads_loop, repeats_in_step;
     const struct Group *branch, *other_arm; /* its invocations are the difference, if these are set */
     const struct Group *entry, *back_edge;  /* its invocations and waves are the sum, if these are set */
+    Groups callers;                         /* likewise, if there are any */
     uint32_t invocations, waves;            /* values */
 } Group;
 
@@ -25,6 +29,7 @@ typedef struct Block {
     uint32_t place;       /* in structured order, from 1 */
     uint32_t farthest;    /* of a header: the last place that its construct branches to */
     bool is_visited, is_reachable, is_in_loop;
+    bool repeats;  /* it heads a loop whose back edge may be taken */
     bool can_stop; /* fewer invocations may leave it than enter */
     Group *entry;  /* what runs as often as its forward edges do, or NULL */
     Group *group;
@@ -33,7 +38,7 @@ typedef struct Block {
 typedef ARRAY(Block *) Blocks;
 
 typedef struct {
-    Group *group; /* NULL unless all calls are as many as that group's runs */
+    Groups groups; /* for each call that is made as often as some group runs */
     bool runs_once;
 } Calls;
 
@@ -47,16 +52,12 @@ typedef struct {
     Arena *arena;
     Block **blocks; /* by label */
     Calls *calls;   /* by function */
-    ARRAY(Group *) groups;
+    Groups groups;
+    Words function_ends; /* in `groups`; callers come first */
     ARRAY(Member) members;
 } Planner;
 
 /* ---- The graph ---- */
-
-static bool is_loop_header(const Block *block)
-{
-    return block->merge && spirv_opcode(block->merge) == SpvOpLoopMerge;
-}
 
 static bool can_stop(const CountModule *module, const uint32_t *instruction)
 {
@@ -88,37 +89,23 @@ static Blocks read_blocks(Planner *planner, const CountFunction *function)
     return blocks;
 }
 
-static void add_successor(Planner *planner, Block *block, uint32_t label)
-{
-    Block *successor = planner->blocks[label];
-    if (successor->last_predecessor != block)
-        array_push(planner->arena, &block->successors, successor);
-    successor->last_predecessor = block;
-}
-
 static void read_successors(Planner *planner, Block *block)
 {
-    const uint32_t *branch = block->terminator;
-    switch (spirv_opcode(branch)) {
-    case SpvOpBranch: add_successor(planner, block, branch[1]); break;
-    case SpvOpBranchConditional:
-        add_successor(planner, block, branch[2]);
-        add_successor(planner, block, branch[3]);
-        break;
-    case SpvOpSwitch: {
-        uint32_t case_words = count_type_of(planner->module, branch[1])[2] > 32 ? 3 : 2;
-        for (uint32_t i = 2; i < spirv_length(branch); i += case_words)
-            add_successor(planner, block, branch[i]);
-        break;
-    }
-    default: break;
+    uint32_t own = block->first[1];
+    Words labels =
+        bitset_has(&planner->module->live, own) ? count_successors(planner->module, own) : (Words){0};
+    array_foreach (const uint32_t, label, &labels) {
+        Block *successor = planner->blocks[*label];
+        if (successor->last_predecessor != block)
+            array_push(planner->arena, &block->successors, successor);
+        successor->last_predecessor = block;
     }
 }
 
 /* The merge block, the continue target and then the successors; NULL past the last. */
 static Block *child_of(const Planner *planner, const Block *block, uint32_t index)
 {
-    uint32_t structural = block->merge ? 1 + is_loop_header(block) : 0;
+    uint32_t structural = block->merge ? 1 + (spirv_opcode(block->merge) == SpvOpLoopMerge) : 0;
     if (index < structural)
         return planner->blocks[block->merge[1 + index]];
     return index - structural < block->successors.count ? block->successors.items[index - structural] : NULL;
@@ -166,6 +153,14 @@ static uint32_t leave_block(Block *block)
     return farthest;
 }
 
+static void find_loops(Blocks order)
+{
+    array_foreach (Block *const, block, &order) {
+        array_foreach (Block *const, successor, &(*block)->successors)
+            (*successor)->repeats |= (*successor)->place <= (*block)->place;
+    }
+}
+
 static void find_constructs(Planner *planner, Blocks order)
 {
     Blocks open = {0};
@@ -182,7 +177,7 @@ static void find_constructs(Planner *planner, Blocks order)
             outer->farthest = MAX(outer->farthest, farthest);
         if (!block->is_reachable)
             continue;
-        block->is_in_loop = is_loop_header(block) || (outer && outer->is_in_loop);
+        block->is_in_loop = block->repeats || (outer && outer->is_in_loop);
         if (block->merge) {
             planner->blocks[block->merge[1]]->header = block;
             array_push(planner->arena, &open, outer = block);
@@ -204,9 +199,9 @@ static Group *find_entry(const Block *block)
 {
     const Block *header = block->header;
     if (header && header->farthest <= block->place)
-        return is_loop_header(header) ? header->entry : header->group;
+        return header->repeats ? header->entry : header->group;
     /* A wave may leave a loop in several parts. */
-    if (header && is_loop_header(header))
+    if (header && header->repeats)
         return NULL;
     bool follows = block->predecessor_count == 1 && passes_all_on(block->last_predecessor);
     return follows ? block->last_predecessor->group : NULL;
@@ -214,7 +209,7 @@ static Group *find_entry(const Block *block)
 
 static bool is_arm(const Block *block)
 {
-    return block->predecessor_count == 1 && !is_loop_header(block);
+    return block->predecessor_count == 1 && !block->repeats;
 }
 
 /* A loop's header is left out, since its count may itself come from the arms'. */
@@ -244,12 +239,36 @@ static void note_calls(Planner *planner, const Block *block, bool runs_once)
 {
     Group *group = block->group;
     count_foreach (instruction, block->first, block->end) {
-        bool is_call = spirv_opcode(instruction) == SpvOpFunctionCall;
-        if (is_call && planner->module->functions[instruction[3]]->call_sites == 1)
-            planner->calls[instruction[3]] = (Calls){group, runs_once};
+        if (spirv_opcode(instruction) == SpvOpFunctionCall) {
+            Calls *calls = &planner->calls[instruction[3]];
+            calls->runs_once = runs_once && planner->module->functions[instruction[3]]->call_sites == 1;
+            if (group)
+                array_push(planner->arena, &calls->groups, group);
+        }
         if (can_stop(planner->module, instruction))
             group = NULL;
     }
+}
+
+static Group *new_group(Planner *planner, const Block *block, bool runs_once)
+{
+    Group *group = arena_new(planner->arena, Group);
+    *group = (Group){block->first[1], runs_once, .heads_loop = block->repeats};
+    array_push(planner->arena, &planner->groups, group);
+    return group;
+}
+
+/* NULL unless it follows from the callers'. */
+static Group *group_of_calls(Planner *planner, const CountFunction *function, const Block *first)
+{
+    Groups callers = planner->calls[function->first[2]].groups;
+    if (!callers.count || callers.count != function->call_sites)
+        return NULL;
+    if (callers.count == 1)
+        return callers.items[0];
+    Group *sum = new_group(planner, first, false);
+    sum->callers = callers;
+    return sum;
 }
 
 static void group_function(Planner *planner, const CountFunction *function)
@@ -258,6 +277,7 @@ static void group_function(Planner *planner, const CountFunction *function)
     array_foreach (Block *const, block, &blocks)
         read_successors(planner, *block);
     Blocks order = structured_order(planner, blocks);
+    find_loops(order);
     find_constructs(planner, order);
 
     Calls calls = planner->calls[function->first[2]];
@@ -266,11 +286,10 @@ static void group_function(Planner *planner, const CountFunction *function)
         if (!block->is_reachable)
             continue;
         bool runs_once = calls.runs_once && !block->is_in_loop;
-        block->group = block->entry = block->place == 1 ? calls.group : find_entry(block);
-        if (!block->group || is_loop_header(block)) {
-            block->group = arena_new(planner->arena, Group);
-            *block->group = (Group){block->first[1], runs_once, .heads_loop = is_loop_header(block)};
-            array_push(planner->arena, &planner->groups, block->group);
+        block->group = block->entry =
+            block->place == 1 ? group_of_calls(planner, function, block) : find_entry(block);
+        if (!block->group || block->repeats) {
+            block->group = new_group(planner, block, runs_once);
             derive_from_other_arm(block);
         }
         derive_loop_header(block);
@@ -278,6 +297,7 @@ static void group_function(Planner *planner, const CountFunction *function)
         array_push(planner->arena, &planner->members, (Member){block->first[1], block->group});
     }
     array_push(planner->arena, &planner->members, (Member){function->first[2], order.items[0]->group});
+    array_push(planner->arena, &planner->function_ends, planner->groups.count);
 }
 
 /* ---- Values ---- */
@@ -295,34 +315,43 @@ static uint32_t derive(Arena *arena, CountPlan *plan, uint32_t left, uint32_t ri
     return plan->layout.counter_count + plan->layout.derived_count++;
 }
 
-static void assign_values(Planner *planner, CountPlan *plan, bool measures_waves)
+static void assign_counters(Planner *planner, CountPlan *plan, bool measures_waves)
 {
-    Arena *arena = planner->arena;
     array_foreach (Group *const, item, &planner->groups) {
         Group *group = *item;
-        group->invocations = new_counter(plan, !group->entry && !group->branch);
-        group->waves = new_counter(plan, !group->entry && measures_waves);
+        bool is_sum = group->entry || group->callers.count;
+        group->invocations = new_counter(plan, !is_sum && !group->branch);
+        group->waves = new_counter(plan, !is_sum && measures_waves);
         if (item == planner->groups.items)
             plan->layout.helpers =
                 new_counter(plan, measures_waves && planner->module->entry.stage == VKREFIT_STAGE_FRAGMENT);
         if (group->invocations != VKREFIT_NO_VALUE || group->waves != VKREFIT_NO_VALUE)
-            array_push(arena, &plan->probes,
+            array_push(planner->arena, &plan->probes,
                        (CountProbe){group->label, group->invocations, group->waves, group->runs_once,
                                     group->repeats_in_step});
     }
-    array_foreach (Group *const, item, &planner->groups) {
-        Group *arm = *item;
-        if (arm->branch)
-            arm->invocations =
-                derive(arena, plan, arm->branch->invocations, arm->other_arm->invocations, true);
+}
+
+static void derive_sum(Arena *arena, CountPlan *plan, Group *sum, const Group *left, const Group *right)
+{
+    sum->invocations = derive(arena, plan, left->invocations, right->invocations, false);
+    sum->waves = derive(arena, plan, left->waves, right->waves, false);
+}
+
+/* For one function's groups. Its loops' headers depend on later blocks, so they come last. */
+static void derive_values(Arena *arena, CountPlan *plan, Groups groups)
+{
+    array_foreach (Group *const, item, &groups) {
+        Group *group = *item;
+        for (uint32_t i = 1; i < group->callers.count; i++)
+            derive_sum(arena, plan, group, i == 1 ? group->callers.items[0] : group, group->callers.items[i]);
+        if (group->branch)
+            group->invocations =
+                derive(arena, plan, group->branch->invocations, group->other_arm->invocations, true);
     }
-    array_foreach (Group *const, item, &planner->groups) {
-        Group *header = *item;
-        if (!header->entry)
-            continue;
-        header->invocations =
-            derive(arena, plan, header->entry->invocations, header->back_edge->invocations, false);
-        header->waves = derive(arena, plan, header->entry->waves, header->back_edge->waves, false);
+    array_foreach (Group *const, header, &groups) {
+        if ((*header)->entry)
+            derive_sum(arena, plan, *header, (*header)->entry, (*header)->back_edge);
     }
 }
 
@@ -341,7 +370,11 @@ CountPlan count_plan(const CountModule *module, bool measures_waves)
         group_function(&planner, module->reached.items[i]);
 
     CountPlan plan = {0};
-    assign_values(&planner, &plan, measures_waves);
+    assign_counters(&planner, &plan, measures_waves);
+    for (uint32_t i = 0, start = 0; i < planner.function_ends.count; start = planner.function_ends.items[i++])
+        derive_values(
+            arena, &plan,
+            (Groups){planner.groups.items + start, .count = planner.function_ends.items[i] - start});
     if (plan.layout.counter_count > MOST_COUNTERS)
         failure_raise(arena->failure, VKREFIT_UNSUPPORTED, "it needs %u counters, past the limit of %d",
                       plan.layout.counter_count, MOST_COUNTERS);

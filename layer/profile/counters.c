@@ -56,21 +56,18 @@ static Blob *instrument(const OptimizeJob *job, bool *lasting)
     return value;
 }
 
-/* Without the specialization, so that all pipelines of a module share an entry. */
 static Blob *find_instrumented(const Profiler *profiler, RecordPipeline unit, uint64_t deadline,
                                const char **reason)
 {
     const Abilities *abilities = &profiler->abilities;
     Session *session = profiler->device->session;
-    RecordStage stage = *unit.stages.items;
-    stage.info.specialization_count = 0;
-    unit.stages.items = &stage;
     unit.device.api_version = MAX(unit.device.api_version, PROFILE_API_VERSION);
-    OptimizeWork work = {
-        instrument, "adding the counters takes longer than the time budget (budget_ms)",
-        (abilities->stages_with_subgroups & describe_stage_bit(stage.info.stage) ? HAS_SUBGROUPS : 0) |
-            (abilities->has_64_bit_atomics ? HAS_64_BIT_ATOMICS : 0) |
-            (abilities->lacks_device_scope ? LACKS_DEVICE_SCOPE : 0)};
+    OptimizeWork work = {instrument, "adding the counters takes longer than the time budget (budget_ms)",
+                         (abilities->stages_with_subgroups & describe_stage_bit(unit.stages.items->info.stage)
+                              ? HAS_SUBGROUPS
+                              : 0) |
+                             (abilities->has_64_bit_atomics ? HAS_64_BIT_ATOMICS : 0) |
+                             (abilities->lacks_device_scope ? LACKS_DEVICE_SCOPE : 0)};
     uint64_t key =
         XXH3_64bits_withSeed(&work.options, sizeof work.options, session_key(session, &unit, "instrument"));
     return optimize_in_time(session, unit, key, work, deadline, reason).value;

@@ -33,16 +33,16 @@ static void write_statements(Writer *writer, uint32_t depth, bool in_loop)
     write_mark(writer);
     for (uint32_t left = depth ? 1 + pick(writer, 2) : 0; left > 0; left--) {
         uint32_t kind = pick(writer, 6);
-        static const char *const starts[] = {"if (roll(2) == 0) {",
-                                             "if (roll(3) == 0) {",
-                                             "for (uint i = roll(4); i > 0; i--) {",
+        static const char *const starts[] = {"if (%s(2) == 0) {",
+                                             "if (%s(3) == 0) {",
+                                             "for (uint i = %s(4); i > 0; i--) {",
                                              "do {",
-                                             "switch (roll(4)) { case 0: case 3:",
-                                             "if (roll(5) == 0) {"};
+                                             "switch (%s(4)) { case 0: case 3:",
+                                             "if (%s(5) == 0) {"};
         static const char *const middles[] = {NULL, "} else {", NULL, NULL, "case 1:", NULL};
         const char *const exits[] = {"return;", writer->is_fragment ? "discard;" : "return;",
                                      in_loop ? "break;" : "", in_loop ? "continue;" : ""};
-        text_format(text, "%s\n", starts[kind]);
+        text_format(text, starts[kind], pick(writer, 3) ? "roll" : pick(writer, 2) ? "some" : "other");
         write_statements(writer, depth - 1, in_loop || kind == 2 || kind == 3);
         if (middles[kind]) {
             text_format(text, "%s\n", middles[kind]);
@@ -65,7 +65,9 @@ static Writer start_shader(uint64_t seed, bool is_fragment)
         "#define MARK(i) atomicAdd(words[2 * i], 1);"
         "  atomicAdd(words[2 * i + 1], uint(subgroupBallotExclusiveBitCount(subgroupBallot(%s)) == 0));\n"
         "uint state; uint roll(uint n) { state = state * 747796405u + 2891336453u; return (state >> 20) %% "
-        "n; }\n",
+        "n; }\n"
+        "layout(constant_id = 0) const uint bits = 1; uint some(uint n) { return bits %% n; }"
+        "uint other(uint n) { return bits * 30 %% n; }",
         is_fragment ? "" : "layout(local_size_x = 20) in;", is_fragment ? "!gl_HelperInvocation" : "true");
     return writer;
 }

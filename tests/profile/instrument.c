@@ -16,9 +16,11 @@ static const VkrefitInstrumented *instrument(SpirvModule module, bool has_subgro
 
 static uint32_t counters_for(const char *body, bool has_subgroups)
 {
-    const char *source = test_format("layout(binding = 0) buffer B { int a, b; };"
-                                     "void once() { b++; } void main() { %s }",
-                                     body);
+    const char *source =
+        test_format("layout(binding = 0) buffer B { int a, b; };"
+                    "layout(constant_id = 0) const int n = 2; bool is(int x) { return n == x; }"
+                    "void once() { b++; } void main() { %s }",
+                    body);
     const VkrefitInstrumented *result = instrument(test_glsl("comp", source), has_subgroups);
     assert_int_equal(result->status, VKREFIT_OK);
     return result->layout.counter_count;
@@ -30,6 +32,16 @@ TEST(counts_that_follow_from_others_have_no_counter)
     assert_int_equal(counters_for("if (a > 0) once(); else b--; b *= 2;", false), 2);
     assert_int_equal(counters_for("if (a > 0) once(); else b--; b *= 2;", true), 5);
     assert_int_equal(counters_for("for (int i = 0; i < a; i++) once(); b *= 2;", true), 4);
+    assert_int_equal(counters_for("once(); if (a > 0) once(); once();", true), 4);
+}
+
+TEST(a_branch_that_specialization_decides_has_no_counter)
+{
+    assert_int_equal(counters_for("if (is(2)) once(); if (is(3) && a > 0) once(); else b--;", true), 2);
+    assert_int_equal(
+        counters_for("switch (n) { case 1: if (a > 0) b++; case 2: once(); default: b--; }", true), 2);
+    assert_int_equal(counters_for("for (int i = 2; i < n; i++) if (a > i) once();", true), 2);
+    assert_int_equal(counters_for("for (int i = 0; i < n; i++) if (is(i)) once();", true), 6);
 }
 
 TEST(effects_are_found)
@@ -93,6 +105,7 @@ int test_instrument(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_that_follow_from_others_have_no_counter),
+        cmocka_unit_test(a_branch_that_specialization_decides_has_no_counter),
         cmocka_unit_test(effects_are_found),
         cmocka_unit_test(the_address_takes_ids_that_the_module_leaves_free),
         cmocka_unit_test(what_cannot_be_counted_says_why),

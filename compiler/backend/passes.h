@@ -192,6 +192,5 @@ void backend_finish_pass(BackendJob *job, const PassLabel *label, const BackendS
     {PASS_OPTIONAL("machine_reduce_demand"), MACHINE_STEP(machine_reduce_demand)}
 #define MACHINE_SCHEDULE {PASS_OPTIONAL("machine_schedule"), MACHINE_STEP(machine_schedule)}
 #define MACHINE_ALLOCATE {PASS_REQUIRED("machine_allocate"), MACHINE_STEP(machine_allocate)}
-#define MACHINE_RESCHEDULE {PASS_OPTIONAL("machine_reschedule"), MACHINE_STEP(machine_reschedule)}
 
 /* clang-format on */

@@ -72,7 +72,8 @@ TEST(an_empty_true_arm_costs_nothing)
     const char *listing = assert_computes("bool a = id > 9u; F = float(a); if (id % 3u == 0u) {} else { "
                                           "words[id + 64u] = 1u; a = u.x > u.y; } U = uint(a);");
     assert_count(listing, "s_cbranch", 1);
-    assert_count(listing, tested_chip()->wave_size == 32 ? "_b32 exec_lo, " : "_b64 exec, ", 1);
+    assert_lacks(listing, test_format("%s exec", for_masks("s_not")));
+    assert_lacks(listing, test_format("%s exec", for_masks("s_andn2")));
 }
 
 TEST(uniform_float_conditions_branch)

@@ -40,7 +40,7 @@ static void optimize(MachineProgram *program, uint64_t expected, unsigned slack)
     machine_schedule(program);
     expect_result(program, expected, "scheduling");
     for (unsigned file = 0; file < TOY_FILES; file++) {
-        if (program->demand.units[file] > budget.units[file] * 3 / 2)
+        if (program->demand.units[file] > budget.units[file])
             machine_internal_error(program, "scheduling needs %u units, not %u", program->demand.units[file],
                                    budget.units[file]);
     }
@@ -67,9 +67,6 @@ static void run_trial(Toy *toy, void *argument)
     for (unsigned file = 0; file < TOY_FILES; file++)
         assert_in_range(program->used.units[file], 1, program->limit.units[file]);
     trial->spilling_programs += program->spilled_values[TOY_VECTOR] != 0;
-
-    machine_reschedule(program);
-    expect_result(program, expected, "scheduling after allocation");
 }
 
 /* Returns how many of the programs spilled. */

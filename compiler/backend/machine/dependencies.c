@@ -7,7 +7,7 @@ enum {
 
 MachineDependencies machine_start_dependencies(MachineProgram *program)
 {
-    uint32_t value_count = program->is_allocated ? 0 : program->values.count;
+    uint32_t value_count = program->values.count;
     MachineDependencies graph = {
         .program = program,
         .resources = arena_array(program->scratch, MachineResource, FIRST_VALUE + value_count),
@@ -105,22 +105,6 @@ static void write_resource(MachineDependencies *graph, MachineResource *resource
     *resource = (MachineResource){.stamp = graph->stamp, .writer = graph->nodes.count};
 }
 
-/* A real register may not be overwritten while an instruction that is still running reads or writes it. */
-static void await_register(MachineDependencies *graph, const MachineResource *resource)
-{
-    enum { LATE_READ = 8 };
-    if (resource->writer && !resource->readers) {
-        MachineTiming timing = graph->nodes.items[resource->writer - 1].timing;
-        if (machine_is_slow(timing))
-            add_edge(graph, resource->writer - 1, timing.latency, true);
-    }
-    for (uint32_t link = resource->readers; link; link = graph->links.items[link - 1].next) {
-        uint32_t reader = graph->links.items[link - 1].node;
-        if (graph->nodes.items[reader].timing.is_asynchronous)
-            add_edge(graph, reader, LATE_READ, false);
-    }
-}
-
 /* Passing another reader would cost these a copy of the operand. */
 static bool takes_over(const MachineInstruction *instruction, unsigned operand)
 {
@@ -187,31 +171,25 @@ static void order_by_classes(MachineDependencies *graph, const MachineInstructio
 static void order_by_registers(MachineDependencies *graph, MachineNode *node)
 {
     const MachineInstruction *instruction = node->instruction;
-    bool is_allocated = graph->program->is_allocated;
     bool has_overhead = false;
     for (unsigned i = 0; i < instruction->operand_count; i++) {
         const MachineOperand *operand = &instruction->operands[i];
         if (!machine_is_register(operand))
             continue;
-        if (operand->value && !is_allocated)
+        if (operand->value)
             read_value(graph, instruction, i);
-        for (unsigned unit = 0;
-             (is_allocated || !operand->value || operand->is_fixed) && unit < operand->size; unit++)
+        for (unsigned unit = 0; (!operand->value || operand->is_fixed) && unit < operand->size; unit++)
             read_result(graph, unit_at(graph, operand->file, operand->reg + unit));
         has_overhead |= operand->is_fixed;
     }
     machine_foreach_definition (definition, instruction) {
-        if (definition->value && !is_allocated)
+        if (definition->value)
             write_value(graph, node, definition);
-        for (unsigned unit = 0; (is_allocated || definition->is_fixed) && unit < definition->size; unit++) {
-            MachineResource *resource = unit_at(graph, definition->file, definition->reg + unit);
-            if (is_allocated)
-                await_register(graph, resource);
-            write_resource(graph, resource);
-        }
+        for (unsigned unit = 0; definition->is_fixed && unit < definition->size; unit++)
+            write_resource(graph, unit_at(graph, definition->file, definition->reg + unit));
         has_overhead |= definition->is_unused | definition->is_early | (definition->tie != 0);
     }
-    if (is_allocated || !has_overhead)
+    if (!has_overhead)
         return;
     MachineOverhead overhead = machine_overhead(instruction);
     for (unsigned file = 0; file < MACHINE_MAX_FILES; file++) {
@@ -312,8 +290,6 @@ void machine_apply_order(const MachineDependencies *graph)
         machine_insert(graph->block, NULL, instruction);
     }
     /* What is live between blocks does not depend on the order within them. */
-    if (!graph->program->is_allocated) {
-        machine_measure_block(graph->block, graph->live);
-        graph->program->has_liveness = true;
-    }
+    machine_measure_block(graph->block, graph->live);
+    graph->program->has_liveness = true;
 }

@@ -61,7 +61,7 @@ typedef struct {
     uint32_t stamp;
 } MachineDependencies;
 
-/* Before allocation, it needs liveness. */
+/* It needs liveness. */
 MachineDependencies machine_start_dependencies(MachineProgram *program);
 void machine_find_dependencies(MachineDependencies *graph, MachineBlock *block);
 
@@ -100,5 +100,5 @@ static inline int32_t machine_peak_at(const MachineDependencies *graph, const Ma
 MachineDemand machine_append_node(MachineDependencies *graph, uint32_t index);
 /* Empties the new order again. */
 void machine_undo_order(MachineDependencies *graph);
-/* Gives the block the new order and, before allocation, measures it again. */
+/* Gives the block the new order and measures it again. */
 void machine_apply_order(const MachineDependencies *graph);

@@ -70,12 +70,6 @@ static inline bool machine_has_side_effect(const MachineInstruction *instruction
            !instruction->definition_count;
 }
 
-/* Whether the hardware waits for its results, rather than the code being padded. */
-static inline bool machine_is_slow(MachineTiming timing)
-{
-    return timing.queue || timing.latency >= MACHINE_LONG_LATENCY;
-}
-
 /* Whether it splits a result that may still be on its way: to overwrite an unused part is to wait for it. */
 bool machine_splits_pending_result(const MachineInstruction *instruction);
 

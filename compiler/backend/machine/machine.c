@@ -231,7 +231,10 @@ bool machine_splits_pending_result(const MachineInstruction *instruction)
         return false;
     const MachineProgram *program = instruction->block->program;
     const MachineInstruction *producer = machine_value(program, instruction->operands->value)->definition;
-    return !machine_is_pseudo(producer) && machine_is_slow(program->target->timing(producer));
+    if (machine_is_pseudo(producer))
+        return false;
+    MachineTiming timing = program->target->timing(producer);
+    return timing.queue || timing.latency >= MACHINE_LONG_LATENCY;
 }
 
 void machine_find_definitions(MachineProgram *program)

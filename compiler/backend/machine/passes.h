@@ -23,8 +23,7 @@ MachinePass machine_compute_liveness;
  * to date, for the target to choose its occupancy by. Needs liveness. */
 MachinePass machine_reduce_demand;
 
-/* Reorders each block to hide latency and form clauses. No block's demand grows past program->limit, nor past
- * program->budget unless it would wait for many loads one by one: then by half at most. */
+/* Reorders each block to hide latency and form clauses. No block's demand grows past program->budget. */
 MachinePass machine_schedule;
 
 /* Brings the demand in `file` down to program->limit, and sets its `spill_area` and `spilled_values`. Only
@@ -34,9 +33,6 @@ void machine_spill(MachineProgram *program, unsigned file);
 /* Spills, gives every operand and definition its `reg`, and has the target replace all pseudo-instructions
  * but MACHINE_INPUT. Values mean nothing afterwards. */
 MachinePass machine_allocate;
-
-/* Reorders each block after allocation, to fill the cycles that would be waited. */
-MachinePass machine_reschedule;
 
 /* ---- For the target's own passes ---- */
 

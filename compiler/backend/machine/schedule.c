@@ -12,22 +12,18 @@ enum {
     MOST_CANDIDATES = 16,
     MOST_TRIES = 8, /* of candidates that turn out to have no room, for one choice */
     MEMORY_LATENCY = 20,
-    PADDING_WEIGHT = 7, /* a cycle of padding is code, so it counts as so many of waiting */
     QUEUES = 4,
     NO_LOAD = (1 << 24) - 1,
     SCHEDULED = INT32_MIN / 2, /* a level that no sum makes matter */
 };
 
-/* Why an instruction would go early. Filling padding may use the last free register; nothing else may. */
-typedef enum { TO_SAVE_TIME, TO_SAVE_CODE, REASONS } Reason;
-
 typedef struct {
-    uint32_t height;              /* cycles from its start to the block's end */
-    uint32_t load;                /* the first load that needs its result, or that it is; else NO_LOAD */
-    uint32_t padded_until;        /* in issue cycles */
-    uint32_t waits_until;         /* in cycles that include waiting */
-    uint32_t awaited[QUEUES];     /* the number of the last producer in each queue */
-    uint32_t blocked_by[REASONS]; /* 1 + a node that has no room for its results */
+    uint32_t height; /* cycles from its start to the block's end */
+    uint32_t load;   /* the first load that needs its result, or that it is; else NO_LOAD */
+    uint32_t waits_until;
+    uint32_t awaited[QUEUES]; /* the number of the last producer in each queue */
+    uint32_t blocked_by;      /* 1 + a node that has no room for its results */
+    bool awaits_queue;
     uint8_t clause;
     bool is_split;
 } Progress;
@@ -52,7 +48,7 @@ typedef struct {
 
     uint32_t oldest;
     uint32_t load_blocked_by[MACHINE_MAX_FILES]; /* until then, free registers are saved up for that load */
-    uint32_t issue_cycle, cycle;
+    uint32_t cycle;
     uint32_t work_left; /* issue cycles */
     unsigned clause;
     Queue queues[QUEUES];
@@ -95,19 +91,14 @@ static void find_levels(Scheduler *scheduler)
     machine_undo_order(graph);
 }
 
-static uint32_t cycles_until(uint32_t now, uint32_t then)
-{
-    return then > now ? then - now : 0;
-}
-
 static inline uint32_t waiting_time(const Scheduler *scheduler, const Progress *progress)
 {
     uint32_t until = progress->waits_until;
-    for (unsigned i = 1; until && i < QUEUES; i++) {
+    for (unsigned i = 1; progress->awaits_queue && i < QUEUES; i++) {
         if (progress->awaited[i] > scheduler->queues[i].completed)
             until = MAX(until, scheduler->queues[i].empty_at);
     }
-    return cycles_until(scheduler->cycle, until);
+    return MAX(until, scheduler->cycle) - scheduler->cycle;
 }
 
 /* Higher is better; among equals the oldest wins. */
@@ -117,9 +108,7 @@ static inline uint64_t rank(const Scheduler *scheduler, uint32_t index)
     if (progress->is_split)
         return UINT64_MAX;
 
-    uint32_t padding = cycles_until(scheduler->issue_cycle, progress->padded_until);
-    uint32_t waiting = waiting_time(scheduler, progress);
-    uint64_t stall = MIN(UINT16_MAX - 1, padding * PADDING_WEIGHT + waiting);
+    uint64_t stall = MIN(UINT16_MAX - 1, waiting_time(scheduler, progress));
     bool joins_clause = progress->clause && progress->clause == scheduler->clause;
     bool is_urgent = progress->load != NO_LOAD || progress->height * 2 >= scheduler->work_left;
     return (UINT16_MAX - stall) << 48 | (uint64_t)joins_clause << 47 |
@@ -134,12 +123,10 @@ static uint32_t usual_allowance(uint32_t budget)
 }
 
 /* Loads have a better claim than other work. */
-static int32_t allowance(const Scheduler *scheduler, uint32_t index, unsigned file, Reason reason)
+static int32_t allowance(const Scheduler *scheduler, uint32_t index, unsigned file)
 {
     int32_t budget = scheduler->budget.units[file];
     uint32_t load = scheduler->progress.items[index].load;
-    if (reason == TO_SAVE_CODE)
-        return budget;
     if (scheduler->load_blocked_by[file] > scheduler->oldest)
         return 0;
     bool needs_room_for_load = load != NO_LOAD && load != index;
@@ -148,7 +135,7 @@ static int32_t allowance(const Scheduler *scheduler, uint32_t index, unsigned fi
 }
 
 /* If `index` cannot go first, returns 1 + the node to wait for. */
-static uint32_t find_obstacle(Scheduler *scheduler, uint32_t index, Reason reason)
+static uint32_t find_obstacle(Scheduler *scheduler, uint32_t index)
 {
     const MachineDependencies *graph = &scheduler->graph;
     const MachineNode *node = &graph->nodes.items[index];
@@ -159,7 +146,7 @@ static uint32_t find_obstacle(Scheduler *scheduler, uint32_t index, Reason reaso
         if (peak <= (int32_t)graph->demand.units[file])
             continue;
         const Level *levels = scheduler->levels.items;
-        int32_t allowed = allowance(scheduler, index, file, reason);
+        int32_t allowed = allowance(scheduler, index, file);
         uint32_t obstacle = change[file] > 0 ? index : scheduler->oldest;
         while (obstacle > scheduler->oldest && levels[obstacle - 1].units[file] + change[file] <= allowed)
             obstacle--;
@@ -168,7 +155,7 @@ static uint32_t find_obstacle(Scheduler *scheduler, uint32_t index, Reason reaso
         obstacle = MAX(obstacle, scheduler->oldest + 1);
         if (!allowed)
             return MAX(scheduler->oldest + 1, MIN(obstacle, scheduler->load_blocked_by[file]));
-        if (scheduler->progress.items[index].load == index && reason == TO_SAVE_TIME)
+        if (scheduler->progress.items[index].load == index)
             scheduler->load_blocked_by[file] = obstacle;
         return obstacle;
     }
@@ -189,7 +176,7 @@ typedef struct {
 } Candidates;
 
 /* Those that cannot beat the oldest only take up a place. */
-static inline void add_candidates(const Scheduler *scheduler, Candidates *candidates, Reason reason)
+static inline void add_candidates(const Scheduler *scheduler, Candidates *candidates)
 {
     uint32_t end = MIN(scheduler->graph.nodes.count, scheduler->oldest + WINDOW), index = candidates->next;
     unsigned places = candidates->places_left, count = candidates->count;
@@ -198,7 +185,7 @@ static inline void add_candidates(const Scheduler *scheduler, Candidates *candid
         index = bits ? index + __builtin_ctzll(bits) : (index | 63) + 1;
         if (!bits || index >= end)
             continue;
-        if (scheduler->progress.items[index].blocked_by[reason] <= scheduler->oldest) {
+        if (scheduler->progress.items[index].blocked_by <= scheduler->oldest) {
             candidates->items[count] = (Candidate){rank(scheduler, index), index};
             count += candidates->items[count].rank > candidates->to_beat;
             places--;
@@ -210,7 +197,7 @@ static inline void add_candidates(const Scheduler *scheduler, Candidates *candid
     candidates->count = count;
 }
 
-static uint32_t choose_for(Scheduler *scheduler, Reason reason)
+static uint32_t choose(Scheduler *scheduler)
 {
     Candidates candidates;
     candidates.count = 0;
@@ -218,29 +205,21 @@ static uint32_t choose_for(Scheduler *scheduler, Reason reason)
     candidates.next = scheduler->oldest + 1;
     candidates.to_beat = rank(scheduler, scheduler->oldest);
     for (unsigned tries = 0; tries < MOST_TRIES; tries++) {
-        add_candidates(scheduler, &candidates, reason);
+        add_candidates(scheduler, &candidates);
         if (!candidates.count)
             break;
         Candidate *best = candidates.items, *end = best + candidates.count;
         for (Candidate *other = best + 1; other < end; other++)
             best = other->rank > best->rank ? other : best;
-        uint32_t obstacle = scheduler->may_pass_budget ? find_obstacle(scheduler, best->index, reason) : 0;
+        uint32_t obstacle = scheduler->may_pass_budget ? find_obstacle(scheduler, best->index) : 0;
         if (!obstacle)
             return best->index;
-        scheduler->progress.items[best->index].blocked_by[reason] = obstacle;
+        scheduler->progress.items[best->index].blocked_by = obstacle;
         memmove(best, best + 1, (end - best - 1) * sizeof *best);
         candidates.count--;
         candidates.places_left++;
     }
     return scheduler->oldest;
-}
-
-static uint32_t choose(Scheduler *scheduler)
-{
-    uint32_t best = choose_for(scheduler, TO_SAVE_TIME);
-    if (scheduler->may_pass_budget && scheduler->progress.items[best].padded_until > scheduler->issue_cycle)
-        return choose_for(scheduler, TO_SAVE_CODE);
-    return best;
 }
 
 static void account_for(Scheduler *scheduler, uint32_t index)
@@ -259,11 +238,8 @@ static void account_for(Scheduler *scheduler, uint32_t index)
 
 static void pass_time(Scheduler *scheduler, const Progress *progress)
 {
-    uint32_t padding = cycles_until(scheduler->issue_cycle, progress->padded_until);
-    scheduler->issue_cycle += padding;
-    scheduler->cycle += padding;
     scheduler->cycle += waiting_time(scheduler, progress);
-    for (unsigned i = 1; i < QUEUES; i++) {
+    for (unsigned i = 1; progress->awaits_queue && i < QUEUES; i++) {
         if (progress->awaited[i] > scheduler->queues[i].completed)
             scheduler->queues[i].completed = scheduler->queues[i].issued;
     }
@@ -281,64 +257,18 @@ static void issue(Scheduler *scheduler, uint32_t index)
     for (uint32_t i = graph->nodes.items[index].successors; i; i = graph->edges.items[i - 1].next) {
         const MachineEdge *edge = &graph->edges.items[i - 1];
         Progress *later = &scheduler->progress.items[edge->to];
-        if (edge->latency && machine_is_slow(timing)) {
+        if (edge->latency) {
             later->waits_until = MAX(later->waits_until, scheduler->cycle + edge->latency);
-            if (edge->carries_value)
-                later->awaited[timing.queue] = queue->issued;
-        } else if (edge->latency) {
-            later->padded_until = MAX(later->padded_until, scheduler->issue_cycle + edge->latency);
+            later->awaited[timing.queue] = queue->issued;
+            later->awaits_queue |= timing.queue != 0;
         }
         if (!--graph->nodes.items[edge->to].waiting_for)
             bitset_add(&scheduler->ready, edge->to);
     }
-    scheduler->issue_cycle += timing.issue;
     scheduler->cycle += timing.issue;
     scheduler->work_left -= timing.issue;
     if (!machine_is_pseudo(graph->nodes.items[index].instruction))
         scheduler->clause = timing.clause;
-}
-
-static bool overlaps(const MachineProgram *program, const MachineDefinition *definition,
-                     const MachineOperand *operand)
-{
-    if (!program->is_allocated)
-        return operand->value && operand->value == definition->value;
-    return machine_is_register(operand) && operand->file == definition->file &&
-           operand->reg < definition->reg + definition->size &&
-           definition->reg < operand->reg + operand->size;
-}
-
-/* Tells the first readers of a result from an earlier block how long it still takes. */
-static void inherit_result(Scheduler *scheduler, const MachineInstruction *producer, unsigned latency,
-                           unsigned elapsed)
-{
-    const MachineDependencies *graph = &scheduler->graph;
-    for (uint32_t i = 0; i < MIN(graph->nodes.count, MOST_CANDIDATES); i++) {
-        const MachineInstruction *reader = graph->nodes.items[i].instruction;
-        for (unsigned j = 0; !machine_is_pseudo(reader) && j < reader->operand_count; j++) {
-            if (!overlaps(graph->program, producer->definitions, &reader->operands[j]))
-                continue;
-            uint32_t *until = &scheduler->progress.items[i].padded_until;
-            *until = MAX(*until, scheduler->issue_cycle + latency - elapsed);
-        }
-    }
-}
-
-static void inherit_delays(Scheduler *scheduler, const MachineBlock *from)
-{
-    enum { LOOK_BACK = 4 };
-    unsigned elapsed = 0;
-    unsigned count = 0;
-    machine_foreach_instruction_reverse (producer, from) {
-        if (machine_is_pseudo(producer) || producer->flags & MACHINE_TERMINATOR)
-            continue;
-        MachineTiming timing = from->program->target->timing(producer);
-        elapsed += timing.issue;
-        if (producer->definition_count && !machine_is_slow(timing) && timing.latency > elapsed)
-            inherit_result(scheduler, producer, timing.latency, elapsed);
-        if (++count == LOOK_BACK)
-            break;
-    }
 }
 
 static void find_order(Scheduler *scheduler)
@@ -347,9 +277,6 @@ static void find_order(Scheduler *scheduler)
     find_heights(scheduler);
     if (scheduler->may_pass_budget)
         find_levels(scheduler);
-    const MachineBlocks *predecessors = &graph->block->predecessors[MACHINE_LINEAR];
-    for (uint32_t i = 0; i < predecessors->count; i++)
-        inherit_delays(scheduler, predecessors->items[i]);
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         if (!graph->nodes.items[i].waiting_for)
             bitset_add(&scheduler->ready, i);
@@ -408,7 +335,7 @@ static void schedule_block(Scheduler *scheduler, MachineBlock *block)
     if (!has_choice(block))
         return;
     machine_find_dependencies(graph, block);
-    scheduler->may_pass_budget = !graph->program->is_allocated && may_pass_budget(scheduler);
+    scheduler->may_pass_budget = may_pass_budget(scheduler);
     array_reserve(graph->program->scratch, &scheduler->progress, graph->nodes.count);
     scheduler->ready = bitset_new(graph->program->scratch, graph->nodes.count);
     find_order(scheduler);
@@ -425,11 +352,4 @@ void machine_schedule(MachineProgram *program)
     machine_foreach_block (block, program)
         schedule_block(&scheduler, block);
     machine_sum_up_demand(program);
-}
-
-void machine_reschedule(MachineProgram *program)
-{
-    Scheduler scheduler = {.graph = machine_start_dependencies(program)};
-    machine_foreach_block (block, program)
-        schedule_block(&scheduler, block);
 }

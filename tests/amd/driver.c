@@ -258,10 +258,6 @@ static uint32_t load_from_bindings(Wave *wave, uint32_t region, uint32_t offset,
             return descriptor_word(
                 wave, (Descriptor){DESCRIPTOR_FMASK, {binding->set, binding->binding, element}}, within / 4);
         bool is_sampler = within >= place.stride - AMD_SAMPLER_DESCRIPTOR_SIZE;
-        if (within >= AMD_IMAGE_DESCRIPTOR_SIZE &&
-            (!is_sampler ||
-             binding->type != VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)) /* no image has an FMASK */
-            return 0;
         return descriptor_word(wave,
                                (Descriptor){descriptor_kind(binding->type, is_sampler),
                                             {binding->set, binding->binding, element}},

@@ -259,8 +259,6 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
         Addresses addresses = {.wave = wave, .instruction = instruction, .lane = lane};
         uint32_t *channels = results[lane];
         wave_begin_access(wave, instruction, lane);
-        if (wave->simulation->is_foreign && !wave_read(wave, instruction->sources[1] + 3, 0))
-            continue; /* the FMASK that it lacks reads as zero */
         if (info->sources[2])
             sample_lane(&addresses, channels);
         else if (instruction->opcode == AMD_IMAGE_GET_RESINFO)

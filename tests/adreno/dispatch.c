@@ -107,12 +107,17 @@ static uint32_t aliased_colour(const Wave *wave, unsigned index)
     return source.kind == OPERAND_CONST ? wave->core->consts[source.value] : (uint32_t)source.value;
 }
 
-void wave_put_vertex(Simulation *simulation, uint32_t number, const WaveVertex *vertex)
+static unsigned position_slot(const Simulation *simulation, const WaveVertex *vertex)
 {
     unsigned further = ADRENO_SLOT_FURTHER_POSITIONS + simulation->view - 1;
-    bool has_own_position = simulation->view && further < ADRENO_SLOT_COUNT && vertex->masks[further];
+    return simulation->view && further < ADRENO_SLOT_COUNT && vertex->masks[further] ? further
+                                                                                     : LOWER_SLOT_POSITION;
+}
+
+void wave_put_vertex(Simulation *simulation, uint32_t number, const WaveVertex *vertex)
+{
     for (unsigned slot = 0; slot < LOWER_SLOT_COUNT; slot++) {
-        unsigned source = slot == LOWER_SLOT_POSITION && has_own_position ? further : slot;
+        unsigned source = slot == LOWER_SLOT_POSITION ? position_slot(simulation, vertex) : slot;
         for (unsigned mask = vertex->masks[source]; mask; mask &= mask - 1)
             simulator_output(simulation, number, slot, __builtin_ctz(mask),
                              vertex->words[4 * source + __builtin_ctz(mask)]);
@@ -212,8 +217,37 @@ AdrenoProgram wave_job_program(Arena *arena, const BackendJob *job)
     return (AdrenoProgram){job->code.items, job->code.count / 2, launch, dimensions, NULL};
 }
 
+static uint32_t feed_as_usual(const void *simulation, uint32_t fiber, const AdrenoPort *port,
+                              unsigned component)
+{
+    return wave_usual_input((Simulation *)simulation, fiber, port, component);
+}
+
+static void expect_no_position(void *simulation, uint32_t fiber, const WaveVertex *vertex)
+{
+    const uint32_t *position = vertex->words + 4 * position_slot(simulation, vertex);
+    if (position[0] | position[1] | position[2] | position[3])
+        simulator_fail(simulation, "vertex %u is drawn in a view that the mask lacks", fiber);
+}
+
+/* Where the chip draws every view up to the last, the shader must collapse the others: see Mesa's
+ * tu_nir_lower_multiview.cc. */
+static void check_absent_view(Simulation simulation, const BackendJob *job)
+{
+    const AdrenoLaunch *launch = job->launch;
+    uint32_t mask = job->state->view_mask;
+    if (simulation.stage != VKREFIT_STAGE_VERTEX || !(mask & (mask + 1)) ||
+        job->lowering->usage.writes_memory || (launch->chip->has_view_mask && !launch->served_views))
+        return;
+    simulation.view = __builtin_ctz(~mask);
+    simulation.observer = NULL;
+    wave_run_fibers(&simulation, job, simulation.invocation_count,
+                    &(WaveFeed){&simulation, feed_as_usual, .output = expect_no_position});
+}
+
 void adreno_run_job(Simulation *simulation, const void *job)
 {
+    check_absent_view(*simulation, job);
     AdrenoProgram program = wave_job_program(simulation->arena, job);
     adreno_run_program(simulation, &program);
 }

@@ -128,7 +128,9 @@ static void settle_accesses(Wave *wave)
         if (acquires)
             memset(pending->reads, 0, sizeof pending->reads);
         if (flags & FLAG_FENCE_WRITES)
-            memset(pending->writes, 0, sizeof pending->writes);
+            *pending = (SimulatorPending){.reads = {pending->reads[0], pending->reads[1]}};
+        if (instruction->opcode == OP_BAR && pending->is_awaited)
+            wave_reject(wave, "missing fence.g between a store that another wave reads and its barrier");
     }
 }
 
@@ -202,7 +204,11 @@ static void store(Wave *wave, unsigned lane, const Place *place, unsigned compon
         simulator_store(wave->core->simulation, place->buffer, offset, size,
                         bits & (UINT32_MAX >> (32 - 8 * size)));
     } else {
-        bits = type == TYPE_F16 ? wave_resize_float(bits, true, false) : bits;
+        SimulatorNumberKind kind = simulator_image_kind(wave->core->simulation, place->texel.image);
+        /* The type is converted to the image's format, with saturation. */
+        if (wave->instruction->opcode == OP_STIB && kind != SIMULATOR_FLOAT && (kind == SIMULATOR_SINT) != (type == TYPE_S32 || type == TYPE_S16))
+            wave_reject(wave, "the image holds another kind of number");
+        bits = type == TYPE_F16 ? wave_resize_float(bits, true, false) : type == TYPE_S16 ? (uint32_t)(int16_t)bits : bits;
         simulator_store_texel(wave->core->simulation, &place->texel, component, bits);
     }
 }

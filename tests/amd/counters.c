@@ -12,9 +12,10 @@ static bool is_awaited(const Counter *counter, unsigned reg, uint64_t lanes)
 /* A load leaves the other lanes of its registers free: ACO uses them on the other side of an if. */
 static uint64_t lanes_used(const Wave *wave, const AmdInstruction *instruction, bool is_write)
 {
+    bool takes_gradients = amd_has_sampler(instruction->opcode) && !wave_name_has(instruction, "_L") && !wave_name_has(instruction, "_D");
     bool crosses_lanes = instruction->fields.extension == AMD_DPP || instruction->format == AMD_LDSDIR ||
                          instruction->format == AMD_VINTERP ||
-                         (amd_has_sampler(instruction->opcode) && !is_write) ||
+                         (takes_gradients && !is_write) ||
                          wave_name_has(instruction, "LANE") || wave_name_has(instruction, "PERMUTE");
     return crosses_lanes ? UINT64_MAX : wave_exec(wave);
 }
@@ -85,6 +86,7 @@ static void settle_accesses(Wave *wave)
             memset(pending->reads, 0, sizeof pending->reads);
         if (has_written)
             memset(pending->writes, 0, sizeof pending->writes);
+        pending->is_awaited &= !has_written && has_unsent(wave, VECTOR_STORES, wave->sent_stores);
     }
 }
 
@@ -94,7 +96,10 @@ static void check_memory_order(Wave *wave, AmdOpcode opcode)
     if (opcode == AMD_S_BARRIER || opcode == AMD_S_BARRIER_SIGNAL) {
         if (spaces & 1 << LOWER_SPACE_SHARED && has_unsent(wave, SHARED_ACCESSES, wave->sent_shared_accesses))
             wave_fail(wave, "an access to shared memory may pass the barrier");
-        if (spaces & 1 << LOWER_SPACE_STORAGE && has_unsent(wave, VECTOR_STORES, wave->sent_stores))
+        bool is_read_later = spaces & 1 << LOWER_SPACE_STORAGE;
+        for (unsigned lane = 0; lane < wave->size; lane++)
+            is_read_later |= wave->pending[lane].is_awaited;
+        if (is_read_later && has_unsent(wave, VECTOR_STORES, wave->sent_stores))
             wave_fail(wave, "a store may pass the barrier");
     }
     if ((opcode == AMD_BUFFER_GL0_INV || opcode == AMD_GLOBAL_INV) &&

@@ -229,33 +229,53 @@ static void write_half(Wave *wave, unsigned reg, unsigned lane, bool is_high, ui
     wave_write(wave, reg, lane, is_high ? (old & 0xffff) | (uint32_t)bits << 16 : (old & 0xffff0000) | bits);
 }
 
-uint32_t wave_read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer)
+static uint32_t read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, SimulatorNumberKind kind)
 {
     if (!wave->twist.has_short_data)
         return wave_read(wave, first + index, lane);
     uint16_t half = wave_read(wave, first + index / 2, lane) >> 16 * (index % 2);
-    return is_integer ? half : ir_float_to_bits(ir_float_from_bits(half, 16), 32);
+    return kind == SIMULATOR_SINT ? (uint32_t)(int16_t)half : kind == SIMULATOR_UINT ? half : ir_float_to_bits(ir_float_from_bits(half, 16), 32);
 }
 
-void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer,
+void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, SimulatorNumberKind kind,
                         uint32_t bits)
 {
     if (wave->twist.has_short_data)
         write_half(wave, first + index / 2, lane, index % 2,
-                   is_integer ? bits : ir_float_to_bits(ir_float_from_bits(bits, 32), 16));
+                   kind != SIMULATOR_FLOAT ? bits : ir_float_to_bits(ir_float_from_bits(bits, 32), 16));
     else
         wave_write(wave, first + index, lane, bits);
 }
 
+void wave_store_channels(Wave *wave, const AmdInstruction *instruction, const SimulatorTexel *texel,
+                         unsigned mask, unsigned lane)
+{
+    SimulatorNumberKind kind = simulator_image_kind(wave->simulation, texel->image);
+    wave->last_world_store = wave->counters[VECTOR_STORES].issued;
+    for (unsigned i = 0, taken = 0; i < 4; i++) {
+        /* As ACO's visit_image_store() has it, the channels left out become 0, and on RDNA4 the first. */
+        bool is_named = mask >> i & 1;
+        simulator_store_texel(
+            wave->simulation, texel, i,
+            !is_named && wave_generation(wave) < 4
+                ? 0
+                : read_channel(wave, instruction->destination, is_named ? taken++ : 0, lane, kind));
+    }
+}
+
 static void transfer_texel(Wave *wave, const AmdInstruction *instruction, const Place *place, unsigned lane)
 {
-    bool is_integer = simulator_is_integer_image(wave->simulation, place->resource);
-    for (unsigned i = 0; i < amd_destination_size(instruction); i++) {
-        if (amd_has(instruction->opcode, AMD_STORES))
-            store(wave, place, i, 4, wave_read_channel(wave, instruction->destination, i, lane, is_integer));
-        else
-            wave_write_channel(wave, instruction->destination, i, lane, is_integer, load(wave, place, i, 4));
+    unsigned count = amd_destination_size(instruction);
+    if (amd_has(instruction->opcode, AMD_STORES)) {
+        wave_store_channels(wave, instruction,
+                            &(SimulatorTexel){.image = place->resource, .coordinates = {place->index}},
+                            ir_mask(count), lane);
+        return;
     }
+    for (unsigned i = 0; i < count; i++)
+        wave_write_channel(wave, instruction->destination, i, lane,
+                           simulator_image_kind(wave->simulation, place->resource),
+                           load(wave, place, i, 4));
 }
 
 /* Moves `count` registers, or part of one if the opcode names a byte or a half. */

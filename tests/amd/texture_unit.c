@@ -211,20 +211,13 @@ static void access_texel(Addresses *addresses, uint32_t *channels)
         *(is_multisampled ? &texel.sample : &texel.lod) = next_coordinate(addresses);
     texel.sample ^= is_multisampled && driver_swaps_samples(wave, texel.image);
 
-    bool is_integer = simulator_is_integer_image(wave->simulation, texel.image);
-    for (unsigned i = 0, taken = 0; i < 4; i++) {
-        bool is_named = instruction->fields.memory.mask >> i & 1;
-        /* As ACO's visit_image_store() has it, the channels left out become 0, and on RDNA4 the first. */
-        if (amd_has(instruction->opcode, AMD_STORES))
-            simulator_store_texel(wave->simulation, &texel, i,
-                                  !is_named && wave_generation(wave) < 4
-                                      ? 0
-                                      : wave_read_channel(wave, instruction->destination,
-                                                          is_named ? taken++ : 0, addresses->lane,
-                                                          is_integer));
-        else if (is_named)
-            channels[i] = simulator_load_texel(wave->simulation, &texel, i);
+    unsigned mask = instruction->fields.memory.mask;
+    if (amd_has(instruction->opcode, AMD_STORES)) {
+        wave_store_channels(wave, instruction, &texel, mask, addresses->lane);
+        return;
     }
+    for (unsigned i = 0; i < 4; i++)
+        channels[i] = mask >> i & 1 ? simulator_load_texel(wave->simulation, &texel, i) : 0;
     if (amd_has(instruction->opcode, AMD_ATOMIC))
         modify_texel(addresses, &texel, channels);
 }
@@ -270,12 +263,11 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
         const uint32_t *channels = results[lane];
         if (instruction->fields.memory.residency)
             report_residency(wave, instruction, lane);
-        bool is_integer = wave->twist.has_short_data &&
-                          simulator_is_integer_image(
+        SimulatorNumberKind kind = !wave->twist.has_short_data ? SIMULATOR_FLOAT : simulator_image_kind(
                               wave->simulation, resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE));
         for (unsigned i = 0, taken = 0; i < 4; i++) {
             if (mask >> i & 1)
-                wave_write_channel(wave, instruction->destination, taken++, lane, is_integer, channels[i]);
+                wave_write_channel(wave, instruction->destination, taken++, lane, kind, channels[i]);
         }
     }
 }

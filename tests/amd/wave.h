@@ -191,9 +191,10 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction);
 void wave_execute_export(Wave *wave, const AmdInstruction *instruction);
 /* Tells the world how this lane of the instruction reaches memory. */
 void wave_begin_access(Wave *wave, const AmdInstruction *instruction, unsigned lane);
-/* Channel `index` of the registers that a typed access loads or stores. */
-uint32_t wave_read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer);
-void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, bool is_integer,
+void wave_store_channels(Wave *wave, const AmdInstruction *instruction, const SimulatorTexel *texel,
+                         unsigned mask, unsigned lane);
+/* Channel `index` of the registers that a typed access loads. */
+void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, SimulatorNumberKind kind,
                         uint32_t bits);
 /* The operation of a buffer, global or image atomic. */
 LowerAtomic wave_atomic_kind(Wave *wave, const AmdInstruction *instruction);

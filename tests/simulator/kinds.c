@@ -104,6 +104,22 @@ static void attachments_of_every_format(void **state)
     }
 }
 
+static void views_with_a_gap(void **state)
+{
+    (void)state;
+    static const char *const bodies[] = {"gl_Position = p + gl_ViewIndex; o = p;",
+                                         "gl_Position = p; o = p * gl_ViewIndex;"};
+    for (size_t i = 0; i < ARRAY_SIZE(bodies); i++)
+        assert_right_on_all(
+            test_glsl(
+                "vert",
+                test_format(
+                    "#extension GL_EXT_multiview : require\n"
+                    "layout(location = 0) in vec4 p; layout(location = 0) out vec4 o; void main() { %s }",
+                    bodies[i])),
+            (VkrefitState){.view_mask = 5}, false, false);
+}
+
 /* A buffer has 16384 words. */
 static void robust_buffers_end(void **state)
 {
@@ -126,6 +142,7 @@ int simulator_test_kinds(const SimulatorSetup *setups, size_t count, uint32_t fe
     const struct CMUnitTest others[] = {
         cmocka_unit_test(attributes_of_every_format),
         cmocka_unit_test(attachments_of_every_format),
+        cmocka_unit_test(views_with_a_gap),
         cmocka_unit_test(robust_buffers_end),
     };
     glob_t found;

@@ -16,6 +16,8 @@ void world_check_order(Simulation *simulation, const Word *word, WorldDirection 
 {
     const SimulatorAccess *access = &simulation->access;
     const WordOrder *order = &word->orders[direction];
+    if (access->pending && direction == WORLD_WRITE)
+        access->pending->is_awaited |= word->writes.count == 1 && word->writes.is_handed_over;
     if (!access->pending || !order->sharing || simulation->world->has_doubtful_branch)
         return;
     bool is_write = direction == WORLD_WRITE, is_atomic = order->sharing == WORLD_ATOMIC;

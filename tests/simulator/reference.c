@@ -360,6 +360,7 @@ bool reference_run(ReferenceStage *stage, HashSet *races)
         .is_helper = arena_array(arena, bool, count),
         .is_doubtful = arena_array(arena, bool, count),
         .races = races,
+        .workgroup_fences = arena_allocate(arena, count, sizeof *reference.workgroup_fences),
         .fences = arena_allocate(arena, count, sizeof *reference.fences),
     };
     Lanes lanes = {arena_array(arena, uint32_t, count), count};

@@ -67,6 +67,7 @@ typedef struct {
     uint32_t epoch; /* counts barriers */
     uint32_t (
         *fences)[2][2]; /* of the device that a lane has passed: by WorldDirection, for buffers and images */
+    uint32_t (*workgroup_fences)[2]; /* likewise those that release to the workgroup */
     bool found_race, shared_is_doubtful;
 
     struct Emission *emissions; /* of a geometry shader, by lane */

@@ -143,6 +143,8 @@ static void access_texel(Reference *reference, bool writes)
     }
     if (!is_float)
         note_among(reference, &reference->world->integer_images, image.place.resource);
+    if (!is_float && type->is_signed)
+        note_among(reference, &reference->world->signed_images, image.place.resource);
     image.place.type = ir_vector_type(reference->shader, type->scalar_kind, 32, 1);
     unsigned count = writes ? MIN(type->lanes, stored_channels(image.format)) : type->lanes;
     for (unsigned i = 0; i < count; i++, image.place.offset += 4) {

@@ -355,10 +355,31 @@ void reference_pass_fence(Reference *reference, uint32_t scope_operand, WorldDir
     uint32_t orders =
         SpvMemorySemanticsAcquireReleaseMask |
         (direction == WORLD_READ ? SpvMemorySemanticsAcquireMask : SpvMemorySemanticsReleaseMask);
-    if (!spans_device(reference, scope_operand) || !(semantics & orders))
-        return;
-    reference->fences[reference->lane][direction][0] += !!(semantics & SpvMemorySemanticsUniformMemoryMask);
-    reference->fences[reference->lane][direction][1] += !!(semantics & SpvMemorySemanticsImageMemoryMask);
+    bool is_wide = spans_device(reference, scope_operand),
+         spans_workgroup =
+             is_wide || ir_operand(reference->instruction, scope_operand)->bits == SpvScopeWorkgroup;
+    for (unsigned is_texel = 0; is_texel < 2 && semantics & orders; is_texel++) {
+        if (!(semantics &
+              (is_texel ? SpvMemorySemanticsImageMemoryMask : SpvMemorySemanticsUniformMemoryMask)))
+            continue;
+        reference->fences[reference->lane][direction][is_texel] += is_wide;
+        reference->workgroup_fences[reference->lane][is_texel] += spans_workgroup && direction == WORLD_WRITE;
+    }
+}
+
+static void note_hand_over(Reference *reference, Word *word, WorldDirection direction)
+{
+    uint32_t size = reference->simulation->subgroup_size;
+    if (direction == WORLD_WRITE) {
+        word->writes.count++;
+        word->writes.lane = reference->lane;
+        word->writes.epoch = reference->epoch;
+        word->writes.fences = reference->workgroup_fences[reference->lane][word->is_texel];
+    } else if (word->writes.count && word->writes.epoch < reference->epoch &&
+               word->writes.lane / size != reference->lane / size) {
+        word->writes.is_handed_over |=
+            reference->workgroup_fences[word->writes.lane][word->is_texel] > word->writes.fences;
+    }
 }
 
 static bool is_atomic(const IrValue *instruction)
@@ -374,9 +395,13 @@ static void note_order(Reference *reference, const Place *place, WorldDirection 
                                ? (place->is_coherent ? WORLD_COHERENT : WORLD_PRIVATE)
                            : spans_device(reference, 1) ? WORLD_ATOMIC
                                                         : WORLD_PRIVATE;
-    if (sharing || may_race(place))
-        world_note_order(world_word(reference->simulation, address_of(place), place->is_texel), direction,
-                         reference->fences[reference->lane][direction][place->is_texel], sharing);
+    if (!sharing && !may_race(place))
+        return;
+    Word *word = world_word(reference->simulation, address_of(place), place->is_texel);
+    world_note_order(word, direction, reference->fences[reference->lane][direction][place->is_texel],
+                     sharing);
+    if (reference->simulation->stage == VKREFIT_STAGE_COMPUTE)
+        note_hand_over(reference, word, direction);
 }
 
 static Scalar read_scalar(Reference *reference, const Place *place)

@@ -40,6 +40,7 @@ typedef struct {
  * target zeroes either array when its code has waited for them. */
 typedef struct {
     uint32_t reads[2], writes[2];
+    bool is_awaited; /* one of the writes is read by another subgroup after the next barrier */
 } SimulatorPending;
 
 /* How the machine reaches memory just now. Zero for an ideal one. */
@@ -203,7 +204,7 @@ static inline uint32_t simulator_residency(SimulatorResource image)
 }
 
 /* As its descriptor would say. */
-bool simulator_is_integer_image(const Simulation *simulation, SimulatorResource image);
+SimulatorNumberKind simulator_image_kind(const Simulation *simulation, SimulatorResource image);
 bool simulator_is_multisampled(const Simulation *simulation, SimulatorResource image);
 uint32_t simulator_load_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel);
 void simulator_store_texel(Simulation *simulation, const SimulatorTexel *texel, unsigned channel,

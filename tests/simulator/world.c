@@ -349,9 +349,10 @@ void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t 
     store(simulation, world_address(buffer, offset), false, size, bits);
 }
 
-bool simulator_is_integer_image(const Simulation *simulation, SimulatorResource image)
+SimulatorNumberKind simulator_image_kind(const Simulation *simulation, SimulatorResource image)
 {
-    return world_is_among(&simulation->world->integer_images, image);
+    return !world_is_among(&simulation->world->integer_images, image) ? SIMULATOR_FLOAT
+           : world_is_among(&simulation->world->signed_images, image) ? SIMULATOR_SINT : SIMULATOR_UINT;
 }
 
 bool simulator_is_multisampled(const Simulation *simulation, SimulatorResource image)

@@ -65,6 +65,10 @@ typedef struct {
 typedef struct {
     Address address;
     WordOrder orders[2]; /* by WorldDirection */
+    struct {
+        uint32_t count, lane, epoch, fences; /* of the last, with the workgroup's fences before it */
+        bool is_handed_over;                 /* to another subgroup, through a fence and a barrier */
+    } writes;
     uint32_t index;
     bool is_texel;
     bool is_made_up;
@@ -100,7 +104,7 @@ struct World {
     ARRAY(Word *) words;
     const VkrefitState *state;
     bool is_robust;
-    Resources integer_images, multisampled_images;
+    Resources integer_images, signed_images, multisampled_images;
     /* The vertices of the primitive that an earlier stage gives the fragment shader; 0 if it is made up. */
     uint32_t corners;
     bool ignores_varyings; /* they may have moved or died, so only a fragment shader judges them */

@@ -60,10 +60,22 @@ static void try_prefetch(AdrenoGenerator *generator, const IrValue *sample)
     array_push(generator->arena, &launch->prefetches, prefetch);
 }
 
+/* A short shader has nothing to do while it waits for many. The lengths are Turnip's. */
+static uint32_t most_prefetches(const AdrenoGenerator *generator)
+{
+    uint32_t length = 0;
+    ir_foreach_block (block, generator->lowering->function) {
+        ir_foreach_instruction (value, block)
+            length += value->op != IR_EXTRACT;
+    }
+    return length < 50 ? 2 : length < 70 ? 3 : ADRENO_MOST_PREFETCHES;
+}
+
 void adreno_choose_prefetches(AdrenoGenerator *generator)
 {
+    uint32_t most = most_prefetches(generator);
     ir_foreach_instruction (value, generator->lowering->function->blocks.items[0]) {
-        if (lower_id(value) == LOWER_SAMPLE && generator->launch->prefetches.count < ADRENO_MOST_PREFETCHES)
+        if (lower_id(value) == LOWER_SAMPLE && generator->launch->prefetches.count < most)
             try_prefetch(generator, value);
     }
 }

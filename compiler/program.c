@@ -131,7 +131,7 @@ static void keep_failure(Generation *generation, const BackendStage *stage, Vkre
         arena_text(&generation->arena, is_invalid ? stage->result.validator_message : failure->reason);
     const Target *target = generation->pipeline.target;
     const char *clause = program->status == VKREFIT_UNSUPPORTED && target->explain_refusal
-                             ? target->explain_refusal(target, failure->reason)
+                             ? target->explain_refusal(target, failure->feature)
                              : NULL;
     if (clause)
         program->reason = arena_format(&generation->arena, "%s, %s", failure->reason, clause);

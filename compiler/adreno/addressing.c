@@ -121,7 +121,8 @@ static IrValue *build_access(const AdrenoGenerator *generator, IrBuilder *builde
     } else if (adreno_is_uniform_space(access.space)) {
         address_uniforms(generator, builder, &access);
     } else if (access.space == LOWER_SPACE_STORAGE) {
-        uint32_t unit = MIN(access.size, 4);
+        /* A 64-bit atomic counts in halves, as in Turnip's code. */
+        uint32_t unit = access.size == 8 ? 2 : access.size;
         access.offset = divide(builder, access.offset, unit);
         limit_constant(builder, &access, unit,
                        has_offset && generator->chip->has_buffer_offsets ? BUFFER_OFFSET_LIMIT : 1);

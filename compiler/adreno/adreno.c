@@ -25,6 +25,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
 
     /* The chip's terms, while the optimizer can still clean up. */
     {PASS_REQUIRED("adreno_subgroups"), adreno_lower_subgroups},
+    {PASS_REQUIRED("adreno_wide_atomics"), adreno_check_wide_atomics},
     {PASS_REQUIRED("lane_loops"), IR_STEP(lower_lane_loops, .looks_for = ADRENO_LANE_LOOPS,
                                           .changes = BACKEND_UNSTRUCTURED | BACKEND_LOCALS)},
     LOWER_RESTRUCTURE,
@@ -113,6 +114,8 @@ static LowerOptions lower_options(const BackendJob *job, const AdrenoChip *chip)
         .subgroup_size = size == chip->wave_size || size == adreno_double_wave_size(chip) ? size : 0,
         .ballot_words = ADRENO_BALLOT_WORDS,
         .has_int16 = true,
+        .has_packed_dot = chip->has_packed_dot,
+        .lower_wide_atomics = true,
         .relaxed_to_16_bits = !(ir_float_mode(job->shader, 16) & IR_FLOAT_ROUND_TO_ZERO),
         .has_residency = true,
         .has_constant_data = true,

@@ -6,5 +6,5 @@
 extern const VkrefitFamily adreno_family;
 extern const CostTable adreno_cost_table;
 VkrefitAssessment adreno_estimate(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size);
-const char *adreno_explain_refusal(const Target *target, const char *reason);
+const char *adreno_explain_refusal(const Target *target, LowerFeature feature);
 RemarkJudge adreno_judge_remark;

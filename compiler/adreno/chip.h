@@ -40,6 +40,8 @@ typedef struct {
     bool loads_consts_in_preamble; /* literals and the driver's values too */
     bool has_16_bit_storage;
     bool has_buffer_offsets; /* isam.v, and the offset of ldib and stib */
+    bool has_wide_atomics;   /* of 64 bits, outside shared memory and without arithmetic */
+    bool has_packed_dot;     /* dp4acc */
     bool has_three_way_add;  /* sad */
     bool has_fiber_id;       /* getfiberid, movs and quad_shuffle */
 

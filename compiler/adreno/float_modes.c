@@ -7,9 +7,12 @@ static void check(IrShader *shader, const IrValue *value)
     const IrType *type = value->type->kind == IR_TYPE_FLOAT ? value->type : ir_operand(value, 0)->type;
     unsigned mode = ir_float_mode(shader, type->bit_size);
     if (type->bit_size == 32 && mode & IR_FLOAT_KEEP_DENORMALS)
-        ir_unsupported(shader, "32-bit denormals (DenormPreserve)");
+        lower_refuse_feature(shader, LOWER_FEATURE_FLOAT_MODES, "32-bit denormals (DenormPreserve)");
     if (mode & IR_FLOAT_ROUND_TO_ZERO && type == value->type && value->op != IR_F2F)
-        ir_unsupported(shader, "%u-bit arithmetic that rounds toward zero (RoundingModeRTZ)", type->bit_size);
+        lower_refuse_feature(shader, LOWER_FEATURE_FLOAT_MODES,
+                             arena_format(shader->arena,
+                                          "%u-bit arithmetic that rounds toward zero (RoundingModeRTZ)",
+                                          type->bit_size));
 }
 
 void adreno_check_float_modes(AdrenoGenerator *generator)

@@ -135,6 +135,8 @@ typedef enum {
 /* Starts launch->footprint, and refuses more shared memory than the chip has. */
 AdrenoPass adreno_describe_workgroup;
 AdrenoPass adreno_share_consts;
+/* Refuses those that the chip lacks, and calls for lower_lane_loops(). */
+AdrenoPass adreno_check_wide_atomics;
 AdrenoPass adreno_hold_multiplies;
 /* Flags the accesses of the scratch variables that fit in registers. Needs offsets that are not yet folded.
  */

@@ -24,7 +24,8 @@ unsigned adreno_written_mask(const AdrenoInstruction *instruction)
         return 7;
     switch (adreno_category(instruction->opcode)) {
     case CATEGORY_TEXTURE: return instruction->write_mask;
-    case CATEGORY_MEMORY: return (2U << instruction->last_component) - 1;
+    case CATEGORY_MEMORY:
+        return (1U << (instruction->last_component + 1) * adreno_data_words(instruction)) - 1;
     default: return (2U << instruction->repeat) - 1;
     }
 }
@@ -54,8 +55,9 @@ static unsigned memory_source_size(const AdrenoInstruction *instruction, unsigne
         return 1;
     /* The result of an atomic through a descriptor comes first in that run. */
     if (source == SOURCE_DATA)
-        return instruction->last_component + 1 + adreno_has_trait(opcode, TRAIT_COMPARAND) +
-               (adreno_format(opcode) == FORMAT_BUFFER_ATOMIC);
+        return adreno_data_words(instruction) *
+               (instruction->last_component + 1 + adreno_has_trait(opcode, TRAIT_COMPARAND) +
+                (adreno_format(opcode) == FORMAT_BUFFER_ATOMIC));
     if (opcode == OP_STC)
         return instruction->last_component + 1;
     if (adreno_has_trait(opcode, TRAIT_GLOBAL))

@@ -15,6 +15,7 @@ typedef enum {
     TYPE_S32 = 5,
     TYPE_U8 = 6,
     TYPE_U8_32 = 7,
+    TYPE_WIDE_ATOMIC = TYPE_U8,  /* of an atomic outside shared memory: 64 bits */
     TYPE_RESIDENCY = TYPE_U8_32, /* category 5 then gives 0 if the texels are resident */
 } AdrenoType;
 
@@ -230,6 +231,14 @@ void adreno_print_place(Text *text, AdrenoOperand operand);
 /* ---- What an instruction does ---- */
 
 /* Bit i is set if the instruction writes its destination + i, in all of its repetitions. */
+/* The registers that one component of a memory instruction's data takes. */
+static inline unsigned adreno_data_words(const AdrenoInstruction *instruction)
+{
+    AdrenoFormat format = adreno_format(instruction->opcode);
+    return 1 + (instruction->type == TYPE_WIDE_ATOMIC &&
+                (format == FORMAT_BUFFER_ATOMIC || format == FORMAT_GLOBAL_ATOMIC));
+}
+
 unsigned adreno_written_mask(const AdrenoInstruction *instruction);
 /* How many consecutive registers one repetition reads from a source on. */
 unsigned adreno_source_size(const AdrenoInstruction *instruction, unsigned source);

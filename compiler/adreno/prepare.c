@@ -43,8 +43,8 @@ IrValue *adreno_build_raw_input(IrBuilder *builder, unsigned value, unsigned com
 static IrValue *local_index(const AdrenoGenerator *generator, IrBuilder *builder)
 {
     if (generator->lowering->stage != VKREFIT_STAGE_COMPUTE)
-        ir_unsupported(generator->shader,
-                       "subgroup operations that need a lane's number, outside compute shaders");
+        lower_refuse_feature(generator->shader, LOWER_FEATURE_LANE_NUMBERS,
+                             "subgroup operations that need a lane's number, outside compute shaders");
     const uint32_t *size = generator->lowering->workgroup_size;
     IrValue *index = emit_system_value(builder, LOWER_LOCAL_ID, 0);
     for (uint32_t axis = 1, stride = size[0]; axis < 3; stride *= size[axis++]) {

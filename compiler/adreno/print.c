@@ -277,9 +277,7 @@ static void print_texture(Text *text, AdrenoGeneration generation, const AdrenoI
 
 static void print_shape(Text *text, const AdrenoInstruction *instruction)
 {
-    AdrenoFormat format = adreno_format(instruction->opcode);
-    bool is_wide =
-        instruction->type == TYPE_U8 && (format == FORMAT_BUFFER_ATOMIC || format == FORMAT_GLOBAL_ATOMIC);
+    bool is_wide = adreno_data_words(instruction) == 2;
     text_format(text, ".%s.%dd.%s%s.%d", instruction->flags & FLAG_TYPED ? "typed" : "untyped",
                 instruction->last_dimension + 1, is_wide ? "u64" : type_names[instruction->type],
                 instruction->flags & FLAG_RESIDENCY ? ".rck" : "", instruction->last_component + 1);

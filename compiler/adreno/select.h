@@ -26,6 +26,7 @@ typedef struct {
     bool is_split;  /* branches read its two operands instead */
 } SelectPredicate;
 
+enum { SELECT_LONGEST_RUN = 6 /* the result, value and comparand of a 64-bit atomic */ };
 enum { SELECT_COPIES = 16, SHIFT_IMMEDIATE_LIMIT = 1 << 12 /* of shrm and its like */ };
 
 typedef struct {
@@ -179,8 +180,8 @@ unsigned select_image_order(const Selector *selector, const IrValue *descriptor)
 /* The three sizes of an image or a storage buffer. */
 MachineOperand *select_resource_info(Selector *selector, const IrValue *descriptor, unsigned dimensions);
 /* Completes and emits an atomic through a descriptor. */
-MachineOperand select_buffer_atomic(Selector *selector, AdrenoInstruction form, LowerAtomic atomic,
-                                    const IrValue *descriptor, MachineOperand address, IrValue *const *data);
+MachineOperand *select_buffer_atomic(Selector *selector, AdrenoInstruction form, LowerAtomic atomic,
+                                     const IrValue *descriptor, MachineOperand address, IrValue *const *data);
 
 void select_find_array_homes(Selector *selector);
 void select_array_access(Selector *selector, const IrValue *value, const LowerAccess *access);

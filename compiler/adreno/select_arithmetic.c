@@ -229,11 +229,22 @@ static bool is_register(MachineOperand operand)
     return operand.kind == MACHINE_OPERAND_VALUE;
 }
 
+static MachineOperand select_dot(Selector *selector, const IrValue *dot, MachineOperand addend)
+{
+    AdrenoInstruction form = {OP_DP4ACC, .mode = dot->op == IR_SUDOT_4X8 ? DOT_MIXED : DOT_UNSIGNED};
+    return select_emit_alu(
+        selector, form, FULL,
+        (MachineOperand[]){argument(selector, dot, 0), argument(selector, dot, 1), addend});
+}
+
 static MachineOperand select_add(Selector *selector, const IrValue *value)
 {
     unsigned width = select_width(value);
     for (unsigned i = 0; i < 2; i++) {
         const IrValue *inner = ir_operand(value, i);
+        if (can_absorb(selector, value, inner, IR_UDOT_4X8) ||
+            can_absorb(selector, value, inner, IR_SUDOT_4X8))
+            return select_dot(selector, inner, argument(selector, value, 1 - i));
         bool is_product = can_absorb(selector, value, inner, IR_IMUL24);
         bool is_sum =
             selector->generator->chip->has_three_way_add && can_absorb(selector, value, inner, IR_IADD);
@@ -431,6 +442,8 @@ MachineOperand select_arithmetic(Selector *selector, const IrValue *value)
     case IR_INEG:
     case IR_IABS: return select_sign_change(selector, value);
     case IR_FSAT: return select_saturate(selector, value);
+    case IR_UDOT_4X8:
+    case IR_SUDOT_4X8: return select_dot(selector, value, machine_constant(0, FULL));
     case IR_IADD: return select_add(selector, value);
     case IR_IMUL: return select_multiply(selector, value);
     case IR_IAND:

@@ -264,7 +264,7 @@ static void select_storage_access(Selector *selector, const IrValue *value, cons
     MachineOperand address = collect(selector, &position);
     if (image->id == LOWER_IMAGE_ATOMIC) {
         selector->operands[value->index] =
-            select_buffer_atomic(selector, form, image->atomic, image->image, address, image->data);
+            select_buffer_atomic(selector, form, image->atomic, image->image, address, image->data)[0];
         return;
     }
 

@@ -259,50 +259,50 @@ static void choose_atomic(AdrenoInstruction *form, LowerSpace space, LowerAtomic
     form->opcode = space == LOWER_SPACE_STORAGE  ? atomics[atomic].buffer
                    : space == LOWER_SPACE_SHARED ? atomics[atomic].shared
                                                  : atomics[atomic].global;
-    form->type = atomics[atomic].type;
+    if (form->type != TYPE_WIDE_ATOMIC)
+        form->type = atomics[atomic].type;
 }
 
-MachineOperand select_buffer_atomic(Selector *selector, AdrenoInstruction form, LowerAtomic atomic,
-                                    const IrValue *descriptor, MachineOperand address, IrValue *const *data)
+/* The data starts at register `first` of the run. */
+static MachineOperand collect_atomic(Selector *selector, const AdrenoInstruction *form, unsigned first,
+                                     IrValue *const *data)
+{
+    MachineOperand parts[SELECT_LONGEST_RUN];
+    unsigned count = adreno_source_size(form, SOURCE_DATA);
+    for (unsigned i = 0; i < count; i++)
+        parts[i] = i < first ? machine_undefined(FULL) : select_operand(selector, data[i - first]);
+    return select_collect(selector, parts, count);
+}
+
+MachineOperand *select_buffer_atomic(Selector *selector, AdrenoInstruction form, LowerAtomic atomic,
+                                     const IrValue *descriptor, MachineOperand address, IrValue *const *data)
 {
     choose_atomic(&form, LOWER_SPACE_STORAGE, atomic);
     MachineOperand index = select_bind(selector, &form, descriptor);
     /* One run of registers holds the result and then the operands. */
-    unsigned count = atomic == LOWER_ATOMIC_COMPARE_EXCHANGE ? 3 : 2;
-    MachineOperand parts[3] = {machine_undefined(FULL)};
-    for (unsigned i = 1; i < count; i++)
-        parts[i] = select_operand(selector, data[i - 1]);
-    MachineInstruction *instruction =
-        select_emit_memory(selector, form, address, select_collect(selector, parts, count), index);
+    MachineOperand run = collect_atomic(selector, &form, adreno_data_words(&form), data);
+    MachineInstruction *instruction = select_emit_memory(selector, form, address, run, index);
     instruction->writes = form.flags & FLAG_TYPED ? select_image_order(selector, descriptor) : ORDER_BUFFERS;
     instruction->reads = ORDER_FIBERS;
-    MachineOperand result = select_define_lanes(selector, instruction, FULL, count)[0];
+    MachineOperand *result = select_define_lanes(selector, instruction, FULL, run.size / FULL);
     instruction->definitions[0].tie = SOURCE_DATA + 1;
     return result;
 }
 
-static MachineOperand select_atomic(Selector *selector, const LowerAccess *access)
+static MachineOperand *select_atomic(Selector *selector, const LowerAccess *access)
 {
-    if (access->size != 4 && access->space == LOWER_SPACE_SHARED)
-        ir_unsupported(selector->generator->shader, "64-bit atomics on shared memory (Int64Atomics)");
-    if (access->size != 4)
-        lower_refuse(selector->generator->shader, "Int64Atomics");
+    AdrenoInstruction form = {.type = access->size == 8 ? TYPE_WIDE_ATOMIC : TYPE_U32};
     MachineOperand address = address_of(selector, access);
     if (access->space == LOWER_SPACE_STORAGE)
-        return select_buffer_atomic(selector, (AdrenoInstruction){0}, access->atomic, access->descriptor,
-                                    address, access->data);
+        return select_buffer_atomic(selector, form, access->atomic, access->descriptor, address,
+                                    access->data);
 
-    AdrenoInstruction form = {0};
     choose_atomic(&form, access->space, access->atomic);
-    unsigned count = access->atomic == LOWER_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
-    MachineOperand parts[2];
-    for (unsigned i = 0; i < count; i++)
-        parts[i] = select_operand(selector, access->data[i]);
-    MachineOperand data = select_collect(selector, parts, count);
+    MachineOperand data = collect_atomic(selector, &form, 0, access->data);
     MachineInstruction *instruction = select_emit_memory(selector, form, address, data, select_absent());
     instruction->writes = order_of(access->space);
     instruction->reads = ORDER_FIBERS;
-    return select_define(selector, instruction, FULL);
+    return select_define_lanes(selector, instruction, FULL, adreno_data_words(&form));
 }
 
 void select_access(Selector *selector, const IrValue *value)
@@ -313,7 +313,7 @@ void select_access(Selector *selector, const IrValue *value)
     else if (access.id == LOWER_STORE)
         store_memory(selector, &access);
     else if (access.id == LOWER_ATOMIC)
-        selector->operands[value->index] = select_atomic(selector, &access);
+        select_set_lanes(selector, value, select_atomic(selector, &access));
     else if (adreno_is_uniform_space(access.space))
         select_set_lanes(selector, value, load_uniform(selector, value, &access));
     else

@@ -112,7 +112,7 @@ MachineOperand *select_new_lanes(Selector *selector)
 MachineOperand *select_define_lanes(Selector *selector, MachineInstruction *instruction, unsigned width,
                                     unsigned count)
 {
-    MachineValue parts[IR_MAX_LANES] = {machine_define(instruction, 0, adreno_class(width, count))};
+    MachineValue parts[SELECT_LONGEST_RUN] = {machine_define(instruction, 0, adreno_class(width, count))};
     if (count > 1)
         machine_split(&selector->builder, parts[0], adreno_class(width, 1), parts);
     MachineOperand *lanes = select_new_lanes(selector);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/cost/cost.h"
+#include "backend/lower/features.h"
 #include "backend/modes.h"
 #include "backend/remarks.h"
 #include "backend/varyings.h"
@@ -134,7 +135,7 @@ struct Target {
     const CostTable *cost_table;
     RemarkJudge *judge_remark; /* NULL for no remarks */
     /* May be NULL, or return that. Else a clause to follow the reason why a program is unsupported. */
-    const char *(*explain_refusal)(const Target *target, const char *reason);
+    const char *(*explain_refusal)(const Target *target, LowerFeature feature);
     /* For vkrefit_estimate(). */
     VkrefitAssessment (*estimate)(const Target *target, VkrefitCounters statistics, uint32_t subgroup_size);
 };

@@ -126,6 +126,15 @@ static int highest_one(uint64_t bits)
     return bits ? 63 - __builtin_clzll(bits) : -1;
 }
 
+static uint64_t dot_bytes(uint64_t a, uint64_t b, bool is_a_signed)
+{
+    uint64_t sum = 0;
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        sum +=
+            (is_a_signed ? (uint64_t)ir_sign_extend(a >> shift, 8) : a >> shift & 0xff) * (b >> shift & 0xff);
+    return sum;
+}
+
 static uint64_t high_product(uint64_t a, uint64_t b, unsigned size)
 {
     if (size < 64)

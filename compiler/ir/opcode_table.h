@@ -234,6 +234,18 @@ BITS_OP(UMUL16, umul16, "ww", 'w', (a & 0xffff) * (b & 0xffff),
         .smt = "(bvmul (bvand a #x0000ffff) (bvand b #x0000ffff))")
 BITS_OP(IMAD_SHIFT, imad_shift, "www", 'w', ((a & 0xffff) * (b >> 16) << 16) + c, .properties = IR_OP_MACHINE_ONLY,
         .smt = "(bvadd (bvmul (bvand a #x0000ffff) (bvand b #xffff0000)) c)")
+BITS_OP(UDOT_4X8, udot_4x8, "ww", 'w', dot_bytes(a, b, false), .properties = IR_OP_MACHINE_ONLY,
+        .smt = "(bvadd"
+               " (bvmul ((_ zero_extend 24) ((_ extract 7 0) a)) ((_ zero_extend 24) ((_ extract 7 0) b)))"
+               " (bvmul ((_ zero_extend 24) ((_ extract 15 8) a)) ((_ zero_extend 24) ((_ extract 15 8) b)))"
+               " (bvmul ((_ zero_extend 24) ((_ extract 23 16) a)) ((_ zero_extend 24) ((_ extract 23 16) b)))"
+               " (bvmul ((_ zero_extend 24) ((_ extract 31 24) a)) ((_ zero_extend 24) ((_ extract 31 24) b)))" ")")
+BITS_OP(SUDOT_4X8, sudot_4x8, "ww", 'w', dot_bytes(a, b, true), .properties = IR_OP_MACHINE_ONLY,
+        .smt = "(bvadd"
+               " (bvmul ((_ sign_extend 24) ((_ extract 7 0) a)) ((_ zero_extend 24) ((_ extract 7 0) b)))"
+               " (bvmul ((_ sign_extend 24) ((_ extract 15 8) a)) ((_ zero_extend 24) ((_ extract 15 8) b)))"
+               " (bvmul ((_ sign_extend 24) ((_ extract 23 16) a)) ((_ zero_extend 24) ((_ extract 23 16) b)))"
+               " (bvmul ((_ sign_extend 24) ((_ extract 31 24) a)) ((_ zero_extend 24) ((_ extract 31 24) b)))" ")")
 BITS_OP(PACK64, pack64, "ww", 'q', a | b << 32, .properties = IR_OP_MACHINE_ONLY, .smt = "(concat b a)")
 BITS_OP(LOW32, low32, "q", 'w', a, .properties = IR_OP_MACHINE_ONLY, .smt = "((_ extract 31 0) a)")
 BITS_OP(HIGH32, high32, "q", 'w', a >> 32, .properties = IR_OP_MACHINE_ONLY, .smt = "((_ extract 63 32) a)")

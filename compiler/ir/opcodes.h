@@ -134,6 +134,8 @@ typedef enum {
     IR_IMUL24,
     IR_UMUL16,     /* the 32-bit product of the low 16 bits */
     IR_IMAD_SHIFT, /* ((low 16 bits of a * high 16 bits of b) << 16) + c */
+    IR_UDOT_4X8,   /* the sum of the products of the four bytes */
+    IR_SUDOT_4X8,  /* likewise, with those of a signed */
     IR_PACK64,     /* low, high: 32-bit integers */
     IR_LOW32,
     IR_HIGH32,

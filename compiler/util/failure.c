@@ -29,6 +29,7 @@ bool failure_guard(Failure *failure, void (*work)(void *), void *argument)
     fegetenv(&environment);
     fesetenv(FE_DFL_ENV);
     failure->status = VKREFIT_OK;
+    failure->feature = 0;
     run_until_raised(failure, work, argument);
     fesetenv(&environment);
     return failure->status == VKREFIT_OK;

@@ -11,6 +11,7 @@ typedef struct Failure {
     jmp_buf jump;
     void (*on_raise)(const struct Failure *); /* if set, called before the jump; it need not return */
     VkrefitStatus status;
+    unsigned feature; /* the LowerFeature that is unsupported, or 0 */
     char reason[1024];
 } Failure;
 

@@ -267,6 +267,19 @@ static uint32_t execute_integer(Wave *wave, unsigned lane)
     return is_signed ? sign_extend(result, size) : result & mask;
 }
 
+static uint32_t execute_dot(Wave *wave, unsigned lane)
+{
+    const AdrenoInstruction *instruction = wave->instruction;
+    wave_require(wave, wave->core->chip->has_packed_dot, "dp4acc");
+    if (instruction->flags & (FLAG_SAT | FLAG_HIGH) || instruction->sources[2].negate)
+        wave_skip(wave);
+    uint32_t a = fiber_read(wave, lane, 0, 0), b = fiber_read(wave, lane, 1, 0),
+             sum = fiber_read(wave, lane, 2, 0);
+    for (unsigned byte = 0; byte < 4; byte++, a >>= 8, b >>= 8)
+        sum += (uint32_t)((instruction->mode == DOT_MIXED ? (int8_t)a : (uint8_t)a) * (uint8_t)b);
+    return sum;
+}
+
 /* ---- Varyings ---- */
 
 static const AdrenoVarying *varying_at(Wave *wave, uint32_t location)
@@ -338,6 +351,8 @@ static uint32_t execute_step(Wave *wave, unsigned lane)
     AdrenoOpcode opcode = wave->instruction->opcode;
     if (adreno_category(opcode) == CATEGORY_MOVE)
         return execute_move(wave, lane);
+    if (opcode == OP_DP4ACC)
+        return execute_dot(wave, lane);
     if (adreno_format(opcode) == FORMAT_VARYING)
         return execute_varying(wave, lane);
     return adreno_has_trait(opcode, TRAIT_FLOAT) ? execute_float(wave, lane) : execute_integer(wave, lane);

@@ -539,9 +539,10 @@ TEST(figures_say_what_to_act_on)
 
 TEST(what_the_chip_has_is_not_blamed_on_it)
 {
-    const char *source = "#extension GL_EXT_shader_atomic_int64 : require\n"
+    const char *source = "#extension GL_EXT_shader_image_int64 : require\n"
                          "#extension GL_ARB_gpu_shader_int64 : require\n"
-                         "layout(binding = 0) buffer B { uint64_t x; }; void main() { atomicAdd(x, 1ul); }";
+                         "layout(binding = 0, r64ui) uniform u64image2D t;"
+                         "void main() { imageStore(t, ivec2(1), u64vec4(1)); }";
     assert_contains(try_compile((Settings){.target = "a660"}, "comp", source)->reason,
                     "which the chip lacks");
     assert_contains(try_compile((Settings){.target = "a740"}, "comp", source)->reason, "but vkrefit lacks");
@@ -564,11 +565,6 @@ TEST(what_the_chip_lacks_is_named)
     assert_unsupported("OpAtomicFAddEXT", "comp",
                        "#extension GL_EXT_shader_atomic_float : require\n"
                        "shared float s; void main() { atomicAdd(s, 1.0); }");
-    assert_unsupported("64-bit images", "comp",
-                       "#extension GL_EXT_shader_image_int64 : require\n"
-                       "#extension GL_ARB_gpu_shader_int64 : require\n"
-                       "layout(binding = 0, r64ui) uniform u64image2D t;"
-                       "void main() { imageStore(t, ivec2(1), u64vec4(1)); }");
     assert_unsupported("shared memory",
                        COMPUTE("shared uint s[9000]; void main() { s[x[i]] = i; x[i] = s[i]; }"));
 }

@@ -21,6 +21,11 @@ static SimulatorResource find_resource(Wave *wave, unsigned lane, LowerDimension
                          dimension);
 }
 
+static unsigned word_size(const AdrenoInstruction *instruction)
+{
+    return adreno_data_words(instruction) == 2 ? 4 : adreno_type_size(instruction->type);
+}
+
 static Place find_descriptor_place(Wave *wave, unsigned lane)
 {
     const AdrenoInstruction *instruction = wave->instruction;
@@ -45,7 +50,7 @@ static Place find_descriptor_place(Wave *wave, unsigned lane)
             wave_require(wave, wave->core->chip->has_16_bit_storage, "16-bit storage");
         return (Place){IN_BUFFER, find_resource(wave, lane, NULL),
                        .offset = (uint64_t)(uint32_t)(first + instruction->offset) *
-                                 adreno_type_size(instruction->type)};
+                                 (adreno_data_words(instruction) == 2 ? 2 : word_size(instruction))};
     }
     Place place = {IN_IMAGE, .texel.image = find_resource(wave, lane, NULL)};
     for (unsigned i = 0; i <= instruction->last_dimension; i++)
@@ -165,7 +170,7 @@ void wave_execute_barrier(Wave *wave)
 static uint32_t load(Wave *wave, const Place *place, unsigned component)
 {
     AdrenoType type = wave->instruction->type;
-    unsigned size = adreno_type_size(type);
+    unsigned size = word_size(wave->instruction);
     uint64_t offset = place->offset + component * size;
     uint32_t bits = 0;
     if (place->kind == IN_BUFFER)
@@ -188,7 +193,7 @@ static uint32_t load(Wave *wave, const Place *place, unsigned component)
 static void store(Wave *wave, unsigned lane, const Place *place, unsigned component, uint32_t bits)
 {
     AdrenoType type = wave->instruction->type;
-    unsigned size = adreno_type_size(type);
+    unsigned size = word_size(wave->instruction);
     uint64_t offset = place->offset + component * size;
     if (place->kind == IN_CORE) {
         if (offset + size > place->byte_count)
@@ -218,7 +223,13 @@ typedef struct {
     bool negates;
 } Atomic;
 
-static uint32_t execute_atomic(Wave *wave, unsigned lane)
+static uint64_t read_words(Wave *wave, unsigned lane, unsigned index, unsigned words)
+{
+    uint64_t low = fiber_read(wave, lane, SOURCE_DATA, index * words);
+    return words == 1 ? low : low | (uint64_t)fiber_read(wave, lane, SOURCE_DATA, index * words + 1) << 32;
+}
+
+static void execute_atomic(Wave *wave, unsigned lane, uint32_t *results)
 {
     static const Atomic atomics[OP_COUNT] = {
 #define ATOMIC(name, ...)                                                                                    \
@@ -236,20 +247,29 @@ static uint32_t execute_atomic(Wave *wave, unsigned lane)
 #undef ATOMIC
     };
     const AdrenoInstruction *instruction = wave->instruction;
-    if (adreno_type_is_half(instruction->type))
+    unsigned words = adreno_data_words(instruction);
+    if (words == 1 && adreno_type_is_half(instruction->type))
         wave_skip(wave);
     const Atomic *row = &atomics[instruction->opcode];
     LowerAtomic atomic = instruction->type == TYPE_S32 ? row->if_signed : row->if_unsigned;
     /* Through a descriptor, the run of operands starts with the result, which counts as a source too. */
     unsigned first = adreno_format(instruction->opcode) == FORMAT_BUFFER_ATOMIC;
-    fiber_read(wave, lane, SOURCE_DATA, 0);
-    uint32_t data = fiber_read(wave, lane, SOURCE_DATA, first);
-    uint32_t comparand =
-        atomic == LOWER_ATOMIC_COMPARE_EXCHANGE ? fiber_read(wave, lane, SOURCE_DATA, first + 1) : 0;
+    bool is_arithmetic = atomic == LOWER_ATOMIC_ADD || row->if_signed != row->if_unsigned;
+    wave_require(wave, words == 1 || (wave->core->chip->has_wide_atomics && !is_arithmetic),
+                 "this 64-bit atomic");
+    read_words(wave, lane, 0, words);
+    uint64_t data = read_words(wave, lane, first, words), old = 0;
+    uint64_t comparand =
+        atomic == LOWER_ATOMIC_COMPARE_EXCHANGE ? read_words(wave, lane, first + 1, words) : 0;
     Place place = find_place(wave, lane);
-    uint32_t old = load(wave, &place, 0);
-    store(wave, lane, &place, 0, simulator_atomic(atomic, 32, old, row->negates ? -data : data, comparand));
-    return old;
+    for (unsigned i = 0; i < words; i++) {
+        results[i] = load(wave, &place, i);
+        old |= (uint64_t)results[i] << 32 * i;
+    }
+    uint64_t next =
+        simulator_atomic(atomic, 32 * words, old, row->negates ? (uint32_t)-data : data, comparand);
+    for (unsigned i = 0; i < words; i++)
+        store(wave, lane, &place, i, (uint32_t)(next >> 32 * i));
 }
 
 static void execute_resinfo(Wave *wave, unsigned lane, uint32_t *results)
@@ -305,7 +325,7 @@ static void execute_lane(Wave *wave, unsigned lane, uint32_t *results)
     switch (adreno_format(instruction->opcode)) {
     case FORMAT_BUFFER_ATOMIC:
     case FORMAT_SHARED_ATOMIC:
-    case FORMAT_GLOBAL_ATOMIC: results[0] = execute_atomic(wave, lane); return;
+    case FORMAT_GLOBAL_ATOMIC: execute_atomic(wave, lane, results); return;
     case FORMAT_RESOURCE_INFO: execute_resinfo(wave, lane, results); return;
     case FORMAT_SHUFFLE: results[0] = execute_shuffle(wave, lane); return;
     case FORMAT_UNIFORM_COPY:

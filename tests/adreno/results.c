@@ -242,6 +242,41 @@ TEST(quad_operations_need_the_a660)
     assert_contains(simulator_check_module(&a630, test_glsl("comp", source)).detail, "GroupNonUniformQuad");
 }
 
+TEST(wide_atomics_need_the_a740)
+{
+    const char *source = EXTENSION("GL_EXT_shader_atomic_int64") EXTENSION("GL_ARB_gpu_shader_int64")
+        EXTENSION("GL_EXT_buffer_reference") BUFFERS
+        "layout(binding = 2) buffer W { uint64_t w[]; }; layout(binding = 3) buffer S { int64_t s[]; };"
+        "layout(buffer_reference) buffer R { uint64_t r[]; }; layout(push_constant) uniform P { R p; };"
+        "void main() { uint64_t n = uint64_t(a[i]) * 0x9e3779b97f4a7c15ul; atomicAdd(w[0], n); "
+        "atomicMax(w[1], n);"
+        "atomicMin(w[2], n); atomicMax(s[0], int64_t(n)); atomicMin(s[1], int64_t(n)); atomicXor(w[3], n);"
+        "w[i + 200] = atomicAdd(w[i + 4], n) + atomicCompSwap(w[i + 100], w[i + 100], n) +"
+        "atomicExchange(p.r[i], n) + atomicMax(p.r[i + 96], n); }";
+    SimulatorSetup a740 = setup_for("a740"), a660 = setup_for("a660");
+    simulator_assert_right(&a740, "comp", source);
+    assert_contains(simulator_check_module(&a660, test_glsl("comp", source)).detail, "which the chip lacks");
+}
+
+#define PACKED_DOT(name, id)                                                                                 \
+    "spirv_instruction(extensions = [\"SPV_KHR_integer_dot_product\"], capabilities = [6018, 6019], "        \
+    "id = " #id ") uint " #name "(uint a, uint b, spirv_literal int format);"
+
+TEST(packed_dot_products_take_one_instruction)
+{
+    const char *source =
+        EXTENSION("GL_EXT_spirv_intrinsics") PACKED_DOT(s, 4450) PACKED_DOT(u, 4451) PACKED_DOT(m, 4452)
+            BUFFERS "void main() { uint p = (a[i] + i) * 0x9e3779b1u, q = p * 0x7feb352du; x[i] = s(p, q, "
+                    "0); x[i + 96] = u(p, q, 0) + i; x[i + 200] = m(p, q, 0); }";
+    SimulatorSetup a660 = setup_for("a660"), a630 = setup_for("a630");
+    simulator_assert_right(&a660, "comp", source);
+    simulator_assert_right(&a630, "comp", source);
+    assert_count(test_generate(test_glsl("comp", source), &(VkrefitCompilerInfo){0},
+                               (VkrefitGenerateInfo){.target = "a660"})
+                     ->listing,
+                 "dp4acc", 2);
+}
+
 TEST(random_shaders_are_right)
 {
     SimulatorSetup a660 = setup_for("a660"), a630 = setup_for("a630");
@@ -279,12 +314,15 @@ TEST(ifs_nest_deeper_than_the_branch_stack)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_SIZE(shaders) + 4] = {
+    struct CMUnitTest tests[ARRAY_SIZE(shaders) + 6] = {
+        cmocka_unit_test(packed_dot_products_take_one_instruction),
+        cmocka_unit_test(wide_atomics_need_the_a740),
         cmocka_unit_test(ifs_nest_deeper_than_the_branch_stack),
-        cmocka_unit_test(quad_operations_need_the_a660), cmocka_unit_test(random_shaders_are_right),
+        cmocka_unit_test(quad_operations_need_the_a660),
+        cmocka_unit_test(random_shaders_are_right),
         cmocka_unit_test(spilling_keeps_results)};
     for (size_t i = 0; i < ARRAY_SIZE(shaders); i++)
-        tests[i + 4] = (struct CMUnitTest){
+        tests[i + 6] = (struct CMUnitTest){
             .name = shaders[i].name, .test_func = gives_right_results, .initial_state = (void *)&shaders[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -198,6 +198,22 @@ static Scalar mixed_dot(Reference *reference, unsigned length)
     return reference_dot(reference, a, b, length + 1).scalar;
 }
 
+/* Of four bytes packed in a word. The opcodes run signed, unsigned, mixed. */
+static Scalar packed_dot(Reference *reference, SpvOp opcode)
+{
+    Number sum = {.size = 32}, eight = {{.bits = 8}, 32};
+    for (unsigned first = 0; first < 32; first += 8) {
+        Number factors[2];
+        for (unsigned i = 0; i < 2; i++) {
+            bool is_signed = opcode == SpvOpSDot || (opcode == SpvOpSUDot && i == 0);
+            factors[i] = compute(reference, is_signed ? IR_IBFE : IR_UBFE, number_operand(reference, i, 0),
+                                 (Number){{.bits = first}, 32}, eight);
+        }
+        sum = compute(reference, IR_IADD, sum, compute(reference, IR_IMUL, factors[0], factors[1]));
+    }
+    return sum.scalar;
+}
+
 bool reference_algebra(Reference *reference)
 {
     const IrValue *instruction = reference->instruction;
@@ -216,6 +232,13 @@ bool reference_algebra(Reference *reference)
         return true;
     case SpvOpFDot2MixAcc32VALVE:
     case SpvOpFDot2MixAcc16VALVE: *result = mixed_dot(reference, length); return true;
+    case SpvOpSDot:
+    case SpvOpUDot:
+    case SpvOpSUDot:
+        if (ir_operand(instruction, 0)->type->lanes > 1 || instruction->type->bit_size != 32)
+            return false;
+        *result = packed_dot(reference, opcode);
+        return true;
     case SpvOpOuterProduct: multiply_matrices(reference, 1); return true;
     case SpvOpTranspose:
         for (unsigned column = 0; column < length; column++) {

@@ -139,6 +139,50 @@ static void lower_partition(IrValue *instruction)
     end_loop(&loop, is_served);
 }
 
+/* What a 64-bit atomic makes of the words `old`. */
+static void combine_words(IrBuilder *builder, const LowerAccess *access, IrValue *const *old,
+                          IrValue **result)
+{
+    IrValue *const *data = access->data;
+    if (access->atomic == LOWER_ATOMIC_ADD) {
+        result[0] = emit(builder, IR_IADD, old[0], data[0]);
+        IrValue *carry = emit_bool_to_word(builder, emit(builder, IR_ULT, result[0], old[0]));
+        result[1] = emit(builder, IR_IADD, emit(builder, IR_IADD, old[1], data[1]), carry);
+        return;
+    }
+    bool is_signed = access->atomic == LOWER_ATOMIC_IMIN || access->atomic == LOWER_ATOMIC_IMAX;
+    bool is_minimum = access->atomic == LOWER_ATOMIC_IMIN || access->atomic == LOWER_ATOMIC_UMIN;
+    IrValue *is_less = emit(builder, IR_IAND, emit(builder, IR_IEQ, old[1], data[1]),
+                            emit(builder, IR_ULT, old[0], data[0]));
+    is_less = emit(builder, IR_IOR, emit(builder, is_signed ? IR_ILT : IR_ULT, old[1], data[1]), is_less);
+    for (unsigned i = 0; i < 2; i++)
+        result[i] =
+            emit(builder, IR_BCSEL, is_less, is_minimum ? old[i] : data[i], is_minimum ? data[i] : old[i]);
+}
+
+/* Each trip serves the lanes whose memory still holds what they last saw. */
+static void lower_wide_atomic(IrValue *atomic)
+{
+    LowerAccess access = lower_access(atomic), load = access, swap = access;
+    LaneLoop loop = begin_loop(atomic);
+    IrBuilder *body = &loop.body;
+    load.id = LOWER_LOAD;
+    load.size = 4;
+    load.count = 2;
+    IrValue *seen = lower_build_access(&loop.before, &load), **expected = &swap.data[2];
+    for (unsigned i = 0; i < 2; i++)
+        expected[i] = carried(&loop, ir_extract(&loop.before, seen, i));
+    combine_words(body, &access, expected, swap.data);
+    swap.atomic = LOWER_ATOMIC_COMPARE_EXCHANGE;
+    IrValue *found = lower_build_access(body, &swap), *is_same[2];
+    for (unsigned i = 0; i < 2; i++)
+        is_same[i] = emit(body, IR_IEQ, carry_on(expected[i], ir_extract(body, found, i)), expected[i]);
+    end_loop(&loop, emit(body, IR_IAND, is_same[0], is_same[1]));
+    while (atomic->uses)
+        ir_replace(atomic->uses->user, ir_operand(expected[atomic->uses->user->member], 1));
+    ir_remove(atomic);
+}
+
 /* In reverse, so that splitting a block moves each instruction once. */
 static IrValues find_intrinsics(const Lowering *lowering,
                                 bool (*is_wanted)(const Lowering *, const IrValue *))
@@ -175,8 +219,21 @@ static bool is_shuffle(const Lowering *lowering, const IrValue *instruction)
     return lower_id(instruction) == LOWER_SHUFFLE;
 }
 
+static bool is_wide_arithmetic(const Lowering *lowering, const IrValue *instruction)
+{
+    if (!lowering->options.lower_wide_atomics || lower_id(instruction) != LOWER_ATOMIC)
+        return false;
+    LowerAccess access = lower_access(instruction);
+    return access.size == 8 &&
+           1U << access.atomic & (1U << LOWER_ATOMIC_ADD | 1U << LOWER_ATOMIC_IMIN | 1U << LOWER_ATOMIC_IMAX |
+                                  1U << LOWER_ATOMIC_UMIN | 1U << LOWER_ATOMIC_UMAX);
+}
+
 bool lower_lane_loops(Lowering *lowering)
 {
+    IrValues atomics = find_intrinsics(lowering, is_wide_arithmetic);
+    for (uint32_t i = 0; i < atomics.count; i++)
+        lower_wide_atomic(atomics.items[i]);
     IrValues partitions = find_intrinsics(lowering, is_partitioned);
     for (uint32_t i = 0; i < partitions.count; i++)
         lower_partition(partitions.items[i]);
@@ -187,7 +244,7 @@ bool lower_lane_loops(Lowering *lowering)
         shuffles = find_intrinsics(lowering, is_shuffle);
     for (uint32_t i = 0; i < shuffles.count; i++)
         lower_shuffle(shuffles.items[i]);
-    return partitions.count || scans.count || shuffles.count;
+    return atomics.count || partitions.count || scans.count || shuffles.count;
 }
 
 static bool is_non_uniform(const IrValue *value)

@@ -46,7 +46,8 @@ Lowering *lower_start(BackendJob *job, const LowerOptions *options)
                       options->further_stages;
     if (entry->stage >= VKREFIT_STAGE_RAYGEN)
         lower_refuse_rays(
-            job, arena_format(shader->arena, "ray tracing (the %s stage)", vkrefit_stage_name(entry->stage)));
+            job, LOWER_FEATURE_RAY_TRACING,
+            arena_format(shader->arena, "ray tracing (the %s stage)", vkrefit_stage_name(entry->stage)));
     if (!(stages >> entry->stage & 1))
         ir_unsupported(shader, "the %s stage", vkrefit_stage_name(entry->stage));
 

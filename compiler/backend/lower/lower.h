@@ -66,6 +66,7 @@ typedef struct {
     bool has_barycentrics; /* BaryCoord built-ins and per-vertex inputs */
     bool has_clock;
     bool has_fma;              /* IR_FFMA rounds once */
+    bool has_packed_dot;       /* IR_UDOT_4X8 and IR_SUDOT_4X8 */
     bool has_inner_coverage;   /* LOWER_FULLY_COVERED */
     bool has_interlock;        /* LOWER_BARRIER_INTERLOCK */
     bool has_primitive_inputs; /* those of a mesh shader's primitives, read as flat ones */
@@ -80,6 +81,7 @@ typedef struct {
     bool relaxed_to_16_bits; /* computes RelaxedPrecision floats, and samples and writes them, as f16 */
     bool lower_scans;        /* no reduction or scan is left: they become loops over LOWER_READ_LANE */
     bool lower_shuffles;     /* likewise for LOWER_SHUFFLE */
+    bool lower_wide_atomics; /* 64-bit sums, minima and maxima become loops around a compare-exchange */
     bool lower_non_uniform;  /* finishing puts each use of a non-uniform descriptor in a loop */
     bool has_constant_data;  /* else constant tables too large for selects are copied to scratch */
     bool uniform_rows;       /* a uniform-buffer load stays within one aligned row of 16 bytes */
@@ -181,6 +183,8 @@ struct Lowering {
 /* Sets job->lowering, for the passes. Raises VKREFIT_UNSUPPORTED with the name of a stage that has none. */
 Lowering *lower_start(BackendJob *job, const LowerOptions *options);
 
+/* Raises VKREFIT_UNSUPPORTED with these words, and notes the feature in the Failure. */
+_Noreturn void lower_refuse_feature(IrShader *shader, LowerFeature feature, const char *words);
 /* Raises VKREFIT_UNSUPPORTED with the feature, in plain words, that a name from SPIR-V's grammar is part of.
  */
 _Noreturn void lower_refuse(IrShader *shader, const char *name);

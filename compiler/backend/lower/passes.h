@@ -21,7 +21,7 @@ LowerPass lower_remove_dead_code;
 
 /* ---- Refusals ---- */
 
-_Noreturn void lower_refuse_rays(const BackendJob *job, const char *feature);
+_Noreturn void lower_refuse_rays(const BackendJob *job, LowerFeature feature, const char *words);
 void lower_refuse_ray_queries(const Lowering *lowering);
 LowerPass lower_refuse_float64; /* unless the target has them */
 /* Drops a required subgroup size that the target lacks if the shader cannot tell, and else refuses. */

@@ -299,7 +299,12 @@ static IrValue *integer_dot(Translator *translator, SpvOp opcode)
     const IrValue *instruction = translator->instruction;
     unsigned signs = (opcode - SpvOpSDot) % 3, lanes = ir_operand(instruction, 0)->type->lanes;
     IrValue *sum = ir_zero(builder->shader, instruction->type);
-    for (unsigned lane = 0; lane < (lanes == 1 ? 4 : lanes); lane++) {
+    bool is_native =
+        translator->lowering->options.has_packed_dot && lanes == 1 && signs && sum->type->bit_size == 32;
+    if (is_native)
+        sum = emit(builder, signs == 1 ? IR_UDOT_4X8 : IR_SUDOT_4X8, translate_operand(translator, 0)[0],
+                   translate_operand(translator, 1)[0]);
+    for (unsigned lane = 0; !is_native && lane < (lanes == 1 ? 4 : lanes); lane++) {
         IrValue *factors[2];
         for (unsigned i = 0; i < 2; i++) {
             bool is_signed = signs == 0 || (signs == 2 && i == 0);

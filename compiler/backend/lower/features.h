@@ -1,0 +1,25 @@
+/* What a refusal is about, so that a target can tell whether its chip lacks that too. */
+#pragma once
+
+typedef enum {
+    LOWER_FEATURE_OTHER,
+    LOWER_FEATURE_BARYCENTRICS,
+    LOWER_FEATURE_CLOCKS,
+    LOWER_FEATURE_COOPERATIVE_TYPES,
+    LOWER_FEATURE_DENSITY_MAPS,
+    LOWER_FEATURE_FLOAT64,
+    LOWER_FEATURE_FLOAT_ATOMICS,
+    LOWER_FEATURE_FLOAT_MODES,
+    LOWER_FEATURE_INNER_COVERAGE,
+    LOWER_FEATURE_INT64_ATOMICS,
+    LOWER_FEATURE_INT64_IMAGES,
+    LOWER_FEATURE_INTERLOCK,
+    LOWER_FEATURE_LANE_NUMBERS, /* outside compute shaders */
+    LOWER_FEATURE_OTHER_VENDOR, /* an extension of AMD's, Arm's, Intel's or NVIDIA's */
+    LOWER_FEATURE_PRIMITIVE_INPUTS,
+    LOWER_FEATURE_QUAD_OPERATIONS,
+    LOWER_FEATURE_RAY_QUERIES,
+    LOWER_FEATURE_RAY_TRACING,
+    LOWER_FEATURE_SAMPLE_STORAGE, /* reaching the samples of an image other than by a fetch */
+    LOWER_FEATURE_SHADING_RATE,
+} LowerFeature;

@@ -119,9 +119,9 @@ static void place_bindings(Planner *planner)
     const AmdChip *chip = planner->program->chip;
     AmdBindingPlace *places = arena_array(planner->arena, AmdBindingPlace, lowering->bindings.count);
     uint64_t set_ends[AMD_MAX_SETS] = {0}, dynamic_end = 0;
-    const LowerBinding *lasts[AMD_MAX_SETS] = {0};
+    const LowerBinding *lasts[AMD_MAX_SETS + 1] = {0}; /* the driver's own buffers are in no set */
     array_foreach (const LowerBinding, binding, &lowering->bindings) {
-        const LowerBinding **last = &lasts[binding->set % AMD_MAX_SETS];
+        const LowerBinding **last = &lasts[MIN(binding->set, AMD_MAX_SETS)];
         *last = !*last || binding->binding > (*last)->binding ? binding : *last;
     }
     for (unsigned is_like_last = 0; is_like_last < 2; is_like_last++) {
@@ -130,7 +130,7 @@ static void place_bindings(Planner *planner)
             AmdBindingPlace *place = &places[i];
             place->stride = descriptor_size(chip, binding->type);
             place->base = base_of(binding);
-            if ((is_large(chip, binding) == is_large(chip, lasts[binding->set % AMD_MAX_SETS])) !=
+            if ((is_large(chip, binding) == is_large(chip, lasts[MIN(binding->set, AMD_MAX_SETS)])) !=
                 is_like_last)
                 continue;
             if (place->base == AMD_ARGUMENT_DYNAMIC_BUFFERS)

@@ -4,8 +4,8 @@ layout(location = 3) in uvec2 bones;
 layout(location = 0) out vec3 lit;
 layout(location = 2) flat out ivec3 ids;
 layout(location = 3) out vec2 corner;
-layout(set = 1, binding = 0) uniform Scene { mat4 view; vec4 shifts[16]; };
-layout(set = 1, binding = 2) uniform sampler2D heights;
+layout(binding = 0) uniform Scene { mat4 view; vec4 shifts[16]; };
+layout(binding = 2) uniform sampler2D heights;
 layout(push_constant) uniform Draw { vec4 light; };
 
 void main()

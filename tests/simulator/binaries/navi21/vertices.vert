@@ -1,6 +1,6 @@
 driver radv Mesa 26.1.6-1~bpo13+1
-binding 1 0 6 1
-binding 1 2 1 1
+binding 0 0 6 1
+binding 0 2 1 1
 vgprs 20
 shared_size e04
 float_mode c0
@@ -14,7 +14,7 @@ culls 1
 vertex_buffers 1
 max_vertices 80
 max_primitives 80
-set 1 3
+set 0 3
 push_words 4 4
 cull_settings 9 1
 viewport a 4

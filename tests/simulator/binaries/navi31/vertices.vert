@@ -1,6 +1,6 @@
 driver radv Mesa 26.1.6-1~bpo13+1
-binding 1 0 6 1
-binding 1 2 1 1
+binding 0 0 6 1
+binding 0 2 1 1
 vgprs 18
 float_mode c0
 workgroup_size 80
@@ -13,7 +13,7 @@ is_passthrough 1
 vertex_buffers 1
 max_vertices 80
 max_primitives 80
-set 1 3
+set 0 3
 push_words 4 4
 shared_layout 8 1
 stage_0 0 1

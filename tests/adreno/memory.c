@@ -153,7 +153,8 @@ void wave_execute_barrier(Wave *wave)
     Core *core = wave->core;
     const AdrenoInstruction *instruction = wave->instruction;
     bool is_fence = instruction->opcode == OP_FENCE && instruction->flags & FLAG_FENCE_WRITES;
-    wave->owed_flags = FLAG_SS | FLAG_SY;
+    /* Turnip means to set them too, but does not where a barrier ends a block. */
+    wave->owed_flags = wave->core->simulation->is_foreign ? 0 : FLAG_SS | FLAG_SY;
     settle_accesses(wave);
     if (instruction->opcode == OP_BAR)
         check_residence(wave);
@@ -211,9 +212,12 @@ static void store(Wave *wave, unsigned lane, const Place *place, unsigned compon
     } else {
         SimulatorNumberKind kind = simulator_image_kind(wave->core->simulation, place->texel.image);
         /* The type is converted to the image's format, with saturation. */
-        if (wave->instruction->opcode == OP_STIB && kind != SIMULATOR_FLOAT && (kind == SIMULATOR_SINT) != (type == TYPE_S32 || type == TYPE_S16))
+        if (wave->instruction->opcode == OP_STIB && kind != SIMULATOR_FLOAT &&
+            (kind == SIMULATOR_SINT) != (type == TYPE_S32 || type == TYPE_S16))
             wave_reject(wave, "the image holds another kind of number");
-        bits = type == TYPE_F16 ? wave_resize_float(bits, true, false) : type == TYPE_S16 ? (uint32_t)(int16_t)bits : bits;
+        bits = type == TYPE_F16   ? wave_resize_float(bits, true, false)
+               : type == TYPE_S16 ? (uint32_t)(int16_t)bits
+                                  : bits;
         simulator_store_texel(wave->core->simulation, &place->texel, component, bits);
     }
 }

@@ -300,6 +300,17 @@ void wave_execute_texture(Wave *wave)
     }
 }
 
+/* Turnip need not give the barycentrics of its prefetches any register. */
+static float prefetch_weight(Wave *wave, unsigned lane, unsigned component)
+{
+    Simulation *simulation = wave->core->simulation;
+    return wave_to_float(simulation->is_foreign
+                             ? simulator_system_value(simulation, wave->first_invocation + lane,
+                                                      wave->core->launch->prefetch_barycentrics, component)
+                             : fiber_peek(wave, lane, adreno_register(0, false), component),
+                         false);
+}
+
 void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port)
 {
     const AdrenoPrefetch *prefetch = &wave->core->launch->prefetches.items[port->index];
@@ -308,8 +319,7 @@ void wave_prefetch(Wave *wave, unsigned lane, const AdrenoPort *port)
                               .dimension = LOWER_2D};
     float quad[4][3] = {0};
     for (unsigned k = 0; k < 4; k++) {
-        float i = wave_to_float(fiber_peek(wave, lane / 4 * 4 + k, adreno_register(0, false), 0), false);
-        float j = wave_to_float(fiber_peek(wave, lane / 4 * 4 + k, adreno_register(0, false), 1), false);
+        float i = prefetch_weight(wave, lane / 4 * 4 + k, 0), j = prefetch_weight(wave, lane / 4 * 4 + k, 1);
         for (unsigned axis = 0; axis < 2; axis++)
             quad[k][axis] = wave_to_float(wave_interpolate(wave, prefetch->varying + axis, i, j), false);
     }

@@ -83,6 +83,10 @@ static void adopt_input(Adoption *adoption, const BinaryLine *line)
     AdrenoLaunch *launch = &adoption->launch;
     const uint32_t *numbers = line->numbers.items, mask = numbers[2], location = numbers[3];
     bool is_system = starts_with(line->name, "SYSTEM_VALUE");
+    /* Those that are listed with no register are there only for the prefetches. */
+    if (starts_with(line->name, "SYSTEM_VALUE_BARYCENTRIC") &&
+        (numbers[0] == REGISTER_NONE || (!numbers[0] && !launch->prefetch_barycentrics)))
+        launch->prefetch_barycentrics = look_up(adoption, system_values, line->name);
     if (numbers[0] == REGISTER_NONE && !starts_with(line->name, "VARYING"))
         return;
     uint8_t index = look_up(adoption, is_system ? system_values : slots, line->name);

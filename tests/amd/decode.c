@@ -2,7 +2,7 @@
  * numbers are those of "Microcode Formats" in the ISA guides. */
 #include "wave.h"
 
-enum { DPP8_MARK = 233, DPP8_INACTIVE_MARK = 234 };
+enum { DPP8_MARK = 233, DPP8_INACTIVE_MARK = 234, HIGH_HALF = 128 };
 
 /* By generation, from RDNA2; 0 where it lacks one. */
 static const struct {
@@ -32,6 +32,7 @@ static const struct {
     {AMD_DS, {0xa0, 0xa0, 0xa0}, AMD_DS_WRITE_B8, {.half = WAVE_HIGH_HALF}},
     {AMD_DS, {0xa1, 0xa1, 0xa1}, AMD_DS_WRITE_B16, {.half = WAVE_HIGH_HALF}},
     {AMD_VOP1, {0, 0x1c, 0x1c}, AMD_V_TRUNC_F16, {.operation = WAVE_MOVE_HALF}},
+    {AMD_VOP1, {0, 0x66, 0x66}, AMD_V_TRUNC_F16, {.operation = WAVE_SWAP_HALVES}},
     {AMD_VOP1, {0x3f, 0x3f, 0x3f}, AMD_V_CVT_I32_F32, {.operation = WAVE_EXPONENT}},
     {AMD_VOP1, {0x40, 0x40, 0x40}, AMD_V_FRACT_F32, {.operation = WAVE_MANTISSA}},
     {AMD_VOP2, {0x3c, 0x3c, 0x3c}, AMD_V_ADD_F32, {.operation = WAVE_ACCUMULATE_PAIR}},
@@ -160,6 +161,12 @@ unsigned wave_decode(const AmdGeneration *generation, unsigned wave_size, const 
     unsigned size = decode_extended(generation, wave_size, words, instruction, twist);
     if (twist->has_short_addresses)
         instruction->further_addresses = MIN(instruction->further_addresses, address_words(instruction) - 1);
+    /* Our table takes the mask of classes for a whole register. */
+    if (instruction->opcode == AMD_V_CMP_CLASS_F16 && instruction->format == AMD_VOPC &&
+        generation->has_half_registers && instruction->sources[1] >= AMD_VGPR + HIGH_HALF) {
+        instruction->sources[1] -= HIGH_HALF;
+        instruction->fields.opsel |= 2;
+    }
     if (twist->operation == WAVE_ACCUMULATE_PAIR) {
         instruction->opcode = AMD_V_PK_FMA_F16;
         instruction->format = AMD_VOP3P;
@@ -172,8 +179,8 @@ unsigned wave_decode(const AmdGeneration *generation, unsigned wave_size, const 
 static void shorten(AmdRange *ranges, unsigned count, unsigned first, unsigned size, unsigned short_size)
 {
     for (unsigned i = 0; i < count; i++) {
-        if (ranges[i].first == first && ranges[i].count == size)
-            ranges[i].count = short_size;
+        if (ranges[i].first >= first && ranges[i].first + ranges[i].count == first + size)
+            ranges[i].count -= MIN(ranges[i].count, size - short_size);
     }
 }
 

@@ -67,7 +67,7 @@ static uint32_t ancillary(const Wave *wave, unsigned lane)
     if (layer >> LAYER_BITS || (usage->system_values[LOWER_VIEW_INDEX] && layer != view))
         simulator_skip(wave->simulation, "no draw has such a layer");
     return layer << 16 | system_value(wave, lane, LOWER_SAMPLE_ID, 0) << 8 | (rate & 3) << 4 | (rate & 0xc) |
-           0xe0000003;
+           (wave_generation(wave) < 4 ? 0xe0000003 : 0xc0000003);
 }
 
 static uint32_t pixel(const Wave *wave, unsigned lane, unsigned axis)
@@ -120,9 +120,12 @@ void driver_start_wave(Wave *wave)
     }
     if (wave_generation(wave) > 3 && launch->hardware_stage == AMD_COMPUTE) {
         wave_write(wave, AMD_TRAP_SGPR + 9, 0, system_value(wave, 0, LOWER_WORKGROUP_ID, 0));
+        /* RADV has z loaded only if it reads it. */
+        bool has_z =
+            !wave->simulation->is_foreign || launch->lowering->usage.system_values[LOWER_WORKGROUP_ID] & 4;
         wave_write(wave, AMD_TRAP_SGPR + 7, 0,
-                   system_value(wave, 0, LOWER_WORKGROUP_ID, 1) | system_value(wave, 0, LOWER_WORKGROUP_ID, 2)
-                                                                      << 16);
+                   system_value(wave, 0, LOWER_WORKGROUP_ID, 1) |
+                       (has_z ? system_value(wave, 0, LOWER_WORKGROUP_ID, 2) << 16 : 0));
         wave_write(wave, AMD_TRAP_SGPR + 8, 0, wave->first_invocation / wave->size << 25 | 0xc1ffffff);
     }
     bool is_fragment = wave->simulation->stage == VKREFIT_STAGE_FRAGMENT;
@@ -363,7 +366,8 @@ uint32_t driver_fetch(Wave *wave, unsigned lane, uint32_t descriptor, uint32_t i
         return simulator_attribute(wave->simulation, vertex, attribute->location,
                                    known.is_bgr && component % 2 == 0 ? 2 - component : component);
     }
-    if (job->state->attribute_count || format)
+    if (job->state->attribute_count ||
+        (format && amd_decode_buffer_format(wave->program->generation, format).bits != 32))
         wave_fail(wave, "no attribute lies there");
     return simulator_attribute(wave->simulation, index, offset / 16, offset / 4 % 4 + channel);
 }

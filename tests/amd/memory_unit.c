@@ -229,12 +229,15 @@ static void write_half(Wave *wave, unsigned reg, unsigned lane, bool is_high, ui
     wave_write(wave, reg, lane, is_high ? (old & 0xffff) | (uint32_t)bits << 16 : (old & 0xffff0000) | bits);
 }
 
-static uint32_t read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, SimulatorNumberKind kind)
+static uint32_t read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane,
+                             SimulatorNumberKind kind)
 {
     if (!wave->twist.has_short_data)
         return wave_read(wave, first + index, lane);
     uint16_t half = wave_read(wave, first + index / 2, lane) >> 16 * (index % 2);
-    return kind == SIMULATOR_SINT ? (uint32_t)(int16_t)half : kind == SIMULATOR_UINT ? half : ir_float_to_bits(ir_float_from_bits(half, 16), 32);
+    return kind == SIMULATOR_SINT   ? (uint32_t)(int16_t)half
+           : kind == SIMULATOR_UINT ? half
+                                    : ir_float_to_bits(ir_float_from_bits(half, 16), 32);
 }
 
 void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, SimulatorNumberKind kind,
@@ -274,8 +277,7 @@ static void transfer_texel(Wave *wave, const AmdInstruction *instruction, const 
     }
     for (unsigned i = 0; i < count; i++)
         wave_write_channel(wave, instruction->destination, i, lane,
-                           simulator_image_kind(wave->simulation, place->resource),
-                           load(wave, place, i, 4));
+                           simulator_image_kind(wave->simulation, place->resource), load(wave, place, i, 4));
 }
 
 /* Moves `count` registers, or part of one if the opcode names a byte or a half. */
@@ -342,11 +344,14 @@ static void access_memory(Wave *wave, const AmdInstruction *instruction, unsigne
     unsigned size = amd_destination_size(instruction), data = instruction->destination;
     bool is_typed = wave_name_has(instruction, "FORMAT");
     if (place.kind == IN_VERTICES) {
+        unsigned format = instruction->format == AMD_MTBUF ? instruction->fields.memory.format : 0;
+        SimulatorNumberKind kind =
+            amd_decode_buffer_format(wave->program->generation, format).kind == AMD_FLOAT ? SIMULATOR_FLOAT
+                                                                                          : SIMULATOR_UINT;
         for (unsigned i = 0; i < size; i++)
             wave_write_channel(
-                wave, data, i, lane, false,
-                driver_fetch(wave, lane, place.resource.element, place.index, place.offset,
-                             instruction->format == AMD_MTBUF ? instruction->fields.memory.format : 0, i));
+                wave, data, i, lane, kind,
+                driver_fetch(wave, lane, place.resource.element, place.index, place.offset, format, i));
         return;
     }
     if (instruction->opcode == AMD_GLOBAL_ATOMIC_ORDERED_ADD_B64) {

@@ -142,7 +142,8 @@ static void add_parameter_if(AmdLaunch *launch, bool condition, LowerSlot slot)
 static void adopt_fragment(Adoption *adoption)
 {
     AmdLaunch *launch = &adoption->launch;
-    add_sgprs(adoption, "pixel_state", WAVE_ARGUMENT_CONSTANT, 0);
+    enum { FOUR_SAMPLES = 4, EVERY_SAMPLE = 1 << 6, TRIANGLES = 2 << 22 };
+    add_sgprs(adoption, "pixel_state", WAVE_ARGUMENT_CONSTANT, FOUR_SAMPLES | EVERY_SAMPLE | TRIANGLES);
     add(adoption, adoption->next_sgpr, AMD_ARGUMENT_PRIMITIVE_MASK, 0, 0);
     if (number(adoption, "has_interlock") && adoption->generation == 2)
         add(adoption, adoption->next_sgpr, AMD_ARGUMENT_COLLISION, 0, 0);
@@ -244,6 +245,7 @@ void wave_run_binary(Simulation *simulation, const void *opaque)
     Lowering lowering = *ours->lowering;
     lowering.shared_size = binary_number(binary, "shared_size");
     lowering.usage.system_values[LOWER_LOCAL_ID] = 7;
+    lowering.usage.system_values[LOWER_WORKGROUP_ID] = binary_number(binary, "reads_workgroup_z") ? 7 : 3;
     Adoption adoption = {
         .simulation = simulation,
         .binary = binary,

@@ -225,6 +225,19 @@ static void swap(Wave *wave, unsigned a, unsigned b)
     wave->written[b] ^= differing;
 }
 
+static void swap_halves(Wave *wave, const AmdInstruction *instruction)
+{
+    AmdInstruction back = *instruction;
+    back.destination = instruction->sources[0];
+    back.fields.opsel = (instruction->fields.opsel & 1) << 3;
+    wave_foreach_active (lane, wave) {
+        uint32_t old =
+            wave_peek(wave, instruction->destination, lane) >> (instruction->fields.opsel & 8 ? 16 : 0);
+        write_result(wave, instruction, lane, read_operand(wave, instruction, 0, lane));
+        write_result(wave, &back, lane, old);
+    }
+}
+
 /* Returns false if the instruction is not a plain move. */
 static bool move(Wave *wave, const AmdInstruction *instruction)
 {
@@ -349,6 +362,10 @@ void wave_execute_vector(Wave *wave, const AmdInstruction *instruction)
     const AmdOpcodeInfo *info = amd_info(instruction);
     if (instruction->format == AMD_VOPD) {
         execute_dual(wave, instruction);
+        return;
+    }
+    if (wave->twist.operation == WAVE_SWAP_HALVES) {
+        swap_halves(wave, instruction);
         return;
     }
     check_constant_bus(wave, instruction);

@@ -43,6 +43,14 @@ static void note_among(Reference *reference, Resources *images, SimulatorResourc
         array_push(reference->arena, images, image);
 }
 
+static void note_kind(Reference *reference, SimulatorResource image, const IrType *texel)
+{
+    if (texel->scalar_kind != IR_TYPE_FLOAT)
+        note_among(reference, &reference->world->integer_images, image);
+    if (texel->scalar_kind != IR_TYPE_FLOAT && texel->is_signed)
+        note_among(reference, &reference->world->signed_images, image);
+}
+
 static Image find_image(Reference *reference, uint32_t first_optional)
 {
     const IrValue *instruction = reference->instruction;
@@ -141,10 +149,7 @@ static void access_texel(Reference *reference, bool writes)
         access_wide_texel(reference, &image, writes);
         return;
     }
-    if (!is_float)
-        note_among(reference, &reference->world->integer_images, image.place.resource);
-    if (!is_float && type->is_signed)
-        note_among(reference, &reference->world->signed_images, image.place.resource);
+    note_kind(reference, image.place.resource, type);
     image.place.type = ir_vector_type(reference->shader, type->scalar_kind, 32, 1);
     unsigned count = writes ? MIN(type->lanes, stored_channels(image.format)) : type->lanes;
     for (unsigned i = 0; i < count; i++, image.place.offset += 4) {
@@ -356,6 +361,7 @@ bool reference_image(Reference *reference)
         image.operands[SpvImageOperandsSampleShift] = instruction->operand_count - 1;
         find_texel(reference, &image, instruction->operand_count - 2);
         image.place.type = instruction->type->element;
+        note_kind(reference, image.place.resource, image.place.type);
         reference_define_place(reference, &image.place);
         return true;
     case SpvOpImageFetch:

@@ -174,8 +174,11 @@ static Number compute_float(Reference *reference, IrOp op, unsigned result_size,
     result_size = kind == 'b' ? 1 : kind == 'f' ? size : result_size;
     double x[IR_MAX_ARITHMETIC_OPERANDS] = {0}, errors[IR_MAX_ARITHMETIC_OPERANDS] = {0};
     bool is_inexact = false, is_unknown = false;
+    bool compares_nans = kind == 'b' && ir_float_mode(reference->shader, size) & IR_FLOAT_KEEP_SPECIALS;
     for (unsigned i = 0; i < count; i++) {
-        Number operand = number_as_float(reference, operands[i]);
+        bool is_nan = compares_nans && !operands[i].scalar.input && operands[i].scalar.error == 0 &&
+                      isnan(number_value(operands[i]));
+        Number operand = is_nan ? operands[i] : number_as_float(reference, operands[i]);
         x[i] = number_value(operand);
         errors[i] = operand.scalar.error;
         is_inexact |= errors[i] > 0;

@@ -8,5 +8,6 @@ void main()
 {
     uint i = gl_LocalInvocationIndex;
     results[i] = own_words[i].words[2u * i] + own_words[i].words[70] + common_words.words[3u * i] + common_words.words[gl_NumWorkGroups.x + 63u];
+    results[i + 64u] = common_words.words[5000] + own_words[i].words[70000] + own_words[i].words[(i & 63u) * 2u];
     own_words[i].words[200u + i] = i;
 }

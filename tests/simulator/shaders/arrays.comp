@@ -11,7 +11,7 @@ void main()
         words[k] = words[1099u - k] = k + i;
     [[unroll]] for (int k = 0; k < 12; k++)
         held[k] = inputs[i + k];
-    [[dont_unroll]] for (uint k = 0u; k < 160u; k += 7u) {
+    [[dont_unroll]] for (uint k = 0u; k < 160u; k++) {
         sum += words[k] + words[1099u - k];
         [[unroll]] for (int j = 0; j < 12; j++)
             sum = sum.yzwx ^ (held[j] + sum);

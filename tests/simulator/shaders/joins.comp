@@ -1,6 +1,6 @@
 // Loads are still on their way where paths meet, and another number of them on each path.
 layout(local_size_x = 64) in;
-layout(binding = 0) readonly buffer Inputs { uint words[]; };
+layout(binding = 0) coherent buffer Inputs { uint words[]; };
 layout(binding = 1) buffer Results { uint results[]; };
 
 uint take(uint i, bool has_more, bool is_first)

@@ -17,5 +17,9 @@ void main()
         [[unroll]] for (int k = 0; k < 32; k++)
             sum = (sum ^ held[k].x) + (sum & held[k].y) + (held[k].z < held[k].w + pass ? sum >> 3 : held[k].w + pass);
     }
+    uint chosen = rows[4].x;
+    [[unroll]] for (int k = 0; k < 12; k++)
+        chosen = chosen < rows[4].y ? rows[5 + k].x : rows[5 + k].y;
+    results[i + 64u] = chosen;
     results[i] = sum + (atomicExchange(order[i], 7u) + 1u) * rows[2].z + (subgroupClusteredAdd(i, 8u) + 1u) * rows[3].z;
 }

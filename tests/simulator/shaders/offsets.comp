@@ -1,0 +1,25 @@
+// Constant offsets on both sides of what the fields of each kind of access hold.
+#extension GL_EXT_control_flow_attributes : require
+layout(local_size_x = 16) in;
+layout(binding = 0) buffer Data { uint words[]; };
+layout(binding = 1) buffer Results { uvec4 results[]; };
+shared uint near[4200];
+
+void main()
+{
+    const uint edges[] = uint[](64u, 128u, 256u, 512u, 1024u, 2048u, 4096u);
+    uint i = 3u * gl_LocalInvocationIndex;
+    uvec4 sum = uvec4(0);
+    [[unroll]] for (int k = 0; k < 7; k++) {
+        uint at = i + edges[k] - 1u;
+        near[at] = words[at];
+        near[at + 1u] = words[at + 1u];
+        near[at + 2u] = words[gl_WorkGroupID.x + edges[k]];
+        barrier();
+    }
+    [[unroll]] for (int k = 0; k < 7; k++) {
+        uint at = (i ^ 3u) % 45u + edges[k] - 1u;
+        sum = 3u * sum.yzwx + uvec4(near[at], near[at + 1u], 0, 0);
+    }
+    results[gl_LocalInvocationIndex] = sum;
+}

@@ -179,6 +179,30 @@ TEST(lanes_without_an_invocation_lose_no_counts)
     compare_with_marks(&stage_of(pass_at(profile_of(random_game), 0, 0), 0, VKREFIT_STAGE_COMPUTE)->counts);
 }
 
+static void game_with_two_specializations(void)
+{
+    scene_start(0);
+    scene_compute(shader, NULL);
+    VkSpecializationInfo even = {1, &(VkSpecializationMapEntry){0, 0, 4}, 4, &(uint32_t){6}};
+    VkCommandBuffer commands = scene_begin();
+    scene_dispatch(commands, scene_compute(shader, &even), 0, 5);
+    scene_run(commands);
+    scratch_write("words", scene.words, PIXELS * sizeof(uint32_t));
+    scene_end();
+}
+
+TEST(each_specialization_is_counted_by_its_own_branches)
+{
+    Writer writer = start_shader(0, false);
+    text_format(&writer.text,
+                "void main() { state = gl_GlobalInvocationID.x;"
+                "if (some(2) == 0) { MARK(0) if (roll(2) == 0) { MARK(1) } } else { MARK(2) } }");
+    vertex_shader = (SpirvModule){0};
+    shader = test_glsl("comp", text_string(&writer.text));
+    Profile profile = profile_of(game_with_two_specializations);
+    compare_with_marks(&stage_of(pass_at(profile, 0, 0), 0, VKREFIT_STAGE_COMPUTE)->counts);
+}
+
 TEST(random_fragment_shaders_are_counted_exactly)
 {
     vertex_shader = test_glsl("vert", "void main() { gl_Position = vec4(gl_VertexIndex == 1 ? 1 : -1,"
@@ -284,6 +308,7 @@ int test_blocks(void)
     const struct CMUnitTest tests[] = {
         PROFILE_TEST(random_compute_shaders_are_counted_exactly),
         PROFILE_TEST(lanes_without_an_invocation_lose_no_counts),
+        PROFILE_TEST(each_specialization_is_counted_by_its_own_branches),
         PROFILE_TEST(random_fragment_shaders_are_counted_exactly),
         PROFILE_TEST(executed_cycles_follow_the_work_on_both_vendors),
         PROFILE_TEST(without_wide_atomics_a_counter_carries),

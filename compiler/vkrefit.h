@@ -130,10 +130,14 @@ typedef struct {
     uint32_t features;    /* VkrefitFeature bits */
 } VkrefitDevice;
 
+#define VKREFIT_SAMPLER_WORDS 15 /* the members of a VkSamplerCreateInfo, from magFilter on */
+
 typedef struct {
     uint32_t set, binding;
     uint32_t type; /* VkDescriptorType */
     uint32_t count;
+    bool has_sampler; /* all its elements have one immutable sampler, with no flag and no extension */
+    uint32_t sampler[VKREFIT_SAMPLER_WORDS];
 } VkrefitBinding;
 
 typedef struct {

@@ -15,6 +15,11 @@ static const void *find_ingredient(Describer *describer, ObjectKind kind, uint64
     return ingredient ? ingredient->description : NULL;
 }
 
+static const VkSamplerCreateInfo *find_sampler(Describer *describer, VkSampler handle)
+{
+    return find_ingredient(describer, OBJECT_SAMPLER, HANDLE_BITS(handle));
+}
+
 static const Layout *find_set_layout(Describer *describer, VkDescriptorSetLayout handle)
 {
     return find_ingredient(describer, OBJECT_SET_LAYOUT, HANDLE_BITS(handle));
@@ -172,6 +177,6 @@ Description *describer_read_shader(Describer *describer, const void *create_info
 
 Describer describer_for(VkrefitDevice traits)
 {
-    return (Describer){traits,       find_set_layout, find_layout, find_render_pass,
-                       find_library, find_code,       find_state};
+    return (Describer){traits,           find_sampler, find_set_layout, find_layout,
+                       find_render_pass, find_library, find_code,       find_state};
 }

@@ -127,7 +127,7 @@ static void add_sampler(Device *device, VkSampler sampler, VkSamplerCreateInfo i
         info.pNext = &inlined;
     }
     add_ingredient(device, OBJECT_SAMPLER, HANDLE_BITS(sampler), VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, &info,
-                   NULL);
+                   describe_sampler(&info));
     arena_free(&arena);
 }
 
@@ -159,7 +159,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_CreateDescriptorSetLayout(VkDevice handle,
     VkResult result = device->next.CreateDescriptorSetLayout(handle, info, allocator, created);
     if (result == VK_SUCCESS)
         add_ingredient(device, OBJECT_SET_LAYOUT, HANDLE_BITS(*created),
-                       VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, info, describe_set_layout(info));
+                       VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, info,
+                       describe_set_layout(&device->describer, info));
     return result;
 }
 

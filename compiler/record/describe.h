@@ -39,6 +39,7 @@ typedef struct {
 /* What handles stand for. A function that finds nothing returns NULL. */
 typedef struct Describer {
     VkrefitDevice device;
+    const VkSamplerCreateInfo *(*find_sampler)(struct Describer *self, VkSampler handle);
     const Layout *(*find_set_layout)(struct Describer *self, VkDescriptorSetLayout handle);
     const Layout *(*find_layout)(struct Describer *self, VkPipelineLayout handle);
     const RenderPass *(*find_render_pass)(struct Describer *self, VkRenderPass handle);
@@ -50,7 +51,9 @@ typedef struct Describer {
 } Describer;
 
 /* Release these with free(). */
-Layout *describe_set_layout(const VkDescriptorSetLayoutCreateInfo *info);
+/* Also NULL for a sampler with flags or extensions. */
+VkSamplerCreateInfo *describe_sampler(const VkSamplerCreateInfo *info);
+Layout *describe_set_layout(Describer *describer, const VkDescriptorSetLayoutCreateInfo *info);
 Layout *describe_layout(Describer *describer, const VkDescriptorSetLayout *sets, uint32_t set_count);
 RenderPass *describe_render_pass(const VkRenderPassCreateInfo *info);
 RenderPass *describe_render_pass_2(const VkRenderPassCreateInfo2 *info);

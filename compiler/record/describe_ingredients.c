@@ -1,7 +1,8 @@
-/* The create infos of layouts and render passes. */
+/* The create infos of samplers, layouts and render passes. */
 #include "record/describe.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static Layout *allocate_layout(size_t capacity)
 {
@@ -14,7 +15,37 @@ static int compare_bindings(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-Layout *describe_set_layout(const VkDescriptorSetLayoutCreateInfo *info)
+VkSamplerCreateInfo *describe_sampler(const VkSamplerCreateInfo *info)
+{
+    VkSamplerCreateInfo *copy = info->pNext || info->flags ? NULL : malloc(sizeof *copy);
+    if (copy)
+        *copy = *info;
+    return copy;
+}
+
+static bool takes_samplers(const VkDescriptorSetLayoutBinding *binding)
+{
+    return binding->descriptorType == VK_DESCRIPTOR_TYPE_SAMPLER ||
+           binding->descriptorType == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+}
+
+static void add_sampler(Describer *describer, const VkDescriptorSetLayoutBinding *given,
+                        VkrefitBinding *binding)
+{
+    if (!takes_samplers(given) || !given->pImmutableSamplers)
+        return;
+    for (uint32_t i = 1; i < given->descriptorCount; i++) {
+        if (given->pImmutableSamplers[i] != given->pImmutableSamplers[0])
+            return;
+    }
+    const VkSamplerCreateInfo *info = describer->find_sampler(describer, given->pImmutableSamplers[0]);
+    binding->has_sampler = info;
+    if (info)
+        memcpy(binding->sampler, (const char *)info + offsetof(VkSamplerCreateInfo, magFilter),
+               sizeof binding->sampler);
+}
+
+Layout *describe_set_layout(Describer *describer, const VkDescriptorSetLayoutCreateInfo *info)
 {
     Layout *layout = allocate_layout(info->bindingCount);
     if (!layout)
@@ -22,9 +53,10 @@ Layout *describe_set_layout(const VkDescriptorSetLayoutCreateInfo *info)
     for (uint32_t i = 0; i < info->bindingCount; i++) {
         const VkDescriptorSetLayoutBinding *binding = &info->pBindings[i];
         if (binding->descriptorCount) {
-            layout->bindings[layout->count++] = (VkrefitBinding){.binding = binding->binding,
-                                                                 .type = binding->descriptorType,
-                                                                 .count = binding->descriptorCount};
+            layout->bindings[layout->count] = (VkrefitBinding){.binding = binding->binding,
+                                                               .type = binding->descriptorType,
+                                                               .count = binding->descriptorCount};
+            add_sampler(describer, binding, &layout->bindings[layout->count++]);
         }
     }
     qsort(layout->bindings, layout->count, sizeof *layout->bindings, compare_bindings);
@@ -99,8 +131,7 @@ static bool binding_has_samplers(const void *context, const void *owner, const v
     const VkDescriptorSetLayoutBinding *binding = owner;
     bool is_binding = (uintptr_t)binding - (uintptr_t)info->pBindings < info->bindingCount * sizeof *binding;
     (void)pointer;
-    return is_binding && (binding->descriptorType == VK_DESCRIPTOR_TYPE_SAMPLER ||
-                          binding->descriptorType == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER);
+    return is_binding && takes_samplers(binding);
 }
 
 StateEntry *describe_ingredient_state(Describer *describer, VkStructureType type, const void *info)

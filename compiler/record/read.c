@@ -397,14 +397,16 @@ static VkrefitDevice read_device(const Json *object)
 
 static void read_tables(Reader *reader, const Json *object, VkrefitState *state)
 {
-    enum { DIVISOR = 6 };
-    uint32_t cells[DIVISOR + 1];
+    enum { SAMPLER = 4, DIVISOR = 6 };
+    uint32_t cells[SAMPLER + VKREFIT_SAMPLER_WORDS];
     const Json *bindings = get(reader, object, "bindings", JSON_ARRAY);
     VkrefitBinding *binding = allocate_for(reader, bindings, sizeof *binding, &state->binding_count);
     state->bindings = binding;
     json_foreach (row, binding ? bindings : NULL) {
-        read_row(reader, row, "bindings", cells, 4);
-        *binding++ = (VkrefitBinding){cells[0], cells[1], cells[2], cells[3]};
+        bool has_sampler = json_length(row) >= ARRAY_SIZE(cells);
+        read_row(reader, row, "bindings", cells, has_sampler ? ARRAY_SIZE(cells) : SAMPLER);
+        *binding = (VkrefitBinding){cells[0], cells[1], cells[2], cells[3], .has_sampler = has_sampler};
+        memcpy(binding++->sampler, cells + SAMPLER, has_sampler ? sizeof cells - SAMPLER * sizeof *cells : 0);
     }
     const Json *attributes = get(reader, object, "attributes", JSON_ARRAY);
     VkrefitAttribute *attribute =

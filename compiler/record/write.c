@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* As text, because many JSON readers round integers above 2^53. */
 static void put_bits(JsonWriter *json, const char *key, uint64_t bits)
@@ -257,8 +258,10 @@ static void put_state(JsonWriter *json, const VkrefitState *state)
     json_open_array(json, "bindings");
     for (size_t i = 0; i < state->binding_count; i++) {
         const VkrefitBinding *binding = &state->bindings[i];
-        const uint32_t row[] = {binding->set, binding->binding, binding->type, binding->count};
-        put_numbers(json, NULL, row, ARRAY_SIZE(row));
+        uint32_t row[4 + VKREFIT_SAMPLER_WORDS] = {binding->set, binding->binding, binding->type,
+                                                   binding->count};
+        memcpy(row + 4, binding->sampler, sizeof binding->sampler);
+        put_numbers(json, NULL, row, binding->has_sampler ? ARRAY_SIZE(row) : 4);
     }
     json_close_array(json);
     json_open_array(json, "attributes");

@@ -118,7 +118,7 @@ static void add_descriptor(Module *module, const Id *variable, const Id *type)
         return;
     }
     array_push(module->arena, &interface->bindings,
-               (VkrefitBinding){variable->set, variable->binding, kind, count});
+               (VkrefitBinding){variable->set, variable->binding, kind, .count = count});
 }
 
 static void add_locations(Module *module, const Id *variable, const Id *type)

@@ -109,7 +109,9 @@ TEST(loads_stages_specialization_and_state)
     add_object(FOZ_MODULE, "shaderModules", 2, "'code':'AwIjBw=='");
     add_object(FOZ_PIPELINE_LAYOUT, "pipelineLayouts", 3, "'setLayouts':['0','4']");
     add_object(FOZ_SET_LAYOUT, "setLayouts", 4,
-               "'bindings':[{'binding':5,'descriptorType':6,'descriptorCount':7}]");
+               "'bindings':[{'binding':5,'descriptorType':6,'descriptorCount':7},"
+               "{'binding':6,'descriptorType':0,'descriptorCount':2,'immutableSamplers':['6','6']}]");
+    add_object(FOZ_SAMPLER, "samplers", 6, "'minFilter':1");
     add_object(FOZ_RENDER_PASS, "renderPasses2", 5,
                "'attachments':[{'format':44},{'format':97}],'subpasses':[{},{'colorAttachments':"
                "[{'attachment':4294967295},{'attachment':1}]}]");
@@ -126,7 +128,9 @@ TEST(loads_stages_specialization_and_state)
     assert_string_equal(pipeline.stages.items[1].info.entry, "ps");
     assert_int_equal(pipeline.stages.items[1].info.specializations[0].id, 7);
     assert_int_equal(pipeline.stages.items[1].info.specializations[0].bits, 0x05040302);
-    assert_memory_equal(pipeline.state.bindings, (&(VkrefitBinding){1, 5, 6, 7}), sizeof(VkrefitBinding));
+    const VkrefitBinding *bindings = pipeline.state.bindings;
+    assert_memory_equal(bindings, ((uint32_t[]){1, 5, 6, 7}), 16);
+    assert_true(!bindings[0].has_sampler && bindings[1].has_sampler && bindings[1].sampler[1] == 1);
     const VkrefitAttribute *attribute = pipeline.state.attributes;
     assert_true(attribute->location == 2 && attribute->format == 103 && attribute->stride == 20 &&
                 attribute->per_instance && attribute->has_divisor && attribute->divisor == 3);

@@ -75,7 +75,8 @@ static VkrefitState state_of(const SimulatorBinary *binary)
     ARRAY(VkrefitBinding) bindings = {0};
     for (const BinaryLine *line = NULL; (line = binary_next(binary, "binding", line));) {
         const uint32_t *numbers = line->numbers.items;
-        array_push(test_arena(), &bindings, (VkrefitBinding){numbers[0], numbers[1], numbers[2], numbers[3]});
+        array_push(test_arena(), &bindings,
+                   (VkrefitBinding){numbers[0], numbers[1], numbers[2], .count = numbers[3]});
     }
     return (VkrefitState){.bindings = bindings.items, .binding_count = bindings.count};
 }

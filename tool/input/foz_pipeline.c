@@ -188,7 +188,9 @@ static Description *describe_any_pipeline(Loader *loader, DescribePipeline *desc
 static void *describe(Loader *loader, const void *info)
 {
     switch (*(const VkStructureType *)info) {
-    case VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO: return require(describe_set_layout(info));
+    case VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO:
+        return require(describe_set_layout(&loader->describer, info));
+    case VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO: return describe_sampler(info);
     case VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO: return describe_pipeline_layout(loader, info);
     case VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO: return require(describe_render_pass(info));
     case VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO_2: return require(describe_render_pass_2(info));
@@ -226,6 +228,13 @@ static void *load(Loader *loader, FozTag tag, uint64_t hash, const char **proble
     if (!loaded->description && !*problem)
         *problem = arena_text(loader->arena, loader->error.message);
     return loaded->description;
+}
+
+/* The pipeline can do without. */
+static const VkSamplerCreateInfo *find_sampler(Describer *describer, VkSampler handle)
+{
+    const char *problem = "";
+    return load((Loader *)describer, FOZ_SAMPLER, HANDLE_BITS(handle), &problem);
 }
 
 static const Layout *find_set_layout(Describer *describer, VkDescriptorSetLayout handle)
@@ -337,7 +346,8 @@ bool foz_load_pipeline(Arena *arena, const Foz *archive, const FozEntry *entry, 
                        VkrefitError *error)
 {
     Loader loader = {
-        {device_of(archive), find_set_layout, find_layout, find_render_pass, find_library, find_code, NULL},
+        {device_of(archive), find_sampler, find_set_layout, find_layout, find_render_pass, find_library,
+         find_code, NULL},
         arena,
         archive,
         .pipeline_tag = entry->tag,

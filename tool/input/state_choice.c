@@ -168,10 +168,10 @@ static void parse_bindings(Strings texts, VkrefitState *state)
                 "--bindings takes SET.BINDING=TYPE[:COUNT], with one of Vulkan's descriptor types, as in "
                 "0.1=uniform_buffer_dynamic; not '%s'",
                 texts.items[i]);
-        bindings[i] =
-            (VkrefitBinding){parse_number("bindings", fields.names[0], 0, MOST_ATTRIBUTES - 1),
-                             parse_number("bindings", fields.names[1], 0, MOST), type->value,
-                             fields.count == 4 ? parse_number("bindings", fields.names[3], 1, MOST) : 0};
+        bindings[i] = (VkrefitBinding){
+            parse_number("bindings", fields.names[0], 0, MOST_ATTRIBUTES - 1),
+            parse_number("bindings", fields.names[1], 0, MOST), type->value,
+            .count = fields.count == 4 ? parse_number("bindings", fields.names[3], 1, MOST) : 0};
     }
     state->bindings = bindings;
     state->binding_count = texts.count;

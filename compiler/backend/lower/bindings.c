@@ -168,7 +168,8 @@ bool lower_find_bindings(Lowering *lowering)
     for (size_t i = 0; i < state->binding_count; i++) {
         const VkrefitBinding *given = &state->bindings[i];
         array_push(arena, &lowering->bindings,
-                   (LowerBinding){given->set, given->binding, given->type, given->count, .is_used = false});
+                   (LowerBinding){given->set, given->binding, given->type, given->count,
+                                  .sampler = given->has_sampler ? given->sampler : NULL});
     }
     tidy_bindings(lowering);
 

@@ -96,11 +96,12 @@ typedef struct {
 
 typedef struct {
     uint32_t set, binding;
-    uint32_t type;   /* VkDescriptorType */
-    uint32_t count;  /* a runtime array in a derived layout has LOWER_RUNTIME_DESCRIPTORS */
-    bool is_used;    /* known with the usage */
-    bool is_aliased; /* declared to overlap others */
-    bool may_change; /* that, or written by the shader */
+    uint32_t type;           /* VkDescriptorType */
+    uint32_t count;          /* a runtime array in a derived layout has LOWER_RUNTIME_DESCRIPTORS */
+    const uint32_t *sampler; /* as in VkrefitBinding, or NULL */
+    bool is_used;            /* known with the usage */
+    bool is_aliased;         /* declared to overlap others */
+    bool may_change;         /* that, or written by the shader */
 } LowerBinding;
 
 enum { LOWER_RUNTIME_DESCRIPTORS = 1024 };

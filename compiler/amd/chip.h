@@ -36,6 +36,7 @@ typedef struct {
     bool interpolates_dually; /* one pass for VINTERP as well */
     bool orders_dual_halves;  /* the second half of VOPD reads late, and has a port for a move */
     bool rounds_layers;       /* of an array that it samples; else it truncates them */
+    bool has_17_levels;       /* in a sampler's limits; else 15 */
     bool has_store_clauses;
     bool frees_vgprs_early; /* by a message, while the last stores are under way */
     bool has_scalar_floats;

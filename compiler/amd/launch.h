@@ -259,3 +259,8 @@ typedef struct {
 AmdVertexFormat amd_vertex_format(uint32_t vulkan_format);
 /* How to export to an attachment, and how many channels it has. */
 AmdColorExport amd_color_export(uint32_t vulkan_format, unsigned *channels);
+
+enum { AMD_SAMPLER_TRUNCATES = 27 }; /* a bit of its first word */
+
+/* `members` are those of VkrefitBinding.sampler. */
+void amd_encode_sampler(const AmdChip *chip, const uint32_t *members, uint32_t words[4]);

@@ -7,8 +7,7 @@ enum { MAX_RESULT_WORDS = 5 }; /* four channels and the residency code */
 
 enum { SAMPLES_IN_ORDER = 0x76543210 }; /* in an image without FMASK */
 
-/* Bits of a sampler's descriptor and of an image's. */
-enum { TRUNCATES_COORDINATES = 27, COMPRESSES_WRITES = 6 * 32 + 20 };
+enum { COMPRESSES_WRITES = 6 * 32 + 20 }; /* a bit of an image's descriptor */
 
 typedef struct {
     AmdSelector *selector;
@@ -129,7 +128,7 @@ static AmdOpcode prepare_sample(ImageAccess *access)
     add_addresses(access, &image->min_lod, amd_has(opcode, AMD_WITH_CLAMP));
     access->operands[2] = amd_get(access->selector, image->sampler);
     if (image->id == LOWER_GATHER) /* which must choose its texels as a linear filter does */
-        access->operands[2] = without_bit(access->selector, access->operands[2], TRUNCATES_COORDINATES);
+        access->operands[2] = without_bit(access->selector, access->operands[2], AMD_SAMPLER_TRUNCATES);
     return opcode;
 }
 

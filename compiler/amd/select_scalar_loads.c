@@ -156,13 +156,27 @@ static Span descriptor_span(const AmdSelector *selector, const IrValue *value)
     return (Span){value, place.offset / 4, place.offset / 4, place.offset / 4 + size / 4};
 }
 
+static bool is_immutable(const AmdSelector *selector, const LowerDescriptor *descriptor)
+{
+    return descriptor->kind == LOWER_SAMPLER && binding_of(selector, descriptor)->sampler;
+}
+
+static MachineOperand immutable_sampler(AmdSelector *selector, const LowerBinding *binding)
+{
+    uint32_t words[4];
+    amd_encode_sampler(selector->program->chip, binding->sampler, words);
+    return amd_collect(selector, AMD_SCALAR_FILE,
+                       AMD_OPERANDS(amd_constant(words[0]), amd_constant(words[1]), amd_constant(words[2]),
+                                    amd_constant(words[3])));
+}
+
 static bool may_load_together(const AmdSelector *selector, const LowerDescriptor *first, const IrValue *value)
 {
     if (lower_id(value) != LOWER_DESCRIPTOR || selector->values[value->index].operand.value)
         return false;
     LowerDescriptor other = lower_descriptor(value);
     AmdBindingPlace place = place_of(selector, &other);
-    return other.element->op == IR_CONSTANT && place.stride > 1 &&
+    return other.element->op == IR_CONSTANT && place.stride > 1 && !is_immutable(selector, &other) &&
            place.base == place_of(selector, first).base &&
            (place.base != AMD_ARGUMENT_SET ||
             binding_of(selector, &other)->set == binding_of(selector, first)->set);
@@ -197,6 +211,10 @@ void amd_select_descriptor(AmdSelector *selector, const IrValue *value)
     LowerDescriptor descriptor = lower_descriptor(value);
     AmdBindingPlace place = place_of(selector, &descriptor);
     const LowerBinding *binding = binding_of(selector, &descriptor);
+    if (is_immutable(selector, &descriptor)) {
+        amd_set(selector, value, immutable_sampler(selector, binding));
+        return;
+    }
     MachineOperand base = base_argument(selector, &descriptor), offset = amd_constant(0);
     if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) {
         amd_set(selector, value,

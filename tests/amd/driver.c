@@ -163,6 +163,24 @@ static uint32_t descriptor_word(const Wave *wave, Descriptor descriptor, unsigne
     }
 }
 
+static const LowerBinding *find_immutable_sampler(Wave *wave, unsigned reg)
+{
+    const Lowering *lowering = wave->program->launch->lowering;
+    const LowerBinding *found = NULL;
+    array_foreach (const LowerBinding, binding, &lowering->bindings) {
+        if (!binding->sampler || !binding->is_used)
+            continue;
+        uint32_t words[4], differences = 0;
+        amd_encode_sampler(lowering->job->target->chip, binding->sampler, words);
+        for (unsigned i = 0; i < 4; i++)
+            differences |= (words[i] ^ wave_read(wave, reg + i, 0)) & ~(i ? 0 : 1U << AMD_SAMPLER_TRUNCATES);
+        if (!differences && (found || binding->count > 1))
+            simulator_skip(wave->simulation, "equal immutable samplers, which the interpreter tells apart");
+        found = differences ? found : binding;
+    }
+    return found;
+}
+
 Descriptor driver_read_descriptor(Wave *wave, unsigned reg, unsigned size)
 {
     uint32_t last = wave_read(wave, reg + 3, 0);
@@ -170,6 +188,9 @@ Descriptor driver_read_descriptor(Wave *wave, unsigned reg, unsigned size)
         return (Descriptor){.kind = DESCRIPTOR_RAW};
     if (size == 4 && last == RING_DESCRIPTOR)
         return (Descriptor){.kind = DESCRIPTOR_RING};
+    const LowerBinding *immutable = size == 4 ? find_immutable_sampler(wave, reg) : NULL;
+    if (immutable)
+        return (Descriptor){DESCRIPTOR_SAMPLER, {immutable->set, immutable->binding, 0}};
     Descriptor descriptor = {last & 0xff, {last >> 24, wave_read(wave, reg + 1, 0), wave_read(wave, reg, 0)}};
     if (descriptor.kind == DESCRIPTOR_IMAGE)
         descriptor.resource.binding &= IMAGE_BINDING_MASK;

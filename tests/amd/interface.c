@@ -83,8 +83,8 @@ TEST(colours_are_exported_as_their_attachments_need)
 TEST(descriptors_lie_where_the_layout_puts_them)
 {
 
-    const VkrefitBinding bindings[] = {{1, 0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 3},
-                                       {1, 4, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1}};
+    const VkrefitBinding bindings[] = {{1, 0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, .count = 3},
+                                       {1, 4, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, .count = 1}};
     const char *listing = listing_with(
         "vert", "layout(set = 1, binding = 4) uniform U { vec4 v; }; void main() { gl_Position = v; }",
         (VkrefitState){.bindings = bindings, .binding_count = 2}, 0);
@@ -106,14 +106,45 @@ TEST(dynamic_buffers_and_inline_blocks_have_no_descriptor_in_their_set)
     const char *source =
         "layout(binding = 0) uniform U { uvec4 u[4]; }; layout(binding = 1) buffer B { uint b[]; };"
         "void main() { b[0] = u[1].y + u[b[1] & 3u].z; }";
-    const VkrefitBinding bindings[] = {{0, 0, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, 64},
-                                       {0, 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, 1}};
+    const VkrefitBinding bindings[] = {{0, 0, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, .count = 64},
+                                       {0, 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, .count = 1}};
     SpirvModule module = test_glsl("comp", source);
     VkrefitStageInfo info = test_stage(module);
     const VkrefitProgram *program = compile_pipeline(&(VkrefitPipelineInfo){
         .stages = &info, .stage_count = 1, .state = {.bindings = bindings, .binding_count = 2}});
     assert_contains(program->listing, "dynamic buffers");
     assert_count(program->listing, " s_load_", 1);
+    SimulatorSetup setup = tested_setup();
+    assert_int_equal(simulator_check(&setup, module, program_job(program), program->subgroup_size).verdict,
+                     SIMULATOR_RIGHT);
+}
+
+TEST(an_immutable_sampler_is_built_in)
+{
+    const VkSamplerCreateInfo sampler = {.magFilter = VK_FILTER_LINEAR,
+                                         .mipmapMode = VK_SAMPLER_MIPMAP_MODE_LINEAR,
+                                         .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+                                         .addressModeV = VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE,
+                                         .mipLodBias = -0.5F,
+                                         .anisotropyEnable = VK_TRUE,
+                                         .maxAnisotropy = 12,
+                                         .minLod = 1,
+                                         .maxLod = 1000,
+                                         .borderColor = VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE};
+    VkrefitBinding binding = {0, 0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, .has_sampler = true};
+    memcpy(binding.sampler, (const char *)&sampler + offsetof(VkSamplerCreateInfo, magFilter),
+           sizeof binding.sampler);
+    SpirvModule module =
+        test_glsl("frag", "layout(binding = 0) uniform sampler2D t; layout(location = 0) in vec2 p;"
+                          "layout(location = 0) out vec4 o; void main() { o = texture(t, p); }");
+    VkrefitStageInfo info = test_stage(module);
+    const VkrefitProgram *program = compile_pipeline(&(VkrefitPipelineInfo){
+        .stages = &info, .stage_count = 1, .state = {.bindings = &binding, .binding_count = 1}});
+    assert_count(program->listing, " s_load_", 1);
+    /* RADV's own words */
+    assert_contains(program->listing, "0x61061e\n");
+    assert_contains(program->listing, tested_chip()->has_17_levels ? "0x2200100\n" : "0x9f00100\n");
+    assert_contains(program->listing, tested_chip()->has_17_levels ? "0x48b03f80\n" : "0x8b03f80\n");
     SimulatorSetup setup = tested_setup();
     assert_int_equal(simulator_check(&setup, module, program_job(program), program->subgroup_size).verdict,
                      SIMULATOR_RIGHT);
@@ -236,6 +267,7 @@ int run_interface_tests(void)
         cmocka_unit_test(descriptors_lie_where_the_layout_puts_them),
         cmocka_unit_test(neighbouring_descriptors_are_loaded_together),
         cmocka_unit_test(dynamic_buffers_and_inline_blocks_have_no_descriptor_in_their_set),
+        cmocka_unit_test(an_immutable_sampler_is_built_in),
         cmocka_unit_test(push_constants_are_arguments_while_they_fit),
         cmocka_unit_test(robust_access_keeps_offsets_in_the_bounds_check),
         cmocka_unit_test(uniform_values_stay_in_the_scalar_unit),

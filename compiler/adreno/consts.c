@@ -23,6 +23,7 @@ typedef struct {
     uint32_t room; /* components that are not spoken for */
     HashSet chunk_set;
     ARRAY(Chunk *) chunks;
+    IrValues promoted;
 } Planner;
 
 /* A graphics stage may take what those compiled before it have left, but for a safe share for each of the
@@ -154,6 +155,10 @@ static void place_values(Planner *planner)
                 generator->places[value->index] = PLACE_MAIN;
             if (generator->extents && generator->places[value->index] & PLACE_MAIN)
                 promote(planner, value);
+            if (generator->places[value->index] & PLACE_PREAMBLE)
+                array_push(generator->arena, &generator->preamble_values, value);
+            if (generator->places[value->index] & PLACE_PROMOTED)
+                array_push(generator->shader->scratch, &planner->promoted, value);
         }
     }
 }
@@ -161,7 +166,6 @@ static void place_values(Planner *planner)
 void adreno_plan_consts(AdrenoGenerator *generator)
 {
     AdrenoLaunch *launch = generator->launch;
-    IrFunction *function = generator->lowering->function;
     generator->places = arena_array(generator->arena, uint8_t, generator->shader->value_count);
     generator->const_indices = arena_array(generator->arena, int32_t, generator->shader->value_count);
     uint32_t next = launch->push_words + launch->driver_values.count;
@@ -177,20 +181,14 @@ void adreno_plan_consts(AdrenoGenerator *generator)
     place_values(&planner);
 
     uint32_t first_stored = next;
-    ir_foreach_block (block, function) {
-        ir_foreach_instruction (value, block) {
-            generator->preamble_length += !!(generator->places[value->index] & PLACE_PREAMBLE);
-            if (generator->places[value->index] & PLACE_STORED)
-                generator->const_indices[value->index] = (int32_t)next++;
-        }
+    for (uint32_t i = generator->preamble_values.count; i-- > 0;) {
+        uint32_t index = generator->preamble_values.items[i]->index;
+        if (generator->places[index] & PLACE_STORED)
+            generator->const_indices[index] = (int32_t)next++;
     }
     next = lay_out_chunks(&planner, next);
-    ir_foreach_block (block, function) {
-        ir_foreach_instruction (value, block) {
-            if (generator->places[value->index] & PLACE_PROMOTED)
-                generator->const_indices[value->index] = promoted_base(&planner, value);
-        }
-    }
+    array_foreach (IrValue *, load, &planner.promoted)
+        generator->const_indices[(*load)->index] = promoted_base(&planner, *load);
     generator->needs_preamble = next != first_stored;
     launch->first_literal = round_up(next, 4);
     launch->constant_data = generator->lowering->constant_data;

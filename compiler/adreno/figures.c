@@ -50,14 +50,13 @@ static bool is_work(const IrValue *value)
 static void count_preamble(const AdrenoGenerator *generator)
 {
     uint64_t operations = 0, reads = 0, rows = 0;
-    ir_foreach_block (block, generator->lowering->function) {
-        ir_foreach_instruction (value, block) {
-            if ((generator->places[value->index] & (PLACE_MAIN | PLACE_PREAMBLE)) != PLACE_PREAMBLE)
-                continue;
-            operations += is_work(value);
-            reads += lower_id(value) == LOWER_LOAD ? !adreno_is_uniform_space(lower_access(value).space)
-                                                   : lower_is_image(lower_id(value));
-        }
+    for (uint32_t i = 0; i < generator->preamble_values.count; i++) {
+        const IrValue *value = generator->preamble_values.items[i];
+        if (generator->places[value->index] & PLACE_MAIN)
+            continue;
+        operations += is_work(value);
+        reads += lower_id(value) == LOWER_LOAD ? !adreno_is_uniform_space(lower_access(value).space)
+                                               : lower_is_image(lower_id(value));
     }
     array_foreach (const AdrenoRange, range, &generator->ranges)
         rows += range->row_count;

@@ -17,6 +17,9 @@ static void check(IrShader *shader, const IrValue *value)
 
 void adreno_check_float_modes(AdrenoGenerator *generator)
 {
+    if (!(ir_float_mode(generator->shader, 32) & (IR_FLOAT_KEEP_DENORMALS | IR_FLOAT_ROUND_TO_ZERO)) &&
+        !(ir_float_mode(generator->shader, 16) & IR_FLOAT_ROUND_TO_ZERO))
+        return;
     ir_foreach_block (block, generator->lowering->function) {
         ir_foreach_instruction (value, block) {
             if (ir_op_is_arithmetic(value->op) && ir_op_is_float(value->op))

@@ -93,7 +93,7 @@ typedef struct {
     int32_t *const_indices;
     ARRAY(AdrenoRange) ranges;
     bool needs_preamble;
-    uint32_t preamble_length; /* in values */
+    IrValues preamble_values; /* last first */
 
     /* From selection. */
     MachineProgram *body, *preamble; /* the second may be NULL */

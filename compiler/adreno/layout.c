@@ -255,16 +255,10 @@ static void add_dispatch_base(Layout *layout)
     }
 }
 
-/* Nearly always enough. */
+/* Most often enough. */
 static uint32_t count_lines(const MachineProgram *program)
 {
-    uint32_t count = FRAME_LINES;
-    machine_foreach_block (block, program) {
-        count += 2;
-        machine_foreach_instruction (instruction, block)
-            count++;
-    }
-    return count;
+    return FRAME_LINES + 2 * program->blocks.count + program->values.count;
 }
 
 void adreno_lay_out(AdrenoGenerator *generator)

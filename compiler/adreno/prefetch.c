@@ -1,7 +1,7 @@
 /* Chooses the samples that the hardware takes before the shader starts. */
 #include "adreno/generator.h"
 
-enum { INDEX_LIMIT = 1 << 16 };
+enum { INDEX_LIMIT = 1 << 16, SHORT_LENGTH = 50, MIDDLING_LENGTH = 70 };
 
 static bool is_plain_2d(const LowerImage *image)
 {
@@ -65,14 +65,19 @@ static uint32_t most_prefetches(const AdrenoGenerator *generator)
 {
     uint32_t length = 0;
     ir_foreach_block (block, generator->lowering->function) {
-        ir_foreach_instruction (value, block)
+        ir_foreach_instruction (value, block) {
             length += value->op != IR_EXTRACT;
+            if (length == MIDDLING_LENGTH)
+                return ADRENO_MOST_PREFETCHES;
+        }
     }
-    return length < 50 ? 2 : length < 70 ? 3 : ADRENO_MOST_PREFETCHES;
+    return length < SHORT_LENGTH ? 2 : 3;
 }
 
 void adreno_choose_prefetches(AdrenoGenerator *generator)
 {
+    if (!generator->launch->varyings.count)
+        return;
     uint32_t most = most_prefetches(generator);
     ir_foreach_instruction (value, generator->lowering->function->blocks.items[0]) {
         if (lower_id(value) == LOWER_SAMPLE && generator->launch->prefetches.count < most)

@@ -56,9 +56,7 @@ static bool is_first_mention(const MachineInstruction *instruction, const Machin
 
 static uint32_t position_of(const Scheduler *scheduler, uint32_t node)
 {
-    return node + (scheduler->program == scheduler->agenda->generator->body
-                       ? scheduler->agenda->generator->preamble_length
-                       : 0);
+    return node + scheduler->agenda->generator->preamble_values.count;
 }
 
 static void count_readers(Scheduler *scheduler)

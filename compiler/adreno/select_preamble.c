@@ -89,13 +89,11 @@ void adreno_select_preamble(AdrenoGenerator *generator)
         copy_range(selector, range);
 
     PendingStore store = {0};
-    ir_foreach_block (block, generator->lowering->function) {
-        ir_foreach_instruction (value, block) {
-            if (generator->places[value->index] & PLACE_PREAMBLE)
-                select_instruction(selector, value);
-            if (generator->places[value->index] & PLACE_STORED)
-                store_result(selector, &store, value);
-        }
+    for (uint32_t i = generator->preamble_values.count; i-- > 0;) {
+        const IrValue *value = generator->preamble_values.items[i];
+        select_instruction(selector, value);
+        if (generator->places[value->index] & PLACE_STORED)
+            store_result(selector, &store, value);
     }
     flush_store(selector, &store);
     end_preamble(selector);

@@ -72,6 +72,7 @@ static const BACKEND_PASS(AdrenoGenerator) passes[] = {
     {PASS_OPTIONAL("machine_reschedule"), MACHINE_STEP(adreno_reschedule)},
     {PASS_REQUIRED("adreno_ports"), adreno_record_ports},
     {PASS_REQUIRED("adreno_fixed_functions"), adreno_charge_fixed_functions},
+    {PASS_OPTIONAL("adreno_cache_descriptors"), adreno_cache_descriptors},
     {PASS_OPTIONAL("adreno_predication"), adreno_choose_predication},
 
     /* The preamble, if there is one. */

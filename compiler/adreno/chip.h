@@ -32,6 +32,7 @@ typedef struct {
     bool has_shading_rate;
     bool has_scalar_predicates;
     bool has_early_preamble;       /* one that uses only shared registers runs before the draw's first wave */
+    bool has_descriptor_prefetch;  /* an access without a result only caches its descriptors */
     bool has_texture_aliases;      /* alias.tex */
     bool has_target_aliases;       /* alias.rt */
     bool has_memory_releases;      /* (eolm) and (eogm) */

@@ -101,7 +101,8 @@ typedef struct {
     Words input_values; /* the machine value of each of launch->inputs */
     bool has_barrier, has_relative_consts;
 
-    ARRAY(AdrenoInstruction) target_aliases; /* for the preamble */
+    ARRAY(AdrenoInstruction) target_aliases;      /* for the preamble */
+    ARRAY(AdrenoInstruction) descriptor_accesses; /* for the preamble */
 
     bool has_preamble; /* this may be the driver's fixed code alone */
     AdrenoLines lines; /* from adreno_lay_out() on */
@@ -276,6 +277,7 @@ AdrenoPass adreno_resolve_arrays;
 AdrenoPass adreno_record_ports;
 /* Picks the ifs that cost less without their branches. The two arms follow such a header, and then meet. */
 AdrenoPass adreno_choose_predication;
+AdrenoPass adreno_cache_descriptors;
 
 /* ---- On straight code ---- */
 

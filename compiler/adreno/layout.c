@@ -202,8 +202,8 @@ static void add_program(Layout *layout, const MachineProgram *program)
 
 static bool belongs_to_fiber(AdrenoOperand operand)
 {
-    return adreno_is_relative(operand) ||
-           (operand.kind == OPERAND_REGISTER && !adreno_is_shared(operand) && operand.value != REGISTER_A1);
+    return adreno_is_relative(operand) || (operand.kind == OPERAND_REGISTER && !adreno_is_shared(operand) &&
+                                           operand.value != REGISTER_A1 && operand.value != REGISTER_NONE);
 }
 
 /* The lines so far are the preamble. With nothing of a fiber's in it, it needs no wave. */
@@ -227,6 +227,8 @@ static void add_preamble(Layout *layout, const MachineProgram *preamble)
     AdrenoLineBuilder *builder = &layout->builder;
     uint32_t label = adreno_add_skip(builder, (AdrenoInstruction){.opcode = OP_SHPS});
     adreno_add_branch(builder, (AdrenoInstruction){.opcode = OP_GETONE, .flags = FLAG_DIVERGENT}, label);
+    array_foreach (const AdrenoInstruction, access, &layout->generator->descriptor_accesses)
+        adreno_add_line(builder, *access);
     adreno_add_fixed_consts(layout->generator, builder);
     if (preamble)
         add_program(layout, preamble);
@@ -270,8 +272,8 @@ void adreno_lay_out(AdrenoGenerator *generator)
 
     generator->job->machine = generator->body;
     Layout layout = {generator, .builder.lines = &generator->lines};
-    generator->has_preamble =
-        preamble || adreno_has_fixed_consts(generator) || generator->target_aliases.count;
+    generator->has_preamble = preamble || adreno_has_fixed_consts(generator) ||
+                              generator->target_aliases.count || generator->descriptor_accesses.count;
     if (generator->has_preamble)
         add_preamble(&layout, preamble);
     if (generator->chip->has_scalar_alu)

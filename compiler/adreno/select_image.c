@@ -1,7 +1,7 @@
 /* Instruction selection: samples, image queries and storage images. */
 #include "adreno/select.h"
 
-enum { SMALL_INDEX_LIMIT = 16, LARGE_INDEX_LIMIT = 256, A1_INDEX_LIMIT = 1 << 13 };
+enum { LARGE_INDEX_LIMIT = 256, A1_INDEX_LIMIT = 1 << 13 };
 
 enum { FLOAT_ONE_256TH = 0x3b800000 };
 

@@ -324,7 +324,7 @@ static void append_instruction(Waiter *waiter, const AdrenoLine *line, unsigned 
     AdrenoInstruction *appended = &waiter->result.items[waiter->result.count - 1].instruction;
     appended->flags = (appended->flags | needs.flags) & ~on_nop;
     /* As in Turnip, nothing may come between this and its wait. */
-    if (instruction->opcode == OP_RESINFO) {
+    if (instruction->opcode == OP_RESINFO && instruction->destination.value != REGISTER_NONE) {
         wait_for(state, FLAG_SS);
         append_nops(waiter, line, 1, FLAG_SS);
     }

@@ -206,6 +206,15 @@ TEST(a_guarded_descriptor_is_not_read_early)
 #define SAMPLE(coordinates)                                                                                  \
     FRAGMENT("layout(binding = 0) uniform sampler2D t; void main() { o = texture(t, " coordinates "); }")
 
+TEST(an_early_preamble_caches_descriptors)
+{
+    const VkrefitProgram *program =
+        compile_with((Settings){.target = "a740"}, SAMPLE("v.xy * v.zw) + texture(t, v.yx"));
+    assert_count(program->listing, "r63.x, r48.x, s#1, t#0", 1);
+    assert_int_equal(statistic(program, "Early preamble"), 1);
+    assert_lacks(listing(SAMPLE("v.xy * v.zw")), "shps");
+}
+
 TEST(plain_samples_are_prefetched)
 {
     const char *code = listing(SAMPLE("v.xy"));
@@ -588,6 +597,7 @@ int main(void)
         cmocka_unit_test(uniform_work_goes_to_the_preamble),
         cmocka_unit_test(the_preamble_costs_no_waves),
         cmocka_unit_test(a_guarded_descriptor_is_not_read_early),
+        cmocka_unit_test(an_early_preamble_caches_descriptors),
         cmocka_unit_test(plain_samples_are_prefetched),
         cmocka_unit_test(repeats_and_nops_fold),
         cmocka_unit_test(only_divergent_branches_have_join_points),

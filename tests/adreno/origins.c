@@ -24,6 +24,8 @@ static bool is_fixed_code(const AdrenoInstruction *instruction)
     case OP_LDC_K:
     case OP_ALIAS: return true;
     case OP_ADD_U: return adreno_is_shared(instruction->destination);
+    case OP_SAM:
+    case OP_RESINFO: return instruction->destination.value == REGISTER_NONE;
     case OP_MOV: return instruction->sources[0].kind == OPERAND_IMMEDIATE;
     default: return false;
     }

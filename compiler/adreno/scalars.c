@@ -62,7 +62,7 @@ static bool has_scalar_form(const Scalarizer *scalarizer, const MachineInstructi
 {
     AdrenoOpcode opcode = adreno_opcode_of(instruction);
     if (!instruction->definition_count || instruction->definitions->file == FILE_ADDRESS ||
-        instruction->operand_count > MAX_SOURCES ||
+        (instruction->operand_count > MAX_SOURCES && instruction->opcode != MACHINE_COLLECT) ||
         machine_value(scalarizer->program, instruction->definitions->value)->is_variable)
         return false;
     switch (adreno_format(opcode)) {

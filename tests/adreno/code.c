@@ -337,6 +337,10 @@ TEST(a_preamble_without_a_fibers_registers_is_early)
     assert_int_equal(statistic(compile_with((Settings){.target = "a740"}, UNIFORM_WORK), "Early preamble"),
                      1);
     assert_contains(listing_on("a740", UNIFORM_WORK), "mova1.u");
+    assert_contains(
+        listing_on("a740",
+                   VERTEX("layout(push_constant) uniform P { vec4 a; }; void main() { o = v * floor(a); }")),
+        "], r48.x, 4");
     assert_int_equal(statistic(compile_with((Settings){0}, UNIFORM_WORK), "Early preamble"), 0);
     const VkrefitProgram *program = compile_with((Settings){.target = "a740"},
                                                  VERTEX("layout(binding = 0) uniform sampler2D t; void "

@@ -185,6 +185,19 @@ static void reduce_angle(IrValue *value)
 }
 
 /* Returns whether the optimizer may find something to clean up. */
+/* One fence serves both of `memoryBarrier(); barrier();`. */
+static void join_next_barrier(IrValue *barrier)
+{
+    IrValue *next = barrier->next;
+    if (lower_id(next) != LOWER_BARRIER || lower_literal(barrier, 0) & LOWER_BARRIER_WORKGROUP)
+        return;
+    IrIntrinsic both = *next->intrinsic;
+    for (unsigned i = 0; i < 2; i++)
+        both.literals[i] |= lower_literal(barrier, i);
+    next->intrinsic = arena_copy(barrier->block->function->shader->arena, &both, 1, sizeof both);
+    ir_remove(barrier);
+}
+
 static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
 {
     if (value->op == IR_FSIN || value->op == IR_FCOS) {
@@ -204,6 +217,7 @@ static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
     case LOWER_LOAD:
     case LOWER_STORE:
     case LOWER_ATOMIC: return adreno_prepare_access(generator, value);
+    case LOWER_BARRIER: join_next_barrier(value); return false;
     case LOWER_SAMPLE:
     case LOWER_GATHER: return prepare_sample(value);
     case LOWER_READ_LANE: {

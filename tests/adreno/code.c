@@ -268,6 +268,16 @@ TEST(short_branches_are_predicated)
         "pred");
 }
 
+TEST(neighbouring_barriers_share_a_fence)
+{
+    assert_count(listing(COMPUTE(
+                     "void main() { x[i] = i; memoryBarrierBuffer(); barrier(); x[i + 64] = x[63 - i]; }")),
+                 "fence.g", 1);
+    assert_count(listing(COMPUTE("shared uint s[64]; void main() { s[i] = i; memoryBarrierShared(); "
+                                 "barrier(); x[i] = s[63 - i]; }")),
+                 "fence", 1);
+}
+
 TEST(a_uniform_load_feeds_the_scalar_alu)
 {
     const char *code = listing(COMPUTE("void main() { x[i] = i + (x[0] + 3 ^ 5); }"));
@@ -606,6 +616,7 @@ int main(void)
         cmocka_unit_test(repeats_and_nops_fold),
         cmocka_unit_test(only_divergent_branches_have_join_points),
         cmocka_unit_test(short_branches_are_predicated),
+        cmocka_unit_test(neighbouring_barriers_share_a_fence),
         cmocka_unit_test(a_uniform_load_feeds_the_scalar_alu),
         cmocka_unit_test(an_invariant_branch_goes_to_the_preamble),
         cmocka_unit_test(every_option_leaves_code_for_the_chip),

@@ -142,8 +142,10 @@ static void add_parameter_if(AmdLaunch *launch, bool condition, LowerSlot slot)
 static void adopt_fragment(Adoption *adoption)
 {
     AmdLaunch *launch = &adoption->launch;
-    enum { FOUR_SAMPLES = 4, EVERY_SAMPLE = 1 << 6, TRIANGLES = 2 << 22 };
-    add_sgprs(adoption, "pixel_state", WAVE_ARGUMENT_CONSTANT, FOUR_SAMPLES | EVERY_SAMPLE | TRIANGLES);
+    enum { FOUR_SAMPLES = 4, EVERY_SAMPLE = 1 << 6, TOPOLOGY_BIT = 22 };
+    uint32_t topology = simulator_system_value(adoption->simulation, 0, LOWER_LAST_VERTEX, 0);
+    add_sgprs(adoption, "pixel_state", WAVE_ARGUMENT_CONSTANT,
+              FOUR_SAMPLES | EVERY_SAMPLE | topology << TOPOLOGY_BIT);
     add(adoption, adoption->next_sgpr, AMD_ARGUMENT_PRIMITIVE_MASK, 0, 0);
     if (number(adoption, "has_interlock") && adoption->generation == 2)
         add(adoption, adoption->next_sgpr, AMD_ARGUMENT_COLLISION, 0, 0);

@@ -36,6 +36,11 @@ const SimulatorPipeline simulator_pipelines[] = {
     {"tessellation", .stages = {VERTEX, PLAIN_CONTROL, PLAIN_EVALUATION, FRAGMENT("1")}},
     {"a primitive ID that only the fragment shader reads",
      .stages = {VERTEX, PLAIN_CONTROL, PLAIN_EVALUATION, FRAGMENT("gl_PrimitiveID")}},
+    {"a store that no varying follows",
+     .stages = {"vert",
+                "layout(location = 0) in vec4 p; layout(binding = 0) buffer B { vec4 seen[]; };"
+                "void main() { seen[gl_VertexIndex] = p; gl_Position = p; }",
+                "frag", "layout(location = 0) out vec4 o; void main() { o = vec4(1); }"}},
     {"outputs that other invocations read",
      .stages =
          {VERTEX,

@@ -1,7 +1,7 @@
 // Operands just within and beyond what the short forms take, and modifiers on modifiers.
 layout(local_size_x = 64) in;
 layout(binding = 0) readonly buffer Inputs { uvec4 numbers[64]; vec4 reals[64]; };
-layout(binding = 1) writeonly buffer Results { uvec4 products[64], tests[64]; vec4 signs[64], sums[64], parts[64]; };
+layout(binding = 1) writeonly buffer Results { uvec4 products[64], tests[64]; vec4 signs[128], sums[128], parts[64]; };
 
 void main()
 {
@@ -21,4 +21,7 @@ void main()
     }
     sums[i] = running;
     parts[i] = 1.0 / x;
+    vec4 y = reals[63u - i], z = reals[i ^ 5u];
+    sums[i + 64u] = (x * 1.75 + y) * y + (y * 1.75 + z.zwxy) * z + (z * 1.75 + x.wzyx) * x;
+    signs[i + 64u] = vec4(x.x, -x.y, x.z, -x.w) * y;
 }

@@ -38,6 +38,7 @@ static const struct {
     {AMD_VOP2, {0x3c, 0x3c, 0x3c}, AMD_V_ADD_F32, {.operation = WAVE_ACCUMULATE_PAIR}},
     {AMD_VOP3, {0, 0x260, 0x26b}, AMD_V_MED3_F16, {.operation = WAVE_MAXMIN}},
     {AMD_VOP3, {0, 0x261, 0x26a}, AMD_V_MED3_F16, {.operation = WAVE_MINMAX}},
+    {AMD_VOP3, {0, 0x25d, 0x25d}, AMD_V_MED3_F16, {.operation = WAVE_CHOOSE_HALF}},
     {AMD_SOP1, {0x16, 0x0b, 0x0b}, AMD_S_FF1_I32_B64, {.operation = WAVE_LEADING_ZEROS}},
 };
 

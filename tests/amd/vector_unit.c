@@ -177,6 +177,9 @@ static bool compute(Wave *wave, const AmdInstruction *instruction, unsigned lane
         unsigned within = read_operand(wave, instruction, 1 + lane % ROW / 8, lane) >> 4 * (lane % 8) & 0xf;
         unsigned row = (lane & ~(ROW - 1)) ^ (instruction->opcode == AMD_V_PERMLANEX16_B32 ? ROW : 0);
         *result = wave_peek(wave, instruction->sources[0], row + within);
+    } else if (wave->twist.operation == WAVE_CHOOSE_HALF) {
+        uint64_t mask = wave_read_source(wave, instruction, instruction->sources[2], AMD_MASK, lane);
+        *result = read_operand(wave, instruction, mask >> lane & 1, lane);
     } else if (wave->twist.operation == WAVE_MOVE_HALF) {
         *result = first_lane == NO_LANE ? 0 : read_operand(wave, instruction, 0, first_lane);
     } else if (instruction->opcode == AMD_V_MOV_B32 && fields->extension == AMD_DPP &&

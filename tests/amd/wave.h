@@ -63,6 +63,7 @@ typedef struct {
     enum {
         WAVE_AS_NAMED,
         WAVE_MOVE_HALF,
+        WAVE_CHOOSE_HALF,
         WAVE_SWAP_HALVES,
         WAVE_EXPONENT,
         WAVE_MANTISSA,

@@ -121,11 +121,11 @@ static const char *ask_mesa(const char *target, SpirvModule module)
     if (file < 0)
         return "no temporary file";
     ssize_t size = (ssize_t)(module.word_count * sizeof *module.words);
-    FILE *tool = write(file, module.words, size) != size
-                     ? NULL
-                     : popen(test_format("\"$VKREFIT_MESA/with-driver\" '%s' '" DRIVER_BINARY "' '%s' 2>&1",
-                                         target, path),
-                             "r");
+    /* A sanitizer's library comes after the driver's shim. */
+    const char *command = test_format("ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 "
+                                      "\"$VKREFIT_MESA/with-driver\" '%s' '%s' '%s' 2>&1",
+                                      target, DRIVER_BINARY, path);
+    FILE *tool = write(file, module.words, size) == size ? popen(command, "r") : NULL;
     const char *text = read_all(tool);
     if (tool)
         pclose(tool);
@@ -164,12 +164,13 @@ void simulator_assert_binaries(const SimulatorSetup *setup)
 {
     const char *mesa = getenv("VKREFIT_MESA");
     glob_t found;
-    assert_int_equal(glob(test_format(SIMULATOR_FOLDER "/binaries/%s/*", setup->target), 0, NULL, &found), 0);
+    assert_int_equal(glob(test_format(SIMULATOR_FOLDER "/binaries/%s*/*", setup->target), 0, NULL, &found),
+                     0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *path = found.gl_pathv[i];
         SpirvModule module = simulator_load_shader(strrchr(path, '/') + 1);
         assert_result(simulator_check_binary(setup, module, read_file(path)), path, "as stored");
-        if (mesa && *mesa)
+        if (mesa && *mesa && !strstr(path, "-wave32/"))
             assert_result(simulator_check_mesa(setup, module), path, "from VKREFIT_MESA");
     }
     globfree(&found);

@@ -21,5 +21,7 @@ void main()
         uint at = (i ^ 3u) % 45u + edges[k] - 1u;
         sum = 3u * sum.yzwx + uvec4(near[at], near[at + 1u], 0, 0);
     }
+    int down = -int(i), start = 300 + int(gl_WorkGroupID.y);
+    sum += uvec4(words[3 * down + start], words[int(i) * -5 + 4 * start], words[(start + int(i)) - 7], words[(i + 9u) & ~3u]);
     results[gl_LocalInvocationIndex] = sum;
 }

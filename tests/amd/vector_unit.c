@@ -254,6 +254,13 @@ static bool move(Wave *wave, const AmdInstruction *instruction)
             wave_copy(wave, to, lane, from, lane);
         }
         return true;
+    case AMD_V_ADD_NC_U32: /* of zero, it stands for a second move in dual issue */
+        if (from != AMD_ZERO || instruction->sources[1] < AMD_VGPR || instruction->fields.extension)
+            return false;
+        wave_foreach_active (lane, wave) {
+            wave_copy(wave, to, lane, instruction->sources[1], lane);
+        }
+        return true;
     case AMD_V_NOP: return true;
     case AMD_V_LSHRREV_B64:
         if (from != AMD_ZERO || amd_source_is_constant(instruction->sources[1]))

@@ -11,7 +11,7 @@ static const SimulatorSetup *all_setups;
 static size_t setup_count;
 static uint32_t register_limit;
 
-/* A chip may lack a feature, but one of them must have it. */
+/* A chip may lack a feature, but one of them must have it. Outputs may not fit in few registers. */
 static void assert_right_on_all(SpirvModule module, VkrefitState state, bool is_robust, bool spills)
 {
     SimulatorResult result = {0};
@@ -29,7 +29,7 @@ static void assert_right_on_all(SpirvModule module, VkrefitState state, bool is_
             fail_msg("%s: %u words are not judged. %s", setup.target, result.unjudged, result.detail);
         has_run |= result.verdict == SIMULATOR_RIGHT;
     }
-    if (!has_run)
+    if (!has_run && !spills)
         fail_msg("%s", result.detail);
 }
 

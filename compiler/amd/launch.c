@@ -327,9 +327,7 @@ static void plan_fragment(Planner *planner)
     const LowerUsage *usage = &planner->lowering->usage;
     const uint8_t *used = usage->system_values;
     add_scalar(planner, AMD_ARGUMENT_PRIMITIVE_MASK, 0);
-    if (usage->has_interlock &&
-        !amd_generation_has(((const AmdChip *)planner->lowering->job->target->chip)->generation,
-                            AMD_S_WAIT_EVENT))
+    if (usage->has_interlock && !amd_chip_has(planner->program, AMD_S_WAIT_EVENT))
         add_scalar(planner, AMD_ARGUMENT_COLLISION, 0);
     if (used[LOWER_FIRST_CORNER])
         add_scalar(planner, AMD_ARGUMENT_FIRST_CORNERS, 0);

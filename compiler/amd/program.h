@@ -63,8 +63,8 @@ typedef enum {
     AMD_LIVE_LANES_ONLY = 1 << 1, /* helpers must not run it; the last operand is the mask of the others */
     AMD_ENDS_BREAK = 1 << 2,      /* the last reader of the exec mask that a breaking arm saved */
     AMD_KEEPS_SIGNED_ZERO = 1 << 3,
-    AMD_COPIES_UNIFORM = 1 << 7, /* a v_readfirstlane_b32 whose operand is the same in all active lanes */
-    AMD_REACHES_END = 1 << 7,    /* its literal becomes the distance from the last s_getpc_b64 to the end */
+    AMD_COPIES_UNIFORM = 1 << 4, /* a v_readfirstlane_b32 whose operand is the same in all active lanes */
+    AMD_REACHES_END = 1 << 5,    /* its literal becomes the distance from the last s_getpc_b64 to the end */
 } AmdMark;
 
 /* MachineInstruction.fields */

@@ -48,7 +48,8 @@ static IrValue *insert_bits(IrBuilder *builder, IrValue *word, IrValue *bits, un
     return word ? emit(builder, IR_IOR, bits, word) : bits;
 }
 
-void amd_allocate(AmdFrame *frame, IrValue *vertices, IrValue *primitives)
+/* Only one wave may. */
+static void allocate(AmdFrame *frame, IrValue *vertices, IrValue *primitives)
 {
     amd_build_message(&frame->builder, AMD_MESSAGE_ALLOCATE,
                       insert_bits(&frame->builder, vertices, primitives, AMD_ALLOCATED_PRIMITIVES_BIT));
@@ -57,7 +58,7 @@ void amd_allocate(AmdFrame *frame, IrValue *vertices, IrValue *primitives)
 void amd_allocate_in_first_wave(AmdFrame *frame, IrValue *vertices, IrValue *primitives)
 {
     amd_if(frame, amd_is_first_wave(frame));
-    amd_allocate(frame, vertices, primitives);
+    allocate(frame, vertices, primitives);
     amd_end_if(frame);
 }
 
@@ -65,8 +66,7 @@ void amd_allocate_all(AmdFrame *frame)
 {
     amd_if(frame, amd_is_first_wave(frame));
     IrValue *vertices = amd_argument_bits(frame, AMD_ARGUMENT_GROUP_INFO, AMD_GROUP_VERTICES_BIT, 9);
-    amd_allocate(frame, vertices,
-                 amd_argument_bits(frame, AMD_ARGUMENT_GROUP_INFO, AMD_GROUP_PRIMITIVES_BIT, 9));
+    allocate(frame, vertices, amd_argument_bits(frame, AMD_ARGUMENT_GROUP_INFO, AMD_GROUP_PRIMITIVES_BIT, 9));
     amd_end_if(frame);
 }
 

@@ -149,8 +149,7 @@ uint32_t amd_ranking_size(const AmdProgram *program);
 void amd_plan_parameters(AmdProgram *program, uint64_t vertex_slots, uint64_t primitive_slots);
 /* With multiview, each view goes to its layer. */
 void amd_add_view_layer(AmdFrame *frame, AmdOutputs *outputs);
-/* Asks for room for the workgroup's exports. Only one wave may. */
-void amd_allocate(AmdFrame *frame, IrValue *vertices, IrValue *primitives);
+/* Asks for room for the workgroup's exports. */
 void amd_allocate_in_first_wave(AmdFrame *frame, IrValue *vertices, IrValue *primitives);
 /* As much as the hardware has announced. */
 void amd_allocate_all(AmdFrame *frame);

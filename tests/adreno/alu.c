@@ -311,8 +311,12 @@ static uint32_t execute_varying(Wave *wave, unsigned lane)
         const AdrenoVarying *varying = varying_at(wave, location);
         return simulator_varying(wave->core->simulation, varying->slot, varying->component, 0);
     }
-    uint32_t bits = wave_interpolate(wave, location, wave_to_float(fiber_read(wave, lane, 1, 0), false),
-                                     wave_to_float(fiber_read(wave, lane, 1, 1), false));
+    float i = wave_to_float(fiber_read(wave, lane, 1, 0), false);
+    /* By Mesa's ir3_required_delay(), a repeated one reads j a cycle later. */
+    wave->step += !!instruction->repeat;
+    float j = wave_to_float(fiber_read(wave, lane, 1, 1), false);
+    wave->step -= !!instruction->repeat;
+    uint32_t bits = wave_interpolate(wave, location, i, j);
     return wave_resize_float(bits, false, instruction->destination.is_half);
 }
 

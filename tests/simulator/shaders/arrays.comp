@@ -14,7 +14,7 @@ void main()
     [[dont_unroll]] for (uint k = 0u; k < 160u; k++) {
         sum += words[k] + words[1099u - k];
         [[unroll]] for (int j = 0; j < 12; j++)
-            sum = sum.yzwx ^ (held[j] + sum);
+            sum = 3u * sum.yzwx ^ held[j];
     }
     results[i] = sum;
 }

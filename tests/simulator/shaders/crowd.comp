@@ -17,7 +17,7 @@ void main()
         held[k] = inputs[(i + k) % 64u];
     for (uint pass = 0u; pass < turn - 3u; pass++) {
         [[unroll]] for (int k = 0; k < 26; k++)
-            sum = sum.yzwx ^ (held[k] + sum);
+            sum = 3u * sum.yzwx ^ held[k];
     }
     results[i] = sum;
 }

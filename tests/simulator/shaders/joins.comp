@@ -3,7 +3,7 @@ layout(local_size_x = 64) in;
 layout(binding = 0) coherent buffer Inputs { uint words[]; };
 layout(binding = 1) buffer Results { uint results[]; };
 
-uint take(uint i, bool has_more, bool is_first)
+void take(uint i, bool has_more, bool is_first)
 {
     uint early = words[i], a = 0u, b = 0u;
     if (has_more == is_first) {
@@ -13,14 +13,16 @@ uint take(uint i, bool has_more, bool is_first)
     } else {
         results[i + 576u] = i;
     }
-    results[i + 640u] = early;
-    return a ^ b;
+    if (early > 2u)
+        results[i + 640u] = early;
+    results[2u * i + 4000u] = a;
+    results[3u * i + 8000u] = b;
 }
 
 void main()
 {
     uint i = gl_LocalInvocationIndex;
     bool has_more = gl_WorkGroupID.x > 0u;
-    results[i] = take(i, has_more, true);
-    results[i + 64u] = take(i + 1000u, has_more, false);
+    take(i, has_more, true);
+    take(i + 1000u, has_more, false);
 }

@@ -4,6 +4,7 @@ layout(local_size_x = 16) in;
 layout(binding = 0) buffer Data { uint words[]; };
 layout(binding = 1) buffer Results { uvec4 results[]; };
 shared uint near[4200];
+shared uvec4 tail[16];
 
 void main()
 {
@@ -21,6 +22,10 @@ void main()
         uint at = (i ^ 3u) % 45u + edges[k] - 1u;
         sum = 3u * sum.yzwx + uvec4(near[at], near[at + 1u], 0, 0);
     }
+    tail[gl_LocalInvocationIndex] = sum;
+    barrier();
+    uvec4 whole = tail[15u - gl_LocalInvocationIndex];
+    sum.xy += whole.yz;
     int down = -int(i), start = 300 + int(gl_WorkGroupID.y);
     sum += uvec4(words[3 * down + start], words[int(i) * -5 + 4 * start], words[(start + int(i)) - 7], words[(i + 9u) & ~3u]);
     results[gl_LocalInvocationIndex] = sum;

@@ -183,6 +183,7 @@ static bool run_reference(Check *check, const WorldStyle *style, HashSet *races)
                      .style = style,
                      .state = &check->setup->state,
                      .is_robust = check->setup->is_robust,
+                     .trusts_atomics = check->setup->trusts_atomics,
                      .ignores_varyings = check->ignores_varyings};
     const ReferenceStage *last = &check->stages[check->count - 1];
     if (check->count > 1 && last->simulation.stage == VKREFIT_STAGE_FRAGMENT) {

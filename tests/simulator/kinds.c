@@ -20,6 +20,7 @@ static void assert_right_on_all(SpirvModule module, VkrefitState state, bool is_
         SimulatorSetup setup = all_setups[i];
         setup.state = state;
         setup.is_robust = is_robust;
+        setup.trusts_atomics = true;
         setup.seed = i;
         setup.register_limit = spills ? register_limit : 0;
         result = simulator_check_module(&setup, module);

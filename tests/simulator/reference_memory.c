@@ -33,6 +33,9 @@ static Access *find_race(Reference *reference, Address address, bool adds)
 {
     if (!adds && !reference->races->count)
         return NULL;
+    /* A race in shared memory ends at the next barrier, so a counter there may first be set and then added to. */
+    if (address.resource.set == SET_SHARED && address.offset != UINT64_MAX)
+        address.sample = reference->epoch;
     HashSlot *slot = find(reference->shader->arena, reference->races, &address);
     if (adds && !slot->item)
         slot->item = arena_copy(reference->shader->arena, &(Access){.address = address}, 1, sizeof(Access));
@@ -543,7 +546,7 @@ static void modify(Reference *reference, const Place *place, SpvOp opcode)
         reference->world->has_doubtful_branch)
         new = UNKNOWN_SCALAR;
     write_scalar(reference, place, new);
-    if (!race)
+    if (!race || (commutes && reference->world->trusts_atomics))
         *reference_result(reference) = old;
 }
 

@@ -263,8 +263,9 @@ typedef struct SimulatorSetup {
     uint64_t seed;
     const VkrefitCompiler *compiler; /* NULL: the default, with its checkers on */
     uint32_t register_limit;
-    bool is_robust;     /* VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS */
-    bool uses_lavapipe; /* for compute shaders that use buffers only, and captured draws */
+    bool is_robust;      /* VKREFIT_FEATURE_ROBUST_BUFFER_ACCESS */
+    bool trusts_atomics; /* the results are the same in whichever order they come, so they do not race */
+    bool uses_lavapipe;  /* for compute shaders that use buffers only, and captured draws */
     /* If set, compiles and checks a module in place of `target`. */
     SimulatorResult (*check_module)(const struct SimulatorSetup *setup, SpirvModule module);
 } SimulatorSetup;

@@ -103,7 +103,7 @@ struct World {
     HashSet words_by_address;
     ARRAY(Word *) words;
     const VkrefitState *state;
-    bool is_robust;
+    bool is_robust, trusts_atomics;
     Resources integer_images, signed_images, multisampled_images;
     /* The vertices of the primitive that an earlier stage gives the fragment shader; 0 if it is made up. */
     uint32_t corners;

@@ -3,6 +3,8 @@
 layout(local_size_x = 16) in;
 layout(binding = 0) buffer Data { uint words[]; };
 layout(binding = 1) buffer Results { uvec4 results[]; };
+struct Triple { uint a, b, c; };
+layout(binding = 2) buffer Triples { Triple triples[]; };
 shared uint near[4200];
 shared uvec4 tail[16];
 
@@ -25,8 +27,9 @@ void main()
     tail[gl_LocalInvocationIndex] = sum;
     barrier();
     uvec4 whole = tail[15u - gl_LocalInvocationIndex];
-    sum.xy += whole.yz;
+    sum += uvec4(whole.yz, tail[gl_LocalInvocationIndex ^ 1u].xw);
     int down = -int(i), start = 300 + int(gl_WorkGroupID.y);
     sum += uvec4(words[3 * down + start], words[int(i) * -5 + 4 * start], words[(start + int(i)) - 7], words[(i + 9u) & ~3u]);
+    sum.x += triples[int(i) * -5 + 300].b + triples[int(i) * -3 + start].c;
     results[gl_LocalInvocationIndex] = sum;
 }

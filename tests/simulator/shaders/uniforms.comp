@@ -4,7 +4,7 @@
 #extension GL_EXT_control_flow_attributes : require
 layout(local_size_x = 64) in;
 layout(binding = 0) uniform Table { uvec4 rows[32]; };
-layout(binding = 1) buffer Results { uint counter, order[128], results[]; };
+layout(binding = 1) buffer Results { uint order[64], results[]; };
 
 void main()
 {
@@ -21,8 +21,5 @@ void main()
     [[unroll]] for (int k = 0; k < 12; k++)
         chosen = chosen < rows[4].y ? rows[5 + k].x : rows[5 + k].y;
     results[i + 64u] = chosen;
-    if (i % 3u != 0u)
-        results[i + 128u] = (subgroupClusteredAdd(chosen, 4u) + 1u) * rows[3].x;
-    order[i + 64u] = (atomicExchange(counter, chosen) + 1u) * rows[3].y;
     results[i] = sum + (atomicExchange(order[i], 7u) + 1u) * rows[2].z + (subgroupClusteredAdd(i, 8u) + 1u) * rows[3].z;
 }

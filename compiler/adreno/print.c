@@ -208,7 +208,8 @@ static void print_alu(Text *text, const AdrenoInstruction *instruction)
     text_format(text, "%s ", format == FORMAT_COMPARE ? conditions[instruction->mode] : "");
     put_if(text, instruction->flags & FLAG_SAT && !saturates_early(instruction), "(sat)");
     put_if(text, instruction->flags & FLAG_EI, "(ei)");
-    put_if(text, destination.is_uniform, "u");
+    /* Mesa gives the scalar ALU's predicates the width of their sources. */
+    put_if(text, destination.is_uniform, instruction->sources[0].is_half ? "hu" : "u");
     adreno_print_place(text, destination);
     for (unsigned i = 0; i < MAX_SOURCES; i++)
         print_alu_source(text, instruction->opcode, instruction->sources[i]);

@@ -278,6 +278,16 @@ TEST(neighbouring_barriers_share_a_fence)
                  "fence", 1);
 }
 
+TEST(a_scalar_predicate_is_listed_with_its_width)
+{
+    assert_contains(
+        compile_with(
+            (Settings){.target = "a740"},
+            COMPUTE("void main() { uvec3 g = gl_WorkGroupID; if (g.x > 3 && g.y > 4 && g.z > 5) x[i] = i; }"))
+            ->listing,
+        "hup0");
+}
+
 TEST(a_uniform_load_feeds_the_scalar_alu)
 {
     const char *code = listing(COMPUTE("void main() { x[i] = i + (x[0] + 3 ^ 5); }"));
@@ -617,6 +627,7 @@ int main(void)
         cmocka_unit_test(only_divergent_branches_have_join_points),
         cmocka_unit_test(short_branches_are_predicated),
         cmocka_unit_test(neighbouring_barriers_share_a_fence),
+        cmocka_unit_test(a_scalar_predicate_is_listed_with_its_width),
         cmocka_unit_test(a_uniform_load_feeds_the_scalar_alu),
         cmocka_unit_test(an_invariant_branch_goes_to_the_preamble),
         cmocka_unit_test(every_option_leaves_code_for_the_chip),

@@ -35,7 +35,9 @@ statistic() {
 compare_statistics() {
     local swaps mesa part
     swaps=$(awk '/shps/ { skip = 1 } !skip && /swz/ { count++ } /shpe/ { skip = 0 } END { print count + 0 }' "$work/listing")
-    mesa=" $(sed -e '/^;/d' -e '/end$/q' "$work/listing" | on_turnip "$2" "$work/assembler" asm | sed -n 's/^;//p' | tr '\n' ,)"
+    # The assembler does not read the disassembler's hup0. What it cannot read gives no counts.
+    mesa=" $(sed -e '/^;/d' -e 's/hup0/up0/' -e '/end$/q' "$work/listing" | on_turnip "$2" "$work/assembler" asm |
+        sed -n 's/^;//p' | tr '\n' ,)" || true
     for part in "$(($(statistic 'Instruction Count') - swaps)) instr" "$(statistic 'NOPs Count') nops" \
         "$(statistic 'MOV Count') mov" "$(statistic 'COV Count') cov" "$(statistic 'Code size') dwords" \
         "$(statistic 'cat0 instructions') cat0" "$(statistic 'cat3 instructions') cat3" \

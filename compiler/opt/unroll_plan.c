@@ -19,7 +19,8 @@ typedef struct {
     uint32_t own_length;      /* of the longest array of the invocation's own that a counter indexes */
     bool indexes_array;       /* of any kind */
     uint32_t trips_in_bounds; /* of all that counters index, or 0 */
-    bool has_loop, has_open_branch;
+    uint32_t trips_in_own_bounds;
+    bool indexes_runtime_array, has_loop, has_open_branch;
 } Body;
 
 static bool has_option(const Body *body, OptOptions option)
@@ -35,22 +36,29 @@ static bool is_own(SpvStorageClass storage)
            storage == SpvStorageClassOutput;
 }
 
-/* The length of the innermost array, matrix or vector on the way to `pointer` that a counter indexes. Mesa
- * reads a vector of the invocation's own whole, so that does not count. */
-static uint32_t counted_length(const IrLoop *loop, const IrValue *pointer, IrCounter *counter)
+static bool is_buffer(SpvStorageClass storage)
 {
-    uint32_t length = 0;
-    for (; pointer->op == IR_ACCESS && !length; pointer = ir_operand(pointer, 0)) {
+    return storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer;
+}
+
+/* The innermost array, matrix or vector on the way to `pointer` that a counter indexes, or NULL. Mesa reads a
+ * vector of the invocation's own whole, so that does not count. */
+static const IrType *counted_array(const IrLoop *loop, const IrValue *pointer, IrCounter *counter)
+{
+    const IrType *array = NULL;
+    for (; pointer->op == IR_ACCESS && !array; pointer = ir_operand(pointer, 0)) {
         const IrType *type = ir_operand(pointer, 0)->type->element;
+        bool chooses_descriptor =
+            ir_operand(pointer, 0)->op == IR_VARIABLE && is_buffer(pointer->type->storage);
         for (uint32_t i = 1; i < pointer->operand_count && ir_type_is_composite(type); i++) {
             const IrValue *index = ir_operand(pointer, i);
             if ((type->kind != IR_TYPE_VECTOR || !is_own(pointer->type->storage)) &&
-                ir_find_counter(loop, index, counter))
-                length = type->length;
+                !(chooses_descriptor && i == 1) && ir_find_counter(loop, index, counter))
+                array = type;
             type = ir_member_type(type, type->kind == IR_TYPE_STRUCT ? index->bits : 0);
         }
     }
-    return length;
+    return array;
 }
 
 static uint32_t trips_below(const IrCounter *counter, uint32_t length)
@@ -65,27 +73,33 @@ static uint32_t trips_below(const IrCounter *counter, uint32_t length)
 uint32_t unroll_trips_in_bounds(const IrLoop *loop, const IrValue *pointer)
 {
     IrCounter counter;
-    uint32_t length = counted_length(loop, pointer, &counter);
-    return trips_below(&counter, length);
+    const IrType *array = counted_array(loop, pointer, &counter);
+    return array ? trips_below(&counter, array->length) : 0;
 }
 
-static void note_bound(Body *body, uint32_t trips)
+static void note_bound(uint32_t *bound, uint32_t trips)
 {
-    if (trips && (!body->trips_in_bounds || trips < body->trips_in_bounds))
-        body->trips_in_bounds = trips;
+    if (trips && (!*bound || trips < *bound))
+        *bound = trips;
 }
 
 static void note_access(Body *body, const IrValue *pointer)
 {
     IrCounter counter;
-    uint32_t length = counted_length(body->loop, pointer, &counter);
+    const IrType *array = counted_array(body->loop, pointer, &counter);
     SpvStorageClass storage = pointer->type->storage;
-    if (!length || storage == SpvStorageClassUniformConstant)
+    if (!array || storage == SpvStorageClassUniformConstant)
         return;
-    if (is_own(storage))
-        body->own_length = MAX(body->own_length, length);
+    if (!array->length) {
+        body->indexes_runtime_array = true;
+        return;
+    }
+    if (is_own(storage)) {
+        body->own_length = MAX(body->own_length, array->length);
+        note_bound(&body->trips_in_own_bounds, trips_below(&counter, array->length));
+    }
     body->indexes_array = true;
-    note_bound(body, trips_below(&counter, length));
+    note_bound(&body->trips_in_bounds, trips_below(&counter, array->length));
 }
 
 static void note_sample(Body *body, const IrValue *fetch)
@@ -94,7 +108,7 @@ static void note_sample(Body *body, const IrValue *fetch)
     if (has_option(body, OPT_BIT(UNROLL_SAMPLES)) && fetch->spirv->literal_count &&
         fetch->spirv->literals[0] & SpvImageOperandsSampleMask &&
         ir_find_counter(body->loop, ir_operand(fetch, fetch->operand_count - 1), &counter))
-        note_bound(body, trips_below(&counter, MOST_SAMPLES));
+        note_bound(&body->trips_in_bounds, trips_below(&counter, MOST_SAMPLES));
 }
 
 /* ---- Cost ---- */
@@ -297,7 +311,11 @@ static UnrollPlan plan_peeling(Body *body)
     if (sources->count > 1 || !compares_counter(body->loop, ir_operand(test_of(sources->items[0])->last, 0)))
         return (UnrollPlan){0};
     measure(body, false);
-    uint32_t trips = body->trips_in_bounds;
+    /* A runtime array spoils the guess. Turnip guesses again once only the invocation's own arrays are left.
+     */
+    uint32_t trips = !body->indexes_runtime_array                 ? body->trips_in_bounds
+                     : has_option(body, OPT_BIT(UNROLL_INDEXING)) ? body->trips_in_own_bounds
+                                                                  : 0;
     bool peels = !body->has_loop && is_within_budget(body, trips, false) &&
                  (uint64_t)trips * body->size <= MOST_INSTRUCTIONS;
     return (UnrollPlan){.peeled_trips = peels ? trips : 0};

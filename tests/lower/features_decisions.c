@@ -68,6 +68,13 @@ TEST(an_array_bounds_the_trips_that_are_peeled)
                                                "k++) t[k] += a; put(k); put(t[1] + t[4]);"));
 }
 
+TEST(a_runtime_array_keeps_its_loop_from_being_peeled)
+{
+    assert_copies("for (int k = 0; k < b % 7; k++) { BODY a ^= u[k].x + inputs[k].x; }", 1, 1);
+    assert_copies(
+        "uint t[3] = {a, b, a * b}; for (int k = 0; k < b % 4; k++) { BODY a ^= t[k] + inputs[k].x; }", 1, 4);
+}
+
 /* ---- Ifs, arrays and memory ---- */
 
 TEST(ifs_are_collapsed_and_joined)
@@ -237,6 +244,7 @@ int run_decision_tests(void)
         cmocka_unit_test(loops_are_unrolled_where_the_driver_can_count_them),
         cmocka_unit_test(nests_and_further_exits_stop_unrolling),
         cmocka_unit_test(an_array_bounds_the_trips_that_are_peeled),
+        cmocka_unit_test(a_runtime_array_keeps_its_loop_from_being_peeled),
         cmocka_unit_test(ifs_are_collapsed_and_joined),
         cmocka_unit_test(arrays_and_tables_are_read_at_any_index),
         cmocka_unit_test(accesses_are_forwarded_and_joined_past_each_other),

@@ -228,6 +228,16 @@ static void peel(const IrLoop *loop, uint32_t trips)
     ir_jump(header, copies.first);
 }
 
+/* A loop gets its plain shape in lowering, but by then its arrays are gone. So its controls keep the plan. */
+static void postpone(IrBlock *header, const UnrollPlan *plan)
+{
+    Arena *arena = header->function->shader->arena;
+    header->control = (Words){0};
+    array_push(arena, &header->control, plan->exit.test ? SpvLoopControlUnrollMask : UNROLL_PLANNED_PEELING);
+    if (!plan->exit.test)
+        array_push(arena, &header->control, plan->peeled_trips);
+}
+
 static bool try_to_unroll(IrBlock *header, const Optimizer *optimizer)
 {
     IrLoop loop;
@@ -237,11 +247,8 @@ static bool try_to_unroll(IrBlock *header, const Optimizer *optimizer)
         return false;
     UnrollPlan plan = (is_for_machine ? unroll_plan_as_driver : plan_for_spirv)(&loop, optimizer);
     if (!has_plain_shape(header)) {
-        /* It gets that shape in lowering, but by then its arrays are gone. */
-        if (is_for_machine && plan.exit.test) {
-            header->control = (Words){0};
-            array_push(header->function->shader->arena, &header->control, SpvLoopControlUnrollMask);
-        }
+        if (is_for_machine && (plan.exit.test || plan.peeled_trips))
+            postpone(header, &plan);
         return false;
     }
     if (plan.exit.test)

@@ -5,6 +5,9 @@
 #include "opt/optimizer.h"
 
 /* All zeros for a loop that stays. */
+/* The loop controls of one that is yet to be peeled. Its trips follow. */
+enum { UNROLL_PLANNED_PEELING = SpvLoopControlUnrollMask | SpvLoopControlPeelCountMask };
+
 typedef struct {
     IrCountedExit exit;    /* if it has a test, the loop is unrolled up to there */
     uint32_t peeled_trips; /* else so many trips are copied in front of it */

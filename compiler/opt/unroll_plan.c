@@ -311,11 +311,14 @@ static UnrollPlan plan_peeling(Body *body)
     if (sources->count > 1 || !compares_counter(body->loop, ir_operand(test_of(sources->items[0])->last, 0)))
         return (UnrollPlan){0};
     measure(body, false);
+    const IrBlock *header = body->loop->header;
     /* A runtime array spoils the guess. Turnip guesses again once only the invocation's own arrays are left.
      */
     uint32_t trips = !body->indexes_runtime_array                 ? body->trips_in_bounds
                      : has_option(body, OPT_BIT(UNROLL_INDEXING)) ? body->trips_in_own_bounds
                                                                   : 0;
+    if (ir_block_control(header) == UNROLL_PLANNED_PEELING && header->control.count == 2)
+        trips = header->control.items[1];
     bool peels = !body->has_loop && is_within_budget(body, trips, false) &&
                  (uint64_t)trips * body->size <= MOST_INSTRUCTIONS;
     return (UnrollPlan){.peeled_trips = peels ? trips : 0};

@@ -61,6 +61,7 @@ TEST(nests_and_further_exits_stop_unrolling)
 TEST(an_array_bounds_the_trips_that_are_peeled)
 {
     assert_copies("for (int k = 0; k < b % 7; k++) { BODY a ^= u[k].x; }", 7, 7);
+    assert_copies("for (int k = 0; k < b % 7; k++) { if (u[k].x < a) continue; BODY }", 7, 7);
     SpirvModule module =
         compute_module("", "uint t[70]; for (int k = 0; k < 70; k++) t[k] = a * k; put(t[3] + t[69]);");
     assert_int_equal(count_on("navi21", module, "scratch_store"), 0);

@@ -14,16 +14,6 @@ static bool has_one_reader(const AdrenoGenerator *generator, const IrValue *valu
     return ir_has_one_use(value) && !(generator->places[value->index] & PLACE_STORED);
 }
 
-/* Only a cov is known to round to nearest. */
-static bool is_loose_narrowing(const AdrenoGenerator *generator, const IrValue *value)
-{
-    if (value->op != IR_F2F || value->type->bit_size != 16)
-        return false;
-    bool has_rounding =
-        ir_float_mode(generator->shader, 16) & (IR_FLOAT_ROUND_TO_EVEN | IR_FLOAT_ROUND_TO_ZERO);
-    return value->flags & IR_FLAG_RELAXED || (value->freedoms & IR_FREEDOM_ALL && !has_rounding);
-}
-
 /* The const file holds it in full, and a branch or a discard computes its own predicate. */
 static bool is_only_widened(const AdrenoGenerator *generator, const IrValue *value)
 {
@@ -49,7 +39,7 @@ void adreno_find_folds(AdrenoGenerator *generator)
         ir_foreach_instruction (value, block) {
             generator->folds[value->index] = (is_source_modifier(value) ? FOLD_INTO_READER : 0) |
                                              (has_one_reader(generator, value) ? FOLD_READER : 0) |
-                                             (is_loose_narrowing(generator, value) ? FOLD_NARROWING : 0) |
+                                             (lower_is_loose_narrowing(value) ? FOLD_NARROWING : 0) |
                                              (is_only_widened(generator, value) ? FOLD_WIDENING : 0);
         }
     }

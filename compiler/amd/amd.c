@@ -18,6 +18,7 @@ static void lower_first_half(AmdProgram *program);
     LOWER_LOCALS_TO_SSA, \
     LOWER_OPTIMIZE_AGAIN, \
     LOWER_OPERATION_PASSES, \
+    {PASS_OPTIONAL("narrow_texels"), IR_STEP(lower_narrow_texels, .changes = BACKEND_UNOPTIMIZED)}, \
     {PASS_REQUIRED("amd_prepare_shuffles"), amd_prepare_shuffles}, \
     LOWER_OPTIMIZE_AGAIN, \
     LOWER_LATE_RULES, \

@@ -4,7 +4,7 @@
  * pairs. */
 #include "amd/combine.h"
 
-enum { HALF_BITS = 16, HALF_MASK = 0xffff, WINDOW = 8, LOW_HALVES = 0x05040100 };
+enum { HALF_BITS = 16, HALF_MASK = 0xffff, WINDOW = 8 };
 
 static const MachineInstruction *definition_of(const AmdCombiner *combiner, MachineOperand operand)
 {
@@ -62,7 +62,8 @@ bool amd_form_pack(AmdCombiner *combiner, MachineInstruction *join)
         if (is_float_half(combiner, low) && is_float_half(combiner, high))
             amd_replace(combiner, join, AMD_V_PACK_B32_F16, AMD_OPERANDS(low, high));
         else
-            amd_replace(combiner, join, AMD_V_PERM_B32, AMD_OPERANDS(high, low, amd_constant(LOW_HALVES)));
+            amd_replace(combiner, join, AMD_V_PERM_B32,
+                        AMD_OPERANDS(high, low, amd_constant(AMD_LOW_HALVES)));
         return true;
     }
     return false;
@@ -196,7 +197,7 @@ void amd_pack_halves(AmdCombiner *combiner, MachineBlock *block)
             pair_conversions(combiner, instruction->previous, instruction);
         } else if (amd_opcode(instruction) == AMD_V_PACK_B32_F16 ||
                    (amd_opcode(instruction) == AMD_V_PERM_B32 &&
-                    amd_is_constant(instruction->operands[2], LOW_HALVES))) {
+                    amd_is_constant(instruction->operands[2], AMD_LOW_HALVES))) {
             skip_needless_pack(combiner, instruction);
         } else if (packed_opcode(instruction)) {
             unsigned i = 0;

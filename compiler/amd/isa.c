@@ -126,7 +126,8 @@ unsigned amd_destination_size(const AmdInstruction *instruction)
         return operand_size(instruction, amd_info(instruction)->result);
     unsigned channels =
         amd_has(instruction->opcode, AMD_GATHERS) ? 4 : __builtin_popcount(instruction->fields.memory.mask);
-    return channels + instruction->fields.memory.residency;
+    return divide_up(channels, 1 + instruction->fields.memory.has_halves) +
+           instruction->fields.memory.residency;
 }
 
 unsigned amd_source_size(const AmdInstruction *instruction, unsigned index)

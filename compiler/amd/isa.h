@@ -249,7 +249,10 @@ typedef struct {
         struct {
             uint8_t glc, slc, dlc; /* with scopes, the three bits of the temporal hint */
             uint8_t scope;         /* AmdCacheScope */
-            uint8_t has_offset;    /* in a VGPR, of a buffer or of scratch */
+            union {
+                uint8_t has_offset; /* in a VGPR, of a buffer or of scratch */
+                uint8_t has_halves; /* an image's channels come two to a VGPR */
+            };
             uint8_t has_index, mask, residency;
             union {
                 uint8_t format, dimension;

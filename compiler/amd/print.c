@@ -473,6 +473,7 @@ static void print_image(Printer *printer)
     put_if(printer, fields->memory.unnormalized, " unorm");
     print_cache_policy(printer);
     put_if(printer, fields->memory.residency, " tfe");
+    put_if(printer, fields->memory.has_halves, " d16");
 }
 
 static void print_export(Printer *printer)

@@ -67,6 +67,8 @@ typedef enum {
     AMD_REACHES_END = 1 << 5,    /* its literal becomes the distance from the last s_getpc_b64 to the end */
 } AmdMark;
 
+enum { AMD_LOW_HALVES = 0x05040100 }; /* has v_perm_b32 join those of its operands */
+
 /* MachineInstruction.fields */
 typedef struct __attribute__((may_alias)) {
     AmdFields fields; /* but for what operands say in their modifiers */

@@ -89,7 +89,7 @@ const AmdGeneration amd_rdna2 = {
                               FIELD(fields.memory.unnormalized, 12, 1), FIELD(fields.memory.glc, 13, 1),
                               FIELD(fields.memory.residency, 16, 1), FIELD(fields.memory.slc, 25, 1),
                               VGPR(sources[0], 32), VGPR(destination, 40), DESCRIPTOR(sources[1], 48),
-                              DESCRIPTOR(sources[2], 53)),
+                              DESCRIPTOR(sources[2], 53), FIELD(fields.memory.has_halves, 63, 1)),
                           .address_words = 3},
     .layouts[AMD_GLOBAL] = {0xdc008000, 0xfc00e000, 2, 18, 7, .fields = AMD_FIELDS(FLAT_FIELDS),
                             .max_offset = 0x7ff},

@@ -92,7 +92,7 @@ const AmdGeneration amd_rdna3 = {
                               FIELD(fields.memory.unnormalized, 7, 1), FIELD(fields.memory.mask, 8, 4),
                               CACHE_FIELDS, VGPR(sources[0], 32), VGPR(destination, 40),
                               DESCRIPTOR(sources[1], 48), FIELD(fields.memory.residency, 53, 1),
-                              DESCRIPTOR(sources[2], 58)),
+                              DESCRIPTOR(sources[2], 58), FIELD(fields.memory.has_halves, 17, 1)),
                           .address_words = 1},
     .layouts[AMD_GLOBAL] = {0xdc020000, 0xfc030000, 2, 18, 7, .fields = AMD_FIELDS(FLAT_FIELDS),
                             .max_offset = 0xfff},

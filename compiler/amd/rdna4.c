@@ -42,8 +42,9 @@ static const AmdRenaming renamings[] = {
         FIELD(fields.memory.has_offset, 62, 1), FIELD(fields.memory.has_index, 63, 1),                       \
         FIELD(fields.immediate, 72, 24)
 #define IMAGE_FIELDS                                                                                         \
-    FIELD(fields.memory.dimension, 0, 3), FIELD(fields.memory.mask, 22, 4), RESOURCE_FIELDS,                 \
-        FIELD(addresses[0], 72, 8), FIELD(addresses[1], 80, 8), FIELD(addresses[2], 88, 8)
+    FIELD(fields.memory.dimension, 0, 3), FIELD(fields.memory.has_halves, 5, 1),                             \
+        FIELD(fields.memory.mask, 22, 4), RESOURCE_FIELDS, FIELD(addresses[0], 72, 8),                       \
+        FIELD(addresses[1], 80, 8), FIELD(addresses[2], 88, 8)
 #define FLAT_FIELDS                                                                                          \
     FIELD(sources[1], 0, 7), CACHE_FIELDS(50), VGPR(sources[0], 64), SIGNED(fields.immediate, 72, 24)
 
@@ -70,9 +71,9 @@ const AmdGeneration amd_rdna4 = {
                            .max_offset = 0x7fffff},
     .layouts[AMD_MTBUF] = {0xc4200000, 0xfc200000, 3, 14, 4, .fields = AMD_FIELDS(BUFFER_FIELDS),
                            .max_offset = 0x7fffff},
-    .layouts[AMD_MIMG] = {0xd0000000, 0xfc000060, 3, 14, 8,
+    .layouts[AMD_MIMG] = {0xd0000000, 0xfc000040, 3, 14, 8,
                           .fields = AMD_FIELDS(IMAGE_FIELDS, FIELD(fields.memory.residency, 55, 1))},
-    .layouts[AMD_VSAMPLE] = {0xe4000000, 0xfc000060, 3, 14, 8,
+    .layouts[AMD_VSAMPLE] = {0xe4000000, 0xfc000040, 3, 14, 8,
                              .fields = AMD_FIELDS(IMAGE_FIELDS, FIELD(fields.memory.residency, 3, 1),
                                                   FIELD(fields.memory.unnormalized, 13, 1),
                                                   FIELD(sources[2], 55, 9))},

@@ -17,6 +17,7 @@ typedef struct {
     MachineOperand addresses[AMD_MAX_ADDRESSES];
     unsigned address_count;
     unsigned mask;            /* of the channels read or written */
+    bool has_halves;          /* which are then two to a word */
     const IrValue *residency; /* the value that takes the residency code, or NULL */
 } ImageAccess;
 
@@ -138,10 +139,16 @@ static void prepare_data(ImageAccess *access)
     unsigned count = 0;
     for (; count < 4 && access->image.data[count]; count++)
         words[count] = amd_get(access->selector, access->image.data[count]);
-    if (count) {
-        access->operands[AMD_DATA_OPERAND] = amd_collect(access->selector, AMD_VECTOR_FILE, words, count);
-        access->mask = (1U << count) - 1;
-    }
+    if (!count)
+        return;
+    access->mask = (1U << count) - 1;
+    access->has_halves = access->image.data[0]->type->bit_size == 16;
+    for (unsigned i = 0; access->has_halves && i < count; i += 2)
+        words[i / 2] = i + 1 == count ? words[i]
+                                      : amd_compute(&access->selector->builder, AMD_V_PERM_B32, words[i + 1],
+                                                    words[i], amd_constant(AMD_LOW_HALVES));
+    access->operands[AMD_DATA_OPERAND] =
+        amd_collect(access->selector, AMD_VECTOR_FILE, words, divide_up(count, 1 + access->has_halves));
 }
 
 static AmdOpcode prepare_buffer_texel(ImageAccess *access)
@@ -198,7 +205,7 @@ static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *ch
     AmdAccess machine = {opcode,
                          access->operands,
                          AMD_DATA_OPERAND + place_addresses(access),
-                         __builtin_popcount(access->mask),
+                         divide_up(__builtin_popcount(access->mask), 1 + access->has_halves),
                          AMD_ORDER_MEMORY,
                          may_change ? image->flags : LOWER_ACCESS_READ_ONLY,
                          access->residency};
@@ -213,6 +220,7 @@ static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *ch
         fields->memory.mask =
             image->id == LOWER_GATHER ? 1U << (image->compare ? 0 : image->component) : access->mask;
         fields->memory.unnormalized = !image->sampler;
+        fields->memory.has_halves = access->has_halves;
     }
     if (image->sampler)
         instruction->flags |= MACHINE_CONVERGENT;
@@ -226,8 +234,12 @@ static void emit_image(ImageAccess *access, AmdOpcode opcode, MachineOperand *ch
         amd_set(access->selector, access->residency, words[machine.size - 1]);
     }
     for (unsigned i = 0, next = 0; i < 4; i++) {
-        if (access->mask >> i & 1)
-            channels[i] = words[next++];
+        if (!(access->mask >> i & 1))
+            continue;
+        channels[i] = words[next >> access->has_halves];
+        if (next++ % 2 && access->has_halves)
+            channels[i] =
+                amd_compute(&access->selector->builder, AMD_V_LSHRREV_B32, amd_constant(16), channels[i]);
     }
 }
 
@@ -341,6 +353,8 @@ void amd_select_image(AmdSelector *selector, const IrValue *value)
     if (access.residency == value && amd_get(selector, value).value)
         return; /* came with its texel */
     access.operands[1] = amd_get(selector, access.image.image);
+    access.has_halves =
+        value->type->bit_size == 16 && !access.residency && access.image.dimension != LOWER_BUFFER;
     access.mask = access.image.id == LOWER_GATHER ? 0xf : amd_loaded_lanes(value);
     if (access.image.id == LOWER_IMAGE_SIZE || access.image.id == LOWER_IMAGE_LEVELS ||
         access.image.id == LOWER_IMAGE_SAMPLES)
@@ -352,8 +366,8 @@ void amd_select_image(AmdSelector *selector, const IrValue *value)
         channels[0] = unless_null(&access, channels[0], SAMPLES_IN_ORDER);
 
     for (unsigned i = 0; i < value->type->lanes && access.residency != value; i++) {
-        bool is_half = value->type->bit_size == 16 && channels[i].value;
+        bool narrows = value->type->bit_size == 16 && !access.has_halves && channels[i].value;
         amd_lanes_of(selector, value)[i] =
-            is_half ? amd_compute(&selector->builder, AMD_V_CVT_F16_F32, channels[i]) : channels[i];
+            narrows ? amd_compute(&selector->builder, AMD_V_CVT_F16_F32, channels[i]) : channels[i];
     }
 }

@@ -15,6 +15,20 @@ TEST(an_image_store_has_only_the_channels_of_its_format)
     assert_contains(storing_to(""), "dmask:0xf ");
 }
 
+TEST(images_give_and_take_halves)
+{
+    const char *listing = assert_runs(
+        "comp",
+        "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require\n"
+        "layout(local_size_x = 64) in; layout(binding = 0) uniform sampler2D t; layout(binding = 1) uniform "
+        "writeonly image2D o;"
+        "void main() { uvec2 id = gl_LocalInvocationID.xy; f16vec4 h = f16vec4(textureLod(t, id / 64.0, 0));"
+        "imageStore(o, ivec2(id), vec4(h * h)); }");
+    assert_count(listing, " d16", 2);
+    assert_count(listing, named(AMD_V_PK_MUL_F16), 2);
+    assert_lacks(listing, "v_cvt_f16");
+}
+
 TEST(shared_loads_take_two_words_and_stores_four)
 {
     const char *listing = assert_runs(
@@ -133,6 +147,7 @@ int run_habit_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_image_store_has_only_the_channels_of_its_format),
+        cmocka_unit_test(images_give_and_take_halves),
         cmocka_unit_test(shared_loads_take_two_words_and_stores_four),
         cmocka_unit_test(a_workgroup_of_whole_waves_does_not_save_exec),
         cmocka_unit_test(logic_on_masks_takes_its_inversions_in),

@@ -342,7 +342,7 @@ typedef struct {
             IrValue *compare, *bias, *lod, *min_lod, *sample;
             IrValue *offset[3]; /* i32; never in a fetch */
             IrValue *ddx[3], *ddy[3];
-            IrValue *data[4]; /* f32 or i32 */
+            IrValue *data[4]; /* f32 or i32; or f16, after precision.c */
         };
         IrValue *operands[24];
     };

@@ -93,6 +93,10 @@ LowerPass lower_division;
  * lower_relaxed_precision() is to narrow what leads to them, and all else. */
 LowerPass lower_relax_outputs;
 LowerPass lower_relaxed_precision;
+/* The part of that which has images take and give f16, for a target that ignores RelaxedPrecision. */
+LowerPass lower_narrow_texels;
+/* Whether it is a conversion to f16 that may round either way. */
+bool lower_is_loose_narrowing(const IrValue *value);
 LowerPass lower_fold_offsets;
 LowerPass lower_forward_memory, lower_forward_outputs;
 LowerPass lower_merge_accesses; /* returns whether it has left arithmetic to simplify */

@@ -1,5 +1,6 @@
-/* Computes RelaxedPrecision floats in 16 bits. */
+/* Computes RelaxedPrecision floats in 16 bits, and lets images take and give such floats. */
 #include "backend/lower/passes.h"
+#include "ir/float_bits.h"
 
 static bool is_float(const IrValue *value, unsigned bit_size)
 {
@@ -75,20 +76,83 @@ static bool narrow_phi(IrValue *phi)
     return true;
 }
 
-/* The texture unit converts for free. */
+/* ---- Images: the texture unit converts for free ---- */
+
+bool lower_is_loose_narrowing(const IrValue *value)
+{
+    if (value->op != IR_F2F || value->type->bit_size != 16)
+        return false;
+    bool has_rounding =
+        ir_float_mode(value->block->function->shader, 16) & (IR_FLOAT_ROUND_TO_EVEN | IR_FLOAT_ROUND_TO_ZERO);
+    return value->flags & IR_FLAG_RELAXED || (value->freedoms & IR_FREEDOM_ALL && !has_rounding);
+}
+
 static bool narrow_texel(IrValue *texel)
 {
-    if (texel->type->lanes == 1)
+    if (!is_float(texel, 32) || texel->type->lanes == 1)
         return false;
-    for (const IrUse *use = texel->uses; use; use = use->next) {
-        if (!is_only_narrowed(use->user))
+    ir_foreach_use (lane, texel) {
+        if (lane->user->op != IR_EXTRACT)
             return false;
+        ir_foreach_use (use, lane->user) {
+            if (!lower_is_loose_narrowing(use->user))
+                return false;
+        }
     }
     texel->type = ir_vector_type(texel->block->function->shader, IR_TYPE_FLOAT, 16, texel->type->lanes);
     ir_foreach_use (use, texel)
         take_over_conversions(use->user);
     return true;
 }
+
+static bool fits_half(const IrValue *value)
+{
+    if (value->op != IR_CONSTANT)
+        return value->op == IR_UNDEFINED || is_widened_or_constant(value);
+    double number = ir_float_from_bits(value->bits, 32);
+    return ir_float_from_bits(ir_float_to_bits(number, 16), 16) == number;
+}
+
+static bool narrow_store(IrValue *store)
+{
+    LowerImage image = lower_image(store);
+    bool gains = false;
+    for (uint32_t i = 0; i < image.data_count; i++) {
+        if (!is_float(image.data[i], 32) || !fits_half(image.data[i]))
+            return false;
+        gains |= image.data[i]->op == IR_F2F;
+    }
+    if (!gains || image.dimension == LOWER_BUFFER)
+        return false;
+    IrBuilder builder = ir_builder_before(store);
+    for (uint32_t i = 0; i < image.data_count; i++)
+        ir_set_operand(store, store->operand_count - image.data_count + i, narrow(&builder, image.data[i]));
+    return true;
+}
+
+static bool moves_texel(unsigned id)
+{
+    return (id >= LOWER_SAMPLE && id <= LOWER_FETCH) || id == LOWER_IMAGE_LOAD || id == LOWER_IMAGE_STORE;
+}
+
+static bool narrow_image(IrValue *access)
+{
+    return lower_id(access) == LOWER_IMAGE_STORE ? narrow_store(access) : narrow_texel(access);
+}
+
+bool lower_narrow_texels(Lowering *lowering)
+{
+    if (!ir_has_capability(lowering->shader, SpvCapabilityFloat16))
+        return false;
+    bool progress = false;
+    ir_foreach_block (block, lowering->function) {
+        ir_foreach_instruction (instruction, block)
+            progress |= moves_texel(lower_id(instruction)) && narrow_image(instruction);
+    }
+    return progress;
+}
+
+/* ---- RelaxedPrecision ---- */
 
 static void narrow_colors(Lowering *lowering)
 {
@@ -121,19 +185,18 @@ bool lower_relaxed_precision(Lowering *lowering)
     IrValues sources = {0};
     ir_foreach_block (block, lowering->function) {
         ir_foreach_instruction_safe (instruction, block) {
-            unsigned id = lower_id(instruction);
             if (can_narrow(instruction)) {
                 narrow_arithmetic(instruction);
                 progress = true;
-            } else if (is_float(instruction, 32) &&
-                       (instruction->op == IR_PHI || (id >= LOWER_SAMPLE && id <= LOWER_FETCH))) {
+            } else if (instruction->op == IR_PHI ? is_float(instruction, 32)
+                                                 : moves_texel(lower_id(instruction))) {
                 array_push(lowering->shader->scratch, &sources, instruction);
             }
         }
     }
     while (sources.count) {
         IrValue *source = array_pop(&sources);
-        progress |= source->op == IR_PHI ? narrow_phi(source) : narrow_texel(source);
+        progress |= source->op == IR_PHI ? narrow_phi(source) : narrow_image(source);
     }
     return progress;
 }

@@ -5,7 +5,6 @@
 enum {
     MOST_FETCHED = 64,     /* words, by one stsc */
     LITERALS_AT_ONCE = 24, /* they pass through shared registers */
-    STC_REACH = 256,
 };
 
 bool adreno_has_fixed_consts(const AdrenoGenerator *generator)

@@ -230,7 +230,6 @@ void adreno_print_place(Text *text, AdrenoOperand operand);
 
 /* ---- What an instruction does ---- */
 
-/* Bit i is set if the instruction writes its destination + i, in all of its repetitions. */
 /* The registers that one component of a memory instruction's data takes. */
 static inline unsigned adreno_data_words(const AdrenoInstruction *instruction)
 {
@@ -239,6 +238,7 @@ static inline unsigned adreno_data_words(const AdrenoInstruction *instruction)
                 (format == FORMAT_BUFFER_ATOMIC || format == FORMAT_GLOBAL_ATOMIC));
 }
 
+/* Bit i is set if the instruction writes its destination + i, in all of its repetitions. */
 unsigned adreno_written_mask(const AdrenoInstruction *instruction);
 /* How many consecutive registers one repetition reads from a source on. */
 unsigned adreno_source_size(const AdrenoInstruction *instruction, unsigned source);

@@ -59,6 +59,7 @@ enum {
     FIRST_FREE_SHARED = REGISTER_FIRST_SHARED + 4, /* after the workgroup id */
     SEQUENCE_TEMPORARIES = ADRENO_BALLOT_WORDS,    /* from there on */
     SMALL_INDEX_LIMIT = 16,                        /* of a texture and a sampler that are both in the word */
+    STC_REACH = 256,                               /* components, without a1.x */
     SPILL_REACH = 4096,                            /* the offset of ldp and stp is signed */
 };
 

@@ -184,7 +184,6 @@ static void reduce_angle(IrValue *value)
     ir_set_operand(value, 0, emit(&builder, IR_FADD, angle, ir_float_constant(shader, value->type, -M_PI)));
 }
 
-/* Returns whether the optimizer may find something to clean up. */
 /* One fence serves both of `memoryBarrier(); barrier();`. */
 static void join_next_barrier(IrValue *barrier)
 {
@@ -198,6 +197,7 @@ static void join_next_barrier(IrValue *barrier)
     ir_remove(barrier);
 }
 
+/* Returns whether the optimizer may find something to clean up. */
 static bool prepare_instruction(AdrenoGenerator *generator, IrValue *value)
 {
     if (value->op == IR_FSIN || value->op == IR_FCOS) {

@@ -1,7 +1,7 @@
 /* Instruction selection: the preamble, which leaves its results in the const file. */
 #include "adreno/select.h"
 
-enum { STC_REACH = 256, IMMEDIATE_ROWS = 256 };
+enum { IMMEDIATE_ROWS = 256 };
 
 /* Values on their way to consecutive components of the const file. */
 typedef struct {

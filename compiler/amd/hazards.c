@@ -400,7 +400,7 @@ void amd_avoid_hazards(AmdProgram *program)
 {
     if (program->chip->hazards & AMD_HAZARD_SCATTERED_IMAGE)
         separate_scattered_images(program);
-    if (program->chip->hazards & ~AMD_HAZARD_SCATTERED_IMAGE)
+    if (program->chip->hazards & ~(AMD_HAZARD_SCATTERED_IMAGE | AMD_HAZARD_COMPRESSED_LOAD))
         machine_flow_forward(program->machine, &(MachineFlow){.state_size = sizeof(State),
                                                               .transfer = transfer,
                                                               .join = join,

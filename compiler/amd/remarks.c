@@ -10,8 +10,7 @@ static const char *judge_depth_export(const RemarkFacts *facts)
         return NULL;
     if (facts->depth == REMARK_DEPTH_GREATER || facts->depth == REMARK_DEPTH_LESS)
         return "makes the depth test late; a coarse early one stays if the promised direction is away from "
-               "the "
-               "viewer";
+               "the viewer";
     return "switches the early depth test off; depth_greater or depth_less keeps a coarse one";
 }
 

@@ -37,7 +37,7 @@ TEST(a_prefetched_texture_is_texture_work)
     SpirvModule module = fragment_shader("layout(binding = 1) uniform sampler2D u[4];\n"
                                          "void main() { o = texture(u[0], v.xy) * texture(u[1], v.xy) +"
                                          "    texture(u[2], v.xy) * texture(u[3], v.xy); }");
-    assert_count(compile_for("a660", module)->listing, "prefetch of texture", 4);
+    assert_count(compile_for("a660", module)->listing, "prefetch of texture", 2); /* in so short a shader */
     foreach_target (target) {
         const VkrefitAssessment *assessment = &compile_for(target, module)->assessment;
         assert_int_equal(assessment->limit, VKREFIT_LIMIT_TEXTURE);

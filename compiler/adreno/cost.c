@@ -16,6 +16,8 @@ const CostTable adreno_cost_table = {
 static VkrefitUnit unit_of(const AdrenoInstruction *instruction)
 {
     AdrenoOpcode opcode = instruction->opcode;
+    if (adreno_is_asynchronous(opcode) && instruction->destination.value == REGISTER_NONE)
+        return VKREFIT_UNIT_CONTROL; /* it only caches a descriptor */
     switch (adreno_category(opcode)) {
     case CATEGORY_FLOW:
     case CATEGORY_BARRIER: return VKREFIT_UNIT_CONTROL;

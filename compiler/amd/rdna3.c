@@ -86,7 +86,7 @@ const AmdGeneration amd_rdna3 = {
     .layouts[AMD_MTBUF] = {0xe8000000, 0xfc000000, 2, 15, 4,
                            .fields = AMD_FIELDS(BUFFER_FIELDS, FIELD(fields.memory.format, 19, 7)),
                            .max_offset = 0xfff},
-    .layouts[AMD_MIMG] = {0xf0000000, 0xfc030000, 2, 18, 8,
+    .layouts[AMD_MIMG] = {0xf0000000, 0xfc010000, 2, 18, 8,
                           .fields = AMD_FIELDS(
                               BIT_OF(further_addresses, 0, 2), FIELD(fields.memory.dimension, 2, 3),
                               FIELD(fields.memory.unnormalized, 7, 1), FIELD(fields.memory.mask, 8, 4),

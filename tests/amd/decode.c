@@ -75,12 +75,11 @@ static void replace_relative(const AmdGeneration *generation, uint32_t *words, W
 
 static void take_short_forms(const AmdGeneration *generation, uint32_t *words, WaveTwist *twist)
 {
-    static const uint8_t a16[] = {62, 16, 6}, d16[] = {63, 17, 5}, typed_d16[] = {53, 18, 17};
+    static const uint8_t a16[] = {62, 16, 6}, typed_d16[] = {53, 18, 17};
     unsigned column = wave_generation_number(generation) - 2;
     if (words[0] >> 26 == generation->layouts[AMD_MIMG].mark >> 26 ||
         (column == 2 && words[0] >> 26 == generation->layouts[AMD_VSAMPLE].mark >> 26)) {
         twist->has_short_addresses = take_bit(words, a16[column]);
-        twist->has_short_data = take_bit(words, d16[column]);
     } else if (has_format(generation, AMD_MTBUF, words[0])) {
         twist->has_short_data = take_bit(words, typed_d16[column]);
     }

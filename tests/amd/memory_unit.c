@@ -232,7 +232,7 @@ static void write_half(Wave *wave, unsigned reg, unsigned lane, bool is_high, ui
 static uint32_t read_channel(Wave *wave, unsigned first, unsigned index, unsigned lane,
                              SimulatorNumberKind kind)
 {
-    if (!wave->twist.has_short_data)
+    if (!wave->has_short_data)
         return wave_read(wave, first + index, lane);
     uint16_t half = wave_read(wave, first + index / 2, lane) >> 16 * (index % 2);
     return kind == SIMULATOR_SINT   ? (uint32_t)(int16_t)half
@@ -243,7 +243,7 @@ static uint32_t read_channel(Wave *wave, unsigned first, unsigned index, unsigne
 void wave_write_channel(Wave *wave, unsigned first, unsigned index, unsigned lane, SimulatorNumberKind kind,
                         uint32_t bits)
 {
-    if (wave->twist.has_short_data)
+    if (wave->has_short_data)
         write_half(wave, first + index / 2, lane, index % 2,
                    kind != SIMULATOR_FLOAT ? bits : ir_float_to_bits(ir_float_from_bits(bits, 32), 16));
     else

@@ -263,8 +263,11 @@ void wave_execute_image(Wave *wave, const AmdInstruction *instruction)
         const uint32_t *channels = results[lane];
         if (instruction->fields.memory.residency)
             report_residency(wave, instruction, lane);
-        SimulatorNumberKind kind = !wave->twist.has_short_data ? SIMULATOR_FLOAT : simulator_image_kind(
-                              wave->simulation, resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE));
+        SimulatorNumberKind kind =
+            !wave->has_short_data
+                ? SIMULATOR_FLOAT
+                : simulator_image_kind(wave->simulation,
+                                       resource(wave, instruction->sources[1], DESCRIPTOR_IMAGE));
         for (unsigned i = 0, taken = 0; i < 4; i++) {
             if (mask >> i & 1)
                 wave_write_channel(wave, instruction->destination, taken++, lane, kind, channels[i]);

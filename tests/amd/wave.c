@@ -14,9 +14,12 @@ static unsigned decode(Wave *wave, AmdInstruction *instruction)
         return 0;
     const uint32_t *code = program->code + wave->offset;
     size_t count = program->word_count - wave->offset;
-    return wave->simulation->is_foreign
-               ? wave_decode(program->generation, wave->size, code, count, instruction, &wave->twist)
-               : amd_decode(program->generation, wave->size, code, count, instruction);
+    unsigned size = wave->simulation->is_foreign
+                        ? wave_decode(program->generation, wave->size, code, count, instruction, &wave->twist)
+                        : amd_decode(program->generation, wave->size, code, count, instruction);
+    wave->has_short_data = size && instruction->format == AMD_MIMG ? instruction->fields.memory.has_halves
+                                                                   : wave->twist.has_short_data;
+    return size;
 }
 
 void wave_fail(Wave *wave, const char *format, ...)

@@ -72,7 +72,7 @@ typedef struct {
         WAVE_MAXMIN,
         WAVE_MINMAX
     } operation;
-    bool has_short_addresses, has_short_data; /* a16 and d16 */
+    bool has_short_addresses, has_short_data; /* a16; the d16 of a typed buffer */
     bool selects_halves;                      /* by these, since DPP has their place among the fields */
     uint8_t opsel, opsel_high;
     uint32_t octet_lanes; /* not 0 for DPP8: three bits for each lane of eight */
@@ -87,6 +87,7 @@ typedef struct {
     uint32_t size, first_invocation;
     uint32_t offset, next_offset; /* in words */
     WaveTwist twist;              /* of the present instruction */
+    bool has_short_data;          /* likewise */
     bool is_waiting, has_ended;
 
     uint32_t scalars[AMD_VGPR]; /* with scc */

@@ -29,6 +29,7 @@
     X(UNROLL_LOADS, unroll_loads) /* unroll longer loops if that leaves no branch, so that loads overlap */  \
     X(UNROLL_INDEXING, unroll_indexing)   /* at any cost, if the counter indexes any array of known size */  \
     X(UNROLL_SAMPLES, unroll_samples)     /* peel loops over an image's samples */                           \
+    X(FEW_SAMPLES, few_samples)           /* an image has at most four, not eight */                         \
     X(UNROLL_CONJUNCTS, unroll_conjuncts) /* also where the count is one of several conditions */            \
     X(FLATTEN_LESS, flatten_less)         /* turn only half as long ifs into selects */                      \
     X(KEEP_SUMS, keep_sums)               /* add the terms of a sum of products in their order */            \

@@ -7,7 +7,6 @@ enum {
     STRAIGHT_TRIPS = 128,
     ASKED_TRIPS = 4096,
     COST_PER_TRIP = 26,
-    MOST_SAMPLES = 8,
     MOST_INSTRUCTIONS = 1 << 16, /* of one unrolled loop */
 };
 
@@ -108,7 +107,8 @@ static void note_sample(Body *body, const IrValue *fetch)
     if (has_option(body, OPT_BIT(UNROLL_SAMPLES)) && fetch->spirv->literal_count &&
         fetch->spirv->literals[0] & SpvImageOperandsSampleMask &&
         ir_find_counter(body->loop, ir_operand(fetch, fetch->operand_count - 1), &counter))
-        note_bound(&body->trips_in_bounds, trips_below(&counter, MOST_SAMPLES));
+        note_bound(&body->trips_in_bounds,
+                   trips_below(&counter, has_option(body, OPT_BIT(FEW_SAMPLES)) ? 4 : 8));
 }
 
 /* ---- Cost ---- */

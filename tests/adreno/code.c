@@ -226,6 +226,15 @@ TEST(plain_samples_are_prefetched)
     assert_contains(listing_without("adreno_prefetch", SAMPLE("v.xy")), "sam.");
 }
 
+TEST(a_loop_over_samples_is_peeled_four_times)
+{
+    assert_count(listing("frag",
+                         "layout(binding = 0) uniform sampler2DMS t; layout(location = 0) flat in ivec3 p;"
+                         "layout(location = 0) out vec4 o; void main() { o = vec4(0);"
+                         "for (int k = 0; k < p.z; k++) o += texelFetch(t, p.xy, k); }"),
+                 "isamm", 5);
+}
+
 TEST(repeats_and_nops_fold)
 {
 #define VECTOR FRAGMENT("void main() { o = v; }")
@@ -623,6 +632,7 @@ int main(void)
         cmocka_unit_test(a_guarded_descriptor_is_not_read_early),
         cmocka_unit_test(an_early_preamble_caches_descriptors),
         cmocka_unit_test(plain_samples_are_prefetched),
+        cmocka_unit_test(a_loop_over_samples_is_peeled_four_times),
         cmocka_unit_test(repeats_and_nops_fold),
         cmocka_unit_test(only_divergent_branches_have_join_points),
         cmocka_unit_test(short_branches_are_predicated),

@@ -160,8 +160,10 @@ int main(int argc, char **argv)
     setenv("VKREFIT_DIR", argv[1], true);
     setenv("VKREFIT_TARGETS", "none", true);
     setenv("VKREFIT_QUIET", "1", true);
-    if (!play_all(board))
+    if (!play_all(board)) {
+        fputs("bench-profile: a run failed. Does VK_ICD_FILENAMES name lavapipe?\n", stderr);
         return 1;
+    }
     for (size_t i = 0; i < ARRAY_SIZE(workloads); i++) {
         printf("%-13s %6.2f ms", workloads[i].name, 1000 * median(board->times[0][i], NULL));
         for (size_t way = 1; way < ARRAY_SIZE(ways); way++)

@@ -18,7 +18,10 @@ static void count_precision(const AdrenoGenerator *generator)
             adreno_format(instruction->opcode) == FORMAT_VARYING)
             continue;
         all += adreno_steps(instruction);
-        half += instruction->sources[0].is_half ? adreno_steps(instruction) : 0;
+        /* Booleans are in half registers too. */
+        bool is_logic =
+            adreno_has_trait(instruction->opcode, TRAIT_BITWISE) || instruction->opcode == OP_CMPS_S;
+        half += instruction->sources[0].is_half && !is_logic ? adreno_steps(instruction) : 0;
     }
     add(generator, "arithmetic", all);
     add(generator, "half_arithmetic", half);

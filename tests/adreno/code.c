@@ -572,6 +572,9 @@ TEST(figures_say_what_to_act_on)
     assert_int_equal(figure(program, "preamble_rows"), 4);
     assert_int_equal(figure(program, "registers_to_step"), 0);
 
+    program = compile_with((Settings){0}, FRAGMENT("void main() { o = vec4(v.x < v.y != v.z < v.w); }"));
+    assert_int_equal(figure(program, "half_arithmetic"), 0);
+
     program = compile_with((Settings){0}, "vert",
                            "layout(location = 0) in vec4 v[10]; layout(location = 0) out vec4 o[10];"
                            "void main() { o = v; }");

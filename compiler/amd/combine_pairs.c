@@ -98,7 +98,8 @@ static bool form_listed_pair(AmdCombiner *combiner, const Match *match)
     unsigned outer = amd_opcode(match->outer), inner = amd_opcode(match->inner);
     for (const Pair *pair = pairs; pair < pairs + ARRAY_SIZE(pairs); pair++) {
         if (pair->outer == outer && pair->inner == inner && (!pair->is_second || match->index == 1) &&
-            amd_chip_has(combiner->program, amd_opcode_for_wave(pair->combined, combiner->program->wave_size)))
+            amd_chip_has(combiner->program,
+                         amd_opcode_for_wave(pair->combined, combiner->program->wave_size)))
             return merge(combiner, match, pair->combined, pair->sources);
     }
     return false;

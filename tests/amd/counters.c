@@ -12,10 +12,10 @@ static bool is_awaited(const Counter *counter, unsigned reg, uint64_t lanes)
 /* A load leaves the other lanes of its registers free: ACO uses them on the other side of an if. */
 static uint64_t lanes_used(const Wave *wave, const AmdInstruction *instruction, bool is_write)
 {
-    bool takes_gradients = amd_has_sampler(instruction->opcode) && !wave_name_has(instruction, "_L") && !wave_name_has(instruction, "_D");
+    bool takes_gradients = amd_has_sampler(instruction->opcode) && !wave_name_has(instruction, "_L") &&
+                           !wave_name_has(instruction, "_D");
     bool crosses_lanes = instruction->fields.extension == AMD_DPP || instruction->format == AMD_LDSDIR ||
-                         instruction->format == AMD_VINTERP ||
-                         (takes_gradients && !is_write) ||
+                         instruction->format == AMD_VINTERP || (takes_gradients && !is_write) ||
                          wave_name_has(instruction, "LANE") || wave_name_has(instruction, "PERMUTE");
     return crosses_lanes ? UINT64_MAX : wave_exec(wave);
 }

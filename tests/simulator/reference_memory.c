@@ -33,7 +33,8 @@ static Access *find_race(Reference *reference, Address address, bool adds)
 {
     if (!adds && !reference->races->count)
         return NULL;
-    /* A race in shared memory ends at the next barrier, so a counter there may first be set and then added to. */
+    /* A race in shared memory ends at the next barrier, so a counter there may first be set and then added
+     * to. */
     if (address.resource.set == SET_SHARED && address.offset != UINT64_MAX)
         address.sample = reference->epoch;
     HashSlot *slot = find(reference->shader->arena, reference->races, &address);

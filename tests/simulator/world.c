@@ -352,7 +352,8 @@ void simulator_store(Simulation *simulation, SimulatorResource buffer, uint64_t 
 SimulatorNumberKind simulator_image_kind(const Simulation *simulation, SimulatorResource image)
 {
     return !world_is_among(&simulation->world->integer_images, image) ? SIMULATOR_FLOAT
-           : world_is_among(&simulation->world->signed_images, image) ? SIMULATOR_SINT : SIMULATOR_UINT;
+           : world_is_among(&simulation->world->signed_images, image) ? SIMULATOR_SINT
+                                                                      : SIMULATOR_UINT;
 }
 
 bool simulator_is_multisampled(const Simulation *simulation, SimulatorResource image)

@@ -11,9 +11,11 @@
 #include <sanitizer/asan_interface.h>
 #define RED_ZONE 16
 #define ZEROED_AHEAD 0
+#define MAY_MAP false /* the search for leaks reads no mapping */
 #else
 #define RED_ZONE 0
 #define ZEROED_AHEAD 2048
+#define MAY_MAP true
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
 #endif
@@ -63,7 +65,7 @@ static ArenaChunk *map_chunk(size_t bytes)
 
 static bool is_mapped(size_t size)
 {
-    return size > MAPPED_CHUNK / 2;
+    return MAY_MAP && size > MAPPED_CHUNK / 2;
 }
 
 static void free_chunks(ArenaChunk *chunk)

@@ -46,11 +46,6 @@ static inline AdrenoPipeline *adreno_pipeline(const AdrenoGenerator *generator)
     return generator->job->pipeline->context;
 }
 
-static inline bool adreno_is_system_value(const IrValue *value, LowerSystemValue which)
-{
-    return lower_id(value) == LOWER_SYSTEM_VALUE && lower_literal(value, 0) == which;
-}
-
 static inline bool adreno_tessellates(const AdrenoGenerator *generator)
 {
     return backend_find_stage(generator->job->pipeline, VKREFIT_STAGE_TESS_CONTROL) ||

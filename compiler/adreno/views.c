@@ -31,7 +31,7 @@ static ViewEffect find_view_effect(const AdrenoGenerator *generator)
     Dependents dependents = {scratch, .values = bitset_new(scratch, generator->shader->value_count)};
     ir_foreach_block (block, generator->lowering->function) {
         ir_foreach_instruction (value, block) {
-            if (adreno_is_system_value(value, LOWER_VIEW_INDEX))
+            if (lower_is_system_value(value, LOWER_VIEW_INDEX))
                 add_dependent(&dependents, value);
         }
     }
@@ -76,7 +76,7 @@ static void assume_one_view(AdrenoGenerator *generator)
 {
     ir_foreach_block (block, generator->lowering->function) {
         ir_foreach_instruction_safe (value, block) {
-            if (adreno_is_system_value(value, LOWER_VIEW_INDEX))
+            if (lower_is_system_value(value, LOWER_VIEW_INDEX))
                 ir_replace(value, ir_zero(generator->shader, value->type));
         }
     }
@@ -189,7 +189,7 @@ void adreno_loop_over_views(AdrenoGenerator *generator)
     ir_order_blocks(function);
     for (uint32_t i = body->index; i <= last->index; i++) {
         ir_foreach_instruction_safe (value, function->blocks.items[i]) {
-            if (adreno_is_system_value(value, LOWER_VIEW_INDEX))
+            if (lower_is_system_value(value, LOWER_VIEW_INDEX))
                 ir_replace(value, view);
             else if (lower_id(value) == LOWER_OUTPUT)
                 defer_output(generator, value, view, &after);

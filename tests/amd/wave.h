@@ -233,9 +233,9 @@ enum { RING_DESCRIPTOR = 0x5e5e };
 void driver_start_wave(Wave *wave);
 /* Whether the binding's type gives it a descriptor of that kind. */
 bool driver_has_descriptor(const Lowering *lowering, LowerDescriptor descriptor);
-/* Whether its made-up words hold a size. */
 /* Whether its FMASK has each even sample stored in the place of the next, and the reverse. */
 bool driver_swaps_samples(const Wave *wave, SimulatorResource image);
+/* Whether its made-up words hold a size. */
 bool driver_has_image_size(const Lowering *lowering, LowerDescriptor descriptor);
 /* Of what an argument of that kind points at. */
 uint64_t driver_address(AmdArgumentKind kind);

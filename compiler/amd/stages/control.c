@@ -20,7 +20,7 @@ typedef struct {
 
 static bool is_invocation(const IrValue *value)
 {
-    return amd_is_system_value(value, LOWER_INVOCATION_ID);
+    return lower_is_system_value(value, LOWER_INVOCATION_ID);
 }
 
 /* The arm of an if that only a patch's first invocation takes, or NULL. */
@@ -201,7 +201,7 @@ static void lower_the_rest(AmdProgram *program)
                                  patches_cross_waves(program));
         else if (is_invocation(instruction))
             ir_replace(instruction, amd_invocation_in_patch(&frame));
-        else if (amd_is_system_value(instruction, LOWER_PRIMITIVE_ID))
+        else if (lower_is_system_value(instruction, LOWER_PRIMITIVE_ID))
             ir_replace(instruction, amd_build_argument(&frame.builder, AMD_ARGUMENT_PATCH_ID, 0));
     }
 }

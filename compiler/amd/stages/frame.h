@@ -70,11 +70,6 @@ void amd_replace_in_body(AmdOutputs *outputs, IrValue *value, IrValue *replaceme
 /* Replaces an instruction by a word of either type. */
 void amd_replace_by_word(AmdFrame *frame, IrValue *instruction, IrValue *word);
 
-static inline bool amd_is_system_value(const IrValue *value, LowerSystemValue which)
-{
-    return lower_id(value) == LOWER_SYSTEM_VALUE && lower_literal(value, 0) == which;
-}
-
 /* ---- import.c ---- */
 
 /* Moves the lowered code of the program's first half into the frame's shader. */

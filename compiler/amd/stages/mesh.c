@@ -60,11 +60,11 @@ static void lower_built_ins(AmdFrame *frame, const IrValues *reads, IrValue *thr
     for (uint32_t i = 0; i < reads->count; i++) {
         IrValue *read = reads->items[i];
         unsigned axis = lower_literal(read, 1);
-        if (amd_is_system_value(read, LOWER_LOCAL_ID))
+        if (lower_is_system_value(read, LOWER_LOCAL_ID))
             ir_replace(read, coordinate(builder, thread, sizes, axis));
-        else if (amd_is_system_value(read, LOWER_WORKGROUP_ID))
+        else if (lower_is_system_value(read, LOWER_WORKGROUP_ID))
             ir_replace(read, workgroup[axis]);
-        else if (amd_is_system_value(read, LOWER_SUBGROUP_ID))
+        else if (lower_is_system_value(read, LOWER_SUBGROUP_ID))
             ir_replace(read, amd_wave(frame));
     }
 }

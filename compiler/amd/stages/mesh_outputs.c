@@ -17,7 +17,7 @@ static uint32_t element_size(const AmdMesh *mesh, LowerRate rate)
 
 static bool is_own(const Lowering *lowering, const IrValue *element)
 {
-    return amd_is_system_value(element, LOWER_LOCAL_ID) && !lower_literal(element, 1) &&
+    return lower_is_system_value(element, LOWER_LOCAL_ID) && !lower_literal(element, 1) &&
            lowering->workgroup_size[1] * lowering->workgroup_size[2] == 1;
 }
 

@@ -107,7 +107,7 @@ void amd_lower_evaluation(AmdProgram *program)
         AmdFrame frame = amd_frame_within(program, read);
         if (lower_id(read) == LOWER_LOAD_INPUT)
             load_input(&frame, read);
-        else if (amd_is_system_value(read, LOWER_PRIMITIVE_ID))
+        else if (lower_is_system_value(read, LOWER_PRIMITIVE_ID))
             ir_replace(read, amd_build_argument(&frame.builder, AMD_ARGUMENT_PATCH_ID, 0));
     }
 }

@@ -180,6 +180,11 @@ static inline uint32_t lower_literal(const IrValue *intrinsic, unsigned index)
     return intrinsic->intrinsic->literals[index];
 }
 
+static inline bool lower_is_system_value(const IrValue *value, LowerSystemValue which)
+{
+    return lower_id(value) == LOWER_SYSTEM_VALUE && lower_literal(value, 0) == which;
+}
+
 typedef struct {
     IrValue *operands[2]; /* NULL where absent */
     uint32_t literals[3];
